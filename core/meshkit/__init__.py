@@ -1,0 +1,1 @@
+"""Run any coding agent through one interface."""

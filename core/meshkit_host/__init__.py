@@ -1,0 +1,1 @@
+"""The reference host: records, services, HTTP routes and the command line."""
