@@ -1,0 +1,35 @@
+"""Test adapters and applications against real provider programs, with no account or network."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from meshkit.testing._model import ModelRequest, ScriptedModel, scripted_model
+    from meshkit.testing._network import leave_network
+
+__all__ = [
+    "ModelRequest",
+    "ScriptedModel",
+    "leave_network",
+    "scripted_model",
+]
+
+# pytest imports this package in every project that has meshkit installed, and some names
+# need pytest, so each is loaded on first use.
+_MODULES = {
+    "ModelRequest": "_model",
+    "ScriptedModel": "_model",
+    "leave_network": "_network",
+    "scripted_model": "_model",
+}
+
+if not TYPE_CHECKING:  # or a type checker would accept any name
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
