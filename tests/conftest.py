@@ -1,0 +1,61 @@
+import os
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from meshkit.testing import leave_network
+from tests.isolation import isolated
+from tests.support import TOOLS
+
+# These need the package index. `nox -s packaging` runs them without this file.
+collect_ignore = ["packaging"]
+
+# Now, while there is one thread. xdist's workers start later and inherit the namespace.
+leave_network()
+
+settings.register_profile(
+    "quick",
+    max_examples=50,
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.register_profile(
+    "campaign", settings.get_profile("quick"), max_examples=5000, derandomize=False, print_blob=True
+)
+settings.load_profile("quick")
+
+
+def move_home(patch, tmp_path_factory):
+    home = Path(tempfile.mkdtemp(prefix="home-", dir=tmp_path_factory.getbasetemp()))
+    patch.setenv("HOME", str(home))
+    patch.setenv("MONAD_HOME", str(home / ".meshkit"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _isolated_environment(tmp_path_factory):
+    """Session-wide, so that fixtures of any scope are covered."""
+    # The mirrors aren't in the temp folder, which the sandbox replaces.
+    environment = isolated(os.environ, mirrors=TOOLS / "path")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in os.environ.keys() - environment.keys():
+            patch.delenv(name)
+        patch.setenv("PATH", environment["PATH"])
+        move_home(patch, tmp_path_factory)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _fresh_home(tmp_path_factory):
+    # Not the monkeypatch fixture: a test's own `monkeypatch.undo()` must not undo this.
+    with pytest.MonkeyPatch.context() as patch:
+        move_home(patch, tmp_path_factory)
+        yield
+
+
+@pytest.fixture(scope="session")
+def anyio_backend():
+    return "asyncio"
