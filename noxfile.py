@@ -1,0 +1,67 @@
+"""Checks beside the test suite, which tox runs. `nox --list` describes them."""
+
+import os
+
+import nox
+
+nox.needs_version = ">=2024.3.2"
+nox.options.default_venv_backend = "uv|virtualenv"
+nox.options.reuse_venv = "yes"
+nox.options.sessions = ["lint", "types", "docs", "packaging"]
+
+SOURCE_FOLDERS = ["core", "adapters", "plugins"]
+PARALLEL = ["--numprocesses=auto", "--dist=worksteal"]
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """Check style, formatting and which package may import which."""
+    session.install("ruff==0.17.*", "import-linter==2.*")
+    session.run("ruff", "check")
+    session.run("ruff", "format", "--check")
+    session.run("lint-imports", env={"PYTHONPATH": os.pathsep.join(SOURCE_FOLDERS)})
+
+
+@nox.session
+def types(session: nox.Session) -> None:
+    """Check the source with strict mypy."""
+    session.install("-e", ".[pytest]", "mypy==2.5.*", "types-pexpect", "types-psutil")
+    session.run("mypy")
+
+
+@nox.session
+def docs(session: nox.Session) -> None:
+    """Run the code in the docs and examples, and check the links."""
+    session.install("-e", ".[test]")
+    session.run("pytest", "tests/test_docs.py", *session.posargs)
+
+
+@nox.session
+def packaging(session: nox.Session) -> None:
+    """Install the project in each way that a user does. Needs the package index."""
+    session.install("-e", ".[pytest]", "build", "pytest-timeout")
+    # The suite's conftest.py would cut the network off.
+    session.run("pytest", "--noconftest", "tests/packaging", *session.posargs)
+
+
+@nox.session
+def benchmarks(session: nox.Session) -> None:
+    """Measure meshkit beside its peers."""
+    session.install("-e", ".[test]", "claude-agent-sdk")
+    session.run_install("scripts/install-providers", "--peers", external=True)
+    session.run("python", "-m", "benchmarks", *session.posargs)
+
+
+@nox.session(python=["3.11", "3.12", "3.13"])
+def matrix(session: nox.Session) -> None:
+    """Run the test suite on each supported Python."""
+    session.install("-e", ".[test]")
+    session.run("pytest", *PARALLEL, *session.posargs)
+
+
+@nox.session
+def campaign(session: nox.Session) -> None:
+    """Run the property tests for long, on new random examples."""
+    session.install("-e", ".[test]")
+    selection = ["-m", "hypothesis", "--hypothesis-profile=campaign", "--timeout=0"]
+    session.run("pytest", *PARALLEL, *selection, *session.posargs)
