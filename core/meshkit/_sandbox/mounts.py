@@ -1,0 +1,165 @@
+"""What a confined program can see and write."""
+
+import contextlib
+import os
+import re
+import sys
+from collections.abc import Iterator
+from enum import Enum, auto
+from pathlib import Path
+
+from meshkit._errors import InvalidOption
+from meshkit._launch import Launch
+from meshkit._sandbox.git import find_repository
+from meshkit._sandbox.placeholders import Placeholders
+
+_TMP = Path("/tmp")
+# In a longer text, such as a search path or JSON, a name ends at the first separator.
+_TMP_MENTION = re.compile(r"""(?<![\w.])/tmp/[^/\s:;,"'\\]+""")
+
+
+class _Access(Enum):
+    READ = auto()
+    WRITE = auto()
+    PRIVATE = auto()
+    HIDDEN = auto()
+
+
+class Mounts:
+    """A rule for each path. The deepest rule above a file decides."""
+
+    def __init__(self) -> None:
+        self._rules: dict[Path, tuple[_Access, tuple[str, ...]]] = {}
+        self.show(Path("/"))
+        self._rules[Path("/dev")] = _Access.PRIVATE, ("--dev",)
+        self._rules[Path("/proc")] = _Access.PRIVATE, ("--proc",)
+
+    def grant(self, path: Path) -> None:
+        self._rules[path] = _Access.WRITE, ("--bind", str(path))
+
+    def show(self, path: Path, source: Path | None = None) -> None:
+        self._rules[path] = _Access.READ, ("--ro-bind", str(source or path))
+
+    def replace(self, path: Path, source: Path) -> None:
+        self._rules[path] = _Access.PRIVATE, ("--bind", str(source))
+
+    def reveal(self, path: Path) -> None:
+        """Show an entry of a replaced folder after all, if it is still there at the start."""
+        if self._access(path) is _Access.PRIVATE and os.path.lexists(path):
+            link = path.is_symlink()
+            how = ("--symlink", str(path.readlink())) if link else ("--ro-bind-try", str(path))
+            self._rules[path] = _Access.READ, how
+
+    def hide(self, path: Path) -> None:
+        how = ("--tmpfs",) if path.is_dir() else ("--ro-bind", os.devnull)
+        self._rules[path] = _Access.HIDDEN, how
+
+    def pin_parents(self, path: Path) -> None:
+        """Make mount points of the writable folders above `path`, so they can't be renamed."""
+        for parent in path.parents:
+            if self.is_granted(parent):
+                self.grant(parent)
+
+    def is_granted(self, path: Path) -> bool:
+        return self._access(path) is _Access.WRITE
+
+    def is_hidden(self, path: Path) -> bool:
+        return self._access(path) is _Access.HIDDEN
+
+    def arguments(self) -> list[str]:
+        mounts, seals = [], []
+        for path, (_, how) in sorted(self._rules.items()):
+            mounts += [*how, str(path)]
+            if how == ("--tmpfs",):
+                # Last, since the roots inside it need mount points first.
+                seals += ["--remount-ro", str(path)]
+        return mounts + seals
+
+    def _access(self, path: Path) -> _Access:
+        return next(self._rules[p][0] for p in (path, *path.parents) if p in self._rules)
+
+
+def plan_mounts(
+    launch: Launch,
+    argv: list[str],
+    env: dict[str, str],
+    private: Path,
+    cache: Path,
+    placeholders: Placeholders,
+) -> Mounts:
+    roots = [launch.cwd, *launch.roots]
+    state = [_real(launch, path) for path in launch.state]
+    for path in state:
+        if not path.exists():
+            path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    monad_home = Path(os.environ.get("MONAD_HOME") or "~/.meshkit").expanduser().absolute()
+    hidden = [_real(launch, path) for path in (*launch.hidden, monad_home)]
+    repositories = [found for root in roots if (found := find_repository(root, hidden))]
+    git_dirs = [repository.common_dir for repository in repositories if repository.writable]
+    own = [cache, *([launch.scratch.resolve()] if launch.scratch else [])]
+
+    mounts = Mounts()
+    for path in filter(os.path.exists, hidden):
+        mounts.hide(path)
+    for path in (*roots, *state, *git_dirs, *own):
+        mounts.grant(path)
+    if not mounts.is_granted(_TMP.resolve()):
+        (private / "tmp").mkdir()
+        mounts.replace(_TMP.resolve(), private / "tmp")
+        for entry in _tmp_entries(launch, argv, env, [*roots, *state, *git_dirs]):
+            mounts.reveal(entry)
+    if mounts.is_hidden(Path(argv[0]).resolve()):
+        raise InvalidOption(
+            f"{argv[0]!r} is in a folder that the sandbox hides; move it, or grant it as a root"
+        )
+
+    protected = [_real(launch, path) for path in launch.protected]
+    protected += [path for repository in repositories for path in repository.protected]
+    # A hidden folder that doesn't exist yet mustn't be the agent's to make.
+    protected += [path for path in hidden if not os.path.exists(path)]  # noqa: PTH110
+    for path in sorted(set(protected)):
+        if mounts.is_granted(path):
+            tracked = not any(path.is_relative_to(folder) for folder in (*state, *git_dirs))
+            target, source = placeholders.hold(path, in_work_tree=tracked)
+            if target is not None:
+                mounts.show(target, source)
+                mounts.pin_parents(target)
+    for path in filter(os.path.exists, hidden):
+        mounts.pin_parents(path)
+    return mounts
+
+
+def _real(launch: Launch, path: Path) -> Path:
+    if path.parts[:1] == ("~",):
+        path = launch.home.joinpath(*path.parts[1:])
+    return Path(os.path.realpath(launch.cwd / path))
+
+
+def _tmp_entries(
+    launch: Launch, argv: list[str], env: dict[str, str], granted: list[Path]
+) -> set[Path]:
+    """The entries of the real /tmp that the launch has to do with.
+
+    Each is shown whole and read-only, so that a root's neighbours behave as they do elsewhere:
+    they can be read, and a write fails where it would otherwise vanish in the private /tmp.
+    """
+    texts = [*argv, *env.values(), *map(str, granted), *map(str, launch.state), *_shebang(argv[0])]
+    texts += [str(launch.home), sys.prefix, sys.base_prefix, __file__]
+    for server in launch.mcp_servers.values():
+        texts += [server.command or "", *server.args, *server.env.values()]
+    paths = {Path(mention) for text in texts for mention in _TMP_MENTION.findall(text)}
+    paths |= {Path(text) for text in texts if text.startswith("/") and len(text) < 4096}
+    paths |= {Path(os.path.realpath(path)) for path in paths}
+    tmp = _TMP.resolve()
+    return {
+        tmp / path.relative_to(top).parts[0]
+        for path in map(Path, map(os.path.normpath, paths))
+        for top in (_TMP, tmp)
+        if top in path.parents
+    }
+
+
+def _shebang(program: str) -> Iterator[str]:
+    with contextlib.suppress(OSError), Path(program).open("rb") as file:
+        if (line := file.readline(256)).startswith(b"#!") and b"\0" not in line:
+            yield from os.fsdecode(line[2:]).split()

@@ -1,0 +1,101 @@
+"""Mount points for protected paths that don't exist yet.
+
+Only what exists can be mounted over, so a placeholder stands in its place while a sandbox runs.
+Removing it would undo the mount in every sandbox, so each holds a shared lock on the parent folder
+and the last to leave removes it. A placeholder is known by its modification time.
+"""
+
+import contextlib
+import errno
+import fcntl
+import os
+import stat
+import tempfile
+import time
+from pathlib import Path
+
+_LOCK_TIMEOUT = 10
+# What a reader takes to mean the same as no file at all.
+_NEUTRAL = {".json": b"{}\n", ".jsonc": b"{}\n", ".mcp.json": b'{"mcpServers": {}}\n'}
+_GIT_FILES = {"commondir": b"./\n", "config": b""}
+
+
+class Placeholders:
+    def __init__(self, private: Path, *, mark: int) -> None:
+        self.locks: dict[Path, int] = {}
+        """The locked folders' descriptors, which the caller releases."""
+        self._private = private
+        self._mark = mark
+
+    def hold(self, path: Path, *, in_work_tree: bool) -> tuple[Path | None, Path | None]:
+        """Where to mount so that `path` can't be written, and what, if not that place itself."""
+        target = next((p for p in (*reversed(path.parents), path) if not self._is_real(p)), None)
+        if target is None:
+            return path, None
+        if not target.parent.is_dir():
+            return target.parent, None
+        content = _neutral_content(path) if target == path else None
+        try:
+            self._lock(target.parent)
+            with contextlib.suppress(FileExistsError):
+                self._make(target, content, in_work_tree=in_work_tree)
+        except OSError as exc:
+            if exc.errno == errno.EROFS or (
+                exc.errno == errno.EACCES and target.parent.stat().st_uid != os.geteuid()
+            ):
+                return None, None  # The program can't make it either.
+            raise
+        if self._is_real(target):
+            return self.hold(path, in_work_tree=in_work_tree) if target.exists() else (None, None)
+        folder = Path(tempfile.mkdtemp(dir=self._private))
+        if not target.is_dir():
+            (folder / "file").write_bytes(content or b"")
+            return target, folder / "file"
+        if in_work_tree:
+            # Or `git clean` and `git stash -u` would try to remove the folder, and fail.
+            (folder / ".gitignore").write_text("*\n")
+        return target, folder
+
+    def _is_real(self, path: Path) -> bool:
+        try:
+            return path.lstat().st_mtime != self._mark
+        except (FileNotFoundError, NotADirectoryError):
+            return False
+
+    def _make(self, path: Path, content: bytes | None, *, in_work_tree: bool) -> None:
+        # git sees neither an empty folder nor a socket, so it can't commit them.
+        if content is None:
+            path.mkdir()
+        elif not (in_work_tree and _make_socket(path)):
+            with path.open("xb") as file:
+                file.write(content)
+        os.utime(path, (self._mark, self._mark))
+
+    def _lock(self, folder: Path) -> None:
+        if folder in self.locks:
+            return
+        self.locks[folder] = lock = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+        deadline = time.monotonic() + _LOCK_TIMEOUT
+        while True:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                return
+            except BlockingIOError:
+                if time.monotonic() > deadline:
+                    raise OSError(errno.EBUSY, "another program locks it", str(folder)) from None
+                time.sleep(0.01)
+
+
+def _make_socket(path: Path) -> bool:
+    try:
+        os.mknod(path, stat.S_IFSOCK | 0o600)
+    except OSError:
+        return False  # Some file systems have none.
+    return True
+
+
+def _neutral_content(path: Path) -> bytes | None:
+    """None for a folder, which is what a name with no extension is taken for."""
+    if path.suffix:
+        return _NEUTRAL.get(path.name, _NEUTRAL.get(path.suffix, b""))
+    return b"" if path.name.startswith(".env") else _GIT_FILES.get(path.name)
