@@ -44,15 +44,17 @@ class Reader(_Channel):
     async def receive(self) -> bytes:
         # Yield before reading, so that a cancellation loses nothing.
         await checkpoint()
+        woken = False
         while not self._ended:
             if data := self._read():
                 return data
-            if data == b"" or self._tree.poll() is not None:
+            if data == b"" or (woken and self._tree.poll() is not None):
                 self.finish()
                 break
             async with self._busy:
                 if not self._ended:
                     await anyio.wait_readable(self._selector.fileno())
+            woken = True
         return self._backlog.popleft() if self._backlog else b""
 
     def finish(self) -> deque[bytes]:

@@ -5,6 +5,7 @@ import fcntl
 import os
 import sys
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass
 from io import FileIO
 from typing import TYPE_CHECKING
@@ -126,15 +127,16 @@ async def spawn(
     """Start `argv` with `env` over the launch's variables, in the sandbox if it is confined."""
     job = make_job(launch, argv, env)
     job.terminal = terminal
+    started: Future[_Started] = Future()
     try:
-        started = await anyio.to_thread.run_sync(_start, launch, job)
-        try:
-            return Process(started)
-        except OSError:
-            started.resources.close()
-            raise
-    except OSError as exc:
-        raise explain(job, exc) from exc
+        await anyio.to_thread.run_sync(lambda: started.set_result(_start(launch, job)))
+        return Process(started.result())
+    except BaseException as exc:
+        # asyncio's own cancellation leaves the thread running, so it may finish later.
+        started.add_done_callback(lambda done: done.result().resources.close())
+        if isinstance(exc, OSError):
+            raise explain(job, exc) from exc
+        raise
 
 
 def _start(launch: Launch, job: Job) -> _Started:

@@ -16,6 +16,7 @@ from typing import IO, Protocol
 from meshkit._errors import InvalidOption, LaunchError, MeshkitError, ProviderNotInstalled
 from meshkit._launch import Launch
 from meshkit._process.environment import find_program
+from meshkit._sandbox import read_shebang
 
 _WATCHDOG = str(Path(__file__).with_name("watchdog.py"))
 _LOADER_VARIABLES = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
@@ -64,6 +65,13 @@ def make_job(launch: Launch, argv: Sequence[str], env: Mapping[str, str]) -> Job
         else:
             problem = "does not exist; install it"
         raise ProviderNotInstalled(f"{name!r} {problem}, or name the program with `command`")
+    # Checked here because bubblewrap would only say that the program itself is missing.
+    for interpreter in read_shebang(program)[:1]:
+        if not os.access(launch.cwd / interpreter, os.F_OK):
+            raise ProviderNotInstalled(
+                f"{name!r} needs the interpreter {interpreter!r}, which does not exist; "
+                "install it, or mend the #! line"
+            )
     return Job(name=name, argv=[program, *argv[1:]], env=merged, cwd=launch.cwd)
 
 
@@ -153,7 +161,8 @@ class Tree:
 
 
 def explain(job: Job, exc: OSError) -> MeshkitError:
-    match exc.errno:
+    # An error that names a file is about our own set-up, not about the program.
+    match None if exc.filename else exc.errno:
         case errno.E2BIG:
             return InvalidOption(
                 f"the arguments and variables of {job.name!r} are too long for this system "
@@ -163,8 +172,7 @@ def explain(job: Job, exc: OSError) -> MeshkitError:
             return InvalidOption(f"{str(job.cwd)!r} can't be entered; name another directory")
         case errno.ENOENT:
             return ProviderNotInstalled(
-                f"{job.name!r} needs an interpreter that is missing; check its #! line, "
-                "or install it again"
+                f"{job.name!r} needs a loader that is missing; install a build for this system"
             )
         case errno.ENOEXEC | errno.EACCES | errno.ELOOP | errno.ENOTDIR | errno.ETXTBSY:
             return ProviderNotInstalled(

@@ -4,7 +4,6 @@ import contextlib
 import os
 import re
 import sys
-from collections.abc import Iterator
 from enum import Enum, auto
 from pathlib import Path
 
@@ -143,7 +142,13 @@ def _tmp_entries(
     Each is shown whole and read-only, so that a root's neighbours behave as they do elsewhere:
     they can be read, and a write fails where it would otherwise vanish in the private /tmp.
     """
-    texts = [*argv, *env.values(), *map(str, granted), *map(str, launch.state), *_shebang(argv[0])]
+    texts = [
+        *argv,
+        *env.values(),
+        *map(str, granted),
+        *map(str, launch.state),
+        *read_shebang(argv[0]),
+    ]
     texts += [str(launch.home), sys.prefix, sys.base_prefix, __file__]
     for server in launch.mcp_servers.values():
         texts += [server.command or "", *server.args, *server.env.values()]
@@ -159,7 +164,9 @@ def _tmp_entries(
     }
 
 
-def _shebang(program: str) -> Iterator[str]:
+def read_shebang(program: str) -> list[str]:
+    """The words of a script's #! line, split as the kernel does: a CR is part of a word."""
     with contextlib.suppress(OSError), Path(program).open("rb") as file:
-        if (line := file.readline(256)).startswith(b"#!") and b"\0" not in line:
-            yield from os.fsdecode(line[2:]).split()
+        if (line := file.readline(256)).startswith(b"#!"):
+            return re.findall(r"[^ \t\n\0]+", os.fsdecode(line[2:]))
+    return []

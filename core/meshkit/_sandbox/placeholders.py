@@ -29,6 +29,16 @@ class Placeholders:
 
     def hold(self, path: Path, *, in_work_tree: bool) -> tuple[Path | None, Path | None]:
         """Where to mount so that `path` can't be written, and what, if not that place itself."""
+        # One launch at a time, or another could take a placeholder not yet marked for real.
+        turn = os.open(self._private.parent, os.O_RDONLY)
+        try:
+            _lock(turn, self._private.parent, fcntl.LOCK_EX)
+            return self._hold(path, in_work_tree=in_work_tree)
+        finally:
+            fcntl.flock(turn, fcntl.LOCK_UN)  # A fork may share the descriptor.
+            os.close(turn)
+
+    def _hold(self, path: Path, *, in_work_tree: bool) -> tuple[Path | None, Path | None]:
         target = next((p for p in (*reversed(path.parents), path) if not self._is_real(p)), None)
         if target is None:
             return path, None
@@ -36,17 +46,19 @@ class Placeholders:
             return target.parent, None
         content = _neutral_content(path) if target == path else None
         try:
-            self._lock(target.parent)
+            if target.parent not in self.locks:
+                self.locks[target.parent] = os.open(target.parent, os.O_RDONLY)
+                _lock(self.locks[target.parent], target.parent, fcntl.LOCK_SH)
             with contextlib.suppress(FileExistsError):
                 self._make(target, content, in_work_tree=in_work_tree)
         except OSError as exc:
-            if exc.errno == errno.EROFS or (
-                exc.errno == errno.EACCES and target.parent.stat().st_uid != os.geteuid()
-            ):
-                return None, None  # The program can't make it either.
-            raise
+            if exc.errno not in (errno.EROFS, errno.EACCES):
+                raise
+            # The program can't make it either, unless it owns the folder and may change its mode.
+            owned = exc.errno == errno.EACCES and target.parent.stat().st_uid == os.geteuid()
+            return target.parent if owned else None, None
         if self._is_real(target):
-            return self.hold(path, in_work_tree=in_work_tree) if target.exists() else (None, None)
+            return self._hold(path, in_work_tree=in_work_tree) if target.exists() else (None, None)
         folder = Path(tempfile.mkdtemp(dir=self._private))
         if not target.is_dir():
             (folder / "file").write_bytes(content or b"")
@@ -65,25 +77,23 @@ class Placeholders:
     def _make(self, path: Path, content: bytes | None, *, in_work_tree: bool) -> None:
         # git sees neither an empty folder nor a socket, so it can't commit them.
         if content is None:
-            path.mkdir()
+            path.mkdir(mode=0o700)
         elif not (in_work_tree and _make_socket(path)):
             with path.open("xb") as file:
                 file.write(content)
         os.utime(path, (self._mark, self._mark))
 
-    def _lock(self, folder: Path) -> None:
-        if folder in self.locks:
+
+def _lock(lock: int, folder: Path, kind: int) -> None:
+    deadline = time.monotonic() + _LOCK_TIMEOUT
+    while True:
+        try:
+            fcntl.flock(lock, kind | fcntl.LOCK_NB)
             return
-        self.locks[folder] = lock = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-        deadline = time.monotonic() + _LOCK_TIMEOUT
-        while True:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-                return
-            except BlockingIOError:
-                if time.monotonic() > deadline:
-                    raise OSError(errno.EBUSY, "another program locks it", str(folder)) from None
-                time.sleep(0.01)
+        except BlockingIOError:
+            if time.monotonic() > deadline:
+                raise OSError(errno.EBUSY, "another program locks it", str(folder)) from None
+            time.sleep(0.002)
 
 
 def _make_socket(path: Path) -> bool:
