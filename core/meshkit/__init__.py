@@ -1,1 +1,6 @@
-"""Run any coding agent through one interface."""
+"""Run any coding agent through one interface. Start with `connect` or `connect_sync`."""
+
+import lazy_loader
+
+# The public names are those of __init__.pyi. Each loads its module when it is first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

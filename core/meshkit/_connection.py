@@ -1,0 +1,78 @@
+"""The I/O of one runtime: its process, the pipes, and the framing of what comes back."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import anyio
+
+from meshkit._effects import Resize, Spawn, Write
+from meshkit._epoch import Signal
+from meshkit._errors import AdapterBroken, LaunchError
+from meshkit._framing import LineFramer, Oversize, TerminalFramer
+from meshkit._launch import Launch
+from meshkit._process import Process, spawn
+
+
+class Connection:
+    def __init__(self, launch: Launch) -> None:
+        self.process: Process | None = None
+        self.framer: LineFramer | TerminalFramer = LineFramer()
+        self._launch = launch
+        self._outbox: deque[Spawn | Write | Resize] = deque()
+        self._posted = Signal()
+
+    def post(self, effect: Spawn | Write | Resize) -> None:
+        self._outbox.append(effect)
+        self._posted.notify()
+
+    async def open(self) -> Spawn:
+        while not self._outbox:
+            await self._posted.wait()
+        if not isinstance(effect := self._outbox.popleft(), Spawn):
+            raise AdapterBroken(f"the {self._launch.provider} driver must yield Spawn first")
+        self._write_files(effect)
+        if effect.terminal:
+            self.framer = TerminalFramer()
+        self.process = await spawn(self._launch, effect.argv, effect.env, terminal=effect.terminal)
+        return effect
+
+    async def run(self, deliver: Callable[[Sequence[bytes | Oversize]], None]) -> None:
+        """Deliver records until the program's output ends."""
+        process = self.process
+        assert process is not None
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(process.drain_stderr)
+            # A task of its own, so a program that is slow to read never stops us reading it.
+            tasks.start_soon(self._write, process)
+            while data := await process.receive():
+                if records := self.framer.feed(data):
+                    deliver(records)
+            if records := self.framer.finish():
+                deliver(records)
+            await process.close()
+            tasks.cancel_scope.cancel()
+
+    async def _write(self, process: Process) -> None:
+        while True:
+            while not self._outbox:
+                await self._posted.wait()
+            match self._outbox.popleft():
+                case Write(bytes(data)):
+                    await process.send(data)
+                case Resize(columns, rows):
+                    process.resize(columns, rows)
+                case _:
+                    raise AdapterBroken(f"the {self._launch.provider} driver yielded Spawn twice")
+
+    def _write_files(self, effect: Spawn) -> None:
+        scratch = self._launch.scratch or Path()
+        for name, text in effect.files.items():
+            path = (scratch / name).resolve()
+            if not path.is_relative_to(scratch.resolve()):
+                raise AdapterBroken(f"Spawn's file {name!r} is outside launch.scratch")
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_text(text, encoding="utf-8")
+            except OSError as exc:
+                raise LaunchError(f"can't write {path}: {exc.strerror}") from exc

@@ -1,0 +1,107 @@
+"""A caller's options, checked and turned into a `Launch`."""
+
+import functools
+import logging
+import os
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypedDict, Unpack
+
+from meshkit._adapter import Adapter
+from meshkit._errors import InvalidOption, ProviderNotInstalled, SandboxUnavailable, Unsupported
+from meshkit._launch import Launch, McpServer, SandboxMode, validate_launch
+from meshkit._process import filter_environment, find_program
+from meshkit._sandbox import sandbox_status
+
+StrPath = str | os.PathLike[str]
+_FEATURE_OPTIONS = ("model", "instructions", "mcp_servers", "output_schema", "resume", "fork")
+log = logging.getLogger("meshkit")
+
+
+class ProgramOptions(TypedDict, total=False):
+    """Which program, where, and with which variables."""
+
+    cwd: StrPath
+    command: str | Sequence[StrPath] | None
+    env: Mapping[str, str | None] | None
+
+
+class Options(ProgramOptions, total=False):
+    """The settings of one conversation. docs/embedding.md describes each."""
+
+    args: Sequence[str] | None
+    roots: Sequence[StrPath] | None
+    model: str | None
+    instructions: str | None
+    mcp_servers: Mapping[str, McpServer | Mapping[str, Any]] | None
+    output_schema: Mapping[str, Any] | None
+    resume: str | None
+    fork: bool
+    sandbox: SandboxMode
+
+
+def monad_home() -> Path:
+    return Path(os.environ.get("MONAD_HOME") or "~/.meshkit").expanduser().absolute()
+
+
+def describe_launch(adapter: Adapter, **options: Unpack[Options]) -> Launch:
+    """Enough of a launch to read history or ask for a version. The program needn't exist."""
+    if unknown := options.keys() - Options.__annotations__.keys():
+        known = ", ".join(Options.__annotations__)
+        raise InvalidOption(f"there is no option {min(unknown)!r}; the options are {known}")
+    fields = {name: value for name, value in options.items() if value is not None}
+    fields["command"] = _command(adapter, options.get("command"))
+    fields["env"] = filter_environment(adapter.provider.env, options.get("env") or {})
+    fields.setdefault("cwd", ".")
+    return validate_launch(provider=adapter.name, **fields)
+
+
+def prepare_launch(adapter: Adapter, **options: Unpack[Options]) -> Launch:
+    """A launch that is ready to start, or the reason why it wouldn't. This blocks."""
+    launch = describe_launch(adapter, **options)
+    for option in _FEATURE_OPTIONS:
+        if getattr(launch, option) and option not in adapter.provider.features:
+            raise Unsupported(f"{adapter.name} doesn't support {option}; leave that option out")
+    require_program(adapter, launch)
+    launch = launch.model_copy(update={"confined": _can_confine(launch.sandbox)})
+    return adapter._call("working_roots", Launch, launch=launch) or launch
+
+
+def require_program(adapter: Adapter, launch: Launch) -> str:
+    if not launch.command:
+        raise InvalidOption(f"{adapter.name} has no program of its own; name one with command")
+    if (path := find_program(launch, launch.command[0])) is None:
+        hint = adapter.provider.install_hint
+        raise ProviderNotInstalled(
+            f"{launch.command[0]!r} is not on PATH, or can't be executed; "
+            f"install it{f' ({hint})' if hint else ''} or name the program with command"
+        )
+    return path
+
+
+def _command(adapter: Adapter, given: str | Sequence[StrPath] | None) -> list[str]:
+    if not given:
+        default = adapter.provider.command
+        return [adapter.name] if default is None else list(default)
+    try:
+        return shlex.split(given) if isinstance(given, str) else [os.fspath(arg) for arg in given]
+    except (ValueError, TypeError) as exc:
+        raise InvalidOption(f"command: {exc}") from None
+
+
+def _can_confine(mode: SandboxMode) -> bool:
+    if mode == "off":
+        return False
+    status = sandbox_status()
+    if not status.enforced:
+        why = f"{status.reason}. {status.remedy}"
+        if mode == "require":
+            raise SandboxUnavailable(f"roots can't be enforced here: {why}")
+        _warn_once(f"roots are advisory, not enforced: {why}")
+    return status.enforced
+
+
+@functools.cache
+def _warn_once(message: str) -> None:
+    log.warning("%s", message)

@@ -1,0 +1,188 @@
+"""Takes records through the projector and the driver, and commits the result before it shows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from meshkit._effects import Answer, ConversationOpened, Resize, Spawn, Write
+from meshkit._epoch import Epoch
+from meshkit._errors import JournalError
+from meshkit._events import ApprovalState, Source, Tool
+from meshkit._framing import UNDECODABLE, Oversize, decode_frame, parse_record, terminal_frame
+from meshkit._ids import now
+from meshkit._journal import Batch
+from meshkit._machine import Answered, Fault, Machine, Question, Timer, TurnClosed, TurnOpened
+from meshkit._parts import Json, Part, Projector, TurnEnded, TurnStarted
+from meshkit._projection import Projection
+
+_STATES: dict[str, ApprovalState] = {"allow": "allowed", "deny": "denied", "cancel": "cancelled"}
+_STRAY_BYTES = 2000
+
+
+@dataclass(frozen=True)
+class Approval:
+    """A tool call that waits for permission."""
+
+    id: str
+    event_id: str
+    """The id of its `tool-call` event."""
+    summary: str
+    """What will run."""
+    tool: Tool
+    requested_at: str
+
+
+@dataclass(frozen=True)
+class ApprovalClosed:
+    approval: Approval
+    answer: Answer
+
+
+Action = (
+    Spawn
+    | Write
+    | Resize
+    | Timer
+    | TurnOpened
+    | TurnClosed
+    | ConversationOpened
+    | Approval
+    | ApprovalClosed
+)
+
+
+class Recorder:
+    """Both entry points commit, and return what may now be acted on. They raise `JournalError`."""
+
+    def __init__(
+        self, machine: Machine, projector: Projector, epoch: Epoch, *, replaying: bool = False
+    ) -> None:
+        self.projection = Projection(
+            source=lambda position: Source(epoch.cursor(position)), recall=epoch.recall
+        )
+        self.approvals: dict[str, Approval] = {}
+        self.terminal = False
+        self.stray = b""
+        """The latest output that wasn't a frame, to explain a failed start."""
+        self._machine = machine
+        self._projector = projector
+        self._epoch = epoch
+        self._replaying = replaying
+        self._actions: list[Action] = []
+
+    def record(self, records: Sequence[bytes | Oversize]) -> list[Action]:
+        projection, project = self.projection, self._projector
+        receive, outputs = self._machine.receive, self._machine.outputs
+        decode = terminal_frame if self.terminal else decode_frame
+        projection.at = now()
+        kept: list[bytes | None] = []
+        position = self._epoch.head
+        # This loop runs for every frame, so it keeps to local names and few calls.
+        for record in records:
+            projection.position = position = position + 1
+            if isinstance(record, Oversize):
+                kept.append(None)
+                projection.report(str(record), severe=True)
+                continue
+            kept.append(record)
+            try:
+                frame: Json | None = decode(record)
+            except UNDECODABLE:
+                frame = self._salvage(record)
+            if frame is None:
+                continue
+            parts: tuple[Part, ...] = ()
+            try:
+                parts = tuple(project(frame) or ())
+            except Exception as exc:
+                self._report_fault(exc, record)
+            receive(frame)
+            # A frame's events belong inside the turn that it opens or closes.
+            if outputs and type(outputs[0]) is TurnOpened:
+                self._take(outputs.pop(0))
+            for part in parts:
+                self._add(part, record)
+            if outputs:
+                self._take_outputs()
+        return self._commit(kept)
+
+    def settle(self, *, final: bool = False) -> list[Action]:
+        """Commit what a control, a timer or the exit caused, at a position with no record."""
+        self.projection.at = now()
+        self.projection.position = self._epoch.head + 1
+        if final:
+            self.projection.close_streams(subagents=True)
+        self._take_outputs()
+        return self._commit(None)
+
+    def _commit(self, records: list[bytes | None] | None) -> list[Action]:
+        actions, self._actions = self._actions, []
+        changes = self.projection.flush()
+        if records or changes:
+            at = self.projection.at or now()
+            self._epoch.commit(Batch(self._epoch.head + 1, at, records or [None], changes))
+        return actions
+
+    def _salvage(self, record: bytes) -> Json | None:
+        frame = parse_record(record)
+        if frame is None and record.strip():
+            self.projection.report("the provider wrote a line that is not a JSON object", record)
+            self.stray = (self.stray + record[-_STRAY_BYTES:])[-_STRAY_BYTES:]
+        return frame
+
+    def _add(self, part: Part, record: bytes = b"") -> None:
+        try:
+            if type(part) in (TurnStarted, TurnEnded) and not self._replaying:
+                raise TypeError("live, only the driver may start or end a turn")
+            self.projection.add(part)
+        except JournalError:
+            raise
+        except Exception as exc:
+            self._report_fault(exc, record)
+
+    def _report_fault(self, exc: Exception, record: bytes = b"") -> None:
+        problem = f"the adapter couldn't project this record: {type(exc).__name__}: {exc}"
+        self.projection.report(problem, record)
+
+    def _take_outputs(self) -> None:
+        for output in self._machine.drain():
+            self._take(output)
+
+    def _take(self, output: object) -> None:
+        match output:
+            case Spawn() | Write() | Resize() | Timer():
+                self._actions.append(output)
+            case ConversationOpened(str(ref)):
+                self.projection.conversation = ref
+                self._actions.append(output)
+            case TurnOpened(turn):
+                turn.position = self.projection.position
+                self.projection.add(TurnStarted(turn.id))
+                self._actions.append(output)
+            case TurnClosed():
+                self._end_turn(output)
+            case Question():
+                self._open_approval(output)
+            case Answered(question, answer):
+                self.projection.mark_approval(question.ask.call, _STATES[answer])
+                self._actions.append(ApprovalClosed(self.approvals.pop(question.id), answer))
+            case Fault(error):
+                self.projection.report(str(error))
+            case _:
+                self._add(output)  # type: ignore[arg-type]
+
+    def _end_turn(self, closed: TurnClosed) -> None:
+        try:
+            self.projection.add(closed.turn.end or TurnEnded())
+        except (ValueError, TypeError) as exc:
+            # The turn must still end, or its reader would wait for ever.
+            closed.turn.end = TurnEnded("error", f"the adapter's TurnEnded is invalid: {exc!r}")
+            self.projection.add(closed.turn.end)
+        self._actions.append(closed)
+
+    def _open_approval(self, question: Question) -> None:
+        ask, summary = question.ask, str(question.ask.summary)
+        arguments = summary if ask.input is None else ask.input
+        event = self.projection.mark_approval(ask.call, "pending", str(ask.tool), arguments)
+        approval = Approval(question.id, event.id, summary, event.tool or Tool("tool"), now())
+        self.approvals[approval.id] = approval
+        self._actions.append(approval)

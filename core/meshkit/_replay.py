@@ -1,0 +1,31 @@
+"""Reading history through a provider's protocol, in a process that is stopped straight after."""
+
+import anyio.to_thread
+
+from meshkit._adapter import Adapter
+from meshkit._driver import overrides
+from meshkit._epoch import Epoch
+from meshkit._ids import new_id
+from meshkit._launch import Launch
+from meshkit._options import prepare_launch
+from meshkit._runtime import Runtime
+from meshkit._sqlite_journal import SqliteJournal
+
+
+def can_replay(adapter: Adapter, launch: Launch) -> bool:
+    return bool(launch.command) and overrides(adapter._driver(launch), "replay")
+
+
+async def replay(adapter: Adapter, launch: Launch, conversation: str) -> Epoch:
+    def prepare() -> Launch:
+        if launch.scratch is not None:  # That of a runtime, so it has been prepared already.
+            return launch
+        return prepare_launch(adapter, cwd=launch.cwd, command=launch.command, env=launch.env)
+
+    prepared = await anyio.to_thread.run_sync(prepare)
+    replaying = prepared.model_copy(update={"resume": conversation, "fork": False})
+    epoch = Epoch(SqliteJournal(), new_id("oep"))
+    runtime = Runtime(adapter, replaying, epoch, _replaying=True)
+    await runtime.start()
+    await runtime.stop()
+    return epoch

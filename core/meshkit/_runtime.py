@@ -1,0 +1,394 @@
+"""One running provider: its lifetime, and the controls that reach it."""
+
+import logging
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any
+
+import anyio
+import anyio.abc
+
+from meshkit import _errors as errors
+from meshkit._adapter import Adapter
+from meshkit._approvals import APPROVAL_TIMEOUT, ApprovalPolicy, as_answer, check_policy, decide
+from meshkit._connection import Connection
+from meshkit._effects import ConversationOpened, Decision, Image, Resize, Spawn, Write
+from meshkit._epoch import Epoch, Signal
+from meshkit._errors import MeshkitError
+from meshkit._events import Usage
+from meshkit._framing import MAX_RECORD_BYTES
+from meshkit._launch import Launch
+from meshkit._machine import Call, Machine, Timer, TurnClosed, TurnOpened, TurnState
+from meshkit._parts import Notice, TurnEnded
+from meshkit._process import make_scratch, remove_scratch
+from meshkit._recorder import Action, Approval, ApprovalClosed, Recorder
+from meshkit._tasks import detach
+
+TIMEOUT = 60.0
+_STOP_GRACE = 1.0
+_TAIL = 2000
+log = logging.getLogger("meshkit")
+
+
+class Ended:
+    """The runtime is over, and its process tree is gone."""
+
+
+Milestone = TurnOpened | TurnClosed | Approval | ApprovalClosed | ConversationOpened | Ended
+
+
+class Runtime:
+    """A provider process that writes one epoch. `start` it, and always `stop` it.
+
+    `listener` hears of each milestone once that is committed. It runs on the event loop, and may
+    read the runtime but not control it.
+    """
+
+    def __init__(
+        self,
+        adapter: Adapter,
+        launch: Launch,
+        epoch: Epoch,
+        *,
+        approvals: ApprovalPolicy = "deny",
+        approval_timeout: float | None = APPROVAL_TIMEOUT,
+        timeout: float = TIMEOUT,
+        listener: Callable[[Milestone], None] | None = None,
+        _replaying: bool = False,
+    ) -> None:
+        check_policy(approvals)
+        self.adapter = adapter
+        self.launch = launch
+        self.epoch = epoch
+        self.controls: frozenset[str] = frozenset()
+        self.features: frozenset[str] = frozenset()
+        self.conversation = None if launch.fork else launch.resume
+        self.exit_code: int | None = None
+        self.failure: MeshkitError | None = None
+        """Why it ended, unless it was stopped or exited with code 0."""
+        self.stopping = False
+        self.ended = False
+        self.turns_ended = 0
+        self._policy = approvals
+        self._approval_timeout = approval_timeout
+        self._timeout = timeout
+        self._listener = listener
+        self._replaying = _replaying
+        self._ready = False
+        self._announced: str | None = None
+        self._progress = Signal()
+        self._deciding: dict[str, anyio.CancelScope] = {}
+        self._tasks: anyio.abc.TaskGroup | None = None
+        self._connection = Connection(launch)
+        self._machine: Machine
+        self._recorder: Recorder
+
+    @property
+    def pid(self) -> int | None:
+        process = self._connection.process
+        return None if process is None or self.ended else process.pid
+
+    @property
+    def turn(self) -> TurnState | None:
+        """The turn that is running, or about to."""
+        return self._machine.current if self._ready else None
+
+    @property
+    def queued(self) -> int:
+        return self._machine.queued if self._ready else 0
+
+    @property
+    def approvals(self) -> list[Approval]:
+        return list(self._recorder.approvals.values()) if self._ready and not self.ended else []
+
+    @property
+    def usage(self) -> Usage:
+        return self._recorder.projection.usage if self._ready else Usage(0, 0, 0)
+
+    async def start(self) -> None:
+        """Returns once the handshake is done. If it raises, nothing is left running."""
+        try:
+            self.launch = self.launch.model_copy(update={"scratch": make_scratch()})
+            self._assemble()
+        except BaseException as exc:
+            self._release(exc if isinstance(exc, MeshkitError) else None)
+            raise
+        call = self._machine.run("replay" if self._replaying else "start")
+        detach(self._run)
+        try:
+            await self._until(lambda: call.done, "finish its handshake")
+            if call.error is None:
+                await self._until(lambda: self._connection.process is not None, "start")
+            if error := call.error or (None if self._connection.process else self._gone()):
+                raise error
+            self._ready = True
+            if self.conversation is None and "resume" not in self.features:
+                self._open_conversation(self.epoch.id)
+            elif self.conversation:
+                self._open_conversation(self.conversation)
+        except BaseException as exc:
+            self.failure = self.failure or (exc if isinstance(exc, MeshkitError) else None)
+            await self.stop()
+            raise
+
+    async def send(self, text: str, images: Sequence[Image] = ()) -> TurnState:
+        """Returns when the provider has taken the prompt, or at once if that has to queue."""
+        _check_text(text)
+        if images and "images" not in self.features:
+            raise errors.Unsupported(f"{self.adapter.name} doesn't support images")
+        self._require_running()
+        call = self._machine.send(text, images)
+        await self._complete(call)
+        assert call.turn is not None
+        return call.turn
+
+    async def steer(self, text: str) -> None:
+        _check_text(text)
+        self._require("steer")
+        await self._complete(self._machine.control("steer", text))
+
+    async def interrupt(self) -> None:
+        """Returns when the turn has ended. With no turn running, it does nothing."""
+        self._require("interrupt")
+        if (turn := self._machine.current) is None:
+            return
+        call = self._machine.control("interrupt")
+        self._settle()
+        await self._until(
+            lambda: turn.end is not None or call.error is not None, "acknowledge the interrupt"
+        )
+        if turn.end is None and call.error and not isinstance(call.error, errors.NoActiveTurn):
+            raise call.error
+
+    async def resize(self, columns: int, rows: int) -> None:
+        if not (0 < columns <= 1000 and 0 < rows <= 1000):
+            raise errors.InvalidOption("columns and rows must be from 1 to 1000")
+        self._require("resize")
+        await self._complete(self._machine.run("resize", columns, rows))
+
+    def approve(self, name: str, decision: Decision | bool, reason: str | None = None) -> None:
+        """`name` is the approval's id, or that of its tool call's event."""
+        answer = as_answer(decision, reason)
+        if self.ended or not self._ready:
+            raise errors.ApprovalExpired("the runtime has ended, and its approvals with it")
+        self._machine.approve(name, answer)
+        self._settle()
+        if self.epoch.failure:
+            raise self.epoch.failure
+
+    async def stop(self) -> None:
+        """End the turn and the whole process tree. Safe to repeat, from any task."""
+        with anyio.CancelScope(shield=True):
+            if not (self.stopping or self.ended):
+                self.stopping = True
+                await self._shut_down()
+            await self.wait()
+
+    async def wait(self) -> None:
+        """Returns when the runtime has ended."""
+        while not self.ended:
+            await self._progress.wait()
+
+    async def _shut_down(self) -> None:
+        if self._ready and (turn := self.turn) and "interrupt" in self.controls:
+            # A provider that is told first records the turn as interrupted in its own history.
+            self._machine.drop_queue(TurnEnded("aborted"))
+            self._machine.control("interrupt")
+            self._settle()
+            with anyio.move_on_after(_STOP_GRACE), suppress(errors.ProviderTimeout):
+                await self._until(lambda: turn.end is not None, "stop")
+        if process := self._connection.process:
+            await process.close()
+        elif self._tasks:
+            self._tasks.cancel_scope.cancel()
+        elif not hasattr(self, "_machine"):
+            self._release(None)
+
+    def _assemble(self) -> None:
+        driver = self.adapter._driver(self.launch)
+        project: Any = self.adapter._call("projector", object, launch=self.launch, driver=driver)
+        self.controls = self.adapter._controls(driver)
+        self.features = self.adapter._features(driver)
+        self._connection = Connection(self.launch)
+        self._machine = Machine(driver)
+        self._recorder = Recorder(
+            self._machine, project or (lambda _: None), self.epoch, replaying=self._replaying
+        )
+
+    async def _run(self) -> None:
+        failure: MeshkitError | None = None
+        try:
+            async with anyio.create_task_group() as self._tasks:
+                self._settle()
+                if not self.stopping:
+                    self._recorder.terminal = (await self._connection.open()).terminal
+                    self._progress.notify()
+                    await self._connection.run(lambda rs: self._act(self._recorder.record(rs)))
+                self._tasks.cancel_scope.cancel()
+        except Exception as exc:
+            failure = _cause(exc)
+        finally:
+            with anyio.CancelScope(shield=True):
+                self._tasks = None
+                if process := self._connection.process:
+                    self.exit_code = await process.close()
+                self._conclude(self.failure or failure)
+
+    def _conclude(self, failure: MeshkitError | None) -> None:
+        if isinstance(failure, errors.JournalError):
+            self.epoch.failure = failure
+        machine = self._machine
+        if failure is None and not self.stopping:
+            machine.run("exited", self.exit_code)
+            if self.exit_code != 0 or machine.current or not self._ready:
+                failure = self._exit_error()
+        self.failure = failure
+        if failure and self._ready and machine.current is None:
+            machine.outputs.append(Notice(str(failure), severity="error"))
+        end = TurnEnded("error", str(failure)) if failure else TurnEnded("aborted")
+        machine.shut_down(self._gone(), end)
+        self._settle(final=True)
+        self._release(self.failure)
+
+    def _release(self, failure: MeshkitError | None) -> None:
+        if self.launch.scratch:
+            remove_scratch(self.launch.scratch)
+        self.failure, self.ended = failure, True
+        self.epoch.end()
+        self._progress.notify()
+        self._tell(Ended())
+
+    def _settle(self, *, final: bool = False) -> None:
+        try:
+            if self.epoch.failure is None:
+                self._act(self._recorder.settle(final=final))
+        except errors.JournalError as exc:
+            self.failure = self.epoch.failure = exc
+            if self._tasks:
+                self._tasks.cancel_scope.cancel()
+
+    def _act(self, actions: list[Action]) -> None:
+        for action in actions:
+            match action:
+                case Spawn() | Write() | Resize():
+                    self._connection.post(action)
+                    continue
+                case Timer():
+                    if self._tasks:
+                        self._tasks.start_soon(self._wake, action)
+                    continue
+                case ConversationOpened(ref):
+                    self._open_conversation(ref)
+                    continue
+                case Approval() if self._tasks:
+                    self._deciding[action.id] = scope = anyio.CancelScope()
+                    self._tasks.start_soon(self._decide, action, scope)
+                case ApprovalClosed(approval) if approval.id in self._deciding:
+                    self._deciding.pop(approval.id).cancel()
+                case TurnClosed():
+                    self.turns_ended += 1
+            self._tell(action)
+        self._progress.notify()
+
+    def _open_conversation(self, ref: str) -> None:
+        self.conversation = self._recorder.projection.conversation = ref
+        if ref != self._announced:
+            self._announced = ref
+            self.epoch.journal.assign(self.epoch.id, self.adapter.name, ref)
+            self._tell(ConversationOpened(ref))
+
+    def _tell(self, milestone: Milestone) -> None:
+        try:
+            if self._listener:
+                self._listener(milestone)
+        except Exception:
+            log.exception("a runtime's listener failed on %s", type(milestone).__name__)
+
+    async def _wake(self, timer: Timer) -> None:
+        await anyio.sleep(timer.seconds)
+        self._machine.wake(timer)
+        self._settle()
+
+    async def _decide(self, approval: Approval, scope: anyio.CancelScope) -> None:
+        with scope, suppress(errors.ApprovalExpired):
+            answer = await decide(self._policy, approval, self._approval_timeout)
+            self._machine.approve(approval.id, answer)
+            self._settle()
+
+    async def _complete(self, call: Call) -> None:
+        self._settle()
+        try:
+            await self._until(lambda: call.done, f"acknowledge the {call.method}")
+        except errors.ProviderTimeout as exc:
+            self._machine.abandon(call, exc)
+            self._settle()
+        if error := self.epoch.failure or call.error:
+            raise error
+
+    async def _until(self, reached: Callable[[], bool], what: str) -> None:
+        with anyio.move_on_after(self._timeout):
+            while not (reached() or self.ended):
+                await self._progress.wait()
+            return
+        raise errors.ProviderTimeout(
+            f"{self.adapter.name} didn't {what} within {self._timeout:g} s; run "
+            f"{self.launch.command[0]!r} by hand to see what it waits for{self._last_words()}"
+        )
+
+    def _require(self, control: str) -> None:
+        if self._ready and control not in self.controls:
+            raise errors.Unsupported(f"{self.adapter.name} doesn't support {control}")
+        self._require_running()
+
+    def _require_running(self) -> None:
+        if self.ended or self.stopping or not self._ready:
+            raise self._gone()
+
+    def _gone(self) -> MeshkitError:
+        return self.failure or errors.NotRunning(
+            f"{self.adapter.name} is not running; connect again, with resume to carry on"
+        )
+
+    def _exit_error(self) -> errors.ProviderExited:
+        code, process = self.exit_code, self._connection.process
+        how = f"was killed by signal {-code}" if code and code < 0 else f"exited with code {code}"
+        remedy = (
+            "resume the conversation to carry on"
+            if self._ready
+            else f"check that {self.launch.command[0]!r} runs by itself"
+        )
+        return errors.ProviderExited(
+            f"{self.adapter.name} {how}; {remedy}{self._last_words()}",
+            exit_code=code,
+            stderr=process.stderr_tail if process else "",
+        )
+
+    def _last_words(self) -> str:
+        process = self._connection.process
+        printed = self._recorder.stray + self._connection.framer.unfinished[-_TAIL:]
+        tails = {
+            "It printed": "" if self._ready else printed.decode(errors="replace").strip(),
+            "Its stderr ends": process.stderr_tail[-_TAIL:].strip() if process else "",
+        }
+        return "".join(f"\n{title}:\n{tail}" for title, tail in tails.items() if tail)
+
+
+def _check_text(text: str) -> None:
+    try:
+        size = len(str.encode(text))
+    except (TypeError, UnicodeEncodeError):
+        raise errors.InvalidOption("a prompt must be a string of valid Unicode") from None
+    if size > MAX_RECORD_BYTES // 4:
+        raise errors.InvalidOption(f"the prompt has {size:,} bytes; the limit is 16 MiB")
+    if not size:
+        raise errors.InvalidOption("the prompt is empty")
+
+
+def _cause(exc: BaseException) -> MeshkitError:
+    while isinstance(exc, BaseExceptionGroup):
+        exc = exc.exceptions[0]
+    if isinstance(exc, MeshkitError):
+        return exc
+    error = errors.AdapterBroken(f"the runtime failed with {type(exc).__name__}: {exc}")
+    error.__cause__ = exc
+    return error
