@@ -18,6 +18,7 @@ BACKENDS = [
     pytest.param(("asyncio", {"use_uvloop": True}), id="uvloop"),
     pytest.param("trio", id="trio"),
 ]
+on_every_loop = pytest.mark.parametrize("anyio_backend", BACKENDS)
 in_both_modes = pytest.mark.parametrize("confined", [False, True], ids=["plain", "confined"])
 
 _HOST = """

@@ -8,9 +8,9 @@ import pytest
 from meshkit._errors import InvalidOption, ProviderNotInstalled, Unsupported
 from meshkit._process import spawn
 from tests.core.processes import (
-    BACKENDS,
     in_both_modes,
     make_launch,
+    on_every_loop,
     python,
     read_all,
     read_until,
@@ -19,7 +19,6 @@ from tests.core.processes import (
 )
 
 pytestmark = pytest.mark.anyio
-on_every_loop = pytest.mark.parametrize("anyio_backend", BACKENDS)
 MIB = 1024 * 1024
 
 

@@ -14,10 +14,10 @@ import pytest
 from meshkit._errors import ProviderNotInstalled, ProviderTimeout
 from meshkit._process import make_scratch, probe, remove_scratch, spawn
 from tests.core.processes import (
-    BACKENDS,
     host,
     in_both_modes,
     make_launch,
+    on_every_loop,
     python,
     read_all,
     read_until,
@@ -28,7 +28,6 @@ from tests.core.processes import (
 from tests.support import wait_until
 
 pytestmark = pytest.mark.anyio
-on_every_loop = pytest.mark.parametrize("anyio_backend", BACKENDS)
 on_pipes_and_terminal = pytest.mark.parametrize("terminal", [False, True], ids=["pipes", "pty"])
 
 # The second child has no parent, session or variable that ties it to the program.

@@ -106,3 +106,8 @@ def test_a_repository_around_a_hidden_folder_stays_out_of_reach(tmp_path):
     (home / "scope").mkdir(parents=True)
     output(make_launch(home), "git init -q")
     assert output(confined(home / "scope"), "ls -A ..") == "scope\n"
+
+
+def test_a_bare_repository_stays_bare(tmp_path, outside):
+    outside("git clone -q --bare main project/.git")
+    assert output(confined(tmp_path / "project"), "git rev-parse --is-bare-repository") == "true\n"

@@ -15,6 +15,8 @@ from pathlib import Path
 
 _SETTINGS = r"^(core\.(hookspath|worktree)|extensions\.worktreeconfig|include(if\..*)?\.path)$"
 _MAY_HAVE_SETTINGS = re.compile(r"hookspath|worktree|\[include", re.IGNORECASE)
+# git ignores these settings once a `commondir` file exists, so there can be no placeholder.
+_UNUSUAL_LAYOUT = re.compile(r"^\s*(worktree\s*=|bare\s*=\s*true)", re.IGNORECASE | re.MULTILINE)
 _READ_LIMIT = 1024 * 1024
 
 
@@ -57,8 +59,8 @@ def _describe(top: Path, git_dir: Path) -> Repository:
 def _sensitive(common_dir: Path, top: Path | None) -> Iterator[Path]:
     settings = _settings(common_dir)
     yield from (common_dir / "config", common_dir / "hooks")
-    if common_dir.name == ".git":
-        # git would take its config and hooks from wherever this file points.
+    if common_dir.name == ".git" and not _UNUSUAL_LAYOUT.search(_read(common_dir / "config")):
+        # git takes config and hooks from wherever this file points.
         yield common_dir / "commondir"
     worktrees = [path.parent for path in common_dir.glob("worktrees/*/commondir")]
     for git_dir in worktrees:
