@@ -1,0 +1,3 @@
+from meshkit_host.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,66 @@
+"""The table of commands. A command's module is imported only when that command runs.
+
+A target is a function with Typer's annotations, or a `typer.Typer` for a group of commands. It
+prints with the helpers of `meshkit_host.cli`, and fails by raising one of meshkit's errors.
+Another package adds a target through the `meshkit.commands` entry-point group.
+"""
+
+import importlib.metadata
+import pkgutil
+from typing import Any, NamedTuple
+
+import typer
+
+from meshkit_host.cli._errors import UsageError
+
+_GROUP = "meshkit.commands"
+
+
+class Command(NamedTuple):
+    name: str
+    target: str
+    summary: str
+
+
+# fmt: off
+SECTIONS: dict[str, list[Command]] = {
+    "Run an agent": [
+    ],
+    "Write an adapter": [
+    ],
+    "Run a team": [
+    ],
+}
+# fmt: on
+
+
+def built_in_commands() -> dict[str, Command]:
+    return {command.name: command for section in SECTIONS.values() for command in section}
+
+
+def plugin_commands() -> dict[str, Command]:
+    """A plugin can't replace a built-in command."""
+    taken = built_in_commands()
+    return {
+        offer.name: Command(offer.name, offer.value, f"From {offer.dist and offer.dist.name}.")
+        for offer in importlib.metadata.entry_points(group=_GROUP)
+        if offer.name not in taken
+    }
+
+
+def load(command: Command) -> Any:
+    try:
+        target = pkgutil.resolve_name(command.target)
+    except Exception as exc:
+        raise UsageError(
+            f"the {command.name} command ({command.target}) can't be imported: "
+            f"{type(exc).__name__}: {exc}; reinstall or remove its package"
+        ) from exc
+    app = typer.Typer(rich_markup_mode=None)
+    if isinstance(target, typer.Typer):
+        app.add_typer(target, name=command.name, no_args_is_help=True)
+    else:
+        app.command(command.name)(target)
+    loaded = typer.main.get_group(app).commands[command.name]
+    loaded.help = loaded.help or command.summary
+    return loaded

@@ -1,0 +1,90 @@
+"""Printing. Results go to stdout and progress to stderr, and no text is taken for markup."""
+
+import functools
+import json
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
+
+import typer
+
+from meshkit_host.cli._safety import safe, safe_json, safe_line
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, one value a line.")]
+
+
+def print_text(text: str, *, style: str | None = None, end: str = "\n") -> None:
+    """Print a result. `style` is one of Rich's, such as "bold red", and shows on a terminal."""
+    write(sys.stdout, text, style=style, end=end)
+
+
+def note(text: str, *, style: str | None = None, end: str = "\n") -> None:
+    """Print progress, a hint or a warning."""
+    write(sys.stderr, text, style=style, end=end)
+
+
+def print_json(value: object) -> None:
+    """Print one line of JSON. The value may hold dataclasses, and msgspec or pydantic models."""
+    import msgspec
+
+    try:
+        document = msgspec.json.encode(value, enc_hook=_plain).decode()
+    except UnicodeEncodeError:  # A file name that isn't UTF-8.
+        document = json.dumps(msgspec.to_builtins(value, enc_hook=_plain), separators=(",", ":"))
+    write_bytes(f"{safe_json(document)}\n".encode())
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print aligned columns. They wrap only on a terminal, so that a pipe gets a row a line."""
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=None, pad_edge=False)
+    for header in headers:
+        table.add_column(Text(header.upper()), overflow="fold")
+    for row in rows:
+        table.add_row(*(Text("-" if cell is None else safe_line(str(cell))) for cell in row))
+    console = _console(sys.stdout)
+    with console.capture() as captured:
+        console.print(table)
+    _send(sys.stdout, "".join(f"{line.rstrip()}\n" for line in captured.get().splitlines()))
+
+
+def write(stream: TextIO, text: str, *, style: str | None = None, end: str = "\n") -> None:
+    text = safe(text)
+    if style and text and stream.isatty():
+        console = _console(stream)
+        if console.color_system:
+            chosen = console.get_style(style)
+            text = (chosen.without_color if console.no_color else chosen).render(text)
+    _send(stream, text + end)
+
+
+def write_bytes(data: bytes) -> None:
+    sys.stdout.buffer.write(data)
+    sys.stdout.buffer.flush()
+
+
+def _send(stream: TextIO, text: str) -> None:
+    encoding = stream.encoding or "utf-8"
+    stream.write(text.encode(encoding, "replace").decode(encoding))
+    stream.flush()
+
+
+@functools.cache
+def _console(stream: TextIO) -> "Console":
+    from rich.console import Console
+
+    return Console(file=stream, width=None if stream.isatty() else 1_000_000)
+
+
+def _plain(value: Any) -> object:
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json", by_alias=True)
+    raise NotImplementedError(f"a {type(value).__name__} can't be printed as JSON")

@@ -1,0 +1,28 @@
+"""Making hostile text safe for a terminal."""
+
+import re
+
+# Controls but for tab and newline, then what reorders text or breaks lines, then lone surrogates.
+_UNSAFE = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+
+
+def safe(text: str) -> str:
+    """The text, with each character that could command a terminal spelled out, as in `\\x1b`."""
+    return _UNSAFE.sub(lambda found: spell(found[0]), text.replace("\r\n", "\n"))
+
+
+def safe_line(text: str, width: int | None = None) -> str:
+    """Safe text on one line, cut to `width` characters."""
+    line = safe(" ".join(text.split()))
+    return line if width is None or len(line) <= width else f"{line[: width - 1]}…"
+
+
+def safe_json(document: str) -> str:
+    """The same JSON value, with every unsafe character escaped."""
+    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", document)
+
+
+def spell(character: str) -> str:
+    return character.encode("unicode_escape").decode()
