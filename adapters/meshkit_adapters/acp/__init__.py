@@ -1,0 +1,29 @@
+"""Any program that speaks the Agent Client Protocol, and the base of adapters for such programs."""
+
+import meshkit as mk
+
+from ._driver import AcpDriver
+from ._projector import AcpProjector
+
+__all__ = ["AcpDriver", "AcpProjector"]
+
+
+@mk.hookimpl
+def meshkit_provider() -> mk.Provider:
+    return mk.Provider(
+        label="Any ACP agent",
+        command=(),
+        install_url="https://agentclientprotocol.com/overview/agents",
+        features=frozenset({"approvals", "mcp_servers", "model", "resume"}),
+        version_args=None,
+    )
+
+
+@mk.hookimpl
+def meshkit_driver(launch: mk.Launch) -> mk.Driver:
+    return AcpDriver(launch)
+
+
+@mk.hookimpl
+def meshkit_projector(driver: AcpDriver) -> mk.Projector:
+    return driver.projector.project

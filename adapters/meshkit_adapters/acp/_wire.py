@@ -1,0 +1,76 @@
+"""Translations between ACP's shapes and meshkit's that need no state."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import meshkit as mk
+
+_MARKS = {"completed": "x", "in_progress": "~"}
+
+
+def block_text(block: mk.Json) -> str:
+    """A content block as text. One that isn't text is named in brackets."""
+    match block:
+        case {"text": str(text)} | {"resource": {"text": str(text)}}:
+            return text
+        case {"uri": str(uri)} | {"resource": {"uri": str(uri)}} if not uri.startswith("data:"):
+            return f"[{uri}]"
+    return f"[{block['type']}]"
+
+
+def plan_text(entries: list[mk.Json]) -> str:
+    steps = (f"[{_MARKS.get(step.get('status', ''), ' ')}] {step['content']}" for step in entries)
+    return "\n".join(["Plan:", *steps])
+
+
+def content_of(call: mk.Json, kind: str) -> list[mk.Json]:
+    return [item for item in call.get("content") or () if item.get("type") == kind]
+
+
+def call_output(call: mk.Json) -> Any:
+    if texts := [block_text(item["content"]) for item in content_of(call, "content")]:
+        return "\n".join(texts)
+    return call.get("rawOutput") or content_of(call, "diff") or None
+
+
+def summary(call: mk.Json, arguments: Any) -> str:
+    """What a person approves. A title is the agent's own wording, so it never stands alone."""
+    title = str(call.get("title") or "")
+    match arguments:
+        case {"command": str(command)}:
+            return command
+        case None | {"title": _} if not call.get("rawInput") and not content_of(call, "diff"):
+            return title or "an unnamed tool call"
+    return f"{title} {json.dumps(arguments, ensure_ascii=False)}".strip()
+
+
+def usage(counts: mk.Json) -> mk.Usage:
+    names = ("input", "output", "cachedRead", "cachedWrite", "thought", "total")
+    sent, received, read, written, thought, total = (
+        count if isinstance(count := counts.get(f"{name}Tokens"), int) else 0 for name in names
+    )
+    # Agents disagree on whether input and output include the other counts. The total tells.
+    if total - sent - received >= read + written:
+        sent += read + written
+    if total - sent - received >= thought:
+        received += thought
+    return mk.Usage(max(total, sent + received), sent, received, read, written, thought)
+
+
+def cause(error: mk.ProviderRejected) -> str:
+    """Agents put the real reason in `data`, under a message such as "Internal error"."""
+    match error.data:
+        case str(detail) | {"details": str(detail)} | {"message": str(detail)}:
+            return str(error) if detail in str(error) else f"{error}: {detail}"
+    return str(error)
+
+
+def mcp_server(name: str, server: mk.McpServer) -> mk.Json:
+    if server.url:
+        return {"type": "http", "name": name, "url": server.url, "headers": _pairs(server.headers)}
+    return {"name": name, "command": server.command, "args": server.args, "env": _pairs(server.env)}
+
+
+def _pairs(values: Mapping[str, str]) -> list[mk.Json]:
+    return [{"name": name, "value": value} for name, value in values.items()]
