@@ -61,7 +61,8 @@ def prepare_launch(adapter: Adapter, **options: Unpack[Options]) -> Launch:
     """A launch that is ready to start, or the reason why it wouldn't. This blocks."""
     launch = describe_launch(adapter, **options)
     for option in _FEATURE_OPTIONS:
-        if getattr(launch, option) and option not in adapter.provider.features:
+        given = getattr(launch, option) != Launch.model_fields[option].default
+        if given and option not in adapter.provider.features:
             raise Unsupported(f"{adapter.name} doesn't support {option}; leave that option out")
     require_program(adapter, launch)
     launch = launch.model_copy(update={"confined": _can_confine(launch.sandbox)})
