@@ -1,0 +1,125 @@
+"""A session's messages, and the UI stream that shows them."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from meshkit._wire.base import Maybe, MessageId, Model
+from meshkit._wire.runtimes import PendingApproval
+
+Role = Literal["system", "user", "assistant", "tool"]
+
+
+class Producer(Model):
+    """Who made a message."""
+
+    kind: Literal["user", "mesh-agent", "agent", "agent-facing-mcp", "channel", "system"]
+    mesh_session_id: Maybe[str] = None
+    agent_name: Maybe[str] = None
+    delivery_id: Maybe[str] = None
+    subsystem: Maybe[str] = None
+
+
+class MessageStream(Model):
+    status: Literal["settled", "pending", "streaming", "complete", "error"] = "settled"
+
+
+class Message(Model):
+    id: str
+    session_id: str
+    role: Role
+    text: str
+    type: str = "text"
+    reply_to_message_id: Maybe[str] = None
+    stream: MessageStream = Field(default_factory=MessageStream)
+    active: bool = True
+    producer: Producer
+    seq: int
+    """Its place in the session, from 1."""
+    created_at: str
+
+
+class NewMessage(Model):
+    text: Annotated[str, Field(min_length=1, max_length=100_000)]
+    reply_to_message_id: Maybe[MessageId] = None
+    generate: bool = True
+    """If false, it is only recorded, and starts no turn."""
+
+
+class Accepted(Model):
+    accepted: Literal[True] = True
+    message_id: str
+
+
+class MessagePage(Model):
+    """Oldest first. `nextCursor` leads to earlier ones."""
+
+    messages: list[Message]
+    message_revision: int
+    next_cursor: Maybe[str] = None
+
+
+class TextPart(Model):
+    type: Literal["text"] = "text"
+    text: str
+
+
+class MessageItem(Model):
+    kind: Literal["message"] = "message"
+    id: str
+    seq: str
+    role: Literal["user", "assistant"]
+    parts: list[TextPart]
+    replyable: bool
+    status: Literal["streaming", "done", "error"] = "done"
+    producer: Producer
+    agent_name: Maybe[str] = None
+    mesh_session_id: Maybe[str] = None
+    delivery_id: Maybe[str] = None
+    reply_to_message_id: Maybe[str] = None
+    created_at: str
+
+
+class ApprovalItem(Model):
+    kind: Literal["approval"] = "approval"
+    id: str
+    seq: str
+    approval: PendingApproval
+
+
+UiItem = MessageItem | ApprovalItem
+
+
+class UiPage(Model):
+    items: list[UiItem]
+    older_cursor: Maybe[str] = None
+    newer_cursor: Maybe[str] = None
+
+
+class UiSnapshot(Model):
+    kind: Literal["snapshot"] = "snapshot"
+    cursor: str
+    items: list[UiItem]
+    oldest_cursor: Maybe[str] = None
+    has_more: bool
+    replaces_transcript: bool = True
+
+
+class UiUpsert(Model):
+    kind: Literal["upsert"] = "upsert"
+    cursor: str
+    item: UiItem
+
+
+class UiTarget(Model):
+    kind: str
+    id: str
+
+
+class UiRemove(Model):
+    kind: Literal["remove"] = "remove"
+    cursor: str
+    target: UiTarget
+
+
+UiFrame = UiSnapshot | UiUpsert | UiRemove
