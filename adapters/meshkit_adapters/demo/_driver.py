@@ -1,0 +1,69 @@
+"""Controls into JSON-RPC requests. A driver does no I/O: it yields what should happen."""
+
+from collections.abc import Sequence
+
+import meshkit as mk
+from meshkit_adapters.demo._history import not_found
+from meshkit_adapters.demo._program.wire import NO_SUCH_CONVERSATION, NO_SUCH_TURN
+from meshkit_adapters.demo._projector import turn_boundary
+
+
+class DemoDriver(mk.JsonRpcDriver):
+    """Overriding `steer`, `interrupt` and `send_with_images` is what offers them to the user."""
+
+    def start(self) -> mk.Steps:
+        launch = self.launch
+        if any(server.url for server in launch.mcp_servers.values()):
+            raise mk.Unsupported("demo doesn't support MCP servers by url; give a command")
+        yield mk.Spawn([*launch.command, *launch.args])
+        try:
+            # These go over the pipe, since any user of the machine can read a command line.
+            opened = yield self.call(
+                "open",
+                resume=launch.resume,
+                fork=launch.fork,
+                model=launch.model,
+                instructions=launch.instructions,
+                output_schema=launch.output_schema,
+                mcp_servers={name: s.model_dump() for name, s in launch.mcp_servers.items()},
+            )
+        except mk.ProviderRejected as refusal:
+            if refusal.code == NO_SUCH_CONVERSATION:
+                raise not_found(launch.resume or "") from refusal
+            raise
+        yield mk.ConversationOpened(opened["conversation"])
+
+    def send(self, text: str) -> mk.Steps:
+        yield self.call("prompt", text=text, images=[])
+
+    def send_with_images(self, text: str, images: Sequence[mk.Image]) -> mk.Steps:
+        pictures = [{"type": image.media_type, "data": image.base64} for image in images]
+        yield self.call("prompt", text=text, images=pictures)
+
+    def steer(self, turn: str, text: str) -> mk.Steps:
+        try:
+            yield self.call("steer", turn=turn, text=text)
+        except mk.ProviderRejected as refusal:
+            if refusal.code == NO_SUCH_TURN:
+                raise mk.NoActiveTurn("the turn ended first; send a prompt instead") from refusal
+            raise
+
+    def interrupt(self, turn: str) -> mk.Steps:
+        yield self.notify("interrupt", turn=turn)
+
+    def on_notification(self, method: str, params: mk.Json) -> mk.Steps | None:
+        # This runs for every streamed word, so it makes a generator only when it has to.
+        return self._move_turn(method, params) if method.startswith("turn/") else None
+
+    def on_request(self, method: str, params: mk.Json) -> mk.Steps | None:
+        return self._ask(params) if method == "approve" else None
+
+    def _move_turn(self, method: str, params: mk.Json) -> mk.Steps:
+        yield from turn_boundary(method, params)
+
+    def _ask(self, params: mk.Json) -> mk.Steps:
+        # Only this generator waits for the answer. Other frames go on arriving.
+        answer = yield mk.AskApproval(
+            params["call"], params["summary"], outlives_turn=params["background"]
+        )
+        return {"allowed": answer == "allow", "reason": answer.reason}

@@ -1,0 +1,57 @@
+"""Settled history, from the agent's own files: one of JSON Lines for each conversation."""
+
+import itertools
+from datetime import UTC, datetime
+from pathlib import Path
+
+import meshkit as mk
+from meshkit_adapters.demo._program import store
+from meshkit_adapters.demo._projector import project, turn_boundary
+
+_TITLE_LENGTH = 100
+
+
+def not_found(ref: str) -> mk.ConversationNotFound:
+    return mk.ConversationNotFound(
+        f"demo has no conversation {ref!r}; `meshkit history demo` lists them"
+    )
+
+
+def read_page(
+    launch: mk.Launch, conversation: str | Path, token: str, limit: int
+) -> mk.HistoryPage:
+    path = conversation if isinstance(conversation, Path) else store.find(launch.home, conversation)
+    if path is None:
+        raise not_found(str(conversation))
+    page = mk.read_jsonl(path, token, limit, opens_turn=lambda f: f.get("method") == "turn/started")
+    for entry in page.entries:
+        entry.at = entry.frame.get("at")
+        entry.parts += _parts(entry.frame)
+    return page
+
+
+def list_conversations(launch: mk.Launch) -> list[mk.StoredConversation]:
+    described = map(_describe, store.folder(launch.home).glob("*.jsonl"))
+    return [found for found in described if found and found.cwd == launch.cwd]
+
+
+def _parts(frame: mk.Json) -> tuple[mk.Part, ...]:
+    try:
+        return turn_boundary(frame.get("method", ""), frame.get("params", {})) or project(frame)
+    except (KeyError, TypeError, AttributeError):
+        # One damaged record mustn't hide the rest of the conversation.
+        return (mk.Unknown("a damaged record"),)
+
+
+def _describe(path: Path) -> mk.StoredConversation | None:
+    """None for a conversation that had no turn, and for a file that isn't one."""
+    try:
+        with path.open("rb") as file:
+            first = list(itertools.islice(filter(None, map(mk.parse_record, file)), 3))
+        updated_at = datetime.fromtimestamp(path.stat().st_mtime, UTC)
+    except OSError:
+        return None
+    match first:
+        case [{"params": {"cwd": str(cwd)}}, _, {"params": {"text": str(prompt)}}]:
+            return mk.StoredConversation(path.stem, updated_at, prompt[:_TITLE_LENGTH], Path(cwd))
+    return None
