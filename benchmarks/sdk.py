@@ -1,0 +1,55 @@
+"""The embedding API beside claude-agent-sdk and the official ACP SDK."""
+
+import functools
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.measure import firehose, heading, interleaved, row
+
+BURST = 100_000
+CLAUDE_SDK, ACP_SDK = "claude-agent-sdk", "agent-client-protocol"
+
+
+def python(*arguments):
+    with tempfile.TemporaryDirectory() as home:
+        env = {
+            "HOME": home,
+            "PATH": os.environ["PATH"],
+            "PYTHONPATH": str(Path(__file__).parents[1]),
+        }
+        command = [sys.executable, *map(str, arguments)]
+        return json.loads(subprocess.check_output(command, env=env, cwd=home))
+
+
+def read(libraries, count, rate=0):
+    run = functools.partial(python, "-m", "benchmarks.sdk_readers")
+    contenders = {name: functools.partial(run, name, firehose(), count, rate) for name in libraries}
+    return interleaved(contenders).values()
+
+
+def import_time(statement):
+    clock = "time.perf_counter() * 1000"
+    code = f"import time; t = {clock}; {statement}; print('{{\"ms\": %f}}' % ({clock} - t))"
+    return functools.partial(python, "-c", code)
+
+
+def main():
+    heading("Embedding, on stream-json", CLAUDE_SDK)
+    ours, theirs = read(["claude-code", CLAUDE_SDK], BURST)
+    speed, memory = "frames_per_cpu_second", "peak_megabytes"
+    row("Frames per CPU second", ours[speed], theirs[speed], "at least", 3)
+    row("Peak memory, MB", ours[memory], theirs[memory], "at most", 0.8)
+    ours, theirs = read(["claude-code", CLAUDE_SDK], 1000, rate=200)
+    row("Median latency at 200/s, ms", ours["latency_ms"], theirs["latency_ms"], "at most", 1.5)
+    statements = ["import meshkit", "from meshkit import connect", "import claude_agent_sdk"]
+    *ours, theirs = interleaved({text: import_time(text) for text in statements}).values()
+    for statement, figures in zip(statements, ours, strict=False):
+        row(f"`{statement}`, ms", figures["ms"], theirs["ms"], "at most", 0.25)
+
+    heading("Embedding, on ACP", ACP_SDK)
+    ours, theirs = read(["acp", ACP_SDK], BURST)
+    row("Frames per CPU second", ours[speed], theirs[speed], "at least", 8)
