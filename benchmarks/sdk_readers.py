@@ -47,7 +47,8 @@ class Meter:
 async def read_meshkit(provider, firehose, meter):
     import meshkit
 
-    journal = Path.home() / "journal.db"
+    provider, _, file = provider.partition(":")
+    journal = Path.home() / file if file else None
     async with meshkit.connect(provider, command=[firehose], journal=journal) as agent:
         meter.start()
         turn, lengths = await agent.send(meter.prompt), {}
@@ -96,7 +97,8 @@ async def read_acp_sdk(firehose, meter):
         session = await connection.new_session(cwd="/", mcp_servers=[])
         meter.start()
         await connection.prompt(
-            session_id=session.session_id, prompt=[acp.text_block(meter.prompt)]
+            session_id=session.session_id,
+            prompt=[acp.schema.TextContentBlock(type="text", text=meter.prompt)],
         )
         meter.stop()
 

@@ -41,13 +41,16 @@ class Connection:
         """Deliver records until the program's output ends."""
         process = self.process
         assert process is not None
+
+        def frame_and_deliver(data: bytes) -> None:
+            if records := self.framer.feed(data):
+                deliver(records)
+
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(process.drain_stderr)
             # A task of its own, so a program that is slow to read never stops us reading it.
             tasks.start_soon(self._write, process)
-            while data := await process.receive():
-                if records := self.framer.feed(data):
-                    deliver(records)
+            await process.pump(frame_and_deliver)
             if records := self.framer.finish():
                 deliver(records)
             await process.close()

@@ -1,8 +1,9 @@
 """The protocol's ids and times."""
 
+import functools
 import secrets
 import string
-from datetime import UTC, datetime
+import time
 
 _ALPHABET = string.digits + string.ascii_letters
 
@@ -12,4 +13,10 @@ def new_id(prefix: str) -> str:
 
 
 def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    second, nanoseconds = divmod(time.time_ns(), 1_000_000_000)
+    return f"{_format_second(second)}.{nanoseconds // 1_000_000:03}Z"
+
+
+@functools.lru_cache(maxsize=1)
+def _format_second(second: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(second))

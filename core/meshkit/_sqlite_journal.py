@@ -12,10 +12,11 @@ import msgspec
 from meshkit._cursor import birth
 from meshkit._errors import JournalError
 from meshkit._events import Event
-from meshkit._frames import Remove, Upsert
+from meshkit._frames import Append, Remove, Upsert
 from meshkit._journal import RETENTION_BYTES, Batch, Change, StoredEvent
 
 FORMAT_VERSION = 1
+_REMEMBERED_TOTALS = 4096
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS batches (
@@ -38,6 +39,7 @@ _UPSERT = """
 INSERT INTO events VALUES (?, ?, ?, ?, ?) ON CONFLICT (epoch, id)
 DO UPDATE SET born = excluded.born, changed = excluded.changed, body = excluded.body
 """
+_INSERT = "INSERT INTO batches VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
 _BATCHES = "SELECT size, first, at, records, changes FROM batches WHERE epoch = ?"
 
 _decode_records = msgspec.msgpack.Decoder(list[bytes | None]).decode
@@ -57,6 +59,7 @@ class SqliteJournal:
     ) -> None:
         self._name = "the temporary journal" if path is None else f"the journal {os.fspath(path)}"
         self._retention = retention
+        self._totals: dict[str, int] = {}  # Bytes ever written. An epoch has only one writer.
         with self._failing_as("open"):
             if path is not None:
                 Path(path).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -84,20 +87,32 @@ class SqliteJournal:
         changes = msgspec.json.encode(batch.changes)
         records = msgspec.msgpack.encode(batch.records)
         size = max(len(records), len(changes))
-        with self._failing_as("write"), self._db as db:
-            db.execute("BEGIN IMMEDIATE")
-            newest = db.execute(
-                "SELECT total FROM batches WHERE epoch = ? ORDER BY last DESC LIMIT 1", (epoch,)
-            ).fetchone()
-            total = size + (newest[0] if newest else 0)
-            db.execute(
-                "INSERT INTO batches VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                (epoch, batch.last, batch.first, size, total, batch.at, changes, records),
-            )
-            for change in batch.changes:
-                self._index(epoch, change)
-            if total > self._retention:
-                self._trim(epoch, total)
+        try:
+            total = size + (self._totals.get(epoch) or self._total(epoch))
+            row = (epoch, batch.last, batch.first, size, total, batch.at, changes, records)
+            indexed = [change for change in batch.changes if type(change.operation) is not Append]
+            if not indexed and total <= self._retention:
+                # Most batches only add text, and one statement is the quickest commit.
+                self._db.execute(_INSERT, row)
+            else:
+                with self._db as db:
+                    db.execute("BEGIN IMMEDIATE")
+                    db.execute(_INSERT, row)
+                    for change in indexed:
+                        self._index(epoch, change)
+                    if total > self._retention:
+                        self._trim(epoch, total)
+        except sqlite3.Error as exc:
+            raise self._failure("write", exc) from exc
+        if len(self._totals) > _REMEMBERED_TOTALS:
+            self._totals.clear()
+        self._totals[epoch] = total
+
+    def _total(self, epoch: str) -> int:
+        newest = self._db.execute(
+            "SELECT total FROM batches WHERE epoch = ? ORDER BY last DESC LIMIT 1", (epoch,)
+        ).fetchone()
+        return int(newest[0]) if newest else 0
 
     def _index(self, epoch: str, change: Change) -> None:
         match change.operation:
@@ -198,6 +213,9 @@ class SqliteJournal:
         try:
             yield
         except (sqlite3.Error, OSError, msgspec.DecodeError) as exc:
-            raise JournalError(
-                f"can't {action} {self._name}: {exc}; check the file and the free space on its disk"
-            ) from exc
+            raise self._failure(action, exc) from exc
+
+    def _failure(self, action: str, cause: Exception) -> JournalError:
+        return JournalError(
+            f"can't {action} {self._name}: {cause}; check the file and the free space on its disk"
+        )

@@ -1,15 +1,18 @@
 """Non-blocking reads and writes that never wait for a program that has exited."""
 
+import asyncio
 import contextlib
 import os
 import selectors
 from collections import deque
+from collections.abc import Callable
 from io import FileIO
 
 import anyio
 from anyio.lowlevel import checkpoint
 
 from meshkit._process.tree import Tree
+from meshkit._tasks import running_asyncio_loop
 
 _CHUNK = 256 * 1024
 # More than a pipe can hold. It only stops a writer that has outlived the program.
@@ -56,6 +59,38 @@ class Reader(_Channel):
                     await anyio.wait_readable(self._selector.fileno())
             woken = True
         return self._backlog.popleft() if self._backlog else b""
+
+    async def pump(self, deliver: Callable[[bytes], None]) -> None:
+        """Pass on each piece of output until there is no more."""
+        if (loop := running_asyncio_loop()) is not None:
+            async with self._busy:
+                await self._pump_by_callback(loop, deliver)
+        while data := await self.receive():
+            deliver(data)
+
+    async def _pump_by_callback(
+        self, loop: asyncio.AbstractEventLoop, deliver: Callable[[bytes], None]
+    ) -> None:
+        """Delivers with no task to wake, which halves the delay. `receive` deals with the end."""
+        done = loop.create_future()
+
+        def on_readable() -> None:
+            try:
+                if done.done():
+                    return
+                if not self._ended and (data := self._read()):
+                    deliver(data)
+                elif self._ended or data == b"" or self._tree.poll() is not None:
+                    done.set_result(None)
+            except Exception as exc:
+                done.set_exception(exc)
+
+        if not self._ended:
+            loop.add_reader(fd := self._selector.fileno(), on_readable)
+            try:
+                await done
+            finally:
+                loop.remove_reader(fd)
 
     def finish(self) -> deque[bytes]:
         """Take what has been written so far as the last of it, and return what is unread."""

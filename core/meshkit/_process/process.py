@@ -53,6 +53,7 @@ class Process:
         self._stderr = Reader(started.stderr, tree) if started.stderr else None
         self.receive = self._stdout.receive
         """The next piece of output, or b"" once there is no more."""
+        self.pump = self._stdout.pump
         self._tail = b""
         self._waiting = anyio.Lock()
         self._closing = anyio.Lock()
