@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from meshkit._errors import InvalidOption, ProviderRejected
+from meshkit._errors import InvalidOption, MeshkitError
 from meshkit._parts import Json, Part
 
 Decision = Literal["allow", "deny", "cancel"]
@@ -49,7 +49,7 @@ class Reply:
 
     key: Hashable
     value: Any = None
-    error: ProviderRejected | str | None = None
+    error: MeshkitError | str | None = None
 
 
 @dataclass(frozen=True)

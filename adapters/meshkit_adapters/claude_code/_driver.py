@@ -1,0 +1,264 @@
+"""Speaks Claude Code's stream-json protocol.
+
+Not every turn answers a prompt: a steer that came too late, and a background task that ended,
+each start one. The program says which input it takes up, by the uuid that we gave it, and only
+that starts the caller's turn.
+"""
+
+import itertools
+import json
+from collections.abc import Sequence
+from uuid import uuid4
+
+import msgspec
+
+import meshkit as mk
+
+from . import _messages as messages
+from . import _program, _store
+from ._messages import field
+from ._permissions import writes_outside_roots
+
+_OWN_CONVERSATION_FLAGS = ("--session-id", "--continue", "-c", "--resume", "-r")
+
+
+class ClaudeDriver(mk.Driver):
+    def __init__(self, launch: mk.Launch, settings: mk.Json) -> None:
+        super().__init__(launch)
+        self._settings = settings
+        self._request_ids = itertools.count(1)
+        self._handshake: str | None = None
+        self._conversation: str | None = None
+        self._turn: str | None = None
+        self._unread: dict[str, str] = {}
+        """Prompts and steers that the program hasn't taken up, by uuid."""
+        self._prompt: str | None = None
+        """The one of those whose caller waits for a turn."""
+        self._answering = False
+        """Whether the open turn is a caller's."""
+        self._tracks_input = False
+        """Whether the program reports each input's progress. If not, we go by order."""
+        self._notified = False
+        """Whether a background task has ended since the last reply."""
+        self._error: str | None = None
+
+    def start(self) -> mk.Steps:
+        launch, new = self.launch, None
+        if launch.resume:
+            _store.check_ref(launch.resume)
+        if (launch.fork or not launch.resume) and not _program.passes(
+            launch, *_OWN_CONVERSATION_FLAGS
+        ):
+            new = str(uuid4())
+        yield _program.spawn(launch, new, self._settings)
+        request = self._request("initialize")
+        self._handshake = str(request.key)
+        yield request
+        self._handshake = None
+        yield from self._open_conversation(new or launch.resume)
+
+    def send(self, text: str) -> mk.Steps:
+        return self.send_with_images(text, ())
+
+    def send_with_images(self, text: str, images: Sequence[mk.Image]) -> mk.Steps:
+        self._prompt = str(uuid4())
+        yield self._input(self._prompt, text, images)
+
+    def steer(self, turn: str, text: str) -> mk.Steps:
+        yield self._input(str(uuid4()), text, ())
+
+    def interrupt(self, turn: str) -> mk.Steps:
+        yield self._request("interrupt")
+
+    def receive(self, frame: mk.Json) -> mk.Steps | None:
+        if self._turn is not None and frame.get("type") == "stream_event":
+            return None
+        return self._react(frame)
+
+    def _input(self, name: str, text: str, images: Sequence[mk.Image]) -> mk.Write:
+        self._unread[name] = text
+        pictures = [
+            {
+                "type": "image",
+                "source": {"type": "base64", "media_type": i.media_type, "data": i.base64},
+            }
+            for i in images
+        ]
+        content = [*pictures, {"type": "text", "text": text}] if pictures else text
+        return mk.Write(
+            {"type": "user", "uuid": name, "message": {"role": "user", "content": content}}
+        )
+
+    def _request(self, subtype: str) -> mk.Request:
+        key = f"meshkit-{next(self._request_ids)}"
+        frame = {"type": "control_request", "request_id": key, "request": {"subtype": subtype}}
+        return mk.Request(key, frame)
+
+    def _open_conversation(self, ref: object) -> mk.Steps:
+        if isinstance(ref, str) and ref != self._conversation:
+            self._conversation = ref
+            yield mk.ConversationOpened(ref)
+
+    def _react(self, frame: mk.Json) -> mk.Steps:
+        match frame:
+            case {"type": "control_request", "request_id": key}:
+                yield from self._serve(key, field(frame, "request"))
+            case {"type": "control_cancel_request", "request_id": key}:
+                yield mk.Withdraw(key)
+            case {"type": "control_response", "response": {"request_id": str(key)} as response}:
+                refused = response.get("subtype") == "error"
+                yield mk.Reply(key, error=str(response.get("error")) if refused else None)
+            case {"parent_tool_use_id": str()}:
+                pass
+            case {"type": "command_lifecycle", "command_uuid": str(name)}:
+                yield from self._follow_input(name, frame.get("state"))
+            case {"type": "system", "subtype": "init"}:
+                yield from self._take_up(_inputs(frame))
+                yield from self._open_conversation(frame.get("session_id"))  # /clear changes it.
+            case {"type": "system", "subtype": "task_notification"}:
+                self._notified = True
+            case {"type": "user", "isReplay": True, "uuid": str(name)}:
+                # Inputs that are about to merge into one message are also echoed one by one.
+                if self._turn or not self._tracks_input:
+                    yield from self._take_up([name])
+            case {"type": "stream_event", "event": {"type": "message_start"} as event}:
+                yield from self._note_reply(event)
+            case {"type": "assistant" | "user"} if not frame.get("isSynthetic"):
+                yield from self._note_reply(frame)
+            case {"type": "result"} if self._handshake:
+                yield self._refuse_start(self._handshake, frame)
+            case {"type": "result"}:
+                yield from self._end_turn(frame)
+
+    def _follow_input(self, name: str, state: object) -> mk.Steps:
+        self._tracks_input = True
+        if state == "started" and self._turn is None and [name] == [*self._unread]:
+            # Nothing can merge with it, so don't wait for `init`, which /compact sends late.
+            yield from self._take_up([name])
+        elif state in ("cancelled", "discarded", "refused") and name == self._prompt:
+            yield from self._take_up([name])
+            yield from self._close_turn(
+                mk.TurnEnded("error", f"the prompt was {state}; send it again")
+            )
+
+    def _take_up(self, names: list[str]) -> mk.Steps:
+        """Inputs that the program takes up together become one message, under the last uuid."""
+        names = [name for name in names if name in self._unread]
+        if not names:
+            return
+        if self._prompt in names:
+            # It may have joined a turn that the program began just then. The rest is its answer.
+            yield from self._close_turn(mk.TurnEnded())
+            yield from self._open_turn(names[-1], prompted=True)
+        elif self._turn is None:
+            yield from self._open_turn(names[-1], prompted=False)
+        yield mk.UserMessage(names[-1], "\n".join(map(self._unread.pop, names)))
+
+    def _note_reply(self, frame: mk.Json) -> mk.Steps:
+        self._notified = False
+        self._error = messages.api_error(frame) if messages.is_api_error(frame) else None
+        if self._turn is None and self._prompt and not self._tracks_input:
+            yield from self._take_up([self._prompt])
+        elif self._turn is None:
+            yield from self._open_turn(messages.reply_id(frame), prompted=False)
+
+    def _open_turn(self, name: str | None, *, prompted: bool) -> mk.Steps:
+        self._turn, self._answering = name or str(uuid4()), prompted
+        if prompted:
+            self._prompt = None
+        yield mk.TurnStarted(self._turn, unprompted=not prompted)
+
+    def _close_turn(self, end: mk.TurnEnded) -> mk.Steps:
+        if self._turn is not None:
+            self._turn, self._answering, self._error = None, False, None
+            yield end
+
+    def _end_turn(self, result: mk.Json) -> mk.Steps:
+        named = _inputs(result)
+        empty = not (result.get("result") or result.get("is_error"))
+        leftover = not named and (messages.is_injected(result) or (self._notified and empty))
+        self._notified = False
+        if self._turn is None and not leftover:
+            guessed = [self._prompt] if self._prompt and not self._tracks_input else []
+            yield from self._take_up(named or guessed)
+        if self._turn is None:
+            yield from self._open_turn(messages.reply_id(result), prompted=False)
+        if not (leftover and self._answering and not self._tracks_input):
+            yield from self._close_turn(_ending(result, self._error))
+
+    def _refuse_start(self, handshake: str, result: mk.Json) -> mk.Reply:
+        cause = _cause(result)
+        if self.launch.resume and "No conversation found" in cause:
+            return mk.Reply(handshake, error=_store.not_found(self.launch.resume))
+        return mk.Reply(handshake, error=f"Claude Code refused to start: {cause}")
+
+    def _serve(self, key: str, request: mk.Json) -> mk.Steps:
+        reply: mk.Json = {"subtype": "success", "request_id": key}
+        match request.get("subtype"):
+            case "can_use_tool":
+                reply["response"] = yield from self._ask(key, request)
+            case "elicitation":
+                reply["response"] = {"action": "decline"}
+            case subtype:
+                reply |= {"subtype": "error", "error": f"meshkit doesn't serve {subtype}"}
+        yield mk.Write({"type": "control_response", "response": reply})
+
+    def _ask(self, key: str, request: mk.Json) -> mk.Steps:
+        tool, arguments, turn = str(request.get("tool_name")), field(request, "input"), self._turn
+        if writes_outside_roots(self.launch, tool, arguments):
+            return {"behavior": "deny", "message": "That path is outside the working roots."}
+        command = arguments.get("command") if tool == "Bash" else None
+        answer: mk.Answer = yield mk.AskApproval(
+            str(request.get("tool_use_id") or key),
+            str(command or f"{tool} {json.dumps(arguments, ensure_ascii=False)}"),
+            tool,
+            arguments,
+            key=key,
+            outlives_turn=turn is None or bool(request.get("agent_id")),
+        )
+        if answer == "allow":
+            return {"behavior": "allow", "updatedInput": arguments}
+        return {
+            "behavior": "deny",
+            "message": answer.reason or "The user denied this tool call.",
+            "interrupt": answer == "cancel" and turn == self._turn,
+        }
+
+
+def _inputs(frame: mk.Json) -> list[str]:
+    names = frame.get("user_message_uuids")
+    return [name for name in names if isinstance(name, str)] if isinstance(names, list) else []
+
+
+def _cause(result: mk.Json) -> str:
+    errors = result.get("errors")
+    listed = "; ".join(map(str, errors)) if isinstance(errors, list) else None
+    text = str(result.get("result") or listed or result.get("subtype"))
+    return messages.explain_error(text, result.get("api_error_status"))
+
+
+def _ending(result: mk.Json, error: str | None) -> mk.TurnEnded:
+    usage = _usage(result)
+    if str(result.get("terminal_reason")).startswith("aborted"):
+        return mk.TurnEnded("aborted", usage=usage)
+    if result.get("is_error") or str(result.get("subtype")).startswith("error"):
+        return mk.TurnEnded("error", error or _cause(result), usage)
+    outcome = messages.STOP_OUTCOMES.get(str(result.get("stop_reason")), "completed")
+    return mk.TurnEnded(outcome, usage=usage, output=result.get("structured_output"))
+
+
+def _usage(result: mk.Json) -> mk.Usage | None:
+    """`usage` leaves out subagents and compaction, and `modelUsage` is a running total."""
+    models = field(result, "model_usage_since_last_result")
+    total = mk.Usage(0, 0, 0) if models else messages.api_usage(field(result, "usage"))
+    for spent in (field(models, name) for name in models):
+        tokens = messages.count_tokens(
+            spent.get("inputTokens"),
+            spent.get("outputTokens"),
+            spent.get("cacheReadInputTokens"),
+            spent.get("cacheCreationInputTokens"),
+            spent.get("thinkingTokens"),
+        )
+        cost = spent.get("costUSD")
+        total += msgspec.structs.replace(tokens, cost_usd=cost if isinstance(cost, float) else None)
+    return total if total.total else None

@@ -1,0 +1,240 @@
+"""Projects stored conversations, in which a turn's start and end have to be inferred.
+
+Records are read in file order. `parentUuid` would skip what came before a compaction, and the
+results of parallel calls.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from dataclasses import field as default
+from pathlib import Path
+from typing import Any
+
+import meshkit as mk
+
+from . import _messages as messages
+from ._messages import field
+from ._prompts import Prompt, read_prompt
+from ._subagents import Subagents, is_inline
+
+_QUIET = frozenset(
+    {
+        *("api-request", "api-request-blob", "api-request-route", "api-request-shape"),
+        *("queue-operation", "last-prompt", "cost-state", "tools-used", "call-started"),
+        *("atis-latch", "mode", "permission-mode", "progress", "summary", "tag", "pr-link"),
+        *("ai-title", "custom-title", "agent-name", "agent-color", "agent-setting"),
+        *("file-history-snapshot", "file-history-delta", "attribution-snapshot"),
+        *("content-replacement", "worktree-state"),
+    }
+)
+_MALFORMED = (KeyError, TypeError, AttributeError)
+
+
+def read_page(path: Path, token: str, limit: int) -> mk.HistoryPage:
+    page = mk.read_jsonl(path, token, limit, opens_turn=_starts_page)
+    page.entries = Subagents(path).insert(page.entries)
+    reader = _Reader()
+    for entry in page.entries:
+        if entry.frame:
+            reader.read(entry)
+    reader.finish(followed=page.followed)
+    return page
+
+
+def _is_manual_compaction(record: mk.Json) -> bool:
+    return field(record, "compactMetadata").get("trigger") == "manual"
+
+
+def _is_compact_command(prompt: Prompt) -> bool:
+    return (prompt.typed or "").partition(" ")[0] == "/compact"
+
+
+def _starts_page(record: mk.Json) -> bool:
+    if is_inline(record):
+        return False
+    prompt = read_prompt(record)
+    # /compact is stored after the compaction that it caused, and the two belong together.
+    opens = prompt.typed is not None or prompt.notification is not None
+    return _is_manual_compaction(record) or (opens and not _is_compact_command(prompt))
+
+
+@dataclass
+class _Turn:
+    last: mk.HistoryEntry | None = None
+    """The latest entry that belongs to it. The end goes there."""
+    unnamed: mk.HistoryEntry | None = None
+    """The entry that opened it, while its id has to wait for the first reply."""
+    outcome: mk.Outcome = "aborted"
+    """How it ended, if nothing more was stored."""
+    over: bool = False
+    error: str | None = None
+    answers: dict[str, Any] = default(default_factory=dict)
+    output: Any = None
+    usage: dict[str | None, mk.Usage] = default(default_factory=dict)
+    """By message, since each block's record repeats it."""
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self._turn = _Turn()
+        self._replies = messages.Replies()
+        self._compaction: mk.Compaction | None = None
+        self._early: list[tuple[mk.HistoryEntry, mk.Compaction]] = []
+        """A compaction whose /compact is still to come."""
+
+    def read(self, entry: mk.HistoryEntry) -> None:
+        record = entry.frame
+        entry.at = record.get("timestamp")
+        try:
+            if parent := record.get("parent_tool_use_id"):
+                entry.parts += self._subagent(record, parent)
+            else:
+                entry.parts += self._main(entry)
+        except _MALFORMED:
+            entry.parts.append(mk.Unknown(f"a malformed {record.get('type')} record"))
+        if entry.parts and self._turn.last:
+            self._turn.last = entry
+
+    def finish(self, *, followed: bool) -> None:
+        self._place_early_compaction()
+        if followed or self._turn.over:
+            self._end_turn()
+
+    def _subagent(self, record: mk.Json, parent: str) -> Iterator[mk.Part]:
+        if record.get("type") == "assistant":
+            self._count(record)
+            yield from self._replies.parts(record, parent)
+        elif record.get("type") == "user":
+            yield from messages.tool_results(record, parent)
+
+    def _main(self, entry: mk.HistoryEntry) -> Iterator[mk.Part]:
+        record = entry.frame
+        name = record.get("uuid") or f"record-{entry.identity}"
+        match str(record.get("type")):
+            case "assistant":
+                yield from self._assistant(entry)
+            case "user" if record.get("isCompactSummary") and self._compaction:
+                self._compaction.text, self._compaction = messages.text_of(record), None
+            case "user" if record.get("isCompactSummary"):
+                yield mk.Compaction(name, messages.text_of(record))
+            case "user":
+                yield from self._user(entry, name)
+            case "attachment":
+                yield from _attached(field(record, "attachment"), name)
+            case "system":
+                yield from self._system(entry, name)
+            case kind if kind not in _QUIET:
+                yield mk.Unknown(kind, record.get("uuid"))
+
+    def _system(self, entry: mk.HistoryEntry, name: str) -> Iterator[mk.Part]:
+        record = entry.frame
+        subtype = record.get("subtype")
+        if subtype == "compact_boundary":
+            self._compaction = mk.Compaction(name)
+            if _is_manual_compaction(record):
+                self._end_turn()
+                self._early.append((entry, self._compaction))
+            else:
+                yield self._compaction
+            return
+        if subtype == "local_command":
+            self._settle("completed")
+        elif subtype == "turn_duration":
+            self._turn.over = True
+        yield from messages.system_parts(record)
+
+    def _assistant(self, entry: mk.HistoryEntry) -> Iterator[mk.Part]:
+        record, turn = entry.frame, self._turn
+        message = field(record, "message")
+        if message.get("model") == "<synthetic>" and messages.text_of(record) == (
+            "No response requested."
+        ):
+            return  # Written on resume, so that the user's turn doesn't come twice in a row.
+        self._name_turn(record)
+        self._count(record)
+        turn.last = entry
+        self._replies.expect(message.get("id"), record.get("apiBlockIndex"))
+        parts = list(self._replies.parts(record, None))
+        calls = [part for part in parts if isinstance(part, mk.ToolCall)]
+        turn.answers |= {call.id: call.input for call in calls if call.name == "StructuredOutput"}
+        stop = str(message.get("stop_reason"))
+        if messages.is_api_error(record):
+            self._settle("error", messages.api_error(record))
+        elif stop in messages.STOP_OUTCOMES and not calls:
+            self._settle(messages.STOP_OUTCOMES[stop])
+        else:
+            # Older versions stored no stop reason.
+            cut = calls or stop == "tool_use" or record.get("isAbortedMidStream")
+            turn.outcome, turn.error, turn.over = "aborted" if cut else "completed", None, False
+        yield from parts
+
+    def _user(self, entry: mk.HistoryEntry, name: str) -> Iterator[mk.Part]:
+        record, prompt = entry.frame, read_prompt(entry.frame)
+        for result in messages.tool_results(record, None):
+            if result.status == "completed" and result.call in self._turn.answers:
+                self._turn.output = self._turn.answers[result.call]
+                self._settle("completed")
+            yield result
+        if prompt.typed is not None:
+            self._begin_turn(entry, prompt)
+            yield mk.TurnStarted(name)
+            yield mk.UserMessage(name, prompt.typed)
+            yield from (compaction for _, compaction in self._early)
+            self._early.clear()
+        elif prompt.notification is not None:
+            if self._turn.unnamed is None:
+                self._begin_turn(entry, prompt)
+                self._turn.unnamed = entry
+            yield mk.Notice(prompt.notification, name)
+        elif prompt.interrupted:
+            self._name_turn(record)
+            self._settle("aborted")
+        elif prompt.command_output is not None:
+            self._settle("completed")
+            yield from messages.command_output(name, prompt.command_output)
+        if prompt.context:
+            yield mk.Notice(prompt.context, f"{name}:context")
+
+    def _count(self, record: mk.Json) -> None:
+        usage = messages.api_usage(field(field(record, "message"), "usage"))
+        known = self._turn.usage.get(name := messages.reply_id(record))
+        if known is None or usage.total > known.total:
+            self._turn.usage[name] = usage
+
+    def _settle(self, outcome: mk.Outcome, error: str | None = None) -> None:
+        self._turn.outcome, self._turn.error, self._turn.over = outcome, error, True
+
+    def _name_turn(self, reply: mk.Json) -> None:
+        if opener := self._turn.unnamed:
+            opener.parts.insert(0, mk.TurnStarted(messages.reply_id(reply)))
+            self._turn.unnamed = None
+
+    def _begin_turn(self, entry: mk.HistoryEntry, prompt: Prompt) -> None:
+        self._end_turn()
+        if not _is_compact_command(prompt):
+            self._place_early_compaction()
+        self._turn.last, self._replies = entry, messages.Replies()
+
+    def _place_early_compaction(self) -> None:
+        for entry, compaction in self._early:
+            entry.parts.append(compaction)
+        self._early.clear()
+
+    def _end_turn(self) -> None:
+        turn, self._turn = self._turn, _Turn()
+        if turn.last and not turn.unnamed:
+            usage = sum(turn.usage.values(), mk.Usage(0, 0, 0))
+            spent = usage if usage.total else None
+            turn.last.parts.append(mk.TurnEnded(turn.outcome, turn.error, spent, turn.output))
+
+
+def _attached(attachment: mk.Json, name: str) -> Iterator[mk.Part]:
+    """Input that joined a running turn. The other attachments are context for the model."""
+    if attachment.get("type") != "queued_command":
+        return
+    text = "\n".join(messages.texts(messages.as_blocks(attachment.get("prompt"))))
+    name = attachment.get("source_uuid") or name
+    if messages.is_injected(attachment) or attachment.get("commandMode") == "task-notification":
+        yield mk.Notice(text, name)
+    else:
+        yield mk.UserMessage(name, text)

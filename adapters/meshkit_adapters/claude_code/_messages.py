@@ -1,0 +1,200 @@
+"""What live frames and stored records share: messages, their blocks, and how a turn ends."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import meshkit as mk
+
+from ._program import LOGIN_REMEDY
+
+STOP_OUTCOMES: dict[str, mk.Outcome] = {
+    "end_turn": "completed",
+    "stop_sequence": "completed",
+    "max_tokens": "length",
+    "model_context_window_exceeded": "length",
+    "refusal": "content-filter",
+}
+_EXIT_CODE = re.compile(r"Exit code ([0-9]{1,3})\b")
+_QUIET_SYSTEM = frozenset(
+    {
+        *("init", "status", "thinking_tokens", "session_state_changed", "commands_changed"),
+        *("task_started", "task_progress", "task_updated", "task_notification", "task_summary"),
+        *("background_tasks_changed", "files_persisted", "permission_denied", "post_turn_summary"),
+        *("hook_started", "hook_progress", "hook_response", "stop_hook_summary", "turn_duration"),
+        *("microcompact_boundary", "session_title_changed", "vcs_state_changed"),
+    }
+)
+
+
+def field(value: object, name: str) -> mk.Json:
+    """The object under `name`, or an empty one."""
+    found = value.get(name) if isinstance(value, dict) else None
+    return found if isinstance(found, dict) else {}
+
+
+def as_blocks(content: object) -> list[mk.Json]:
+    if isinstance(content, str):
+        return [{"type": "text", "text": content}]
+    return [b for b in content if isinstance(b, dict)] if isinstance(content, list) else []
+
+
+def blocks(frame: mk.Json) -> list[mk.Json]:
+    return as_blocks(field(frame, "message").get("content"))
+
+
+def texts(content: list[mk.Json]) -> list[str]:
+    return [block["text"] for block in content if isinstance(block.get("text"), str)]
+
+
+def text_of(frame: mk.Json) -> str:
+    return "\n".join(texts(blocks(frame)))
+
+
+def within(tag: str, text: str) -> str | None:
+    _, opened, rest = text.partition(f"<{tag}>")
+    return rest.rpartition(f"</{tag}>")[0] if opened else None
+
+
+def is_injected(frame: mk.Json) -> bool:
+    return field(frame, "origin").get("kind") not in (None, "human")
+
+
+def is_api_error(frame: mk.Json) -> bool:
+    return bool(frame.get("is_api_error_message") or frame.get("isApiErrorMessage"))
+
+
+def reply_id(frame: mk.Json) -> str | None:
+    """A turn that nobody sent shows no prompt live, so it is named after its first reply."""
+    name = field(frame, "message").get("id") or frame.get("uuid")
+    return name if isinstance(name, str) else None
+
+
+def explain_error(text: str, status: object, kind: object = None) -> str:
+    if status == 401 or kind == "authentication_failed":
+        return f"Claude Code is not signed in ({text}); {LOGIN_REMEDY}"
+    if status == 429:
+        return f"Claude Code hit a rate limit ({text}); wait, then send the prompt again"
+    return text
+
+
+def api_error(frame: mk.Json) -> str:
+    status = frame.get("api_error_status") or frame.get("apiErrorStatus")
+    return explain_error(text_of(frame), status, frame.get("error"))
+
+
+def count_tokens(
+    fresh: object, output: object, read: object, written: object, thinking: object
+) -> mk.Usage:
+    """Anthropic's input count leaves out the cache, and meshkit's includes it."""
+    counts = [n if isinstance(n, int) else 0 for n in (fresh, output, read, written, thinking)]
+    taken = counts[0] + counts[2] + counts[3]
+    return mk.Usage(taken + counts[1], taken, *counts[1:])
+
+
+def api_usage(usage: mk.Json) -> mk.Usage:
+    return count_tokens(
+        usage.get("input_tokens"),
+        usage.get("output_tokens"),
+        usage.get("cache_read_input_tokens"),
+        usage.get("cache_creation_input_tokens"),
+        field(usage, "output_tokens_details").get("thinking_tokens"),
+    )
+
+
+def command_output(name: Any, text: str) -> Iterator[mk.Part]:
+    tags = ("local-command-stdout", "local-command-stderr", "bash-stdout", "bash-stderr")
+    printed = [output for tag in tags if (output := within(tag, text)) is not None]
+    if shown := ("\n".join(printed) if printed else text).strip():
+        yield mk.Notice(shown, name)
+
+
+def system_parts(frame: mk.Json) -> Iterator[mk.Part]:
+    subtype, name, content = str(frame.get("subtype")), frame.get("uuid"), frame.get("content")
+    if subtype in _QUIET_SYSTEM:
+        return
+    if subtype == "local_command":
+        yield from command_output(name, str(content or ""))
+    elif subtype in ("api_retry", "api_error"):
+        yield mk.Notice("The model request failed, and is being tried again", name, "warning")
+    elif isinstance(content, str):
+        warns = subtype == "model_fallback" or frame.get("level") in ("warning", "error")
+        yield mk.Notice(content, name, "warning" if warns else None)
+    else:
+        yield mk.Unknown(f"system/{subtype}", name)
+
+
+def tool_results(frame: mk.Json, parent: str | None) -> Iterator[mk.ToolResult]:
+    for block in blocks(frame):
+        if block.get("type") != "tool_result":
+            continue
+        call, content = block["tool_use_id"], as_blocks(block.get("content"))
+        plain = texts(content)
+        output = "\n".join(plain) if len(plain) == len(content) else content
+        if not block.get("is_error"):
+            yield mk.ToolResult(call, output, parent=parent)
+        elif _was_declined(frame, call):
+            yield mk.ToolResult(call, output, "declined", parent=parent)
+        else:
+            code = _EXIT_CODE.match(plain[0]) if plain else None
+            yield mk.ToolResult(
+                call, output, "failed", int(code[1]) if code else None, parent=parent
+            )
+
+
+def _was_declined(frame: mk.Json, call: str) -> bool:
+    notes = as_blocks(frame.get("tool_result_meta"))
+    return bool(
+        frame.get("toolDenialKind")
+        or frame.get("toolUseResult") == "User rejected tool use"
+        or any(note.get("id") == call and note.get("non_execution_kind") for note in notes)
+    )
+
+
+class Replies:
+    """Projects the assistant's messages, which come a block at a time.
+
+    Deltas carry no record's uuid, so a block is named by its message and its index there. A
+    subagent's text never streams, and is named by its record.
+    """
+
+    def __init__(self) -> None:
+        self._message: object = None
+        self._index = 0
+
+    def expect(self, message: object, index: object) -> None:
+        """The next block of this message has this index."""
+        if isinstance(index, int):
+            self._message, self._index = message, index
+
+    def parts(self, frame: mk.Json, parent: str | None) -> Iterator[mk.Part]:
+        if is_api_error(frame):
+            if parent:  # The main conversation's error is its turn's end.
+                yield mk.Notice(api_error(frame), frame.get("uuid"), "error", parent=parent)
+            return
+        message = reply_id(frame)
+        if not parent and message != self._message:
+            self.expect(message, 0)
+        for position, block in enumerate(blocks(frame)):
+            if parent:
+                name = f"{frame.get('uuid')}:{position}"
+            else:
+                name = f"{message}:{self._index}"
+                self._index += 1
+            yield from _block_parts(block, name, parent)
+
+
+def _block_parts(block: mk.Json, name: str, parent: str | None) -> Iterator[mk.Part]:
+    match block.get("type"):
+        case "text" if block.get("text"):
+            yield mk.Message(name, block["text"], parent)
+        case "thinking" if block.get("thinking"):
+            yield mk.Reasoning(name, block["thinking"], parent)
+        case "text" | "thinking" | "redacted_thinking":
+            pass
+        case "tool_use" | "server_tool_use" | "mcp_tool_use":
+            yield mk.ToolCall(block["id"], block.get("name"), block.get("input"), parent=parent)
+        case str(kind) if kind.endswith("_tool_result") and "tool_use_id" in block:
+            yield mk.ToolResult(block["tool_use_id"], block.get("content"), parent=parent)
+        case kind:
+            yield mk.Unknown(f"assistant/{kind}", name, parent)

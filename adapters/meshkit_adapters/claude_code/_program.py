@@ -1,0 +1,108 @@
+"""The program's command line, variables and sign-in."""
+
+import json
+from pathlib import Path
+
+import meshkit as mk
+
+LOGIN_REMEDY = "run `meshkit login claude-code`, or set ANTHROPIC_API_KEY"
+# Not CLAUDE_CODE_*: a Claude Code that runs meshkit puts its own session's variables there.
+VARIABLES = (
+    "ANTHROPIC_*",
+    "API_TIMEOUT_MS",
+    "BASH_*_TIMEOUT_MS",
+    "CLAUDE_CODE_CLIENT_*",
+    "CLAUDE_CODE_DISABLE_*",
+    "CLAUDE_CODE_MAX_*",
+    "CLAUDE_CODE_OAUTH_TOKEN",
+    "CLAUDE_CODE_SKIP_*_AUTH",
+    "CLAUDE_CODE_SUBAGENT_MODEL",
+    "CLAUDE_CODE_USE_*",
+    "CLAUDE_CONFIG_DIR",
+    "DISABLE_AUTOUPDATER",
+    "DISABLE_ERROR_REPORTING",
+    "DISABLE_PROMPT_CACHING",
+    "DISABLE_TELEMETRY",
+    "ENABLE_TOOL_SEARCH",
+    "MAX_MCP_OUTPUT_TOKENS",
+    "MAX_THINKING_TOKENS",
+    "MCP_TIMEOUT",
+    "MCP_TOOL_TIMEOUT",
+)
+_PROTOCOL = (
+    *("-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"),
+    *("--include-partial-messages", "--replay-user-messages", "--forward-subagent-text"),
+    *("--permission-prompt-tool", "stdio", "--permission-mode", "manual"),
+)
+
+
+def passes(launch: mk.Launch, *flags: str) -> bool:
+    """Whether the caller passes one of these flags through."""
+    return any(argument.partition("=")[0] in flags for argument in launch.args)
+
+
+def spawn(launch: mk.Launch, new_conversation: str | None, settings: mk.Json) -> mk.Spawn:
+    scratch = launch.scratch or Path()
+    argv = [*launch.command, *_PROTOCOL, "--settings", json.dumps(settings)]
+    files = {}
+    if launch.resume:
+        argv += ["--resume", launch.resume, *(["--fork-session"] if launch.fork else [])]
+    if new_conversation:
+        argv += ["--session-id", new_conversation]
+    if launch.model:
+        argv += ["--model", launch.model]
+    if launch.instructions:
+        files["instructions.md"] = launch.instructions
+        argv += ["--append-system-prompt-file", str(scratch / "instructions.md")]
+    if launch.instructions and launch.resume:
+        # Otherwise the prompt that the conversation began with is used again.
+        argv += ["--system-prompt-snapshot", "off"]
+    if launch.mcp_servers:
+        servers = {name: _mcp_entry(server) for name, server in launch.mcp_servers.items()}
+        files["mcp.json"] = json.dumps({"mcpServers": servers})
+        argv.append(f"--mcp-config={scratch / 'mcp.json'}")
+    if launch.output_schema is not None:
+        argv += ["--json-schema", json.dumps(launch.output_schema)]
+    argv += [f"--add-dir={root}" for root in launch.roots]
+    return mk.Spawn([*argv, *launch.args], {"CLAUDE_CODE_TMPDIR": str(scratch)}, files)
+
+
+def _mcp_entry(server: mk.McpServer) -> mk.Json:
+    if server.url:
+        return {"type": "http", "url": server.url, "headers": server.headers}
+    return {"command": server.command, "args": server.args, "env": server.env}
+
+
+def sign_in(status: object) -> mk.SignIn:
+    """Read the answer of `claude auth status`."""
+    match status:
+        case {"loggedIn": False}:
+            return mk.SignIn("unauthenticated", detail=LOGIN_REMEDY)
+        case {"loggedIn": True, "apiKeySource": str(source)}:
+            return mk.SignIn("authenticated", "key", f"key from {source}")
+        case {"loggedIn": True, "authMethod": "claude.ai" | "oauth_token"}:
+            return mk.SignIn("authenticated", "subscription")
+        case {"loggedIn": True, "authMethod": "api_key" | "api_key_helper" | "third_party"}:
+            return mk.SignIn("authenticated", "key")
+        case {"loggedIn": True}:
+            return mk.SignIn("authenticated")
+    return mk.SignIn("unknown", detail="`claude auth status` gave no status; update Claude Code")
+
+
+def offline(home: Path, model_url: str) -> mk.Offline:
+    home.mkdir(parents=True, exist_ok=True)
+    if not (state := home / ".claude.json").exists():
+        state.write_text(json.dumps({"hasCompletedOnboarding": True}))
+    return mk.Offline(
+        env={
+            "HOME": str(home),
+            "ANTHROPIC_BASE_URL": model_url,
+            "ANTHROPIC_API_KEY": "dummy-key",
+            "ENABLE_TOOL_SEARCH": "false",  # Offer MCP tools at once, for [[call]] to find.
+            "CLAUDE_CODE_MAX_RETRIES": "0",  # So that [[fail 500]] ends the turn at once.
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "DISABLE_AUTOUPDATER": "1",
+            "DISABLE_ERROR_REPORTING": "1",
+            "DISABLE_TELEMETRY": "1",
+        }
+    )
