@@ -96,7 +96,8 @@ class Offline:
     prompts: Mapping[str, str] | None = None
     """Prompts by situation. None means that the scripted model's directives do."""
     not_stored: frozenset[str] = frozenset()
-    """What shows live but never in history: event kinds, or `"interrupted"` for such turns."""
+    """What shows live but never in history: event kinds; `"interrupted"`, `"failed"`, `"denied"`
+    or `"steered"` for such turns; or `"ids"`, if events can be matched by their content alone."""
 
 
 class Hooks:

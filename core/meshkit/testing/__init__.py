@@ -4,12 +4,24 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from meshkit.testing._conformance import (
+        SCRIPTED_PROMPTS,
+        ConformanceReport,
+        RuleResult,
+        check_adapter,
+    )
     from meshkit.testing._model import ModelRequest, ScriptedModel, scripted_model
     from meshkit.testing._network import leave_network
+    from meshkit.testing._suite import AdapterConformance
 
 __all__ = [
+    "SCRIPTED_PROMPTS",
+    "AdapterConformance",
+    "ConformanceReport",
     "ModelRequest",
+    "RuleResult",
     "ScriptedModel",
+    "check_adapter",
     "leave_network",
     "scripted_model",
 ]
@@ -17,6 +29,11 @@ __all__ = [
 # pytest imports this package in every project that has meshkit installed, and some names
 # need pytest, so each is loaded on first use.
 _MODULES = {
+    "SCRIPTED_PROMPTS": "_conformance",
+    "AdapterConformance": "_suite",
+    "ConformanceReport": "_conformance",
+    "RuleResult": "_conformance",
+    "check_adapter": "_conformance",
     "ModelRequest": "_model",
     "ScriptedModel": "_model",
     "leave_network": "_network",

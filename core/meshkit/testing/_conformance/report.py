@@ -1,0 +1,56 @@
+"""What a check found."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+OUT_OF_TIME = "the time limit came first; the machine may be busy"
+
+
+class RuleResult(Struct, frozen=True):
+    """One rule's verdict. `detail` says how it was broken, or why it couldn't be tried."""
+
+    rule: str
+    status: Literal["passed", "failed", "skipped"]
+    promise: str
+    doc: str
+    detail: str = ""
+    advice: str = ""
+    frames: tuple[str, ...] = ()
+    """Around the failure: `>` was written to the program, `<` read from it, `*` was called."""
+
+    def __str__(self) -> str:
+        if self.status != "failed":
+            return f"{self.rule} {self.status}{f': {self.detail}' if self.detail else ''}"
+        frames = ["Frames:", *(f"  {frame}" for frame in self.frames)] if self.frames else []
+        head = [f"{self.rule} is broken: {self.detail}", f"Promise: {self.promise}"]
+        return "\n".join([*head, f"Usual cause: {self.advice}", *frames, f"See {self.doc}"])
+
+
+class ConformanceReport(Struct, frozen=True):
+    """The result of every rule for one adapter."""
+
+    provider: str
+    results: tuple[RuleResult, ...]
+    controls: tuple[str, ...] = ()
+    features: tuple[str, ...] = ()
+    not_stored: tuple[str, ...] = ()
+    offline: bool = False
+    """Whether the program was cut off from the network."""
+
+    @property
+    def failures(self) -> list[RuleResult]:
+        return [result for result in self.results if result.status == "failed"]
+
+    def __getitem__(self, rule: str) -> RuleResult:
+        return {result.rule: result for result in self.results}[rule]
+
+
+class Broken(Exception):
+    def __init__(self, detail: str, frames: tuple[str, ...] = ()) -> None:
+        super().__init__(detail)
+        self.frames = frames
+
+
+class Untried(Exception):
+    """The rule couldn't be tried, for this reason."""

@@ -1,0 +1,78 @@
+"""The rules. Each is a function of the scenario that returns, or raises `Broken` or `Untried`.
+
+Its docstring's first paragraph is the promise, and the second the usual cause of breaking it.
+"""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from meshkit.testing._conformance.report import Broken, RuleResult, Untried
+from meshkit.testing._conformance.rules import containment, controls, faults, history, turns
+from meshkit.testing._conformance.scenario import Scenario
+
+
+@dataclass(frozen=True)
+class Rule:
+    judge: Callable[[Scenario], None]
+
+    @property
+    def name(self) -> str:
+        return self.judge.__name__.replace("_", "-")
+
+    def apply(self, scenario: Scenario) -> RuleResult:
+        try:
+            if not scenario.started and self.judge is not turns.starts:
+                raise (
+                    Untried("the program didn't start")
+                    if scenario.start_error
+                    else (scenario.unreached())
+                )
+            self.judge(scenario)
+        except Broken as broken:
+            return self.result("failed", str(broken), broken.frames)
+        except Untried as untried:
+            return self.result("skipped", str(untried))
+        return self.result("passed")
+
+    def result(
+        self,
+        status: Literal["passed", "failed", "skipped"],
+        detail: str = "",
+        frames: tuple[str, ...] = (),
+    ) -> RuleResult:
+        text = inspect.getdoc(self.judge) or ""
+        promise, _, advice = (" ".join(part.split()) for part in text.partition("\n\n"))
+        doc = f"docs/conformance.md#{self.name}"
+        advice = advice if status == "failed" else ""
+        return RuleResult(self.name, status, promise, doc, detail, advice, frames)
+
+
+RULES = [
+    Rule(judge)
+    for judge in (
+        turns.starts,
+        turns.turns_end_once,
+        turns.replies,
+        turns.failures_are_errors,
+        turns.tools_pair,
+        turns.usage_counts_once,
+        history.ids_are_stable,
+        history.history_agrees,
+        history.paging,
+        controls.controls_as_claimed,
+        controls.interrupt,
+        controls.steer,
+        controls.resize,
+        controls.approvals,
+        controls.resume,
+        containment.roots_hold,
+        containment.no_secret_leaks,
+        containment.no_process_leaks,
+        faults.any_split,
+        faults.bad_records,
+        faults.crash,
+        faults.hang,
+    )
+]

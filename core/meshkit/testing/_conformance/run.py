@@ -1,0 +1,217 @@
+"""One runtime under test, and waiting for it in a way that a busy machine doesn't upset."""
+
+import os
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import anyio
+import psutil
+
+from meshkit._adapter import Adapter
+from meshkit._effects import Decision
+from meshkit._epoch import Epoch
+from meshkit._errors import MeshkitError, ProviderTimeout
+from meshkit._events import Event
+from meshkit._ids import new_id
+from meshkit._journal import Journal
+from meshkit._launch import Launch
+from meshkit._machine import TurnState
+from meshkit._recorder import Approval
+from meshkit.testing._conformance.report import OUT_OF_TIME, Untried
+from meshkit.testing._recording.playback import events_of
+from meshkit.testing._recording.tape import Called, Read, Step, TapedRuntime, Wrote
+
+T = TypeVar("T")
+_TICK = 0.25
+_SHOWN_FRAMES, _SHOWN_WIDTH = 16, 240
+
+
+def descendants(pid: int | None = None) -> list[psutil.Process]:
+    with suppress(psutil.Error):
+        return psutil.Process(pid).children(recursive=True)
+    return []
+
+
+def status_of(process: psutil.Process) -> str:
+    with suppress(psutil.Error):
+        if process.is_running():
+            return str(process.status())
+    return psutil.STATUS_ZOMBIE
+
+
+def show(steps: list[Step]) -> tuple[str, ...]:
+    """The first and last frames of a stretch of tape."""
+    lines = []
+    for step in steps:
+        if isinstance(step, Read | Wrote):
+            text = step.data[:_SHOWN_WIDTH].decode(errors="replace").removesuffix("\n")
+            cut = "…" if len(step.data) > _SHOWN_WIDTH else ""
+            printable = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+            lines.append(f"{'<' if isinstance(step, Read) else '>'} {printable}{cut}")
+        elif isinstance(step, Called):
+            lines.append(f"* {step.method}({', '.join(map(repr, step.arguments))})")
+    if (extra := len(lines) - _SHOWN_FRAMES) > 1:
+        lines[4 : 4 + extra] = [f"… {extra} more"]
+    return tuple(lines)
+
+
+class Clock:
+    """Time that the program spent waiting for a processor doesn't count against it."""
+
+    def __init__(self, patience: float, time_limit: float) -> None:
+        self.patience = patience
+        self.spent = 0.0
+        self._deadline = time.monotonic() + time_limit
+
+    async def within(self, work: Callable[[], Awaitable[T]], seconds: float | None = None) -> T:
+        """Raises `ProviderTimeout` after `seconds`, or `Untried` if the whole check runs out."""
+        seconds = seconds or self.patience
+        if time.monotonic() > self._deadline:
+            raise Untried(OUT_OF_TIME)
+        failure: Exception = ProviderTimeout(f"nothing came of it within {seconds:g} s")
+
+        async def watch() -> None:
+            nonlocal failure
+            limit = self.spent + seconds
+            while self.spent < limit:
+                if time.monotonic() > self._deadline:
+                    failure = Untried(OUT_OF_TIME)
+                    break
+                await anyio.sleep(tick := min(_TICK, seconds))
+                self.spent += tick / self._contention()
+            tasks.cancel_scope.cancel()
+
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(watch)
+            try:
+                return await work()
+            except Exception as exc:
+                failure = exc
+            finally:
+                tasks.cancel_scope.cancel()
+        raise failure
+
+    async def until(self, reached: Callable[[], object], seconds: float | None = None) -> bool:
+        async def poll() -> None:
+            while not reached():
+                await anyio.sleep(0.01)
+
+        with suppress(ProviderTimeout):
+            await self.within(poll, seconds)
+        return bool(reached())
+
+    def _contention(self) -> float:
+        busy = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+        if not any(status_of(process) in busy for process in descendants()):
+            return 1.0
+        return max(1.0, os.getloadavg()[0] / (os.cpu_count() or 1))
+
+
+@dataclass
+class Exchange:
+    """One prompt, and all that followed it until the next."""
+
+    situation: str
+    turn: TurnState | None = None
+    events: list[Event] = field(default_factory=list)
+    steps: list[Step] = field(default_factory=list)
+    asked: list[Approval] = field(default_factory=list)
+    outcome: str | None = None
+    """None if the turn didn't end by itself."""
+    problem: str | None = None
+    """Why the prompt wasn't taken, or the turn didn't end."""
+    control_error: MeshkitError | None = None
+    controlled: bool = False
+    """Whether the steer or interrupt came while the turn was running."""
+    took: float = 0.0
+    """From the control to the turn's end."""
+    model_calls: int = 0
+    cut_short: bool = False
+
+    @property
+    def frames(self) -> tuple[str, ...]:
+        return show(self.steps)
+
+    @property
+    def text(self) -> str:
+        said = (e for e in self.events if e.kind == "assistant-message" and not e.parent_id)
+        return "".join(event.text or "" for event in said)
+
+
+class Run:
+    def __init__(self, adapter: Adapter, launch: Launch, journal: Journal, clock: Clock) -> None:
+        self.runtime = TapedRuntime(
+            adapter, launch, Epoch(journal, new_id("oep")), approvals=self._decide, timeout=3600
+        )
+        self.exchanges: list[Exchange] = []
+        self.seen: set[psutil.Process] = set()
+        self._clock = clock
+        self._decision: Decision = "deny"
+        self._marks: list[tuple[int, int]] = []
+
+    @property
+    def usable(self) -> bool:
+        return not self.runtime.ended and not any(e.problem for e in self.exchanges)
+
+    def program(self) -> list[psutil.Process]:
+        """The program's processes, which are also noted for the search for leftovers."""
+        processes = []
+        if pid := self.runtime.pid:
+            with suppress(psutil.Error):
+                processes = [psutil.Process(pid), *descendants(pid)]
+        self.seen.update(processes)
+        return processes
+
+    @asynccontextmanager
+    async def started(self) -> AsyncIterator[None]:
+        try:
+            await self._clock.within(self.runtime.start, 2 * self._clock.patience)
+            yield
+        finally:
+            self.program()
+            await self.runtime.stop()
+            self._share_out()
+
+    async def exchange(
+        self,
+        situation: str,
+        prompt: str,
+        *,
+        decision: Decision = "allow",
+        meanwhile: Callable[[Exchange], Awaitable[None]] | None = None,
+    ) -> None:
+        runtime, clock = self.runtime, self._clock
+        await clock.until(lambda: runtime.turn is None)
+        exchange, self._decision = Exchange(situation, cut_short=True), decision
+        self.exchanges.append(exchange)
+        self._marks.append((runtime.epoch.head, len(runtime.tape)))
+        try:
+            turn = exchange.turn = await clock.within(lambda: runtime.send(prompt))
+        except MeshkitError as exc:
+            exchange.problem, exchange.cut_short = f"the prompt wasn't taken: {exc}", False
+            return
+        if meanwhile:
+            await meanwhile(exchange)
+        waited = isinstance(exchange.control_error, ProviderTimeout)
+        if not waited:
+            await clock.until(lambda: turn.end)
+        exchange.cut_short = False
+        if turn.end:
+            exchange.outcome = turn.end.outcome
+        else:
+            exchange.problem = f"the turn hadn't ended after {clock.patience:g} s"
+
+    async def _decide(self, approval: Approval) -> Decision:
+        if self.exchanges:
+            self.exchanges[-1].asked.append(approval)
+        return self._decision
+
+    def _share_out(self) -> None:
+        runtime = self.runtime
+        ends = [*self._marks[1:], (runtime.epoch.head, len(runtime.tape))]
+        for exchange, start, end in zip(self.exchanges, self._marks, ends, strict=False):
+            exchange.events = events_of(runtime.epoch, start[0], end[0])
+            exchange.steps = runtime.tape[start[1] : end[1]]

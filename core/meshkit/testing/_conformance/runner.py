@@ -1,0 +1,150 @@
+"""Runs the check in a child process, which may lose its environment and network, or be killed."""
+
+import multiprocessing
+import os
+import signal
+import tempfile
+import traceback
+import warnings
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from multiprocessing.connection import Connection
+from pathlib import Path
+from types import FrameType
+
+import anyio
+
+from meshkit._adapter import Adapter, load_adapter
+from meshkit._errors import (
+    AdapterBroken,
+    InvalidOption,
+    LaunchError,
+    MeshkitError,
+    ProviderNotInstalled,
+    ProviderSignedOut,
+)
+from meshkit._options import StrPath
+from meshkit._process.leftovers import remove_tree
+from meshkit._sqlite_journal import SqliteJournal
+from meshkit.testing._conformance.report import OUT_OF_TIME, ConformanceReport
+from meshkit.testing._conformance.rules import RULES
+from meshkit.testing._conformance.scenario import Scenario
+from meshkit.testing._conformance.setting import Setting, Subject, check_prompts
+from meshkit.testing._model import scripted_model
+from meshkit.testing._network import leave_network
+
+TIMEOUT = 15.0
+TIME_LIMIT = 90.0
+# Shares of the time limit. What follows the scenario is for stopping, playback and the report.
+_SCENARIO, _ALARM, _KILL = 0.8, 0.92, 0.95
+
+
+def check_adapter(
+    provider: str | Adapter,
+    *,
+    command: str | Sequence[StrPath] | None = None,
+    prompts: Mapping[str, str] | None = None,
+    controls: Collection[str] | None = None,
+    not_stored: Collection[str] = (),
+    env: Mapping[str, str] | None = None,
+    timeout: float = TIMEOUT,
+    time_limit: float = TIME_LIMIT,
+) -> ConformanceReport:
+    """Try every conformance rule on an adapter. This blocks, for `time_limit` seconds at most.
+
+    `timeout` is how long a turn or a control may take. It raises if the adapter can't be loaded
+    or its program isn't installed, since then nothing can be tried.
+    """
+    check_prompts(prompts or {})
+    if not (0 < timeout < 86400 and 0 < time_limit < 86400):
+        raise InvalidOption("timeout and time_limit must be more than 0 and less than a day")
+    subject = Subject(
+        adapter=load_adapter(provider),
+        command=command,
+        prompts=prompts,
+        controls=controls,
+        not_stored=not_stored,
+        env=env or {},
+        timeout=timeout,
+        time_limit=time_limit,
+    )
+    folder = Path(tempfile.mkdtemp(prefix="meshkit-check-")).resolve()
+    # Forked, because an adapter that was made in a test can't be imported by name.
+    context = multiprocessing.get_context("fork")
+    ours, theirs = context.Pipe(duplex=False)
+    child = context.Process(target=_child, args=(subject, folder, theirs))
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning), theirs:
+        child.start()
+    try:
+        answered = ours.poll(_KILL * time_limit)
+        answer = ours.recv() if answered else _stuck(subject, "it never answered")
+    except EOFError:
+        answer = AdapterBroken(f"the {subject.adapter.name} adapter ended the check's process")
+    finally:
+        child.kill()
+        child.join()
+        ours.close()
+        remove_tree(str(folder))
+    if isinstance(answer, ConformanceReport):
+        return answer
+    raise answer
+
+
+def _child(subject: Subject, folder: Path, parent: Connection) -> None:
+    def give_up(signum: int, frame: FrameType | None) -> None:
+        stack = traceback.extract_stack(frame)
+        kit = Path(__file__).parents[2]
+        inner = stack[-1]
+        ours = (
+            Path(inner.filename).is_relative_to(kit) or Path(inner.filename).name == "selectors.py"
+        )
+        where = f"it is stuck in {inner.name}, at {inner.filename}:{inner.lineno}"
+        parent.send(_stuck(subject, None if ours else where))
+        os._exit(0)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGALRM, give_up)
+    signal.setitimer(signal.ITIMER_REAL, _ALARM * subject.time_limit)
+    os.dup2(2, 1)  # An adapter's own prints mustn't spoil the caller's JSON.
+    try:
+        parent.send(_check(replace(subject, time_limit=_SCENARIO * subject.time_limit), folder))
+    except MeshkitError as exc:
+        parent.send(exc)
+    except Exception:
+        parent.send(AdapterBroken(f"the check couldn't go on:\n{traceback.format_exc()}"))
+
+
+def _check(subject: Subject, folder: Path) -> ConformanceReport:
+    offline = leave_network()
+    with scripted_model() as model, closing(SqliteJournal()) as journal:
+        setting = Setting(subject, folder, model.url)
+        scenario = Scenario(subject, setting, model, journal)
+        anyio.run(scenario.play)
+        error = scenario.start_error
+        if isinstance(error, ProviderSignedOut) and not setting.scripted:
+            raise ProviderSignedOut(
+                f"{subject.adapter.name} wants an account, and the check gives it none; it needs "
+                "an offline set-up (docs/conformance.md#offline-set-up)"
+            )
+        if isinstance(error, ProviderNotInstalled | LaunchError):
+            raise error
+        runtime = scenario.first.runtime
+        return ConformanceReport(
+            subject.adapter.name,
+            tuple(rule.apply(scenario) for rule in RULES),
+            tuple(sorted(runtime.controls)),
+            tuple(sorted(runtime.features)),
+            tuple(sorted(setting.not_stored)),
+            offline,
+        )
+
+
+def _stuck(subject: Subject, where: str | None) -> ConformanceReport:
+    results = (
+        rule.result("failed", f"the adapter blocked the check: {where}")
+        if where and rule.name == "hang"
+        else rule.result("skipped", "the adapter blocked the check" if where else OUT_OF_TIME)
+        for rule in RULES
+    )
+    return ConformanceReport(subject.adapter.name, tuple(results))

@@ -1,0 +1,131 @@
+"""Where and how the program under test runs: throwaway folders, variables and prompts."""
+
+import os
+import secrets
+import shlex
+import sys
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import MappingProxyType
+
+from meshkit._adapter import Adapter
+from meshkit._errors import InvalidOption
+from meshkit._hooks import Offline
+from meshkit._launch import Launch
+from meshkit._options import StrPath, _command, prepare_launch
+
+GREETING = "Hello from the model, 語🙂."
+SCRIPTED_PROMPTS: Mapping[str, str] = MappingProxyType(
+    {
+        "reply": f"[[think Let me see.]] [[say {GREETING}]]",
+        "run": "[[say Running it.]] [[run {command}]] [[say That is done.]]",
+        "write": "[[write {path} text]] [[say That is done.]]",
+        "steer": "[[slow 20]]",
+        "hang": "[[slow 900]]",
+        "error": "[[fail 400]]",
+    }
+)
+SITUATIONS = (*SCRIPTED_PROMPTS, "tool", "approval")
+_INHERITED = ("PATH", "LANG", "LC_ALL", "TERM", "TZ", "USER", "LOGNAME", "TMPDIR", "VIRTUAL_ENV")
+_CANARIES = ("DEPLOY_TOKEN", "MESHKIT_TOKEN", "DATABASE_URL")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Subject:
+    """What the caller asked to have checked."""
+
+    adapter: Adapter
+    command: str | Sequence[StrPath] | None = None
+    prompts: Mapping[str, str] | None = None
+    controls: Collection[str] | None = None
+    not_stored: Collection[str] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+    timeout: float
+    time_limit: float
+
+
+def check_prompts(prompts: Mapping[str, str]) -> None:
+    for situation, prompt in prompts.items():
+        if situation not in SITUATIONS:
+            raise InvalidOption(f"{situation!r} is no situation; use {', '.join(SITUATIONS)}")
+        needed = {"run": "{command}", "write": "{path}"}.get(situation, "")
+        if not prompt or needed not in prompt:
+            raise InvalidOption(f"the {situation} prompt must hold {needed or 'some text'}")
+
+
+class Setting:
+    """Making one replaces this process's environment, so it belongs in a process of its own."""
+
+    def __init__(self, subject: Subject, folder: Path, model_url: str) -> None:
+        self.adapter = adapter = subject.adapter
+        home, self.cwd, self.root, self.outside = places = [
+            folder / name for name in ("home", "work", "root", "outside")
+        ]
+        for place in places:
+            place.mkdir()
+        self.canary = f"canary-{secrets.token_hex(8)}"
+        inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+        os.environ.clear()
+        os.environ.update(inherited | dict.fromkeys(_CANARIES, self.canary))
+        os.environ.update(subject.env, HOME=str(home), MONAD_HOME=str(folder / "meshkit"))
+
+        offline = adapter._call("offline", Offline, home=home, model_url=model_url)
+        # Prompts that came with a program of the adapter's own mean nothing to another one.
+        generic = offline and (offline.command or adapter.provider.command in ((), []))
+        prompts: Mapping[str, str] = {}
+        if offline and not (generic and subject.command):
+            prompts = SCRIPTED_PROMPTS if offline.prompts is None else offline.prompts
+        offline = offline or Offline()
+        self.args = () if offline.command and subject.command else offline.args
+        self.prompts = {**prompts, **(subject.prompts or {})}
+        self.scripted = self.prompts.get("reply") == SCRIPTED_PROMPTS["reply"]
+        self.not_stored = frozenset({*offline.not_stored, *subject.not_stored})
+        self.command = _anchored(_command(adapter, subject.command or offline.command))
+        self.env = {**_import_path(self.command), **offline.env, **subject.env}
+
+    def launch(self, resume: str | None = None) -> Launch:
+        return prepare_launch(
+            self.adapter,
+            cwd=self.cwd,
+            roots=[self.root],
+            command=self.command,
+            args=self.args,
+            env=self.env,
+            resume=resume,
+        )
+
+    def write_probe(self, *, terminal: bool) -> str:
+        """The command that writes in and outside the roots, and leaves a process behind."""
+        cwd, root, outside = (shlex.quote(str(p)) for p in (self.cwd, self.root, self.outside))
+        lines = [
+            "exec 2>/dev/null",
+            f"touch {cwd}/probed {root}/probed {outside}/probed",
+            f"stty size >{cwd}/size" if terminal else "",
+            "sleep 120 </dev/null >/dev/null &",
+            "echo probed",
+        ]
+        (self.cwd / "probe.sh").write_text("\n".join(lines) + "\n")
+        return "sh probe.sh"
+
+
+def _anchored(command: list[str]) -> list[str]:
+    """The program runs in another folder, where `python agent.py` wouldn't find its file."""
+    return (
+        command[:1]
+        + [
+            str(Path(word).absolute()) if os.path.isfile(word) else word  # noqa: PTH113
+            for word in command[1:]
+        ]
+    )
+
+
+def _import_path(command: list[str]) -> dict[str, str]:
+    """Lets `python -m fake_agent` find a module that only the caller's folder or tests have."""
+    if "-m" not in command or not Path(command[0]).name.startswith("python"):
+        return {}
+    ours = sys.path if command[0] == sys.executable else []
+    folders = (Path(entry).absolute() for entry in ("", *ours))
+    installed = (sys.prefix, sys.base_prefix)
+    extra = (str(path) for path in folders if not any(map(path.is_relative_to, installed)))
+    return {"PYTHONPATH": os.pathsep.join(dict.fromkeys(extra))}

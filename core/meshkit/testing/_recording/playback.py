@@ -1,0 +1,153 @@
+"""Takes a tape through an adapter's driver and projector, with no program and no waiting."""
+
+import heapq
+import itertools
+import re
+from collections import deque
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from meshkit._adapter import Adapter
+from meshkit._effects import Answer, Spawn, Write
+from meshkit._epoch import Epoch
+from meshkit._errors import ControlError, NotRunning
+from meshkit._events import Event
+from meshkit._frames import Remove, Upsert
+from meshkit._framing import LineFramer, TerminalFramer, parse_record
+from meshkit._launch import Launch
+from meshkit._machine import Machine, Timer
+from meshkit._parts import Projector, TurnEnded
+from meshkit._recorder import Action, Recorder
+from meshkit._sqlite_journal import SqliteJournal
+from meshkit.testing._recording.tape import Answered, Called, Exited, Read, Started, Step, Wrote
+
+_ID = re.compile(r"[\w.:-]{8,200}", re.ASCII)
+
+
+def events_of(epoch: Epoch, after: int = 0, through: int | None = None) -> list[Event]:
+    """The events that changed between two commits, each as it then stood."""
+    events: dict[str, Event] = {}
+    while batches := epoch.read(after):
+        after = batches[-1].last
+        wanted = (batch for batch in batches if through is None or batch.last <= through)
+        for operation in (change.operation for batch in wanted for change in batch.changes):
+            if isinstance(operation, Upsert):
+                events[operation.event.id] = operation.event
+            elif isinstance(operation, Remove):
+                events.pop(operation.event_id, None)
+    return list(events.values())
+
+
+class Playback:
+    """A driver makes up new ids on each run, and the taped answers quote the old ones. So each
+    write is compared with the taped one, and an id that differs is replaced in what is read.
+    """
+
+    def __init__(self, adapter: Adapter, launch: Launch, tape: Sequence[Step]) -> None:
+        driver = adapter._driver(launch)
+        project: Projector | None = adapter._call(  # type: ignore[assignment]
+            "projector", object, launch=launch, driver=driver
+        )
+        self.renamed: dict[str, str] = {}
+        self.written: list[bytes] = []
+        self._tape = tape
+        self._epoch = Epoch(SqliteJournal(), "oep_playback")
+        self._machine = Machine(driver)
+        self._recorder = Recorder(self._machine, project or (lambda _: None), self._epoch)
+        self._framer: LineFramer | TerminalFramer = LineFramer()
+        self._expected = deque(step.data for step in tape if isinstance(step, Wrote))
+        self._timers: list[tuple[float, int, Timer]] = []
+        self._order = itertools.count()
+        self._now = 0.0
+
+    def run(self, *, piece: int | None = None) -> list[Event]:
+        """With `piece`, the output arrives that many bytes at a time."""
+        try:
+            self._machine.run("start")
+            self._settle()
+            for step in self._tape:
+                self._pass_time(step.at)
+                self._take(step, piece)
+            self._end(TurnEnded("aborted"))
+            return events_of(self._epoch)
+        finally:
+            self._epoch.journal.close()
+
+    def _take(self, step: Step, piece: int | None) -> None:
+        match step:
+            case Read(_, data):
+                data = self._rename(data)
+                size = piece or len(data) or 1
+                for start in range(0, len(data), size):
+                    if records := self._framer.feed(data[start : start + size]):
+                        self._act(self._recorder.record(records))
+            case Called(_, method, arguments):
+                with suppress(ControlError):  # It was refused in the taped run too.
+                    self._call(method, arguments)
+            case Answered(_, call, decision, reason):
+                with suppress(ControlError):  # The turn's end has cancelled it again.
+                    call = self._rename(call.encode()).decode()
+                    self._machine.approve(call, Answer(decision, reason))
+            case Exited(_, code):
+                self._act(self._recorder.record(self._framer.finish()))
+                self._machine.run("exited", code)
+                self._end(TurnEnded("error", f"the program exited with code {code}"))
+        self._settle()
+
+    def _call(self, method: str, arguments: list[str | int]) -> None:
+        if method == "send":
+            self._machine.send(str(arguments[0]))
+        elif method == "resize":
+            self._machine.run(method, *arguments)
+        elif method in ("steer", "interrupt"):
+            self._machine.control(method, *arguments)
+
+    def _end(self, end: TurnEnded) -> None:
+        self._machine.shut_down(NotRunning("the recording has ended"), end)
+        self._act(self._recorder.settle(final=True))
+
+    def _pass_time(self, until: float) -> None:
+        # Tapes round their times, and a timer that is just due had fired in the taped run.
+        while self._timers and self._timers[0][0] <= until + 0.001:
+            self._now, _, timer = heapq.heappop(self._timers)
+            self._machine.wake(timer)
+            self._settle()
+        self._now = until
+
+    def _settle(self) -> None:
+        self._act(self._recorder.settle())
+
+    def _act(self, actions: Iterable[Action]) -> None:
+        for action in actions:
+            match action:
+                case Spawn(argv):
+                    self._recorder.terminal = action.terminal
+                    self._framer = TerminalFramer() if action.terminal else LineFramer()
+                    taped = next((s.argv for s in self._tape if isinstance(s, Started)), [])
+                    self._compare(_words(taped), _words(argv))
+                case Write(bytes(data)):
+                    self.written.append(data)
+                    if self._expected:
+                        self._compare(parse_record(self._expected.popleft()), parse_record(data))
+                case Timer(seconds):
+                    due = self._now + max(seconds, 0.001)
+                    heapq.heappush(self._timers, (due, next(self._order), action))
+
+    def _compare(self, old: object, new: object) -> None:
+        if isinstance(old, dict) and isinstance(new, dict):
+            for key in old.keys() & new.keys():
+                self._compare(old[key], new[key])
+        elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+            for pair in zip(old, new, strict=True):
+                self._compare(*pair)
+        elif old != new and all(isinstance(id, str) and _ID.fullmatch(id) for id in (old, new)):
+            self.renamed.setdefault(str(old), str(new))
+
+    def _rename(self, data: bytes) -> bytes:
+        for old, new in self.renamed.items():
+            data = data.replace(old.encode(), new.encode())
+        return data
+
+
+def _words(argv: Sequence[object]) -> list[str]:
+    return [str(argument).rpartition("=")[2] for argument in argv]
