@@ -4,8 +4,9 @@ import meshkit as mk
 
 from ._driver import AcpDriver
 from ._projector import AcpProjector
+from ._transcript import AcpTranscript
 
-__all__ = ["AcpDriver", "AcpProjector"]
+__all__ = ["AcpDriver", "AcpProjector", "AcpTranscript"]
 
 
 @mk.hookimpl

@@ -55,10 +55,6 @@ class AcpDriver(mk.JsonRpcDriver):
             self.projector.spend(counts)
         yield from ()
 
-    def sign_in_hint(self) -> str:
-        """What to do when the agent is signed out."""
-        return f"sign in with {self.launch.command[0]!r} itself, or pass its key with env"
-
     def ask(self, method: str, /, **params: Any) -> mk.Request:
         """Like `call`, for a method of this session."""
         return self.call(method, sessionId=self.session, **params)
@@ -202,7 +198,8 @@ class AcpDriver(mk.JsonRpcDriver):
         if not self._interrupted:
             arguments = call.shown.input if call.shown else None
             answer = yield mk.AskApproval(call.id, _wire.summary(call.fields, arguments))
-        call.declined = answer != "allow"
+        if answer != "allow":
+            self.projector.decline(fields["toolCallId"])
         # An "always" option would outlast this answer, and may be saved in the user's settings.
         wanted = {"allow": "allow_once", "deny": "reject_once"}.get(answer)
         for option in params.get("options") or ():
@@ -222,5 +219,12 @@ class AcpDriver(mk.JsonRpcDriver):
     def _explain(self, error: mk.ProviderRejected) -> mk.ProviderError:
         name, cause = self.launch.provider, _wire.cause(error)
         if error.code in (_SIGN_IN_REQUIRED, 401):
-            return mk.ProviderSignedOut(f"{name} is not signed in ({cause}); {self.sign_in_hint()}")
+            return mk.ProviderSignedOut(
+                f"{name} is not signed in ({cause}); {self._sign_in_hint()}"
+            )
         return mk.ProviderRejected(f"{name} failed: {cause}", code=error.code, data=error.data)
+
+    def _sign_in_hint(self) -> str:
+        if self.launch.provider != "acp":
+            return f"run `meshkit login {self.launch.provider}`"
+        return f"sign in with {self.launch.command[0]!r} itself, or pass its key with env"

@@ -98,13 +98,17 @@ class AcpProjector:
     def begin(self, prompt: str) -> list[mk.Part]:
         """Open the turn of a prompt."""
         parts = self.close()
-        named = f"{self.conversation}\0{self._salt}\0{prompt.strip()}"
-        digest = hashlib.sha256(named.encode(errors="replace")).hexdigest()[:16]
-        self._prompts[digest] += 1
-        self.turn = f"{digest}-{self._prompts[digest]}"
+        self.turn = self.skip(prompt)
         self.usage, self._call_count = None, 0
         self._names.clear()
         return [*parts, mk.TurnStarted(self.turn), mk.UserMessage(f"{self.turn}:prompt", prompt)]
+
+    def skip(self, prompt: str) -> str:
+        """Use up a prompt's turn id without opening the turn, as for one that was taken back."""
+        named = f"{self.conversation}\0{self._salt}\0{prompt.strip()}"
+        digest = hashlib.sha256(named.encode(errors="replace")).hexdigest()[:16]
+        self._prompts[digest] += 1
+        return f"{digest}-{self._prompts[digest]}"
 
     def steered(self, text: str) -> list[mk.Part]:
         """Show input that joined the running turn."""
@@ -140,7 +144,7 @@ class AcpProjector:
                 parts = self._close_text()
         if fields.get("status") in ("completed", "failed") and call.shown:
             call.fields.pop("content", None)  # That was a preview, not the result.
-        call.fields |= {name: value for name, value in fields.items() if value is not None}
+        call.fields |= {name: value for name, value in fields.items() if value not in (None, {})}
         name = call.shown.name if call.shown else self.tool_name(call.fields)
         arguments = self.tool_input(call.fields)
         result = self._result(call)
@@ -150,6 +154,11 @@ class AcpProjector:
         if result:
             del self._calls[key]
         return parts + result
+
+    def decline(self, key: str) -> None:
+        """Note that the call with this `toolCallId` was refused permission."""
+        if call := self._calls.get(key):
+            call.declined = True
 
     def spend(self, usage: mk.Usage | mk.Json) -> None:
         """Add tokens to this turn, as `Usage` or in ACP's shape."""

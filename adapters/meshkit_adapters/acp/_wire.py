@@ -38,7 +38,7 @@ def summary(call: mk.Json, arguments: Any) -> str:
     """What a person approves. A title is the agent's own wording, so it never stands alone."""
     title = str(call.get("title") or "")
     match arguments:
-        case {"command": str(command)}:
+        case {"command": str(command), **rest} if call.get("kind") == "execute" or not rest:
             return command
         case None | {"title": _} if not call.get("rawInput") and not content_of(call, "diff"):
             return title or "an unnamed tool call"
@@ -51,7 +51,7 @@ def usage(counts: mk.Json) -> mk.Usage:
         count if isinstance(count := counts.get(f"{name}Tokens"), int) else 0 for name in names
     )
     # Agents disagree on whether input and output include the other counts. The total tells.
-    if total - sent - received >= read + written:
+    if read + written <= total - sent - received != thought:
         sent += read + written
     if total - sent - received >= thought:
         received += thought

@@ -1,0 +1,69 @@
+"""OpenCode's stored messages into parts."""
+
+import contextlib
+import json
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+import meshkit as mk
+from meshkit_adapters.acp import AcpTranscript
+
+from ._driver import OpenCodeProjector
+
+_NOISE = {"step-start", "snapshot", "patch", "file", "agent", "retry"}
+_ENDINGS: dict[str, mk.Outcome] = {"length": "length", "content-filter": "content-filter"}
+
+
+def read(ref: str, messages: list[mk.Json]) -> mk.HistoryPage:
+    entries = []
+    for index, message in enumerate(messages):
+        entries.append(entry := mk.HistoryEntry(json.dumps(message).encode(), str(index), message))
+        with contextlib.suppress(LookupError, TypeError, ValueError, OverflowError, OSError):
+            entry.identity = str(message["info"]["id"])
+            created = datetime.fromtimestamp(message["info"]["time"]["created"] / 1000, UTC)
+            entry.at = created.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return _Transcript(OpenCodeProjector(ref)).page(entries)
+
+
+class _Transcript(AcpTranscript):
+    projector: OpenCodeProjector
+
+    def read(self, record: mk.Json) -> Iterator[mk.Part]:
+        info, parts = record["info"], record["parts"]
+        return self._asked(parts) if info["role"] == "user" else self._reply(info, parts)
+
+    def _asked(self, parts: list[mk.Json]) -> Iterator[mk.Part]:
+        texts = [part for part in parts if part["type"] == "text"]
+        if prompt := "".join(part["text"] for part in texts if not part.get("synthetic")):
+            yield from self.prompt(prompt)
+        yield from (mk.Notice(part["text"], part["id"]) for part in texts if part.get("synthetic"))
+        yield from (mk.Compaction(part["id"]) for part in parts if part["type"] == "compaction")
+
+    def _reply(self, info: mk.Json, parts: list[mk.Json]) -> Iterator[mk.Part]:
+        finish = info.get("finish")
+        self.outcome = None if finish in (None, "tool-calls") else _ENDINGS.get(finish, "completed")
+        for part in parts:
+            match part["type"]:
+                case "text":
+                    yield from self.projector.text(str(part["text"]), message=info["id"])
+                case "reasoning":
+                    yield from self.projector.text(str(part["text"]), "reasoning", part["id"])
+                case "tool":
+                    yield from self._call(part["callID"], part["tool"], part["state"])
+                case "step-finish":
+                    self.projector.count(part)
+                case other if other not in _NOISE:
+                    yield mk.Unknown(other, part["id"])
+        if error := info.get("error"):
+            self.outcome = "aborted" if error["name"] == "MessageAbortedError" else "error"
+            self.error = (error.get("data") or {}).get("message") or error["name"]
+
+    def _call(self, call: str, name: str, state: mk.Json) -> Iterator[mk.Part]:
+        yield from self.tool(call, name, state.get("input"))
+        if state["status"] == "completed":
+            yield from self.result(call, state.get("output"), "completed")
+        elif state["status"] == "error":
+            declined = state["error"].startswith("The user rejected permission")
+            if declined:
+                self.outcome = "completed"  # A denial ends the turn.
+            yield from self.result(call, state["error"], "declined" if declined else "failed")

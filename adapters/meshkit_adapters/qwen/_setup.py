@@ -1,0 +1,86 @@
+"""What Qwen Code keeps on disk: its state, its sign-in, and settings for an offline run."""
+
+import json
+import sys
+from pathlib import Path
+
+import meshkit as mk
+
+_SYSTEM = "/Library/Application Support/QwenCode" if sys.platform == "darwin" else "/etc/qwen-code"
+_RUNS_LATER = (
+    *("settings.json", "trustedFolders.json", ".env"),
+    *("agents", "bin", "commands", "extensions", "hooks", "skills", "workflows"),
+)
+_KEYS = ("OPENAI_API_KEY", "DASHSCOPE_API_KEY", "BAILIAN_CODING_PLAN_API_KEY")
+
+
+def runtime_folder(launch: mk.Launch) -> Path:
+    return _named(launch, "QWEN_RUNTIME_DIR") or _folder(launch)
+
+
+def _folder(launch: mk.Launch) -> Path:
+    return _named(launch, "QWEN_HOME") or launch.home / ".qwen"
+
+
+def _named(launch: mk.Launch, variable: str) -> Path | None:
+    if not (name := launch.env.get(variable)):
+        return None
+    return launch.home / name[2:] if name.partition("/")[0] == "~" else launch.cwd / name
+
+
+def system_defaults(launch: mk.Launch) -> mk.Json:
+    """The driver's settings take the place of this file, so they have to include it."""
+    path = _named(launch, "QWEN_CODE_SYSTEM_DEFAULTS_PATH") or Path(_SYSTEM, "system-defaults.json")
+    try:
+        defaults = mk.parse_record(path.read_bytes())
+    except OSError:
+        return {}
+    if defaults is None:
+        raise mk.LaunchError(f"{path} must be a JSON object with no comments, for meshkit to read")
+    return defaults
+
+
+def with_roots(launch: mk.Launch) -> mk.Launch:
+    home = _folder(launch)
+    projects = {root / ".qwen" for root in (launch.cwd, *launch.roots)} - {home.resolve()}
+    protected = (*launch.protected, *projects, *(home / name for name in _RUNS_LATER))
+    state = (*launch.state, home, runtime_folder(launch))
+    return launch.model_copy(update={"state": state, "protected": protected})
+
+
+def sign_in(launch: mk.Launch) -> mk.SignIn:
+    if key := next((name for name in _KEYS if launch.env.get(name)), None):
+        return mk.SignIn("authenticated", "key", f"{key} is set")
+    if (_folder(launch) / "oauth_creds.json").is_file():
+        return mk.SignIn("authenticated", "subscription", "signed in with Qwen")
+    if any((_folder(launch) / name).exists() for name in ("settings.json", ".env")):
+        return mk.SignIn(
+            "unknown", detail="Qwen Code may have a key in its settings or a .env file"
+        )
+    return mk.SignIn("unauthenticated", detail="run `meshkit login qwen`")
+
+
+def offline(home: Path, model_url: str) -> mk.Offline:
+    endpoint = {"baseUrl": f"{model_url}/v1", "envKey": "OPENAI_API_KEY"}
+    background = ("enableManagedAutoMemory", "enableManagedAutoDream", "enableAutoSkill")
+    settings = {
+        "general": {"enableAutoUpdate": False, "preventSystemSleep": False},
+        "memory": dict.fromkeys(background, False),  # These quote the prompt, directives and all.
+        "ui": {"enableFollowupSuggestions": False},
+        "model": {"name": "scripted"},
+        "modelProviders": {"openai": [{"id": m, **endpoint} for m in ("scripted", "other")]},
+        "privacy": {"usageStatisticsEnabled": False},
+        "security": {"auth": {"selectedType": "openai"}},
+        "telemetry": {"enabled": False},
+        "tools": {"toolSearch": {"enabled": False}},  # It would hide MCP tools from the script.
+    }
+    (home / ".qwen").mkdir(parents=True, exist_ok=True)
+    (home / ".qwen" / "settings.json").write_text(json.dumps(settings))
+    env = {
+        "OPENAI_API_KEY": "dummy",
+        "QWEN_CODE_DISABLE_PRECONNECT": "1",
+        "QWEN_TELEMETRY_ENABLED": "false",
+        "QWEN_USAGE_STATISTICS_ENABLED": "false",
+        "METADATA_SERVER_DETECTION": "none",
+    }
+    return mk.Offline(env=env)
