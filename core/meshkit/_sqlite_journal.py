@@ -75,6 +75,7 @@ class SqliteJournal:
             raise JournalError(f"{self._name} was written by a newer meshkit; upgrade to open it")
         if version == 0 and self._db.execute("SELECT 1 FROM sqlite_master").fetchone():
             raise JournalError(f"{self._name} is another program's database; name a new file")
+        self._db.execute("PRAGMA page_size = 8192")
         self._db.execute(f"PRAGMA journal_mode = {'WAL' if durable else 'MEMORY'}")
         # A commit then outlives a crash of the process, though the last few may not a power cut.
         self._db.execute("PRAGMA synchronous = NORMAL")
