@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from meshkit._effects import Decision, Image
+from meshkit._errors import Unsupported
 from meshkit._events import Event, Usage
 from meshkit._frames import EventPage, Frame, RawFrame, RawPage
 from meshkit._options import StrPath
@@ -86,6 +87,10 @@ class Agent(ABC):
     @abstractmethod
     async def timeline(self) -> Timeline:
         """The whole conversation so far: history joined with what was seen live."""
+
+    async def wait_until_idle(self) -> None:
+        """Wait until no turn runs and no subagent works in the background. `stop` ends both."""
+        raise Unsupported("this agent can't tell when it is idle")
 
     async def history(self) -> list[Event]:
         """The conversation as the provider has stored it, oldest first."""

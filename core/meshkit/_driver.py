@@ -59,6 +59,10 @@ class Driver:
         """React to one frame. Each frame gets its own generator, so a wait blocks no other."""
         return None
 
+    def has_background_work(self) -> bool:
+        """Whether the provider works on outside a turn, as a background subagent does."""
+        return False
+
     def exited(self, exit_code: int | None) -> Steps | None:
         """The program ended by itself. A turn still open after this ends as an error."""
         return None

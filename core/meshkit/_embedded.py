@@ -127,6 +127,9 @@ class _EmbeddedAgent(Agent):
     async def stop(self) -> None:
         await self._runtime.stop()
 
+    async def wait_until_idle(self) -> None:
+        await self._runtime.wait_until_idle()
+
     async def approvals(self) -> list[Approval]:
         return self._runtime.approvals
 

@@ -116,6 +116,10 @@ class Machine:
         return self.turn or (self._sending.turn if self._sending else None)
 
     @property
+    def idle(self) -> bool:
+        return self.current is None and not self._driver.has_background_work()
+
+    @property
     def queued(self) -> int:
         return len(self._queue)
 

@@ -189,6 +189,10 @@ class Runtime:
         while not self.ended:
             await self._progress.wait()
 
+    async def wait_until_idle(self) -> None:
+        while not (self.ended or self._machine.idle):
+            await self._progress.wait()
+
     async def _shut_down(self) -> None:
         if self._ready and (turn := self.turn) and "interrupt" in self.controls:
             # A provider that is told first records the turn as interrupted in its own history.

@@ -156,6 +156,7 @@ class SyncAgent:
     approve = _blocking(Agent.approve)
     resize = _blocking(Agent.resize)
     stop = _blocking(Agent.stop)
+    wait_until_idle = _blocking(Agent.wait_until_idle)
     approvals = _blocking(Agent.approvals)
     usage = _blocking(Agent.usage)
     page = _blocking(Agent.page)

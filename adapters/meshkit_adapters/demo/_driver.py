@@ -11,6 +11,10 @@ from meshkit_adapters.demo._projector import turn_boundary
 class DemoDriver(mk.JsonRpcDriver):
     """Overriding `steer`, `interrupt` and `send_with_images` is what offers them to the user."""
 
+    def __init__(self, launch: mk.Launch) -> None:
+        super().__init__(launch)
+        self._background_subagents = 0
+
     def start(self) -> mk.Steps:
         launch = self.launch
         if any(server.url for server in launch.mcp_servers.values()):
@@ -51,7 +55,12 @@ class DemoDriver(mk.JsonRpcDriver):
     def interrupt(self, turn: str) -> mk.Steps:
         yield self.notify("interrupt", turn=turn)
 
+    def has_background_work(self) -> bool:
+        return self._background_subagents > 0
+
     def on_notification(self, method: str, params: mk.Json) -> mk.Steps | None:
+        if method == "background":
+            self._background_subagents += params["change"]
         # This runs for every streamed word, so it makes a generator only when it has to.
         return self._move_turn(method, params) if method.startswith("turn/") else None
 

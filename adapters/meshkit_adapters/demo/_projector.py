@@ -38,7 +38,7 @@ def _usage(params: mk.Json) -> mk.Usage | None:
     return mk.Usage(tokens["input"] + tokens["output"], tokens["input"], tokens["output"])
 
 
-_NOT_EVENTS = frozenset({"opened", "approve", "turn/started", "turn/ended"})
+_NOT_EVENTS = frozenset({"opened", "approve", "background", "turn/started", "turn/ended"})
 _PARTS: dict[str, Callable[[mk.Json], mk.Part]] = {
     "user-message": lambda p: mk.UserMessage(p["id"], p["text"], p["parent"]),
     "assistant-message": lambda p: mk.Message(p["id"], p["text"], p["parent"]),

@@ -155,7 +155,14 @@ class Worker:
         arguments = {"prompt": prompt, "background": True}
         call = self._use("subagent", arguments, lambda _: Result("Started in the background"))
         subagent = Worker(self._conversation, Interruption(), call, background=True)
-        threading.Thread(target=subagent._serve, args=[subagent.hear(prompt)], daemon=True).start()
+        steps, send = subagent.hear(prompt), self._conversation.wire.send
+
+        def serve() -> None:
+            subagent._serve(steps)
+            send({"method": "background", "params": {"change": -1}})
+
+        send({"method": "background", "params": {"change": 1}})
+        threading.Thread(target=serve, daemon=True).start()
 
     def _serve(self, steps: list[script.Step]) -> Result:
         """Work as a subagent, whose tokens aren't in its parent's count."""
