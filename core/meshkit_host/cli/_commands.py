@@ -10,6 +10,7 @@ import pkgutil
 from typing import Any, NamedTuple
 
 import typer
+from typer.core import TyperCommand
 
 from meshkit_host.cli._errors import UsageError
 
@@ -25,6 +26,10 @@ class Command(NamedTuple):
 # fmt: off
 SECTIONS: dict[str, list[Command]] = {
     "Run an agent": [
+        Command("run", "meshkit_host.cli._run:run", "Send an agent a prompt, or chat with it."),
+        Command("history", "meshkit_host.cli._history:history", "List conversations, or show one."),
+        Command("providers", "meshkit_host.cli._providers:providers", "Show which agents can run."),
+        Command("login", "meshkit_host.cli._login:login", "Run a provider's own sign-in."),
     ],
     "Write an adapter": [
     ],
@@ -56,6 +61,8 @@ def load(command: Command) -> Any:
             f"the {command.name} command ({command.target}) can't be imported: "
             f"{type(exc).__name__}: {exc}; reinstall or remove its package"
         ) from exc
+    if isinstance(target, TyperCommand):
+        return target
     app = typer.Typer(rich_markup_mode=None)
     if isinstance(target, typer.Typer):
         app.add_typer(target, name=command.name, no_args_is_help=True)

@@ -35,17 +35,19 @@ def print_json(value: object) -> None:
         document = msgspec.json.encode(value, enc_hook=_plain).decode()
     except UnicodeEncodeError:  # A file name that isn't UTF-8.
         document = json.dumps(msgspec.to_builtins(value, enc_hook=_plain), separators=(",", ":"))
-    write_bytes(f"{safe_json(document)}\n".encode())
+    _write_bytes(f"{safe_json(document)}\n".encode())
 
 
-def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Print aligned columns. They wrap only on a terminal, so that a pipe gets a row a line."""
+def print_table(
+    headers: Sequence[str], rows: Iterable[Sequence[object]], *, whole: Sequence[str] = ()
+) -> None:
+    """Print aligned columns. Those not named in `whole` wrap, but only on a terminal."""
     from rich.table import Table
     from rich.text import Text
 
     table = Table(box=None, pad_edge=False)
     for header in headers:
-        table.add_column(Text(header.upper()), overflow="fold")
+        table.add_column(Text(header.upper()), overflow="fold", no_wrap=header in whole)
     for row in rows:
         table.add_row(*(Text("-" if cell is None else safe_line(str(cell))) for cell in row))
     console = _console(sys.stdout)
@@ -64,7 +66,15 @@ def write(stream: TextIO, text: str, *, style: str | None = None, end: str = "\n
     _send(stream, text + end)
 
 
-def write_bytes(data: bytes) -> None:
+def write_record(record: bytes) -> None:
+    """Print a provider's record exactly, or made safe if a terminal would get it."""
+    if sys.stdout.isatty():
+        print_text(record.decode(errors="backslashreplace"), end="")
+    else:
+        _write_bytes(record)
+
+
+def _write_bytes(data: bytes) -> None:
     sys.stdout.buffer.write(data)
     sys.stdout.buffer.flush()
 

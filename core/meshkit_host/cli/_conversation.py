@@ -1,0 +1,204 @@
+"""One `meshkit run`, from the launch to the closing words."""
+
+import contextlib
+import shlex
+import signal
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import anyio
+import anyio.abc
+
+import meshkit as mk
+from meshkit._options import Options
+from meshkit_host.cli._asking import ask
+from meshkit_host.cli._display import Display
+from meshkit_host.cli._errors import FAILED, INTERRUPTED
+from meshkit_host.cli._options import Format
+from meshkit_host.cli._safety import safe_line
+from meshkit_host.cli._signals import on_signals
+
+Approve = Literal["ask", "all", "none"]
+_MOST_DENIALS_LISTED = 20
+# An agent often answers a finished subagent with a turn of its own, a moment later.
+_SECONDS_FOR_A_FOLLOW_UP = 1.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    provider: str
+    options: Options
+    prompt: str | None
+    """None makes it a chat."""
+    images: Sequence[mk.Image]
+    approve: Approve
+    keyboard: int | None
+    form: Format
+    timeout: float
+    same_place: Sequence[str]
+    """The options without which the conversation wouldn't be found again."""
+
+
+async def converse(plan: Plan) -> int:
+    """Returns the exit code."""
+    return await _Conversation(plan).hold()
+
+
+class _Conversation:
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._approve = plan.approve
+        structured = plan.options.get("output_schema") is not None
+        self._display = Display(plan.form, structured=structured)
+        self._denied: list[str] = []
+        self._exit_code = 0
+        self._working = anyio.CancelScope()
+        self._waiting: anyio.CancelScope | None = None
+        self._interruptible: mk.Agent | None = None
+        self._interrupted = False
+        self._started = False
+
+    async def hold(self) -> int:
+        async with anyio.create_task_group() as tasks:
+            with on_signals(lambda number: self._on_signal(number, tasks)), self._working:
+                await self._connect_and_work(tasks)
+        return self._exit_code
+
+    async def _connect_and_work(self, tasks: anyio.abc.TaskGroup) -> None:
+        plan, followed = self._plan, anyio.Event()
+
+        async def follow(*, task_status: anyio.abc.TaskStatus[None]) -> None:
+            try:
+                await self._display.follow(agent, task_status=task_status)
+            finally:
+                followed.set()
+
+        async with mk.connect(
+            plan.provider,
+            approvals=self._decide,
+            approval_timeout=None,
+            timeout=plan.timeout,
+            **plan.options,
+        ) as agent:
+            with anyio.CancelScope(shield=True):
+                await tasks.start(follow)
+            try:
+                if plan.prompt is None:
+                    await self._chat(agent)
+                else:
+                    await self._prompt_once(agent, plan.prompt)
+            finally:
+                with anyio.CancelScope(shield=True), contextlib.suppress(OSError):
+                    await agent.stop()
+                    await followed.wait()
+                    if not tasks.cancel_scope.cancel_called:
+                        await self._sum_up(agent)
+
+    async def _prompt_once(self, agent: mk.Agent, prompt: str) -> None:
+        completed = await self._take_turn(agent, prompt, self._plan.images)
+        self._exit_code = INTERRUPTED if self._interrupted else 0 if completed else FAILED
+
+    async def _chat(self, agent: mk.Agent) -> None:
+        from meshkit_host.cli._chat import Cancelled, PromptReader
+
+        reader, images = PromptReader(), self._plan.images
+        self._display.note(f"Chatting with {agent.provider}. Ctrl-C interrupts, and Ctrl-D leaves.")
+        while True:
+            try:
+                async with self._display.paused():
+                    prompt = await reader.read()
+            except Cancelled:
+                self._exit_code = INTERRUPTED
+                return
+            if prompt is None:
+                return
+            if prompt.strip():
+                await self._take_turn(agent, prompt, images)
+                images = ()
+
+    async def _take_turn(self, agent: mk.Agent, prompt: str, images: Sequence[mk.Image]) -> bool:
+        """Returns whether the turn completed."""
+        self._interrupted, completed = False, False
+        self._interruptible = agent if "interrupt" in agent.controls else None
+        turn = await agent.send(prompt, images=images)
+        self._started = True
+        async for operation in turn.operations():
+            if isinstance(operation, mk.Upsert) and operation.event.kind == "turn-end":
+                self._interruptible = None
+                completed = operation.event.reason == "completed"
+                await self._display.end_turn(operation.event)
+        await self._wait_for_background_work(agent)
+        return completed
+
+    async def _wait_for_background_work(self, agent: mk.Agent) -> None:
+        if await _is_idle(agent):
+            return
+        if not self._interrupted:
+            async with self._display.paused():
+                self._display.note("Waiting for the agent's background work. Ctrl-C stops waiting.")
+            with anyio.CancelScope() as self._waiting:
+                while not await _is_idle(agent):
+                    await agent.wait_until_idle()
+                    await anyio.sleep(_SECONDS_FOR_A_FOLLOW_UP)
+            self._waiting = None
+        if self._interrupted:
+            fate = "goes on" if self._plan.prompt is None else "was stopped before it finished"
+            self._display.note(f"The agent's background work {fate}.", style="yellow")
+
+    def _on_signal(self, number: signal.Signals, tasks: anyio.abc.TaskGroup) -> None:
+        first_ctrl_c = number == signal.SIGINT and not self._interrupted
+        self._interrupted = True
+        if first_ctrl_c and self._waiting:
+            self._waiting.cancel()
+        elif first_ctrl_c and self._interruptible:
+            tasks.start_soon(self._interrupt, self._interruptible)
+        else:
+            self._exit_code = 128 + number
+            self._working.cancel()
+
+    async def _interrupt(self, agent: mk.Agent) -> None:
+        self._display.note("Interrupting. Press Ctrl-C again to stop the agent.")
+        try:
+            await agent.interrupt()
+        except mk.NotRunning:
+            pass
+        except mk.MeshkitError as exc:
+            self._display.note(f"error: {exc}", style="red")
+
+    async def _decide(self, approval: mk.Approval) -> bool:
+        allowed = self._approve == "all"
+        if self._approve == "ask" and (keyboard := self._plan.keyboard) is not None:
+            async with self._display.paused(after=approval.event_id):
+                # The answer to another question may have settled this one while it waited.
+                if self._approve == "ask":
+                    choice = await ask(keyboard, approval.tool.name, approval.summary)
+                    self._approve = "all" if choice == "always" else "ask"
+                    allowed = choice == "once"
+        if allowed or self._approve == "all":
+            return True
+        self._denied.append(safe_line(f"{approval.tool.name}: {approval.summary[:1000]}", 160))
+        return False
+
+    async def _sum_up(self, agent: mk.Agent) -> None:
+        note = self._display.note
+        if self._denied:
+            listed = self._denied[:_MOST_DENIALS_LISTED]
+            listed += [f"… and {more} more"] if (more := len(self._denied) - len(listed)) else []
+            note("\n  ".join(["Denied:", *listed]), style="yellow")
+            if self._approve == "none":
+                note("To allow tools, pass --approve all, or --approve ask on a terminal.")
+        if (usage := await agent.usage()).total:
+            cost = f", ${usage.cost_usd:.4f}" if usage.cost_usd else ""
+            note(f"Tokens: {usage.input:,} in, {usage.output:,} out{cost}")
+        if self._started and agent.conversation and "resume" in agent.features:
+            again = ["meshkit", "run", agent.provider, "--resume", agent.conversation]
+            note(f"To resume: {shlex.join([*again, *self._plan.same_place])}")
+
+
+async def _is_idle(agent: mk.Agent) -> bool:
+    # An idle agent returns before the first checkpoint, so the deadline can't stop it.
+    with anyio.move_on_after(0):
+        await agent.wait_until_idle()
+        return True
+    return False

@@ -1,0 +1,174 @@
+"""`meshkit run`: its options, checked before anything starts."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import anyio
+import typer
+from typer.core import TyperCommand
+
+import meshkit as mk
+from meshkit._options import ProgramOptions
+from meshkit_host.cli._asking import find_keyboard
+from meshkit_host.cli._conversation import Approve, Plan, converse
+from meshkit_host.cli._errors import UsageError
+from meshkit_host.cli._options import (
+    CommandOption,
+    CwdOption,
+    EnvOption,
+    ProviderArgument,
+    RawOption,
+    choose_format,
+    program_options,
+    read_json_object,
+    read_mcp_servers,
+    read_text,
+)
+from meshkit_host.cli._output import JsonOption
+
+_PROVIDER_FLAGS = "meshkit.provider_flags"
+
+
+class _WithProviderFlags(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        cut = args.index("--") if "--" in args else len(args)
+        ctx.meta[_PROVIDER_FLAGS] = args[cut + 1 :]
+        return super().parse_args(ctx, args[:cut])
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return ["PROVIDER [PROMPT | -] [OPTIONS] [-- FLAGS]"]
+
+
+def _option(name: str, metavar: str | None, text: str) -> Any:
+    return typer.Option(name, metavar=metavar, help=text)
+
+
+_app = typer.Typer(add_completion=False, rich_markup_mode=None)
+
+
+@_app.command("run", cls=_WithProviderFlags)
+def _run(
+    context: typer.Context,
+    provider: ProviderArgument,
+    prompt: Annotated[
+        str | None, typer.Argument(metavar="PROMPT", help="What to ask, or - to read stdin.")
+    ] = None,
+    cwd: CwdOption = None,
+    roots: Annotated[
+        list[Path] | None, _option("--root", "DIR", "Another directory to write in. Repeatable.")
+    ] = None,
+    model: Annotated[str | None, _option("--model", "NAME", "The model to use.")] = None,
+    resume: Annotated[str | None, _option("--resume", "REF", "Carry on a conversation.")] = None,
+    latest: Annotated[
+        bool, _option("--continue", None, "Carry on the directory's latest conversation.")
+    ] = False,
+    fork: Annotated[bool, _option("--fork", None, "Carry on in a copy of it.")] = False,
+    approve: Annotated[
+        Approve | None, _option("--approve", None, "Which tools run: ask on a terminal, else none.")
+    ] = None,
+    instructions: Annotated[
+        str | None, _option("--instructions", "TEXT", "Add to the system prompt.")
+    ] = None,
+    instructions_file: Annotated[
+        Path | None, _option("--instructions-file", "FILE", "The same, from a file.")
+    ] = None,
+    mcp_config: Annotated[
+        Path | None, _option("--mcp-config", "FILE", "MCP servers, in the form of .mcp.json.")
+    ] = None,
+    output_schema: Annotated[
+        Path | None, _option("--output-schema", "FILE", "Print an answer in this JSON Schema.")
+    ] = None,
+    images: Annotated[
+        list[Path] | None, _option("--image", "FILE", "Send a picture too. Repeatable.")
+    ] = None,
+    env: EnvOption = None,
+    command: CommandOption = None,
+    sandbox: Annotated[
+        Literal["auto", "require", "off"], _option("--sandbox", None, "Whether to enforce roots.")
+    ] = "auto",
+    timeout: Annotated[
+        float, _option("--timeout", "SECONDS", "The longest wait for the start or a control.")
+    ] = 60,
+    as_json: JsonOption = False,
+    raw: RawOption = False,
+) -> None:
+    """Send an agent a prompt. With no PROMPT on a terminal, chat with it.
+
+    The answer goes to stdout, and progress to stderr. Ctrl-C interrupts the turn; a second one
+    stops the agent. Whatever follows -- goes to the provider's program.
+    """
+    form = choose_format(as_json=as_json, raw=raw)
+    mk.load_adapter(provider)
+    program = program_options(cwd, env, command)
+    if fork and resume is None and not latest:
+        raise UsageError("--fork copies a conversation; name one with --resume or --continue")
+    if not timeout > 0:
+        raise UsageError("--timeout must be more than 0")
+    if instructions_file:
+        from_file = read_text("the instructions file", instructions_file).strip()
+        instructions = "\n\n".join(filter(None, [from_file, instructions]))
+    schema = read_json_object("the output schema", output_schema) if output_schema else None
+    keyboard = find_keyboard()
+    plan = Plan(
+        provider=provider,
+        options={
+            **program,
+            "args": context.meta[_PROVIDER_FLAGS],
+            "roots": roots,
+            "model": model,
+            "instructions": instructions,
+            "mcp_servers": read_mcp_servers(mcp_config) if mcp_config else None,
+            "output_schema": schema,
+            "resume": _latest(provider, program, resume) if latest else resume,
+            "fork": fork,
+            "sandbox": sandbox,
+        },
+        images=[mk.Image.from_file(path) for path in images or ()],
+        approve=_policy(approve, keyboard, piped_prompt=prompt == "-"),
+        keyboard=keyboard,
+        prompt=_prompt(prompt),
+        form=form,
+        timeout=timeout,
+        same_place=[
+            *(["--cwd", str(cwd)] if cwd else ()),
+            *(["--command", command] if command else ()),
+        ],
+    )
+    raise typer.Exit(anyio.run(converse, plan))
+
+
+run = typer.main.get_command(_app)
+
+
+def _prompt(given: str | None) -> str | None:
+    if given is None:
+        if not (sys.stdin.isatty() and sys.stderr.isatty()):
+            raise UsageError("a chat needs a terminal; give a PROMPT, or - to read it from stdin")
+        return None
+    if given == "-":
+        given = read_text("the prompt", None).rstrip("\n")
+    if not given.strip():
+        raise UsageError("the prompt is empty")
+    if os.fsencode(given) != given.encode(errors="replace"):
+        raise UsageError("the prompt is not UTF-8 text")
+    return given
+
+
+def _policy(given: Approve | None, keyboard: int | None, *, piped_prompt: bool) -> Approve:
+    if given == "ask" and keyboard is None:
+        raise UsageError("--approve ask needs a terminal; use --approve all or --approve none")
+    attended = keyboard is not None and (piped_prompt or sys.stdin.isatty())
+    return given or ("ask" if attended else "none")
+
+
+def _latest(provider: str, program: ProgramOptions, resume: str | None) -> str:
+    if resume is not None:
+        raise UsageError("give --resume or --continue, not both")
+    if not (conversations := mk.list_conversations(provider, **program)):
+        raise mk.ConversationNotFound(
+            f"{provider} has no conversation in {Path(program['cwd']).resolve()} to continue; "
+            "leave out --continue to start one"
+        )
+    return conversations[0].ref
