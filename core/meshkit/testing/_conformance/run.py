@@ -42,6 +42,11 @@ def status_of(process: psutil.Process) -> str:
     return psutil.STATUS_ZOMBIE
 
 
+def said(events: list[Event]) -> str:
+    answers = (e for e in events if e.kind == "assistant-message" and not e.parent_id)
+    return "".join(event.text or "" for event in answers)
+
+
 def show(steps: list[Step]) -> tuple[str, ...]:
     """The first and last frames of a stretch of tape."""
     lines = []
@@ -137,8 +142,7 @@ class Exchange:
 
     @property
     def text(self) -> str:
-        said = (e for e in self.events if e.kind == "assistant-message" and not e.parent_id)
-        return "".join(event.text or "" for event in said)
+        return said(self.events)
 
 
 class Run:

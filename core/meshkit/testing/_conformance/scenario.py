@@ -16,7 +16,7 @@ from meshkit._errors import MeshkitError
 from meshkit._journal import Journal
 from meshkit.testing._conformance.history import Stored, read_stored
 from meshkit.testing._conformance.report import OUT_OF_TIME, Untried
-from meshkit.testing._conformance.run import Clock, Exchange, Run, descendants, status_of
+from meshkit.testing._conformance.run import Clock, Exchange, Run, descendants, said, status_of
 from meshkit.testing._conformance.setting import Setting, Subject
 from meshkit.testing._model import ScriptedModel
 from meshkit.testing._recording.playback import events_of
@@ -164,13 +164,18 @@ class Scenario:
             await self.clock.until(lambda: len(self.model.requests) > calls or speaking())
             await self.clock.until(speaking, 2)
         elif "hang" in self.setting.prompts:
-            await self.clock.until(speaking, 0.25)
+            # Not at its first word: a shell loses a ^C that comes between two commands.
+            await self.clock.until(lambda: not run.runtime.turn, 0.25)
 
     async def _steer(self, run: Run, exchange: Exchange) -> None:
         text = f"[[say {STEER_WORD}]]" if self.setting.scripted else STEER_WORD
+        head = run.runtime.epoch.head
         exchange.control_error = await self._attempt(lambda: run.runtime.steer(text))
         if "steer" not in self.setting.prompts:
             await self._attempt(run.runtime.interrupt)
+        elif self.setting.scripted and not exchange.control_error:
+            # A provider that was writing its last message answers in a turn of its own.
+            await self.clock.until(lambda: STEER_WORD in said(events_of(run.runtime.epoch, head)))
 
     async def _interrupt(self, run: Run, exchange: Exchange) -> None:
         began = self.clock.spent

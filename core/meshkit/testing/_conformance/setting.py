@@ -79,6 +79,7 @@ class Setting:
         offline = offline or Offline()
         self.args = () if offline.command and subject.command else offline.args
         self.prompts = {**prompts, **(subject.prompts or {})}
+        check_prompts(self.prompts)
         self.scripted = self.prompts.get("reply") == SCRIPTED_PROMPTS["reply"]
         self.not_stored = frozenset({*offline.not_stored, *subject.not_stored})
         self.command = _anchored(_command(adapter, subject.command or offline.command))

@@ -1,11 +1,9 @@
 """What is claimed works, and the rest is refused."""
 
-import json
-
 from meshkit._errors import ConversationNotFound, NoActiveTurn, ProviderRejected, Unsupported
 from meshkit.testing._conformance.report import Broken, Untried
 from meshkit.testing._conformance.rules.turns import ended, require_completed
-from meshkit.testing._conformance.run import Exchange, Run, show
+from meshkit.testing._conformance.run import Exchange, Run, said, show
 from meshkit.testing._conformance.scenario import SIZE, STEER_WORD, Scenario
 from meshkit.testing._recording.tape import Wrote
 
@@ -50,25 +48,28 @@ def interrupt(scenario: Scenario) -> None:
 
 
 def steer(scenario: Scenario) -> None:
-    """A steer reaches the running turn, which still ends once.
+    """A steer reaches the agent once: in the running turn or, if too late for that, in the next.
 
-    The driver sends it as a new prompt, or the provider answers it in a turn of its own, which
-    the driver has to join to the running one.
+    The driver doesn't write it, or misses the turn that the provider starts for it.
     """
     exchange = _controlled(scenario, "steer")
     if isinstance(exchange.control_error, NoActiveTurn):
         raise Untried("the turn ended before the steer")
     if error := exchange.control_error or exchange.problem:
         raise Broken(f"the steer failed: {error}", exchange.frames)
-    if (count := sum(event.kind == "turn-end" for event in exchange.events)) != 1:
-        raise Broken(f"the steered turn ended {count} times", exchange.frames)
-    word = STEER_WORD
-    if scenario.model.requests:
-        arrived = word in exchange.text and word in json.dumps(scenario.model.requests)
+    if scenario.setting.scripted:
+        count = exchange.text.count(STEER_WORD)
     else:
-        arrived = any(isinstance(s, Wrote) and word.encode() in s.data for s in exchange.steps)
-    if not arrived:
-        raise Broken("the steer's text never reached the turn", exchange.frames)
+        count = sum(isinstance(s, Wrote) and STEER_WORD.encode() in s.data for s in exchange.steps)
+    if count != 1:
+        raise Broken(f"the steer reached the agent {count} times", exchange.frames)
+    turns = [event for event in exchange.events if event.kind in ("turn-start", "turn-end")]
+    if len(turns) not in (2, 4) or any(e.reason == "error" for e in turns):
+        ends = [event.reason for event in turns if event.reason]
+        raise Broken(f"the steer led to turns that ended as {ends}", exchange.frames)
+    last = exchange.events[exchange.events.index(turns[-1]) :]
+    if scenario.setting.scripted and said(last):
+        raise Broken("the steer was answered outside any turn", exchange.frames)
 
 
 def resize(scenario: Scenario) -> None:
