@@ -1,0 +1,107 @@
+"""Pages of a conversation's file, read from its end.
+
+The file is a tree, and the conversation is the path from its last entry to the root. A token is
+an offset and the id of the entry at which that path goes on.
+"""
+
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+
+import meshkit as mk
+from meshkit_adapters.pi._transcript import Transcript
+
+_STEER, _TURN_END = "meshkit.steer", "meshkit.turn-end"
+_ANY_ENTRY = "*"
+_MALFORMED = (AttributeError, KeyError, TypeError, ValueError)
+
+
+def read_page(path: Path, token: str, limit: int) -> mk.HistoryPage:
+    offset, _, wanted = token.partition(":")
+    entries: list[mk.HistoryEntry] = []
+    openers: set[str] = set()
+    prompt: mk.HistoryEntry | None = None
+    length = 0
+    earlier = None
+    for entry in _branch_backward(path, offset, wanted if token else _ANY_ENTRY, limit):
+        # Whether a user's message opened a turn shows only in what came before it.
+        if prompt and (role := _role(entry.frame)):
+            if role == _TURN_END or not _steered(prompt.frame, entry.frame):
+                openers.add(prompt.identity)
+                if length >= limit:
+                    earlier = f"{prompt.identity}:{_parent(prompt.frame)}"
+                    del entries[length:]
+                    break
+            prompt = None
+        entries.append(entry)
+        if _role(entry.frame) == "user":
+            prompt, length = entry, len(entries)
+    entries.reverse()
+    _add_parts(entries, openers, followed=bool(token))
+    return mk.HistoryPage(entries, earlier)
+
+
+def _branch_backward(path: Path, token: str, wanted: str, limit: int) -> Iterator[mk.HistoryEntry]:
+    """Entries of other branches lose their frame, and so appear only in the raw view."""
+    while True:
+        page = mk.read_jsonl(path, token, limit + 16, opens_turn=lambda _: True)
+        for entry in reversed(page.entries):
+            entry.at = entry.frame.get("timestamp")
+            if entry.parts:
+                wanted = _ANY_ENTRY  # The line that can't be read may be the parent.
+            elif "parentId" in entry.frame:
+                if wanted in (_ANY_ENTRY, entry.frame.get("id")):
+                    wanted = _parent(entry.frame)
+                else:
+                    entry.frame = {}
+            elif entry.frame.get("type") == "session" and wanted not in ("", _ANY_ENTRY):
+                entry.parts.append(mk.Unknown("a gap: the file lacks an entry that others follow"))
+            yield entry
+        if page.earlier is None:
+            return
+        token = page.earlier
+
+
+def _parent(entry: mk.Json) -> str:
+    return str(entry.get("parentId", _ANY_ENTRY) or "")
+
+
+def _role(entry: mk.Json) -> str | None:
+    """The part that an entry plays in marking out turns, if any."""
+    match entry:
+        case {"type": "message", "message": {"role": "user" | "assistant" | "toolResult" as role}}:
+            return str(role)
+        case {"type": "custom", "customType": mark} if mark in (_STEER, _TURN_END):
+            return str(mark)
+    return None
+
+
+def _steered(prompt: mk.Json, previous: mk.Json) -> bool:
+    """Outside meshkit, a steer shows by being typed before the previous reply was stored."""
+    if _role(previous) == _STEER:
+        return True
+    try:
+        stored_at = datetime.fromisoformat(previous["timestamp"]).timestamp()
+        return bool(prompt["message"]["timestamp"] < round(stored_at * 1000))
+    except _MALFORMED:
+        return False
+
+
+def _add_parts(entries: list[mk.HistoryEntry], openers: set[str], *, followed: bool) -> None:
+    transcript = Transcript()
+    for index, entry in enumerate(entries):
+        if not entry.frame:
+            continue
+        role = _role(entry.frame)
+        if transcript.turn and entry.identity in openers:
+            entries[index - 1].parts += transcript.close(aborted=not transcript.answered)
+        if transcript.turn is None and role in ("user", "assistant"):
+            entry.parts.append(mk.TurnStarted(transcript.open(entry.frame["message"])))
+        try:
+            entry.parts += transcript.entry(entry.frame)
+            if transcript.turn and role == _TURN_END:
+                entry.parts += transcript.close(aborted=entry.frame["data"].get("aborted") is True)
+        except _MALFORMED:
+            entry.parts.append(mk.Unknown("an entry that isn't in Pi's format"))
+    if transcript.turn and (followed or transcript.answered):
+        entries[-1].parts += transcript.close(aborted=not transcript.answered)

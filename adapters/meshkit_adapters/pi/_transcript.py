@@ -1,0 +1,190 @@
+"""Pi's messages and entries as parts. Live frames and history both pass here, so they agree.
+
+Live messages carry no entry id. What both sources share is a message's role and its time.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, Literal
+
+import meshkit as mk
+
+DENIED = "Permission denied"
+LOGIN_REMEDY = "run `meshkit login pi` and type /login, or set the vendor's API key"
+_OUTCOMES: dict[str, mk.Outcome] = {"aborted": "aborted", "error": "error", "length": "length"}
+_SILENT_ENTRIES = {
+    *("session", "session_info", "model_change", "thinking_level_change", "label", "custom"),
+}
+_UNAUTHORIZED = re.compile(r"\b401\b|authentication_error|invalid.api.key", re.IGNORECASE)
+_EXIT_CODE = re.compile(r"Command exited with code (\d{1,3})\s*\Z")
+
+
+def text_of(content: Any) -> str:
+    if isinstance(content, str):
+        return content
+    return "\n".join(block["text"] for block in content or () if block.get("type") == "text")
+
+
+class Transcript:
+    """The state of the turn that is being read."""
+
+    def __init__(self) -> None:
+        self.turn: str | None = None
+        self._reset()
+
+    def _reset(self) -> None:
+        self._names: Counter[str] = Counter()
+        self._open_calls: dict[str, None] = {}
+        self._usage: mk.Usage | None = None
+        self._reply: mk.Json = {}
+        self._reply_name = ""
+
+    @property
+    def answered(self) -> bool:
+        """Whether the latest reply needs nothing after it."""
+        return self._reply.get("stopReason") in ("stop", *_OUTCOMES)
+
+    def open(self, message: mk.Json) -> str:
+        self._reset()
+        self.turn = f"turn:{message.get('timestamp')}"
+        return self.turn
+
+    def close(self, *, aborted: bool) -> Iterator[mk.Part]:
+        for call in self._open_calls:
+            yield mk.ToolResult(call, "The turn ended before this call finished", "failed")
+        outcome = _OUTCOMES.get(str(self._reply.get("stopReason")), "completed")
+        if aborted or not (self.answered or self._reply.get("stopReason") == "toolUse"):
+            outcome = "aborted"
+        error = self._error() if outcome == "error" else None
+        if error and _UNAUTHORIZED.search(error):
+            error = f"{error}; {LOGIN_REMEDY}"
+        end = mk.TurnEnded(outcome, error, self._usage)
+        self.turn = None
+        self._reset()
+        yield end
+
+    def name(self, message: mk.Json) -> str:
+        """The id that this message will get. Two messages may share a millisecond."""
+        stem = _stem(message)
+        return f"{stem}.{self._names[stem]}" if self._names[stem] else stem
+
+    def message(self, message: mk.Json) -> Iterator[mk.Part]:
+        name = self.name(message)
+        self._names[_stem(message)] += 1
+        match message.get("role"):
+            case "system":
+                pass
+            case "user":
+                self._reply = {}
+                yield mk.UserMessage(name, text_of(message.get("content")))
+            case "assistant":
+                self._reply, self._reply_name = message, name
+                yield from self._blocks(name, message.get("content") or ())
+            case "toolResult":
+                self._open_calls.pop(message["toolCallId"], None)
+                yield tool_result(message["toolCallId"], message, failed=message.get("isError"))
+            case "custom" | "hookMessage":
+                yield self._context(message)
+            case "bashExecution":
+                yield mk.Notice(f"$ {message.get('command')}\n{message.get('output')}", name)
+            case role:
+                yield mk.Unknown(f"a message with the role {role}", name)
+        yield from self._spend(message, name)
+
+    def entry(self, entry: mk.Json) -> Iterator[mk.Part]:
+        kind, name = entry.get("type"), f"entry:{entry['id']}" if "id" in entry else None
+        match kind:
+            case "message":
+                yield from self.message(entry["message"])
+            case "compaction":
+                yield from self.compaction(entry)
+            case "context_edit":
+                yield from self.retry()
+            case "custom_message":
+                yield self._context(entry)
+            case "branch_summary":
+                yield mk.Notice(entry["summary"], name)
+                yield from self._spend(entry, name)
+            case "usage":
+                yield from self._spend(entry, name)
+            case _ if kind not in _SILENT_ENTRIES:
+                yield mk.Unknown(f"an entry of the type {kind}", name)
+
+    def compaction(self, result: mk.Json) -> Iterator[mk.Part]:
+        name = f"compaction:{result.get('firstKeptEntryId')}:{result.get('tokensBefore')}"
+        yield mk.Compaction(name, result.get("summary"))
+        yield from self._spend(result, name)
+
+    def retry(self) -> Iterator[mk.Part]:
+        """Pi drops a failed reply from the context in order to ask again."""
+        if self._reply.get("stopReason") == "error":
+            text, name = f"Retrying after: {self._error()}", f"{self._reply_name}:retry"
+            self._reply = {}
+            yield mk.Notice(text, name, "warning")
+
+    def _error(self) -> str:
+        return str(self._reply.get("errorMessage") or "the model's reply failed")
+
+    def _blocks(self, name: str, blocks: list[mk.Json] | tuple[()]) -> Iterator[mk.Part]:
+        for index, block in enumerate(blocks):
+            match block:
+                case {"type": "text", "text": text}:
+                    if text:
+                        yield mk.Message(f"{name}:{index}", text)
+                case {"type": "thinking", "thinking": text}:
+                    if text:
+                        yield mk.Reasoning(f"{name}:{index}", text)
+                case {"type": "toolCall", "id": call}:
+                    if call:  # A reply can be cut before its call has an id.
+                        self._open_calls[call] = None
+                        yield tool_call(block)
+                case _:
+                    yield mk.Unknown(f"a block of the type {block.get('type')}", f"{name}:{index}")
+
+    def _context(self, source: mk.Json) -> mk.Notice:
+        # The file doesn't keep the time of these, so they are numbered within their turn.
+        self._names["context"] += 1
+        name = self.turn and f"{self.turn}:context:{self._names['context']}"
+        return mk.Notice(text_of(source.get("content")), name)
+
+    def _spend(self, source: mk.Json, name: str | None) -> Iterator[mk.Part]:
+        if not source.get("usage"):
+            return
+        usage = _usage(source["usage"])
+        if self.turn is None:
+            yield mk.Notice("Pi called the model between turns", f"{name}:usage", usage=usage)
+        else:
+            self._usage = self._usage + usage if self._usage else usage
+
+
+def tool_call(block: mk.Json) -> mk.ToolCall:
+    return mk.ToolCall(block["id"], block.get("name"), block.get("arguments"))
+
+
+def tool_result(call: str, result: mk.Json, *, failed: object) -> mk.ToolResult:
+    text = text_of(result.get("content"))
+    status: Literal["completed", "failed", "declined"] = "completed"
+    duration = result.get("durationMs")
+    if failed:
+        # A call that ran has a duration, whatever its output says.
+        status = "declined" if text.startswith(DENIED) and duration is None else "failed"
+    exited = _EXIT_CODE.search(text[-50:]) if status == "failed" else None
+    exit_code = int(exited[1]) if exited else None
+    return mk.ToolResult(call, text, status, exit_code, duration and round(duration))
+
+
+def _stem(message: mk.Json) -> str:
+    return f"{message.get('role')}:{message.get('timestamp')}"
+
+
+def _usage(spent: mk.Json) -> mk.Usage:
+    fresh, output, read, written, reasoning = (
+        int(spent.get(key) or 0)
+        for key in ("input", "output", "cacheRead", "cacheWrite", "reasoning")
+    )
+    sent = fresh + read + written
+    cost = (spent.get("cost") or {}).get("total")
+    return mk.Usage(
+        sent + output, sent, output, read, written, reasoning, float(cost) if cost else None
+    )
