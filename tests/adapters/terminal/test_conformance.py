@@ -1,0 +1,6 @@
+from meshkit.testing import AdapterConformance
+
+
+class TestTerminal(AdapterConformance):
+    adapter = "terminal"
+    controls = ("interrupt", "resize")
