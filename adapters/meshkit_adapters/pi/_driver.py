@@ -3,7 +3,7 @@
 import itertools
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -26,7 +26,9 @@ class PiDriver(mk.Driver):
         self._stored = stored
         self._ids = itertools.count(1)
         self._running = False
-        self._prompted = False
+        self._prompt: Hashable = None
+        """The key of the prompt whose turn has yet to start."""
+        self._released = False
         self._steers_in_flight = 0
 
     def start(self) -> mk.Steps:
@@ -62,18 +64,19 @@ class PiDriver(mk.Driver):
         while self._steers_in_flight or self._running:
             yield mk.Sleep(0.05)
         blocks = [{"type": "image", "data": i.base64, "mimeType": i.media_type} for i in images]
-        self._prompted = True
+        request = self._command("prompt", message=text, images=blocks)
+        self._prompt, self._released = request.key, False
         try:
-            reply = yield self._command("prompt", message=text, images=blocks)
+            reply = yield request
         except mk.ProviderRejected as exc:
-            self._prompted = False
+            self._prompt = None
             if _SIGNED_OUT.match(str(exc)):
                 cause = str(exc).partition("\n")[0].rstrip(".")
                 raise mk.ProviderSignedOut(f"{cause}; {LOGIN_REMEDY}") from exc
             raise
-        if reply.get("disposition") == "handled" and self._prompted and not self._running:
+        if reply.get("disposition") == "handled" and self._prompt and not self._running:
             # An extension's command took the prompt, and the model never sees it.
-            self._prompted = False
+            self._prompt = None
             yield mk.TurnStarted()
             yield mk.TurnEnded()
 
@@ -98,7 +101,15 @@ class PiDriver(mk.Driver):
             case {"type": "response", "id": str(key), "success": True}:
                 yield mk.Reply(key, frame.get("data") or {})
             case {"type": "response", "id": str(key)}:
-                yield mk.Reply(key, error=str(frame.get("error") or "Pi refused the command"))
+                error = str(frame.get("error") or "Pi refused the command")
+                if key == self._prompt and self._released:
+                    yield self._started(None)
+                    yield mk.TurnEnded("error", error)
+                yield mk.Reply(key, error=error)
+            case {"type": "compaction_start"} if self._prompt:
+                # Pi compacts before it acknowledges the prompt, which may outlast the timeout.
+                self._released = True
+                yield mk.Reply(self._prompt, {})
             case {"type": "agent_start"}:
                 self._running = True
             case {"type": "message_start", "message": {"role": "user" | "assistant"} as message}:
@@ -107,7 +118,7 @@ class PiDriver(mk.Driver):
             case {"type": "agent_settled"}:
                 # Not agent_end, which comes again for each retry.
                 self._running = False
-                if self.transcript.turn is None and self._prompted:
+                if self.transcript.turn is None and self._prompt:
                     yield self._started(None)
                 yield from self.transcript.close(aborted=frame.get("aborted") is True)
             case {"type": "extension_ui_request", "id": key}:
@@ -116,8 +127,8 @@ class PiDriver(mk.Driver):
                     yield mk.Write({"type": "extension_ui_response", "id": key, **answer})
 
     def _started(self, turn: str | None) -> mk.TurnStarted:
-        prompted, self._prompted = self._prompted, False
-        return mk.TurnStarted(turn, unprompted=not prompted)
+        prompt, self._prompt = self._prompt, None
+        return mk.TurnStarted(turn, unprompted=prompt is None)
 
     def _command(self, name: str, /, **fields: Any) -> mk.Request:
         key = str(next(self._ids))

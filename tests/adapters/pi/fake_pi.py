@@ -16,6 +16,10 @@ def write(frame):
 
 for line in sys.stdin:
     command = json.loads(line)
+    if "streamingBehavior" in command:
+        write({"type": "agent_settled", "aborted": False})  # A steer always comes too late.
+    if "compaction_start" in command.get("message", ""):
+        del command["id"]  # The script acknowledges the prompt, if anything does.
     if "id" in command:
         data = DATA[command["type"]]
         write({"type": "response", "id": command["id"], "success": True, "data": data})

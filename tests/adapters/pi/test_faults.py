@@ -52,6 +52,26 @@ def test_every_other_dialog_is_declined_in_its_own_shape_even_when_idle(agent):
     ]
 
 
+def test_a_steer_that_misses_its_turn_is_not_taken_for_the_next_prompts_answer(agent):
+    def turn(text, at):
+        return json.dumps([START, *said(user("hi", at)), *said(assistant(text, at)), SETTLED])
+
+    agent.send(json.dumps([START, *said(user("hi", 1))]))
+    queued = agent.send(turn("for the prompt", 3))
+    agent.steer(turn("for the steer", 2))
+    assert queued.wait().text == "for the prompt"
+
+
+def test_a_compaction_before_the_prompt_does_not_hold_up_the_sender(agent):
+    compacting = {"type": "compaction_start"}
+    refusal = {"type": "response", "id": "3", "success": False, "error": "no room"}
+    turn = agent.send(json.dumps([compacting, refusal])).wait()
+    assert (turn.outcome, turn.error) == ("error", "no room")
+    turn = agent.send(json.dumps([compacting]))
+    agent.stop()
+    assert turn.wait().outcome == "aborted"
+
+
 def test_messages_of_one_millisecond_stay_apart(agent):
     frames = [START, *said(user("ok", 1)), *said(user("ok", 1)), *said(assistant("", 1)), SETTLED]
     assert texts(agent.send(json.dumps(frames)), "user-message") == ["ok", "ok"]
