@@ -20,6 +20,7 @@ from ._messages import field
 from ._permissions import writes_outside_roots
 
 _OWN_CONVERSATION_FLAGS = ("--session-id", "--continue", "-c", "--resume", "-r")
+_NOTHING = mk.Usage(0, 0, 0)
 
 
 class ClaudeDriver(mk.Driver):
@@ -41,6 +42,8 @@ class ClaudeDriver(mk.Driver):
         self._notified = False
         """Whether a background task has ended since the last reply."""
         self._error: str | None = None
+        self._spent = _NOTHING
+        """Usage that no turn has reported yet."""
 
     def start(self) -> mk.Steps:
         launch, new = self.launch, None
@@ -123,7 +126,9 @@ class ClaudeDriver(mk.Driver):
                     yield from self._take_up([name])
             case {"type": "stream_event", "event": {"type": "message_start"} as event}:
                 yield from self._note_reply(event)
-            case {"type": "assistant" | "user"} if not frame.get("isSynthetic"):
+            case {"type": "assistant"}:
+                yield from self._note_reply(frame)
+            case {"type": "user"} if messages.text_of(frame).startswith(messages.INTERRUPTED):
                 yield from self._note_reply(frame)
             case {"type": "result"} if self._handshake:
                 yield self._refuse_start(self._handshake, frame)
@@ -135,7 +140,12 @@ class ClaudeDriver(mk.Driver):
         if state == "started" and self._turn is None and [name] == [*self._unread]:
             # Nothing can merge with it, so don't wait for `init`, which /compact sends late.
             yield from self._take_up([name])
-        elif state in ("cancelled", "discarded", "refused") and name == self._prompt:
+        elif state not in ("cancelled", "discarded", "refused") or name not in self._unread:
+            return
+        elif name != self._prompt:
+            del self._unread[name]
+            yield mk.Notice(f"a steer was {state}; send it again", severity="warning")
+        else:
             yield from self._take_up([name])
             yield from self._close_turn(
                 mk.TurnEnded("error", f"the prompt was {state}; send it again")
@@ -178,13 +188,17 @@ class ClaudeDriver(mk.Driver):
         empty = not (result.get("result") or result.get("is_error"))
         leftover = not named and (messages.is_injected(result) or (self._notified and empty))
         self._notified = False
-        if self._turn is None and not leftover:
+        self._spent += _usage(result)
+        # A background task's end can bring a result of its own, with no turn behind it.
+        if leftover and (self._turn is None or (self._answering and not self._tracks_input)):
+            return
+        if self._turn is None:
             guessed = [self._prompt] if self._prompt and not self._tracks_input else []
             yield from self._take_up(named or guessed)
         if self._turn is None:
             yield from self._open_turn(messages.reply_id(result), prompted=False)
-        if not (leftover and self._answering and not self._tracks_input):
-            yield from self._close_turn(_ending(result, self._error))
+        spent, self._spent = self._spent, _NOTHING
+        yield from self._close_turn(_ending(result, self._error, spent if spent.total else None))
 
     def _refuse_start(self, handshake: str, result: mk.Json) -> mk.Reply:
         cause = _cause(result)
@@ -237,8 +251,7 @@ def _cause(result: mk.Json) -> str:
     return messages.explain_error(text, result.get("api_error_status"))
 
 
-def _ending(result: mk.Json, error: str | None) -> mk.TurnEnded:
-    usage = _usage(result)
+def _ending(result: mk.Json, error: str | None, usage: mk.Usage | None) -> mk.TurnEnded:
     if str(result.get("terminal_reason")).startswith("aborted"):
         return mk.TurnEnded("aborted", usage=usage)
     if result.get("is_error") or str(result.get("subtype")).startswith("error"):
@@ -247,10 +260,10 @@ def _ending(result: mk.Json, error: str | None) -> mk.TurnEnded:
     return mk.TurnEnded(outcome, usage=usage, output=result.get("structured_output"))
 
 
-def _usage(result: mk.Json) -> mk.Usage | None:
+def _usage(result: mk.Json) -> mk.Usage:
     """`usage` leaves out subagents and compaction, and `modelUsage` is a running total."""
     models = field(result, "model_usage_since_last_result")
-    total = mk.Usage(0, 0, 0) if models else messages.api_usage(field(result, "usage"))
+    total = _NOTHING if models else messages.api_usage(field(result, "usage"))
     for spent in (field(models, name) for name in models):
         tokens = messages.count_tokens(
             spent.get("inputTokens"),
@@ -261,4 +274,4 @@ def _usage(result: mk.Json) -> mk.Usage | None:
         )
         cost = spent.get("costUSD")
         total += msgspec.structs.replace(tokens, cost_usd=cost if isinstance(cost, float) else None)
-    return total if total.total else None
+    return total

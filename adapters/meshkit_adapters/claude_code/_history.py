@@ -119,6 +119,8 @@ class _Reader:
                 yield mk.Compaction(name, messages.text_of(record))
             case "user":
                 yield from self._user(entry, name)
+            case "system" if read_prompt(record).typed:
+                yield from self._user(entry, record.get("submitUuid") or name)
             case "attachment":
                 yield from _attached(field(record, "attachment"), name)
             case "system":
@@ -182,9 +184,8 @@ class _Reader:
             yield from (compaction for _, compaction in self._early)
             self._early.clear()
         elif prompt.notification is not None:
-            if self._turn.unnamed is None:
-                self._begin_turn(entry, prompt)
-                self._turn.unnamed = entry
+            self._begin_turn(entry, prompt)
+            self._turn.unnamed = entry
             yield mk.Notice(prompt.notification, name)
         elif prompt.interrupted:
             self._name_turn(record)

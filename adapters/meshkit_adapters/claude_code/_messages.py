@@ -8,6 +8,7 @@ import meshkit as mk
 
 from ._program import LOGIN_REMEDY
 
+INTERRUPTED = "[Request interrupted by user"
 STOP_OUTCOMES: dict[str, mk.Outcome] = {
     "end_turn": "completed",
     "stop_sequence": "completed",
@@ -144,10 +145,13 @@ def tool_results(frame: mk.Json, parent: str | None) -> Iterator[mk.ToolResult]:
 
 def _was_declined(frame: mk.Json, call: str) -> bool:
     notes = as_blocks(frame.get("tool_result_meta"))
+    note = next((note for note in notes if note.get("id") == call), {})
+    if (note.get("call_ended") or frame.get("toolCallEnded")) == "stopped_during_run":
+        return False  # It is worded as a refusal, though it ran.
     return bool(
-        frame.get("toolDenialKind")
+        note.get("non_execution_kind")
+        or frame.get("toolDenialKind")
         or frame.get("toolUseResult") == "User rejected tool use"
-        or any(note.get("id") == call and note.get("non_execution_kind") for note in notes)
     )
 
 

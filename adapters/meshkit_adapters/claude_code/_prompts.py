@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import meshkit as mk
 
-from ._messages import blocks, is_injected, texts, within
+from ._messages import INTERRUPTED, blocks, is_injected, texts, within
 
-_INTERRUPTED = "[Request interrupted by user"
 _COMMAND_OUTPUT = ("<local-command-std", "<bash-stdout>", "<bash-stderr>")
 _CONTEXT = ("<ide_", "<system-reminder>", "<local-command-caveat>")
 
@@ -23,6 +22,8 @@ class Prompt(NamedTuple):
 
 
 def read_prompt(record: mk.Json) -> Prompt:
+    if record.get("subtype") == "local_command" and isinstance(line := record.get("content"), str):
+        return Prompt(line if line.startswith("/") else _command(line))
     if record.get("type") != "user" or record.get("isCompactSummary"):
         return Prompt()
     content = blocks(record)
@@ -34,12 +35,12 @@ def read_prompt(record: mk.Json) -> Prompt:
         return Prompt(notification=text)
     if record.get("isMeta"):
         return Prompt()
-    if text.startswith("<command-") and (name := within("command-name", text)):
-        return Prompt(f"{name} {within('command-args', text) or ''}".rstrip())
+    if command := _command(text):
+        return Prompt(command)
     if record.get("promptSource") == "sdk":
         return Prompt(text)
     # Other records don't say who wrote them, so their wording has to.
-    if text.startswith(_INTERRUPTED):
+    if text.startswith(INTERRUPTED):
         return Prompt(interrupted=True)
     if text.startswith(_COMMAND_OUTPUT):
         return Prompt(command_output=text)
@@ -48,3 +49,9 @@ def read_prompt(record: mk.Json) -> Prompt:
     typed = [piece for piece in pieces if not piece.startswith(_CONTEXT)]
     context = "\n".join(piece for piece in pieces if piece.startswith(_CONTEXT))
     return Prompt("\n".join(typed) if typed or not context else None, context=context or None)
+
+
+def _command(text: str) -> str | None:
+    """A slash command as it was typed."""
+    name = within("command-name", text) if text.startswith("<command-") else None
+    return name and f"{name} {within('command-args', text) or ''}".rstrip()

@@ -10,7 +10,7 @@ import meshkit as mk
 
 from ._prompts import read_prompt
 
-_REF = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
+REF = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 _FOLDER_NAME_LENGTH = 200
 _RECORDS_SEARCHED = 100
 _LINE_BYTES = 64 * 1024 * 1024
@@ -29,7 +29,7 @@ def not_found(ref: str) -> mk.ConversationNotFound:
 
 def check_ref(ref: str) -> None:
     """`--resume` would also take a path or a title."""
-    if not _REF.fullmatch(ref):
+    if not REF.fullmatch(ref):
         raise not_found(ref)
 
 
@@ -51,7 +51,7 @@ def conversations(launch: mk.Launch) -> Iterator[mk.StoredConversation]:
             continue
         for file in folder.glob("*.jsonl"):
             try:
-                if _REF.fullmatch(file.stem) and (found := _describe(file, launch.cwd)):
+                if REF.fullmatch(file.stem) and (found := _describe(file, launch.cwd)):
                     yield found
             except (OSError, mk.HistoryError):
                 continue  # One unreadable file mustn't hide the others.

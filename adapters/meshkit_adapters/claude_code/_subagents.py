@@ -9,6 +9,7 @@ from pathlib import Path
 import meshkit as mk
 
 from ._messages import blocks, field, text_of
+from ._store import REF
 
 _MAX_DEPTH = 32
 
@@ -22,12 +23,15 @@ class Subagents:
     """Gives subagents' records the `parent_tool_use_id` that they have live."""
 
     def __init__(self, conversation: Path) -> None:
-        own = conversation.with_suffix("") / "subagents" if conversation.name else conversation
-        self._folder = conversation.parent if conversation.parent.name == "subagents" else own
+        self._project = conversation.parent
+        self._conversations = {conversation.stem}
         self._taken = {conversation}
 
     def insert(self, entries: list[mk.HistoryEntry]) -> list[mk.HistoryEntry]:
         """Each subagent goes right after its call, so that a page stands on its own."""
+        # A fork copies records, and leaves their subagents with the conversation that ran them.
+        copied_from = {str(entry.frame.get("requestSessionId")) for entry in entries}
+        self._conversations.update(filter(REF.fullmatch, copied_from))
         _adopt_inline(entries)
         return list(self._expand(entries, 0))
 
@@ -49,7 +53,15 @@ class Subagents:
 
     @cached_property
     def _files(self) -> dict[str, Path]:
-        return {file.stem: file for file in self._folder.glob("agent-*.jsonl") if file.is_file()}
+        folders = [self._project / name / "subagents" for name in sorted(self._conversations)]
+        if self._project.name == "subagents":  # A subagent's own subagents lie beside it.
+            folders = [self._project]
+        return {
+            file.stem: file
+            for folder in folders
+            for file in folder.glob("agent-*.jsonl")
+            if file.is_file()
+        }
 
     @cached_property
     def _agents(self) -> dict[str, str]:
