@@ -10,6 +10,7 @@ import uuid
 from collections.abc import Callable, Iterator
 
 import meshkit as mk
+from meshkit_adapters.terminal._answer import Answer
 from meshkit_adapters.terminal._pacing import Pacing
 from meshkit_adapters.terminal._screen import Screen
 
@@ -33,18 +34,19 @@ class TerminalDriver(mk.Driver):
         self._screen = Screen()
         self._reads = 0
         self._turn: str | None = None
-        self._answer: list[str] = []
+        self._answer = Answer("")
         self._answering = False
-        self._streaming = False
         self._interrupted = False
         self._echo = ""
         self._held = ""
         self._typed_ahead: str | None = None
         self._first_turn = True
+        self._may_be_starting = False
+        self._spoke = False
 
     @property
     def _answered(self) -> bool:
-        return self._streaming or bool(self._screen.before_cursor())
+        return self._answer.begun or bool(self._screen.text())
 
     def start(self) -> mk.Steps:
         launch = self.launch
@@ -54,11 +56,12 @@ class TerminalDriver(mk.Driver):
 
     def send(self, text: str) -> mk.Steps:
         self._turn, self._interrupted = f"turn_{uuid.uuid4().hex}", False
+        self._answer, self._typed_ahead = Answer(f"{self._turn}:output"), None
         yield mk.TurnStarted(self._turn)
         yield mk.UserMessage(f"{self._turn}:input", text)
         if self._first_turn:
             yield from self._wait(self._silence_at_start)
-            self._first_turn = False
+            self._first_turn, self._may_be_starting = False, not self._reads
         line = self._screen.before_cursor()
         prompt = self._pacing.learn(line)
         yield from self._report_stray_output(prompt)
@@ -73,7 +76,7 @@ class TerminalDriver(mk.Driver):
         line = self._screen.before_cursor()
         stalled = not self._pacing.looks_done(line, answered=self._answered)
         yield from self._collect(self._pacing.learn(line))
-        yield from self._close_answer()
+        yield self._answer.close()
         if stalled and not self._interrupted:
             yield mk.Notice(
                 f"The program was silent for {self._pacing.patience:g} s and may still be working; "
@@ -96,6 +99,12 @@ class TerminalDriver(mk.Driver):
         if self._echo in self._held:
             self._held, self._echo = self._held.replace(self._echo, "", 1), ""
             yield from self._show()
+        if self._may_be_starting and not self._spoke and self._answered:
+            self._spoke = True
+            # What a slow program prints first may be a banner, which must not stream as the answer.
+            yield mk.Sleep(2 * self._pacing.quiet)
+            self._may_be_starting = False
+            yield from self._stream()
 
     def exited(self, exit_code: int | None) -> mk.Steps:
         self._screen.feed(self._held)
@@ -103,7 +112,7 @@ class TerminalDriver(mk.Driver):
             yield from self._report_stray_output("")
             return
         yield from self._collect("")
-        yield from self._close_answer()
+        yield self._answer.close()
         # Any other exit is left to meshkit, which ends the turn with the cause.
         if exit_code == 0 or self._interrupted:
             yield self._end()
@@ -112,11 +121,13 @@ class TerminalDriver(mk.Driver):
         output, self._held, self._echo = self._held, "", ""
         if answers := self._screen.feed(output):
             yield mk.Write(answers.encode())
-        if self._answering and not self._screen.echo_ends_with_paste_mode:
-            rows = self._screen.new_rows()
-            if rows := rows if self._streaming else rows.lstrip("\n"):
-                self._streaming = True
-                yield mk.Delta(f"{self._turn}:output", rows)
+        yield from self._stream()
+
+    def _stream(self) -> mk.Steps:
+        if self._answering and not (
+            self._may_be_starting or self._screen.echo_ends_with_paste_mode
+        ):
+            yield from self._answer.stream(self._screen.new_rows())
 
     def _enter_at_prompt(self, keys: str) -> mk.Steps:
         screen = self._screen
@@ -204,7 +215,7 @@ class TerminalDriver(mk.Driver):
                 text = rest.removeprefix(f"{self._typed_ahead}\n").rstrip()
                 if banner.strip():
                     yield mk.Notice(banner.strip())
-        self._answer += [text] if text else []
+        yield from self._answer.end_section(text)
         self._screen.mark()
         self._answering = self._screen.echo_ends_with_paste_mode = False
 
@@ -215,13 +226,8 @@ class TerminalDriver(mk.Driver):
         if text:
             yield mk.Notice(text)
 
-    def _close_answer(self) -> mk.Steps:
-        name = f"{self._turn}:output"
-        yield mk.Message(name, "\n".join(self._answer)) if self._answer else mk.Retract(name)
-        self._answer, self._streaming, self._typed_ahead = [], False, None
-
     def _end(self) -> mk.TurnEnded:
-        self._turn = None
+        self._turn, self._may_be_starting = None, False
         return mk.TurnEnded("aborted" if self._interrupted else "completed")
 
 

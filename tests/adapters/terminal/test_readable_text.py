@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from meshkit_adapters.terminal import _screen
+from meshkit_adapters.terminal._answer import Answer
 from meshkit_adapters.terminal._screen import Screen
 
 FAMILY = "👩\u200d👧 ❤\ufe0f e\u0301 after"
@@ -63,3 +64,15 @@ def test_text_past_the_limit_is_cut_with_a_note(monkeypatch):
     text = read("line\r\n" * 1000)
     assert "the rest is in the raw view" in text
     assert len(text) < 300
+
+
+@given(st.lists(st.lists(st.text("a \n", max_size=6), max_size=4), max_size=4))
+def test_what_streams_adds_up_to_the_final_text(sections):
+    answer, deltas = Answer("id"), []
+    for outputs in sections:
+        screen = Screen()
+        for output in outputs:
+            screen.feed(output.replace("\n", "\r\n"))
+            deltas += answer.stream(screen.new_rows())
+        deltas += answer.end_section(screen.text())
+    assert "".join(delta.text for delta in deltas) == getattr(answer.close(), "text", "")

@@ -94,7 +94,9 @@ def test_a_filter_can_be_given_the_end_of_its_input(connect):
 
 def test_a_program_that_starts_after_the_input_was_typed(connect):
     with connect(["sh", "-c", 'sleep 2.5; exec "$@"', "sh", *PYTHON]) as agent:
-        assert ask(agent, "1+1") == "2"
+        turn = agent.send("1+1").wait()
+        assert turn.text == "2"
+        assert any("Python" in e.text for e in agent.history() if e.kind == "system")
         assert ask(agent, "2+2") == "4"
 
 
