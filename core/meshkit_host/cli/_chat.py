@@ -1,5 +1,6 @@
 """Reading a chat's prompts, with line editing, recall and pastes of several lines."""
 
+import os
 import sys
 
 from prompt_toolkit import PromptSession
@@ -12,7 +13,8 @@ class Cancelled(Exception):
 
 class PromptReader:
     def __init__(self) -> None:
-        screen = Vt100_Output.from_pty(sys.stderr, enable_cpr=False)
+        screen = Vt100_Output.from_pty(sys.stderr, term=os.environ.get("TERM"))
+        screen.enable_cpr = False  # Some terminals never say where their cursor is.
         self._session: PromptSession[str] = PromptSession(
             output=screen, interrupt_exception=Cancelled
         )

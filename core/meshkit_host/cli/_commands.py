@@ -32,6 +32,9 @@ SECTIONS: dict[str, list[Command]] = {
         Command("login", "meshkit_host.cli._login:login", "Run a provider's own sign-in."),
     ],
     "Write an adapter": [
+        Command("new-adapter", "meshkit_host.cli._new_adapter:new_adapter", "Start an adapter."),
+        Command("check", "meshkit_host.cli._check:check", "Try the conformance rules on one."),
+        Command("record", "meshkit_host.cli._record:record", "Record a real run as a fixture."),
     ],
     "Run a team": [
     ],

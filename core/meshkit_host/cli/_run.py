@@ -132,7 +132,7 @@ def _run(
         form=form,
         timeout=timeout,
         same_place=[
-            *(["--cwd", str(cwd)] if cwd else ()),
+            *(["--cwd", str(cwd.expanduser().absolute())] if cwd else ()),
             *(["--command", command] if command else ()),
         ],
     )

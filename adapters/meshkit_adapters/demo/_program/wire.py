@@ -45,7 +45,7 @@ class Wire:
     def ask(self, method: str, **params: object) -> Json:
         """Send a request, and wait for its result."""
         key = next(self._ids)
-        self._waiting[key] = reply = queue.SimpleQueue()
+        self._waiting[key] = reply = queue.SimpleQueue[Json]()
         self.send({"id": key, "method": method, "params": params})
         return reply.get()
 

@@ -1,0 +1,6 @@
+from meshkit.testing import AdapterConformance
+
+
+class TestDemo(AdapterConformance):
+    adapter = "demo"
+    controls = ("steer", "interrupt")
