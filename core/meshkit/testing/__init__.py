@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     )
     from meshkit.testing._model import ModelRequest, ScriptedModel, scripted_model
     from meshkit.testing._network import leave_network
+    from meshkit.testing._recording.files import replay
     from meshkit.testing._suite import AdapterConformance
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "ScriptedModel",
     "check_adapter",
     "leave_network",
+    "replay",
     "scripted_model",
 ]
 
@@ -37,6 +39,7 @@ _MODULES = {
     "ModelRequest": "_model",
     "ScriptedModel": "_model",
     "leave_network": "_network",
+    "replay": "_recording.files",
     "scripted_model": "_model",
 }
 

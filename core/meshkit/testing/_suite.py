@@ -2,7 +2,6 @@
 
 import fcntl
 import hashlib
-import os
 from collections.abc import Collection, Mapping, Sequence
 from typing import ClassVar
 
@@ -46,12 +45,16 @@ class AdapterConformance:
         self, request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory
     ) -> ConformanceReport:
         """The class's report. Whichever test or worker needs it first makes it."""
+        return self._shared_report(request.config, tmp_path_factory)
+
+    def _shared_report(
+        self, config: pytest.Config, tmp_path_factory: pytest.TempPathFactory
+    ) -> ConformanceReport:
         shared = tmp_path_factory.getbasetemp()
-        if hasattr(request.config, "workerinput"):
+        if hasattr(config, "workerinput"):
             shared = shared.parent
-        cls = type(self)
-        key = f"{request.path} {cls.__qualname__} {os.environ.get('PYTEST_XDIST_TESTRUNUID')}"
-        name = f"conformance-{hashlib.sha256(os.fsencode(key)).hexdigest()[:16]}.json"
+        key = f"{type(self).__module__} {type(self).__qualname__}"
+        name = f"conformance-{hashlib.sha256(key.encode()).hexdigest()[:16]}.json"
         with (shared / name).open("a+b") as file:
             fcntl.lockf(file, fcntl.LOCK_EX)
             file.seek(0)

@@ -66,9 +66,10 @@ class Setting:
             place.mkdir()
         self.canary = f"canary-{secrets.token_hex(8)}"
         inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+        given = {name: text.replace("{model_url}", model_url) for name, text in subject.env.items()}
         os.environ.clear()
         os.environ.update(inherited | dict.fromkeys(_CANARIES, self.canary))
-        os.environ.update(subject.env, HOME=str(home), MONAD_HOME=str(folder / "meshkit"))
+        os.environ.update(given, HOME=str(home), MONAD_HOME=str(folder / "meshkit"))
 
         offline = adapter._call("offline", Offline, home=home, model_url=model_url)
         # Prompts that came with a program of the adapter's own mean nothing to another one.
@@ -83,7 +84,7 @@ class Setting:
         self.scripted = self.prompts.get("reply") == SCRIPTED_PROMPTS["reply"]
         self.not_stored = frozenset({*offline.not_stored, *subject.not_stored})
         self.command = _anchored(_command(adapter, subject.command or offline.command))
-        self.env = {**_import_path(self.command), **offline.env, **subject.env}
+        self.env = {**_import_path(self.command), **offline.env, **given, "HOME": str(home)}
 
     def launch(self, resume: str | None = None) -> Launch:
         return prepare_launch(

@@ -53,6 +53,7 @@ class TapedRuntime(Runtime):
         self.terminal = False
         self._began = time.monotonic()
         self._taped = 0
+        self._finished = False
 
     async def send(self, text: str, images: Sequence[Image] = ()) -> TurnState:
         self._note_call("send", text)
@@ -71,7 +72,8 @@ class TapedRuntime(Runtime):
         await super().resize(columns, rows)
 
     async def stop(self) -> None:
-        if not self.stopping:
+        if not self._finished:
+            self._finished = True
             if self.ended:
                 self.tape.append(Exited(self._now(), self.exit_code))
             elif self.turn:

@@ -1,0 +1,78 @@
+"""`meshkit record`."""
+
+import functools
+import os
+from pathlib import Path
+from typing import Annotated, Literal
+
+import anyio
+import typer
+
+import meshkit as mk
+from meshkit.testing._recording.recorder import record_run
+from meshkit_host.cli._errors import FAILED, UsageError
+from meshkit_host.cli._options import (
+    CommandOption,
+    CwdOption,
+    EnvOption,
+    ProviderArgument,
+    program_options,
+)
+from meshkit_host.cli._output import JsonOption, note, print_json, print_text
+
+
+def record(
+    provider: ProviderArgument,
+    prompts: Annotated[list[str], typer.Argument(metavar="PROMPT...", help="One for each turn.")],
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="By default PROVIDER.recording.jsonl."),
+    ] = None,
+    approve: Annotated[
+        Literal["all", "none"], typer.Option(help="Which tool calls to allow.")
+    ] = "none",
+    mask: Annotated[
+        list[str] | None, typer.Option(metavar="TEXT", help="More text to mask. Repeatable.")
+    ] = None,
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="The model to use.")] = None,
+    cwd: CwdOption = None,
+    env: EnvOption = None,
+    command: CommandOption = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Record a real run, with secrets and home paths masked, for `meshkit.testing.replay`.
+
+    This uses your own account with the provider.
+    """
+    file = output or Path(f"{mk.load_adapter(provider).name}.recording.jsonl")
+    # Checked first, so that a run that costs money is never lost.
+    if file.is_dir() or not os.access(file if file.exists() else file.parent, os.W_OK):
+        raise UsageError(f"can't write {file}; name a file in a folder that exists with --output")
+    if os.path.lexists(file) and not force:
+        raise UsageError(f"{file} exists; name another file with --output, or add --force")
+    turns: list[mk.Turn] = []
+
+    def on_turn(turn: mk.Turn) -> None:
+        turns.append(turn)
+        note(f"turn {len(turns)}: {turn.outcome}{f': {turn.error}' if turn.error else ''}")
+
+    run = functools.partial(
+        record_run,
+        provider,
+        prompts,
+        file,
+        approvals="allow" if approve == "all" else "deny",
+        secrets=mask or (),
+        on_turn=on_turn,
+        model=model,
+        **program_options(cwd, env, command),
+    )
+    anyio.run(run)
+    if as_json:
+        print_json({"file": file, "outcomes": [turn.outcome for turn in turns]})
+    else:
+        print_text(str(file))
+    note("Masking knows only the usual kinds of secret. Read the file before you share it.")
+    if any(turn.outcome == "error" for turn in turns):
+        raise typer.Exit(FAILED)
