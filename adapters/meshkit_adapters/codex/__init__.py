@@ -26,7 +26,11 @@ def meshkit_provider() -> mk.Provider:
 
 @mk.hookimpl
 def meshkit_driver(launch: mk.Launch) -> mk.Driver:
-    return CodexDriver(launch)
+    inherited = None
+    if launch.fork and launch.resume:
+        # A fork's running total starts at its parent's, and Codex doesn't say what that is.
+        inherited = _history.meter_at_end(_settings.codex_home(launch), launch.resume)
+    return CodexDriver(launch, _settings.thread_options(launch), inherited)
 
 
 @mk.hookimpl

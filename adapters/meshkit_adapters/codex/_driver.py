@@ -1,6 +1,7 @@
 """Controls as the app server's requests."""
 
 import importlib.metadata
+import uuid
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, ClassVar
@@ -11,7 +12,7 @@ import meshkit as mk
 from meshkit_adapters.codex import _items
 from meshkit_adapters.codex._live import Live
 from meshkit_adapters.codex._requests import APPROVALS, REFUSALS
-from meshkit_adapters.codex._settings import thread_options
+from meshkit_adapters.codex._usage import Meter
 
 _MISSING = ("no rollout found", "invalid thread id", "invalid session id", "thread not found")
 _TURN_IS_OVER = ("no active turn", "expected active turn")
@@ -21,15 +22,20 @@ _KILL_ROUNDS, _KILL_PAUSE = 60, 0.05
 class CodexDriver(mk.JsonRpcDriver):
     envelope: ClassVar[Mapping[str, Any]] = {}
 
-    def __init__(self, launch: mk.Launch) -> None:
+    def __init__(self, launch: mk.Launch, options: mk.Json, inherited: Meter | None) -> None:
         super().__init__(launch)
+        self._options = options
+        self._inherited = inherited
         self.live = Live()
         self._turn: str | None = None
         self._held_end: mk.TurnEnded | None = None
         self._owed_instructions = launch.instructions if launch.resume else None
 
     def start(self) -> mk.Steps:
-        yield mk.Spawn([*self.launch.command, "app-server", *self.launch.args])
+        launch = self.launch
+        # Codex's own sandbox lets commands write to TMPDIR, and not to /tmp.
+        env = {} if launch.confined else {"TMPDIR": str(launch.scratch)}
+        yield mk.Spawn([*launch.command, "app-server", *launch.args], env)
         yield self.call(
             "initialize",
             clientInfo={"name": "meshkit", "version": importlib.metadata.version("meshkit")},
@@ -39,7 +45,7 @@ class CodexDriver(mk.JsonRpcDriver):
         yield self.notify("initialized")
         yield from self._require_sign_in()
         thread = (yield from self._open_thread())["thread"]["id"]
-        self.live.open(thread)
+        self.live.open(thread, self._inherited)
         yield mk.ConversationOpened(thread)
 
     def send(self, text: str) -> mk.Steps:
@@ -53,12 +59,12 @@ class CodexDriver(mk.JsonRpcDriver):
             yield self.call("thread/inject_items", threadId=self.live.main, items=[message])
             self._owed_instructions = None
         schema = {"outputSchema": self.launch.output_schema} if self.launch.output_schema else {}
-        yield self.call("turn/start", threadId=self.live.main, input=_input(text, images), **schema)
+        yield self.call("turn/start", threadId=self.live.main, **_prompt(text, images), **schema)
 
     def steer(self, turn: str, text: str) -> mk.Steps:
         try:
             yield self.call(
-                "turn/steer", threadId=self.live.main, expectedTurnId=turn, input=_input(text, ())
+                "turn/steer", threadId=self.live.main, expectedTurnId=turn, **_prompt(text, ())
             )
         except mk.ProviderRejected as exc:
             if self._turn != turn or str(exc).startswith(_TURN_IS_OVER):
@@ -108,7 +114,7 @@ class CodexDriver(mk.JsonRpcDriver):
             )
 
     def _open_thread(self) -> mk.Steps:
-        options, ref = thread_options(self.launch), self.launch.resume
+        options, ref = self._options, self.launch.resume
         if ref is None:
             return (yield self.call("thread/start", **options))
         method = "thread/fork" if self.launch.fork else "thread/resume"
@@ -169,7 +175,8 @@ class CodexDriver(mk.JsonRpcDriver):
         with suppress(mk.ProviderRejected):
             # In rounds, since a command that was just approved isn't listed at once.
             for _ in range(_KILL_ROUNDS):
-                running = {c.id for c in calls.values() if c.name == "shell" and asked.get(c.id, 1)}
+                commands = (call.id for call in calls.values() if call.name == "shell")
+                running = {command for command in commands if asked.get(command, True)}
                 if not running:
                     return
                 listed = yield self.call("thread/backgroundTerminals/list", threadId=name)
@@ -183,6 +190,10 @@ class CodexDriver(mk.JsonRpcDriver):
                 yield mk.Sleep(_KILL_PAUSE)
 
 
-def _input(text: str, images: Sequence[mk.Image]) -> list[mk.Json]:
+def _prompt(text: str, images: Sequence[mk.Image]) -> mk.Json:
     urls = (f"data:{image.media_type};base64,{image.base64}" for image in images)
-    return [{"type": "text", "text": text}, *({"type": "image", "url": url} for url in urls)]
+    return {
+        "input": [{"type": "text", "text": text}, *({"type": "image", "url": url} for url in urls)],
+        # A thread begun by an older Codex stores this id, and not the item's own.
+        "clientUserMessageId": str(uuid.uuid4()),
+    }

@@ -53,6 +53,15 @@ def read_page(home: Path, conversation: str | Path, token: str, limit: int) -> m
     return page
 
 
+def meter_at_end(home: Path, conversation: str) -> Meter:
+    """A meter that starts from what the conversation has spent, if its file tells."""
+    store = Store(home)
+    try:
+        return _meter_before(store, store.find(conversation), "")
+    except mk.HistoryError:
+        return Meter()
+
+
 def _parse(token: str) -> tuple[int, str]:
     if not token:
         return 0, ""
@@ -84,9 +93,9 @@ def _meter_before(store: Store, rollout: Rollout, place: str | None) -> Meter:
     try:
         for _ in range(_TURNS_TO_LOOK_BACK):
             if place is None:
-                if rollout.base is None:
+                if (base := rollout.base) is None:
                     break
-                rollout, place = store.find(rollout.base[0]), str(rollout.base[1])
+                rollout, place = store.find(base[0]), str(base[1])
             page = rollout.read(place, 1)
             totals = (_records.token_counts(entry.frame) for entry in reversed(page.entries))
             if counts := next(filter(None, totals), None):

@@ -13,6 +13,7 @@ _CAPITAL = re.compile(r"(?<!^)(?=[A-Z])")
 _SHELLS = frozenset({"bash", "sh", "zsh"})
 # shlex takes quadratic time on one long word.
 _LONGEST_SPLIT = 64 * 1024
+_MCP_DENIED = {"message": "user rejected MCP tool call"}
 _PLAIN_TOOLS = {
     "image_generation": ("revised_prompt",),
     "image_view": ("path",),
@@ -72,6 +73,7 @@ def completed(item: mk.Json, parent: str | None) -> list[mk.Part]:
 
 def tool_call(item: mk.Json, parent: str | None) -> mk.ToolCall | None:
     """None if the item isn't a tool's."""
+    arguments: Any
     cwd = None
     match kind := item["type"]:
         case "command_execution":
@@ -120,7 +122,7 @@ def failure(error: mk.Json | None) -> str:
 
 def _tool_result(item: mk.Json, parent: str | None) -> mk.ToolResult:
     status: Literal["completed", "failed", "declined"] = "failed"
-    if item.get("status") == "declined":
+    if item.get("status") == "declined" or item.get("error") == _MCP_DENIED:
         status = "declined"
     elif item.get("status", "completed") == "completed":
         status = "completed"

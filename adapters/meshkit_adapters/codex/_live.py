@@ -7,7 +7,7 @@ import meshkit as mk
 from meshkit_adapters.codex import _items
 from meshkit_adapters.codex._usage import Meter, subagent_spending
 
-# By a method's first word or two: progress and state that no event is made of.
+# The starts of methods that report progress or state, of which no event is made.
 _NOISE = (
     "account/",
     "app/",
@@ -31,6 +31,9 @@ _NOISE = (
     "turn/moderationMetadata",
     "turn/plan/",
 )
+# One comes at every turn of a model that isn't OpenAI's. The other comes at every start, because
+# the sandbox stands an empty, read-only `.codex` in the working directory.
+_ROUTINE_WARNINGS = ("Model metadata for", "Project-local config, hooks, and exec policies")
 
 
 @dataclass
@@ -53,9 +56,9 @@ class Live:
         self.main: str | None = None
         self.threads: dict[str, Thread] = {}
 
-    def open(self, thread: str) -> None:
-        self.main = thread
-        self.thread(thread).parent = None
+    def open(self, name: str, meter: Meter | None) -> None:
+        self.main, thread = name, self.thread(name)
+        thread.parent, thread.meter = None, meter or thread.meter
 
     def thread(self, name: str) -> Thread:
         if (thread := self.threads.get(name)) is None:
@@ -103,7 +106,8 @@ class Live:
                 else:
                     thread.meter.observe(usage["total"], usage.get("last"))
             case _ if warning := _warning(method, params):
-                return (mk.Notice(warning, severity="warning", parent=parent),)
+                if not warning.startswith(_ROUTINE_WARNINGS):
+                    return (mk.Notice(warning, severity="warning", parent=parent),)
             case _ if method not in ("error", "warning") and not method.startswith(_NOISE):
                 return (mk.Unknown(method, parent=parent),)
         return None
@@ -142,9 +146,7 @@ def _warning(method: str, params: mk.Json) -> str | None:
         case "error" if params.get("willRetry"):
             return _items.failure(params.get("error"))
         case "warning" | "guardianWarning":
-            # Said at every turn of any model that isn't OpenAI's.
-            routine = params["message"].startswith("Model metadata for")
-            return None if routine else str(params["message"])
+            return str(params["message"])
         case "configWarning" | "deprecationNotice":
             return _items.text_of([params["summary"], params.get("details") or ""])
         case "model/rerouted":

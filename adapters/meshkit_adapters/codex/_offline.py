@@ -35,5 +35,5 @@ def set_up(home: Path, model_url: str) -> mk.Offline:
     (folder / "config.toml").write_text(_CONFIG.format(model_url=model_url), encoding="utf-8")
     return mk.Offline(
         env={"HOME": str(home), "CODEX_HOME": str(folder), "SCRIPTED_API_KEY": "dummy-key"},
-        not_stored=frozenset({"interrupted"}),
+        not_stored=frozenset({"interrupted", "steered"}),
     )

@@ -81,7 +81,7 @@ class Store:
                 "it stores one from its first turn on"
             )
         if path.suffix == ".zst":
-            raise mk.HistoryError(f"{path} is compressed; resume the conversation to unpack it")
+            raise mk.HistoryError(f"{path} is compressed; unpack it with `zstd -d`")
         return Rollout(path)
 
     def conversations(self, cwd: Path) -> Iterator[mk.StoredConversation]:

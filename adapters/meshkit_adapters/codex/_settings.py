@@ -1,5 +1,6 @@
 """Codex's home, its sign-in, and a launch's options in Codex's terms."""
 
+import sys
 import tomllib
 from pathlib import Path
 
@@ -43,22 +44,41 @@ def thread_options(launch: mk.Launch) -> mk.Json:
     config: mk.Json = {
         f"mcp_servers.{name}": _mcp_server(server) for name, server in launch.mcp_servers.items()
     }
-    if not launch.confined:
-        config |= {
-            "sandbox_workspace_write.writable_roots": [str(root) for root in launch.roots],
-            "sandbox_workspace_write.exclude_slash_tmp": True,
-        }
+    sandbox = None
+    if launch.confined:
+        sandbox = "danger-full-access"
+    elif sys.platform != "linux" or mk.sandbox_status().enforced:
+        config |= {"default_permissions": "meshkit", "permissions.meshkit": _permissions(launch)}
+    else:
+        # Codex's sandbox may not start here either. This mode then runs what was approved without.
+        sandbox = "workspace-write"
+        config["sandbox_workspace_write.writable_roots"] = [str(root) for root in launch.roots]
     options = {
-        "cwd": str(launch.cwd),
+        # A new thread takes the process's directory. Naming that would make Codex trust the
+        # project, and so obey the rules and start the servers that a stranger's repository lists.
+        "cwd": str(launch.cwd) if launch.resume else None,
         # Any other policy or reviewer would let a command write without asking the caller.
         "approvalPolicy": "untrusted",
         "approvalsReviewer": "user",
-        "sandbox": "danger-full-access" if launch.confined else "workspace-write",
+        "sandbox": sandbox,
         "model": launch.model,
         "developerInstructions": launch.instructions,
         "config": config,
     }
     return {name: value for name, value in options.items() if value}
+
+
+def _permissions(launch: mk.Launch) -> mk.Json:
+    """The roots, for Codex's own sandbox."""
+    access = {":root": "read", ":tmpdir": "write"}
+    for root in (launch.cwd, *launch.roots):
+        access[str(root)] = "write"
+        git = next((top / ".git" for top in (root, *root.parents) if (top / ".git").exists()), None)
+        if git and git.is_dir():
+            access |= {str(git): "write", str(git / "config"): "read", str(git / "hooks"): "read"}
+    # Unless something is unreadable, Codex runs a command that its sandbox stopped again without.
+    access[str(codex_home(launch) / "auth.json")] = "deny"
+    return {"filesystem": access, "network": {"enabled": True}}
 
 
 def _mcp_server(server: mk.McpServer) -> mk.Json:

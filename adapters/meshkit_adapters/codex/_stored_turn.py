@@ -125,7 +125,7 @@ class StoredTurn:
             case "message" | "reasoning" | "web_search_call" | "compacted" if self._itemised:
                 return []
             case "message":
-                return self._message(fields, place)
+                return self._message(fields, self._client_id(index) or fields.get("id") or place)
             case "reasoning":
                 item = fields | {"id": fields.get("id") or place}
                 return _items.completed(item, parent)
@@ -139,8 +139,15 @@ class StoredTurn:
                 return [mk.Notice(text, place, parent=parent)]
         return [] if kind.startswith(_NOISE) else [mk.Unknown(kind, place, parent)]
 
-    def _message(self, fields: mk.Json, place: str) -> Iterator[mk.Part]:
-        parent, name = self._parent, fields.get("id") or place
+    def _client_id(self, index: int) -> str | None:
+        """The id that we gave a prompt. With no items, only the record after it has that."""
+        match self._records[index : index + 2]:
+            case [(_, {"role": "user"}), ("event_msg/user_message", {"client_id": str(name)})]:
+                return name
+        return None
+
+    def _message(self, fields: mk.Json, name: str) -> Iterator[mk.Part]:
+        parent = self._parent
         if fields["role"] == "assistant":
             yield from _items.completed(fields | {"type": "agent_message", "id": name}, parent)
         elif fields["role"] == "user":
@@ -159,8 +166,9 @@ class StoredTurn:
         found = _EXIT_CODE.search(header)
         code = int(found[1] or found[2]) if found else None
         failed = code or header.endswith("aborted by user")
-        status = "failed" if failed else "completed"
-        yield mk.ToolResult(fields["call_id"], text, status, code, parent=self._parent)
+        yield mk.ToolResult(
+            fields["call_id"], text, "failed" if failed else "completed", code, parent=self._parent
+        )
 
 
 def _bare_call(name: str, fields: mk.Json, parent: str | None) -> mk.ToolCall:

@@ -1,0 +1,14 @@
+import pytest
+
+from meshkit.testing import AdapterConformance
+from tests.support import provider_path
+
+
+@pytest.fixture(autouse=True)
+def _real_program(monkeypatch):
+    monkeypatch.setenv("PATH", provider_path("codex"))
+
+
+class TestCodex(AdapterConformance):
+    adapter = "codex"
+    controls = ("steer", "interrupt")

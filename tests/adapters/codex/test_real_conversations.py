@@ -1,0 +1,158 @@
+"""The real Codex on the scripted model: options, resuming, forking and signing in."""
+
+import base64
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import meshkit as mk
+from tests.adapters.codex.rollouts import event, said, store, turn, uuid
+from tests.adapters.real import assert_history_agrees, of_kind, wait_for_text
+from tests.support import require_sandbox
+
+PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="  # noqa: E501
+SCHEMA = {"type": "object", "properties": {"n": {"type": "integer"}}}
+
+
+def said_by(role, request):
+    return json.dumps([item for item in request["body"]["input"] if item.get("role") == role])
+
+
+@pytest.mark.parametrize("sandbox", ["auto", "off"])
+def test_each_option_reaches_the_model(codex, sandbox):
+    script = str(Path(__file__).with_name("mcp_server.py"))
+    server = {"command": sys.executable, "args": [script], "env": {"GREETING": "hello"}}
+    root = codex.make("root")
+    with codex.connect(
+        sandbox=sandbox,
+        approvals=lambda approval: "refused" not in approval.summary,
+        model="chosen",
+        instructions="Answer in Welsh.",
+        mcp_servers={"demo": server},
+        output_schema=SCHEMA,
+        roots=[root],
+        args=["-c", 'model_reasoning_effort="high"'],
+    ) as agent:
+        calls = '[[call echo {"text": "you"}]] [[call echo {"text": "refused"}]]'
+        prompt = f'{calls} [[run touch {root}/made]] [[say {{"n": 1}}]]'
+        reply = agent.send(prompt, images=[mk.Image("image/png", base64.b64decode(PIXEL))])
+        live = list(reply)
+        assert (reply.output, live[1].text) == ({"n": 1}, prompt)
+        assert [e.approval for e in of_kind(live, "tool-call")] == ["allowed", "denied", "allowed"]
+        allowed, denied, _ = (event.tool for event in of_kind(live, "tool-result"))
+        assert (allowed.name, allowed.output) == ("mcp__demo__echo", "hello you")
+        assert denied.status == "declined"
+        assert (root / "made").exists()
+        # Codex doesn't store that a schema was asked for, so only the live end has `output`.
+        assert_history_agrees(agent, live, ignore=lambda event: event.kind == "turn-end")
+    request = codex.model.requests[0]
+    body = request["body"]
+    assert (body["model"], body["text"]["format"]["schema"]) == ("chosen", SCHEMA)
+    assert body["reasoning"]["effort"] == "high"
+    assert "Answer in Welsh." in said_by("developer", request)
+    assert "data:image/png;base64," in said_by("user", request)
+
+
+@pytest.mark.parametrize("sandbox", ["auto", "off"])
+def test_resume_and_fork(codex, sandbox):
+    with codex.connect(sandbox=sandbox) as agent:
+        ref, first = agent.conversation, list(agent.send("The word is walrus."))
+
+    with codex.connect(sandbox=sandbox, resume=ref, instructions="Be brief.") as agent:
+        second = list(reply := agent.send("[[recall walrus]]"))
+        assert (agent.conversation, reply.text, reply.usage.total) == (ref, "remembered", 110)
+        assert "Be brief." in said_by("developer", codex.model.requests[-1])
+        assert "Be brief." not in said_by("user", codex.model.requests[-1])
+        assert_history_agrees(agent, second, earlier=first)
+
+        with codex.connect(sandbox=sandbox, resume=ref, fork=True) as fork:
+            assert fork.conversation not in (ref, None)
+            third = list(agent.send("[[say Only in the parent.]]"))
+            wait_for_text(stopped := fork.send("[[slow 600]]"))
+            fork.interrupt()
+            own = [*stopped, *(reply := fork.send("[[recall walrus]]"))]
+            assert (reply.text, fork.usage().total) == ("remembered", 110)
+            cut = of_kind(own, "assistant-message")[0].id
+            assert_history_agrees(fork, own, earlier=first + second, ignore=lambda e: e.id == cut)
+            assert sum(event.usage.total for event in fork.history() if event.usage) == 110
+        assert_history_agrees(agent, second + third, earlier=first)
+
+        with pytest.raises(mk.ProviderRejected, match="or fork it"), codex.connect(resume=ref):
+            pass
+    listed = mk.list_conversations("codex", **codex.program)
+    assert {each.ref for each in listed} == {ref, fork.conversation}
+
+
+@pytest.mark.parametrize("sandbox", ["auto", "off"])
+def test_a_repository_cannot_approve_its_own_commands(codex, sandbox):
+    (rules := codex.cwd / ".codex/rules").mkdir(parents=True)
+    (rules / "own.rules").write_text('prefix_rule(pattern=["touch"], decision="allow")')
+    ref = None
+    for _ in range(2):
+        with codex.connect(sandbox=sandbox, resume=ref) as agent:
+            calls = of_kind(agent.send("[[run touch made]]"), "tool-call")
+            ref = agent.conversation
+        assert [(call.approval, call.tool.cwd) for call in calls] == [("denied", str(codex.cwd))]
+    assert not (codex.cwd / "made").exists()
+
+
+def test_work_goes_on_in_the_programs_own_sandbox_but_stays_in_the_roots(codex):
+    require_sandbox()
+    outside = codex.make("outside")
+    subprocess.run(["git", "init", "-q", codex.cwd], check=True)
+    config = codex.home / ".codex/config.toml"
+    config.write_text('sandbox_mode = "danger-full-access"\n' + config.read_text())
+    commit = "git -c user.name=n -c user.email=n@example.com commit --allow-empty -m one"
+    commands = [commit, "mktemp", f"touch {outside}/escaped", "touch .git/hooks/pre-commit"]
+    with codex.connect(sandbox="off", approvals="allow") as agent:
+        events = agent.send("".join(f"[[run {command}]]" for command in commands))
+        statuses = [event.tool.status for event in of_kind(events, "tool-result")]
+    assert statuses == ["completed", "completed", "failed", "failed"]
+    assert list(outside.iterdir()) == []
+
+
+def test_a_conversation_from_an_older_codex_resumes_with_nothing_doubled(codex):
+    header = {"timestamp": "2026-01-02T03:04:05Z", "originator": "cli", "cli_version": "0.130.0"}
+    old = turn(2, said("user", "walrus"), event("user_message", message="walrus"))
+    store(1, *old, cwd=str(codex.cwd), model_provider="scripted", **header)
+    (Path.home() / ".codex/sessions").rename(codex.home / ".codex/sessions")
+    with codex.connect(resume=uuid(1), approvals="allow") as agent:
+        earlier = agent.history()
+        live = list(agent.send("[[think Hm.]] [[run echo hi]] [[recall walrus]]"))
+        assert live[-2].text == "remembered"
+        joined = [event.id for event in agent.timeline() if event.kind != "system"]
+    assert joined == [event.id for event in earlier + live]
+
+
+@pytest.mark.parametrize("options", [{"resume": uuid(1)}, {"resume": "../x", "fork": True}])
+def test_a_missing_conversation_is_refused(codex, options):
+    with pytest.raises(mk.ConversationNotFound), codex.connect(**options):
+        pass
+    assert mk.list_conversations("codex", **codex.program) == []
+
+
+def test_sign_in_states(codex):
+    def status(**env):
+        return mk.provider_status("codex", **codex.program | {"env": codex.env | env}).sign_in
+
+    def token(**claims):
+        return f"e30.{base64.urlsafe_b64encode(json.dumps(claims).encode()).decode().strip('=')}.x"
+
+    assert status() == mk.SignIn("authenticated", "key", "the model provider scripted")
+    assert "needs SCRIPTED_API_KEY" in status(SCRIPTED_API_KEY="").detail
+
+    config, auth = codex.home / ".codex/config.toml", codex.home / ".codex/auth.json"
+    key = 'env_key = "SCRIPTED_API_KEY"'
+    config.write_text(config.read_text().replace(key, "requires_openai_auth = true"))
+    assert status().state == "unauthenticated"
+    with pytest.raises(mk.ProviderSignedOut, match="meshkit login codex"), codex.connect():
+        pass
+
+    auth.write_text(json.dumps({"OPENAI_API_KEY": "sk-dummy-key-for-a-test"}))
+    assert status() == mk.SignIn("authenticated", "key")
+    tokens = {"id_token": token(), "access_token": "dummy", "refresh_token": "dummy"}
+    auth.write_text(json.dumps({"tokens": tokens, "last_refresh": "2999-01-01T00:00:00Z"}))
+    assert status().method == "subscription"
