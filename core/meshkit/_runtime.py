@@ -133,7 +133,7 @@ class Runtime:
 
     async def send(self, text: str, images: Sequence[Image] = ()) -> TurnState:
         """Returns when the provider has taken the prompt, or at once if that has to queue."""
-        _check_text(text)
+        check_prompt(text)
         if images and "images" not in self.features:
             raise errors.Unsupported(f"{self.adapter.name} doesn't support images")
         self._require_running()
@@ -143,7 +143,7 @@ class Runtime:
         return call.turn
 
     async def steer(self, text: str) -> None:
-        _check_text(text)
+        check_prompt(text)
         self._require("steer")
         await self._complete(self._machine.control("steer", text))
 
@@ -377,7 +377,7 @@ class Runtime:
         return "".join(f"\n{title}:\n{tail}" for title, tail in tails.items() if tail)
 
 
-def _check_text(text: str) -> None:
+def check_prompt(text: str) -> None:
     try:
         size = len(str.encode(text))
     except (TypeError, UnicodeEncodeError):

@@ -21,7 +21,6 @@ class Model(BaseModel):
         validate_by_name=True,
         serialize_by_alias=True,
         frozen=True,
-        defer_build=True,
     )
 
 

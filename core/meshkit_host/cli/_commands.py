@@ -37,6 +37,7 @@ SECTIONS: dict[str, list[Command]] = {
         Command("record", "meshkit_host.cli._record:record", "Record a real run as a fixture."),
     ],
     "Run a team": [
+        Command("serve", "meshkit_host.cli._serve:serve", "Run the host."),
     ],
 }
 # fmt: on

@@ -1,0 +1,85 @@
+from anyio.to_thread import run_sync
+
+from meshkit._wire.agents import (
+    AgentBody,
+    AgentList,
+    AuthStatus,
+    InvitableAgent,
+    InvitableAgentList,
+    PresetList,
+)
+from meshkit._wire.base import Ok
+from meshkit_host._access.permissions import Permission
+from meshkit_host._agents import rules
+from meshkit_host._agents.secrets import masked
+from meshkit_host._http.routing import ThisHost, needs, router
+
+routes = router("/v1/mesh", "agents")
+_READ = [needs(Permission.READ_AGENTS)]
+_MANAGE = [needs(Permission.MANAGE_AGENTS)]
+
+
+@routes.get("/agents", dependencies=_READ)
+async def list_agents(host: ThisHost) -> AgentList:
+    with host.database.read() as tx:
+        return AgentList(agents=[masked(agent) for agent in rules.list_agents(tx)])
+
+
+@routes.get("/invitable-agents", dependencies=_READ)
+async def list_invitable_agents(host: ThisHost) -> InvitableAgentList:
+    with host.database.read() as tx:
+        enabled = [agent.model_dump() for agent in rules.list_agents(tx) if agent.enabled]
+    return InvitableAgentList(agents=[InvitableAgent.model_validate(agent) for agent in enabled])
+
+
+@routes.get("/agents/presets", dependencies=_READ)
+async def list_presets(host: ThisHost) -> PresetList:
+    return PresetList(presets=await run_sync(host.providers.presets))
+
+
+@routes.post("/agents/refresh", dependencies=_MANAGE)
+async def refresh_providers(host: ThisHost) -> Ok:
+    await run_sync(host.providers.refresh)
+    return Ok()
+
+
+@routes.get("/agents/{name}", dependencies=_READ)
+async def get_agent(host: ThisHost, name: str) -> AgentBody:
+    with host.database.read() as tx:
+        return AgentBody(agent=masked(rules.get_agent(tx, name)))
+
+
+@routes.put("/agents/{name}", dependencies=_MANAGE)
+async def put_agent(host: ThisHost, name: str, body: AgentBody) -> Ok:
+    """Add or replace an agent. A masked secret keeps its stored value."""
+    with host.database.write() as tx:
+        rules.put_agent(tx, name, body.agent)
+    return Ok()
+
+
+@routes.delete("/agents/{name}", dependencies=_MANAGE)
+async def delete_agent(host: ThisHost, name: str) -> Ok:
+    with host.database.write() as tx:
+        rules.delete_agent(tx, name)
+    return Ok()
+
+
+@routes.post("/agents/{name}/enable", dependencies=_MANAGE)
+async def enable_agent(host: ThisHost, name: str) -> Ok:
+    with host.database.write() as tx:
+        rules.set_enabled(tx, name, enabled=True)
+    return Ok()
+
+
+@routes.post("/agents/{name}/disable", dependencies=_MANAGE)
+async def disable_agent(host: ThisHost, name: str) -> Ok:
+    with host.database.write() as tx:
+        rules.set_enabled(tx, name, enabled=False)
+    return Ok()
+
+
+@routes.get("/agents/{name}/auth/status", dependencies=_READ)
+async def get_auth_status(host: ThisHost, name: str) -> AuthStatus:
+    with host.database.read() as tx:
+        agent = rules.get_agent(tx, name)
+    return await run_sync(host.providers.auth_status, agent)

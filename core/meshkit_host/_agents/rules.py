@@ -1,0 +1,51 @@
+"""Keeping agents. What these return holds their secrets, so a reply must be `masked`."""
+
+from meshkit._ids import now
+from meshkit._wire.agents import Profile
+from meshkit_host._agents.secrets import unmasked
+from meshkit_host._agents.tables import agents
+from meshkit_host._errors import Conflict, Invalid, NotFound
+from meshkit_host._store.database import Transaction
+
+
+def list_agents(tx: Transaction) -> list[Profile]:
+    rows = tx.all(agents.select().order_by(agents.c.name))
+    return [Profile.model_validate(row.profile) for row in rows]
+
+
+def get_agent(tx: Transaction, name: str) -> Profile:
+    if (agent := _find(tx, name)) is None:
+        raise NotFound(f"no agent is named {name!r}; add it first", code="MESH_AGENT_NOT_FOUND")
+    return agent
+
+
+def get_enabled_agent(tx: Transaction, name: str) -> Profile:
+    if not (agent := get_agent(tx, name)).enabled:
+        raise Conflict(f"the agent {name!r} is disabled; enable it first")
+    return agent
+
+
+def put_agent(tx: Transaction, name: str, agent: Profile) -> None:
+    if agent.name != name:
+        raise Invalid("the agent's name must be the one in the path")
+    if name == "presets":
+        raise Invalid("the name 'presets' is that of a route; choose another")
+    stored = _find(tx, name)
+    values = {"profile": unmasked(agent, stored).model_dump(mode="json"), "updated_at": now()}
+    statement = agents.update().filter_by(name=name) if stored else agents.insert()
+    tx.execute(statement.values(name=name, **values))
+
+
+def set_enabled(tx: Transaction, name: str, *, enabled: bool) -> None:
+    put_agent(tx, name, get_agent(tx, name).model_copy(update={"enabled": enabled}))
+
+
+def delete_agent(tx: Transaction, name: str) -> None:
+    """Its runtimes go on, with what they were launched with."""
+    get_agent(tx, name)
+    tx.execute(agents.delete().filter_by(name=name))
+
+
+def _find(tx: Transaction, name: str) -> Profile | None:
+    row = tx.first(agents.select().filter_by(name=name))
+    return None if row is None else Profile.model_validate(row.profile)

@@ -1,0 +1,99 @@
+"""The host as an ASGI application."""
+
+import dataclasses
+import functools
+import importlib.metadata
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from fastapi import FastAPI
+from starlette.middleware.cors import CORSMiddleware
+from starlette.types import Receive, Scope, Send
+
+from meshkit_host._agents.routes import routes as agents
+from meshkit_host._approvals.routes import routes as approvals
+from meshkit_host._host import Host, open_host
+from meshkit_host._http.errors import HANDLERS
+from meshkit_host._http.gate import Gate
+from meshkit_host._http.openapi import describe
+from meshkit_host._inputs.routes import routes as inputs
+from meshkit_host._logins.routes import routes as logins
+from meshkit_host._messages.routes import routes as messages
+from meshkit_host._observation.routes import routes as observation
+from meshkit_host._operations.metrics import Metrics
+from meshkit_host._operations.routes import routes as operations
+from meshkit_host._runtimes.routes import routes as runtimes
+from meshkit_host._sessions.routes import routes as sessions
+from meshkit_host._settings import Settings
+from meshkit_host._usage.routes import routes as usage
+
+ROUTERS = (
+    agents,
+    logins,
+    sessions,
+    messages,
+    runtimes,
+    inputs,
+    approvals,
+    observation,
+    usage,
+    operations,
+)
+
+
+class HostApp:
+    """Serve it as it is, or mount it under a prefix and enter `lifespan` from your own."""
+
+    def __init__(self, settings: Settings | None = None) -> None:
+        settings = settings or Settings()
+        home = Path(settings.home).expanduser().absolute()
+        self._settings = settings = dataclasses.replace(settings, home=home)
+        self._metrics = Metrics()
+        self._api = api = FastAPI(
+            title="meshkit",
+            version=importlib.metadata.version("meshkit"),
+            lifespan=self.lifespan,
+            exception_handlers=HANDLERS,
+            openapi_url=None,
+            redirect_slashes=False,
+            generate_unique_id_function=lambda route: route.name,
+        )
+        api.state.host = None
+        api.openapi = functools.cache(lambda: describe(api))  # type: ignore[method-assign]
+        for routes in ROUTERS:
+            api.include_router(routes)
+        if settings.allowed_origins:
+            api.add_middleware(
+                CORSMiddleware,
+                allow_origins=settings.allowed_origins,
+                allow_methods=["*"],
+                allow_headers=["*"],
+                expose_headers=["etag", "idempotent-replayed", "x-monad-request-id"],
+            )
+        api.add_middleware(Gate, settings=settings, metrics=self._metrics)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._api(scope, receive, send)
+
+    @asynccontextmanager
+    async def lifespan(self, _app: object = None, /) -> AsyncIterator[None]:
+        """Open the home and reconcile. On leaving, drain and close it."""
+        async with open_host(self._settings, self._metrics) as self._api.state.host:
+            try:
+                yield
+            finally:
+                self._api.state.host = None
+
+    async def drain(self, *, timeout: float | None = None) -> None:
+        """Refuse new work, let running turns end, stop every runtime and end every stream.
+
+        A server waits for open streams before it ends the lifespan, so call this first.
+        """
+        if host := self._host:
+            await host.drain(self._settings.drain_timeout if timeout is None else timeout)
+
+    @property
+    def _host(self) -> Host | None:
+        host: Host | None = self._api.state.host
+        return host

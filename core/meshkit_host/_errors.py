@@ -1,0 +1,109 @@
+"""Why the host refuses, and how each of meshkit's errors is told to a client."""
+
+from typing import NamedTuple
+
+from meshkit import _errors as core
+from meshkit._errors import MeshkitError
+from meshkit._wire.errors import Details, Failure
+
+MAX_MESSAGE = 2048
+
+
+class Refusal(MeshkitError):
+    """The host's own rules refuse a request. `code` narrows that of the class."""
+
+    def __init__(
+        self, message: str, *, code: str | None = None, details: Details | None = None
+    ) -> None:
+        super().__init__(message)
+        self.code = code
+        self.details = details or {}
+
+
+class Invalid(Refusal):
+    """The request makes no sense."""
+
+
+class Unauthorized(Refusal):
+    """The caller is unknown."""
+
+
+class Forbidden(Refusal):
+    """The caller may not do this."""
+
+
+class NotFound(Refusal):
+    """There is no such record, or none that the caller may know of."""
+
+
+class Conflict(Refusal):
+    """The request doesn't fit the record's state."""
+
+
+class PreconditionFailed(Refusal):
+    """The record has changed since the caller read it."""
+
+
+class LimitReached(Refusal):
+    """The host has as many of these as it may."""
+
+
+class Unavailable(Refusal):
+    """The host isn't taking work."""
+
+
+class StoreError(MeshkitError):
+    """The records database can't be opened, written or read."""
+
+
+class Verdict(NamedTuple):
+    status: int
+    code: str
+    retryable: bool = False
+
+
+_VERDICTS: dict[type, Verdict] = {
+    Invalid: Verdict(400, "VALIDATION"),
+    core.InvalidOption: Verdict(400, "VALIDATION"),
+    core.Unsupported: Verdict(400, "VALIDATION"),
+    core.AdapterNotFound: Verdict(400, "VALIDATION"),
+    core.CursorError: Verdict(400, "CURSOR_INVALID"),
+    Unauthorized: Verdict(401, "UNAUTHORIZED"),
+    Forbidden: Verdict(403, "FORBIDDEN"),
+    NotFound: Verdict(404, "NOT_FOUND"),
+    core.ConversationNotFound: Verdict(404, "NOT_FOUND"),
+    Conflict: Verdict(409, "CONFLICT"),
+    core.ControlError: Verdict(409, "CONFLICT"),
+    core.LaunchError: Verdict(409, "CONFLICT"),
+    core.ProviderNotInstalled: Verdict(409, "CONFLICT"),
+    core.ProviderSignedOut: Verdict(409, "CONFLICT"),
+    core.NotRunning: Verdict(409, "MESH_SESSION_NOT_RUNNING"),
+    PreconditionFailed: Verdict(412, "PRECONDITION_FAILED"),
+    LimitReached: Verdict(429, "RATE_LIMITED", retryable=True),
+    core.TurnInProgress: Verdict(429, "RATE_LIMITED", retryable=True),
+    core.AdapterError: Verdict(502, "BAD_GATEWAY"),
+    core.HistoryError: Verdict(502, "BAD_GATEWAY", retryable=True),
+    core.ProviderError: Verdict(502, "BAD_GATEWAY", retryable=True),
+    Unavailable: Verdict(503, "UNAVAILABLE", retryable=True),
+    StoreError: Verdict(503, "STORAGE_FAILED", retryable=True),
+    core.JournalError: Verdict(503, "STORAGE_FAILED", retryable=True),
+    MeshkitError: Verdict(500, "INTERNAL"),
+}
+
+
+def verdict_on(error: MeshkitError) -> Verdict:
+    verdict = next(_VERDICTS[kind] for kind in type(error).__mro__ if kind in _VERDICTS)
+    if isinstance(error, Refusal) and error.code:
+        return verdict._replace(code=error.code)
+    return verdict
+
+
+def as_failure(error: MeshkitError) -> Failure:
+    verdict, name = verdict_on(error), type(error).__name__
+    return Failure(
+        code=verdict.code,
+        # A provider's words, or a file's name, may not be valid Unicode.
+        message=str(error)[:MAX_MESSAGE].encode(errors="replace").decode(),
+        retryable=verdict.retryable,
+        type=name if hasattr(core, name) else None,
+    )

@@ -1,0 +1,55 @@
+"""The host's folder: who holds it, and the operator's token."""
+
+import fcntl
+import os
+import re
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from meshkit._errors import InvalidOption, LaunchError
+from meshkit._wire.home import TOKEN_FILE
+
+RECORDS_FILE = "records.db"
+JOURNAL_FILE = "journal.db"
+_LOCK_FILE = "host.lock"
+
+
+@contextmanager
+def hold(home: Path) -> Iterator[None]:
+    """Keep other hosts out. The system lets go when the process ends, however it ends."""
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock = os.open(home / _LOCK_FILE, os.O_RDWR | os.O_CREAT, 0o600)
+    except OSError as exc:
+        raise LaunchError(f"can't use {home}: {exc.strerror}; set MONAD_HOME") from exc
+    try:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise LaunchError(
+                f"another host is running on {home}; stop it, or set MONAD_HOME to another folder"
+            ) from None
+        yield
+    finally:
+        os.close(lock)
+
+
+def operator_token(home: Path, given: str | None) -> str:
+    path = home / TOKEN_FILE
+    if not (given or path.exists()):
+        write_private(path, secrets.token_urlsafe(32))
+    token = (given or path.read_text(encoding="utf-8-sig", errors="replace")).strip()
+    if not re.fullmatch(r"[!-~]+", token):
+        remedy = "set another in MESHKIT_TOKEN" if given else f"delete {path} to get a new one"
+        raise InvalidOption(f"the operator's token must be one word of ASCII; {remedy}")
+    return token
+
+
+def write_private(path: Path, line: str) -> None:
+    """Whoever reads the file finds the whole line or no file."""
+    draft = path.with_name(f".{path.name}.new")
+    draft.touch(mode=0o600)
+    draft.write_text(f"{line}\n")
+    draft.replace(path)

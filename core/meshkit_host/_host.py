@@ -1,0 +1,91 @@
+"""The parts of a running host, and their lifetime. Nothing here knows of routes."""
+
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager, closing, suppress
+
+import anyio
+
+from meshkit._errors import JournalError
+from meshkit._journal import Journal
+from meshkit._sqlite_journal import SqliteJournal
+from meshkit._tasks import detach
+from meshkit_host import _home
+from meshkit_host._access.credentials import Credentials
+from meshkit_host._agents.providers import Providers
+from meshkit_host._errors import StoreError
+from meshkit_host._http.sse import Subscribers
+from meshkit_host._logins.rules import Logins
+from meshkit_host._observation.feeds import Feeds
+from meshkit_host._observation.streams import RawEncoder
+from meshkit_host._operations.metrics import Metrics
+from meshkit_host._runtimes.records import epochs_in_session
+from meshkit_host._runtimes.recovery import reconcile
+from meshkit_host._runtimes.supervisor import Supervisor
+from meshkit_host._sessions.rules import deleted_for_good, purge_session
+from meshkit_host._settings import Settings
+from meshkit_host._store.database import Database
+
+_TIDY_SECONDS = 1.0
+
+
+class Host:
+    def __init__(
+        self, settings: Settings, metrics: Metrics, database: Database, journal: Journal
+    ) -> None:
+        self.settings = settings
+        self.metrics = metrics
+        self.database = database
+        self.journal = journal
+        self.credentials = Credentials(_home.operator_token(settings.home, settings.token))
+        self.providers = Providers(settings.adapters)
+        self.runtimes = Supervisor(settings, database, journal, self.providers, metrics)
+        self.feeds = Feeds(settings, journal, self.providers, self.runtimes)
+        self.raw_encoder = RawEncoder()
+        self.subscribers = Subscribers(settings, metrics)
+        self.logins = Logins(settings, self.providers, database.notifier)
+        self._drained = anyio.Event()
+
+    async def drain(self, timeout: float) -> None:
+        """End all work and every stream. Safe to repeat."""
+        await self.runtimes.drain(timeout)
+        await self.logins.stop_all()
+        self.database.notifier.close()
+        self._drained.set()
+
+    async def keep_tidy(self) -> None:
+        while not self._drained.is_set():
+            self.runtimes.record_endings()
+            with suppress(StoreError, JournalError):  # The disk is full, so try again later.
+                self._purge_deleted_sessions()
+            await self.logins.drop_unattended()
+            with anyio.move_on_after(_TIDY_SECONDS):
+                await self._drained.wait()
+
+    def _purge_deleted_sessions(self) -> None:
+        with self.database.read() as tx:
+            due = {session: epochs_in_session(tx, session) for session in deleted_for_good(tx)}
+        for session_id, epochs in due.items():
+            # The journal first: the records are all that knows these epochs.
+            for epoch in epochs:
+                self.journal.delete(epoch)
+            with self.database.write() as tx:
+                purge_session(tx, session_id)
+
+
+@asynccontextmanager
+async def open_host(settings: Settings, metrics: Metrics) -> AsyncIterator[Host]:
+    home = settings.home
+    with ExitStack() as held:
+        held.enter_context(_home.hold(home))
+        database = held.enter_context(closing(Database(home / _home.RECORDS_FILE)))
+        database.migrate()
+        journal = SqliteJournal(home / _home.JOURNAL_FILE, retention=settings.retention)
+        held.callback(journal.close)
+        reconcile(database, journal)
+        host = Host(settings, metrics, database, journal)
+        detach(host.keep_tidy)
+        try:
+            yield host
+        finally:
+            with anyio.CancelScope(shield=True):
+                await host.drain(settings.drain_timeout)

@@ -1,0 +1,1 @@
+"""What all routes share: the gate, errors, idempotency, event streams and OpenAPI."""

@@ -1,0 +1,65 @@
+"""Every failure leaves in one shape."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import HTTPConnection
+from starlette.responses import JSONResponse
+
+from meshkit._errors import MeshkitError
+from meshkit._wire.errors import Details, ErrorBody
+from meshkit_host._errors import Invalid, Refusal, as_failure, verdict_on
+
+_MAX_ISSUES = 16
+_CODES = {400: "VALIDATION", 413: "PAYLOAD_TOO_LARGE"}
+
+
+async def refuse(request: HTTPConnection, error: MeshkitError) -> JSONResponse:
+    failure, status = as_failure(error), verdict_on(error).status
+    details: Details = dict(error.details) if isinstance(error, Refusal) else {}
+    if failure.type:
+        details["type"] = failure.type
+    body = ErrorBody(
+        error=failure.message,
+        code=failure.code,
+        retryable=failure.retryable,
+        request_id=request.state.request_id,
+        details=details or None,
+    )
+    return _reply(status, body, {"www-authenticate": "Bearer"} if status == 401 else None)
+
+
+async def _refuse_invalid(request: HTTPConnection, error: RequestValidationError) -> JSONResponse:
+    # Only where and what: the input itself may hold secrets.
+    issues = [
+        f"{'.'.join(map(str, issue['loc']))[:200]}: {issue['msg']}"
+        for issue in error.errors()[:_MAX_ISSUES]
+    ]
+    if isinstance(error.body, bytes):
+        issues = ["header.content-type: send the body as application/json"]
+    return await refuse(request, Invalid("the request is not valid", details={"issues": issues}))
+
+
+async def _refuse_plainly(request: HTTPConnection, error: HTTPException) -> JSONResponse:
+    status = error.status_code
+    body = ErrorBody(
+        error=error.detail,
+        code=_CODES.get(status) or HTTPStatus(status).name,
+        retryable=False,
+        request_id=request.state.request_id,
+    )
+    return _reply(status, body, error.headers)
+
+
+def _reply(status: int, body: ErrorBody, headers: Mapping[str, str] | None) -> JSONResponse:
+    return JSONResponse(body.model_dump(mode="json"), status, headers)
+
+
+HANDLERS: dict[Any, Any] = {
+    MeshkitError: refuse,
+    RequestValidationError: _refuse_invalid,
+    HTTPException: _refuse_plainly,
+}

@@ -1,0 +1,66 @@
+"""`Idempotency-Key`. The reply commits with the work, so a crash keeps both or neither."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, TypeVar
+
+from fastapi import Depends, Header, Request, Response
+
+from meshkit._ids import now
+from meshkit._wire.base import Model, id_pattern
+from meshkit_host._clock import shifted
+from meshkit_host._errors import Conflict
+from meshkit_host._http.tables import stored_replies
+from meshkit_host._store.database import Transaction
+
+KEPT_SECONDS = 300
+Reply = TypeVar("Reply", bound=Model)
+
+
+@dataclass(frozen=True)
+class _Once:
+    key: str | None
+    scope: str
+    body: bytes
+    response: Response
+
+    def __call__(self, tx: Transaction, shape: type[Reply], work: Callable[[], Reply]) -> Reply:
+        """Do the work, unless this key has a reply already."""
+        if self.key is None:
+            return work()
+        fingerprint = hashlib.sha256(self.body).hexdigest()
+        tx.execute(stored_replies.delete().where(stored_replies.c.expires_at < now()))
+        stored = tx.first(stored_replies.select().filter_by(scope=self.scope, key=self.key))
+        if stored is None:
+            reply = work()
+            tx.execute(
+                stored_replies.insert().values(
+                    scope=self.scope,
+                    key=self.key,
+                    fingerprint=fingerprint,
+                    reply=reply.model_dump(mode="json"),
+                    expires_at=shifted(now(), KEPT_SECONDS),
+                )
+            )
+            return reply
+        if stored.fingerprint != fingerprint:
+            raise Conflict(
+                "this Idempotency-Key was used for another request; make a new one",
+                code="IDEMPOTENCY_CONFLICT",
+            )
+        self.response.headers["idempotent-replayed"] = "true"
+        return shape.model_validate(stored.reply)
+
+
+async def _once(
+    request: Request,
+    response: Response,
+    idempotency_key: Annotated[str | None, Header(pattern=id_pattern("idem"))] = None,
+) -> _Once:
+    path = request.scope["path"].removeprefix(request.scope.get("root_path", ""))
+    scope = f"{request.state.caller.id} {path}"
+    return _Once(idempotency_key, scope, await request.body(), response)
+
+
+Once = Annotated[_Once, Depends(_once)]

@@ -1,0 +1,62 @@
+"""One OpenAPI document for the pydantic shapes and the core's msgspec ones."""
+
+from typing import Any
+
+import msgspec
+from fastapi import FastAPI, Response
+from fastapi.openapi.utils import get_openapi
+
+from meshkit._events import Usage
+from meshkit._frames import EventPage, Frame, RawFrame, RawPage
+from meshkit._wire.errors import ErrorBody
+from meshkit_host._http.sse import EventStream
+
+_REFERENCE = "#/components/schemas/{name}"
+_CORE_SHAPES = (Frame, RawFrame, EventPage, RawPage, Usage)
+
+
+class StructResponse(Response):
+    media_type = "application/json"
+
+    def render(self, content: Any) -> bytes:
+        return msgspec.json.encode(content)
+
+
+def replies_with(shape: Any) -> dict[str, Any]:
+    """The options of a route that returns one of the core's shapes as a `StructResponse`."""
+    return _options(StructResponse, shape, "The page.")
+
+
+def streams(shape: Any) -> dict[str, Any]:
+    """The options of a route that returns an `EventStream`."""
+    return _options(EventStream, shape, "Server-sent events. The schema is that of each `data`.")
+
+
+def _options(kind: type[Response], shape: Any, description: str) -> dict[str, Any]:
+    reply: dict[str, Any] = {"description": description}
+    if shape in _CORE_SHAPES:
+        (schema,), _ = msgspec.json.schema_components([shape], ref_template=_REFERENCE)
+        reply["content"] = {kind.media_type: {"schema": schema}}
+    else:
+        reply["model"] = shape
+    return {"response_class": kind, "response_model": None, "responses": {200: reply}}
+
+
+def describe(app: FastAPI) -> dict[str, Any]:
+    document = get_openapi(title=app.title, version=app.version, routes=app.routes)
+    schemas = document["components"]["schemas"]
+    del schemas["HTTPValidationError"], schemas["ValidationError"]
+    schemas |= msgspec.json.schema_components(_CORE_SHAPES, ref_template=_REFERENCE)[1]
+    schemas["ErrorBody"] = ErrorBody.model_json_schema(mode="serialization")
+    error = {"application/json": {"schema": {"$ref": _REFERENCE.format(name="ErrorBody")}}}
+    for operations in document["paths"].values():
+        for replies in (operation["responses"] for operation in operations.values()):
+            replies.pop("422", None)
+            replies["4XX"] = {"description": "Refused.", "content": error}
+            replies["5XX"] = {"description": "The host or a provider failed.", "content": error}
+            for media in replies.get("200", {}).get("content", {}).values():
+                # FastAPI takes a reply that isn't its own JSON for a string.
+                if media["schema"].keys() & {"$ref", "anyOf"}:
+                    media["schema"].pop("type", None)
+    document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+    return document | {"security": [{"token": []}]}

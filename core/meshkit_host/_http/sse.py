@@ -1,0 +1,128 @@
+"""Server-sent events: the format, the limit on subscribers, and the rule for slow ones."""
+
+import time
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
+
+import anyio
+import msgspec
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
+
+from meshkit._errors import CursorExpired, JournalError
+from meshkit._wire.base import Model
+from meshkit_host._errors import LimitReached, StoreError
+from meshkit_host._operations.logs import report
+from meshkit_host._operations.metrics import Metrics
+from meshkit_host._settings import Settings
+
+Chunks = AsyncGenerator[bytes, None]
+# A larger chunk goes in pieces, so that a reader who is taking it can be told from one who isn't.
+_PIECE = 256 * 1024
+_LINE_BREAKS = {char.encode(): f"\\u{ord(char):04x}".encode() for char in "\x85\u2028\u2029"}
+
+
+def sse_event(name: str, data: Model | msgspec.Struct, cursor: str | None = None) -> bytes:
+    body = data.model_dump_json().encode() if isinstance(data, Model) else msgspec.json.encode(data)
+    head = f"event: {name}\n" if cursor is None else f"id: {cursor}\nevent: {name}\n"
+    return escape_line_breaks(b"%bdata: %b\n\n" % (head.encode(), body))
+
+
+def escape_line_breaks(events: bytes) -> bytes:
+    """JSON allows these unescaped, and many clients would split a line at them."""
+    if not events.isascii():
+        for character, escape in _LINE_BREAKS.items():
+            events = events.replace(character, escape)
+    return events
+
+
+class Subscribers:
+    def __init__(self, settings: Settings, metrics: Metrics) -> None:
+        self.settings = settings
+        self.metrics = metrics
+        self.count = 0
+        metrics.subscribers.set_function(lambda: self.count)
+
+
+class EventStream(Response):
+    """Sends each chunk as it comes, and takes the next only then: nothing queues for a reader.
+
+    A reader that takes nothing for `stall_timeout` is dropped, if it is `behind`.
+    """
+
+    media_type = "text/event-stream"
+
+    def __init__(
+        self,
+        subscribers: Subscribers,
+        chunks: Chunks,
+        *,
+        behind: Callable[[], bool] = lambda: True,
+        status_code: int = 200,
+    ) -> None:
+        self.status_code = status_code
+        self.background = None
+        self.init_headers({"cache-control": "no-store", "x-accel-buffering": "no"})
+        self._subscribers = subscribers
+        self._settings = subscribers.settings
+        self._chunks = chunks
+        self._behind = behind
+        self._writing = anyio.Lock(fast_acquire=True)
+        self._blocked_since: float | None = None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if self._subscribers.count >= (limit := self._settings.max_subscribers):
+            raise LimitReached(f"the host has its limit of {limit} open streams; close one")
+        self._subscribers.count += 1
+        try:
+            start = {"status": self.status_code, "headers": self.raw_headers}
+            await send({"type": "http.response.start", **start})
+            async with aclosing(self._chunks), anyio.create_task_group() as tasks:
+                tasks.start_soon(self._keep_alive, send)
+                tasks.start_soon(self._end_on_disconnect, receive, tasks.cancel_scope)
+                tasks.start_soon(self._end_on_stall, tasks.cancel_scope)
+                await self._relay(send)
+                tasks.cancel_scope.cancel()
+        finally:
+            self._subscribers.count -= 1
+
+    async def _relay(self, send: Send) -> None:
+        try:
+            async for chunk in self._chunks:
+                await self._write(send, chunk)
+        except (CursorExpired, JournalError, StoreError) as exc:
+            # It is left unfinished, so that the client reconnects and doesn't take it for the end.
+            self._note_drop(type(exc).__name__)
+        else:
+            await self._write(send, b"", last=True)
+
+    async def _write(self, send: Send, chunk: bytes, *, last: bool = False) -> None:
+        async with self._writing:
+            for start in range(0, len(chunk) or 1, _PIECE):
+                self._blocked_since = time.monotonic()
+                piece = chunk[start : start + _PIECE]
+                await send({"type": "http.response.body", "body": piece, "more_body": not last})
+            self._blocked_since = None
+
+    async def _keep_alive(self, send: Send) -> None:
+        while True:
+            await anyio.sleep(self._settings.keepalive_interval)
+            await self._write(send, b": keepalive\n\n")
+
+    async def _end_on_disconnect(self, receive: Receive, stream: anyio.CancelScope) -> None:
+        while (await receive())["type"] != "http.disconnect":
+            pass
+        stream.cancel()
+
+    async def _end_on_stall(self, stream: anyio.CancelScope) -> None:
+        patience = self._settings.stall_timeout
+        while True:
+            await anyio.sleep(patience / 4)
+            since = self._blocked_since
+            if since is not None and time.monotonic() - since > patience and self._behind():
+                self._note_drop("stalled")
+                stream.cancel()
+
+    def _note_drop(self, cause: str) -> None:
+        self._subscribers.metrics.dropped_subscribers.inc()
+        report("subscriber dropped", cause=cause)

@@ -1,0 +1,1 @@
+"""Prompts for a runtime, kept from before they are acknowledged."""

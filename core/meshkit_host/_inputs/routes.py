@@ -1,0 +1,50 @@
+from typing import Annotated
+
+from fastapi import Query
+
+from meshkit._wire.base import id_pattern
+from meshkit._wire.inputs import Input, InputList, InputReply, NewInput
+from meshkit_host._access.permissions import Caller, Permission
+from meshkit_host._http.idempotency import Once
+from meshkit_host._http.routing import ThisHost, needs, router
+from meshkit_host._inputs import records, rules
+from meshkit_host._runtimes.scope import RUNTIME_PATH, ThisRuntime
+
+routes = router(RUNTIME_PATH, "inputs")
+_OBSERVE = [needs(Permission.OBSERVE)]
+
+
+@routes.post("/input")
+async def send_input(
+    caller: Annotated[Caller, needs(Permission.CONTROL)],
+    host: ThisHost,
+    runtime: ThisRuntime,
+    once: Once,
+    body: NewInput,
+) -> InputReply:
+    """Begin a turn, or queue behind the one that is running. The input is on disk by the reply."""
+    with host.database.write() as tx:
+        accepted = once(tx, Input, lambda: rules.accept(host, tx, runtime, body, caller.transport))
+    return InputReply(input=await rules.send(host, runtime, accepted.id))
+
+
+@routes.get("/inputs", dependencies=_OBSERVE)
+async def list_inputs(
+    host: ThisHost,
+    runtime: ThisRuntime,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    before: Annotated[str | None, Query(pattern=id_pattern("inp"))] = None,
+) -> InputList:
+    with host.database.read() as tx:
+        return records.list_inputs(tx, runtime.id, limit, before)
+
+
+@routes.get("/inputs/{input_id}", dependencies=_OBSERVE)
+async def get_input(
+    host: ThisHost,
+    runtime: ThisRuntime,
+    input_id: str,
+    wait: Annotated[float, Query(ge=0, le=60)] = 0,
+) -> InputReply:
+    """With `wait`, holds the reply for up to that many seconds, until the input's turn starts."""
+    return InputReply(input=await rules.await_turn(host, runtime, input_id, wait))

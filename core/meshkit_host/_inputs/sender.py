@@ -1,0 +1,78 @@
+"""Hands a runtime its queued input.
+
+The queue is the table, not the core's: a prompt goes to the process only when no turn is running,
+so that whatever is still `queued` after a crash is certain to have reached no provider.
+"""
+
+from collections.abc import Callable
+
+from meshkit._effects import Image
+from meshkit._epoch import Signal
+from meshkit._errors import MeshkitError
+from meshkit._runtime import Runtime
+from meshkit._tasks import detach
+from meshkit_host._errors import StoreError, as_failure
+from meshkit_host._inputs import records
+from meshkit_host._runtimes.records import mark_prompted
+from meshkit_host._store.database import Database
+
+
+class Sender:
+    def __init__(
+        self, runtime_id: str, database: Database, *, on_failure: Callable[[StoreError], None]
+    ) -> None:
+        self._runtime_id = runtime_id
+        self._database = database
+        self._on_failure = on_failure
+        self._process: Runtime | None = None
+        self._halted = self._sending = False
+        self._rested = Signal()
+
+    def attach(self, process: Runtime) -> None:
+        """Send to this process, which is ready."""
+        self._process = process
+        self.wake()
+
+    def halt(self) -> None:
+        """Send nothing more, for good."""
+        self._halted = True
+
+    def wake(self) -> None:
+        """There may be input now, or room for it."""
+        if not self._sending:
+            self._sending = True
+            detach(self._send_all)
+
+    async def rest(self) -> None:
+        """Returns when all that can be sent for now has been taken or refused."""
+        while self._sending:
+            await self._rested.wait()
+
+    def _idle_process(self) -> Runtime | None:
+        process = self._process
+        if process is None or self._halted or process.stopping or process.ended or process.turn:
+            return None
+        return process
+
+    async def _send_all(self) -> None:
+        try:
+            while (process := self._idle_process()) and await self._send_next(process):
+                pass
+        except StoreError as exc:
+            self._on_failure(exc)
+        finally:
+            self._sending = False
+            self._rested.notify()
+
+    async def _send_next(self, process: Runtime) -> bool:
+        with self._database.write() as tx:
+            if (prompt := records.take_next(tx, self._runtime_id)) is None:
+                return False
+            mark_prompted(tx, self._runtime_id)
+        images = [Image(image.media_type, image.data) for image in prompt.images or ()]
+        try:
+            await process.send(prompt.input, images)
+        except MeshkitError as exc:
+            with self._database.write() as tx:
+                records.mark_failed(tx, self._runtime_id, as_failure(exc))
+        return True

@@ -1,0 +1,1 @@
+"""A provider's own sign-in, run on a terminal."""

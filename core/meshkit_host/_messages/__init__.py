@@ -1,0 +1,1 @@
+"""A session's messages: the one ingress, paging, branching and the UI stream."""

@@ -1,0 +1,75 @@
+from typing import Annotated
+
+from fastapi import Query
+
+from meshkit._wire.base import id_pattern
+from meshkit._wire.messages import Accepted, MessagePage, NewMessage, UiFrame, UiPage
+from meshkit._wire.sessions import NewBranch, SessionCreated
+from meshkit_host._access.permissions import Caller, Permission
+from meshkit_host._http.cursors import ResumeCursor
+from meshkit_host._http.idempotency import Once
+from meshkit_host._http.openapi import streams
+from meshkit_host._http.routing import ThisHost, needs, router
+from meshkit_host._http.sse import EventStream
+from meshkit_host._messages import ingress, pages, ui
+from meshkit_host._messages.branching import branch
+
+routes = router("/v1/sessions/{session_id}", "messages")
+_READ = [needs(Permission.READ_SESSION)]
+_Limit = Annotated[int, Query(ge=1, le=200)]
+_Cursor = Annotated[str | None, Query(pattern=id_pattern("msg"))]
+
+
+@routes.post("/messages")
+async def post_message(
+    caller: Annotated[Caller, needs(Permission.POST_MESSAGE)],
+    host: ThisHost,
+    once: Once,
+    session_id: str,
+    body: NewMessage,
+) -> Accepted:
+    def post() -> Accepted:
+        return Accepted(message_id=ingress.post(tx, session_id, body, caller.transport).id)
+
+    with host.database.write() as tx:
+        return once(tx, Accepted, post)
+
+
+@routes.get("/messages", dependencies=_READ)
+async def list_messages(
+    host: ThisHost, session_id: str, limit: _Limit = 50, before: _Cursor = None
+) -> MessagePage:
+    with host.database.read() as tx:
+        return pages.message_page(tx, session_id, limit, before)
+
+
+@routes.post("/branch", status_code=201)
+async def branch_session(
+    caller: Annotated[Caller, needs(Permission.MANAGE_SESSION)],
+    host: ThisHost,
+    session_id: str,
+    body: NewBranch | None = None,
+) -> SessionCreated:
+    """A new session with this one's messages, through `atMessageId` or to the end."""
+    with host.database.write() as tx:
+        branch_id = branch(tx, session_id, body or NewBranch(), caller.transport)
+    return SessionCreated(session_id=branch_id)
+
+
+@routes.get("/ui-items", dependencies=_READ)
+async def list_ui_items(
+    host: ThisHost,
+    session_id: str,
+    limit: _Limit = ui.SNAPSHOT_MESSAGES,
+    before: _Cursor = None,
+    after: _Cursor = None,
+    around: _Cursor = None,
+) -> UiPage:
+    with host.database.read() as tx:
+        found = pages.window(tx, session_id, limit, before=before, after=after, around=around)
+    return ui.ui_page(found)
+
+
+@routes.get("/ui-stream", dependencies=_READ, **streams(UiFrame))
+async def stream_ui(host: ThisHost, session_id: str, cursor: ResumeCursor) -> EventStream:
+    return EventStream(host.subscribers, ui.ui_stream(host.database, session_id, cursor))

@@ -1,0 +1,20 @@
+from sqlalchemy import BigInteger, Column, String, Table, UniqueConstraint
+
+from meshkit_host._sessions.tables import session_column
+from meshkit_host._store.schema import Document, metadata
+
+messages = Table(
+    "messages",
+    metadata,
+    Column("id", String, primary_key=True),
+    session_column(),
+    Column("seq", BigInteger, nullable=False),
+    Column("role", String, nullable=False),
+    Column("text", Document, nullable=False),
+    Column("producer", Document, nullable=False),
+    Column("reply_to_message_id", String),
+    Column("idempotency_key", String),
+    Column("created_at", String, nullable=False),
+    UniqueConstraint("session_id", "seq"),
+    UniqueConstraint("session_id", "idempotency_key"),
+)

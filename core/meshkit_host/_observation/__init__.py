@@ -1,0 +1,1 @@
+"""Both views of a runtime, as streams and as pages."""

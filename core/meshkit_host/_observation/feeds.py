@@ -1,0 +1,86 @@
+"""Finds what there is to observe of a runtime, whether it runs or has ended."""
+
+import copy
+from contextlib import suppress
+
+from anyio.to_thread import run_sync
+from cachetools import LRUCache
+
+from meshkit._cursor import LiveCursor, parse_cursor
+from meshkit._epoch import Epoch
+from meshkit._errors import InvalidCursor
+from meshkit._feed import Feed
+from meshkit._journal import Journal
+from meshkit._wire.runtimes import Connected, ConnectionSnapshot, Disconnected
+from meshkit_host._agents.providers import Providers
+from meshkit_host._runtimes.hosted import reason_for
+from meshkit_host._runtimes.plans import plan_of, prepare_history
+from meshkit_host._runtimes.supervisor import Supervisor
+from meshkit_host._settings import Settings
+from meshkit_host._store.database import Row
+
+
+class Feeds:
+    def __init__(
+        self, settings: Settings, journal: Journal, providers: Providers, runtimes: Supervisor
+    ) -> None:
+        self._home = settings.home
+        self._journal = journal
+        self._providers = providers
+        self._runtimes = runtimes
+        # A feed remembers the stretch of history that is being paged, which is dear to read again.
+        self._ended: LRUCache[tuple[str, int], Feed] = LRUCache(8)
+
+    def connection(self, runtime: Row) -> ConnectionSnapshot:
+        hosted = self._runtimes.find(runtime.id)
+        if hosted is None or runtime.state != "active":
+            # An ending that isn't in the records yet will raise their revision by just one.
+            unrecorded = hosted is None and runtime.state != "terminal"
+            return Disconnected(
+                mesh_session_id=runtime.id,
+                provider=runtime.provider,
+                revision=runtime.revision + unrecorded,
+            )
+        return Connected(
+            mesh_session_id=runtime.id,
+            provider=runtime.provider,
+            observation_epoch=runtime.epoch,
+            events_before=hosted.feed.events_before(hosted.feed.window()),
+            revision=runtime.revision,
+        )
+
+    async def for_pages(self, runtime: Row) -> Feed:
+        """An ended runtime has no current epoch, so all its pages are of settled history."""
+        if hosted := self._runtimes.find(runtime.id):
+            return hosted.feed
+        if (feed := self._ended.get((runtime.id, runtime.revision))) is None:
+            found = await run_sync(prepare_history, plan_of(runtime), self._providers, self._home)
+            feed = Feed(runtime.id, found.adapter, found.launch, self._journal)
+            feed.conversation, feed.established = runtime.conversation, runtime.established
+            feed.close(self.why_ended(runtime))
+            self._ended[runtime.id, runtime.revision] = feed
+        return feed
+
+    async def for_stream(self, runtime: Row, after: str | None) -> Feed | None:
+        """An ended runtime has nothing to stream, but to a reader cut off before its end."""
+        if hosted := self._runtimes.find(runtime.id):
+            return hosted.feed
+        epoch = Epoch(self._journal, runtime.epoch)
+        if not _falls_short(after, epoch):
+            return None
+        feed = copy.copy(await self.for_pages(runtime))
+        feed.epoch = epoch
+        epoch.end()
+        return feed
+
+    def why_ended(self, runtime: Row) -> str:
+        termination = self._runtimes.views.termination(runtime)
+        return reason_for(termination) if termination else "runtime stopped"
+
+
+def _falls_short(after: str | None, epoch: Epoch) -> bool:
+    with suppress(InvalidCursor):
+        cursor = parse_cursor(after or "")
+        if isinstance(cursor, LiveCursor) and cursor.epoch == epoch.id:
+            return cursor.position < epoch.head
+    return False

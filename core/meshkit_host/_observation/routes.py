@@ -1,0 +1,59 @@
+from typing import Annotated
+
+from fastapi import Query
+
+from meshkit._frames import EventPage, Frame, RawFrame, RawPage
+from meshkit._history import MAX_PAGE
+from meshkit._wire.runtimes import ConnectionSnapshot
+from meshkit_host._access.permissions import Permission
+from meshkit_host._http.cursors import ResumeCursor
+from meshkit_host._http.openapi import StructResponse, replies_with, streams
+from meshkit_host._http.routing import ThisHost, needs, router
+from meshkit_host._http.sse import EventStream
+from meshkit_host._observation.streams import Reader, ended
+from meshkit_host._runtimes.scope import RUNTIME_PATH, ThisRuntime
+
+routes = router(RUNTIME_PATH, "observation")
+_OBSERVE = [needs(Permission.OBSERVE)]
+_Limit = Annotated[int, Query(ge=1, le=MAX_PAGE)]
+
+
+@routes.get("/connection", dependencies=_OBSERVE)
+async def get_connection(host: ThisHost, runtime: ThisRuntime) -> ConnectionSnapshot:
+    """Of two snapshots, the one with the higher `revision` is the later."""
+    return host.feeds.connection(runtime)
+
+
+@routes.get("/stream/raw", dependencies=_OBSERVE, **streams(RawFrame))
+async def stream_raw(host: ThisHost, runtime: ThisRuntime, after: ResumeCursor) -> EventStream:
+    if (feed := await host.feeds.for_stream(runtime, after)) is None:
+        return EventStream(host.subscribers, ended())
+    reader = Reader(feed, after)
+    return EventStream(host.subscribers, reader.raw(host.raw_encoder), behind=reader.behind)
+
+
+@routes.get("/stream/convenience", dependencies=_OBSERVE, **streams(Frame))
+async def stream_convenience(
+    host: ThisHost, runtime: ThisRuntime, after: ResumeCursor, append: bool = False
+) -> EventStream:
+    """With `append`, text that grows comes as `append` operations, and not as whole upserts."""
+    if (feed := await host.feeds.for_stream(runtime, after)) is None:
+        return EventStream(host.subscribers, ended(host.feeds.why_ended(runtime)))
+    reader = Reader(feed, after)
+    return EventStream(host.subscribers, reader.convenience(append=append), behind=reader.behind)
+
+
+@routes.get("/events/raw", dependencies=_OBSERVE, **replies_with(RawPage))
+async def page_raw(
+    host: ThisHost, runtime: ThisRuntime, before: str | None = None, limit: _Limit = 20
+) -> StructResponse:
+    feed = await host.feeds.for_pages(runtime)
+    return StructResponse(await feed.raw_page(before=before, limit=limit))
+
+
+@routes.get("/events/convenience", dependencies=_OBSERVE, **replies_with(EventPage))
+async def page_convenience(
+    host: ThisHost, runtime: ThisRuntime, before: str | None = None, limit: _Limit = 20
+) -> StructResponse:
+    feed = await host.feeds.for_pages(runtime)
+    return StructResponse(await feed.page(before=before, limit=limit))

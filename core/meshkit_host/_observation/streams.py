@@ -1,0 +1,87 @@
+"""The two views as server-sent events. Every frame of every runtime passes through here."""
+
+import msgspec
+from cachetools import LRUCache
+
+from meshkit._epoch import Epoch
+from meshkit._feed import Feed
+from meshkit._frames import Frame, Unavailable
+from meshkit._journal import Batch
+from meshkit._subscriptions import RawSubscription, Subscription
+from meshkit_host._http.sse import Chunks, escape_line_breaks, sse_event
+from meshkit_host._settings import MIB
+
+MAX_LAG = 4 * MIB
+_SHARED_BYTES = 32 * MIB
+_ENTRY_BYTES = 4096
+_RAW_EVENT = b"id: %b\nevent: mesh.raw_observation\ndata: %b\n\n"
+_encode = msgspec.json.Encoder().encode
+
+
+class RawEncoder:
+    """Encodes a batch once, however many read it."""
+
+    def __init__(self) -> None:
+        # An entry counts for more than its bytes, which bounds the number of small ones too.
+        self._shared: LRUCache[tuple[str, int], bytes] = LRUCache(
+            _SHARED_BYTES, getsizeof=lambda events: len(events) + _ENTRY_BYTES
+        )
+
+    def encode(self, feed: Feed, epoch: Epoch, batch: Batch) -> bytes:
+        key = (epoch.id, batch.first)
+        if (events := self._shared.get(key)) is None:
+            frames = feed.raw_frames(epoch, batch)
+            events = b"".join([_RAW_EVENT % (f.cursor.encode(), _encode(f)) for f in frames])
+            events = escape_line_breaks(events)
+            if len(events) < _SHARED_BYTES // 2:
+                self._shared[key] = events
+        return events
+
+
+class Reader:
+    """One subscriber of a feed."""
+
+    def __init__(self, feed: Feed, after: str | None) -> None:
+        self._feed = feed
+        self._after = after
+        self._level: tuple[Epoch, int] | None = None
+        """The epoch's volume when this reader last had all of it."""
+
+    def behind(self) -> bool:
+        """Whether it has missed more than the limit, or waits for an epoch that is over."""
+        if (epoch := self._feed.epoch) is None or epoch.ended:
+            return True
+        had = self._level[1] if self._level and self._level[0] is epoch else 0
+        return epoch.volume - had > MAX_LAG
+
+    async def raw(self, encoder: RawEncoder) -> Chunks:
+        feed = self._feed
+        subscription = RawSubscription(feed, after=self._after)
+        while found := await subscription.read():
+            epoch, batches = found
+            if batches[-1].last == epoch.head:
+                self._level = (epoch, epoch.volume)
+            if events := b"".join([encoder.encode(feed, epoch, batch) for batch in batches]):
+                yield events
+
+    async def convenience(self, *, append: bool) -> Chunks:
+        subscription = Subscription(self._feed, after=self._after, append=append)
+        while frame := await subscription.read():
+            epoch = self._feed.epoch
+            if epoch and _cursor(frame) == epoch.cursor(epoch.head):
+                self._level = (epoch, epoch.volume)
+            yield _as_event(frame)
+
+
+async def ended(reason: str | None = None) -> Chunks:
+    """The stream of a runtime that has ended. The raw view gives no reason."""
+    if reason is not None:
+        yield _as_event(Unavailable(reason))
+
+
+def _cursor(frame: Frame) -> str | None:
+    return None if isinstance(frame, Unavailable) else frame.cursor
+
+
+def _as_event(frame: Frame) -> bytes:
+    return sse_event("mesh.convenience_observation", frame, _cursor(frame))

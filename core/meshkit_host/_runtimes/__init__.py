@@ -1,0 +1,1 @@
+"""Runtimes: their records, their processes and their controls."""

@@ -1,0 +1,156 @@
+"""Each change in a runtime's life, recorded with its event. Every one raises the revision."""
+
+from typing import Any
+
+import msgspec
+import sqlalchemy as sa
+
+from meshkit._events import Usage
+from meshkit._ids import new_id, now
+from meshkit._machine import TurnState
+from meshkit._runtime import Runtime
+from meshkit._wire.runtimes import RuntimeRole, Termination
+from meshkit_host._approvals.records import withdraw_all
+from meshkit_host._errors import Conflict, NotFound
+from meshkit_host._events.log import append_event
+from meshkit_host._inputs import records as inputs
+from meshkit_host._runtimes.plans import LaunchPlan, Prepared
+from meshkit_host._runtimes.tables import runtime_epochs, runtimes
+from meshkit_host._sessions.rules import PRESENT
+from meshkit_host._sessions.tables import sessions
+from meshkit_host._store.database import Row, Transaction
+
+ALIVE = runtimes.c.state != "terminal"
+VISIBLE = sa.exists().where(sessions.c.id == runtimes.c.session_id, PRESENT)
+
+
+def get_runtime(tx: Transaction, session_id: str, runtime_id: str) -> Row:
+    """Another session's runtime is refused exactly as an unknown one is."""
+    query = runtimes.select().filter_by(id=runtime_id, session_id=session_id).where(VISIBLE)
+    if (runtime := tx.first(query)) is None:
+        raise NotFound("this session has no such runtime; check the id and transcriptTargetId")
+    return runtime
+
+
+def usage_of(runtime: Row) -> Usage | None:
+    return msgspec.convert(runtime.usage, Usage | None)  # type: ignore[no-any-return]
+
+
+def epochs_in_session(tx: Transaction, session_id: str) -> list[str]:
+    query = sa.select(runtime_epochs.c.id).join(runtimes).where(runtimes.c.session_id == session_id)
+    return [row.id for row in tx.all(query)]
+
+
+def create(tx: Transaction, session_id: str, plan: LaunchPlan, role: RuntimeRole) -> Row:
+    at = now()
+    insert = runtimes.insert().values(
+        id=new_id("mesh"),
+        session_id=session_id,
+        agent_name=plan.agent.name,
+        provider=plan.agent.provider,
+        role=role,
+        plan=plan.model_dump(mode="json"),
+        state="starting",
+        established=plan.conversation is not None,
+        started_at=at,
+        updated_at=at,
+    )
+    return tx.first(insert.returning(runtimes))
+
+
+def begin_epoch(tx: Transaction, runtime_id: str, epoch_id: str, prepared: Prepared) -> Row:
+    plan = prepared.plan.model_copy(update={"working_path": str(prepared.launch.cwd)})
+    tx.execute(runtime_epochs.insert().values(id=epoch_id, runtime_id=runtime_id))
+    runtime = _change(
+        tx,
+        runtime_id,
+        state="starting",
+        termination=None,
+        epoch=epoch_id,
+        pid=None,
+        plan=plan.model_dump(mode="json"),
+        confined=prepared.launch.confined,
+        features=sorted(prepared.adapter.provider.features),
+        conversation=plan.conversation,
+    )
+    if runtime.conversation:
+        _take_over(tx, runtime)
+    _announce(tx, runtime, "mesh.starting")
+    return runtime
+
+
+def _take_over(tx: Transaction, runtime: Row) -> None:
+    """A conversation runs in one process at a time, and its waiting input goes with it."""
+    same = runtimes.select().filter_by(provider=runtime.provider, conversation=runtime.conversation)
+    for other in tx.all(same.where(runtimes.c.id != runtime.id)):
+        if other.state != "terminal":
+            raise Conflict(
+                "this conversation is running already; use that runtime, or stop it first",
+                details={"meshSessionId": other.id},
+            )
+        inputs.hand_over(tx, other, runtime)
+
+
+def mark_ready(tx: Transaction, runtime_id: str, process: Runtime) -> None:
+    runtime = _change(
+        tx,
+        runtime_id,
+        state="active",
+        pid=process.pid,
+        controls=sorted(process.controls),
+        features=sorted(process.features),
+    )
+    _announce(tx, runtime, "mesh.started", observationEpoch=runtime.epoch)
+
+
+def mark_conversation(tx: Transaction, runtime_id: str, conversation: str) -> None:
+    _change(tx, runtime_id, conversation=conversation)
+
+
+def mark_prompted(tx: Transaction, runtime_id: str) -> None:
+    _change(tx, runtime_id, prompted=True)
+
+
+def open_turn(tx: Transaction, runtime_id: str, turn: TurnState, cursor: str) -> None:
+    runtime = _change(tx, runtime_id, in_turn=True, prompted=True)
+    input_id = inputs.mark_running(tx, runtime_id, turn, cursor) if turn.prompted else None
+    _announce(tx, runtime, "mesh.turn_started", turnId=turn.id, inputId=input_id)
+
+
+def close_turn(tx: Transaction, runtime_id: str, turn: TurnState, usage: Usage | None) -> None:
+    outcome = turn.end.outcome if turn.end else "error"
+    established = runtimes.c.established | (outcome == "completed")
+    spent = msgspec.to_builtins(usage)
+    runtime = _change(tx, runtime_id, in_turn=False, established=established, usage=spent)
+    input_id = inputs.mark_ended(tx, runtime_id, outcome) if turn.prompted else None
+    _announce(tx, runtime, "mesh.turn_ended", turnId=turn.id, inputId=input_id, outcome=outcome)
+
+
+def end(tx: Transaction, runtime_id: str, termination: Termination, usage: Usage | None) -> None:
+    """Whatever was in flight becomes uncertain. What was queued stays so, for a resume."""
+    ending = termination.model_dump(mode="json")
+    runtime = _change(
+        tx,
+        runtime_id,
+        state="terminal",
+        termination=ending,
+        pid=None,
+        in_turn=False,
+        usage=msgspec.to_builtins(usage),
+    )
+    withdraw_all(tx, runtime)
+    for input_id in inputs.mark_uncertain(tx, runtime_id):
+        _announce(tx, runtime, "mesh.input_uncertain", inputId=input_id)
+    _announce(tx, runtime, "mesh.exited", termination=ending)
+
+
+def _change(tx: Transaction, runtime_id: str, **values: Any) -> Row:
+    update = runtimes.update().values(**values, revision=runtimes.c.revision + 1, updated_at=now())
+    runtime: Row = tx.first(update.filter_by(id=runtime_id).returning(runtimes))
+    tx.notify(runtime.session_id)
+    return runtime
+
+
+def _announce(tx: Transaction, runtime: Row, kind: str, **payload: object) -> None:
+    about = {"meshSessionId": runtime.id, "provider": runtime.provider}
+    append_event(tx, runtime.session_id, kind, about | {"agentName": runtime.agent_name} | payload)

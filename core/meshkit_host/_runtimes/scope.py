@@ -1,0 +1,21 @@
+"""Every route of one runtime finds it here, within the session that the request names."""
+
+from typing import Annotated
+
+from fastapi import Depends, Query
+
+from meshkit._wire.base import id_pattern
+from meshkit_host._http.routing import ThisHost
+from meshkit_host._runtimes.records import get_runtime
+from meshkit_host._store.database import Row
+
+RUNTIME_PATH = "/v1/mesh/sessions/{runtime_id}"
+TargetId = Annotated[str, Query(alias="transcriptTargetId", pattern=id_pattern("ses"))]
+
+
+async def _runtime(host: ThisHost, runtime_id: str, session_id: TargetId) -> Row:
+    with host.database.read() as tx:
+        return get_runtime(tx, session_id, runtime_id)
+
+
+ThisRuntime = Annotated[Row, Depends(_runtime)]

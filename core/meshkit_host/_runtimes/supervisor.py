@@ -1,0 +1,183 @@
+"""Starts, finds and stops the runtimes of this host."""
+
+import logging
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+import anyio
+from anyio.to_thread import run_sync
+
+from meshkit._events import Usage
+from meshkit._feed import Feed
+from meshkit._journal import Journal
+from meshkit._wire.errors import Failure
+from meshkit._wire.runtimes import RuntimeRole, Termination
+from meshkit_host._agents.providers import Providers
+from meshkit_host._agents.rules import get_enabled_agent
+from meshkit_host._errors import LimitReached, StoreError, Unavailable
+from meshkit_host._inputs.records import cancel_queued
+from meshkit_host._operations.logs import report
+from meshkit_host._operations.metrics import Metrics
+from meshkit_host._runtimes import records
+from meshkit_host._runtimes.hosted import HostedRuntime, not_running
+from meshkit_host._runtimes.plans import LaunchPlan, Prepared, plan_to_resume, prepare
+from meshkit_host._runtimes.views import Views
+from meshkit_host._sessions.rules import get_session, require_inside
+from meshkit_host._settings import Settings
+from meshkit_host._store.database import Database, Row, Transaction
+
+_SHUT_DOWN = Failure(
+    code="HOST_SHUT_DOWN", message="the host shut down; resume to carry on", retryable=True
+)
+
+
+class Supervisor:
+    def __init__(
+        self,
+        settings: Settings,
+        database: Database,
+        journal: Journal,
+        providers: Providers,
+        metrics: Metrics,
+    ) -> None:
+        self._settings = settings
+        self._database = database
+        self._journal = journal
+        self._providers = providers
+        self._metrics = metrics
+        self._hosted: dict[str, HostedRuntime] = {}
+        self._unrecorded: dict[str, Termination] = {}
+        self._last_usage: dict[str, Usage | None] = {}
+        self._draining = False
+        self.views = Views(self._unrecorded)
+        metrics.runtimes.set_function(lambda: len(self._hosted))
+
+    def find(self, runtime_id: str) -> HostedRuntime | None:
+        return self._hosted.get(runtime_id)
+
+    def get(self, runtime_id: str) -> HostedRuntime:
+        if (hosted := self.find(runtime_id)) is None:
+            raise not_running()
+        return hosted
+
+    def require_fit(self) -> None:
+        """Raises unless the host can take on work."""
+        if self._draining:
+            raise Unavailable("the host is shutting down; try again when it is back")
+        if self._unrecorded:
+            raise StoreError("the records can't be written; free some space on the host's disk")
+
+    async def start(self, session_id: str, plan: LaunchPlan, role: RuntimeRole) -> str:
+        """Returns its id, once the provider is ready."""
+        prepared = await self._prepare(session_id, plan)
+        hosted = self._admit(prepared, lambda tx: records.create(tx, session_id, plan, role))
+        await hosted.start()
+        return hosted.id
+
+    async def resume(self, runtime: Row, *, restart: bool = False) -> None:
+        """Carry on its conversation in a new process. Only `restart` replaces one that runs."""
+        if restart or runtime.id not in self._hosted:
+            prepared = await self._prepare_again(runtime)
+            if (hosted := self.find(runtime.id)) is None:
+                await self._admit(prepared, lambda tx: self._reread(tx, runtime)).start()
+            elif restart:
+                await hosted.restart(prepared)
+        # Somebody else's resume may still be under way.
+        async for _ in self._database.notifier.changes(runtime.session_id):
+            with self._database.read() as tx:
+                if self._reread(tx, runtime).state != "starting" or not self.find(runtime.id):
+                    return
+
+    async def stop(self, runtime: Row) -> None:
+        """Stop it at somebody's wish, which also cancels the input that waits for it."""
+        try:
+            with self._database.write() as tx:
+                cancel_queued(tx, runtime)
+        finally:
+            if hosted := self.find(runtime.id):
+                await hosted.stop()
+
+    async def stop_session(self, session_id: str) -> None:
+        await _stop_all(
+            hosted for hosted in self._hosted.values() if hosted.session_id == session_id
+        )
+
+    async def drain(self, timeout: float) -> None:
+        """Take no more work, give running turns some time, and stop every runtime."""
+        self._draining = True
+        for hosted in self._hosted.values():
+            hosted.sender.halt()
+        with anyio.move_on_after(timeout):
+            while any(hosted.busy for hosted in self._hosted.values()):
+                await anyio.sleep(0.05)
+        await _stop_all(self._hosted.values(), _SHUT_DOWN)
+
+    def record_endings(self) -> None:
+        """One that can't be written now is tried again on the next call."""
+        with suppress(StoreError):
+            for runtime_id, termination in list(self._unrecorded.items()):
+                with self._database.write() as tx:
+                    records.end(tx, runtime_id, termination, self._last_usage[runtime_id])
+                del self._unrecorded[runtime_id], self._last_usage[runtime_id]
+
+    async def _prepare(self, session_id: str, plan: LaunchPlan) -> Prepared:
+        prepared = await run_sync(prepare, plan, self._providers, self._settings.home)
+        self.require_fit()
+        with self._database.read() as tx:
+            require_inside(get_session(tx, session_id), prepared.launch.cwd)
+        return prepared
+
+    async def _prepare_again(self, runtime: Row) -> Prepared:
+        # Preparing takes a while, and a first prompt meanwhile changes what there is to resume.
+        prepared = None
+        while True:
+            with self._database.read() as tx:
+                agent = get_enabled_agent(tx, runtime.agent_name)
+                plan = plan_to_resume(self._reread(tx, runtime), agent)
+            if prepared and prepared.plan == plan:
+                return prepared
+            prepared = await self._prepare(runtime.session_id, plan)
+
+    def _reread(self, tx: Transaction, runtime: Row) -> Row:
+        return records.get_runtime(tx, runtime.session_id, runtime.id)
+
+    def _admit(self, prepared: Prepared, claim: Callable[[Transaction], Row]) -> HostedRuntime:
+        if len(self._hosted) >= (limit := self._settings.max_runtimes):
+            raise LimitReached(f"the host has its limit of {limit} runtimes; stop one")
+        with self._database.write() as tx:
+            record = claim(tx)
+            feed = Feed(record.id, prepared.adapter, prepared.launch, self._journal)
+            feed.established = record.established
+            record = records.begin_epoch(tx, record.id, feed.open_epoch().id, prepared)
+        self._hosted[record.id] = hosted = HostedRuntime(
+            record,
+            feed,
+            prepared,
+            database=self._database,
+            settings=self._settings,
+            metrics=self._metrics,
+            on_end=self._release,
+        )
+        report("runtime starting", meshSessionId=record.id, provider=record.provider)
+        return hosted
+
+    def _release(self, hosted: HostedRuntime, termination: Termination) -> None:
+        del self._hosted[hosted.id]
+        self._unrecorded[hosted.id], self._last_usage[hosted.id] = termination, hosted.usage
+        self.record_endings()
+        self._database.notifier.notify([hosted.session_id])
+        self._metrics.ended_runtimes.labels(hosted.feed.adapter.name, termination.kind).inc()
+        report(
+            "runtime ended",
+            level=logging.WARNING if termination.kind == "failed" else logging.INFO,
+            meshSessionId=hosted.id,
+            kind=termination.kind,
+            code=termination.error.code if termination.error else None,
+            exitCode=termination.exit_code,
+        )
+
+
+async def _stop_all(runtimes: Iterable[HostedRuntime], cause: Failure | None = None) -> None:
+    async with anyio.create_task_group() as tasks:
+        for hosted in list(runtimes):
+            tasks.start_soon(hosted.stop, cause)

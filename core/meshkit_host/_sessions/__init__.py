@@ -1,0 +1,1 @@
+"""Sessions, where each came from, and which transport may write to it."""

@@ -1,0 +1,94 @@
+from typing import Annotated
+
+from fastapi import Header, Query, Response
+
+from meshkit._wire.base import NO_NUL
+from meshkit._wire.sessions import (
+    Deleted,
+    NewSession,
+    Session,
+    SessionChange,
+    SessionCreated,
+    SessionList,
+    SessionReply,
+    SessionState,
+    Undone,
+)
+from meshkit_host._access.permissions import Caller, Permission
+from meshkit_host._http.idempotency import Once
+from meshkit_host._http.routing import ThisHost, needs, router
+from meshkit_host._sessions import rules
+from meshkit_host._sessions.origin import stamp
+
+routes = router("/v1/sessions", "sessions")
+_MANAGE = [needs(Permission.MANAGE_SESSION)]
+
+
+@routes.post("", status_code=201)
+async def create_session(
+    caller: Annotated[Caller, needs(Permission.CREATE_SESSION)],
+    host: ThisHost,
+    once: Once,
+    body: NewSession,
+) -> SessionCreated:
+    origin = stamp(caller.transport, body.origin)
+
+    def create() -> SessionCreated:
+        session_id = rules.create_session(tx, title=body.title, cwd=body.cwd, origin=origin)
+        return SessionCreated(session_id=session_id)
+
+    with host.database.write() as tx:
+        return once(tx, SessionCreated, create)
+
+
+@routes.get("", dependencies=[needs(Permission.LIST_SESSIONS)])
+async def list_sessions(
+    host: ThisHost,
+    archived: bool | None = None,
+    state: SessionState | None = None,
+    query: Annotated[str | None, Query(pattern=NO_NUL, max_length=1000)] = None,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 50,
+    offset: Annotated[int, Query(ge=0, lt=2**31)] = 0,
+) -> SessionList:
+    with host.database.read() as tx:
+        return rules.list_sessions(
+            tx, archived=archived, state=state, query=query, limit=limit, offset=offset
+        )
+
+
+@routes.get("/{session_id}", dependencies=[needs(Permission.READ_SESSION)])
+async def get_session(host: ThisHost, session_id: str, response: Response) -> SessionReply:
+    with host.database.read() as tx:
+        return _tagged(rules.get_session(tx, session_id), response)
+
+
+@routes.patch("/{session_id}", dependencies=_MANAGE)
+async def change_session(
+    host: ThisHost,
+    session_id: str,
+    body: SessionChange,
+    response: Response,
+    if_match: Annotated[str | None, Header()] = None,
+) -> SessionReply:
+    with host.database.write() as tx:
+        return _tagged(rules.change_session(tx, session_id, body, if_match=if_match), response)
+
+
+@routes.delete("/{session_id}", dependencies=_MANAGE)
+async def delete_session(host: ThisHost, session_id: str) -> Deleted:
+    """Stops its runtimes. For 8 seconds it can be undone, and then its records are removed."""
+    with host.database.write() as tx:
+        rules.mark_deleted(tx, session_id)
+    await host.runtimes.stop_session(session_id)
+    return Deleted()
+
+
+@routes.post("/{session_id}/undo-delete", dependencies=_MANAGE)
+async def undo_delete(host: ThisHost, session_id: str) -> Undone:
+    with host.database.write() as tx:
+        return Undone(undone=rules.undo_delete(tx, session_id))
+
+
+def _tagged(session: Session, response: Response) -> SessionReply:
+    response.headers["etag"] = rules.etag(session.updated_at)
+    return SessionReply(session=session)

@@ -1,0 +1,125 @@
+"""Keeping sessions."""
+
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from meshkit._ids import new_id, now
+from meshkit._wire.sessions import OperationSource, Session, SessionChange, SessionList
+from meshkit_host._clock import later_than, shifted
+from meshkit_host._errors import Invalid, NotFound, PreconditionFailed
+from meshkit_host._events.log import append_event
+from meshkit_host._sessions.tables import sessions
+from meshkit_host._store.database import Row, Transaction
+
+UNDO_SECONDS = 8
+PRESENT = sessions.c.deleted_at.is_(None)
+
+
+def create_session(
+    tx: Transaction, *, title: str, cwd: str | None, origin: OperationSource | None
+) -> str:
+    session_id, at = new_id("ses"), now()
+    tx.execute(
+        sessions.insert().values(
+            id=session_id,
+            title=title,
+            state="active",
+            archived=False,
+            cwd=cwd,
+            origin=origin and origin.model_dump(mode="json"),
+            created_at=at,
+            updated_at=at,
+        )
+    )
+    append_event(tx, session_id, "session.created")
+    return session_id
+
+
+def get_session(tx: Transaction, session_id: str, *, lock: bool = False) -> Session:
+    """With `lock`, whoever else writes to the session waits for this transaction."""
+    query = sessions.select().filter_by(id=session_id).where(PRESENT)
+    if (row := tx.first(query.with_for_update() if lock else query)) is None:
+        raise NotFound("there is no such session; list them with GET /v1/sessions")
+    return _as_session(row)
+
+
+def list_sessions(
+    tx: Transaction,
+    *,
+    archived: bool | None,
+    state: str | None,
+    query: str | None,
+    limit: int,
+    offset: int,
+) -> SessionList:
+    """Newest first."""
+    conditions: list[sa.ColumnElement[bool]] = [PRESENT]
+    if archived is not None:
+        conditions.append(sessions.c.archived == archived)
+    if state is not None:
+        conditions.append(sessions.c.state == state)
+    if query:
+        conditions.append(sessions.c.title.icontains(query, autoescape=True))
+    ordered = sessions.select().order_by(sessions.c.created_at.desc(), sessions.c.id)
+    rows = tx.all(ordered.where(*conditions).limit(limit).offset(offset))
+    total = tx.count(sessions, *conditions)
+    return SessionList(
+        sessions=list(map(_as_session, rows)), total=total, limit=limit, offset=offset
+    )
+
+
+def change_session(
+    tx: Transaction, session_id: str, change: SessionChange, *, if_match: str | None = None
+) -> Session:
+    session = get_session(tx, session_id, lock=True)
+    require_version(session.updated_at, if_match)
+    values = change.model_dump(by_alias=False, exclude_unset=True)
+    values["updated_at"] = later_than(session.updated_at)
+    tx.execute(sessions.update().filter_by(id=session_id).values(values))
+    append_event(tx, session_id, "session.updated")
+    return get_session(tx, session_id)
+
+
+def etag(updated_at: str) -> str:
+    return f'"{updated_at}"'
+
+
+def require_version(updated_at: str, if_match: str | None) -> None:
+    if if_match is not None and {"*", etag(updated_at)}.isdisjoint(
+        tag.strip() for tag in if_match.split(",")
+    ):
+        raise PreconditionFailed("it has changed since you read it; read it again")
+
+
+def require_inside(session: Session, working_path: Path) -> None:
+    """`working_path` is a real path, so no link or `..` leads out."""
+    if session.cwd and not working_path.is_relative_to(Path(session.cwd).resolve()):
+        raise Invalid(f"workingPath must be inside the session's cwd, {session.cwd}")
+
+
+def mark_deleted(tx: Transaction, session_id: str) -> None:
+    get_session(tx, session_id, lock=True)
+    tx.execute(sessions.update().filter_by(id=session_id).values(deleted_at=now()))
+    append_event(tx, session_id, "session.deleted")
+
+
+def undo_delete(tx: Transaction, session_id: str) -> bool:
+    recent = sessions.c.deleted_at >= shifted(now(), -UNDO_SECONDS)
+    restore = sessions.update().filter_by(id=session_id).where(recent).values(deleted_at=None)
+    if undone := bool(tx.execute(restore).rowcount):
+        append_event(tx, session_id, "session.restored")
+    return undone
+
+
+def deleted_for_good(tx: Transaction) -> list[str]:
+    due = sessions.c.deleted_at < shifted(now(), -UNDO_SECONDS)
+    return [row.id for row in tx.all(sa.select(sessions.c.id).where(due))]
+
+
+def purge_session(tx: Transaction, session_id: str) -> None:
+    tx.execute(sessions.delete().filter_by(id=session_id))
+
+
+def _as_session(row: Row) -> Session:
+    return Session.model_validate(row._asdict())

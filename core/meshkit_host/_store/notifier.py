@@ -1,0 +1,56 @@
+"""Wakes the readers of a topic. It carries no data: whoever wakes reads the records."""
+
+from collections.abc import Iterable
+from typing import Self
+from weakref import WeakValueDictionary
+
+from meshkit._epoch import Signal
+
+
+class _Topic:
+    def __init__(self) -> None:
+        self.version = 0
+        self.changed = Signal()
+        self.closed = False
+
+
+class Changes:
+    """Iterate it to run once at first, and once after any changes, until the host closes."""
+
+    def __init__(self, topic: _Topic) -> None:
+        self._topic = topic
+        self._seen: int | None = None
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> None:
+        while self._seen == self._topic.version:
+            if self._topic.closed:
+                raise StopAsyncIteration
+            await self._topic.changed.wait()
+        self._seen = self._topic.version
+
+
+class Notifier:
+    """A topic is the id of whatever changed, such as a session."""
+
+    def __init__(self) -> None:
+        self._topics: WeakValueDictionary[str, _Topic] = WeakValueDictionary()
+        self._closed = False
+
+    def changes(self, name: str) -> Changes:
+        topic = self._topics.setdefault(name, _Topic())
+        topic.closed = self._closed
+        return Changes(topic)
+
+    def notify(self, names: Iterable[str]) -> None:
+        for topic in filter(None, map(self._topics.get, names)):
+            topic.version += 1
+            topic.changed.notify()
+
+    def close(self) -> None:
+        self._closed = True
+        for topic in self._topics.values():
+            topic.closed = True
+            topic.changed.notify()

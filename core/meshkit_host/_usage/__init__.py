@@ -1,0 +1,1 @@
+"""What runtimes have spent."""

@@ -1,0 +1,36 @@
+from meshkit._events import Usage
+from meshkit._wire.usage import AgentUsage, UsageOverview, UsageReply
+from meshkit_host._access.permissions import Permission
+from meshkit_host._http.openapi import streams
+from meshkit_host._http.routing import ThisHost, needs, router
+from meshkit_host._http.sse import EventStream
+from meshkit_host._runtimes.records import usage_of
+from meshkit_host._runtimes.scope import RUNTIME_PATH, ThisRuntime
+from meshkit_host._usage import totals
+
+routes = router("", "usage")
+_READ = [needs(Permission.READ_SESSION)]
+
+
+@routes.get("/v1/mesh/usage", dependencies=[needs(Permission.LIST_SESSIONS)])
+async def get_usage_overview(host: ThisHost) -> UsageOverview:
+    with host.database.read() as tx:
+        return totals.overview(tx)
+
+
+@routes.get("/v1/mesh/agents/{name}/usage", dependencies=[needs(Permission.READ_AGENTS)])
+async def get_agent_usage(host: ThisHost, name: str) -> AgentUsage:
+    with host.database.read() as tx:
+        return totals.agent_usage(tx, name)
+
+
+@routes.get(f"{RUNTIME_PATH}/usage", dependencies=_READ)
+async def get_runtime_usage(host: ThisHost, runtime: ThisRuntime) -> UsageReply:
+    """Over all its epochs, subagents included. Null until the provider has reported any."""
+    hosted = host.runtimes.find(runtime.id)
+    return UsageReply(usage=hosted.usage if hosted else usage_of(runtime))
+
+
+@routes.get(f"{RUNTIME_PATH}/usage/events", dependencies=_READ, **streams(Usage))
+async def stream_runtime_usage(host: ThisHost, runtime: ThisRuntime) -> EventStream:
+    return EventStream(host.subscribers, totals.usage_stream(host.database, runtime))

@@ -1,0 +1,63 @@
+"""Adding up usage. It is recorded as each turn ends."""
+
+from collections.abc import Iterable
+
+import sqlalchemy as sa
+
+from meshkit._events import NO_USAGE, Usage
+from meshkit._ids import now
+from meshkit._wire.usage import AgentUsage, RuntimeUsage, UsageOverview, UsageRecord
+from meshkit_host._agents.rules import get_agent
+from meshkit_host._http.sse import Chunks, sse_event
+from meshkit_host._runtimes.records import VISIBLE, usage_of
+from meshkit_host._runtimes.tables import runtimes
+from meshkit_host._store.database import Database, Row, Transaction
+
+_SPENDERS = (
+    sa.select(runtimes.c["id", "session_id", "agent_name", "provider", "usage"])
+    .where(runtimes.c.usage.is_not(None), VISIBLE)
+    .order_by(runtimes.c.started_at)
+)
+
+
+def agent_usage(tx: Transaction, name: str) -> AgentUsage:
+    agent = get_agent(tx, name)
+    rows = tx.all(_SPENDERS.where(runtimes.c.agent_name == name))
+    return _total(name, agent.provider, filter(None, map(usage_of, rows)))
+
+
+def overview(tx: Transaction) -> UsageOverview:
+    each = [
+        RuntimeUsage.model_validate(row._asdict() | {"mesh_session_id": row.id})
+        for row in tx.all(_SPENDERS)
+    ]
+    by_agent: dict[tuple[str, str], list[Usage]] = {}
+    for runtime in each:
+        by_agent.setdefault((runtime.agent_name, runtime.provider), []).append(runtime.usage)
+    totals = [_total(*agent, spent) for agent, spent in by_agent.items()]
+    return UsageOverview(checked_at=now(), provider_usage=totals, session_usage=each)
+
+
+async def usage_stream(database: Database, runtime: Row) -> Chunks:
+    """The runtime's usage now and whenever it changes, until the runtime ends."""
+    sent = None
+    query = sa.select(runtimes.c["state", "usage"]).filter_by(id=runtime.id)
+    async for _ in database.notifier.changes(runtime.session_id):
+        with database.read() as tx:
+            current = tx.first(query)
+        if current and (usage := usage_of(current)) and usage != sent:
+            yield sse_event("mesh.session_usage", sent := usage)
+        if current is None or current.state == "terminal":
+            return
+
+
+def _total(agent_name: str, provider: str, spent: Iterable[Usage]) -> AgentUsage:
+    total = sum(spent, NO_USAGE)
+    amounts = {
+        "totalTokens": total.total,
+        "inputTokens": total.input,
+        "outputTokens": total.output,
+        "costUsd": total.cost_usd,
+    }
+    records = [UsageRecord(name=name, current=n) for name, n in amounts.items() if n is not None]
+    return AgentUsage(agent_name=agent_name, provider=provider, checked_at=now(), records=records)
