@@ -1,0 +1,107 @@
+"""A runtime on a host, behind the same interface as an embedded one."""
+
+from collections.abc import Sequence
+
+from meshkit._agent import Agent
+from meshkit._approvals import as_answer
+from meshkit._effects import Decision, Image
+from meshkit._events import NO_USAGE, Event, Usage
+from meshkit._frames import EventPage, Frame, RawFrame, RawPage
+from meshkit._options import StrPath
+from meshkit._recorder import Approval
+from meshkit._stream import Stream
+from meshkit._sync import Loop, SyncAgent, SyncStream
+from meshkit._timeline import Timeline
+from meshkit._turn import Turn
+from meshkit._wire.base import Ok
+from meshkit._wire.inputs import InputText
+from meshkit._wire.runtimes import MeshSession, TerminalSize
+from meshkit._wire.usage import UsageReply
+from meshkit.client._http import Http, build
+from meshkit.client._joining import Follower, current_epoch, read_timeline
+from meshkit.client._runtime import RuntimeRoutes
+from meshkit.client._turns import TurnReader
+
+
+class RemoteAgent(Agent):
+    """An `Agent` whose provider runs on a host. Get one from `Client.connect`."""
+
+    def __init__(self, http: Http, runtime: MeshSession, *, asking: bool) -> None:
+        self.runtime = runtime
+        """Its record, as it was on connecting."""
+        self.provider = runtime.provider
+        self.controls = frozenset(runtime.controls)
+        self.features = frozenset(runtime.features)
+        self.sandbox = runtime.sandbox
+        self._conversation = runtime.provider_session_ref
+        self._routes = RuntimeRoutes.of(http, runtime)
+        self._asking = asking
+
+    @property
+    def conversation(self) -> str | None:
+        return self._conversation
+
+    async def send(self, text: str, *, images: Sequence[Image | StrPath] = ()) -> Turn:
+        sent = await self._routes.send(text, images)
+        return Turn(lambda: TurnReader(self._routes, sent, self._note_end), asking=self._asking)
+
+    async def steer(self, text: str) -> None:
+        await self._routes.post("/steer", build(InputText, input=text), reply=Ok)
+
+    async def interrupt(self) -> None:
+        await self._routes.post("/interrupt", reply=Ok)
+
+    async def approve(
+        self, approval: str, decision: Decision | bool = "allow", *, reason: str | None = None
+    ) -> None:
+        await self._routes.approve(approval, as_answer(decision, reason))
+
+    async def resize(self, columns: int, rows: int) -> None:
+        size = build(TerminalSize, cols=columns, rows=rows)
+        await self._routes.post("/resize", size, reply=Ok, repeatable=True)
+
+    async def stop(self) -> None:
+        await self._routes.stop()
+
+    async def approvals(self) -> list[Approval]:
+        return await self._routes.approvals()
+
+    async def usage(self) -> Usage:
+        return (await self._routes.get("/usage", UsageReply)).usage or NO_USAGE
+
+    def events(self) -> Stream[Event]:
+        return Stream(Follower(self._routes, history=False, asking=self._asking).read)
+
+    def follow(self) -> Stream[Event]:
+        """The whole conversation: each earlier event, then each new one, until the runtime ends."""
+        return Stream(Follower(self._routes, history=True, asking=self._asking).read)
+
+    def observe(self, *, after: str | None = None, append: bool = False) -> Stream[Frame]:
+        return Stream(self._routes.listen(after, append=append).read)
+
+    def observe_raw(self, *, after: str | None = None) -> Stream[RawFrame]:
+        return Stream(self._routes.listen_raw(after).read)
+
+    async def page(self, *, before: str | None = None, limit: int = 20) -> EventPage:
+        return await self._routes.page(before, limit)
+
+    async def raw_page(self, *, before: str | None = None, limit: int = 20) -> RawPage:
+        return await self._routes.get("/events/raw", RawPage, before=before, limit=limit)
+
+    async def timeline(self) -> Timeline:
+        return await read_timeline(self._routes, await current_epoch(self._routes))
+
+    def _note_end(self, end: Event) -> None:
+        self._conversation = end.provider_session_ref or self._conversation
+
+
+class SyncRemoteAgent(SyncAgent):
+    """The blocking form of `RemoteAgent`."""
+
+    def __init__(self, loop: Loop, agent: RemoteAgent) -> None:
+        super().__init__(loop, agent)
+        self.runtime: MeshSession = agent.runtime
+        self._follow = agent.follow
+
+    def follow(self) -> SyncStream[Event]:
+        return SyncStream(self._loop, self._follow())

@@ -1,0 +1,184 @@
+"""The client's two forms. A new subject needs only one line, in `_Subjects`."""
+
+import functools
+import logging
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import ExitStack, asynccontextmanager, contextmanager
+from typing import Any, Generic, Self, TypedDict, Unpack
+
+import anyio
+
+from meshkit._approvals import ApprovalPolicy, check_policy
+from meshkit._errors import InvalidOption, MeshkitError
+from meshkit._options import StrPath
+from meshkit._sync import Loop, background_loop
+from meshkit._wire.runtimes import MeshSession
+from meshkit.client._address import locate
+from meshkit.client._agent import RemoteAgent, SyncRemoteAgent
+from meshkit.client._agents import Agents
+from meshkit.client._approving import Approver
+from meshkit.client._http import PATIENCE, TIMEOUT, Http
+from meshkit.client._runtimes import Runtimes
+from meshkit.client._sessions import Sessions
+from meshkit.client._subject import Mode
+
+_FAREWELL = 15.0
+_STANDING_ANSWERS = {"all": "allow", "none": "deny"}
+log = logging.getLogger("meshkit")
+
+
+class StartOptions(TypedDict, total=False):
+    """How `connect` starts a runtime. The rest of `meshkit.connect`'s options are the agent's."""
+
+    session: str
+    cwd: StrPath
+    resume: str | None
+    fork: bool
+    output_schema: Mapping[str, Any] | None
+
+
+class _Subjects(Generic[Mode]):
+    def __init__(self, http: Http, loop: Mode) -> None:
+        self._http = http
+        self.agents: Agents[Mode] = Agents(http, loop)
+        self.runtimes: Runtimes[Mode] = Runtimes(http, loop)
+        self.sessions: Sessions[Mode] = Sessions(http, loop)
+
+    @property
+    def url(self) -> str:
+        return self._http.address.url
+
+
+class Client(_Subjects[None]):
+    """A meshkit host, on asyncio or trio. Use it with `async with`.
+
+    With no `url`, it takes MESHKIT_URL, or else the host that runs on MONAD_HOME. `patience` is
+    how many seconds a host may stay away, and `timeout` how long it may take over one reply.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        *,
+        token: str | None = None,
+        patience: float = PATIENCE,
+        timeout: float = TIMEOUT,
+    ) -> None:
+        find = functools.partial(locate, url, token)
+        super().__init__(Http(find, patience=patience, timeout=timeout), None)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
+
+    async def aclose(self) -> None:
+        await self._http.aclose()
+
+    @asynccontextmanager
+    async def connect(
+        self,
+        agent: str | MeshSession,
+        /,
+        *,
+        approvals: ApprovalPolicy | None = None,
+        **options: Unpack[StartOptions],
+    ) -> AsyncIterator[RemoteAgent]:
+        """Start the named agent, and stop it on leaving. Or attach to a runtime, which lives on.
+
+        `approvals` is as for `meshkit.connect`. The default is "deny" for a runtime that this
+        starts, and "ask" for one that it attaches to.
+        """
+        starting = isinstance(agent, str)
+        policy = approvals or ("deny" if starting else "ask")
+        check_policy(policy)
+        if unknown := options.keys() - (StartOptions.__annotations__.keys() if starting else ()):
+            where = "set it on the agent" if starting else "this runtime has started already"
+            raise InvalidOption(f"connect has no option {min(unknown)!r} here; {where}")
+        if isinstance(agent, str):
+            runtime = await self._start(agent, options)
+        else:
+            runtime = await self.runtimes.get(agent.id, session=agent.session_id)
+        remote = RemoteAgent(self._http, runtime, asking=policy == "ask")
+        with ExitStack() as stack:
+            try:
+                if standing := _STANDING_ANSWERS.get(runtime.approvals):
+                    _require_agreement(runtime, standing, approvals)
+                elif policy != "ask":
+                    stack.callback(self._http.start(Approver(remote._routes, policy).run).cancel)
+                yield remote
+            except BaseException:
+                if starting:
+                    await _stop_quietly(remote)
+                raise
+            if starting:
+                with anyio.CancelScope(shield=True):
+                    await remote.stop()
+
+    async def _start(self, agent: str, options: StartOptions) -> MeshSession:
+        if "session" not in options:
+            await self.agents.get(agent)  # A mistyped name should leave no session behind.
+            options = options | {"session": (await self.sessions.create(agent)).id}
+        return await self.runtimes.start(agent, **options)
+
+
+def _require_agreement(runtime: MeshSession, standing: str, wanted: ApprovalPolicy | None) -> None:
+    if wanted not in (None, standing):
+        raise InvalidOption(
+            f"the host answers every approval of {runtime.agent_name!r} with {standing!r}; "
+            "set the agent's approvals to 'ask' to decide here"
+        )
+
+
+async def _stop_quietly(agent: RemoteAgent) -> None:
+    """The caller's own error, or Ctrl-C, matters more than a host that is away."""
+    problem = "the host didn't answer"
+    with anyio.move_on_after(_FAREWELL, shield=True):
+        try:
+            await agent.stop()
+            return
+        except MeshkitError as exc:
+            problem = str(exc)
+    log.warning("runtime %s may still be running: %s", agent.runtime.id, problem)
+
+
+class SyncClient(_Subjects[Loop]):
+    """The blocking form of `Client`. Use it with `with`, from any thread."""
+
+    def __init__(
+        self,
+        url: str | None = None,
+        *,
+        token: str | None = None,
+        patience: float = PATIENCE,
+        timeout: float = TIMEOUT,
+    ) -> None:
+        self._client = Client(url, token=token, patience=patience, timeout=timeout)
+        self._stack = ExitStack()
+        self._loop = self._stack.enter_context(background_loop())
+        self._stack.enter_context(self._loop.enter(self._client))
+        super().__init__(self._client._http, self._loop)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._stack.close()
+
+    @contextmanager
+    def connect(
+        self,
+        agent: str | MeshSession,
+        /,
+        *,
+        approvals: ApprovalPolicy | None = None,
+        **options: Unpack[StartOptions],
+    ) -> Iterator[SyncRemoteAgent]:
+        """The blocking form of `Client.connect`."""
+        connecting = self._client.connect(agent, approvals=approvals, **options)
+        with self._loop.enter(connecting) as remote:
+            yield SyncRemoteAgent(self._loop, remote)

@@ -1,0 +1,152 @@
+"""The routes of one runtime."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import asdict
+from types import UnionType
+from typing import Self, TypeVar
+
+from pydantic import BaseModel
+
+from meshkit._effects import Answer, Image
+from meshkit._errors import NotRunning
+from meshkit._frames import EventPage, Frame, RawFrame, Ready, Unavailable
+from meshkit._options import StrPath
+from meshkit._recorder import Approval
+from meshkit._wire import runtimes as wire
+from meshkit._wire.base import Ok
+from meshkit._wire.inputs import Input, InputReply, NewInput
+from meshkit.client._http import Http, build, segment
+from meshkit.client._listener import IsOver, Listener
+
+T = TypeVar("T")
+_HOST_WENT = ("HOST_SHUT_DOWN", "HOST_LOST")
+
+
+def _ended_with_its_host(runtime: wire.MeshSession) -> bool:
+    termination = runtime.lifecycle.termination
+    return bool(termination and termination.error and termination.error.code in _HOST_WENT)
+
+
+class RuntimeRoutes:
+    def __init__(self, http: Http, session: str, runtime: str) -> None:
+        self.http = http
+        self.session = session
+        self._was_alive = False
+        self.path = f"/mesh/sessions/{segment(runtime)}"
+        self.target = {"transcriptTargetId": session}
+
+    @classmethod
+    def of(cls, http: Http, runtime: wire.MeshSession) -> Self:
+        routes = cls(http, runtime.session_id, runtime.id)
+        routes._was_alive = runtime.lifecycle.state != "terminal"
+        return routes
+
+    async def get(self, route: str, reply: type[T] | UnionType, **query: str | int | None) -> T:
+        return await self.http.request("GET", self.path + route, reply, query=self.target | query)
+
+    async def post(
+        self,
+        route: str,
+        body: BaseModel | None = None,
+        *,
+        reply: type[T],
+        keyed: bool = False,
+        repeatable: bool = False,
+    ) -> T:
+        path, query = self.path + route, self.target
+        return await self.http.request(
+            "POST", path, reply, query=query, body=body, keyed=keyed, repeatable=repeatable
+        )
+
+    async def record(self) -> wire.MeshSession:
+        return (await self.get("", wire.RuntimeReply)).session
+
+    async def has_ended(self) -> bool:
+        return (await self.record()).lifecycle.state == "terminal"
+
+    async def is_over(self) -> bool:
+        """One that the caller knew alive, and that only ended with its host, will be resumed."""
+        runtime = await self.record()
+        paused = self._was_alive and _ended_with_its_host(runtime)
+        return runtime.lifecycle.state == "terminal" and not paused
+
+    async def resume(self) -> wire.MeshSession:
+        runtime = (await self.post("/resume", reply=wire.RuntimeReply, repeatable=True)).session
+        self._was_alive = True
+        return runtime
+
+    async def revive(self) -> None:
+        """Resume it if it ended with its host. Raises if it ended for another cause."""
+        runtime = await self.record()
+        if _ended_with_its_host(runtime):
+            await self.resume()
+        elif termination := runtime.lifecycle.termination:
+            cause = termination.error.message if termination.error else f"it {termination.kind}"
+            raise NotRunning(f"{runtime.agent_name} is not running ({cause}); resume it to go on")
+
+    async def stop(self) -> None:
+        await self.post("/stop", reply=Ok, repeatable=True)
+
+    async def send(self, text: str, images: Sequence[Image | StrPath]) -> Input:
+        loaded = [image if isinstance(image, Image) else Image.from_file(image) for image in images]
+        body = build(NewInput, input=text, images=[asdict(image) for image in loaded] or None)
+        post = functools.partial(self.post, "/input", body, reply=InputReply, keyed=True)
+        try:
+            return (await post()).input
+        except NotRunning:
+            await self.revive()
+        return (await post()).input
+
+    async def input(self, name: str, wait: int = 0) -> Input:
+        return (await self.get(f"/inputs/{segment(name)}", InputReply, wait=wait)).input
+
+    async def approve(self, approval: str, answer: Answer) -> None:
+        verdict = {"allow": answer == "allow", "cancel": answer == "cancel"}
+        body = build(wire.ApprovalAnswer, request_id=approval, reason=answer.reason, **verdict)
+        await self.post("/approval", body, reply=Ok)
+
+    async def approvals(self) -> list[Approval]:
+        listed = (await self.get("/approvals", wire.ApprovalList)).approvals
+        return [Approval(a.request_id, a.event_id, a.text, a.tool, a.requested_at) for a in listed]
+
+    async def page(self, before: str | None, limit: int = 100) -> EventPage:
+        return await self.get("/events/convenience", EventPage, before=before, limit=limit)
+
+    def listen(
+        self, after: str | None, *, append: bool = True, outlast_the_host: bool = True
+    ) -> Listener[Frame]:
+        is_over = self.is_over if outlast_the_host else self.has_ended
+        return _FrameListener(self, after, append, is_over)
+
+    def listen_raw(self, after: str | None) -> Listener[RawFrame]:
+        path, over = f"{self.path}/stream/raw", self.is_over
+        return Listener(self.http, path, RawFrame, query=self.target, after=after, is_over=over)
+
+
+class _FrameListener(Listener[Frame]):
+    """Gives the frames of a stream that was never cut, with `Unavailable` only at the real end."""
+
+    def __init__(
+        self, routes: RuntimeRoutes, after: str | None, append: bool, is_over: IsOver
+    ) -> None:
+        path = f"{routes.path}/stream/convenience"
+        query = routes.target | {"append": append or None}
+        super().__init__(routes.http, path, Frame, query=query, after=after, is_over=is_over)
+        self._epoch: str | None = None
+        self._farewell: Unavailable | None = None
+
+    async def read(self) -> list[Frame] | None:
+        if (frames := await super().read()) is None and self._farewell:
+            frames, self._farewell = [self._farewell], None
+        return frames
+
+    def _accept(self, frame: Frame) -> None:
+        if isinstance(frame, Unavailable):
+            self._farewell = frame
+            return
+        if isinstance(frame, Ready):
+            if frame.observation_epoch == self._epoch and not frame.cursor_ignored:
+                return
+            self._epoch = frame.observation_epoch
+        super()._accept(frame)

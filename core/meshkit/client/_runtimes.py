@@ -1,0 +1,105 @@
+"""`client.runtimes`: starting, finding and ending runtimes. `Client.connect` talks to one."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from meshkit._effects import Image
+from meshkit._events import Event
+from meshkit._options import StrPath
+from meshkit._stream import Stream
+from meshkit._wire import runtimes as wire
+from meshkit._wire.inputs import Input, InputList
+from meshkit._wire.runtimes import MeshSession
+from meshkit._wire.usage import UsageOverview
+from meshkit.client._http import build
+from meshkit.client._joining import Follower
+from meshkit.client._runtime import RuntimeRoutes
+from meshkit.client._subject import Mode, Subject, call, stream
+
+
+class Runtimes(Subject[Mode]):
+    @call
+    async def start(
+        self,
+        agent: str,
+        *,
+        session: str,
+        cwd: StrPath = ".",
+        resume: str | None = None,
+        fork: bool = False,
+        output_schema: Mapping[str, Any] | None = None,
+    ) -> MeshSession:
+        """Launch an agent in a session. `cwd` is a path on the host."""
+        body = build(
+            wire.NewRuntime,
+            transcript_target_id=session,
+            agent_name=agent,
+            working_path=os.path.abspath(cwd),  # noqa: PTH100 - links are the host's to resolve
+            provider_session_ref=resume,
+            fork=fork,
+            output_schema=output_schema,
+        )
+        path = "/mesh/sessions"
+        reply = await self._http.request("POST", path, wire.RuntimeReply, body=body)
+        return reply.session
+
+    @call
+    async def get(self, runtime: str, *, session: str) -> MeshSession:
+        return await RuntimeRoutes(self._http, session, runtime).record()
+
+    @call
+    async def list(
+        self, *, session: str | None = None, ended: bool = False
+    ) -> Sequence[MeshSession]:
+        """The live runtimes of one session, or of all. With `ended`, the others too."""
+        everywhere = "/mesh/session-summaries" if ended else "/mesh/runtimes"
+        path = everywhere if session is None else "/mesh/sessions"
+        found, query = [], {"transcriptTargetId": session}
+        while True:
+            page = await self._http.request("GET", path, wire.RuntimeList, query=query)
+            found += [one for one in page.sessions if ended or one.lifecycle.state != "terminal"]
+            if page.next_cursor is None:
+                return found
+            query["before"] = page.next_cursor
+
+    @call
+    async def resume(self, runtime: MeshSession) -> MeshSession:
+        """Carry on an ended runtime's conversation, in a new process under the same id."""
+        return await RuntimeRoutes.of(self._http, runtime).resume()
+
+    @call
+    async def restart(self, runtime: MeshSession) -> MeshSession:
+        """Like `resume`, but a running process is replaced."""
+        routes = RuntimeRoutes.of(self._http, runtime)
+        return (await routes.post("/restart", reply=wire.RuntimeReply)).session
+
+    @call
+    async def stop(self, runtime: MeshSession) -> None:
+        await RuntimeRoutes.of(self._http, runtime).stop()
+
+    @call
+    async def send(
+        self, runtime: MeshSession, text: str, *, images: Sequence[Image | StrPath] = ()
+    ) -> Input:
+        """Hand over a prompt without reading its turn."""
+        return await RuntimeRoutes.of(self._http, runtime).send(text, images)
+
+    @call
+    async def input(self, runtime: MeshSession, input: str) -> Input:
+        """What became of a prompt."""
+        return await RuntimeRoutes.of(self._http, runtime).input(input)
+
+    @call
+    async def inputs(self, runtime: MeshSession, *, before: str | None = None) -> InputList:
+        return await RuntimeRoutes.of(self._http, runtime).get("/inputs", InputList, before=before)
+
+    @call
+    async def usage(self) -> UsageOverview:
+        return await self._http.request("GET", "/mesh/usage", UsageOverview)
+
+    @stream
+    def follow(self, runtime: MeshSession) -> Stream[Event]:
+        """The whole conversation: each earlier event, then each new one, until the runtime ends."""
+        routes = RuntimeRoutes.of(self._http, runtime)
+        return Stream(Follower(routes, history=True, asking=False).read)

@@ -1,0 +1,132 @@
+"""`client.sessions`: sessions, their messages and their two streams."""
+
+import os
+
+from meshkit._options import StrPath
+from meshkit._stream import Stream
+from meshkit._wire import sessions as wire
+from meshkit._wire.messages import Accepted, MessagePage, NewMessage, UiFrame
+from meshkit._wire.state import StateFrame
+from meshkit.client._http import Http, build, segment
+from meshkit.client._listener import Listener
+from meshkit.client._subject import Mode, Subject, call, stream
+
+ORIGIN = wire.OriginHint(surface="api", client="meshkit")
+
+
+def session_path(session: str, rest: str = "") -> str:
+    return f"/sessions/{segment(session)}{rest}"
+
+
+class Sessions(Subject[Mode]):
+    @call
+    async def create(
+        self, title: str, *, cwd: StrPath | None = None, origin: wire.OriginHint = ORIGIN
+    ) -> wire.Session:
+        """A standalone session. Its runtimes must work inside `cwd`, a path on the host."""
+        body = build(wire.NewSession, title=title, cwd=cwd and os.fspath(cwd), origin=origin)
+        return await self._created("/sessions", body)
+
+    @call
+    async def branch(
+        self,
+        session: str,
+        *,
+        title: str | None = None,
+        at: str | None = None,
+        origin: wire.OriginHint = ORIGIN,
+    ) -> wire.Session:
+        """A copy of the session, up to the user's message `at`."""
+        body = build(wire.NewBranch, title=title, at_message_id=at, origin=origin)
+        return await self._created(session_path(session, "/branch"), body)
+
+    @call
+    async def get(self, session: str) -> wire.Session:
+        return await self._get(session)
+
+    @call
+    async def list(
+        self,
+        *,
+        archived: bool | None = None,
+        state: wire.SessionState | None = None,
+        query: str | None = None,
+        limit: int = 50,
+        offset: int = 0,
+    ) -> wire.SessionList:
+        wanted = {"archived": archived, "state": state, "query": query}
+        page = {"limit": limit, "offset": offset}
+        return await self._http.request("GET", "/sessions", wire.SessionList, query=wanted | page)
+
+    @call
+    async def update(
+        self,
+        session: str,
+        *,
+        title: str | None = None,
+        state: wire.SessionState | None = None,
+        archived: bool | None = None,
+        cwd: StrPath | None = None,
+        unchanged_since: str | None = None,
+    ) -> wire.Session:
+        """With `unchanged_since`, its `updated_at` as last read, a later change is a `Conflict`."""
+        changes = {"title": title, "state": state, "archived": archived}
+        reply = await self._http.request(
+            "PATCH",
+            session_path(session),
+            wire.SessionReply,
+            body=build(wire.SessionChange, cwd=cwd and os.fspath(cwd), **changes),
+            headers={"if-match": f'"{unchanged_since}"'} if unchanged_since else None,
+            repeatable=not unchanged_since,
+        )
+        return reply.session
+
+    @call
+    async def remove(self, session: str) -> None:
+        await self._http.request("DELETE", session_path(session), wire.Deleted)
+
+    @call
+    async def undo_remove(self, session: str) -> bool:
+        """Returns whether it was in time."""
+        path = session_path(session, "/undo-delete")
+        return (await self._http.request("POST", path, wire.Undone)).undone
+
+    @call
+    async def post(
+        self, session: str, text: str, *, reply_to: str | None = None, generate: bool = True
+    ) -> str:
+        """Post a message, and return its id. With `generate` false it starts no turn."""
+        path = session_path(session, "/messages")
+        body = build(NewMessage, text=text, reply_to_message_id=reply_to, generate=generate)
+        reply = await self._http.request("POST", path, Accepted, body=body, keyed=True)
+        return reply.message_id
+
+    @call
+    async def messages(
+        self, session: str, *, before: str | None = None, limit: int | None = None
+    ) -> MessagePage:
+        path, query = session_path(session, "/messages"), {"before": before, "limit": limit}
+        return await self._http.request("GET", path, MessagePage, query=query)
+
+    @stream
+    def observe(self, session: str, *, after: str | None = None) -> Stream[UiFrame]:
+        """The UI stream. Each snapshot replaces what came before it."""
+        path = session_path(session, "/ui-stream")
+        return Stream(Listener[UiFrame](self._http, path, UiFrame, after=after).read)
+
+    @stream
+    def observe_state(self, session: str, *, after: str | None = None) -> Stream[StateFrame]:
+        """The session's runtimes and approvals: a snapshot, then each change."""
+        return Stream(state_listener(self._http, session, after).read)
+
+    async def _get(self, session: str) -> wire.Session:
+        return (await self._http.request("GET", session_path(session), wire.SessionReply)).session
+
+    async def _created(self, path: str, body: wire.NewSession | wire.NewBranch) -> wire.Session:
+        keyed = isinstance(body, wire.NewSession)
+        reply = await self._http.request("POST", path, wire.SessionCreated, body=body, keyed=keyed)
+        return await self._get(reply.session_id)
+
+
+def state_listener(http: Http, session: str, after: str | None = None) -> Listener[StateFrame]:
+    return Listener(http, session_path(session, "/mesh-state/stream"), StateFrame, after=after)
