@@ -29,7 +29,7 @@ def meshkit_driver(launch: mk.Launch) -> mk.Driver:
     inherited = None
     if launch.fork and launch.resume:
         # A fork's running total starts at its parent's, and Codex doesn't say what that is.
-        inherited = _history.meter_at_end(_settings.codex_home(launch), launch.resume)
+        inherited = _history.meter_at_end(_settings.store_home(launch), launch.resume)
     return CodexDriver(launch, _settings.thread_options(launch), inherited)
 
 
@@ -42,12 +42,12 @@ def meshkit_projector(driver: CodexDriver) -> mk.Projector:
 def meshkit_history(
     launch: mk.Launch, conversation: str | Path, token: str, limit: int
 ) -> mk.HistoryPage:
-    return _history.read_page(_settings.codex_home(launch), conversation, token, limit)
+    return _history.read_page(_settings.store_home(launch), conversation, token, limit)
 
 
 @mk.hookimpl
 def meshkit_conversations(launch: mk.Launch) -> Iterable[mk.StoredConversation]:
-    return _rollouts.Store(_settings.codex_home(launch)).conversations(launch.cwd)
+    return _rollouts.Store(_settings.store_home(launch)).conversations(launch.cwd)
 
 
 @mk.hookimpl

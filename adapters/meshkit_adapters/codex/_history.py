@@ -39,7 +39,7 @@ def read_page(home: Path, conversation: str | Path, token: str, limit: int) -> m
     page.entries = []
     for turn in turns:
         followed = page.followed or turn is not turns[-1]
-        counted = not forks and not rollout.copied(turn.id)
+        counted = not forks and not rollout.copied(turn.id, turn.entries[-1].at)
         turn.project(meter, followed=followed, counted=counted)
         page.entries += _with_subagents(store, turn, (rollout.thread,), counted=counted)
     if page.earlier is not None:
@@ -137,7 +137,7 @@ def _subagent(
     for turn in turns:
         turn.project(meter, followed=turn is not turns[-1], counted=counted)
         # A subagent's file may begin with a copy of its parent's context.
-        if turn.opened and not rollout.copied(turn.id):
+        if turn.opened and not rollout.copied(turn.id, turn.entries[-1].at):
             entries += _with_subagents(store, turn, lineage, counted=counted)
     return entries
 

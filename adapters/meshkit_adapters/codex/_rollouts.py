@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import meshkit as mk
@@ -16,6 +16,7 @@ _NAME = re.compile(rf"rollout-.*-({_UUID})\.jsonl(\.zst)?")
 _HEAD_BYTES = 4 * 1024 * 1024
 _HEAD_RECORDS = 64
 _TITLE = 200
+_COPYING = timedelta(seconds=1)
 
 
 class Rollout:
@@ -55,9 +56,18 @@ class Rollout:
             return _records.starts_task(frame)
         return _records.opens_unmarked_turn(frame)
 
-    def copied(self, turn: str) -> bool:
-        """Whether a fork took this turn over from its parent. These ids sort by time."""
-        return bool(self.header.get("forked_from_id")) and _is_uuid7(turn) and turn < self.thread
+    def copied(self, turn: str, ended_at: str | None) -> bool:
+        """Whether a fork took this turn over from its parent."""
+        if not self.header.get("forked_from_id"):
+            return False
+        if _is_uuid7(turn):
+            return turn < self.thread  # These ids sort by time.
+        try:
+            # Before turns had ids, all that shows is that the copy was written in one go.
+            begun = datetime.fromisoformat(self.header["timestamp"])
+            return datetime.fromisoformat(ended_at or "") - begun < _COPYING
+        except (KeyError, TypeError, ValueError):
+            return False
 
     def read(self, token: str, limit: int) -> mk.HistoryPage:
         page = mk.read_jsonl(self.path, token, limit, opens_turn=self.opens_turn)

@@ -18,11 +18,17 @@ VARIABLES = (
     "OPENAI_ORGANIZATION",
     "OPENAI_PROJECT",
 )
+_HOLDS_CONVERSATIONS = ("sessions", "archived_sessions", "memories", "shell_snapshots")
 _RUNS_CODE_LATER = (".env", "agents", "config.toml", "hooks.json", "packages", "plugins", "rules")
 
 
 def codex_home(launch: mk.Launch) -> Path:
     return launch.cwd / (launch.env.get("CODEX_HOME") or launch.home / ".codex")
+
+
+def store_home(launch: mk.Launch) -> Path:
+    """The folder that holds `sessions` and `archived_sessions`, outside the sandbox."""
+    return launch.stored_at(codex_home(launch) / "sessions").parent
 
 
 def with_state(launch: mk.Launch) -> mk.Launch:
@@ -31,8 +37,16 @@ def with_state(launch: mk.Launch) -> mk.Launch:
     protected = [home / name for name in _RUNS_CODE_LATER]
     in_roots = (root / ".codex" for root in (launch.cwd, *launch.roots))
     protected += [path for path in in_roots if path.resolve() != home.resolve()]
+    stored = [home / name for name in _HOLDS_CONVERSATIONS]
+    env = launch.env
+    if launch.private_conversations:
+        # Its databases hold prompts too, and would lie beside the credentials.
+        stored.append(home / "meshkit-databases")
+        databases, env = [], env | {"CODEX_SQLITE_HOME": str(stored[-1])}
     return launch.model_copy(
         update={
+            "env": env,
+            "conversation_folders": tuple(stored),
             "state": (*launch.state, home, *databases),
             "protected": (*launch.protected, *protected),
         }
@@ -74,7 +88,8 @@ def _permissions(launch: mk.Launch) -> mk.Json:
     for root in (launch.cwd, *launch.roots):
         access[str(root)] = "write"
         git = next((top / ".git" for top in (root, *root.parents) if (top / ".git").exists()), None)
-        if git and git.is_dir():
+        # A `.git` that points elsewhere may be an agent's own work, so it grants nothing.
+        if git and git.is_dir() and not git.is_symlink():
             access |= {str(git): "write", str(git / "config"): "read", str(git / "hooks"): "read"}
     # Unless something is unreadable, Codex runs a command that its sandbox stopped again without.
     access[str(codex_home(launch) / "auth.json")] = "deny"

@@ -97,6 +97,14 @@ def test_a_fork_that_copies_its_parent_spends_only_its_own_tokens():
     assert (spent(read(1)), spent(read(4))) == (150, 30)
 
 
+def test_a_fork_from_before_turns_had_ids_spends_only_its_own_tokens():
+    copied = [said("user", "one"), tokens(150, 150), said("assistant", "a")]
+    own = [said("user", "two"), tokens(180, 30), said("assistant", "b")]
+    own = [each | {"timestamp": "2026-01-02T03:05:00.000Z"} for each in own]
+    store(2, *copied, *own, forked_from_id=uuid(1), timestamp=copied[0]["timestamp"])
+    assert (texts(read(2)), spent(read(2))) == (["a", "b"], 30)
+
+
 def test_a_fork_that_points_at_its_parent_shows_it_only_up_to_the_fork():
     parent = store(1, *turn(2, answer("a", "shared"), tokens(150, 150)))
     own = turn(4, tokens(150, 150), answer("b", "own"), tokens(180, 30))

@@ -11,7 +11,7 @@ import pytest
 import meshkit as mk
 from tests.adapters.codex.rollouts import event, said, store, turn, uuid
 from tests.adapters.real import assert_history_agrees, of_kind, wait_for_text
-from tests.support import require_sandbox
+from tests.support import require_sandbox, wait_until
 
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="  # noqa: E501
 SCHEMA = {"type": "object", "properties": {"n": {"type": "integer"}}}
@@ -112,6 +112,39 @@ def test_work_goes_on_in_the_programs_own_sandbox_but_stays_in_the_roots(codex):
         statuses = [event.tool.status for event in of_kind(events, "tool-result")]
     assert statuses == ["completed", "completed", "failed", "failed"]
     assert list(outside.iterdir()) == []
+
+
+def test_a_resumed_conversation_takes_the_new_directory_and_confinement(codex):
+    require_sandbox()
+    outside, ref = codex.make("outside"), None
+    for number, sandbox in enumerate(["require", "off", "require"]):
+        cwd = codex.make(f"work{number}")
+        with codex.connect(sandbox=sandbox, cwd=cwd, resume=ref, approvals="allow") as agent:
+            agent.send(f"[[run touch made; touch {outside}/escaped 2>&-; true]]").wait()
+            ref = agent.conversation
+        assert ((cwd / "made").exists(), list(outside.iterdir())) == (True, [])
+
+
+def test_commands_run_where_bubblewrap_cannot_start(codex, monkeypatch):
+    (broken := codex.make("bin") / "bwrap").write_text(
+        "#!/bin/sh\necho 'Operation not permitted' >&2\nexit 1\n"
+    )
+    broken.chmod(0o755)
+    monkeypatch.setenv("PATH", path := f"{broken.parent}:{codex.env['PATH']}")
+    with codex.connect(env={"PATH": path}, approvals="allow") as agent:
+        assert agent.sandbox == "advisory"
+        agent.send("[[run touch made]]").wait()
+    assert (codex.cwd / "made").exists()
+
+
+def test_an_mcp_server_is_called_at_its_url_with_its_headers(codex):
+    server = {"url": f"{codex.model.url}/mcp", "headers": {"X-Team": "blue"}}
+    with codex.connect(mcp_servers={"remote": server}) as agent:
+        assert agent.send("hi").wait().outcome == "completed"
+        # The scripted model is no MCP server, so Codex gives up on it.
+        wait_until(lambda: any("remote didn't start" in str(e.text) for e in agent.timeline()))
+    calls = [request for request in codex.model.requests if request["path"] == "/mcp"]
+    assert calls[0]["headers"]["x-team"] == "blue"
 
 
 def test_a_conversation_from_an_older_codex_resumes_with_nothing_doubled(codex):
