@@ -2,8 +2,10 @@
 
 import importlib.metadata
 import logging
+import os
 import sys
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -70,8 +72,16 @@ class _LogNotes(logging.Handler):
         note(f"{record.levelname.lower()}: {record.getMessage()}", style="yellow")
 
 
+def _stand_in_for_closed_streams() -> None:
+    """After `<&-` or `2>&-` the stream is None, and the next file opened would take its place."""
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, Path(os.devnull).open("r+"))  # noqa: SIM115
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command line, by default that of this process, and return its exit code."""
+    _stand_in_for_closed_streams()
     logging.lastResort = _LogNotes(logging.WARNING)
     root = typer.main.get_group(_app)
     try:

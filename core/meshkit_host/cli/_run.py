@@ -1,6 +1,5 @@
 """`meshkit run`: its options, checked before anything starts."""
 
-import os
 import sys
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -151,8 +150,10 @@ def _prompt(given: str | None) -> str | None:
         given = read_text("the prompt", None).rstrip("\n")
     if not given.strip():
         raise UsageError("the prompt is empty")
-    if os.fsencode(given) != given.encode(errors="replace"):
-        raise UsageError("the prompt is not UTF-8 text")
+    try:
+        given.encode()
+    except UnicodeEncodeError:
+        raise UsageError("the prompt is not UTF-8 text, or the locale isn't UTF-8") from None
     return given
 
 

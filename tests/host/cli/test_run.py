@@ -180,6 +180,16 @@ def test_a_mistake_gets_one_line_that_names_it(arguments, code, message):
     assert message in done.stderr.splitlines()[-1]
 
 
+def test_an_ascii_locale_loses_only_what_it_cannot_show():
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert run("-", stdin="[[say café]]".encode(), env=ascii_only).stdout == "caf?\n"
+
+
+def test_stdin_and_stderr_may_be_closed():
+    closed = ["sh", "-c", '"$0" run demo "[[say hi]]" <&- 2>&-', MESHKIT]
+    assert subprocess.check_output(closed) == b"hi\n"
+
+
 def test_a_closed_pipe_ends_the_run_quietly():
     with start("[[slow 600]]", "--raw") as process:
         process.stdout.read(1)
