@@ -42,6 +42,7 @@ class ClaudeDriver(mk.Driver):
         self._notified = False
         """Whether a background task has ended since the last reply."""
         self._error: str | None = None
+        self._subagents_work = False
         self._spent = _NOTHING
         """Usage that no turn has reported yet."""
 
@@ -72,6 +73,9 @@ class ClaudeDriver(mk.Driver):
 
     def interrupt(self, turn: str) -> mk.Steps:
         yield self._request("interrupt")
+
+    def has_background_work(self) -> bool:
+        return self._subagents_work
 
     def receive(self, frame: mk.Json) -> mk.Steps | None:
         if self._turn is not None and frame.get("type") == "stream_event":
@@ -118,6 +122,9 @@ class ClaudeDriver(mk.Driver):
             case {"type": "system", "subtype": "init"}:
                 yield from self._take_up(_inputs(frame))
                 yield from self._open_conversation(frame.get("session_id"))  # /clear changes it.
+            case {"type": "system", "subtype": "background_tasks_changed", "tasks": list(tasks)}:
+                # Not a background command, such as a server, which may never end.
+                self._subagents_work = any(t.get("task_type") == "local_agent" for t in tasks)
             case {"type": "system", "subtype": "task_notification"}:
                 self._notified = True
             case {"type": "user", "isReplay": True, "uuid": str(name)}:

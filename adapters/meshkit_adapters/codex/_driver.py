@@ -83,6 +83,9 @@ class CodexDriver(mk.JsonRpcDriver):
                 with suppress(mk.ProviderRejected):
                     yield self.call("turn/interrupt", threadId=name, turnId=thread.turn["id"])
 
+    def has_background_work(self) -> bool:
+        return any(thread.parent and thread.turn for thread in self.live.threads.values())
+
     def receive(self, frame: mk.Json) -> mk.Steps | None:
         if frame.get("method") == "item/agentMessage/delta":
             return None
