@@ -1,16 +1,19 @@
 """Who answers an approval, and what happens if nobody does."""
 
+import asyncio
 import inspect
 import logging
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import Literal, get_args
 
 import anyio
 import anyio.to_thread
 
 from meshkit._effects import Answer, Decision
-from meshkit._errors import InvalidOption
+from meshkit._errors import ApprovalExpired, InvalidOption
 from meshkit._recorder import Approval
+from meshkit._tasks import detach
 
 APPROVAL_TIMEOUT = 600.0
 ApprovalCallback = Callable[[Approval], Decision | bool | Awaitable[Decision | bool]]
@@ -31,6 +34,38 @@ def as_answer(decision: Decision | bool, reason: str | None = None) -> Answer:
     return Answer(decision, reason or getattr(decision, "reason", None))
 
 
+class Deciders:
+    """A task for each open approval. They belong to no runtime, so a callback may stop that."""
+
+    def __init__(
+        self, policy: ApprovalPolicy, timeout: float | None, answer: Callable[[str, Answer], None]
+    ) -> None:
+        self._policy = policy
+        self._timeout = timeout
+        self._answer = answer
+        self._scopes: dict[str, anyio.CancelScope] = {}
+
+    def open(self, approval: Approval) -> None:
+        self._scopes[approval.id] = scope = anyio.CancelScope()
+        detach(lambda: self._decide(approval, scope))
+
+    def close(self, approval_id: str) -> None:
+        if scope := self._scopes.pop(approval_id, None):
+            scope.cancel()
+
+    def close_all(self) -> None:
+        for approval_id in list(self._scopes):
+            self.close(approval_id)
+
+    async def _decide(self, approval: Approval, scope: anyio.CancelScope) -> None:
+        if approval.id not in self._scopes:
+            return
+        with scope, suppress(ApprovalExpired):
+            answer = await decide(self._policy, approval, self._timeout)
+            if approval.id in self._scopes:
+                self._answer(approval.id, answer)
+
+
 async def decide(policy: ApprovalPolicy, approval: Approval, timeout: float | None) -> Answer:
     """Only an explicit yes allows. Under "ask" this just waits for the time to run out."""
     with anyio.move_on_after(timeout):
@@ -46,9 +81,19 @@ async def _call_back(callback: ApprovalCallback, approval: Approval) -> Answer:
     try:
         if inspect.iscoroutinefunction(callback):
             return as_answer(await callback(approval))
-        # It may wait for a person, and events must keep flowing meanwhile.
-        decision = await anyio.to_thread.run_sync(callback, approval, abandon_on_cancel=True)
+        # It may wait for a person, so it takes none of the threads that other work shares.
+        decision = await anyio.to_thread.run_sync(
+            callback, approval, abandon_on_cancel=True, limiter=anyio.CapacityLimiter(1)
+        )
         return as_answer(await decision if inspect.isawaitable(decision) else decision)
-    except Exception:
+    except (Exception, SystemExit, asyncio.CancelledError) as exc:
+        if isinstance(exc, asyncio.CancelledError) and _being_cancelled():
+            raise
         log.exception("the approval callback failed, so the tool call is denied")
         return Answer("deny", "the approval callback failed")
+
+
+def _being_cancelled() -> bool:
+    """False if the callback only awaited something that was cancelled."""
+    task = asyncio.current_task()
+    return task is None or task.cancelling() > 0

@@ -18,7 +18,7 @@ class Connection:
     def __init__(self, launch: Launch) -> None:
         self.process: Process | None = None
         self.framer: LineFramer | TerminalFramer = LineFramer()
-        self._launch = launch
+        self.launch = launch
         self._outbox: deque[Spawn | Write | Resize] = deque()
         self._posted = Signal()
 
@@ -30,11 +30,11 @@ class Connection:
         while not self._outbox:
             await self._posted.wait()
         if not isinstance(effect := self._outbox.popleft(), Spawn):
-            raise AdapterBroken(f"the {self._launch.provider} driver must yield Spawn first")
+            raise AdapterBroken(f"the {self.launch.provider} driver must yield Spawn first")
         self._write_files(effect)
         if effect.terminal:
             self.framer = TerminalFramer()
-        self.process = await spawn(self._launch, effect.argv, effect.env, terminal=effect.terminal)
+        self.process = await spawn(self.launch, effect.argv, effect.env, terminal=effect.terminal)
         return effect
 
     async def run(self, deliver: Callable[[Sequence[bytes | Oversize]], None]) -> None:
@@ -66,10 +66,10 @@ class Connection:
                 case Resize(columns, rows):
                     process.resize(columns, rows)
                 case _:
-                    raise AdapterBroken(f"the {self._launch.provider} driver yielded Spawn twice")
+                    raise AdapterBroken(f"the {self.launch.provider} driver yielded Spawn twice")
 
     def _write_files(self, effect: Spawn) -> None:
-        scratch = self._launch.scratch or Path()
+        scratch = self.launch.scratch or Path()
         for name, text in effect.files.items():
             path = (scratch / name).resolve()
             if not path.is_relative_to(scratch.resolve()):

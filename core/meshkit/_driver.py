@@ -60,7 +60,10 @@ class Driver:
         return None
 
     def has_background_work(self) -> bool:
-        """Whether the provider works on outside a turn, as a background subagent does."""
+        """Whether the provider works on outside a turn, as a background subagent does.
+
+        Meanwhile the agent isn't idle, and a prompt's turn may take any time to start.
+        """
         return False
 
     def exited(self, exit_code: int | None) -> Steps | None:

@@ -15,6 +15,7 @@ from meshkit._effects import ConversationOpened, Decision, Image
 from meshkit._errors import JournalError
 from meshkit._events import Event, Usage
 from meshkit._feed import Feed
+from meshkit._finals import Finals
 from meshkit._frames import EventPage, Frame, Operation, RawFrame, RawPage, Ready
 from meshkit._ids import new_id
 from meshkit._kept_journals import journal_for, remember
@@ -23,7 +24,7 @@ from meshkit._machine import TurnClosed
 from meshkit._options import Options, StrPath, prepare_launch
 from meshkit._patcher import Patcher
 from meshkit._recorder import Approval
-from meshkit._runtime import TIMEOUT, Ended, Milestone, Runtime
+from meshkit._runtime import TIMEOUT, Ended, Milestone, Runtime, check_settings
 from meshkit._sqlite_journal import SqliteJournal
 from meshkit._stream import Stream
 from meshkit._subscriptions import RawSubscription, Subscription
@@ -46,6 +47,7 @@ async def connect(
     `approvals` is "deny", "allow", "ask" (answer with `agent.approve`), or a function that takes an
     `Approval` and returns a decision. `timeout` bounds the start and each control, never a turn.
     """
+    check_settings(approvals, approval_timeout, timeout)
     adapter = await anyio.to_thread.run_sync(load_adapter, provider)
     launch = await anyio.to_thread.run_sync(functools.partial(prepare_launch, adapter, **options))
     kept = None if journal or adapter._has("history") else _kept_path(launch)
@@ -108,7 +110,14 @@ class _EmbeddedAgent(Agent):
     async def send(self, text: str, *, images: Sequence[Image | StrPath] = ()) -> Turn:
         loaded = [image if isinstance(image, Image) else Image.from_file(image) for image in images]
         turn = await self._runtime.send(text, loaded)
-        return Turn(lambda: TurnReader(self._runtime.epoch, turn), asking=self._asking)
+        return Turn(
+            lambda: TurnReader(self._runtime.epoch, turn),
+            asking=self._asking,
+            open_approval=self._open_approval,
+        )
+
+    def _open_approval(self, call: str) -> str | None:
+        return next((ask.id for ask in self._runtime.approvals if ask.event_id == call), None)
 
     async def steer(self, text: str) -> None:
         await self._runtime.steer(text)
@@ -148,7 +157,7 @@ class _EmbeddedAgent(Agent):
                 raise epoch.failure
             return None
 
-        return final_events(read, asking=self._asking)
+        return final_events(read, Finals(asking=self._asking, open_approval=self._open_approval))
 
     def observe(self, *, after: str | None = None, append: bool = False) -> Stream[Frame]:
         subscription = Subscription(self._feed, after=after, append=append)

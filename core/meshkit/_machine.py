@@ -117,7 +117,19 @@ class Machine:
 
     @property
     def idle(self) -> bool:
-        return self.current is None and not self._driver.has_background_work()
+        return self.current is None and not self._works_in_background()
+
+    @property
+    def awaiting_start(self) -> bool:
+        """A prompt is with the provider, which has no other reason not to start its turn."""
+        occupied = self.turn or self._questions
+        return self._sending is not None and not (occupied or self._works_in_background())
+
+    def _works_in_background(self) -> bool:
+        try:
+            return self._driver.has_background_work()
+        except Exception as exc:
+            raise self._blame("has_background_work", exc) from exc
 
     @property
     def queued(self) -> int:
@@ -302,9 +314,11 @@ class Machine:
         if self.turn is not None:
             return
         turn = TurnState(prompted=False)
-        if (call := self._sending) and call.turn and not started.unprompted:
-            turn, call.done, self._sending = call.turn, True, None
-            self._release_held()
+        if (call := self._sending) and call.turn:
+            call.done = True  # Taken, or else queued behind the provider's own turn.
+            if not started.unprompted:
+                turn, self._sending = call.turn, None
+                self._release_held()
         turn.id = valid_text(str(started.id or new_id("turn")))
         self.turn = turn
         self.outputs.append(TurnOpened(turn))

@@ -7,7 +7,14 @@ from meshkit._effects import Answer, ConversationOpened, Resize, Spawn, Write
 from meshkit._epoch import Epoch
 from meshkit._errors import JournalError
 from meshkit._events import ApprovalState, Source, Tool
-from meshkit._framing import UNDECODABLE, Oversize, decode_frame, parse_record, terminal_frame
+from meshkit._framing import (
+    UNDECODABLE,
+    Oversize,
+    decode_frame,
+    parse_record,
+    terminal_frame,
+    valid_text,
+)
 from meshkit._ids import now
 from meshkit._journal import Batch
 from meshkit._machine import Answered, Fault, Machine, Question, Timer, TurnClosed, TurnOpened
@@ -97,13 +104,16 @@ class Recorder:
                 self._report_fault(exc, record)
             receive(frame)
             # A frame's events belong inside the turn that it opens or closes.
-            if outputs and type(outputs[0]) is TurnOpened:
-                self._take(outputs.pop(0))
+            if outputs:
+                self._take_opening()
             for part in parts:
                 self._add(part, record)
-            if outputs:
-                self._take_outputs()
-        return self._commit(kept)
+            if outputs and self._take_outputs():
+                # Changes to one event merge within a batch, and none may merge across a turn's end.
+                self._commit(kept)
+                kept = []
+        self._commit(kept)
+        return self._drain()
 
     def settle(self, *, final: bool = False) -> list[Action]:
         """Commit what a control, a timer or the exit caused, at a position with no record."""
@@ -112,15 +122,18 @@ class Recorder:
         if final:
             self.projection.close_streams(subagents=True)
         self._take_outputs()
-        return self._commit(None)
+        self._commit(None)
+        return self._drain()
 
-    def _commit(self, records: list[bytes | None] | None) -> list[Action]:
+    def _drain(self) -> list[Action]:
         actions, self._actions = self._actions, []
+        return actions
+
+    def _commit(self, records: list[bytes | None] | None) -> None:
         changes = self.projection.flush()
         if records or changes:
             at = self.projection.at or now()
             self._epoch.commit(Batch(self._epoch.head + 1, at, records or [None], changes))
-        return actions
 
     def _salvage(self, record: bytes) -> Json | None:
         frame = parse_record(record)
@@ -143,9 +156,19 @@ class Recorder:
         problem = f"the adapter couldn't project this record: {type(exc).__name__}: {exc}"
         self.projection.report(problem, record)
 
-    def _take_outputs(self) -> None:
-        for output in self._machine.drain():
+    def _take_opening(self) -> None:
+        outputs = self._machine.outputs
+        edge = next((o for o in outputs if isinstance(o, TurnOpened | TurnClosed)), None)
+        if isinstance(edge, TurnOpened):
+            for _ in range(outputs.index(edge) + 1):
+                self._take(outputs.pop(0))
+
+    def _take_outputs(self) -> bool:
+        """Returns whether a turn ended."""
+        outputs = self._machine.drain()
+        for output in outputs:
             self._take(output)
+        return any(isinstance(output, TurnClosed) for output in outputs)
 
     def _take(self, output: object) -> None:
         match output:
@@ -180,9 +203,12 @@ class Recorder:
         self._actions.append(closed)
 
     def _open_approval(self, question: Question) -> None:
-        ask, summary = question.ask, str(question.ask.summary)
+        ask, summary = question.ask, valid_text(str(question.ask.summary))
         arguments = summary if ask.input is None else ask.input
-        event = self.projection.mark_approval(ask.call, "pending", str(ask.tool), arguments)
+        try:
+            event = self.projection.mark_approval(ask.call, "pending", str(ask.tool), arguments)
+        except (TypeError, ValueError):
+            event = self.projection.mark_approval(ask.call, "pending", str(ask.tool), summary)
         approval = Approval(question.id, event.id, summary, event.tool or Tool("tool"), now())
         self.approvals[approval.id] = approval
         self._actions.append(approval)

@@ -10,12 +10,13 @@ import anyio.abc
 
 from meshkit import _errors as errors
 from meshkit._adapter import Adapter
-from meshkit._approvals import APPROVAL_TIMEOUT, ApprovalPolicy, as_answer, check_policy, decide
+from meshkit._approvals import APPROVAL_TIMEOUT, ApprovalPolicy, Deciders, as_answer, check_policy
 from meshkit._connection import Connection
-from meshkit._effects import ConversationOpened, Decision, Image, Resize, Spawn, Write
+from meshkit._effects import Answer, ConversationOpened, Decision, Image, Resize, Spawn, Write
 from meshkit._epoch import Epoch, Signal
 from meshkit._errors import MeshkitError
 from meshkit._events import Usage
+from meshkit._failures import as_failure, exited, timed_out
 from meshkit._framing import MAX_RECORD_BYTES
 from meshkit._launch import Launch
 from meshkit._machine import Call, Machine, Timer, TurnClosed, TurnOpened, TurnState
@@ -26,7 +27,7 @@ from meshkit._tasks import detach
 
 TIMEOUT = 60.0
 _STOP_GRACE = 1.0
-_TAIL = 2000
+_WATCH_INTERVAL = 1.0
 log = logging.getLogger("meshkit")
 
 
@@ -56,7 +57,7 @@ class Runtime:
         listener: Callable[[Milestone], None] | None = None,
         _replaying: bool = False,
     ) -> None:
-        check_policy(approvals)
+        check_settings(approvals, approval_timeout, timeout)
         self.adapter = adapter
         self.launch = launch
         self.epoch = epoch
@@ -69,15 +70,13 @@ class Runtime:
         self.stopping = False
         self.ended = False
         self.turns_ended = 0
-        self._policy = approvals
-        self._approval_timeout = approval_timeout
+        self._deciders = Deciders(approvals, approval_timeout, self._answer)
         self._timeout = timeout
         self._listener = listener
         self._replaying = _replaying
         self._ready = False
         self._announced: str | None = None
         self._progress = Signal()
-        self._deciding: dict[str, anyio.CancelScope] = {}
         self._tasks: anyio.abc.TaskGroup | None = None
         self._connection = Connection(launch)
         self._machine: Machine
@@ -171,17 +170,14 @@ class Runtime:
         answer = as_answer(decision, reason)
         if self.ended or not self._ready:
             raise errors.ApprovalExpired("the runtime has ended, and its approvals with it")
-        self._machine.approve(name, answer)
-        self._settle()
+        self._answer(name, answer)
         if self.epoch.failure:
             raise self.epoch.failure
 
     async def stop(self) -> None:
         """End the turn and the whole process tree. Safe to repeat, from any task."""
         with anyio.CancelScope(shield=True):
-            if not (self.stopping or self.ended):
-                self.stopping = True
-                await self._shut_down()
+            self._begin_stop()
             await self.wait()
 
     async def wait(self) -> None:
@@ -193,8 +189,13 @@ class Runtime:
         while not (self.ended or self._machine.idle):
             await self._progress.wait()
 
+    def _begin_stop(self, failure: MeshkitError | None = None) -> None:
+        if not (self.stopping or self.ended):
+            self.stopping, self.failure = True, self.failure or failure
+            detach(self._shut_down)  # No shield holds against asyncio's own cancellation.
+
     async def _shut_down(self) -> None:
-        if self._ready and (turn := self.turn) and "interrupt" in self.controls:
+        if (turn := self.turn) and "interrupt" in self.controls and self.failure is None:
             # A provider that is told first records the turn as interrupted in its own history.
             self._machine.drop_queue(TurnEnded("aborted"))
             self._machine.control("interrupt")
@@ -205,7 +206,7 @@ class Runtime:
             await process.close()
         elif self._tasks:
             self._tasks.cancel_scope.cancel()
-        elif not hasattr(self, "_machine"):
+        elif not (self.ended or hasattr(self, "_machine")):
             self._release(None)
 
     def _assemble(self) -> None:
@@ -225,12 +226,13 @@ class Runtime:
             async with anyio.create_task_group() as self._tasks:
                 self._settle()
                 if not self.stopping:
+                    self._tasks.start_soon(self._watch_prompts)
                     self._recorder.terminal = (await self._connection.open()).terminal
                     self._progress.notify()
                     await self._connection.run(lambda rs: self._act(self._recorder.record(rs)))
                 self._tasks.cancel_scope.cancel()
         except Exception as exc:
-            failure = _cause(exc)
+            failure = as_failure(exc)
         finally:
             with anyio.CancelScope(shield=True):
                 self._tasks = None
@@ -245,7 +247,7 @@ class Runtime:
         if failure is None and not self.stopping:
             machine.run("exited", self.exit_code)
             if self.exit_code != 0 or machine.current or not self._ready:
-                failure = self._exit_error()
+                failure = exited(self._connection, self.exit_code, self._stray)
         self.failure = failure
         if failure and self._ready and machine.current is None:
             machine.outputs.append(Notice(str(failure), severity="error"))
@@ -258,6 +260,7 @@ class Runtime:
         if self.launch.scratch:
             remove_scratch(self.launch.scratch)
         self.failure, self.ended = failure, True
+        self._deciders.close_all()
         self.epoch.end()
         self._progress.notify()
         self._tell(Ended())
@@ -266,8 +269,8 @@ class Runtime:
         try:
             if self.epoch.failure is None:
                 self._act(self._recorder.settle(final=final))
-        except errors.JournalError as exc:
-            self.failure = self.epoch.failure = exc
+        except Exception as exc:
+            self.failure = self.epoch.failure = as_failure(exc)
             if self._tasks:
                 self._tasks.cancel_scope.cancel()
 
@@ -284,11 +287,10 @@ class Runtime:
                 case ConversationOpened(ref):
                     self._open_conversation(ref)
                     continue
-                case Approval() if self._tasks:
-                    self._deciding[action.id] = scope = anyio.CancelScope()
-                    self._tasks.start_soon(self._decide, action, scope)
-                case ApprovalClosed(approval) if approval.id in self._deciding:
-                    self._deciding.pop(approval.id).cancel()
+                case Approval():
+                    self._deciders.open(action)
+                case ApprovalClosed(approval):
+                    self._deciders.close(approval.id)
                 case TurnClosed():
                     self.turns_ended += 1
             self._tell(action)
@@ -313,10 +315,20 @@ class Runtime:
         self._machine.wake(timer)
         self._settle()
 
-    async def _decide(self, approval: Approval, scope: anyio.CancelScope) -> None:
-        with scope, suppress(errors.ApprovalExpired):
-            answer = await decide(self._policy, approval, self._approval_timeout)
-            self._machine.approve(approval.id, answer)
+    async def _watch_prompts(self) -> None:
+        """Catch a prompt that is met with silence when no caller is waiting in `send`."""
+        machine, seen, since = self._machine, None, 0.0
+        while True:
+            await anyio.sleep(min(_WATCH_INTERVAL, self._timeout))
+            state = (machine.current, self.epoch.head)
+            if state != seen or not machine.awaiting_start:
+                seen, since = state, anyio.current_time()
+            elif anyio.current_time() - since >= self._timeout:
+                self._begin_stop(self._timed_out("start the turn"))
+
+    def _answer(self, name: str, answer: Answer) -> None:
+        if self.epoch.failure is None:
+            self._machine.approve(name, answer)
             self._settle()
 
     async def _complete(self, call: Call) -> None:
@@ -324,6 +336,10 @@ class Runtime:
         try:
             await self._until(lambda: call.done, f"acknowledge the {call.method}")
         except errors.ProviderTimeout as exc:
+            if call.method == "send":
+                # It may yet answer, and that would be taken for the next prompt's answer.
+                self._begin_stop(exc)
+                raise
             self._machine.abandon(call, exc)
             self._settle()
         if error := self.epoch.failure or call.error:
@@ -334,10 +350,14 @@ class Runtime:
             while not (reached() or self.ended):
                 await self._progress.wait()
             return
-        raise errors.ProviderTimeout(
-            f"{self.adapter.name} didn't {what} within {self._timeout:g} s; run "
-            f"{self.launch.command[0]!r} by hand to see what it waits for{self._last_words()}"
-        )
+        raise self._timed_out(what)
+
+    def _timed_out(self, what: str) -> errors.ProviderTimeout:
+        return timed_out(self._connection, what, self._timeout, self._stray)
+
+    @property
+    def _stray(self) -> bytes | None:
+        return None if self._ready else self._recorder.stray
 
     def _require(self, control: str) -> None:
         if self._ready and control not in self.controls:
@@ -353,28 +373,15 @@ class Runtime:
             f"{self.adapter.name} is not running; connect again, with resume to carry on"
         )
 
-    def _exit_error(self) -> errors.ProviderExited:
-        code, process = self.exit_code, self._connection.process
-        how = f"was killed by signal {-code}" if code and code < 0 else f"exited with code {code}"
-        remedy = (
-            "resume the conversation to carry on"
-            if self._ready
-            else f"check that {self.launch.command[0]!r} runs by itself"
-        )
-        return errors.ProviderExited(
-            f"{self.adapter.name} {how}; {remedy}{self._last_words()}",
-            exit_code=code,
-            stderr=process.stderr_tail if process else "",
-        )
 
-    def _last_words(self) -> str:
-        process = self._connection.process
-        printed = self._recorder.stray + self._connection.framer.unfinished[-_TAIL:]
-        tails = {
-            "It printed": "" if self._ready else printed.decode(errors="replace").strip(),
-            "Its stderr ends": process.stderr_tail[-_TAIL:].strip() if process else "",
-        }
-        return "".join(f"\n{title}:\n{tail}" for title, tail in tails.items() if tail)
+def check_settings(
+    approvals: ApprovalPolicy, approval_timeout: float | None, timeout: float
+) -> None:
+    check_policy(approvals)
+    given = {} if approval_timeout is None else {"approval_timeout": approval_timeout}
+    for name, seconds in (given | {"timeout": timeout}).items():
+        if not (isinstance(seconds, int | float) and seconds > 0):
+            raise errors.InvalidOption(f"{name} must be a number of seconds above 0")
 
 
 def check_prompt(text: str) -> None:
@@ -386,13 +393,3 @@ def check_prompt(text: str) -> None:
         raise errors.InvalidOption(f"the prompt has {size:,} bytes; the limit is 16 MiB")
     if not size:
         raise errors.InvalidOption("the prompt is empty")
-
-
-def _cause(exc: BaseException) -> MeshkitError:
-    while isinstance(exc, BaseExceptionGroup):
-        exc = exc.exceptions[0]
-    if isinstance(exc, MeshkitError):
-        return exc
-    error = errors.AdapterBroken(f"the runtime failed with {type(exc).__name__}: {exc}")
-    error.__cause__ = exc
-    return error

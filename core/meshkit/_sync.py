@@ -2,10 +2,10 @@
 
 import functools
 from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import AbstractAsyncContextManager, contextmanager
 from typing import Any, Concatenate, Generic, Literal, ParamSpec, Self, TypeVar, Unpack
 
-import anyio
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 
 from meshkit._adapter import Adapter
@@ -28,16 +28,19 @@ class Loop:
     """Runs coroutines for a blocking caller."""
 
     def __init__(self, portal: BlockingPortal) -> None:
-        self._portal: BlockingPortal | None = portal
+        self._portal = portal
+        self._closed = False
 
     def run(self, work: Callable[[], Awaitable[T]]) -> T:
-        if self._portal is None:  # What is left to read is all in the journal.
-            return anyio.run(work)
-        future = self._portal.start_task_soon(work)
-        try:
-            return future.result()
-        finally:
-            future.cancel()  # After Ctrl-C, the work mustn't go on behind the caller's back.
+        if not self._closed:
+            try:
+                return _run_on(self._portal, work)
+            except (CancelledError, RuntimeError):
+                if not self._closed:  # Otherwise another thread left the block meanwhile.
+                    raise
+        # The agent has stopped, and what is left to read is all in the journal.
+        with start_blocking_portal() as portal:
+            return _run_on(portal, work)
 
     @contextmanager
     def enter(self, manager: AbstractAsyncContextManager[T]) -> Iterator[T]:
@@ -49,6 +52,14 @@ class Loop:
             self.run(lambda: manager.__aexit__(None, None, None))
 
 
+def _run_on(portal: BlockingPortal, work: Callable[[], Awaitable[T]]) -> T:
+    future = portal.start_task_soon(work)
+    try:
+        return future.result()
+    finally:
+        future.cancel()  # After Ctrl-C, the work mustn't go on behind the caller's back.
+
+
 @contextmanager
 def background_loop() -> Iterator[Loop]:
     with start_blocking_portal() as portal:
@@ -56,7 +67,7 @@ def background_loop() -> Iterator[Loop]:
         try:
             yield loop
         finally:
-            loop._portal = None
+            loop._closed = True
 
 
 class SyncStream(Generic[T]):

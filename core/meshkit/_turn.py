@@ -3,11 +3,14 @@
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, Self
 
+from msgspec.structs import replace
+
 from meshkit._epoch import Epoch
 from meshkit._errors import NotRunning
 from meshkit._events import Event, Outcome, Usage
-from meshkit._finals import Finals
-from meshkit._frames import Operation, Upsert
+from meshkit._finals import Finals, OpenApproval
+from meshkit._frames import Operation, Remove, Upsert
+from meshkit._journal import Batch
 from meshkit._machine import TurnState
 from meshkit._patcher import Patcher
 from meshkit._stream import Stream
@@ -15,9 +18,7 @@ from meshkit._stream import Stream
 ReadOperations = Callable[[], Awaitable[Sequence[Operation] | None]]
 
 
-def final_events(read: ReadOperations, *, asking: bool) -> Stream[Event]:
-    finals = Finals(asking=asking)
-
+def final_events(read: ReadOperations, finals: Finals) -> Stream[Event]:
     async def read_events() -> list[Event] | None:
         operations = await read()
         return (finals.finish() or None) if operations is None else finals.take(operations)
@@ -31,7 +32,13 @@ class Turn:
     It runs whether or not it is read. The attributes are set once it has been read to its end.
     """
 
-    def __init__(self, open_reader: Callable[[], ReadOperations], *, asking: bool = False) -> None:
+    def __init__(
+        self,
+        open_reader: Callable[[], ReadOperations],
+        *,
+        asking: bool = False,
+        open_approval: OpenApproval | None = None,
+    ) -> None:
         """`open_reader` gives a new reader of the turn's operations, which ends with None."""
         self.outcome: Outcome | None = None
         self.text = ""
@@ -41,7 +48,9 @@ class Turn:
         self.output: Any = None
         """The answer that `output_schema` asked for."""
         self._open_reader = open_reader
-        self._events = final_events(self._reader(), asking=asking)
+        self._events = final_events(
+            self._reader(), Finals(asking=asking, open_approval=open_approval)
+        )
 
     def __aiter__(self) -> Stream[Event]:
         return self._events
@@ -59,18 +68,21 @@ class Turn:
 
     def _reader(self) -> ReadOperations:
         read = self._open_reader()
-        last_message = ""
+        messages: dict[str, str | None] = {}
 
         async def read_and_note() -> Sequence[Operation] | None:
-            nonlocal last_message
             operations = await read()
-            for event in (op.event for op in operations or () if isinstance(op, Upsert)):
-                if event.kind == "assistant-message" and event.parent_id is None:
-                    last_message = event.text or last_message
-                elif event.kind == "turn-end":
-                    self.text, self.usage, self.output = last_message, event.usage, event.output
-                    self.error = event.diagnostic.message if event.diagnostic else None
-                    self.outcome = event.reason
+            for operation in operations or ():
+                match operation:
+                    case Remove(event_id):
+                        messages.pop(event_id, None)
+                    case Upsert(Event(kind="assistant-message", parent_id=None) as message):
+                        messages[message.id] = message.text
+                    case Upsert(Event(kind="turn-end") as end):
+                        self.text = next(filter(None, reversed(messages.values())), "")
+                        self.usage, self.output = end.usage, end.output
+                        self.error = end.diagnostic.message if end.diagnostic else None
+                        self.outcome = end.reason
             return operations
 
         return read_and_note
@@ -98,16 +110,18 @@ class TurnReader:
         if not (batches := epoch.read(self._position)):
             raise epoch.failure or NotRunning("the runtime ended before this turn did")
         self._position = batches[-1].last
-        return self._within_turn(self._patcher.fold(batches))
+        return self._patcher.fold(self._within_turn(batch) for batch in batches)
 
-    def _within_turn(self, operations: list[Operation]) -> list[Operation]:
+    def _within_turn(self, batch: Batch) -> Batch:
+        """Cut before folding, so that nothing later can rewrite the turn for a late reader."""
         kept = []
-        for operation in operations:
-            event_id = operation.event.id if isinstance(operation, Upsert) else None
-            self._started = self._started or event_id == f"{self._turn.id}:start"
-            if self._started:
-                kept.append(operation)
-            if self._started and event_id == f"{self._turn.id}:end":
-                self._ended = True
+        for change in batch.changes:
+            if self._ended:
                 break
-        return kept
+            event = change.operation.event if isinstance(change.operation, Upsert) else None
+            if event and event.kind == "turn-start" and event.id == f"{self._turn.id}:start":
+                self._started = True
+            if self._started:
+                kept.append(change)
+                self._ended = event is not None and event.kind == "turn-end"
+        return replace(batch, changes=kept)

@@ -63,6 +63,12 @@ TOY = mk.Adapter("toy", Toy())
 END = {"end": "completed"}
 
 
+def adapter_with(driver):
+    plugin = Toy()
+    plugin.driver = driver
+    return mk.Adapter("toy", plugin)
+
+
 def script(*steps):
     """A dict is printed as a frame, and a string runs as Python in the program."""
     return json.dumps(steps)

@@ -126,6 +126,9 @@ class PiDriver(mk.Driver):
                     answer = yield from _answer(frame)
                     yield mk.Write({"type": "extension_ui_response", "id": key, **answer})
 
+    def has_background_work(self) -> bool:
+        return self._released and self._prompt is not None
+
     def _started(self, turn: str | None) -> mk.TurnStarted:
         prompt, self._prompt = self._prompt, None
         return mk.TurnStarted(turn, unprompted=prompt is None)
