@@ -128,7 +128,10 @@ class Hooks:
 
     @_hookspec
     def meshkit_working_roots(self, launch: "Launch") -> "Launch | None":
-        """Pass the roots to the provider, and name its `state` and `protected` paths."""
+        """Pass the roots to the provider, and name the paths that the sandbox needs.
+
+        Those are `state`, `protected` and `conversation_folders`.
+        """
 
     @_hookspec
     def meshkit_controls(self, launch: "Launch") -> frozenset[str] | None:

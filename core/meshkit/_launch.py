@@ -91,6 +91,18 @@ class Launch(_Options):
     """Paths that stay read-only inside writable ones, since they would run code later."""
     hidden: tuple[Path, ...] = ()
     """Directories that the runtime can't read, but for its roots inside them."""
+    visible: tuple[Path, ...] = ()
+    """Files, sockets and directories that are read-only, even inside a hidden one or a root."""
+    conversation_folders: tuple[Path, ...] = ()
+    """Where the provider stores conversations, named by its roots hook. Each has its own name."""
+    private_conversations: _Directory | None = None
+    """Holds what the sandbox puts in place of each of `conversation_folders`."""
+
+    def stored_at(self, folder: Path) -> Path:
+        """Where one of the conversation folders really is, for reading from outside the sandbox."""
+        if self.private_conversations is None:
+            return folder
+        return self.private_conversations / self.provider / folder.name
 
     @property
     def home(self) -> Path:

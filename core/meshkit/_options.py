@@ -41,23 +41,35 @@ class Options(ProgramOptions, total=False):
     sandbox: SandboxMode
 
 
+class MemberOptions(Options, total=False):
+    """What a host adds for a project member. Each is the `Launch` field of that name."""
+
+    hidden: Sequence[StrPath] | None
+    visible: Sequence[StrPath] | None
+    private_conversations: StrPath | None
+
+
 def monad_home() -> Path:
     return Path(os.environ.get("MONAD_HOME") or "~/.meshkit").expanduser().absolute()
 
 
-def describe_launch(adapter: Adapter, **options: Unpack[Options]) -> Launch:
+def describe_launch(adapter: Adapter, **options: Unpack[MemberOptions]) -> Launch:
     """Enough of a launch to read history or ask for a version. The program needn't exist."""
-    if unknown := options.keys() - Options.__annotations__.keys():
+    if unknown := options.keys() - MemberOptions.__annotations__.keys():
         known = ", ".join(Options.__annotations__)
         raise InvalidOption(f"there is no option {min(unknown)!r}; the options are {known}")
     fields = {name: value for name, value in options.items() if value is not None}
     fields["command"] = _command(adapter, options.get("command"))
     fields["env"] = filter_environment(adapter.provider.env, options.get("env") or {})
     fields.setdefault("cwd", ".")
+    if "private_conversations" in fields and (
+        fields.get("sandbox") == "off" or not sandbox_status().enforced
+    ):
+        del fields["private_conversations"]  # With no sandbox they stay in the provider's store.
     return validate_launch(provider=adapter.name, **fields)
 
 
-def prepare_launch(adapter: Adapter, **options: Unpack[Options]) -> Launch:
+def prepare_launch(adapter: Adapter, **options: Unpack[MemberOptions]) -> Launch:
     """A launch that is ready to start, or the reason why it wouldn't. This blocks."""
     launch = describe_launch(adapter, **options)
     for option in _FEATURE_OPTIONS:

@@ -13,6 +13,10 @@ from ._store import config_folder
 
 _SETTINGS = ("settings.json", "settings.local.json")
 _RUNS_CODE = (*_SETTINGS, "agents", "commands", "hooks", "skills")
+_HOLDS_CONVERSATIONS = (
+    *("projects", "sessions", "file-history", "plans", "tasks", "todos"),
+    *("debug", "session-env", "shell-snapshots"),
+)
 _PATH_ARGUMENTS = {"Write": "file_path", "Edit": "file_path", "NotebookEdit": "notebook_path"}
 _READ_ONLY_TOOLS = {"Read", "Glob", "Grep", "WebFetch", "WebSearch"}
 
@@ -27,7 +31,11 @@ def with_state(launch: mk.Launch) -> mk.Launch:
     for root in (launch.cwd, *launch.roots):
         protected += [root / ".mcp.json", *(root / ".claude" / name for name in _RUNS_CODE)]
     return launch.model_copy(
-        update={"state": (*launch.state, config), "protected": (*launch.protected, *protected)}
+        update={
+            "state": (*launch.state, config),
+            "protected": (*launch.protected, *protected),
+            "conversation_folders": tuple(config / name for name in _HOLDS_CONVERSATIONS),
+        }
     )
 
 

@@ -58,7 +58,7 @@ def conversations(launch: mk.Launch) -> Iterator[mk.StoredConversation]:
 
 
 def _projects(launch: mk.Launch) -> list[Path]:
-    folder = config_folder(launch) / "projects"
+    folder = launch.stored_at(config_folder(launch) / "projects")
     try:
         return list(folder.iterdir())
     except FileNotFoundError:

@@ -53,7 +53,10 @@ def meshkit_conversations(launch: mk.Launch) -> list[mk.StoredConversation]:
 @mk.hookimpl
 def meshkit_working_roots(launch: mk.Launch) -> mk.Launch:
     """The sandbox keeps `state` writable. The agent has no settings that need protecting."""
-    return launch.model_copy(update={"state": (*launch.state, folder(launch.home))})
+    stored = folder(launch.home)
+    return launch.model_copy(
+        update={"state": (*launch.state, stored), "conversation_folders": (stored,)}
+    )
 
 
 @mk.hookimpl

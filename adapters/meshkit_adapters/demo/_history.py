@@ -20,7 +20,11 @@ def not_found(ref: str) -> mk.ConversationNotFound:
 def read_page(
     launch: mk.Launch, conversation: str | Path, token: str, limit: int
 ) -> mk.HistoryPage:
-    path = conversation if isinstance(conversation, Path) else store.find(launch.home, conversation)
+    path = (
+        conversation
+        if isinstance(conversation, Path)
+        else store.find(_folder(launch), conversation)
+    )
     if path is None:
         raise not_found(str(conversation))
     page = mk.read_jsonl(path, token, limit, opens_turn=lambda f: f.get("method") == "turn/started")
@@ -31,8 +35,12 @@ def read_page(
 
 
 def list_conversations(launch: mk.Launch) -> list[mk.StoredConversation]:
-    described = map(_describe, store.folder(launch.home).glob("*.jsonl"))
+    described = map(_describe, _folder(launch).glob("*.jsonl"))
     return [found for found in described if found and found.cwd == launch.cwd]
+
+
+def _folder(launch: mk.Launch) -> Path:
+    return launch.stored_at(store.folder(launch.home))
 
 
 def _parts(frame: mk.Json) -> tuple[mk.Part, ...]:

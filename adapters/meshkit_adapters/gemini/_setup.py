@@ -19,7 +19,13 @@ def with_roots(launch: mk.Launch) -> mk.Launch:
     projects = {root / ".gemini" for root in (launch.cwd, *launch.roots)} - {home.resolve()}
     protected = (*launch.protected, *projects, *(home / name for name in _RUNS_LATER))
     state = (*launch.state, home, home / "tmp")
-    return launch.model_copy(update={"state": state, "protected": protected})
+    return launch.model_copy(
+        update={
+            "state": state,
+            "protected": protected,
+            "conversation_folders": (home / "tmp", home / "history"),
+        }
+    )
 
 
 def sign_in(launch: mk.Launch) -> mk.SignIn:
@@ -49,4 +55,4 @@ def offline(home: Path, model_url: str) -> mk.Offline:
         "GEMINI_TELEMETRY_ENABLED": "false",
         "METADATA_SERVER_DETECTION": "none",
     }
-    return mk.Offline(env=env, not_stored=frozenset({"interrupted"}))
+    return mk.Offline(env=env, not_stored=frozenset({"failed", "interrupted"}))

@@ -22,7 +22,7 @@ def folder(launch: mk.Launch) -> Path:
 
 def find(launch: mk.Launch, ref: str) -> Path:
     """A file's name holds only the start of the id, so its header decides."""
-    chats = folder(launch).glob("tmp/*/chats/session-*.json*")
+    chats = _projects(launch).glob("*/chats/session-*.json*")
     named = (path for path in chats if path.stem.endswith(f"-{ref[:8]}"))
     if found := [(c.updated_at, path) for path, c in _described(named, launch.cwd) if c.ref == ref]:
         return max(found)[1]
@@ -30,10 +30,14 @@ def find(launch: mk.Launch, ref: str) -> Path:
 
 
 def conversations(launch: mk.Launch) -> list[mk.StoredConversation]:
-    projects = (path for path in folder(launch).glob("tmp/*") if _holds(path, launch.cwd))
+    projects = (path for path in _projects(launch).glob("*") if _holds(path, launch.cwd))
     chats = (chat for project in projects for chat in project.glob("chats/session-*.json*"))
     found = sorted((c for _, c in _described(chats, launch.cwd)), key=lambda c: c.updated_at)
     return list({c.ref: c for c in found if c.title}.values())
+
+
+def _projects(launch: mk.Launch) -> Path:
+    return launch.stored_at(folder(launch) / "tmp")
 
 
 def _holds(project: Path, cwd: Path) -> bool:

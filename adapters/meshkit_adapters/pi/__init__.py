@@ -1,5 +1,6 @@
 """Pi, through `pi --mode rpc`."""
 
+import dataclasses
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -27,7 +28,9 @@ def meshkit_provider() -> mk.Provider:
 @mk.hookimpl
 def meshkit_driver(launch: mk.Launch) -> mk.Driver:
     stored = _store.find(launch, launch.resume) if launch.resume else None
-    return PiDriver(launch, _store.folder(launch), stored)
+    if stored:
+        stored = dataclasses.replace(stored, path=_store.as_pi_sees(launch, stored.path))
+    return PiDriver(launch, _store.as_pi_sees(launch, _store.folder(launch)), stored)
 
 
 @mk.hookimpl

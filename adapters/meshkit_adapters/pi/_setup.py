@@ -26,8 +26,13 @@ def with_state(launch: mk.Launch) -> mk.Launch:
     agent = _store.agent_folder(launch)
     protected = [agent / name for name in _RUNS_CODE]
     protected += [root / ".pi" for root in (launch.cwd, *launch.roots) if root != launch.home]
-    state = (*launch.state, agent, _store.folder(launch))
-    return launch.model_copy(update={"state": state, "protected": (*launch.protected, *protected)})
+    return launch.model_copy(
+        update={
+            "state": (*launch.state, agent, _store.as_pi_sees(launch, _store.folder(launch))),
+            "protected": (*launch.protected, *protected),
+            "conversation_folders": (_store.conversation_folder(launch),),
+        }
+    )
 
 
 def sign_in(launch: mk.Launch) -> mk.SignIn:

@@ -34,17 +34,33 @@ def setting(launch: mk.Launch, name: str) -> str | None:
     return None
 
 
+def conversation_folder(launch: mk.Launch) -> Path:
+    return _chosen_folder(launch) or agent_folder(launch) / "sessions"
+
+
+def _chosen_folder(launch: mk.Launch) -> Path | None:
+    chosen = launch.env.get("PI_CODING_AGENT_SESSION_DIR") or setting(launch, "sessionDir")
+    return _expand(launch, chosen) if chosen else None
+
+
+def as_pi_sees(launch: mk.Launch, path: Path) -> Path:
+    """The path in the sandbox of a stored conversation."""
+    top = conversation_folder(launch)
+    stored = launch.stored_at(top)
+    return top / path.relative_to(stored) if path.is_relative_to(stored) else path
+
+
 def folder(launch: mk.Launch) -> Path:
-    """The folder that holds the conversations of `launch.cwd`."""
-    if chosen := launch.env.get("PI_CODING_AGENT_SESSION_DIR") or setting(launch, "sessionDir"):
-        return _expand(launch, chosen)
+    """The folder that holds the conversations of `launch.cwd`, outside the sandbox."""
+    top = launch.stored_at(conversation_folder(launch))
     name = re.sub(r"[/\\:]", "-", str(launch.cwd).removeprefix("/"))
-    return agent_folder(launch) / "sessions" / f"--{name}--"
+    return top if _chosen_folder(launch) else top / f"--{name}--"
 
 
 def find(launch: mk.Launch, ref: str) -> Stored | None:
     """The conversation with exactly this id, from whichever working directory."""
-    for paths in (folder(launch).glob("*.jsonl"), agent_folder(launch).glob("sessions/*/*.jsonl")):
+    usual = launch.stored_at(agent_folder(launch) / "sessions")
+    for paths in (folder(launch).glob("*.jsonl"), usual.glob("*/*.jsonl")):
         for stored in _readable(path for path in paths if path.name.endswith(f"_{ref}.jsonl")):
             if stored.ref == ref:
                 return stored

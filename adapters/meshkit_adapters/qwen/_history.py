@@ -50,7 +50,7 @@ def read(path: Path) -> mk.HistoryPage:
 
 
 def _chats(launch: mk.Launch) -> Iterator[Path]:
-    return runtime_folder(launch).glob("projects/*/chats/*.jsonl")
+    return launch.stored_at(runtime_folder(launch) / "projects").glob("*/chats/*.jsonl")
 
 
 def _rewound(entries: list[mk.HistoryEntry]) -> set[str]:

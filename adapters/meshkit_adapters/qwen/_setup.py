@@ -28,16 +28,16 @@ def _named(launch: mk.Launch, variable: str) -> Path | None:
     return launch.home / name[2:] if name.partition("/")[0] == "~" else launch.cwd / name
 
 
-def system_defaults(launch: mk.Launch) -> mk.Json:
+def system_settings(launch: mk.Launch) -> mk.Json:
     """The driver's settings take the place of this file, so they have to include it."""
-    path = _named(launch, "QWEN_CODE_SYSTEM_DEFAULTS_PATH") or Path(_SYSTEM, "system-defaults.json")
+    path = _named(launch, "QWEN_CODE_SYSTEM_SETTINGS_PATH") or Path(_SYSTEM, "settings.json")
     try:
-        defaults = mk.parse_record(path.read_bytes())
+        system = mk.parse_record(path.read_bytes())
     except OSError:
         return {}
-    if defaults is None:
+    if system is None:
         raise mk.LaunchError(f"{path} must be a JSON object with no comments, for meshkit to read")
-    return defaults
+    return system
 
 
 def with_roots(launch: mk.Launch) -> mk.Launch:
@@ -45,7 +45,10 @@ def with_roots(launch: mk.Launch) -> mk.Launch:
     projects = {root / ".qwen" for root in (launch.cwd, *launch.roots)} - {home.resolve()}
     protected = (*launch.protected, *projects, *(home / name for name in _RUNS_LATER))
     state = (*launch.state, home, runtime_folder(launch))
-    return launch.model_copy(update={"state": state, "protected": protected})
+    stored = tuple(runtime_folder(launch) / name for name in ("projects", "tmp", "debug"))
+    return launch.model_copy(
+        update={"state": state, "protected": protected, "conversation_folders": stored}
+    )
 
 
 def sign_in(launch: mk.Launch) -> mk.SignIn:
@@ -61,7 +64,11 @@ def sign_in(launch: mk.Launch) -> mk.SignIn:
 
 
 def offline(home: Path, model_url: str) -> mk.Offline:
-    endpoint = {"baseUrl": f"{model_url}/v1", "envKey": "OPENAI_API_KEY"}
+    endpoint = {
+        "baseUrl": f"{model_url}/v1",
+        "envKey": "OPENAI_API_KEY",
+        "generationConfig": {"modalities": {"image": True}},
+    }
     background = ("enableManagedAutoMemory", "enableManagedAutoDream", "enableAutoSkill")
     settings = {
         "general": {"enableAutoUpdate": False, "preventSystemSleep": False},

@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import sys
+from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
 
@@ -78,6 +79,40 @@ class Mounts:
         return next(self._rules[p][0] for p in (path, *path.parents) if p in self._rules)
 
 
+@dataclass(frozen=True)
+class Places:
+    """The real paths that a launch names or implies."""
+
+    roots: list[Path]
+    state: list[Path]
+    git_dirs: list[Path]
+    hidden: list[Path]
+    visible: list[Path]
+    protected: list[Path]
+    private: dict[Path, Path]
+    """For each conversation folder, what takes its place."""
+
+
+def find_places(launch: Launch) -> Places:
+    roots = [launch.cwd, *launch.roots]
+    monad_home = Path(os.environ.get("MONAD_HOME") or "~/.meshkit").expanduser().absolute()
+    hidden = [_real(launch, path) for path in (*launch.hidden, monad_home)]
+    repositories = [found for root in roots if (found := find_repository(root, hidden))]
+    folders = launch.conversation_folders if launch.private_conversations else ()
+    private = {_real(launch, folder): launch.stored_at(folder) for folder in folders}
+    state = [_real(launch, path) for path in launch.state]
+    protected = [_real(launch, path) for path in launch.protected]
+    return Places(
+        roots=roots,
+        state=[path for path in state if not any(map(path.is_relative_to, private))],
+        git_dirs=[repository.common_dir for repository in repositories if repository.writable],
+        hidden=hidden,
+        visible=[real for path in launch.visible if (real := _real(launch, path)) not in roots],
+        protected=protected + [path for found in repositories for path in found.protected],
+        private=private,
+    )
+
+
 def plan_mounts(
     launch: Launch,
     argv: list[str],
@@ -86,15 +121,11 @@ def plan_mounts(
     cache: Path,
     placeholders: Placeholders,
 ) -> Mounts:
-    roots = [launch.cwd, *launch.roots]
-    state = [_real(launch, path) for path in launch.state]
-    for path in state:
+    places = find_places(launch)
+    roots, state, git_dirs, hidden = places.roots, places.state, places.git_dirs, places.hidden
+    for path in (*state, *places.private):
         if not path.exists():
             path.mkdir(mode=0o700, parents=True, exist_ok=True)
-    monad_home = Path(os.environ.get("MONAD_HOME") or "~/.meshkit").expanduser().absolute()
-    hidden = [_real(launch, path) for path in (*launch.hidden, monad_home)]
-    repositories = [found for root in roots if (found := find_repository(root, hidden))]
-    git_dirs = [repository.common_dir for repository in repositories if repository.writable]
     own = [cache, *([launch.scratch.resolve()] if launch.scratch else [])]
 
     mounts = Mounts()
@@ -107,16 +138,19 @@ def plan_mounts(
         mounts.replace(_TMP.resolve(), private / "tmp")
         for entry in _tmp_entries(launch, argv, env, [*roots, *state, *git_dirs]):
             mounts.reveal(entry)
+    _separate_conversations(mounts, places)
+    for path in places.visible:
+        path.stat()  # A missing one fails here, with its name.
+        mounts.show(path)
+        mounts.pin_parents(path)
     if mounts.is_hidden(Path(argv[0]).resolve()):
         raise InvalidOption(
             f"{argv[0]!r} is in a folder that the sandbox hides; move it, or grant it as a root"
         )
 
-    protected = [_real(launch, path) for path in launch.protected]
-    protected += [path for repository in repositories for path in repository.protected]
     # A hidden folder that doesn't exist yet mustn't be the agent's to make.
-    protected += [path for path in hidden if not os.path.exists(path)]  # noqa: PTH110
-    for path in sorted(set(protected)):
+    unmade = [path for path in hidden if not os.path.exists(path)]  # noqa: PTH110
+    for path in sorted({*places.protected, *unmade}):
         if mounts.is_granted(path):
             tracked = not any(path.is_relative_to(folder) for folder in (*state, *git_dirs))
             target, source = placeholders.hold(path, in_work_tree=tracked)
@@ -126,6 +160,21 @@ def plan_mounts(
     for path in filter(os.path.exists, hidden):
         mounts.pin_parents(path)
     return mounts
+
+
+def _separate_conversations(mounts: Mounts, places: Places) -> None:
+    for folder, source in places.private.items():
+        if any(root.is_relative_to(folder) for root in places.roots):
+            raise InvalidOption(
+                f"the provider stores conversations in {str(folder)!r}, which holds a root, so "
+                "they can't be private; have it store them elsewhere"
+            )
+        # Following a link that an agent left there would make its target writable.
+        if source.resolve() != source:
+            raise InvalidOption(f"{str(source)!r} leads through a symbolic link; remove the link")
+        source.mkdir(mode=0o700, parents=True, exist_ok=True)
+        mounts.pin_parents(source / "entry")
+        mounts.replace(folder, source)
 
 
 def _real(launch: Launch, path: Path) -> Path:
@@ -146,7 +195,7 @@ def _tmp_entries(
         *argv,
         *env.values(),
         *map(str, granted),
-        *map(str, launch.state),
+        *map(str, (*launch.state, *launch.visible)),
         *read_shebang(argv[0]),
     ]
     texts += [str(launch.home), sys.prefix, sys.base_prefix, __file__]

@@ -16,15 +16,15 @@ def folder(home: Path) -> Path:
     return home / ".meshkit-demo" / "conversations"
 
 
-def find(home: Path, ref: str) -> Path | None:
+def find(conversations: Path, ref: str) -> Path | None:
     """A ref comes from outside, so it is checked before it becomes part of a path."""
-    path = folder(home) / f"{ref}.jsonl"
+    path = conversations / f"{ref}.jsonl"
     return path if _REF.fullmatch(ref) and path.is_file() else None
 
 
 class Store:
     def __init__(self, resume: str | None, *, fork: bool) -> None:
-        source = find(Path.home(), resume) if resume else None
+        source = find(folder(Path.home()), resume) if resume else None
         if resume and source is None:
             raise Refusal(NO_SUCH_CONVERSATION, "no such conversation")
         stored = source.read_bytes() if source else b""
