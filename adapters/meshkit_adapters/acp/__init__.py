@@ -28,3 +28,9 @@ def meshkit_driver(launch: mk.Launch) -> mk.Driver:
 @mk.hookimpl
 def meshkit_projector(driver: AcpDriver) -> mk.Projector:
     return driver.projector.project
+
+
+@mk.hookimpl
+def meshkit_offline() -> mk.Offline:
+    # A replay doesn't say how a turn ended.
+    return mk.Offline(prompts={}, not_stored=frozenset({"failed", "interrupted"}))

@@ -196,8 +196,9 @@ class AcpDriver(mk.JsonRpcDriver):
         call = self.projector._calls[fields["toolCallId"]]
         answer = "cancel"
         if not self._interrupted:
-            arguments = call.shown.input if call.shown else None
-            answer = yield mk.AskApproval(call.id, _wire.summary(call.fields, arguments))
+            shown = call.shown or mk.ToolCall(call.id)
+            summary = _wire.summary(shown.name or "tool", call.fields, shown.input)
+            answer = yield mk.AskApproval(call.id, summary)
         if answer != "allow":
             self.projector.decline(fields["toolCallId"])
         # An "always" option would outlast this answer, and may be saved in the user's settings.
@@ -218,7 +219,8 @@ class AcpDriver(mk.JsonRpcDriver):
 
     def _explain(self, error: mk.ProviderRejected) -> mk.ProviderError:
         name, cause = self.launch.provider, _wire.cause(error)
-        if error.code in (_SIGN_IN_REQUIRED, 401):
+        # Agents pass the model's HTTP status on as the code, or at the head of the details.
+        if error.code in (_SIGN_IN_REQUIRED, 401) or ": 401 " in cause:
             return mk.ProviderSignedOut(
                 f"{name} is not signed in ({cause}); {self._sign_in_hint()}"
             )

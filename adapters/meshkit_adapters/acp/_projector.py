@@ -40,6 +40,7 @@ class AcpProjector:
             "available_commands_update",
             "config_option_update",
             "current_mode_update",
+            "prompt_suggestions_update",
             "session_info_update",
             "usage_update",
             "user_message_chunk",

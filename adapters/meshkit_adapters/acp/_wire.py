@@ -34,15 +34,15 @@ def call_output(call: mk.Json) -> Any:
     return call.get("rawOutput") or content_of(call, "diff") or None
 
 
-def summary(call: mk.Json, arguments: Any) -> str:
-    """What a person approves. A title is the agent's own wording, so it never stands alone."""
-    title = str(call.get("title") or "")
+def summary(name: str, call: mk.Json, arguments: Any) -> str:
+    """What a person approves. A title is the agent's own wording, so it is the last resort."""
     match arguments:
         case {"command": str(command), **rest} if call.get("kind") == "execute" or not rest:
             return command
-        case None | {"title": _} if not call.get("rawInput") and not content_of(call, "diff"):
-            return title or "an unnamed tool call"
-    return f"{title} {json.dumps(arguments, ensure_ascii=False)}".strip()
+    if call.get("rawInput") or content_of(call, "diff"):
+        return f"{name} {json.dumps(arguments, ensure_ascii=False)}"
+    title = call.get("title") or name
+    return name if title == name else f"{name} {title}"
 
 
 def usage(counts: mk.Json) -> mk.Usage:

@@ -23,7 +23,9 @@ const asObject = (rule) => (typeof rule === "string" ? { "*": rule } : (rule ?? 
 function gate(permission, base) {
   const gated = { ...base };
   for (const [tool, rule] of Object.entries(asObject(permission))) {
-    if (tool === "*" && asObject(rule)["*"] === "allow") continue;
+    if (tool === "*" && Object.values(asObject(rule)).every((action) => action === "allow")) {
+      continue; // Or reading would ask too.
+    }
     const patterns = Object.entries(asObject(rule)).map(([pattern, action]) => [
       pattern,
       action === "allow" && !HARMLESS.has(tool) ? "ask" : action,

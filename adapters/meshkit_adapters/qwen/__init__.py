@@ -24,7 +24,7 @@ def meshkit_provider() -> mk.Provider:
 
 @mk.hookimpl
 def meshkit_driver(launch: mk.Launch) -> mk.Driver:
-    return QwenDriver(launch, _setup.system_defaults(launch))
+    return QwenDriver(launch, _setup.system_settings(launch))
 
 
 @mk.hookimpl

@@ -11,6 +11,7 @@ from meshkit_adapters.acp import AcpDriver, AcpProjector
 _WRITERS = (
     *("run_shell_command", "edit", "exec", "mcp__*", "save_memory", "workflow", "cron_create"),
     *("enter_worktree", "exit_worktree", "image_gen", "artifact"),
+    *("agent", "create_sub_session", "team_create"),  # A subagent edits files without asking.
 )
 
 
@@ -28,13 +29,9 @@ class QwenProjector(AcpProjector):
             self.spend(counts)
         return super().update(update)
 
-    def call(self, fields: mk.Json, *, new: bool = False) -> list[mk.Part]:
-        parts = super().call(fields, new=new)
-        if subagent := self._subagents.get(self.parent_of(fields) or ""):
-            return subagent.close() + parts
-        if parts and isinstance(result := parts[-1], mk.ToolResult):
-            return self._close_subagent(fields["toolCallId"], result.call) + parts
-        return parts
+    def close(self) -> list[mk.Part]:
+        texts = [part for subagent in self._subagents.values() for part in subagent.close()]
+        return texts + super().close()
 
     def tool_name(self, call: mk.Json) -> str:
         return (call.get("_meta") or {}).get("toolName") or super().tool_name(call)
@@ -46,41 +43,37 @@ class QwenProjector(AcpProjector):
         if (subagent := self._subagents.get(parent)) is None:
             subagent = self._subagents[parent] = AcpProjector()
             subagent.turn = parent
+        parts = list(subagent.update(update))
         if counts := update["_meta"].get("usage"):
             subagent.spend(counts)
-        parts = list(subagent.update(update))
+            spent, subagent.usage = subagent.usage, None
+            parts += [*subagent.close(), mk.Notice("a subagent replied", usage=spent)]
         for part in parts:
             if isinstance(part, mk.Delta | mk.Notice | mk.Unknown):
                 part.parent = parent
         return parts
 
-    def _close_subagent(self, key: str, call: str) -> list[mk.Part]:
-        if (subagent := self._subagents.pop(key, None)) is None:
-            return []
-        spent = mk.Notice("the subagent finished", f"{call}:usage", None, subagent.usage, call)
-        return [*subagent.close(), spent]
-
 
 class QwenDriver(AcpDriver):
-    def __init__(self, launch: mk.Launch, defaults: mk.Json) -> None:
+    def __init__(self, launch: mk.Launch, system: mk.Json) -> None:
         super().__init__(launch, QwenProjector())
-        self._defaults = defaults
+        self._system = system
 
     def spawn(self) -> mk.Spawn:
         launch, scratch = self.launch, self.launch.scratch or Path()
-        permissions, context = (self._defaults.get(key) or {} for key in ("permissions", "context"))
+        permissions, context = (self._system.get(key) or {} for key in ("permissions", "context"))
         files, roots = {}, list(map(str, launch.roots))
         if launch.instructions:
             files["instructions/QWEN.md"] = launch.instructions
             roots.append(str(scratch / "instructions"))
             context = context | {"loadFromIncludeDirectories": True}
-        settings = self._defaults | {
+        settings = self._system | {
             "permissions": permissions | {"ask": [*permissions.get("ask", ()), *_WRITERS]},
             "context": context
             | {"includeDirectories": [*context.get("includeDirectories", ()), *roots]},
         }
-        files["defaults.json"] = json.dumps(settings)
-        env = {"QWEN_CODE_SYSTEM_DEFAULTS_PATH": str(scratch / "defaults.json")}
+        files["settings.json"] = json.dumps(settings)
+        env = {"QWEN_CODE_SYSTEM_SETTINGS_PATH": str(scratch / "settings.json")}
         if launch.mcp_servers:
             env["QWEN_CODE_LEGACY_MCP_BLOCKING"] = "1"  # Or the first prompt outruns them.
         flags = ["--acp", "--approval-mode=default"]

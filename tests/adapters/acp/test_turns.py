@@ -45,6 +45,7 @@ def test_each_answer_to_a_prompt_gives_its_outcome_and_leaves_the_session_usable
     answers = [
         ({"error": failure}, "error", "out of quota"),
         ({"error": {"code": -32000, "message": "Log in"}}, "error", "not signed in"),
+        ({"error": failure | {"data": {"details": "401 bad key"}}}, "error", "not signed in"),
         ({"result": {"stopReason": "bored"}}, "error", "bored"),
         ({"result": {"stopReason": "max_tokens"}}, "length", ""),
         ({"result": {"stopReason": "refusal"}}, "content-filter", ""),

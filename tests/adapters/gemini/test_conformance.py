@@ -1,0 +1,17 @@
+import pytest
+
+from meshkit.testing import AdapterConformance
+from tests.support import provider_path
+
+
+@pytest.fixture(autouse=True)
+def _real_program(monkeypatch):
+    monkeypatch.setenv("PATH", provider_path("gemini"))
+
+
+@pytest.mark.timeout(400)
+class TestGemini(AdapterConformance):
+    adapter = "gemini"
+    controls = ("interrupt",)
+    timeout = 60
+    time_limit = 300
