@@ -14,6 +14,8 @@ messages = Table(
     Column("producer", Document, nullable=False),
     Column("reply_to_message_id", String),
     Column("idempotency_key", String),
+    # The batch of deliveries that it came of, if any.
+    Column("cause", String, index=True),
     Column("created_at", String, nullable=False),
     UniqueConstraint("session_id", "seq"),
     UniqueConstraint("session_id", "idempotency_key"),

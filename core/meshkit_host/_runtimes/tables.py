@@ -8,6 +8,7 @@ runtimes = Table(
     metadata,
     Column("id", String, primary_key=True),
     session_column(index=True),
+    Column("member_id", String),
     Column("agent_name", String, nullable=False, index=True),
     Column("provider", String, nullable=False),
     Column("role", String, nullable=False),

@@ -1,11 +1,13 @@
 from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, String, Table
 
+from meshkit_host._projects.tables import project_column
 from meshkit_host._store.schema import Document, metadata
 
 sessions = Table(
     "sessions",
     metadata,
     Column("id", String, primary_key=True),
+    project_column(nullable=True, index=True),
     Column("title", String, nullable=False),
     Column("state", String, nullable=False),
     Column("archived", Boolean, nullable=False),

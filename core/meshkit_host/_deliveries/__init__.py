@@ -1,0 +1,1 @@
+"""From a session's messages to its members' turns, and back."""

@@ -1,0 +1,1 @@
+"""Members, their bindings to sessions, and what each is launched with."""

@@ -1,0 +1,1 @@
+"""Projects: their order, their sessions and their folders."""
