@@ -143,6 +143,12 @@ class Image:
         return base64.b64encode(self.data).decode()
 
 
+def load_images(images: Sequence[Image | str | os.PathLike[str]]) -> list[Image]:
+    if isinstance(images, str | os.PathLike | Image):
+        raise InvalidOption("images must be a list, even of one")
+    return [image if isinstance(image, Image) else Image.from_file(image) for image in images]
+
+
 Effect = (
     Spawn
     | Write

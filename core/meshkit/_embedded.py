@@ -11,7 +11,7 @@ import anyio.to_thread
 from meshkit._adapter import Adapter, load_adapter
 from meshkit._agent import Agent
 from meshkit._approvals import APPROVAL_TIMEOUT, ApprovalPolicy
-from meshkit._effects import ConversationOpened, Decision, Image
+from meshkit._effects import ConversationOpened, Decision, Image, load_images
 from meshkit._errors import JournalError
 from meshkit._events import Event, Usage
 from meshkit._feed import Feed
@@ -108,8 +108,7 @@ class _EmbeddedAgent(Agent):
         return self._runtime.conversation
 
     async def send(self, text: str, *, images: Sequence[Image | StrPath] = ()) -> Turn:
-        loaded = [image if isinstance(image, Image) else Image.from_file(image) for image in images]
-        turn = await self._runtime.send(text, loaded)
+        turn = await self._runtime.send(text, load_images(images))
         return Turn(
             lambda: TurnReader(self._runtime.epoch, turn),
             asking=self._asking,

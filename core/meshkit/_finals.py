@@ -16,9 +16,17 @@ class Finals:
 
     With `asking`, a call that waits for approval also comes at once, for the caller to answer.
     `open_approval` names the approval that a call waits for now, so that each is shown once.
+    A call whose approval outlives its turn is held for the answer, unless reading `one_turn`.
     """
 
-    def __init__(self, *, asking: bool = False, open_approval: OpenApproval | None = None) -> None:
+    def __init__(
+        self,
+        *,
+        asking: bool = False,
+        open_approval: OpenApproval | None = None,
+        one_turn: bool = False,
+    ) -> None:
+        self._one_turn = one_turn
         self._asking = asking
         self._open_approval = open_approval
         self._asked: dict[str, object] = {}
@@ -38,9 +46,13 @@ class Finals:
                 events += self._note(operation.event)
         return events
 
-    def finish(self) -> list[Event]:
+    def finish(self, *, hold_pending: bool = False) -> list[Event]:
         """The rest, but for text that is still streaming."""
-        events = [event for event in self._waiting.values() if not event.streaming]
+        events = [
+            event
+            for event in self._waiting.values()
+            if not event.streaming and not (hold_pending and event.approval == "pending")
+        ]
         return [self._give(event) for event in events]
 
     def _note(self, event: Event) -> list[Event]:
@@ -48,7 +60,10 @@ class Finals:
             if event.id not in self._waiting:
                 self._settle_calls(event)
             self._waiting[event.id] = event
-        events = self.finish() if event.kind == "turn-end" else self._leading_finals()
+        if event.kind == "turn-end":
+            events = self.finish(hold_pending=not self._one_turn)
+        else:
+            events = self._leading_finals()
         return [*events, event] if self._asking and self._newly_asks(event) else events
 
     def _newly_asks(self, event: Event) -> bool:

@@ -51,6 +51,8 @@ class RawSubscription:
                 if batches := epoch.read(self._position):
                     self._position = batches[-1].last
                     return epoch, batches
+                if not epoch.ended:  # Another task that shares this reader came first.
+                    continue
             if (epoch := await _next_epoch(self._feed, epoch)) is None:
                 return None
             resumed = _resume_point(epoch, self._after or "")

@@ -49,7 +49,7 @@ class Turn:
         """The answer that `output_schema` asked for."""
         self._open_reader = open_reader
         self._events = final_events(
-            self._reader(), Finals(asking=asking, open_approval=open_approval)
+            self._reader(), Finals(asking=asking, open_approval=open_approval, one_turn=True)
         )
 
     def __aiter__(self) -> Stream[Event]:
@@ -108,6 +108,8 @@ class TurnReader:
             self._position = turn.position - 1 if turn.position else epoch.head
         await epoch.wait_past(self._position)
         if not (batches := epoch.read(self._position)):
+            if self._ended or not epoch.ended:  # Another task that shares this reader came first.
+                return []
             raise epoch.failure or NotRunning("the runtime ended before this turn did")
         self._position = batches[-1].last
         return self._patcher.fold(self._within_turn(batch) for batch in batches)

@@ -4,7 +4,7 @@ import pytest
 
 import meshkit as mk
 from meshkit._finals import Finals
-from tests.core.toy import END, TOY, script
+from tests.core.toy import END, TOY, ToyDriver, adapter_with, script
 
 
 @pytest.fixture
@@ -52,6 +52,27 @@ def test_a_pending_call_that_is_revised_is_not_asked_about_again(agent):
     assert [next(events).id for _ in range(3)][1:] == ["c", "d"]
     agent.approve("d")
     assert next(events).id == "e"
+
+
+def test_an_approval_that_outlives_its_turn_reaches_the_agents_events_answered(tmp_path):
+    class Lasting(ToyDriver):
+        def receive(self, frame):
+            if "ask" in frame:
+                yield mk.AskApproval("c", "ls", outlives_turn=True)
+            else:
+                yield from super().receive(frame)
+
+    with mk.connect_sync(adapter_with(Lasting), cwd=tmp_path, approvals="ask") as agent:
+        events = agent.events()
+        agent.send(script({"ask": "c"}, END)).wait()
+        states = [next(events).approval for _ in range(3)]
+        agent.approve("c", "deny")
+    assert [*states, *(event.approval for event in events)] == [None, "pending", None, "denied"]
+
+
+def test_one_image_that_is_not_in_a_list_is_refused_as_that(agent):
+    with pytest.raises(mk.InvalidOption, match="images must be a list"):
+        agent.send("look", images="picture.png")
 
 
 def upsert(name, kind, **fields):
