@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import anyio
 
@@ -13,12 +14,17 @@ from meshkit._framing import LineFramer, Oversize, TerminalFramer
 from meshkit._launch import Launch
 from meshkit._process import Process, spawn
 
+if TYPE_CHECKING:
+    from meshkit._network.proxy import Proxy
+
 
 class Connection:
-    def __init__(self, launch: Launch) -> None:
+    def __init__(self, launch: Launch, warn: Callable[[str], None]) -> None:
         self.process: Process | None = None
         self.framer: LineFramer | TerminalFramer = LineFramer()
         self.launch = launch
+        self._warn = warn
+        self._proxy: Proxy | None = None
         self._outbox: deque[Spawn | Write | Resize] = deque()
         self._posted = Signal()
 
@@ -34,8 +40,19 @@ class Connection:
         self._write_files(effect)
         if effect.terminal:
             self.framer = TerminalFramer()
-        self.process = await spawn(self.launch, effect.argv, effect.env, terminal=effect.terminal)
+        launch = self.launch
+        if launch.network is not None and launch.scratch:
+            from meshkit._network.proxy import Proxy
+
+            self._proxy = Proxy(launch.network, launch.env, launch.scratch, self._warn)
+        self.process = await spawn(launch, effect.argv, effect.env, terminal=effect.terminal)
         return effect
+
+    async def close(self) -> int | None:
+        """End the program's tree, and give its exit code. `run` must have returned."""
+        if self._proxy:
+            self._proxy.close()
+        return await self.process.close() if self.process else None
 
     async def run(self, deliver: Callable[[Sequence[bytes | Oversize]], None]) -> None:
         """Deliver records until the program's output ends."""
@@ -48,6 +65,8 @@ class Connection:
 
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(process.drain_stderr)
+            if self._proxy:
+                tasks.start_soon(self._proxy.serve)
             # A task of its own, so a program that is slow to read never stops us reading it.
             tasks.start_soon(self._write, process)
             await process.pump(frame_and_deliver)

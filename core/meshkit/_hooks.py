@@ -134,6 +134,13 @@ class Hooks:
         """
 
     @_hookspec
+    def meshkit_hosts(self, launch: "Launch") -> Iterable[str | None] | None:
+        """Name the model and sign-in hosts, or their URLs, which a network limit always allows.
+
+        Include the base URL that this launch uses. Read it from no file that an agent can write.
+        """
+
+    @_hookspec
     def meshkit_controls(self, launch: "Launch") -> frozenset[str] | None:
         """Narrow the controls that the driver's methods imply, for this launch."""
 

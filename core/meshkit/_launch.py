@@ -9,10 +9,12 @@ from pydantic import (
     ConfigDict,
     Field,
     ValidationError,
+    field_validator,
     model_validator,
 )
 
 from meshkit._errors import InvalidOption
+from meshkit._network.hosts import parse_host
 
 SandboxMode = Literal["auto", "require", "off"]
 
@@ -81,6 +83,8 @@ class Launch(_Options):
     fork: bool = False
 
     sandbox: SandboxMode = "auto"
+    network: tuple[str, ...] | None = None
+    """The hosts that the program can reach, or None if the network is open."""
     confined: bool = False
     """Whether meshkit enforces the roots. If not, the provider's own sandbox should stay on."""
     scratch: Path | None = None
@@ -108,6 +112,18 @@ class Launch(_Options):
     def home(self) -> Path:
         """The home directory as the program sees it."""
         return Path(self.env.get("HOME") or Path.home())
+
+    @field_validator("network", mode="before")
+    @classmethod
+    def _is_open_or_a_list(cls, given: object) -> object:
+        if isinstance(given, str) and given != "open":
+            raise ValueError('give "open" or a list of hosts')
+        return None if given == "open" else given
+
+    @field_validator("network")
+    @classmethod
+    def _names_hosts(cls, hosts: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        return hosts and tuple(str(parse_host(host)) for host in hosts)
 
     @model_validator(mode="after")
     def _forks_something(self) -> Self:

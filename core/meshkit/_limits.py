@@ -35,6 +35,7 @@ def limits_of(launch: Launch) -> Limits:
         read_only=_distinct(*places.visible, *places.protected),
         hidden=_distinct(*places.hidden, *places.private),
         private_conversations=bool(places.private),
+        network=launch.network,
     )
 
 

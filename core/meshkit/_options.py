@@ -1,18 +1,20 @@
 """A caller's options, checked and turned into a `Launch`."""
 
+import contextlib
 import functools
 import logging
 import os
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypedDict, Unpack
+from typing import Any, Literal, TypedDict, Unpack
 
 from meshkit._adapter import Adapter
 from meshkit._errors import InvalidOption, ProviderNotInstalled, SandboxUnavailable, Unsupported
 from meshkit._launch import Launch, McpServer, SandboxMode, validate_launch
+from meshkit._network.hosts import host_of_url, parse_host
 from meshkit._process import filter_environment, find_program
-from meshkit._sandbox import sandbox_status
+from meshkit._sandbox import network_status, sandbox_status
 
 StrPath = str | os.PathLike[str]
 _FEATURE_OPTIONS = ("model", "instructions", "mcp_servers", "output_schema", "resume", "fork")
@@ -39,6 +41,7 @@ class Options(ProgramOptions, total=False):
     resume: str | None
     fork: bool
     sandbox: SandboxMode
+    network: Literal["open"] | Sequence[str] | None
 
 
 class MemberOptions(Options, total=False):
@@ -77,6 +80,10 @@ def prepare_launch(adapter: Adapter, **options: Unpack[MemberOptions]) -> Launch
         if given and option not in adapter.provider.features:
             raise Unsupported(f"{adapter.name} doesn't support {option}; leave that option out")
     require_program(adapter, launch)
+    if launch.network is not None:
+        _require_namespace(launch.sandbox)
+        hosts = dict.fromkeys([*launch.network, *_provider_hosts(adapter, launch)])
+        launch = launch.model_copy(update={"network": tuple(hosts), "sandbox": "require"})
     launch = launch.model_copy(update={"confined": _can_confine(launch.sandbox)})
     return adapter._call("working_roots", Launch, launch=launch) or launch
 
@@ -101,6 +108,24 @@ def _command(adapter: Adapter, given: str | Sequence[StrPath] | None) -> list[st
         return shlex.split(given) if isinstance(given, str) else [os.fspath(arg) for arg in given]
     except (ValueError, TypeError) as exc:
         raise InvalidOption(f"command: {exc}") from None
+
+
+def _require_namespace(mode: SandboxMode) -> None:
+    if mode == "off":
+        raise SandboxUnavailable("a network limit needs the sandbox; turn it on, or drop the limit")
+    if not (status := network_status()).enforced:
+        raise SandboxUnavailable(
+            f"a network limit can't be enforced here: {status.reason}. {status.remedy}"
+        )
+
+
+def _provider_hosts(adapter: Adapter, launch: Launch) -> Iterator[str]:
+    declared: Any = adapter._call("hosts", object, launch=launch)
+    for text in declared or ():
+        # These come from the user's settings, where the provider will complain of a bad one.
+        with contextlib.suppress(ValueError):
+            if isinstance(text, str):
+                yield str(host_of_url(text) if "://" in text else parse_host(text))
 
 
 def _can_confine(mode: SandboxMode) -> bool:

@@ -78,7 +78,7 @@ class Runtime:
         self._announced: str | None = None
         self._progress = Signal()
         self._tasks: anyio.abc.TaskGroup | None = None
-        self._connection = Connection(launch)
+        self._connection = Connection(launch, self._warn)
         self._machine: Machine
         self._recorder: Recorder
 
@@ -106,6 +106,8 @@ class Runtime:
 
     async def start(self) -> None:
         """Returns once the handshake is done. If it raises, nothing is left running."""
+        if self.stopping:
+            raise self._gone()
         try:
             self.launch = self.launch.model_copy(update={"scratch": make_scratch()})
             self._assemble()
@@ -214,7 +216,7 @@ class Runtime:
         project: Any = self.adapter._call("projector", object, launch=self.launch, driver=driver)
         self.controls = self.adapter._controls(driver)
         self.features = self.adapter._features(driver)
-        self._connection = Connection(self.launch)
+        self._connection = Connection(self.launch, self._warn)
         self._machine = Machine(driver)
         self._recorder = Recorder(
             self._machine, project or (lambda _: None), self.epoch, replaying=self._replaying
@@ -236,8 +238,7 @@ class Runtime:
         finally:
             with anyio.CancelScope(shield=True):
                 self._tasks = None
-                if process := self._connection.process:
-                    self.exit_code = await process.close()
+                self.exit_code = await self._connection.close()
                 self._conclude(self.failure or failure)
 
     def _conclude(self, failure: MeshkitError | None) -> None:
@@ -273,6 +274,10 @@ class Runtime:
             self.failure = self.epoch.failure = as_failure(exc)
             if self._tasks:
                 self._tasks.cancel_scope.cancel()
+
+    def _warn(self, text: str) -> None:
+        self._machine.outputs.append(Notice(text, severity="warning"))
+        self._settle()
 
     def _act(self, actions: list[Action]) -> None:
         for action in actions:

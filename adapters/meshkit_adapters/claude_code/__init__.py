@@ -6,7 +6,7 @@ from pathlib import Path
 
 import meshkit as mk
 
-from . import _history, _permissions, _program, _store
+from . import _history, _hosts, _permissions, _program, _store
 from ._driver import ClaudeDriver
 from ._live import LiveProjector
 
@@ -52,6 +52,11 @@ def meshkit_conversations(launch: mk.Launch) -> Iterable[mk.StoredConversation]:
 @mk.hookimpl
 def meshkit_working_roots(launch: mk.Launch) -> mk.Launch:
     return _permissions.with_state(launch)
+
+
+@mk.hookimpl
+def meshkit_hosts(launch: mk.Launch) -> Iterable[str | None]:
+    return _hosts.hosts(launch)
 
 
 @mk.hookimpl

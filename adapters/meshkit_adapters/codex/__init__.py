@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import meshkit as mk
-from meshkit_adapters.codex import _history, _offline, _rollouts, _settings
+from meshkit_adapters.codex import _history, _hosts, _offline, _rollouts, _settings
 from meshkit_adapters.codex._driver import CodexDriver
 
 __all__: list[str] = []
@@ -53,6 +53,11 @@ def meshkit_conversations(launch: mk.Launch) -> Iterable[mk.StoredConversation]:
 @mk.hookimpl
 def meshkit_working_roots(launch: mk.Launch) -> mk.Launch:
     return _settings.with_state(launch)
+
+
+@mk.hookimpl
+def meshkit_hosts(launch: mk.Launch) -> Iterable[str | None]:
+    return _hosts.hosts(launch)
 
 
 @mk.hookimpl

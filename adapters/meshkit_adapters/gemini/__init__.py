@@ -6,7 +6,7 @@ from pathlib import Path
 import meshkit as mk
 from meshkit_adapters.acp import AcpDriver
 
-from . import _history, _policy, _setup, _store
+from . import _history, _hosts, _policy, _setup, _store
 from ._driver import GeminiDriver, GeminiProjector
 
 
@@ -52,6 +52,11 @@ def meshkit_conversations(launch: mk.Launch) -> Iterable[mk.StoredConversation]:
 @mk.hookimpl
 def meshkit_working_roots(launch: mk.Launch) -> mk.Launch:
     return _setup.with_roots(launch)
+
+
+@mk.hookimpl
+def meshkit_hosts(launch: mk.Launch) -> Iterable[str | None]:
+    return _hosts.hosts(launch)
 
 
 @mk.hookimpl

@@ -6,7 +6,7 @@ from pathlib import Path
 import meshkit as mk
 from meshkit_adapters.acp import AcpDriver
 
-from . import _history, _setup, _store
+from . import _history, _hosts, _setup, _store
 from ._driver import OpenCodeDriver
 
 
@@ -47,6 +47,11 @@ def meshkit_conversations(launch: mk.Launch) -> Iterable[mk.StoredConversation]:
 @mk.hookimpl
 def meshkit_working_roots(launch: mk.Launch) -> mk.Launch:
     return _setup.with_roots(launch)
+
+
+@mk.hookimpl
+def meshkit_hosts(launch: mk.Launch) -> Iterable[str | None]:
+    return _hosts.hosts(launch)
 
 
 @mk.hookimpl

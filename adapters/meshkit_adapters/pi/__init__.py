@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import meshkit as mk
-from meshkit_adapters.pi import _history, _setup, _store
+from meshkit_adapters.pi import _history, _hosts, _setup, _store
 from meshkit_adapters.pi._driver import PiDriver
 from meshkit_adapters.pi._projector import LiveProjector
 
@@ -53,6 +53,11 @@ def meshkit_conversations(launch: mk.Launch) -> Iterable[mk.StoredConversation]:
 @mk.hookimpl
 def meshkit_working_roots(launch: mk.Launch) -> mk.Launch:
     return _setup.with_state(launch)
+
+
+@mk.hookimpl
+def meshkit_hosts(launch: mk.Launch) -> Iterable[str | None]:
+    return _hosts.hosts(launch)
 
 
 @mk.hookimpl

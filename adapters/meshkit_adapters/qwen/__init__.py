@@ -6,7 +6,7 @@ from pathlib import Path
 import meshkit as mk
 from meshkit_adapters.acp import AcpDriver
 
-from . import _history, _setup
+from . import _history, _hosts, _setup
 from ._driver import QwenDriver
 
 
@@ -46,6 +46,11 @@ def meshkit_conversations(launch: mk.Launch) -> Iterable[mk.StoredConversation]:
 @mk.hookimpl
 def meshkit_working_roots(launch: mk.Launch) -> mk.Launch:
     return _setup.with_roots(launch)
+
+
+@mk.hookimpl
+def meshkit_hosts(launch: mk.Launch) -> Iterable[str | None]:
+    return _hosts.hosts(launch)
 
 
 @mk.hookimpl

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 import anyio
 import anyio.to_thread
 
-from meshkit._errors import Unsupported
+from meshkit._errors import SandboxUnavailable, Unsupported
 from meshkit._launch import Launch
 from meshkit._process.channels import Reader, Writer, open_pipe
 from meshkit._process.leftovers import PLACEHOLDER_MTIME, release_placeholders
@@ -147,6 +147,8 @@ def _start(launch: Launch, job: Job) -> _Started:
             job.folders_if_abandoned.append(launch.scratch)
         if launch.confined:
             _confine(launch, job, ours)
+        elif launch.network is not None:
+            raise SandboxUnavailable("a network limit needs the sandbox; turn it on")
         if job.terminal:
             from meshkit._process.terminal import Terminal
 

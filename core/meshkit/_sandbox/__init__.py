@@ -1,6 +1,6 @@
 """Confining a program to its roots with bubblewrap."""
 
-from meshkit._sandbox.bubblewrap import SandboxStatus, confine, sandbox_status
+from meshkit._sandbox.bubblewrap import SandboxStatus, confine, network_status, sandbox_status
 from meshkit._sandbox.mounts import find_places, read_shebang
 from meshkit._sandbox.placeholders import Placeholders
 
@@ -9,6 +9,7 @@ __all__ = [
     "SandboxStatus",
     "confine",
     "find_places",
+    "network_status",
     "read_shebang",
     "sandbox_status",
 ]

@@ -10,6 +10,8 @@ from pathlib import Path
 
 from meshkit._errors import InvalidOption, SandboxUnavailable
 from meshkit._launch import Launch
+from meshkit._network.hosts import AllowList
+from meshkit._network.namespace import behind_bridge
 from meshkit._sandbox.mounts import Mounts, plan_mounts
 from meshkit._sandbox.placeholders import Placeholders
 
@@ -46,6 +48,15 @@ class SandboxStatus:
 
 def sandbox_status() -> SandboxStatus:
     """Try bubblewrap. This blocks for a moment, once for each value of PATH."""
+    return _status()
+
+
+def network_status() -> SandboxStatus:
+    """The same for a network namespace, which some containers forbid on its own."""
+    return _status("--unshare-net")
+
+
+def _status(*options: str) -> SandboxStatus:
     if sys.platform != "linux":
         return SandboxStatus(
             False,
@@ -53,7 +64,7 @@ def sandbox_status() -> SandboxStatus:
             "run meshkit in a Linux virtual machine or container to enforce the roots",
         )
     try:
-        return _try_bubblewrap(os.environ.get("PATH", os.defpath))
+        return _try_bubblewrap(os.environ.get("PATH", os.defpath), *options)
     except (OSError, subprocess.TimeoutExpired) as exc:
         # This may pass, so it isn't cached.
         problem = exc.strerror if isinstance(exc, OSError) else "it did not answer"
@@ -63,7 +74,7 @@ def sandbox_status() -> SandboxStatus:
 
 
 @functools.cache
-def _try_bubblewrap(search_path: str) -> SandboxStatus:
+def _try_bubblewrap(search_path: str, *options: str) -> SandboxStatus:
     bwrap = shutil.which("bwrap", path=search_path)
     if bwrap is None:
         return SandboxStatus(
@@ -72,7 +83,7 @@ def _try_bubblewrap(search_path: str) -> SandboxStatus:
             "install it: sudo apt install bubblewrap, or sudo dnf install bubblewrap",
         )
     trial = subprocess.run(
-        [bwrap, *_ISOLATION, *Mounts().arguments(), "--", "/bin/sh", "-c", ":"],
+        [bwrap, *_ISOLATION, *options, *Mounts().arguments(), "--", "/bin/sh", "-c", ":"],
         stdin=subprocess.DEVNULL,
         capture_output=True,
         env={},
@@ -119,6 +130,9 @@ def confine(
     # A terminal must become the program's own inside, where ^C can't reach bubblewrap.
     session = ["--", _find_setsid(), "-c"] if terminal else ["--new-session", "--"]
     options = [*_ISOLATION, *mounts.arguments(), "--chdir", str(launch.cwd)]
+    if launch.network is not None:
+        options.append("--unshare-net")
+        argv, env = behind_bridge(AllowList(launch.network), launch.scratch or private, argv, env)
     return (
         [str(Path(bwrap).absolute()), *options, *session, *argv],
         env | _redirections(launch, env, mounts, cache),

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from meshkit._errors import InvalidOption
 from meshkit._launch import Launch
+from meshkit._network.namespace import service_sockets
 from meshkit._sandbox.git import find_repository
 from meshkit._sandbox.placeholders import Placeholders
 
@@ -96,7 +97,8 @@ class Places:
 def find_places(launch: Launch) -> Places:
     roots = [launch.cwd, *launch.roots]
     monad_home = Path(os.environ.get("MONAD_HOME") or "~/.meshkit").expanduser().absolute()
-    hidden = [_real(launch, path) for path in (*launch.hidden, monad_home)]
+    services = [] if launch.network is None else service_sockets()
+    hidden = [_real(launch, path) for path in (*launch.hidden, monad_home, *services)]
     repositories = [found for root in roots if (found := find_repository(root, hidden))]
     folders = launch.conversation_folders if launch.private_conversations else ()
     private = {_real(launch, folder): launch.stored_at(folder) for folder in folders}

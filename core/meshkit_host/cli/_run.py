@@ -87,6 +87,10 @@ def _run(
     sandbox: Annotated[
         Literal["auto", "require", "off"], _option("--sandbox", None, "Whether to enforce roots.")
     ] = "auto",
+    hosts: Annotated[
+        list[str] | None,
+        _option("--allow-host", "HOST", "Reach only this host and the model. Repeatable."),
+    ] = None,
     timeout: Annotated[
         float, _option("--timeout", "SECONDS", "The longest wait for the start or a control.")
     ] = 60,
@@ -123,6 +127,7 @@ def _run(
             "resume": _latest(provider, program, resume) if latest else resume,
             "fork": fork,
             "sandbox": sandbox,
+            "network": hosts or "open",
         },
         images=[mk.Image.from_file(path) for path in images or ()],
         approve=_policy(approve, keyboard, piped_prompt=prompt == "-"),
