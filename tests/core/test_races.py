@@ -8,6 +8,10 @@ import anyio
 import pytest
 
 import meshkit as mk
+from meshkit._epoch import Epoch
+from meshkit._options import prepare_launch
+from meshkit._runtime import Runtime
+from meshkit._sqlite_journal import SqliteJournal
 from tests.core.toy import END, TOY, ToyDriver, adapter_with, script
 
 ASK = {"ask": "c1", "command": "rm x"}
@@ -177,3 +181,30 @@ def test_a_bad_option_is_refused_and_leaves_no_journal(tmp_path, monkeypatch, op
     with pytest.raises(mk.InvalidOption, match=min(option)), mk.connect_sync(TOY, **option):
         pass
     assert not list(tmp_path.rglob("*.db"))
+
+
+@pytest.mark.anyio
+async def test_two_tasks_may_share_one_turn(tmp_path):
+    seen = []
+
+    async def read():
+        seen.extend([event.kind async for event in turn])
+
+    async with mk.connect(TOY, cwd=tmp_path) as agent, anyio.create_task_group() as tasks:
+        turn = await agent.send(script("read()", {"say": "hi", "id": "m"}, END))
+        tasks.start_soon(read)
+        tasks.start_soon(read)
+        await agent.interrupt()
+    assert sorted(seen) == ["assistant-message", "turn-end", "turn-start"]
+
+
+@pytest.mark.anyio
+async def test_a_runtime_stopped_before_its_start_ends_once(tmp_path):
+    heard = []
+    launch, epoch = prepare_launch(TOY, cwd=tmp_path), Epoch(SqliteJournal(), "epoch")
+    runtime = Runtime(TOY, launch, epoch, listener=heard.append)
+    await runtime.stop()
+    with pytest.raises(mk.NotRunning):
+        await runtime.start()
+    await anyio.wait_all_tasks_blocked()
+    assert len(heard) == 1
