@@ -5,6 +5,7 @@ import json
 import os
 import shlex
 import socket
+import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -217,6 +218,18 @@ for folder, name in {[(str(path.parent), path.name) for path in paths]}:
                 stack.enter_context(socket.create_server(path.name, family=socket.AF_UNIX))
         assert limited([], code, visible=paths[:1])[0] == [True, False]
         assert limited("open", code, visible=paths[:1])[0] == [True, True]
+
+
+def test_the_command_line_takes_hosts_and_shows_a_refusal(server, tmp_path):
+    code = f"open('result', 'w').write(get('http://{server.address}')); get('http://bad.test')"
+    (tmp_path / "script.py").write_text(PRELUDE + code)
+    prompt = f"[[run {shlex.quote(sys.executable)} -S script.py]]"
+    command = [sys.executable, "-m", "meshkit_host.cli", "run", "demo", prompt, "--approve", "all"]
+    done = subprocess.run(
+        [*command, "--allow-host", server.address], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert "the network limit refused bad.test" in done.stderr
+    assert (tmp_path / "result").read_text() == "served"
 
 
 @pytest.mark.anyio

@@ -8,7 +8,7 @@ import meshkit as mk
 from .._settings_files import read_object
 from ._store import config_folder
 
-_OWN = ("api.anthropic.com", "claude.ai", "platform.claude.com", "console.anthropic.com")
+_OWN = ("api.anthropic.com", "claude.ai", "platform.claude.com")
 
 
 def hosts(launch: mk.Launch) -> Iterator[str | None]:

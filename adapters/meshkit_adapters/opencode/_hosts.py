@@ -10,7 +10,7 @@ from ._setup import folder
 
 
 def hosts(launch: mk.Launch) -> Iterator[str | None]:
-    yield from ("https://opencode.ai", "https://models.dev")
+    yield from ("https://opencode.ai", "https://models.opencode.ai")
     yield from vendor_urls(launch, signed_in=read_object(folder(launch, "DATA") / "auth.json"))
     for name in ("opencode.json", "opencode.jsonc"):
         yield from values_of(read_object(folder(launch, "CONFIG") / name, "provider"), "baseURL")
