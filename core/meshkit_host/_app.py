@@ -13,6 +13,7 @@ from starlette.types import Receive, Scope, Send
 
 from meshkit_host._agents.routes import routes as agents
 from meshkit_host._approvals.routes import routes as approvals
+from meshkit_host._attachments.routes import routes as attachments
 from meshkit_host._host import Host, open_host
 from meshkit_host._http.errors import HANDLERS
 from meshkit_host._http.gate import Gate
@@ -23,6 +24,8 @@ from meshkit_host._messages.routes import routes as messages
 from meshkit_host._observation.routes import routes as observation
 from meshkit_host._operations.metrics import Metrics
 from meshkit_host._operations.routes import routes as operations
+from meshkit_host._plan.routes import routes as plan
+from meshkit_host._plugins.loading import Plugins
 from meshkit_host._runtimes.routes import routes as runtimes
 from meshkit_host._sessions.routes import routes as sessions
 from meshkit_host._settings import Settings
@@ -33,6 +36,8 @@ ROUTERS = (
     logins,
     sessions,
     messages,
+    attachments,
+    plan,
     runtimes,
     inputs,
     approvals,
@@ -63,6 +68,7 @@ class HostApp:
         api.openapi = functools.cache(lambda: describe(api))  # type: ignore[method-assign]
         for routes in ROUTERS:
             api.include_router(routes)
+        self._plugins = api.state.plugins = Plugins(api, settings.plugins)
         if settings.allowed_origins:
             api.add_middleware(
                 CORSMiddleware,
@@ -81,8 +87,10 @@ class HostApp:
         """Open the home and reconcile. On leaving, drain and close it."""
         async with open_host(self._settings, self._metrics) as self._api.state.host:
             try:
+                self._plugins.start(self._api.state.host.database)
                 yield
             finally:
+                await self._plugins.stop()
                 self._api.state.host = None
 
     async def drain(self, *, timeout: float | None = None) -> None:
@@ -90,6 +98,7 @@ class HostApp:
 
         A server waits for open streams before it ends the lifespan, so call this first.
         """
+        await self._plugins.stop()
         if host := self._host:
             await host.drain(self._settings.drain_timeout if timeout is None else timeout)
 

@@ -1,6 +1,7 @@
 """A typed client for a meshkit host. Start with `Client` or `SyncClient`."""
 
 from meshkit._wire.agents import AdapterSettings, AuthStatus, Preset, Profile
+from meshkit._wire.attachments import Attachment
 from meshkit._wire.inputs import Input, InputList
 from meshkit._wire.messages import (
     ApprovalItem,
@@ -11,6 +12,7 @@ from meshkit._wire.messages import (
     UiSnapshot,
     UiUpsert,
 )
+from meshkit._wire.plan import Plan, Todo
 from meshkit._wire.runtimes import MeshSession
 from meshkit._wire.sessions import OriginHint, Session, SessionList
 from meshkit._wire.state import StateEvent, StateSnapshot
@@ -31,6 +33,7 @@ __all__ = [
     "AdapterSettings",
     "AgentUsage",
     "ApprovalItem",
+    "Attachment",
     "AuthStatus",
     "Client",
     "Conflict",
@@ -45,6 +48,7 @@ __all__ = [
     "MessagePage",
     "NotFound",
     "OriginHint",
+    "Plan",
     "Preset",
     "Profile",
     "RemoteAgent",
@@ -54,6 +58,7 @@ __all__ = [
     "StateSnapshot",
     "SyncClient",
     "SyncRemoteAgent",
+    "Todo",
     "UiRemove",
     "UiSnapshot",
     "UiUpsert",

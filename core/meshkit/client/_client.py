@@ -18,6 +18,7 @@ from meshkit.client._agent import RemoteAgent, SyncRemoteAgent
 from meshkit.client._agents import Agents
 from meshkit.client._approving import Approver
 from meshkit.client._http import PATIENCE, TIMEOUT, Http
+from meshkit.client._plan import Plans
 from meshkit.client._runtimes import Runtimes
 from meshkit.client._sessions import Sessions
 from meshkit.client._subject import Mode
@@ -41,6 +42,7 @@ class _Subjects(Generic[Mode]):
     def __init__(self, http: Http, loop: Mode) -> None:
         self._http = http
         self.agents: Agents[Mode] = Agents(http, loop)
+        self.plan: Plans[Mode] = Plans(http, loop)
         self.runtimes: Runtimes[Mode] = Runtimes(http, loop)
         self.sessions: Sessions[Mode] = Sessions(http, loop)
 

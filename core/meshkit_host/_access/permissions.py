@@ -17,6 +17,7 @@ class Permission(StrEnum):
     READ_SESSION = "session.read"
     MANAGE_SESSION = "session.manage"
     POST_MESSAGE = "session.post"
+    CHANGE_PLAN = "plan.change"
     LAUNCH = "runtime.launch"
     OBSERVE = "runtime.observe"
     CONTROL = "runtime.control"
@@ -29,6 +30,8 @@ class Caller:
     permissions: frozenset[Permission]
     transport: Transport
     """It follows from the route and the credential, never from what the request says."""
+    instance_id: str | None = None
+    """Which configured instance of a client this is. It goes into the origin of its sessions."""
 
 
 OPERATOR = Caller("operator", frozenset(Permission), "http")

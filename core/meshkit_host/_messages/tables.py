@@ -12,6 +12,7 @@ messages = Table(
     Column("role", String, nullable=False),
     Column("text", Document, nullable=False),
     Column("producer", Document, nullable=False),
+    Column("attachments", Document),
     Column("reply_to_message_id", String),
     Column("idempotency_key", String),
     # The batch of deliveries that it came of, if any.

@@ -1,0 +1,73 @@
+"""`client.plan`: a session's todos."""
+
+from enum import Enum
+
+from meshkit._ids import new_id
+from meshkit._wire import plan as wire
+from meshkit.client._http import build, segment
+from meshkit.client._sessions import ORIGIN, session_path
+from meshkit.client._subject import Mode, Subject, call
+
+
+class _Unchanged(Enum):
+    ASSIGNEE = "unchanged"
+
+
+class Plans(Subject[Mode]):
+    """`update` and `remove` take a todo as last read. A change since then is a `Conflict`."""
+
+    @call
+    async def get(self, session: str) -> wire.Plan:
+        path = session_path(session, "/plan")
+        return (await self._http.request("GET", path, wire.PlanReply)).plan
+
+    @call
+    async def add(
+        self,
+        session: str,
+        text: str,
+        *,
+        status: wire.TodoStatus | None = None,
+        assignee: str | None = None,
+    ) -> wire.Todo:
+        """`assignee` is the id of one of the project's members."""
+        fields = {"text": text, "status": status, "assignee_project_member_id": assignee}
+        body = build(wire.NewTodo, **fields, **_request())
+        path = session_path(session, "/plan/todos")
+        reply = await self._http.request("POST", path, wire.TodoReply, body=body, repeatable=True)
+        return reply.todo
+
+    @call
+    async def update(
+        self,
+        todo: wire.Todo,
+        *,
+        text: str | None = None,
+        status: wire.TodoStatus | None = None,
+        assignee: str | _Unchanged | None = _Unchanged.ASSIGNEE,
+    ) -> wire.Todo:
+        """An `assignee` of None clears it."""
+        patch = {
+            name: value for name, value in [("text", text), ("status", status)] if value is not None
+        }
+        assigned = {} if assignee is _Unchanged.ASSIGNEE else {"assigneeProjectMemberId": assignee}
+        body = build(
+            wire.TodoChange, patch=patch | assigned, expected_version=todo.version, **_request()
+        )
+        path = _path(todo)
+        reply = await self._http.request("PATCH", path, wire.TodoReply, body=body, repeatable=True)
+        return reply.todo
+
+    @call
+    async def remove(self, todo: wire.Todo) -> None:
+        body = build(wire.TodoRemoval, expected_version=todo.version, **_request())
+        path = _path(todo)
+        await self._http.request("DELETE", path, wire.TodoDeleted, body=body, repeatable=True)
+
+
+def _path(todo: wire.Todo) -> str:
+    return session_path(todo.session_id, f"/plan/todos/{segment(todo.id)}")
+
+
+def _request() -> dict[str, object]:
+    return {"request_id": new_id("idem"), "origin": ORIGIN}

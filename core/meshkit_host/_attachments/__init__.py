@@ -1,0 +1,1 @@
+"""Files that go with messages: taking them in, keeping copies and serving them."""

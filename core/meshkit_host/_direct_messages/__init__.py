@@ -1,0 +1,1 @@
+"""Messages between two members, which nobody else is shown."""

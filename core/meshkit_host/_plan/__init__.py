@@ -1,0 +1,1 @@
+"""A session's Plan: todos that people and members keep together."""

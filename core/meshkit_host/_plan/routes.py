@@ -1,0 +1,56 @@
+from typing import Annotated
+
+from meshkit._wire.plan import NewTodo, PlanReply, TodoChange, TodoDeleted, TodoRemoval, TodoReply
+from meshkit_host._access.permissions import Caller, Permission
+from meshkit_host._http.routing import ThisHost, needs, router
+from meshkit_host._plan import rules
+from meshkit_host._requests.rules import Change
+
+routes = router("/v1/sessions/{session_id}/plan", "plan")
+_Planner = Annotated[Caller, needs(Permission.CHANGE_PLAN)]
+
+
+@routes.get("", dependencies=[needs(Permission.READ_SESSION)])
+async def get_plan(host: ThisHost, session_id: str) -> PlanReply:
+    with host.database.read() as tx:
+        return PlanReply(plan=rules.get_plan(tx, session_id))
+
+
+@routes.post("/todos")
+async def add_todo(caller: _Planner, host: ThisHost, session_id: str, body: NewTodo) -> TodoReply:
+    def add() -> TodoReply:
+        return TodoReply(todo=rules.add_todo(tx, session_id, body, author))
+
+    with host.database.write() as tx:
+        author = rules.client_author(tx, session_id, caller.transport, body.origin)
+        return Change.of(session_id, caller.id, body.request_id, body).once(tx, TodoReply, add)
+
+
+@routes.patch("/todos/{todo_id}")
+async def change_todo(
+    caller: _Planner, host: ThisHost, session_id: str, todo_id: str, body: TodoChange
+) -> TodoReply:
+    def patch() -> TodoReply:
+        version = body.expected_version
+        return TodoReply(
+            todo=rules.change_todo(tx, session_id, todo_id, version, body.patch, author)
+        )
+
+    change = Change.of(session_id, caller.id, body.request_id, body, todo_id)
+    with host.database.write() as tx:
+        author = rules.client_author(tx, session_id, caller.transport, body.origin)
+        return change.once(tx, TodoReply, patch)
+
+
+@routes.delete("/todos/{todo_id}")
+async def delete_todo(
+    caller: _Planner, host: ThisHost, session_id: str, todo_id: str, body: TodoRemoval
+) -> TodoDeleted:
+    def delete() -> TodoDeleted:
+        rules.delete_todo(tx, session_id, todo_id, body.expected_version, author)
+        return TodoDeleted(todo_id=todo_id)
+
+    change = Change.of(session_id, caller.id, body.request_id, body, todo_id)
+    with host.database.write() as tx:
+        author = rules.client_author(tx, session_id, caller.transport, body.origin)
+        return change.once(tx, TodoDeleted, delete)

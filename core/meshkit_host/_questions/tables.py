@@ -1,0 +1,19 @@
+from sqlalchemy import Column, String, Table
+
+from meshkit_host._members.tables import member_column
+from meshkit_host._sessions.tables import session_column
+from meshkit_host._store.schema import Document, metadata
+
+clarifications = Table(
+    "clarifications",
+    metadata,
+    Column("id", String, primary_key=True),
+    session_column(index=True),
+    member_column(),
+    Column("questions", Document, nullable=False),
+    Column("status", String, nullable=False),
+    Column("answer", Document),
+    # Until then the member's tool call waits, and takes the answer without a new turn.
+    Column("awaited_until", String),
+    Column("created_at", String, nullable=False),
+)

@@ -1,0 +1,1 @@
+"""Request ids, by which a caller may safely repeat a change to a session."""
