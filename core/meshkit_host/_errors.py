@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from meshkit import _errors as core
+from meshkit import client
 from meshkit._errors import MeshkitError
 from meshkit._wire.errors import Details, Failure
 
@@ -87,6 +88,9 @@ _VERDICTS: dict[type, Verdict] = {
     Unavailable: Verdict(503, "UNAVAILABLE", retryable=True),
     StoreError: Verdict(503, "STORAGE_FAILED", retryable=True),
     core.JournalError: Verdict(503, "STORAGE_FAILED", retryable=True),
+    client.AccessDenied: Verdict(403, "FORBIDDEN"),
+    client.NotFound: Verdict(404, "NOT_FOUND"),
+    client.Conflict: Verdict(409, "CONFLICT"),
     MeshkitError: Verdict(500, "INTERNAL"),
 }
 
@@ -95,6 +99,8 @@ def verdict_on(error: MeshkitError) -> Verdict:
     verdict = next(_VERDICTS[kind] for kind in type(error).__mro__ if kind in _VERDICTS)
     if isinstance(error, Refusal) and error.code:
         return verdict._replace(code=error.code)
+    if isinstance(error, client.HostError) and error.status and error.code:  # Through a plugin.
+        return Verdict(error.status, error.code, retryable=error.status in (429, 502, 503))
     return verdict
 
 

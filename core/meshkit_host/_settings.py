@@ -1,7 +1,7 @@
 """What a host can be told. docs/host.md describes each setting."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -22,6 +22,8 @@ class Settings:
     """The operator's token. With none, it is kept in the home's `operator.token`."""
     adapters: Sequence[Adapter] = ()
     """Adapters to offer besides, or in place of, the installed ones."""
+    plugins: Mapping[str, object | None] = field(default_factory=dict)
+    """Plugins by name, besides or in place of the installed ones. None leaves one out."""
 
     allowed_hosts: Sequence[str] = ()
     """Names that the host may be reached by, besides `localhost` and IP addresses."""

@@ -26,6 +26,7 @@ Query = Mapping[str, str | int | bool | None]
 
 PATIENCE = 60.0
 TIMEOUT = 120.0
+LONGEST_PAUSE = 2.0
 _CONNECT_TIMEOUT = 10.0
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout)
 # An idle connection is dropped well before the server would drop it under a request.
@@ -66,17 +67,23 @@ class Busy(Exception):
 class Backoff:
     """Pauses that double, with jitter so that clients don't return all at once."""
 
-    def __init__(self, longest: float = 2.0) -> None:
-        self._longest = longest
+    def __init__(self) -> None:
         self._next = 0.02
 
     async def pause(self) -> None:
         await anyio.sleep(self._next * random.uniform(0.5, 1))
-        self._next = min(2 * self._next, self._longest)
+        self._next = min(2 * self._next, LONGEST_PAUSE)
 
 
 class Http:
-    def __init__(self, locate: Callable[[], Address], *, patience: float, timeout: float) -> None:
+    def __init__(
+        self,
+        locate: Callable[[], Address],
+        *,
+        patience: float,
+        timeout: float,
+        transport: httpx.AsyncBaseTransport | None = None,
+    ) -> None:
         self.closed = False
         self._locate = locate
         self.address = locate()
@@ -85,7 +92,9 @@ class Http:
         self._reached = False
         self._tasks: set[anyio.CancelScope] = set()
         self._task_ended = Signal()
-        self._pool = httpx.AsyncClient(limits=_LIMITS, trust_env=not self.address.is_local)
+        self._pool = httpx.AsyncClient(
+            limits=_LIMITS, trust_env=not self.address.is_local, transport=transport
+        )
 
     async def aclose(self) -> None:
         self.closed = True

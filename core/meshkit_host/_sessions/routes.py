@@ -31,7 +31,7 @@ async def create_session(
     once: Once,
     body: NewSession,
 ) -> SessionCreated:
-    origin = stamp(caller.transport, body.origin)
+    origin = stamp(caller.transport, body.origin, instance_id=caller.instance_id)
 
     def create() -> SessionCreated:
         session_id = rules.create_session(tx, title=body.title, cwd=body.cwd, origin=origin)

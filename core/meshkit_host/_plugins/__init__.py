@@ -1,0 +1,1 @@
+"""Finding plugins, and what the host offers them."""

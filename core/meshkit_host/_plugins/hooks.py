@@ -1,0 +1,27 @@
+"""What the host asks of a plugin. Each hook is optional, and takes the arguments that it names."""
+
+from collections.abc import Sequence
+
+import pluggy
+from fastapi import APIRouter, Request
+
+from meshkit_host._access.permissions import Caller
+from meshkit_host._plugins.plugin_host import PluginHost
+
+PROJECT = "meshkit_host"
+hookimpl = pluggy.HookimplMarker(PROJECT)
+_hookspec = pluggy.HookspecMarker(PROJECT)
+
+
+class Hooks:
+    @_hookspec(firstresult=True)
+    def meshkit_routes(self) -> Sequence[APIRouter] | None:
+        """Routers made with `router`. They can't replace a route of the host's."""
+
+    @_hookspec(firstresult=True)
+    async def meshkit_identify(self, host: PluginHost, request: Request) -> Caller | None:
+        """Who sent a request that has none of the host's tokens, if it has your credential."""
+
+    @_hookspec(firstresult=True)
+    async def meshkit_run(self, host: PluginHost) -> None:
+        """Background work. It is cancelled when the host drains, and restarted if it raises."""

@@ -1,0 +1,126 @@
+"""Loading plugins and calling their hooks, so that a broken one harms nothing else."""
+
+import functools
+import importlib.metadata
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import anyio
+import pluggy
+from fastapi import APIRouter, Depends, FastAPI, Request
+from fastapi.openapi.utils import get_openapi
+
+from meshkit._errors import MeshkitError
+from meshkit._tasks import detach
+from meshkit_host._access.permissions import Caller
+from meshkit_host._http.routing import ThisHost, is_guarded
+from meshkit_host._operations.logs import log
+from meshkit_host._plugins.hooks import PROJECT, Hooks
+from meshkit_host._plugins.plugin_host import PluginHost
+from meshkit_host._store.database import Database
+
+GROUP = "meshkit.plugins"
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 60.0
+
+
+@dataclass(frozen=True)
+class _Plugin:
+    name: str
+    hooks: pluggy.HookRelay
+    routers: Sequence[APIRouter]
+
+
+class Plugins:
+    def __init__(self, api: FastAPI, given: Mapping[str, object | None]) -> None:
+        self._api = api
+        self._plugins: list[_Plugin] = []
+        self._work: list[tuple[anyio.CancelScope, anyio.Event]] = []
+        for name, find in sorted(_offers(given).items()):
+            try:
+                self._include(_load(name, find()))
+            except (Exception, SystemExit) as exc:
+                _report("plugin not loaded", name, cause=f"{type(exc).__name__}: {exc}")
+
+    def start(self, database: Database) -> None:
+        for plugin in self._plugins:
+            if plugin.hooks.meshkit_run.get_hookimpls():
+                host = PluginHost(plugin.name, self._api, database)
+                self._work.append(work := (anyio.CancelScope(), anyio.Event()))
+                detach(functools.partial(_keep_running, plugin, host, *work))
+
+    async def stop(self) -> None:
+        """Safe to repeat."""
+        for scope, _ in self._work:
+            scope.cancel()
+        with anyio.move_on_after(5, shield=True):
+            for _, ended in self._work:
+                await ended.wait()
+
+    async def identify(self, database: Database, request: Request) -> Caller | None:
+        for plugin in self._plugins:
+            host = PluginHost(plugin.name, self._api, database)
+            try:
+                asking = plugin.hooks.meshkit_identify(host=host, request=request)
+                if isinstance(caller := asking and await asking, Caller):
+                    return caller
+            except MeshkitError:
+                raise  # It knows the credential, and refuses it.
+            except Exception:
+                _report("plugin failed to identify a caller", plugin.name)
+        return None
+
+    def _include(self, plugin: _Plugin) -> None:
+        async def introduce(request: Request, host: ThisHost) -> None:
+            request.state.plugin_host = PluginHost(plugin.name, self._api, host.database)
+
+        for routes in plugin.routers:
+            self._api.include_router(routes, dependencies=[Depends(introduce)])
+        self._plugins.append(plugin)
+
+
+def _offers(given: Mapping[str, object | None]) -> dict[str, Callable[[], object]]:
+    installed = importlib.metadata.entry_points(group=GROUP)
+    offers = {offer.name: offer.load for offer in installed if offer.name not in given}
+    return offers | {
+        name: functools.partial(given.get, name) for name in given if given[name] is not None
+    }
+
+
+def _load(name: str, plugin: object) -> _Plugin:
+    manager = pluggy.PluginManager(PROJECT)
+    manager.add_hookspecs(Hooks)
+    manager.register(plugin, name)
+    manager.check_pending()
+    if not (hooks := manager.get_hookcallers(plugin)):
+        raise TypeError("it has no hook; mark each with @meshkit_host.plugins.hookimpl")
+    for hook in hooks:
+        waits = inspect.iscoroutinefunction(getattr(Hooks, hook.name))
+        if any(inspect.iscoroutinefunction(i.function) != waits for i in hook.get_hookimpls()):
+            raise TypeError(f"{hook.name} must be written with `{'async ' if waits else ''}def`")
+    routers = list(manager.hook.meshkit_routes() or ())
+    routes = [route for router in routers for route in router.routes]
+    if not all(map(is_guarded, routes)):
+        raise TypeError("every route must be declared on a meshkit_host.plugins.router")
+    get_openapi(title=name, version="0", routes=routes)  # Or it would break the whole document.
+    return _Plugin(name, manager.hook, routers)
+
+
+async def _keep_running(
+    plugin: _Plugin, host: PluginHost, scope: anyio.CancelScope, ended: anyio.Event
+) -> None:
+    pause = _FIRST_PAUSE
+    with scope:
+        while True:
+            try:
+                await plugin.hooks.meshkit_run(host=host)
+                break
+            except (Exception, SystemExit):
+                _report("plugin's background work failed", plugin.name)
+            await anyio.sleep(pause)
+            pause = min(2 * pause, _LONGEST_PAUSE)
+    ended.set()
+
+
+def _report(what: str, plugin: str, **fields: str) -> None:
+    log.exception(what, extra={"fields": {"plugin": plugin, **fields}})

@@ -1,0 +1,3 @@
+from tests.host.conftest import api, home
+
+__all__ = ["api", "home"]
