@@ -43,11 +43,12 @@ class Deciders:
         self._policy = policy
         self._timeout = timeout
         self._answer = answer
-        self._scopes: dict[str, anyio.CancelScope] = {}
+        self._scopes: dict[str, anyio.CancelScope | None] = {}
 
     def open(self, approval: Approval) -> None:
-        self._scopes[approval.id] = scope = anyio.CancelScope()
-        detach(lambda: self._decide(approval, scope))
+        # This may run in a callback of the event loop, where anyio can't make a scope.
+        self._scopes[approval.id] = None
+        detach(lambda: self._decide(approval))
 
     def close(self, approval_id: str) -> None:
         if scope := self._scopes.pop(approval_id, None):
@@ -57,9 +58,10 @@ class Deciders:
         for approval_id in list(self._scopes):
             self.close(approval_id)
 
-    async def _decide(self, approval: Approval, scope: anyio.CancelScope) -> None:
+    async def _decide(self, approval: Approval) -> None:
         if approval.id not in self._scopes:
             return
+        self._scopes[approval.id] = scope = anyio.CancelScope()
         with scope, suppress(ApprovalExpired):
             answer = await decide(self._policy, approval, self._timeout)
             if approval.id in self._scopes:

@@ -190,3 +190,12 @@ async def test_cancelling_at_any_moment_leaves_no_process(tmp_path, delay):
         async with mk.connect(TOY, cwd=tmp_path) as agent:
             await (await agent.send(HANG)).wait()
     assert set(psutil.Process().children(recursive=True)) <= before
+
+
+def test_approvals_work_on_a_loop_that_anyio_did_not_start(tmp_path):
+    async def main():
+        async with mk.connect(TOY, cwd=tmp_path, approvals="allow") as agent:
+            turn = await agent.send(script(ASK, ECHO_ANSWER, END))
+            return [event.approval async for event in turn if event.approval]
+
+    assert asyncio.run(main()) == ["allowed"]
