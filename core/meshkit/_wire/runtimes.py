@@ -33,6 +33,11 @@ class Termination(Model):
     exit_code: int | None = None
     error: Maybe[Failure] = None
 
+    @property
+    def with_its_host(self) -> bool:
+        """Nothing was wrong with the runtime, and nobody stopped it."""
+        return self.error is not None and self.error.code in ("HOST_SHUT_DOWN", "HOST_LOST")
+
 
 class Lifecycle(Model):
     state: LifecycleState

@@ -20,12 +20,11 @@ from meshkit.client._http import Http, build, segment
 from meshkit.client._listener import IsOver, Listener
 
 T = TypeVar("T")
-_HOST_WENT = ("HOST_SHUT_DOWN", "HOST_LOST")
 
 
 def _ended_with_its_host(runtime: wire.MeshSession) -> bool:
     termination = runtime.lifecycle.termination
-    return bool(termination and termination.error and termination.error.code in _HOST_WENT)
+    return termination is not None and termination.with_its_host
 
 
 class RuntimeRoutes:

@@ -6,6 +6,7 @@ from meshkit._wire.sessions import Transport
 from meshkit_host._agents.rules import get_enabled_agent
 from meshkit_host._errors import as_failure
 from meshkit_host._host import Host
+from meshkit_host._runtimes import records
 from meshkit_host._runtimes.hosted import HostedRuntime
 from meshkit_host._runtimes.plans import LaunchPlan
 from meshkit_host._sessions.origin import require_authority
@@ -30,6 +31,12 @@ async def steer(host: Host, runtime: Row, text: str, transport: Transport) -> No
     with host.database.read() as tx:
         require_authority(get_session(tx, runtime.session_id), transport)
     await host.runtimes.get(runtime.id).process.steer(text)
+
+
+async def stop(host: Host, runtime: Row) -> None:
+    await host.runtimes.stop(runtime)
+    with host.database.write() as tx:
+        records.give_up(tx, records.get_runtime(tx, runtime.session_id, runtime.id))
 
 
 async def interrupt(hosted: HostedRuntime) -> None:

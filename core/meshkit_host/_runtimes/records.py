@@ -144,6 +144,12 @@ def end(tx: Transaction, runtime_id: str, termination: Termination, usage: Usage
     _announce(tx, runtime, "mesh.exited", termination=ending)
 
 
+def give_up(tx: Transaction, runtime: Row) -> None:
+    """One that ended with its host now counts as stopped, so that no client waits for a resume."""
+    if runtime.termination and Termination.model_validate(runtime.termination).with_its_host:
+        end(tx, runtime.id, Termination(kind="stopped", at=now()), usage_of(runtime))
+
+
 def _change(tx: Transaction, runtime_id: str, **values: Any) -> Row:
     update = runtimes.update().values(**values, revision=runtimes.c.revision + 1, updated_at=now())
     runtime: Row = tx.first(update.filter_by(id=runtime_id).returning(runtimes))

@@ -107,7 +107,7 @@ async def resize_terminal(host: ThisHost, runtime: ThisRuntime, body: TerminalSi
 @routes.post(f"{RUNTIME_PATH}/stop", dependencies=_CONTROL)
 async def stop_runtime(host: ThisHost, runtime: ThisRuntime) -> Ok:
     """Ends the process and all that it started, and cancels queued input. Safe to repeat."""
-    await host.runtimes.stop(runtime)
+    await controls.stop(host, runtime)
     return Ok()
 
 
