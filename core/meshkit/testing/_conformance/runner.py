@@ -1,8 +1,10 @@
 """Runs the check in a child process, which may lose its environment and network, or be killed."""
 
+import ctypes
 import multiprocessing
 import os
 import signal
+import sys
 import tempfile
 import traceback
 import warnings
@@ -36,6 +38,7 @@ from meshkit.testing._network import leave_network
 
 TIMEOUT = 15.0
 TIME_LIMIT = 90.0
+_PR_SET_CHILD_SUBREAPER = 36
 # Shares of the time limit. What follows the scenario is for stopping, playback and the report.
 _SCENARIO, _ALARM, _KILL = 0.8, 0.92, 0.95
 
@@ -117,6 +120,9 @@ def _child(subject: Subject, folder: Path, parent: Connection) -> None:
 
 def _check(subject: Subject, folder: Path) -> ConformanceReport:
     offline = leave_network()
+    if sys.platform == "linux":
+        # Orphans then come to us, so a daemon that the adapter starts is found too.
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     with scripted_model() as model, closing(SqliteJournal()) as journal:
         setting = Setting(subject, folder, model.url)
         scenario = Scenario(subject, setting, model, journal)

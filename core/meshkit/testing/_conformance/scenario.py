@@ -160,7 +160,7 @@ class Scenario:
             events = events_of(run.runtime.epoch, head)
             return not run.runtime.turn or any(e.kind == "assistant-message" for e in events)
 
-        if self.model.requests:
+        if self.setting.scripted and self.model.requests:
             await self.clock.until(lambda: len(self.model.requests) > calls or speaking())
             await self.clock.until(speaking, 2)
         elif "hang" in self.setting.prompts:

@@ -8,9 +8,11 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import MappingProxyType
+from typing import get_args
 
 from meshkit._adapter import Adapter
 from meshkit._errors import InvalidOption
+from meshkit._events import EventKind
 from meshkit._hooks import Offline
 from meshkit._launch import Launch
 from meshkit._options import StrPath, _command, prepare_launch
@@ -27,6 +29,7 @@ SCRIPTED_PROMPTS: Mapping[str, str] = MappingProxyType(
     }
 )
 SITUATIONS = (*SCRIPTED_PROMPTS, "tool", "approval")
+_UNSTORED = (*get_args(EventKind), "interrupted", "failed", "denied", "steered", "ids")
 _INHERITED = ("PATH", "LANG", "LC_ALL", "TERM", "TZ", "USER", "LOGNAME", "TMPDIR", "VIRTUAL_ENV")
 _CANARIES = ("DEPLOY_TOKEN", "MESHKIT_TOKEN", "DATABASE_URL")
 
@@ -83,6 +86,10 @@ class Setting:
         check_prompts(self.prompts)
         self.scripted = self.prompts.get("reply") == SCRIPTED_PROMPTS["reply"]
         self.not_stored = frozenset({*offline.not_stored, *subject.not_stored})
+        if unknown := self.not_stored.difference(_UNSTORED):
+            raise InvalidOption(
+                f"{min(unknown)!r} can't be declared as not stored; use {', '.join(_UNSTORED)}"
+            )
         self.command = _anchored(_command(adapter, subject.command or offline.command))
         self.env = {**_import_path(self.command), **offline.env, **given, "HOME": str(home)}
 

@@ -52,7 +52,10 @@ def bad_records(scenario: Scenario) -> None:
             spoiled.append(Read(step.at, junk))
     if len(spoiled) == len(tape):
         raise Untried("the program wrote no whole line")
-    _require_same(expected, _play(scenario, spoiled), "with bad records in between", spoiled)
+    found = _play(scenario, spoiled)
+    if terminal:  # There, whatever is printed may be shown as text.
+        expected, found = ([s for s in run if s[0] == "turn-end"] for run in (expected, found))
+    _require_same(expected, found, "with bad records in between", spoiled)
 
 
 def crash(scenario: Scenario) -> None:

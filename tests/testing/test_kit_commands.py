@@ -1,0 +1,121 @@
+"""`meshkit check`, `new-adapter` and `record`, as their users run them."""
+
+import json
+import os
+import shlex
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from meshkit.testing import replay
+from tests import pages
+from tests.host.cli.commands import json_lines, meshkit
+
+ACP_AGENT = """
+import json, sys, time
+
+def send(**frame):
+    print(json.dumps({"jsonrpc": "2.0", **frame}), flush=True)
+
+fault, waiting = sys.argv[1], None
+for frame in map(json.loads, sys.stdin):
+    method = frame.get("method")
+    if method == "initialize":
+        send(id=frame["id"], result={"protocolVersion": 1, "agentCapabilities": {}})
+    elif method == "session/new":
+        send(id=frame["id"], result={"sessionId": "S"})
+    elif method == "session/prompt":
+        chunk = {"sessionUpdate": "agent_message_chunk", "content": {"type": "text", "text": "hi"}}
+        send(method="session/update", params={"sessionId": "S", "update": chunk})
+        waiting = frame["id"]
+        if fault != "never-ends" and "Count" not in json.dumps(frame):
+            send(id=waiting, result={"stopReason": "end_turn"})
+    elif method == "session/cancel" and fault == "none":
+        send(id=waiting, result={"stopReason": "cancelled"})
+"""
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_directory(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def check_acp(fault, *options, code):
+    Path("agent.py").write_text(ACP_AGENT)
+    command = shlex.join([sys.executable, "agent.py", fault])
+    return meshkit("check", "acp", "--command", command, *options, code=code)
+
+
+def test_an_acp_program_is_checked_with_no_prompts():
+    [report] = json_lines(check_acp("none", "--json", code=0))
+    verdicts = {result["rule"]: result["status"] for result in report["results"]}
+    assert (verdicts["interrupt"], verdicts["approvals"]) == ("passed", "skipped")
+
+
+@pytest.mark.parametrize(
+    ("fault", "rule"), [("ignores-cancel", "interrupt"), ("never-ends", "turns-end-once")]
+)
+def test_a_failure_names_the_rule_and_shows_the_frames(fault, rule):
+    output = check_acp(fault, "--timeout", "2", code=1).stdout
+    assert f"{rule} is broken" in output
+    assert '"method":"session/prompt"' in output
+    assert f"See docs/conformance.md#{rule}" in output
+
+
+@pytest.mark.parametrize(
+    ("arguments", "says"),
+    [
+        (["nobody"], "no adapter is named"),
+        (["acp"], "has no program of its own"),
+        (["acp", "--command", "no-such-program"], "is not on PATH"),
+        (["demo", "--prompt", "hello"], "SITUATION=TEXT"),
+    ],
+)
+def test_what_cannot_be_checked_is_no_broken_rule(arguments, says):
+    assert says in meshkit("check", *arguments, code=2).stderr
+
+
+def test_a_new_adapter_installs_and_passes_as_generated(tmp_path):
+    code = """
+        meshkit new-adapter acme-code
+        pip install ./acme-code
+        meshkit check acme-code > checked
+        cd acme-code && pytest -q
+    """
+    pages.run(pages.Script([pages.Block(1, "sh", code)], needs=[]), tmp_path)
+    checked = (tmp_path / "work/checked").read_text()
+    assert all(f"passed  {rule}" in checked for rule in ("approvals", "interrupt", "tools-pair"))
+    project = tomllib.loads((tmp_path / "work/acme-code/pyproject.toml").read_text())
+    assert project["project"]["dependencies"] == []
+
+
+@pytest.mark.parametrize(
+    "name", ["../up", "Acme", "a\n", 'a"b', "9lives", "a" * 41, "", "claude_code", "host"]
+)
+def test_an_awkward_name_is_refused(name):
+    said = meshkit("new-adapter", name, code=2).stderr
+    assert "can't name a provider" in said or "installed already" in said
+    assert list(Path().iterdir()) == []
+
+
+def test_an_existing_folder_is_left_alone():
+    Path("acme").mkdir()
+    assert "acme exists" in meshkit("new-adapter", "acme", code=2).stderr
+    assert list(Path("acme").iterdir()) == []
+
+
+def test_a_recording_is_masked_and_replays(monkeypatch):
+    monkeypatch.setenv("DEPLOY_TOKEN", "correct horse battery")
+    prompts = [f"[[say use correct horse battery in {os.environ['HOME']}/x]]", "[[run echo hi]]"]
+    meshkit("record", "demo", *prompts, "--approve", "all", "-o", "run.jsonl")
+    text = Path("run.jsonl").read_text()
+    assert not any(word in text for word in ("horse", "battery", os.environ["HOME"]))
+    assert {"wrote", "read"} <= {json.loads(line).get("step") for line in text.splitlines()}
+    events = replay("run.jsonl")
+    assert events[2].text == "use [masked] in /home/user/x"
+    assert [e.approval for e in events if e.kind == "tool-call"] == ["allowed"]
+    assert [e.reason for e in events if e.kind == "turn-end"] == ["completed"] * 2
+    assert "exists" in meshkit("record", "demo", "again", "-o", "run.jsonl", code=2).stderr
+    assert Path("run.jsonl").read_text() == text
