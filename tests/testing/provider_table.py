@@ -1,0 +1,76 @@
+"""Makes docs/providers.md from the adapters' own conformance classes."""
+
+import importlib
+import os
+import sys
+
+from meshkit.testing import AdapterConformance, leave_network
+from meshkit.testing._conformance.rules import RULES
+from tests.isolation import isolated
+from tests.support import REPOSITORY, TOOLS
+
+PAGE = REPOSITORY / "docs/providers.md"
+PROGRAMS = {"claude-code": "claude"} | {n: n for n in ("codex", "gemini", "opencode", "pi", "qwen")}
+PROVIDERS = [*PROGRAMS, "acp", "terminal", "demo"]
+MARKS = {"passed": "pass", "skipped": "-", "failed": "FAIL"}
+INTRODUCTION = """\
+# Providers
+
+`scripts/provider-table` writes this page from the results of the
+[conformance rules](conformance.md). The six vendors' programs run for real, against the
+[scripted model](scripted-model.md). `acp` drives an agent written with the official ACP Python SDK,
+and `terminal` drives `sh`.
+"""
+LEGEND = """\
+`-` marks a rule that couldn't be tried, because the provider doesn't claim what it is about, or its
+offline set-up has no prompt or no model for it. `meshkit check PROVIDER` gives the reason.
+"""
+
+
+def suite_of(provider):
+    module = importlib.import_module(
+        f"tests.adapters.{provider.replace('-', '_')}.test_conformance"
+    )
+    classes = (value for value in vars(module).values() if isinstance(value, type))
+    return next(c for c in classes if issubclass(c, AdapterConformance) and hasattr(c, "adapter"))()
+
+
+def row(*cells):
+    return f"| {' | '.join(cells)} |"
+
+
+def summary_row(report):
+    lists = (report.controls, report.features, report.not_stored)
+    link = f"[{report.provider}](providers/{report.provider}.md)"
+    return row(link, *(", ".join(names) or "-" for names in lists))
+
+
+def rule_link(rule):
+    return f"[{rule}](conformance.md#{rule})"
+
+
+def render(reports):
+    summary = [row("Provider", "Controls", "Features", "Not in its history"), row(*["---"] * 4)]
+    summary += map(summary_row, reports)
+    rules = [row("Rule", *PROVIDERS), row(*["---"] * (len(PROVIDERS) + 1))]
+    for rule in RULES:
+        rules.append(row(rule_link(rule.name), *(MARKS[r[rule.name].status] for r in reports)))
+    return "\n".join([INTRODUCTION, *summary, "", *rules, "", LEGEND])
+
+
+def main():
+    if not leave_network():
+        sys.exit("real programs run only in a network namespace, and none can be made")
+    path = isolated(os.environ, mirrors=TOOLS / "path")["PATH"]
+    os.environ["PATH"] = f"{TOOLS / 'bin'}{os.pathsep}{path}"
+    reports = []
+    for provider in PROVIDERS:
+        reports.append(report := suite_of(provider)._check())
+        if isinstance(report, str):
+            sys.exit(report)
+        print(provider, *report.failures, sep="\n", flush=True)
+    PAGE.write_text(render(reports))
+
+
+if __name__ == "__main__":
+    main()
