@@ -177,7 +177,9 @@ def _client(url, home):
 @contextmanager
 def in_thread(home, *, port=0, **settings):
     """Gives an `Api`. Its `inside(function)` calls that with the `Host`, on the host's loop."""
-    settings = {"adapters": [PUPPET, TOY], "drain_timeout": 0} | settings
+    # No keepalive comes soon enough to stop a read from timing out.
+    quiet = {"drain_timeout": 0, "keepalive_interval": 10 * PATIENCE}
+    settings = {"adapters": [PUPPET, TOY], **quiet, **settings}
     news = queue.SimpleQueue()
 
     def announce(url):
@@ -230,7 +232,8 @@ def in_process(home, *arguments, port=0, wrapper=()):
         subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=errors) as host,
     ):
         try:
-            assert (line := host.stdout.readline()), log.read_text()
+            line = host.stdout.readline()
+            assert line, log.read_text()
             with _client(json.loads(line)["url"], home) as api:
                 api.home, api.process, api.log = home, host, log
                 yield api

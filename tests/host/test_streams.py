@@ -161,6 +161,15 @@ def narrow_reader(runtime, route):
         yield reader
 
 
+def read_to_the_turns_end(reader, bytes_a_second=1e12):
+    tail = b""
+    while b"completed" not in tail:
+        piece = reader.recv(1 << 16)
+        assert piece, "the host dropped this reader"
+        tail = tail[-20:] + piece
+        time.sleep(len(piece) / bytes_a_second)
+
+
 def dropped(api):
     return "meshkit_dropped_subscribers_total 1.0" in api.get("/metrics").text
 
@@ -186,16 +195,13 @@ def test_a_stalled_reader_is_dropped_and_can_resume(home, route):
 def test_one_large_record_is_not_lag(home):
     with in_thread(home, stall_timeout=0.05) as api:
         runtime = api.start()
-        with narrow_reader(runtime, RAW) as reader, narrow_reader(runtime, RAW):
+        with narrow_reader(runtime, RAW) as reader:
             runtime.run(burst(1, 12_000_000))
             other = api.start()
             with narrow_reader(other, RAW):
                 other.run(burst(500, 40_000))
                 wait_until(lambda: dropped(api))
-            tail = b""
-            while b"completed" not in tail:
-                assert (piece := reader.recv(1 << 20))
-                tail = tail[-20:] + piece
+            read_to_the_turns_end(reader)
 
 
 def test_a_reader_far_behind_is_kept_while_it_takes_bytes(home):
@@ -203,8 +209,5 @@ def test_a_reader_far_behind_is_kept_while_it_takes_bytes(home):
         runtime = api.start()
         runtime.run(burst(500, 40_000))
         with narrow_reader(runtime, RAW) as reader:
-            tail = b""
-            while b"completed" not in tail:
-                assert (piece := reader.recv(1 << 16))
-                tail = tail[-20:] + piece
-                time.sleep(len(piece) / 6e6)  # So the whole takes longer than a stall may.
+            # At this pace the whole takes longer than a stall may.
+            read_to_the_turns_end(reader, bytes_a_second=6e6)

@@ -29,7 +29,7 @@ def replies_with(shape: Any) -> dict[str, Any]:
 
 def streams(shape: Any) -> dict[str, Any]:
     """The options of a route that returns an `EventStream`."""
-    return _options(EventStream, shape, "Server-sent events. The schema is that of each `data`.")
+    return _options(EventStream, shape, "Server-sent events. The schema is that of each one.")
 
 
 def _options(kind: type[Response], shape: Any, description: str) -> dict[str, Any]:
@@ -54,9 +54,17 @@ def describe(app: FastAPI) -> dict[str, Any]:
             replies.pop("422", None)
             replies["4XX"] = {"description": "Refused.", "content": error}
             replies["5XX"] = {"description": "The host or a provider failed.", "content": error}
-            for media in replies.get("200", {}).get("content", {}).values():
+            for kind, media in replies.get("200", {}).get("content", {}).items():
                 # FastAPI takes a reply that isn't its own JSON for a string.
                 if media["schema"].keys() & {"$ref", "anyOf"}:
                     media["schema"].pop("type", None)
+                if kind == EventStream.media_type:
+                    media["schema"] = _event_carrying(media["schema"])
     document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
     return document | {"security": [{"token": []}]}
+
+
+def _event_carrying(frame: dict[str, Any]) -> dict[str, Any]:
+    data = {"type": "string", "contentMediaType": "application/json", "contentSchema": frame}
+    fields = {"id": {"type": "string"}, "event": {"type": "string"}, "data": data}
+    return {"type": "object", "properties": fields, "required": ["event", "data"]}
