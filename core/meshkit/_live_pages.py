@@ -1,5 +1,8 @@
 """Paging backward through one epoch of the journal."""
 
+from collections.abc import Iterator
+
+from meshkit._cursor import MAX_POSITION
 from meshkit._epoch import Epoch
 from meshkit._events import Event
 from meshkit._frames import RawRecord, as_data
@@ -16,6 +19,13 @@ def events_before(epoch: Epoch, position: int, limit: int) -> tuple[list[Event],
     events = [epoch.with_appends(item, epoch.head) for item in reversed(stored)]
     more = stored and journal.events_before(epoch.id, stored[-1].born, 1, 0)
     return events, stored[-1].born if more else None
+
+
+def newest_first(epoch: Epoch) -> Iterator[Event]:
+    position: int | None = MAX_POSITION
+    while position is not None:
+        events, position = events_before(epoch, position, 100)
+        yield from reversed(events)
 
 
 def records_before(epoch: Epoch, position: int, limit: int) -> tuple[list[RawRecord], int | None]:

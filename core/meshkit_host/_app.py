@@ -14,18 +14,22 @@ from starlette.types import Receive, Scope, Send
 from meshkit_host._agents.routes import routes as agents
 from meshkit_host._approvals.routes import routes as approvals
 from meshkit_host._attachments.routes import routes as attachments
+from meshkit_host._deliveries.routes import routes as deliveries
 from meshkit_host._host import Host, open_host
 from meshkit_host._http.errors import HANDLERS
 from meshkit_host._http.gate import Gate
 from meshkit_host._http.openapi import describe
 from meshkit_host._inputs.routes import routes as inputs
 from meshkit_host._logins.routes import routes as logins
+from meshkit_host._members.routes import routes as members
+from meshkit_host._messages.routes import channel_routes as channels
 from meshkit_host._messages.routes import routes as messages
 from meshkit_host._observation.routes import routes as observation
 from meshkit_host._operations.metrics import Metrics
 from meshkit_host._operations.routes import routes as operations
 from meshkit_host._plan.routes import routes as plan
 from meshkit_host._plugins.loading import Plugins
+from meshkit_host._projects.routes import routes as projects
 from meshkit_host._runtimes.routes import routes as runtimes
 from meshkit_host._sessions.routes import routes as sessions
 from meshkit_host._settings import Settings
@@ -34,8 +38,12 @@ from meshkit_host._usage.routes import routes as usage
 ROUTERS = (
     agents,
     logins,
+    projects,
     sessions,
+    members,
     messages,
+    channels,
+    deliveries,
     attachments,
     plan,
     runtimes,
@@ -101,6 +109,9 @@ class HostApp:
         await self._plugins.stop()
         if host := self._host:
             await host.drain(self._settings.drain_timeout if timeout is None else timeout)
+
+    async def _sign_in_links(self, url: str) -> list[str]:
+        return await self._plugins.sign_in_links(self._host.database, url) if self._host else []
 
     @property
     def _host(self) -> Host | None:

@@ -12,12 +12,14 @@ from meshkit._tasks import detach
 from meshkit_host import _home
 from meshkit_host._access.credentials import Credentials
 from meshkit_host._agents.providers import Providers
+from meshkit_host._deliveries.dispatcher import Dispatcher
 from meshkit_host._errors import StoreError
 from meshkit_host._http.sse import Subscribers
 from meshkit_host._logins.rules import Logins
 from meshkit_host._observation.feeds import Feeds
 from meshkit_host._observation.streams import RawEncoder
 from meshkit_host._operations.metrics import Metrics
+from meshkit_host._projects.removal import purge_deleted_projects, remove_session_scopes
 from meshkit_host._runtimes.records import epochs_in_session
 from meshkit_host._runtimes.recovery import reconcile
 from meshkit_host._runtimes.supervisor import Supervisor
@@ -39,6 +41,7 @@ class Host:
         self.credentials = Credentials(_home.operator_token(settings.home, settings.token))
         self.providers = Providers(settings.adapters)
         self.runtimes = Supervisor(settings, database, journal, self.providers, metrics)
+        self.dispatcher = Dispatcher(settings, database, self.runtimes)
         self.feeds = Feeds(settings, journal, self.providers, self.runtimes)
         self.raw_encoder = RawEncoder()
         self.subscribers = Subscribers(settings, metrics)
@@ -55,16 +58,21 @@ class Host:
     async def keep_tidy(self) -> None:
         while not self._drained.is_set():
             self.runtimes.record_endings()
+            self.dispatcher.dispatch()
             with suppress(StoreError, JournalError):  # The disk is full, so try again later.
-                self._purge_deleted_sessions()
+                await self._purge_deleted_sessions()
+                await purge_deleted_projects(self.database, self.settings.home)
             await self.logins.drop_unattended()
             with anyio.move_on_after(_TIDY_SECONDS):
                 await self._drained.wait()
 
-    def _purge_deleted_sessions(self) -> None:
+    async def _purge_deleted_sessions(self) -> None:
         with self.database.read() as tx:
             due = {session: epochs_in_session(tx, session) for session in deleted_for_good(tx)}
         for session_id, epochs in due.items():
+            if self.runtimes.has_any_in(session_id):
+                continue
+            await remove_session_scopes(self.database, self.settings.home, session_id)
             # The journal first: the records are all that knows these epochs.
             for epoch in epochs:
                 self.journal.delete(epoch)
@@ -84,6 +92,7 @@ async def open_host(settings: Settings, metrics: Metrics) -> AsyncIterator[Host]
         reconcile(database, journal)
         host = Host(settings, metrics, database, journal)
         detach(host.keep_tidy)
+        detach(host.dispatcher.run)
         try:
             yield host
         finally:

@@ -7,6 +7,7 @@ from pydantic import Field
 from meshkit._wire.base import Maybe, MessageId, Model
 from meshkit._wire.runtimes import PendingApproval
 
+MAX_TEXT = 100_000
 Role = Literal["system", "user", "assistant", "tool"]
 
 
@@ -16,6 +17,9 @@ class Producer(Model):
     kind: Literal["user", "mesh-agent", "agent", "agent-facing-mcp", "channel", "system"]
     mesh_session_id: Maybe[str] = None
     agent_name: Maybe[str] = None
+    project_member_id: Maybe[str] = None
+    agent_display_name: Maybe[str] = None
+    """The member's name when it wrote this."""
     delivery_id: Maybe[str] = None
     subsystem: Maybe[str] = None
 
@@ -40,10 +44,12 @@ class Message(Model):
 
 
 class NewMessage(Model):
-    text: Annotated[str, Field(min_length=1, max_length=100_000)]
+    text: Annotated[str, Field(min_length=1, max_length=MAX_TEXT)]
     reply_to_message_id: Maybe[MessageId] = None
     generate: bool = True
     """If false, it is only recorded, and starts no turn."""
+    ambient_context: Maybe[Annotated[str, Field(max_length=20_000)]] = None
+    """The operator's guidance for the turns that this starts. It is no part of the message."""
 
 
 class Accepted(Model):
@@ -74,7 +80,20 @@ class MessageItem(Model):
     status: Literal["streaming", "done", "error"] = "done"
     producer: Producer
     agent_name: Maybe[str] = None
+    agent_display_name: Maybe[str] = None
     mesh_session_id: Maybe[str] = None
+    delivery_id: Maybe[str] = None
+    reply_to_message_id: Maybe[str] = None
+    created_at: str
+
+
+class SystemItem(Model):
+    """A notice from the host, such as that a member's turn has failed."""
+
+    kind: Literal["system"] = "system"
+    id: str
+    seq: str
+    text: str
     delivery_id: Maybe[str] = None
     reply_to_message_id: Maybe[str] = None
     created_at: str
@@ -87,7 +106,7 @@ class ApprovalItem(Model):
     approval: PendingApproval
 
 
-UiItem = MessageItem | ApprovalItem
+UiItem = MessageItem | SystemItem | ApprovalItem
 
 
 class UiPage(Model):

@@ -19,9 +19,11 @@ deliveries = Table(
     Column("starts_turn", Boolean, nullable=False),
     # How many members in a row have passed the word on since a person spoke.
     Column("hops", Integer, nullable=False),
+    # The batch in whose turn its message was written.
+    Column("cause", String, index=True),
     # For the turn that this starts. It is cleared when that is over.
     Column("guidance", Document),
-    # The input that carried it with others, or a failed launch. Messages name it as their `cause`.
+    # The input that carried it with others, or a failed launch.
     Column("batch", String, index=True),
     Column("runtime_id", String),
     Column("turn", Document),

@@ -11,6 +11,7 @@ from meshkit._epoch import Signal
 from meshkit._errors import MeshkitError
 from meshkit._runtime import Runtime
 from meshkit._tasks import detach
+from meshkit_host._deliveries import turns
 from meshkit_host._errors import StoreError, as_failure
 from meshkit_host._inputs import records
 from meshkit_host._runtimes.records import mark_prompted
@@ -66,6 +67,7 @@ class Sender:
 
     async def _send_next(self, process: Runtime) -> bool:
         with self._database.write() as tx:
+            turns.claim(tx, self._runtime_id)
             if (prompt := records.take_next(tx, self._runtime_id)) is None:
                 return False
             mark_prompted(tx, self._runtime_id)
@@ -74,5 +76,6 @@ class Sender:
             await process.send(prompt.input, images)
         except MeshkitError as exc:
             with self._database.write() as tx:
+                turns.failed(tx, self._runtime_id, as_failure(exc).message)
                 records.mark_failed(tx, self._runtime_id, as_failure(exc))
         return True

@@ -1,11 +1,16 @@
 """The one way that a durable message comes to be. Nothing else writes to the table."""
 
+from collections.abc import Collection
+
 from meshkit._ids import new_id, now
 from meshkit._wire.messages import Message, NewMessage, Producer, Role
 from meshkit._wire.sessions import Transport
+from meshkit_host._deliveries.fanout import author_of, fan_out
+from meshkit_host._errors import Conflict
 from meshkit_host._events.log import append_event
 from meshkit_host._messages.pages import as_message, get_message
 from meshkit_host._messages.tables import messages
+from meshkit_host._projects.rules import get_project
 from meshkit_host._sessions.origin import require_authority
 from meshkit_host._sessions.rules import get_session
 from meshkit_host._sessions.tables import sessions
@@ -14,9 +19,20 @@ from meshkit_host._store.database import Transaction
 
 def post(tx: Transaction, session_id: str, new: NewMessage, transport: Transport) -> Message:
     """A person's message, as it arrives over a transport."""
-    require_authority(get_session(tx, session_id), transport)
+    require_authority(session := get_session(tx, session_id), transport)
+    if session.project_id and (session.archived or get_project(tx, session.project_id).archived):
+        raise Conflict("this session or its project is archived; reopen it first")
     producer = Producer(kind="channel" if transport == "channel" else "user")
-    return deliver(tx, session_id, "user", new.text, producer, reply_to=new.reply_to_message_id)
+    return deliver(
+        tx,
+        session_id,
+        "user",
+        new.text,
+        producer,
+        reply_to=new.reply_to_message_id,
+        to=None if new.generate else (),
+        guidance=new.ambient_context,
+    )
 
 
 def deliver(
@@ -28,28 +44,54 @@ def deliver(
     *,
     reply_to: str | None = None,
     idempotency_key: str | None = None,
+    to: Collection[str] | None = None,
+    guidance: str | None = None,
+    cause: str | None = None,
 ) -> Message:
-    """Add a message. A key that the session has seen before gives the message that it made."""
-    get_session(tx, session_id, lock=True)
+    """Add a message, and in a project's session its deliveries.
+
+    A key that the session has seen before gives the message that it made. `to` names the members
+    for whom it starts a turn, in place of its mentions. A system message goes to nobody without it.
+    """
+    project_id = get_session(tx, session_id, lock=True).project_id
     keyed = messages.select().filter_by(session_id=session_id, idempotency_key=idempotency_key)
     if idempotency_key and (earlier := tx.first(keyed)):
         return as_message(earlier)
     if reply_to:
         get_message(tx, session_id, reply_to)
+    author = author_of(tx, session_id, producer)
     insert = messages.insert().values(
         id=new_id("msg"),
         session_id=session_id,
         seq=_advance(tx, session_id, 1),
         role=role,
         text=text,
-        producer=producer.model_dump(mode="json"),
+        producer=author.producer.model_dump(mode="json"),
+        cause=cause or author.cause,
         reply_to_message_id=reply_to,
         idempotency_key=idempotency_key,
         created_at=now(),
     )
     message = as_message(tx.first(insert.returning(messages)))
     append_event(tx, session_id, "message.created", {"messageId": message.id})
+    if project_id:
+        for notice in fan_out(tx, project_id, message, author, to=to, guidance=guidance):
+            tell(tx, session_id, notice, reply_to=message.id, cause=author.cause or message.id)
     return message
+
+
+def tell(
+    tx: Transaction,
+    session_id: str,
+    text: str,
+    *,
+    reply_to: str | None,
+    cause: str | None,
+    delivery_id: str | None = None,
+) -> None:
+    """Show the session a notice about its deliveries."""
+    producer = Producer(kind="system", subsystem="deliveries", delivery_id=delivery_id)
+    deliver(tx, session_id, "system", text, producer, reply_to=reply_to, cause=cause)
 
 
 def copy_transcript(tx: Transaction, source_id: str, branch_id: str, last: Message | None) -> None:
@@ -64,6 +106,7 @@ def copy_transcript(tx: Transaction, source_id: str, branch_id: str, last: Messa
             "session_id": branch_id,
             "reply_to_message_id": ids.get(row.reply_to_message_id),
             "idempotency_key": None,
+            "cause": None,
         }
         for row in rows
     ]

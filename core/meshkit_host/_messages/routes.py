@@ -15,11 +15,13 @@ from meshkit_host._messages import ingress, pages, ui
 from meshkit_host._messages.branching import branch
 
 routes = router("/v1/sessions/{session_id}", "messages")
+channel_routes = router("/v1/channels/{session_id}", "messages")
 _READ = [needs(Permission.READ_SESSION)]
 _Limit = Annotated[int, Query(ge=1, le=200)]
 _Cursor = Annotated[str | None, Query(pattern=id_pattern("msg"))]
 
 
+@channel_routes.post("/messages", name="post_channel_message")
 @routes.post("/messages")
 async def post_message(
     caller: Annotated[Caller, needs(Permission.POST_MESSAGE)],

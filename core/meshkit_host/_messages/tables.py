@@ -15,7 +15,7 @@ messages = Table(
     Column("attachments", Document),
     Column("reply_to_message_id", String),
     Column("idempotency_key", String),
-    # The batch of deliveries that it came of, if any.
+    # The batch of deliveries that it came of, or the message that it is a notice about.
     Column("cause", String, index=True),
     Column("created_at", String, nullable=False),
     UniqueConstraint("session_id", "seq"),

@@ -4,6 +4,7 @@ from meshkit._wire.messages import (
     ApprovalItem,
     Message,
     MessageItem,
+    SystemItem,
     TextPart,
     UiFrame,
     UiItem,
@@ -63,16 +64,26 @@ def _encode(frame: UiFrame) -> bytes:
     return sse_event(frame.kind, frame, frame.cursor)
 
 
-def _message_item(message: Message) -> MessageItem:
-    producer = message.producer
+def _message_item(message: Message) -> MessageItem | SystemItem:
+    producer, seq = message.producer, _place(message.created_at, f"{message.seq:012}")
+    if message.role == "system":
+        return SystemItem(
+            id=message.id,
+            seq=seq,
+            text=message.text,
+            delivery_id=producer.delivery_id,
+            reply_to_message_id=message.reply_to_message_id,
+            created_at=message.created_at,
+        )
     return MessageItem(
         id=message.id,
-        seq=_place(message.created_at, f"{message.seq:012}"),
+        seq=seq,
         role="user" if message.role == "user" else "assistant",
         parts=[TextPart(text=message.text)],
         replyable=message.role in ("user", "assistant"),
         producer=producer,
         agent_name=producer.agent_name,
+        agent_display_name=producer.agent_display_name,
         mesh_session_id=producer.mesh_session_id,
         delivery_id=producer.delivery_id,
         reply_to_message_id=message.reply_to_message_id,

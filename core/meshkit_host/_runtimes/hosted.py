@@ -7,7 +7,7 @@ import anyio
 from meshkit._approvals import APPROVAL_TIMEOUT, ApprovalPolicy
 from meshkit._effects import ConversationOpened
 from meshkit._epoch import Epoch
-from meshkit._errors import MeshkitError, NotRunning
+from meshkit._errors import JournalError, MeshkitError, NotRunning
 from meshkit._events import NO_USAGE, Usage
 from meshkit._feed import Feed
 from meshkit._ids import now
@@ -19,6 +19,7 @@ from meshkit._wire.errors import Failure
 from meshkit._wire.runtimes import Termination
 from meshkit_host._agents.options import approval_mode, settings_of
 from meshkit_host._approvals import records as approvals
+from meshkit_host._deliveries import turns
 from meshkit_host._errors import Conflict, StoreError, as_failure
 from meshkit_host._inputs.sender import Sender
 from meshkit_host._operations.metrics import Metrics
@@ -158,6 +159,8 @@ class HostedRuntime:
             case TurnClosed(turn) if turn.end:
                 self.feed.established |= turn.end.outcome == "completed"
                 self._metrics.turns.labels(self._record.provider, turn.end.outcome).inc()
+                if turn.prompted and self._record.member_id:
+                    turns.closed(tx, self._record, turn.end, self._epoch)
                 records.close_turn(tx, self.id, turn, self.usage)
             case Approval():
                 approvals.request(tx, self._record, milestone)
@@ -170,7 +173,7 @@ class HostedRuntime:
             try:
                 with self._database.write() as tx:
                     change(tx)
-            except (StoreError, Conflict) as exc:
+            except (StoreError, JournalError, Conflict) as exc:
                 self._fail(exc)
 
     def _fail(self, error: MeshkitError) -> None:

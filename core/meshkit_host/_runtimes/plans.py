@@ -6,13 +6,27 @@ from typing import Any
 
 from meshkit._adapter import Adapter
 from meshkit._launch import Launch
-from meshkit._options import Options, describe_launch, prepare_launch
+from meshkit._options import MemberOptions, describe_launch, prepare_launch
 from meshkit._wire.agents import Profile
 from meshkit._wire.base import Model
-from meshkit_host._agents.options import launch_options, program_options
+from meshkit_host._agents.options import launch_options, program_options, settings_of
 from meshkit_host._agents.providers import Providers
 from meshkit_host._errors import Conflict
+from meshkit_host._projects.scopes import Scopes, scopes_of
 from meshkit_host._store.database import Row
+
+
+class MemberPlan(Model):
+    """What a project's member is launched with, besides its agent's settings."""
+
+    project_id: str
+    session_id: str
+    id: str
+    instructions: str
+    """They include the agent's. A provider that takes none gets them with its first turn."""
+
+    def scopes(self, home: Path) -> Scopes:
+        return scopes_of(home, self.project_id, self.session_id, self.id)
 
 
 class LaunchPlan(Model):
@@ -21,6 +35,7 @@ class LaunchPlan(Model):
     resume: str | None = None
     fork: bool = False
     output_schema: dict[str, Any] | None = None
+    member: MemberPlan | None = None
 
     @property
     def conversation(self) -> str | None:
@@ -54,12 +69,14 @@ def plan_to_resume(runtime: Row, agent: Profile) -> LaunchPlan:
 def prepare(plan: LaunchPlan, providers: Providers, home: Path) -> Prepared:
     """Raises whatever would stop it from starting. This blocks."""
     adapter = providers.adapter(plan.agent.provider)
-    options: Options = {
+    options: MemberOptions = {
         **launch_options(plan.agent, plan.working_path),
         "resume": plan.resume,
         "fork": plan.fork,
         "output_schema": plan.output_schema,
     }
+    if plan.member:
+        options |= _member_options(plan.member, options, adapter, home)
     return Prepared(plan, adapter, _hiding(home, prepare_launch(adapter, **options)))
 
 
@@ -67,9 +84,26 @@ def prepare_history(plan: LaunchPlan, providers: Providers, home: Path) -> Prepa
     """Enough to read the conversation, though its program or folder may be gone. This blocks."""
     adapter = providers.adapter(plan.agent.provider)
     cwd = plan.working_path if Path(plan.working_path).is_dir() else "/"
-    options = program_options(plan.agent, cwd)
-    launch = describe_launch(adapter, resume=plan.resume, fork=plan.fork, **options)
+    options: MemberOptions = {**program_options(plan.agent, cwd)}
+    if plan.member:
+        (scopes := plan.member.scopes(home)).create()
+        options["private_conversations"] = scopes.conversations
+        options["sandbox"] = settings_of(plan.agent).sandbox or "auto"
+    launch = describe_launch(adapter, **options | {"resume": plan.resume, "fork": plan.fork})
     return Prepared(plan, adapter, _hiding(home, launch))
+
+
+def _member_options(
+    member: MemberPlan, own: MemberOptions, adapter: Adapter, home: Path
+) -> MemberOptions:
+    """What a member's plan adds to its agent's `own` options, as far as the provider takes it."""
+    (scopes := member.scopes(home)).create()
+    return MemberOptions(
+        roots=[*scopes.roots, *(own.get("roots") or ())],
+        env={**(own.get("env") or {}), **scopes.variables},
+        instructions=member.instructions if "instructions" in adapter.provider.features else None,
+        private_conversations=scopes.conversations,
+    )
 
 
 def _hiding(home: Path, launch: Launch) -> Launch:

@@ -11,6 +11,7 @@ from meshkit._machine import TurnState
 from meshkit._runtime import Runtime
 from meshkit._wire.runtimes import RuntimeRole, Termination
 from meshkit_host._approvals.records import withdraw_all
+from meshkit_host._deliveries import turns
 from meshkit_host._errors import Conflict, NotFound
 from meshkit_host._events.log import append_event
 from meshkit_host._inputs import records as inputs
@@ -46,6 +47,7 @@ def create(tx: Transaction, session_id: str, plan: LaunchPlan, role: RuntimeRole
     insert = runtimes.insert().values(
         id=new_id("mesh"),
         session_id=session_id,
+        member_id=plan.member and plan.member.id,
         agent_name=plan.agent.name,
         provider=plan.agent.provider,
         role=role,
@@ -114,6 +116,8 @@ def mark_prompted(tx: Transaction, runtime_id: str) -> None:
 def open_turn(tx: Transaction, runtime_id: str, turn: TurnState, cursor: str) -> None:
     runtime = _change(tx, runtime_id, in_turn=True, prompted=True)
     input_id = inputs.mark_running(tx, runtime_id, turn, cursor) if turn.prompted else None
+    if input_id and runtime.member_id:
+        turns.opened(tx, runtime, turn.id, cursor)
     _announce(tx, runtime, "mesh.turn_started", turnId=turn.id, inputId=input_id)
 
 
@@ -139,6 +143,8 @@ def end(tx: Transaction, runtime_id: str, termination: Termination, usage: Usage
         usage=msgspec.to_builtins(usage),
     )
     withdraw_all(tx, runtime)
+    if runtime.member_id:
+        turns.ended(tx, runtime)
     for input_id in inputs.mark_uncertain(tx, runtime_id):
         _announce(tx, runtime, "mesh.input_uncertain", inputId=input_id)
     _announce(tx, runtime, "mesh.exited", termination=ending)

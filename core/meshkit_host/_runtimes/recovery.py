@@ -1,13 +1,10 @@
 """After a host has died: make the records and the journal say so."""
 
-from collections.abc import Iterator
-
-from meshkit._cursor import MAX_POSITION
 from meshkit._epoch import Epoch
-from meshkit._events import Event, Source
+from meshkit._events import Source
 from meshkit._ids import now
 from meshkit._journal import Batch, Journal
-from meshkit._live_pages import events_before
+from meshkit._live_pages import newest_first
 from meshkit._parts import Message, Reasoning, TurnEnded
 from meshkit._projection import Projection
 from meshkit._wire.errors import Failure
@@ -46,7 +43,7 @@ def _end_open_turn(epoch: Epoch, conversation: str | None) -> None:
         conversation=conversation,
     )
     projection.position, projection.at = epoch.head + 1, (at := now())
-    for event in _newest_first(epoch):
+    for event in newest_first(epoch):
         if event.kind == "turn-end":
             return
         if event.kind == "turn-start":
@@ -58,10 +55,3 @@ def _end_open_turn(epoch: Epoch, conversation: str | None) -> None:
         elif event.streaming:
             part = Reasoning if event.kind == "reasoning" else Message
             projection.add(part(event.id, event.text or "", parent=event.parent_id))
-
-
-def _newest_first(epoch: Epoch) -> Iterator[Event]:
-    position: int | None = MAX_POSITION
-    while position is not None:
-        events, position = events_before(epoch, position, 100)
-        yield from reversed(events)

@@ -28,7 +28,7 @@ def state_stream(database: Database, views: Views, session_id: str, cursor: str 
 
 
 def _render(_: Transaction, event: Row) -> bytes:
-    if not event.type.startswith("mesh."):
+    if not event.type.startswith(("mesh.", "session.plan.")):
         return b""
     frame = StateEvent(event=SessionEvent.model_validate(event._asdict()))
     return sse_event(frame.kind, frame, event.id)

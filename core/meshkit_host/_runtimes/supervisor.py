@@ -7,15 +7,17 @@ from contextlib import suppress
 import anyio
 from anyio.to_thread import run_sync
 
-from meshkit._events import Usage
 from meshkit._feed import Feed
 from meshkit._journal import Journal
 from meshkit._wire.errors import Failure
 from meshkit._wire.runtimes import RuntimeRole, Termination
 from meshkit_host._agents.providers import Providers
 from meshkit_host._agents.rules import get_enabled_agent
+from meshkit_host._deliveries.records import hold_back
 from meshkit_host._errors import LimitReached, StoreError, Unavailable
 from meshkit_host._inputs.records import cancel_queued
+from meshkit_host._members.bindings import make_current
+from meshkit_host._members.launch import plan_to_resume_member
 from meshkit_host._operations.logs import report
 from meshkit_host._operations.metrics import Metrics
 from meshkit_host._runtimes import records
@@ -47,7 +49,7 @@ class Supervisor:
         self._metrics = metrics
         self._hosted: dict[str, HostedRuntime] = {}
         self._unrecorded: dict[str, Termination] = {}
-        self._last_usage: dict[str, Usage | None] = {}
+        self._ending: dict[str, HostedRuntime] = {}
         self._draining = False
         self.views = Views(self._unrecorded)
         metrics.runtimes.set_function(lambda: len(self._hosted))
@@ -59,6 +61,10 @@ class Supervisor:
         if (hosted := self.find(runtime_id)) is None:
             raise not_running()
         return hosted
+
+    def has_any_in(self, session_id: str) -> bool:
+        """Whether a runtime of the session may still write to the records."""
+        return any(r.session_id == session_id for r in (self._hosted | self._ending).values())
 
     def require_fit(self) -> None:
         """Raises unless the host can take on work."""
@@ -93,6 +99,7 @@ class Supervisor:
         try:
             with self._database.write() as tx:
                 cancel_queued(tx, runtime)
+                hold_back(tx, runtime)
         finally:
             if hosted := self.find(runtime.id):
                 await hosted.stop()
@@ -117,14 +124,16 @@ class Supervisor:
         with suppress(StoreError):
             for runtime_id, termination in list(self._unrecorded.items()):
                 with self._database.write() as tx:
-                    records.end(tx, runtime_id, termination, self._last_usage[runtime_id])
-                del self._unrecorded[runtime_id], self._last_usage[runtime_id]
+                    records.end(tx, runtime_id, termination, self._ending[runtime_id].usage)
+                del self._unrecorded[runtime_id], self._ending[runtime_id]
 
     async def _prepare(self, session_id: str, plan: LaunchPlan) -> Prepared:
         prepared = await run_sync(prepare, plan, self._providers, self._settings.home)
         self.require_fit()
         with self._database.read() as tx:
-            require_inside(get_session(tx, session_id), prepared.launch.cwd)
+            session = get_session(tx, session_id)
+        if plan.member is None:  # A member may have a working directory of its own.
+            require_inside(session, prepared.launch.cwd)
         return prepared
 
     async def _prepare_again(self, runtime: Row) -> Prepared:
@@ -132,8 +141,10 @@ class Supervisor:
         prepared = None
         while True:
             with self._database.read() as tx:
-                agent = get_enabled_agent(tx, runtime.agent_name)
-                plan = plan_to_resume(self._reread(tx, runtime), agent)
+                if (runtime := self._reread(tx, runtime)).member_id:
+                    plan = plan_to_resume_member(tx, self._settings.home, runtime)
+                else:
+                    plan = plan_to_resume(runtime, get_enabled_agent(tx, runtime.agent_name))
             if prepared and prepared.plan == plan:
                 return prepared
             prepared = await self._prepare(runtime.session_id, plan)
@@ -146,6 +157,8 @@ class Supervisor:
             raise LimitReached(f"the host has its limit of {limit} runtimes; stop one")
         with self._database.write() as tx:
             record = claim(tx)
+            if record.member_id:
+                make_current(tx, record, new=record.epoch is None)
             feed = Feed(record.id, prepared.adapter, prepared.launch, self._journal)
             feed.established = record.established
             record = records.begin_epoch(tx, record.id, feed.open_epoch().id, prepared)
@@ -163,7 +176,7 @@ class Supervisor:
 
     def _release(self, hosted: HostedRuntime, termination: Termination) -> None:
         del self._hosted[hosted.id]
-        self._unrecorded[hosted.id], self._last_usage[hosted.id] = termination, hosted.usage
+        self._unrecorded[hosted.id], self._ending[hosted.id] = termination, hosted
         self.record_endings()
         self._database.notifier.notify([hosted.session_id])
         self._metrics.ended_runtimes.labels(hosted.feed.adapter.name, termination.kind).inc()

@@ -17,6 +17,7 @@ from meshkit_host._agents.options import approval_mode
 from meshkit_host._approvals.tables import approvals
 from meshkit_host._errors import Invalid
 from meshkit_host._inputs.tables import inputs
+from meshkit_host._members.tables import bindings
 from meshkit_host._runtimes.plans import plan_of
 from meshkit_host._runtimes.records import ALIVE, VISIBLE
 from meshkit_host._runtimes.tables import runtimes
@@ -29,10 +30,17 @@ def _count(table: sa.Table, *conditions: sa.ColumnElement[bool]) -> sa.ScalarSel
     return own.scalar_subquery()
 
 
+def _cursor(column: sa.Column[int]) -> sa.Label[int]:
+    own = sa.select(column).where(bindings.c.runtime_id == runtimes.c.id)
+    return sa.func.coalesce(own.scalar_subquery(), 0).label(column.name)
+
+
 _WITH_COUNTS = sa.select(
     runtimes,
     _count(approvals).label("pending_approvals"),
     _count(inputs, inputs.c.state == "queued").label("queued_inputs"),
+    _cursor(bindings.c.last_delivered_seq),
+    _cursor(bindings.c.last_visible_seq),
 ).where(VISIBLE)
 _ORDER = (runtimes.c.started_at, runtimes.c.id)
 
@@ -85,6 +93,9 @@ class Views:
             agent_name=runtime.agent_name,
             provider=runtime.provider,
             product_icon=plan.agent.product_icon,
+            project_member_id=runtime.member_id,
+            last_delivered_seq=runtime.last_delivered_seq,
+            last_visible_seq=runtime.last_visible_seq,
             working_path=plan.working_path,
             runtime_role=runtime.role,
             provider_session_ref=runtime.conversation,

@@ -71,7 +71,9 @@ async def change_session(
     if_match: Annotated[str | None, Header()] = None,
 ) -> SessionReply:
     with host.database.write() as tx:
-        return _tagged(rules.change_session(tx, session_id, body, if_match=if_match), response)
+        session = rules.change_session(tx, session_id, body, if_match=if_match)
+    await host.dispatcher.stop_barred()
+    return _tagged(session, response)
 
 
 @routes.delete("/{session_id}", dependencies=_MANAGE)

@@ -9,20 +9,28 @@ from meshkit._wire.sessions import OperationSource, Session, SessionChange, Sess
 from meshkit_host._clock import later_than, shifted
 from meshkit_host._errors import Invalid, NotFound, PreconditionFailed
 from meshkit_host._events.log import append_event
+from meshkit_host._projects.tables import projects
 from meshkit_host._sessions.tables import sessions
 from meshkit_host._store.database import Row, Transaction
 
 UNDO_SECONDS = 8
 PRESENT = sessions.c.deleted_at.is_(None)
+_DELETED_PROJECTS = sa.select(projects.c.id).where(projects.c.deleted_at.is_not(None))
 
 
 def create_session(
-    tx: Transaction, *, title: str, cwd: str | None, origin: OperationSource | None
+    tx: Transaction,
+    *,
+    title: str,
+    cwd: str | None,
+    origin: OperationSource | None,
+    project_id: str | None = None,
 ) -> str:
     session_id, at = new_id("ses"), now()
     tx.execute(
         sessions.insert().values(
             id=session_id,
+            project_id=project_id,
             title=title,
             state="active",
             archived=False,
@@ -48,13 +56,16 @@ def list_sessions(
     tx: Transaction,
     *,
     archived: bool | None,
-    state: str | None,
-    query: str | None,
+    state: str | None = None,
+    query: str | None = None,
+    project_id: str | None = None,
     limit: int,
     offset: int,
 ) -> SessionList:
     """Newest first."""
     conditions: list[sa.ColumnElement[bool]] = [PRESENT]
+    if project_id is not None:
+        conditions.append(sessions.c.project_id == project_id)
     if archived is not None:
         conditions.append(sessions.c.archived == archived)
     if state is not None:
@@ -106,8 +117,9 @@ def mark_deleted(tx: Transaction, session_id: str) -> None:
 
 def undo_delete(tx: Transaction, session_id: str) -> bool:
     recent = sessions.c.deleted_at >= shifted(now(), -UNDO_SECONDS)
-    restore = sessions.update().filter_by(id=session_id).where(recent).values(deleted_at=None)
-    if undone := bool(tx.execute(restore).rowcount):
+    orphaned = sessions.c.project_id.in_(_DELETED_PROJECTS) & sessions.c.project_id.is_not(None)
+    restore = sessions.update().filter_by(id=session_id).where(recent, ~orphaned)
+    if undone := bool(tx.execute(restore.values(deleted_at=None)).rowcount):
         append_event(tx, session_id, "session.restored")
     return undone
 

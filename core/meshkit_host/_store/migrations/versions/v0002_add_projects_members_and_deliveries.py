@@ -89,6 +89,7 @@ def upgrade() -> None:
         sa.Column("state", sa.String(), nullable=False),
         sa.Column("starts_turn", sa.Boolean(), nullable=False),
         sa.Column("hops", sa.Integer(), nullable=False),
+        sa.Column("cause", sa.String(), nullable=True),
         sa.Column("guidance", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("batch", sa.String(), nullable=True),
         sa.Column("runtime_id", sa.String(), nullable=True),
@@ -113,6 +114,7 @@ def upgrade() -> None:
     )
     with op.batch_alter_table("deliveries", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_deliveries_batch"), ["batch"], unique=False)
+        batch_op.create_index(batch_op.f("ix_deliveries_cause"), ["cause"], unique=False)
         batch_op.create_index(
             batch_op.f("ix_deliveries_member_id_session_id_state_starts_turn_seq"),
             ["member_id", "session_id", "state", "starts_turn", "seq"],

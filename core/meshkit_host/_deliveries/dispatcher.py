@@ -1,0 +1,131 @@
+"""Gets each member for whom a turn is due a runtime to take it.
+
+It keeps no queue and starts nothing of its own: it acts on the deliveries in the records, so a new
+host carries on where the last one stopped.
+"""
+
+import functools
+from contextlib import suppress
+
+import anyio
+import sqlalchemy as sa
+from cachetools import LRUCache
+
+from meshkit._errors import ConversationNotFound, MeshkitError, ProviderError
+from meshkit._tasks import detach
+from meshkit_host._deliveries import turns
+from meshkit_host._deliveries.records import DUE, STARTS_TURN, queued_for
+from meshkit_host._deliveries.tables import deliveries
+from meshkit_host._errors import StoreError, Unavailable, as_failure
+from meshkit_host._members.bindings import BAR, BOUND, get_bound, get_working
+from meshkit_host._members.launch import plan_for_member
+from meshkit_host._members.tables import bindings
+from meshkit_host._operations.logs import log
+from meshkit_host._runtimes.records import ALIVE, get_runtime
+from meshkit_host._runtimes.supervisor import Supervisor
+from meshkit_host._runtimes.tables import runtimes
+from meshkit_host._sessions.rules import PRESENT
+from meshkit_host._sessions.tables import sessions
+from meshkit_host._settings import Settings
+from meshkit_host._store.database import Database, Row
+
+_WAITING = sa.select(deliveries.c.session_id, deliveries.c.member_id).where(
+    deliveries.c.state == "queued", STARTS_TURN
+)
+_DUE = (
+    sa.select(bindings.c.session_id, bindings.c.member_id, bindings.c.runtime_id)
+    .where(sa.tuple_(bindings.c.session_id, bindings.c.member_id).in_(_WAITING))
+    .where(sa.exists().where(sessions.c.id == bindings.c.session_id, PRESENT))
+)
+
+
+class Dispatcher:
+    def __init__(self, settings: Settings, database: Database, supervisor: Supervisor) -> None:
+        self._home = settings.home
+        self._database = database
+        self._runtimes = supervisor
+        self._launching: set[tuple[str, str]] = set()
+        self._launched_for: LRUCache[tuple[str, str], bool] = LRUCache(settings.max_runtimes * 4)
+
+    async def run(self) -> None:
+        """Until the host closes. Start it only after recovery."""
+        async for _ in self._database.notifier.changes(DUE):
+            self.dispatch()
+
+    def dispatch(self) -> None:
+        with suppress(StoreError, Unavailable):  # It all stays queued, for a later call.
+            self._runtimes.require_fit()
+            with self._database.read() as tx:
+                due = tx.all(_DUE)
+            for session_id, member_id, runtime_id in due:
+                if hosted := self._runtimes.find(runtime_id):
+                    hosted.sender.wake()
+                elif (session_id, member_id) not in self._launching:
+                    self._launching.add((session_id, member_id))
+                    detach(functools.partial(self._launch_for_turn, session_id, member_id))
+
+    async def launch(self, session_id: str, member_id: str) -> None:
+        """Resume the member's conversation in this session, or begin its first."""
+        with self._database.read() as tx:
+            bound = get_working(tx, session_id, member_id)
+            runtime = get_runtime(tx, session_id, bound.runtime_id) if bound.runtime_id else None
+            plan = plan_for_member(tx, self._home, session_id, member_id)
+        if runtime and not _never_began(runtime, plan.agent.provider):
+            try:
+                await self._runtimes.resume(runtime)
+            except ConversationNotFound:
+                # A provider that died early in its first turn may have stored nothing.
+                if runtime.established:
+                    raise
+            else:
+                return
+        await self._runtimes.start(session_id, plan, "managed-project-agent")
+
+    async def stop_barred(self) -> None:
+        """Stop the runtimes of all members who may no longer work where they run."""
+        with self._database.read() as tx:
+            running = tx.all(BOUND.with_only_columns(runtimes).where(ALIVE, BAR.is_not(None)))
+        async with anyio.create_task_group() as tasks:
+            for runtime in running:
+                tasks.start_soon(self._stop, runtime)
+
+    async def _stop(self, runtime: Row) -> None:
+        with suppress(StoreError):  # It is stopped even so.
+            await self._runtimes.stop(runtime)
+
+    async def _launch_for_turn(self, session_id: str, member_id: str) -> None:
+        try:
+            with suppress(StoreError, Unavailable):
+                await self._launch_or_report(session_id, member_id)
+                self._database.notifier.notify([DUE])
+        except Exception:
+            log.exception("launching a member failed")
+        finally:
+            self._launching.discard((session_id, member_id))
+
+    async def _launch_or_report(self, session_id: str, member_id: str) -> None:
+        due = deliveries.select().where(queued_for(session_id, member_id), STARTS_TURN)
+        with self._database.read() as tx:
+            oldest = tx.first(due.order_by(deliveries.c.seq).limit(1))
+        if oldest is None:
+            return
+        try:
+            # A program that starts well and then dies at once must not be launched for ever.
+            if (attempt := (oldest.id, oldest.updated_at)) in self._launched_for:
+                raise ProviderError("its runtime ended before it took the message")
+            await self.launch(session_id, member_id)
+            self._launched_for[attempt] = True
+        except MeshkitError as exc:
+            if isinstance(exc, StoreError):
+                raise
+            self._runtimes.require_fit()
+            with self._database.write() as tx:
+                # Somebody else's launch may have got there first, and that is as good.
+                if not self._runtimes.find(get_bound(tx, session_id, member_id).runtime_id):
+                    turns.not_launched(tx, session_id, member_id, as_failure(exc).message)
+
+
+def _never_began(runtime: Row, provider: str) -> bool:
+    """Whether it has ended with no turn completed, and can't be carried on."""
+    stuck = runtime.provider != provider or (runtime.prompted and runtime.conversation is None)
+    return stuck and runtime.state == "terminal" and not runtime.established

@@ -1,0 +1,194 @@
+"""A member's turns: what goes into each, and what the session gets of it.
+
+Each function here commits with the change to the runtime or its input that it follows.
+"""
+
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+
+from meshkit._epoch import Epoch
+from meshkit._framing import valid_text
+from meshkit._ids import new_id
+from meshkit._live_pages import newest_first
+from meshkit._parts import TurnEnded
+from meshkit._wire.deliveries import DeliveryTurn
+from meshkit._wire.inputs import NewInput
+from meshkit._wire.messages import MAX_TEXT, Message, Producer
+from meshkit_host._deliveries import prompts
+from meshkit_host._deliveries.fanout import in_flight, running_input
+from meshkit_host._deliveries.records import DUE, STARTS_TURN, move, queued_for
+from meshkit_host._deliveries.tables import deliveries
+from meshkit_host._inputs.records import enqueue
+from meshkit_host._inputs.tables import inputs
+from meshkit_host._members.bindings import change_binding, get_bound, list_bound
+from meshkit_host._messages.ingress import deliver, tell
+from meshkit_host._messages.pages import get_message
+from meshkit_host._messages.tables import messages
+from meshkit_host._runtimes.plans import plan_of
+from meshkit_host._runtimes.tables import runtimes
+from meshkit_host._sessions.rules import PRESENT
+from meshkit_host._sessions.tables import sessions
+from meshkit_host._store.database import Row, Transaction
+
+MAX_MESSAGES = 50
+"""A turn takes this many messages that address the member, and this many that ride along."""
+MAX_CHARACTERS = 200_000
+_MAX_ERROR = 2048
+_CUT = "\n[The rest of this answer is in the member's conversation.]"
+
+
+def claim(tx: Transaction, runtime_id: str) -> None:
+    """If a turn is due and no other input waits, make the input for it. Send it in this commit."""
+    runtime: Row = tx.first(runtimes.select().filter_by(id=runtime_id))
+    if runtime.member_id is None or not _lock_if_present(tx, runtime.session_id):
+        return
+    member = get_bound(tx, runtime.session_id, runtime.member_id)
+    if member.bar or member.runtime_id != runtime.id:
+        return
+    if tx.count(inputs, inputs.c.runtime_id == runtime.id, inputs.c.state == "queued"):
+        return
+    waiting = queued_for(runtime.session_id, member.id)
+    oldest_first = deliveries.select().where(waiting, STARTS_TURN).order_by(deliveries.c.seq)
+    if not (due := tx.all(oldest_first.limit(MAX_MESSAGES + 1))):
+        return
+    entries = _entries(tx, due[:MAX_MESSAGES])
+    if len(entries) < len(due):
+        waiting &= deliveries.c.seq < due[len(entries)].seq
+    riding = deliveries.select().where(waiting, deliveries.c.starts_turn == sa.false())
+    entries |= _entries(tx, tx.all(riding.order_by(deliveries.c.seq.desc()).limit(MAX_MESSAGES)))
+    prompt = prompts.turn_prompt(
+        member,
+        (other for other in list_bound(tx, runtime.session_id) if other.id != member.id),
+        [entries[seq] for seq in sorted(entries)],
+        left_out=tx.count(deliveries, waiting) - len(entries),
+    )
+    if not (runtime.established or "instructions" in runtime.features):
+        plan = plan_of(runtime).member
+        prompt = f"{plan.instructions}\n\n{prompt}" if plan else prompt
+    batch = enqueue(tx, runtime, NewInput(input=prompt)).id
+    _advance(tx, move(tx, waiting, "delivered", batch=batch, runtime_id=runtime.id))
+
+
+def take_inbox(tx: Transaction, runtime: Row, limit: int = MAX_MESSAGES) -> list[Message]:
+    """The oldest messages that wait for a member, who now has them and gets no turn for them."""
+    _lock_if_present(tx, runtime.session_id)
+    waiting = sa.select(deliveries.c.seq).where(queued_for(runtime.session_id, runtime.member_id))
+    oldest = deliveries.c.seq.in_(waiting.order_by(deliveries.c.seq).limit(limit).correlate(None))
+    batch = running_input(tx, runtime.id)
+    taken = move(tx, oldest, "visible" if batch else "consumed", batch=batch, runtime_id=runtime.id)
+    _advance(tx, taken, visible=True)
+    return [message_of(tx, delivery) for delivery in taken]
+
+
+def message_of(tx: Transaction, delivery: Row) -> Message:
+    if delivery.private_message:
+        return Message.model_validate(delivery.private_message)
+    return get_message(tx, delivery.session_id, delivery.message_id)
+
+
+def opened(tx: Transaction, runtime: Row, turn_id: str | None, cursor: str) -> None:
+    turn = DeliveryTurn(
+        provider_session_ref=runtime.conversation, provider_turn_id=turn_id, cursor=cursor
+    )
+    shown = move(tx, in_flight(runtime.id), "visible", turn=turn.model_dump(mode="json"))
+    _advance(tx, shown, visible=True)
+
+
+def closed(tx: Transaction, runtime: Row, end: TurnEnded, epoch: Epoch) -> None:
+    """Call it while the turn's input still counts as running."""
+    if end.outcome != "completed":
+        why = "it was interrupted" if end.outcome == "aborted" else end.error or end.outcome
+        failed(tx, runtime.id, why)
+        return
+    taken = move(tx, in_flight(runtime.id), "consumed")
+    triggers = [delivery for delivery in taken if delivery.starts_turn]
+    # The answer to a private message is not for the session.
+    public = [delivery for delivery in triggers if not delivery.private_message]
+    if not public or tx.count(messages, messages.c.cause == public[0].batch):
+        return
+    if not _lock_if_present(tx, runtime.session_id):
+        return
+    if answer := _final_answer(epoch):
+        producer = Producer(kind="mesh-agent", mesh_session_id=runtime.id)
+        deliver(
+            tx, runtime.session_id, "assistant", answer, producer, reply_to=public[-1].message_id
+        )
+
+
+def failed(tx: Transaction, runtime_id: str, why: str) -> None:
+    why = valid_text(why)[:_MAX_ERROR]
+    _report(tx, move(tx, in_flight(runtime_id), "failed", error_summary=why), f"failed: {why}")
+
+
+def not_launched(tx: Transaction, session_id: str, member_id: str, why: str) -> None:
+    """What would have ridden along stays queued."""
+    due = queued_for(session_id, member_id) & STARTS_TURN
+    lost = move(tx, due, "failed", error_summary=why, batch=new_id("launch"))
+    _report(tx, lost, f"could not start: {why}")
+
+
+def ended(tx: Transaction, runtime: Row) -> None:
+    why = "its runtime ended, and no word of the turn's end was kept"
+    lost = move(tx, in_flight(runtime.id) & STARTS_TURN, "uncertain", error_summary=why)
+    # Context asks for nothing to be done, so there is nothing about it for anyone to resolve.
+    move(tx, in_flight(runtime.id), "failed", error_summary=why)
+    ids = ", ".join(delivery.id for delivery in lost)
+    _report(tx, lost, f"may or may not have finished: {why}. Check its work, and resolve {ids}.")
+    tx.notify(DUE)
+
+
+def _report(tx: Transaction, lost: Sequence[Row], what: str) -> None:
+    triggers = [delivery for delivery in lost if delivery.starts_turn]
+    if triggers and _lock_if_present(tx, (last := triggers[-1]).session_id):
+        name = get_bound(tx, last.session_id, last.member_id).display_name
+        reply_to = None if last.private_message else last.message_id
+        text = f"The turn of {name} {what}"
+        tell(tx, last.session_id, text, reply_to=reply_to, cause=last.batch, delivery_id=last.id)
+
+
+def _entries(tx: Transaction, rows: Sequence[Row]) -> dict[int, str]:
+    """As many of the first rows as fit, and always one."""
+    entries: dict[int, str] = {}
+    size = 0
+    for row in rows:
+        text = prompts.entry(
+            message_of(tx, row),
+            addressed=row.starts_turn,
+            private=row.private_message is not None,
+            guidance=row.guidance,
+        )
+        if (size := size + len(text)) > MAX_CHARACTERS and entries:
+            break
+        entries[row.seq] = text
+    return entries
+
+
+def _advance(tx: Transaction, moved: Sequence[Row], *, visible: bool = False) -> None:
+    """A binding's cursors never go back, though an old delivery may be tried again."""
+    if moved:
+        session_id, member_id = moved[0].session_id, moved[0].member_id
+        bound, newest = get_bound(tx, session_id, member_id), max(d.message_seq for d in moved)
+        change_binding(
+            tx,
+            session_id,
+            member_id,
+            last_delivered_seq=max(bound.last_delivered_seq, newest),
+            last_visible_seq=max(bound.last_visible_seq, newest if visible else 0),
+        )
+
+
+def _final_answer(epoch: Epoch) -> str:
+    for event in newest_first(epoch):
+        if event.kind == "turn-start":
+            break
+        if event.kind == "assistant-message" and not event.parent_id and (event.text or "").strip():
+            text = valid_text(event.text or "")
+            return text if len(text) <= MAX_TEXT else text[: MAX_TEXT - len(_CUT)] + _CUT
+    return ""
+
+
+def _lock_if_present(tx: Transaction, session_id: str) -> bool:
+    """A deleted session's runtimes still report their end."""
+    query = sa.select(sessions.c.id).filter_by(id=session_id).where(PRESENT)
+    return tx.first(query.with_for_update()) is not None
