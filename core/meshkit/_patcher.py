@@ -24,6 +24,7 @@ class _Growing:
     pieces: list[str]
     length: int
     spent: int = 0
+    envelopes: int = 0
     withheld: bool = False
 
     def whole(self) -> Upsert:
@@ -48,6 +49,12 @@ class Patcher:
     @property
     def withholding(self) -> bool:
         return any(g.withheld and g.affords(_BUDGET_IN_A_PAUSE) for g in self._growing.values())
+
+    @property
+    def wasteful(self) -> bool:
+        """Whether appends come so small that their envelopes cost over half of a long text."""
+        growing = self._growing.values()
+        return self._append and any(g.envelopes > g.length // 2 + _ALLOWANCE for g in growing)
 
     def release(self) -> list[Operation]:
         """What was held back, now that the provider has paused."""
@@ -92,6 +99,7 @@ class Patcher:
             if how is None:
                 return growing.whole()
             growing.pieces.clear()
+            growing.envelopes += _OVERHEAD
             return Append(event_id, "".join(how))
         if growing.affords(_BUDGET):
             return growing.whole()

@@ -13,6 +13,7 @@ from meshkit._journal import Batch
 from meshkit._patcher import Patcher
 
 _PAUSE = 0.5
+_GATHER = 0.05
 
 
 def _resume_point(epoch: Epoch, after: str) -> int | None:
@@ -107,6 +108,8 @@ class Subscription:
 
     async def _next_patch(self, epoch: Epoch, patcher: Patcher) -> Patch | None:
         while True:
+            if patcher.wasteful and self._position == epoch.head:
+                await anyio.sleep(_GATHER)
             if self._position > self._sent and patcher.withholding:
                 with anyio.move_on_after(_PAUSE):
                     await epoch.wait_past(self._position)

@@ -194,7 +194,9 @@ async def test_raw_pages_run_back_to_the_first_record():
     assert pages == [["m0", "m1"], ["m2", "m3"], ["m4", "m5"], ["m6", "m7"]]
 
 
-@pytest.mark.parametrize(("append", "per_batch", "factor"), [(True, 10, 3), (False, 1, 30)])
+@pytest.mark.parametrize(
+    ("append", "per_batch", "factor"), [(True, 10, 3), (True, 1, 3), (False, 1, 30)]
+)
 async def test_a_long_message_costs_a_bounded_multiple_of_its_text(append, per_batch, factor):
     source, timeline, sent = Source(), mk.Timeline(), 0
     subscription = Subscription(source.feed, append=append)
