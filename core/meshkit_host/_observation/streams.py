@@ -16,6 +16,7 @@ _SHARED_BYTES = 32 * MIB
 _ENTRY_BYTES = 4096
 _RAW_EVENT = b"id: %b\nevent: mesh.raw_observation\ndata: %b\n\n"
 _encode = msgspec.json.Encoder().encode
+_encode_lines = msgspec.json.Encoder().encode_lines
 
 
 class RawEncoder:
@@ -30,12 +31,31 @@ class RawEncoder:
     def encode(self, feed: Feed, epoch: Epoch, batch: Batch) -> bytes:
         key = (epoch.id, batch.first)
         if (events := self._shared.get(key)) is None:
-            frames = feed.raw_frames(epoch, batch)
-            events = b"".join([_RAW_EVENT % (f.cursor.encode(), _encode(f)) for f in frames])
-            events = escape_line_breaks(events)
+            events = escape_line_breaks(_raw_events(feed, epoch, batch))
             if len(events) < _SHARED_BYTES // 2:
                 self._shared[key] = events
         return events
+
+
+def _raw_events(feed: Feed, epoch: Epoch, batch: Batch) -> bytes:
+    """Frames of one batch differ only in position and text, so the rest is encoded once."""
+    records = batch.records
+    try:
+        texts = _encode_lines(list(map(bytes.decode, records))).splitlines()  # type: ignore[arg-type]
+    except (TypeError, UnicodeDecodeError):  # A position with no record, or one that isn't text.
+        frames = feed.raw_frames(epoch, batch)
+        return b"".join([_RAW_EVENT % (f.cursor.encode(), _encode(f)) for f in frames])
+    (blank,) = feed.raw_frames(epoch, Batch(0, batch.at, [b""], []))
+    cursor = blank.cursor.encode()
+    # The blank is at position 0, and its text is the only empty string in it.
+    head, middle, rest = (_RAW_EVENT % (cursor, _encode(blank))).split(cursor)
+    label, _, tail = rest.partition(b'""')
+    positions = [b"%d" % position for position in range(batch.first, batch.last + 1)]
+    pieces = [head + cursor[:-1], b"", middle + cursor[:-1], b"", label, b"", tail]
+    pieces *= len(records)
+    pieces[1::7] = pieces[3::7] = positions
+    pieces[5::7] = texts
+    return b"".join(pieces)
 
 
 class Reader:

@@ -1,5 +1,6 @@
 """`meshkit serve`."""
 
+import gc
 import signal
 from enum import StrEnum
 from typing import Annotated
@@ -54,6 +55,8 @@ def serve(
     token_file = None if settings.token else settings.home / TOKEN_FILE
 
     def announce(url: str) -> None:
+        # The web stack's objects stay for good, and every full collection would walk them again.
+        gc.freeze()
         if as_json:
             print_json({"url": url, "tokenFile": token_file})
         else:
