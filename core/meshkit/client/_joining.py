@@ -7,6 +7,7 @@ from meshkit._events import Event
 from meshkit._finals import Finals
 from meshkit._frames import EventPage, Frame, Operation, Patch, Ready, Remove, Upsert, target
 from meshkit._timeline import Timeline
+from meshkit._wire.inputs import InputList
 from meshkit._wire.runtimes import Connected, ConnectionSnapshot
 from meshkit.client._listener import Listener
 from meshkit.client._runtime import RuntimeRoutes
@@ -58,12 +59,13 @@ class Follower:
         self._listener: Listener[Frame] | None = None
         self._epoch: str | None = None
         self._restart: Ready | None = None
+        self._finished = False
 
     async def read(self) -> list[Event] | None:
         if self._listener is None:
             return await self._join(self._restart or Ready(await current_epoch(self._routes)))
         if (frames := await self._listener.read()) is None:
-            return self._note(self._finals.finish()) or None
+            return await self._finish() or None
         events = []
         for frame in frames:
             if isinstance(frame, Patch):
@@ -74,6 +76,18 @@ class Follower:
                 break
         return events
 
+    async def _finish(self) -> list[Event]:
+        """A whole epoch may have come and gone unseen, and then only history has its turns."""
+        if not self._finished and (self._history or self._given):
+            inputs = (await self._routes.get("/inputs", InputList)).inputs
+            last = next((sent.turn_id for sent in reversed(inputs) if sent.turn_id), None)
+            if last and f"{last}:end" not in self._given:
+                timeline = await read_timeline(self._routes, None)
+                self._finals, self._finished = Finals(), True
+                return self._take_missed(timeline) + self._note(self._finals.finish())
+        self._finished = True
+        return self._note(self._finals.finish())
+
     async def _join(self, ready: Ready) -> list[Event]:
         epoch = ready.observation_epoch
         history = self._history or self._restart is not None or epoch is None
@@ -82,18 +96,20 @@ class Follower:
         self._finals, self._epoch = Finals(asking=self._asking), epoch
         start = ready.cursor or (epoch and str(LiveCursor(epoch, 0)))
         self._listener = self._routes.listen(timeline.cursor or start)
-        return self._take([Upsert(event) for event in self._missed(timeline.events)])
+        return self._take_missed(timeline)
 
-    def _missed(self, events: list[Event]) -> list[Event]:
+    def _take_missed(self, timeline: Timeline) -> list[Event]:
+        events = timeline.events
         known = [place for place, event in enumerate(events) if event.id in self._given]
         first = 0 if self._history or not known else known[0]
         last_end = max((place for place in known if events[place].kind == "turn-end"), default=0)
         # History has notices that never show live. Those of turns already read would come late.
-        return [
-            event
+        missed = [
+            Upsert(event)
             for place, event in enumerate(events[first:], first)
             if place >= last_end or event.kind not in ("system", "unknown")
         ]
+        return self._take(missed)
 
     def _take(self, operations: Sequence[Operation]) -> list[Event]:
         self._given -= {op.event_id for op in operations if isinstance(op, Remove)}
