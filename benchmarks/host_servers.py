@@ -1,0 +1,140 @@
+"""The two servers under measurement, each in its own process with a fresh home."""
+
+import itertools
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import httpx
+import psutil
+
+from benchmarks.host_reader import Reader
+from benchmarks.measure import firehose
+from meshkit.client import SyncClient
+
+TOOLS = Path(__file__).parents[1] / ".tools" / "bin"
+TOKEN = "benchmark-" * 4
+
+
+@contextmanager
+def serving(command, **variables):
+    """Gives the server's URL, home and process, once it listens."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        address = probe.getsockname()
+    with tempfile.TemporaryDirectory() as home:
+        path = os.pathsep.join([str(TOOLS), os.environ["PATH"]])
+        process = psutil.Popen(
+            [*command, "--host", address[0], "--port", str(address[1])],
+            env={"HOME": home, "PATH": path, **variables},
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        try:
+            while process.poll() is None:
+                with suppress(OSError), socket.create_connection(address):
+                    break
+                time.sleep(0.05)
+            else:
+                sys.exit(f"{command[0]} exited with code {process.returncode}")
+            yield f"http://{address[0]}:{address[1]}", Path(home), process
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+
+
+class Host:
+    """`meshkit serve` as it comes: the journal on disk, a token, and the sandbox."""
+
+    def __init__(self, url, home, process, client):
+        self.url, self.process, self.client = url, process, client
+        self.work = home / "work"
+        self.work.mkdir()
+        for provider in ("claude-code", "acp"):
+            client.agents.put(provider, provider=provider, command=firehose())
+
+    @contextmanager
+    def conversation(self, provider, view):
+        """Gives `subscribe(last_id)` and `prompt(text)`, which returns when the turn has ended."""
+        runtimes = self.client.runtimes
+        session = self.client.sessions.create("benchmark")
+        runtime = runtimes.start(provider, session=session.id, cwd=self.work)
+        route = "raw" if view == "raw" else "convenience"
+        url = f"{self.url}/v1/mesh/sessions/{runtime.id}/stream/{route}"
+        url += f"?transcriptTargetId={session.id}{'&append=true' * (view == 'append')}"
+        raw_end = b"stopReason" if provider == "acp" else b"total_cost_usd"
+
+        def subscribe(last_id=None):
+            headers = {"authorization": f"Bearer {TOKEN}"} | _resuming(last_id)
+            return Reader(url, headers, raw_end if view == "raw" else b'"turn-end"')
+
+        def prompt(text):
+            sent = runtimes.send(runtime, text)
+            while runtimes.input(runtime, sent.id).outcome is None:
+                time.sleep(0.5)
+
+        try:
+            yield subscribe, prompt
+        finally:
+            runtimes.stop(runtime)
+
+
+class Peer:
+    """sandbox-agent with one worker thread, which takes less CPU than its default."""
+
+    def __init__(self, url, home, launcher):
+        agents = home / ".local/share/sandbox-agent/bin/agent_processes"
+        agents.mkdir(parents=True, exist_ok=True)
+        (agents / "pi-acp").symlink_to(firehose())
+        self.url = url
+        (self.process,) = launcher.children()
+        self._numbers = itertools.count()
+
+    @contextmanager
+    def conversation(self):
+        url = f"{self.url}/v1/acp/s{next(self._numbers)}"
+        with httpx.Client(trust_env=False, timeout=300) as http:
+
+            def call(method, query="", **params):
+                frame = {"jsonrpc": "2.0", "id": next(self._numbers), "method": method}
+                reply = http.post(url + query, json=frame | {"params": params})
+                return reply.raise_for_status().json()["result"]
+
+            call("initialize", "?agent=pi", protocolVersion=1)
+            session = call("session/new", cwd="/", mcpServers=[])["sessionId"]
+
+            def prompt(text):
+                call("session/prompt", sessionId=session, prompt=[{"type": "text", "text": text}])
+
+            # Its DELETE can hang, so the idle agent is left until the server ends.
+            yield (lambda last_id=None: Reader(url, _resuming(last_id), b"stopReason")), prompt
+
+
+def _resuming(last_id):
+    return {"last-event-id": last_id} if last_id else {}
+
+
+@contextmanager
+def host():
+    command = [sys.executable, "-m", "meshkit_host.cli", "serve"]
+    with (
+        serving(command, MESHKIT_TOKEN=TOKEN) as server,
+        SyncClient(server[0], token=TOKEN) as client,
+    ):
+        yield Host(*server, client)
+
+
+@contextmanager
+def peer():
+    if not (program := TOOLS / "sandbox-agent").exists():
+        sys.exit("sandbox-agent is not installed; run scripts/install-providers --peers")
+    command = [program, "server", "--no-token", "--no-telemetry"]
+    with serving(command, TOKIO_WORKER_THREADS="1") as server:
+        yield Peer(*server)
