@@ -23,5 +23,9 @@ class Hooks:
         """Who sent a request that has none of the host's tokens, if it has your credential."""
 
     @_hookspec(firstresult=True)
+    async def meshkit_sign_in_link(self, host: PluginHost, url: str) -> str | None:
+        """A link that signs the operator in to your pages, on the host at `url`."""
+
+    @_hookspec(firstresult=True)
     async def meshkit_run(self, host: PluginHost) -> None:
         """Background work. It is cancelled when the host drains, and restarted if it raises."""

@@ -70,6 +70,18 @@ class Plugins:
                 _report("plugin failed to identify a caller", plugin.name)
         return None
 
+    async def sign_in_links(self, database: Database, url: str) -> list[str]:
+        links = []
+        for plugin in self._plugins:
+            host = PluginHost(plugin.name, self._api, database)
+            try:
+                asking = plugin.hooks.meshkit_sign_in_link(host=host, url=url)
+                if isinstance(link := asking and await asking, str):
+                    links.append(link)
+            except Exception:
+                _report("plugin failed to make a sign-in link", plugin.name)
+        return links
+
     def _include(self, plugin: _Plugin) -> None:
         async def introduce(request: Request, host: ThisHost) -> None:
             request.state.plugin_host = PluginHost(plugin.name, self._api, host.database)
