@@ -8,6 +8,7 @@ Step = tuple[str, str]
 _OPENING = re.compile(r"\[\[(\w+) ?")
 # The last two of a run of brackets, so that a directive may end in a list or in another directive.
 _CLOSING = re.compile(r"\]\](?!\])")
+_RULE = re.compile(r'^On "([^"\n]+)":(.*(?:\n[ \t].*)*)', re.MULTILINE)
 _TOOL_VERBS = ("run", "write", "call", "subagent", "background")
 
 _GREETING = """\
@@ -31,11 +32,19 @@ _TOUR = [
 ]
 
 
-def steps(prompt: str) -> list[Step]:
+def steps(prompt: str, instructions: str) -> list[Step]:
     if prompt.strip().lower() == "tour":
         return list(_TOUR)
-    found = directives(prompt) or [("present", _GREETING)]
+    found = directives(prompt) or _cued(prompt, instructions) or [("present", _GREETING)]
     return [*found, ("say", "done")] if found[-1][0] in _TOOL_VERBS else found
+
+
+def _cued(prompt: str, instructions: str) -> list[Step]:
+    """The steps of the rule whose cue comes last, since a team's prompt ends with what is new."""
+    heard = prompt.casefold()
+    rules = {heard.rfind(cue.casefold()): rest for cue, rest in _RULE.findall(instructions)}
+    rules[-1] = ""
+    return directives(rules[max(rules)])
 
 
 def directives(prompt: str) -> list[Step]:

@@ -56,7 +56,7 @@ class Worker:
     def hear(self, prompt: str) -> list[script.Step]:
         self._remembered = len(self._conversation.store.texts)
         self.publish("user-message", text=prompt)
-        return script.steps(prompt)
+        return script.steps(prompt, self._conversation.instructions)
 
     def publish(self, method: str, **params: object) -> None:
         self._conversation.publish(method, **{"id": new_id("ev"), "parent": self._parent} | params)
