@@ -4,9 +4,11 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from meshkit._effects import Image
+from meshkit._approvals import as_answer
+from meshkit._effects import Decision, Image
 from meshkit._events import Event
 from meshkit._options import StrPath
+from meshkit._recorder import Approval
 from meshkit._stream import Stream
 from meshkit._wire import runtimes as wire
 from meshkit._wire.inputs import Input, InputList
@@ -93,6 +95,23 @@ class Runtimes(Subject[Mode]):
     @call
     async def inputs(self, runtime: MeshSession, *, before: str | None = None) -> InputList:
         return await RuntimeRoutes.of(self._http, runtime).get("/inputs", InputList, before=before)
+
+    @call
+    async def approvals(self, runtime: MeshSession) -> Sequence[Approval]:
+        """Those that wait for an answer, with nothing cut."""
+        return await RuntimeRoutes.of(self._http, runtime).approvals()
+
+    @call
+    async def approve(
+        self,
+        runtime: MeshSession,
+        approval: str,
+        decision: Decision | bool = "allow",
+        *,
+        reason: str | None = None,
+    ) -> None:
+        """Answer the approval with this id. One that is closed raises `ApprovalExpired`."""
+        await RuntimeRoutes.of(self._http, runtime).approve(approval, as_answer(decision, reason))
 
     @call
     async def usage(self) -> UsageOverview:
