@@ -1,18 +1,24 @@
 """A typed client for a meshkit host. Start with `Client` or `SyncClient`."""
 
 from meshkit._wire.agents import AdapterSettings, AuthStatus, Preset, Profile
-from meshkit._wire.attachments import Attachment
+from meshkit._wire.attachments import Attachment, Upload
+from meshkit._wire.deliveries import Delivery, DeliveryList, FanOut
 from meshkit._wire.inputs import Input, InputList
+from meshkit._wire.members import ProjectMember, Registration, SessionBinding, SessionMember
 from meshkit._wire.messages import (
     ApprovalItem,
+    ClarificationItem,
     Message,
     MessageItem,
     MessagePage,
+    SystemItem,
     UiRemove,
     UiSnapshot,
     UiUpsert,
 )
 from meshkit._wire.plan import Plan, Todo
+from meshkit._wire.projects import MemberSettings, Project, ProjectList, Template
+from meshkit._wire.questions import Clarification
 from meshkit._wire.runtimes import MeshSession
 from meshkit._wire.sessions import OriginHint, Session, SessionList
 from meshkit._wire.state import StateEvent, StateSnapshot
@@ -35,13 +41,19 @@ __all__ = [
     "ApprovalItem",
     "Attachment",
     "AuthStatus",
+    "Clarification",
+    "ClarificationItem",
     "Client",
     "Conflict",
+    "Delivery",
+    "DeliveryList",
+    "FanOut",
     "HostError",
     "HostUnreachable",
     "Input",
     "InputList",
     "InvalidReply",
+    "MemberSettings",
     "MeshSession",
     "Message",
     "MessageItem",
@@ -51,16 +63,25 @@ __all__ = [
     "Plan",
     "Preset",
     "Profile",
+    "Project",
+    "ProjectList",
+    "ProjectMember",
+    "Registration",
     "RemoteAgent",
     "Session",
+    "SessionBinding",
     "SessionList",
+    "SessionMember",
     "StateEvent",
     "StateSnapshot",
     "SyncClient",
     "SyncRemoteAgent",
+    "SystemItem",
+    "Template",
     "Todo",
     "UiRemove",
     "UiSnapshot",
     "UiUpsert",
+    "Upload",
     "UsageOverview",
 ]

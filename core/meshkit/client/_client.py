@@ -17,8 +17,13 @@ from meshkit.client._address import locate
 from meshkit.client._agent import RemoteAgent, SyncRemoteAgent
 from meshkit.client._agents import Agents
 from meshkit.client._approving import Approver
+from meshkit.client._deliveries import Deliveries
+from meshkit.client._attachments import Attachments
 from meshkit.client._http import PATIENCE, TIMEOUT, Http
+from meshkit.client._members import Members
 from meshkit.client._plan import Plans
+from meshkit.client._projects import Projects
+from meshkit.client._questions import Questions
 from meshkit.client._runtimes import Runtimes
 from meshkit.client._sessions import Sessions
 from meshkit.client._subject import Mode
@@ -42,7 +47,12 @@ class _Subjects(Generic[Mode]):
     def __init__(self, http: Http, loop: Mode) -> None:
         self._http = http
         self.agents: Agents[Mode] = Agents(http, loop)
+        self.attachments: Attachments[Mode] = Attachments(http, loop)
+        self.deliveries: Deliveries[Mode] = Deliveries(http, loop)
+        self.members: Members[Mode] = Members(http, loop)
         self.plan: Plans[Mode] = Plans(http, loop)
+        self.projects: Projects[Mode] = Projects(http, loop)
+        self.questions: Questions[Mode] = Questions(http, loop)
         self.runtimes: Runtimes[Mode] = Runtimes(http, loop)
         self.sessions: Sessions[Mode] = Sessions(http, loop)
 

@@ -93,11 +93,26 @@ class Sessions(Subject[Mode]):
 
     @call
     async def post(
-        self, session: str, text: str, *, reply_to: str | None = None, generate: bool = True
+        self,
+        session: str,
+        text: str,
+        *,
+        reply_to: str | None = None,
+        generate: bool = True,
+        guidance: str | None = None,
     ) -> str:
-        """Post a message, and return its id. With `generate` false it starts no turn."""
+        """Post a message, and return its id. With `generate` false it starts no turn.
+
+        `guidance` goes to the turns that it starts, and is no part of the message.
+        """
         path = session_path(session, "/messages")
-        body = build(NewMessage, text=text, reply_to_message_id=reply_to, generate=generate)
+        body = build(
+            NewMessage,
+            text=text,
+            reply_to_message_id=reply_to,
+            generate=generate,
+            ambient_context=guidance,
+        )
         reply = await self._http.request("POST", path, Accepted, body=body, keyed=True)
         return reply.message_id
 

@@ -1,0 +1,76 @@
+"""`client.deliveries`: what became of a session's messages."""
+
+from meshkit._stream import Stream
+from meshkit._wire import deliveries as wire
+from meshkit._wire.messages import Message
+from meshkit.client._http import Http, build, segment
+from meshkit.client._sessions import session_path
+from meshkit.client._subject import Mode, Subject, call, stream
+
+_POLL_SECONDS = 10
+
+
+class Deliveries(Subject[Mode]):
+    @call
+    async def get(self, session: str, delivery: str) -> wire.Delivery:
+        path, query = f"/mesh/deliveries/{segment(delivery)}", {"transcriptTargetId": session}
+        return (await self._http.request("GET", path, wire.DeliveryReply, query=query)).delivery
+
+    @call
+    async def list(
+        self,
+        session: str,
+        *,
+        state: wire.DeliveryState | None = None,
+        before: str | None = None,
+        limit: int | None = None,
+    ) -> wire.DeliveryList:
+        query = {"transcriptTargetId": session, "state": state, "before": before, "limit": limit}
+        return await self._http.request("GET", "/mesh/deliveries", wire.DeliveryList, query=query)
+
+    @call
+    async def resolve(
+        self, session: str, delivery: str, resolution: wire.Resolution
+    ) -> wire.Delivery:
+        """Settle one that is uncertain or has failed: it is `done`, or `retry` or `drop` it."""
+        reply = await self._http.request(
+            "POST",
+            f"/mesh/deliveries/{segment(delivery)}/resolve",
+            wire.DeliveryReply,
+            query={"transcriptTargetId": session},
+            body=build(wire.ResolutionBody, resolution=resolution),
+        )
+        return reply.delivery
+
+    @call
+    async def fan_out(self, session: str, message: str, *, wait: bool = False) -> wire.FanOut:
+        """All that a message has set going. With `wait`, once every such turn is over."""
+        while True:
+            found = await _fan_out(self._http, session, message, _POLL_SECONDS * wait)
+            if found.settled or not wait:
+                return found
+
+    @stream
+    def replies(self, session: str, message: str) -> Stream[Message]:
+        """Each reply and notice that a message leads to, as it comes, until they have settled."""
+        given: set[str] = set()
+        settled, seen = False, 0
+
+        async def read() -> list[Message] | None:
+            nonlocal settled, seen
+            if settled:
+                return None
+            found = await _fan_out(self._http, session, message, _POLL_SECONDS, seen)
+            settled, seen = found.settled, len(found.replies)
+            new = [reply for reply in found.replies if reply.id not in given]
+            given.update(reply.id for reply in new)
+            return new
+
+        return Stream(read)
+
+
+async def _fan_out(
+    http: Http, session: str, message: str, wait: int, seen: int | None = None
+) -> wire.FanOut:
+    path = session_path(session, f"/messages/{segment(message)}/fan-out")
+    return await http.request("GET", path, wire.FanOut, query={"wait": wait, "seen": seen})

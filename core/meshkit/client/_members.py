@@ -1,0 +1,100 @@
+"""`client.members`: a project's members, and their bindings to its sessions."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from meshkit._options import StrPath
+from meshkit._wire import members as wire
+from meshkit._wire.projects import LaunchOverrides, MemberSettings, NewMember
+from meshkit._wire.sessions import Deleted
+from meshkit.client._http import build, segment
+from meshkit.client._sessions import session_path
+from meshkit.client._subject import Mode, Subject, call
+
+
+class Members(Subject[Mode]):
+    @call
+    async def add(
+        self,
+        session: str,
+        agent: str,
+        *,
+        name: str | None = None,
+        settings: MemberSettings | Mapping[str, Any] | None = None,
+    ) -> wire.SessionMember:
+        """Make a new member of an agent, and bind it."""
+        body = build(NewMember, type="mesh-agent", name=agent, display_name=name, settings=settings)
+        return await self._invite(session, body)
+
+    @call
+    async def invite(self, session: str, template: str) -> wire.SessionMember:
+        """Bind the member of one of the project's templates."""
+        return await self._invite(session, build(wire.Invitation, template_id=template))
+
+    @call
+    async def bind(self, session: str, member: str) -> wire.SessionMember:
+        """Bind a member that the project has already."""
+        return await self._http.request("PUT", _binding(session, member), wire.SessionMember)
+
+    @call
+    async def remove(self, session: str, member: str) -> None:
+        """It leaves this session, and stays in the project."""
+        await self._http.request("DELETE", _binding(session, member), Deleted, repeatable=True)
+
+    @call
+    async def list(self, session: str) -> Sequence[wire.SessionMember]:
+        path = session_path(session, "/members")
+        return (await self._http.request("GET", path, wire.SessionMemberList)).members
+
+    @call
+    async def roster(self, project: str) -> Sequence[wire.Registration]:
+        """All of a project's members, each with its agent and role."""
+        path = f"/projects/{segment(project)}/members"
+        return (await self._http.request("GET", path, wire.RegistrationList)).registrations
+
+    @call
+    async def get(self, project: str, member: str) -> wire.Registration:
+        return await self._http.request("GET", _member(project, member), wire.Registration)
+
+    @call
+    async def update(
+        self,
+        project: str,
+        member: str,
+        *,
+        name: str | None = None,
+        prompt: str | None = None,
+        cwd: StrPath | None = None,
+        overrides: LaunchOverrides | Mapping[str, Any] | None = None,
+        lifecycle: wire.MemberLifecycle | None = None,
+    ) -> wire.Registration:
+        body = build(
+            wire.MemberChange,
+            display_name=name,
+            custom_prompt=prompt,
+            working_directory_override=cwd and os.fspath(cwd),
+            launch_overrides=overrides,
+            lifecycle=lifecycle,
+        )
+        path = _member(project, member)
+        return await self._http.request(
+            "PATCH", path, wire.Registration, body=body, repeatable=True
+        )
+
+    @call
+    async def set_role(self, project: str, member: str, role: wire.MemberRole) -> wire.Registration:
+        path, body = f"{_member(project, member)}/role", build(wire.RoleBody, role=role)
+        return await self._http.request("PUT", path, wire.Registration, body=body)
+
+    async def _invite(self, session: str, body: NewMember | wire.Invitation) -> wire.SessionMember:
+        path = session_path(session, "/members")
+        return await self._http.request("POST", path, wire.SessionMember, body=body, keyed=True)
+
+
+def _binding(session: str, member: str) -> str:
+    return session_path(session, f"/members/{segment(member)}")
+
+
+def _member(project: str, member: str) -> str:
+    return f"/projects/{segment(project)}/members/{segment(member)}"

@@ -1,0 +1,120 @@
+"""`client.projects`: projects, their order and their sessions."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from meshkit._options import StrPath
+from meshkit._wire import projects as wire
+from meshkit._wire.sessions import (
+    Deleted,
+    NewSession,
+    OriginHint,
+    Session,
+    SessionCreated,
+    SessionList,
+    SessionState,
+)
+from meshkit.client._http import build, segment
+from meshkit.client._sessions import ORIGIN, Sessions
+from meshkit.client._subject import Mode, Subject, call
+
+_PROJECTS = "/workplace/projects"
+
+
+class Projects(Subject[Mode]):
+    @call
+    async def create(
+        self, title: str, *, cwd: StrPath | None = None, origin: OriginHint = ORIGIN
+    ) -> wire.Project:
+        """`cwd`, a path on the host, is where its new sessions work."""
+        body = build(NewSession, title=title, cwd=cwd and os.fspath(cwd), origin=origin)
+        made = await self._http.request(
+            "POST", _PROJECTS, wire.ProjectCreated, body=body, keyed=True
+        )
+        return await self._get(made.project_id)
+
+    @call
+    async def get(self, project: str) -> wire.Project:
+        return await self._get(project)
+
+    @call
+    async def list(
+        self,
+        *,
+        archived: bool | None = None,
+        state: SessionState | None = None,
+        limit: int = 50,
+        offset: int = 0,
+    ) -> wire.ProjectList:
+        query = {"archived": archived, "state": state, "limit": limit, "offset": offset}
+        return await self._http.request("GET", _PROJECTS, wire.ProjectList, query=query)
+
+    @call
+    async def update(
+        self,
+        project: str,
+        *,
+        title: str | None = None,
+        state: SessionState | None = None,
+        archived: bool | None = None,
+        cwd: StrPath | None = None,
+        templates: Sequence[wire.Template | Mapping[str, Any]] | None = None,
+        auto_invite: bool | None = None,
+        unchanged_since: str | None = None,
+    ) -> wire.Project:
+        """With `unchanged_since`, its `updated_at` as last read, a later change is a `Conflict`."""
+        body = build(
+            wire.ProjectChange,
+            title=title,
+            state=state,
+            archived=archived,
+            cwd=cwd and os.fspath(cwd),
+            member_templates=templates,
+            auto_invite_project_members=auto_invite,
+        )
+        reply = await self._http.request(
+            "PATCH",
+            _path(project),
+            wire.ProjectReply,
+            body=body,
+            headers={"if-match": f'"{unchanged_since}"'} if unchanged_since else None,
+            repeatable=not unchanged_since,
+        )
+        return reply.project
+
+    @call
+    async def move(self, project: str, *, before: str | None = None) -> None:
+        """Put it before another project, or else last."""
+        body = build(wire.ProjectMove, project_id=project, before_project_id=before)
+        path = f"{_PROJECTS}/reorder"
+        await self._http.request("POST", path, wire.ProjectOrder, body=body, repeatable=True)
+
+    @call
+    async def remove(self, project: str) -> None:
+        """Its sessions, members and scopes go too. This can't be undone."""
+        await self._http.request("DELETE", _path(project), Deleted)
+
+    @call
+    async def create_session(
+        self, project: str, title: str, *, cwd: StrPath | None = None, origin: OriginHint = ORIGIN
+    ) -> Session:
+        path = f"/projects/{segment(project)}/sessions"
+        body = build(NewSession, title=title, cwd=cwd and os.fspath(cwd), origin=origin)
+        made = await self._http.request("POST", path, SessionCreated, body=body, keyed=True)
+        return await Sessions(self._http, None).get(made.session_id)
+
+    @call
+    async def sessions(
+        self, project: str, *, archived: bool | None = None, limit: int = 50, offset: int = 0
+    ) -> SessionList:
+        path = f"/projects/{segment(project)}/sessions"
+        query = {"archived": archived, "limit": limit, "offset": offset}
+        return await self._http.request("GET", path, SessionList, query=query)
+
+    async def _get(self, project: str) -> wire.Project:
+        return (await self._http.request("GET", _path(project), wire.ProjectReply)).project
+
+
+def _path(project: str) -> str:
+    return f"{_PROJECTS}/{segment(project)}"
