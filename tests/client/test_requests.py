@@ -1,5 +1,7 @@
 import http.server
 import socket
+import subprocess
+import sys
 import threading
 from contextlib import contextmanager
 
@@ -62,6 +64,11 @@ def test_a_closed_client_says_so(host):
         pass
     with pytest.raises(api.HostError, match="closed"):
         client.agents.list()
+
+
+def test_a_program_that_never_closes_its_client_still_exits(host):
+    code = f"import meshkit.client as c; k = c.SyncClient({host.url!r}, token={TOKEN!r})"
+    subprocess.run([sys.executable, "-c", f"{code}; k.agents.list()"], check=True, timeout=60)
 
 
 def test_an_agents_name_stays_text_through_its_life(client):

@@ -1,5 +1,6 @@
 """The client's two forms. A new subject needs only one line, in `_Subjects`."""
 
+import atexit
 import functools
 import logging
 from collections.abc import AsyncIterator, Iterator, Mapping
@@ -17,8 +18,8 @@ from meshkit.client._address import locate
 from meshkit.client._agent import RemoteAgent, SyncRemoteAgent
 from meshkit.client._agents import Agents
 from meshkit.client._approving import Approver
-from meshkit.client._deliveries import Deliveries
 from meshkit.client._attachments import Attachments
+from meshkit.client._deliveries import Deliveries
 from meshkit.client._http import PATIENCE, TIMEOUT, Http
 from meshkit.client._members import Members
 from meshkit.client._plan import Plans
@@ -170,6 +171,8 @@ class SyncClient(_Subjects[Loop]):
         self._stack = ExitStack()
         self._loop = self._stack.enter_context(background_loop())
         self._stack.enter_context(self._loop.enter(self._client))
+        # Closing needs the loop's thread, which is gone by the time the interpreter collects this.
+        atexit.register(self.close)
         super().__init__(self._client._http, self._loop)
 
     def __enter__(self) -> Self:
@@ -179,6 +182,7 @@ class SyncClient(_Subjects[Loop]):
         self.close()
 
     def close(self) -> None:
+        atexit.unregister(self.close)
         self._stack.close()
 
     @contextmanager
