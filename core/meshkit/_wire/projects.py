@@ -59,6 +59,8 @@ class Project(Model):
     origin: Maybe[OperationSource] = None
     auto_invite_project_members: Maybe[bool] = None
     """Unless it is false, each new session gets the member of every template."""
+    require_gating: Maybe[bool] = None
+    """If true, a member whose provider can only be `observed` is refused at launch."""
     created_at: str
     updated_at: str
 
@@ -73,6 +75,7 @@ class ProjectChange(Model):
     model: Label | None = None
     member_templates: Maybe[Annotated[list[Template], Field(max_length=100)]] = None
     auto_invite_project_members: Maybe[bool] = None
+    require_gating: Maybe[bool] = None
 
     @model_validator(mode="after")
     def _names_each_template_once(self) -> Self:

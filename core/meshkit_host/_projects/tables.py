@@ -14,6 +14,7 @@ projects = Table(
     Column("origin", Document),
     Column("member_templates", Document, nullable=False),
     Column("auto_invite_project_members", Boolean),
+    Column("require_gating", Boolean),
     Column("position", BigInteger, nullable=False),
     Column("deleted_at", String),
     Column("created_at", String, nullable=False),

@@ -1,0 +1,48 @@
+"""Whether a member's tool call may run. Every reason to refuse one is raised from `admit`.
+
+It is asked when the call arrives, and again when a person allows it. A `Refusal` undoes what was
+written here, is recorded, and goes to the model as the reason. meshkit's own tools don't come
+here, since the host checks each as it serves it.
+"""
+
+from dataclasses import dataclass
+
+from meshkit_host._audit.actions import require_certain
+from meshkit_host._members.bindings import get_working
+from meshkit_host._plan.tables import todos
+from meshkit_host._store.database import Transaction
+
+
+@dataclass(frozen=True, kw_only=True)
+class Attempt:
+    session_id: str
+    member_id: str
+    runtime_id: str
+    tool: str
+    writes: bool
+    """True unless the adapter vouches that the tool changes nothing."""
+
+
+@dataclass(frozen=True)
+class Grounds:
+    """What the call's record gives as its authorization and its assignment."""
+
+    authorization: str
+    task_id: str | None
+
+
+def admit(tx: Transaction, attempt: Attempt) -> Grounds:
+    bound = get_working(tx, attempt.session_id, attempt.member_id)
+    task_id = assignment_of(tx, attempt)
+    if attempt.writes:
+        tasks = [task_id] if task_id else []
+        require_certain(tx, attempt.session_id, member_id=attempt.member_id, task_ids=tasks)
+    return Grounds(f"role {bound.role}", task_id)
+
+
+def assignment_of(tx: Transaction, attempt: Attempt) -> str | None:
+    """The task that the member works under now. It neither refuses nor records."""
+    own = {"session_id": attempt.session_id, "assignee_project_member_id": attempt.member_id}
+    query = todos.select().filter_by(**own, status="in_progress").order_by(todos.c.position)
+    todo = tx.first(query)
+    return todo and todo.id
