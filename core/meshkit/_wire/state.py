@@ -38,3 +38,9 @@ class StateEvent(Model):
 
 
 StateFrame = StateSnapshot | StateEvent
+
+
+class Changed(Model):
+    """Some record of the host's has changed. Read again what you show."""
+
+    kind: Literal["changed"] = "changed"

@@ -10,6 +10,7 @@ from meshkit_host._http.cursors import ResumeCursor
 from meshkit_host._http.openapi import StructResponse, replies_with, streams
 from meshkit_host._http.routing import ThisHost, needs, router
 from meshkit_host._http.sse import EventStream
+from meshkit_host._observation.sources import records_behind
 from meshkit_host._observation.streams import Reader, ended
 from meshkit_host._runtimes.scope import RUNTIME_PATH, ThisRuntime
 
@@ -49,6 +50,15 @@ async def page_raw(
 ) -> StructResponse:
     feed = await host.feeds.for_pages(runtime)
     return StructResponse(await feed.raw_page(before=before, limit=limit))
+
+
+@routes.get("/events/sources", dependencies=_OBSERVE, **replies_with(RawPage))
+async def get_event_sources(
+    host: ThisHost, runtime: ThisRuntime, source: Annotated[list[str], Query(max_length=2)]
+) -> StructResponse:
+    """The records behind an event. Give each `cursor` or `providerIdentity` of its provenance."""
+    feed = await host.feeds.for_pages(runtime)
+    return StructResponse(await records_behind(feed, runtime.epoch, source))
 
 
 @routes.get("/events/convenience", dependencies=_OBSERVE, **replies_with(EventPage))

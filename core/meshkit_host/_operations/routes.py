@@ -1,12 +1,17 @@
 from typing import Any
 
+import anyio
 from fastapi import Request
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from meshkit._wire.base import Health
+from meshkit._wire.state import Changed
 from meshkit_host._access.permissions import Permission
+from meshkit_host._http.openapi import streams
 from meshkit_host._http.routing import ThisHost, needs, router
+from meshkit_host._http.sse import Chunks, EventStream, sse_event
+from meshkit_host._store.notifier import ANYTHING
 
 routes = router("", "operations")
 _READ = [needs(Permission.READ_HOST)]
@@ -17,6 +22,21 @@ async def get_health(host: ThisHost, request: Request) -> Health:
     """503 while the host drains, or can't record what happens."""
     host.runtimes.require_fit()
     return Health(version=request.app.version)
+
+
+@routes.get("/v1/changes", dependencies=_READ, **streams(Changed))
+async def stream_changes(host: ThisHost) -> EventStream:
+    """One event at once, and one after any changes, at most ten a second.
+
+    A browser has six connections to a host, so a console can't stream each thing that it shows.
+    """
+
+    async def chunks() -> Chunks:
+        async for _ in host.database.notifier.changes(ANYTHING):
+            yield sse_event("changed", Changed())
+            await anyio.sleep(0.1)
+
+    return EventStream(host.subscribers, chunks())
 
 
 @routes.get("/metrics", dependencies=_READ, response_class=PlainTextResponse)

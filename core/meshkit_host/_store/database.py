@@ -16,7 +16,7 @@ from alembic.config import Config
 from alembic.util import CommandError
 
 from meshkit_host._errors import StoreError
-from meshkit_host._store.notifier import Notifier
+from meshkit_host._store.notifier import ANYTHING, Notifier
 
 Row = Any
 """A table's row, with its columns as attributes."""
@@ -87,7 +87,7 @@ class Database:
                 yield (transaction := Transaction(connection))
         finally:
             self._in_use = False
-        self.notifier.notify(transaction.topics)
+        self.notifier.notify([*transaction.topics, ANYTHING] if writing else transaction.topics)
 
     @contextmanager
     def _failing_as(self, action: str) -> Iterator[None]:

@@ -6,6 +6,9 @@ from weakref import WeakValueDictionary
 
 from meshkit._epoch import Signal
 
+ANYTHING = "*"
+"""The topic that is notified with every other, and after every write."""
+
 
 class _Topic:
     def __init__(self) -> None:
@@ -45,7 +48,8 @@ class Notifier:
         return Changes(topic)
 
     def notify(self, names: Iterable[str]) -> None:
-        for topic in filter(None, map(self._topics.get, names)):
+        changed = [*names]
+        for topic in filter(None, map(self._topics.get, changed and [*changed, ANYTHING])):
             topic.version += 1
             topic.changed.notify()
 
