@@ -1,0 +1,96 @@
+"""A host is killed while it fans messages out, and another takes over its home."""
+
+import os
+import random
+import threading
+import time
+from collections import Counter
+from contextlib import suppress
+
+import httpx
+
+from tests.host.hosting import in_process, in_thread
+from tests.host.teams import Team
+from tests.support import wait_until
+
+KILLS = int(os.environ.get("MESHKIT_TEST_KILLS", "4"))
+SEED = int(os.environ.get("MESHKIT_TEST_SEED", "5"))
+
+
+def note(number):
+    """A turn that takes this leaves a line with the number and its member's id."""
+    return f"[[run echo {number} $(basename $MONAD_AGENT_WORKSPACE) >> ran]]"
+
+
+def post_until_killed(team, texts, acknowledged):
+    with suppress(httpx.TransportError):
+        for text in texts:
+            acknowledged[team.post(text)] = text
+            time.sleep(0.03)
+
+
+def test_every_acknowledged_message_is_kept_and_no_delivery_runs_twice(home):
+    chance, team, acknowledged = random.Random(SEED), None, {}
+    for kill in range(KILLS):
+        with in_process(home) as api:
+            if team is None:
+                team = Team(api, cwd=str(api.workspace))
+                members = {team.add("ada"), team.add("bob")}
+            team = team.on(api)
+            texts = [note(kill * 100 + n) for n in range(8)]
+            poster = threading.Thread(target=post_until_killed, args=(team, texts, acknowledged))
+            # The kill follows a random number of events, so it falls among them at any load.
+            with api.events(f"{team.path}/mesh-state/stream") as state:
+                poster.start()
+                for _ in range(chance.randint(1, 8)):
+                    next(state)
+                time.sleep(chance.uniform(0, 0.03))
+                api.process.kill()
+            poster.join()
+
+    with in_thread(home) as api:
+        team = team.on(api)
+        assert team.say("[[say alive]]") == ["alive", "alive"]
+        pages = [api.ok("GET", f"{team.path}/messages", limit=200)]
+        while before := pages[-1].get("nextCursor"):
+            pages.append(api.ok("GET", f"{team.path}/messages", limit=200, before=before))
+        kept = {m["id"]: m["text"] for page in pages for m in page["messages"]}
+        deliveries = [delivery for delivery in team.deliveries() if delivery["startsTurn"]]
+    ran = Counter((api.workspace / "ran").read_text().splitlines())
+    assert acknowledged.items() <= kept.items()
+    assert [list(kept.values()).count(text) for text in acknowledged.values()] == [1] * len(
+        acknowledged
+    )
+    assert set(ran.values()) == {1}
+    assert {delivery["state"] for delivery in deliveries} <= {"consumed", "uncertain"}
+    for message, text in acknowledged.items():
+        own = [delivery for delivery in deliveries if delivery["triggerMessageId"] == message]
+        assert sorted(delivery["memberInstanceId"] for delivery in own) == sorted(members)
+        for delivery in own:
+            line = f"{text.split()[2]} {delivery['memberInstanceId']}"
+            assert ran[line] or delivery["state"] == "uncertain"
+
+
+def test_what_was_in_flight_waits_for_an_operator_and_what_was_queued_runs(home):
+    with in_process(home) as api:
+        team = Team(api, cwd=str(api.workspace))
+        ada = team.add("ada")
+        team.say("walrus [[say noted]]")
+        cut = team.post(f"{note(1)} [[run test -e again || sleep 600]] [[say finished]]")
+        wait_until((ran := api.workspace / "ran").exists)
+        queued = team.post("[[recall walrus]]")
+
+    with in_thread(home) as api:
+        team = team.on(api)
+        [answer], found = team.settle(queued)["replies"], team.settle(cut)
+        [delivery], [notice] = found["deliveries"], found["replies"]
+        assert (answer["text"], delivery["state"]) == ("remembered", "uncertain")
+        assert delivery["id"] in notice["text"]
+        assert notice["seq"] < answer["seq"]
+        assert len(ran.read_text().splitlines()) == 1
+
+        (api.workspace / "again").touch()
+        assert team.resolve(delivery, "retry").is_success
+        assert team.settle(cut)["replies"][-1]["text"] == "finished"
+        assert len(ran.read_text().splitlines()) == 2
+        assert team.binding(ada)["lastDeliveredSeq"] == 4
