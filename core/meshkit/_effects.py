@@ -60,12 +60,19 @@ class AskApproval:
     summary: str
     """Exactly what will run, for the person who decides."""
     tool: str = "tool"
-    """The tool's name and input, used if the projector hasn't shown the call yet."""
+    """The tool's name and input, used if the projector hasn't shown the call yet.
+
+    Name an MCP tool `mcp__SERVER__TOOL`, and nothing else so: `Launch.preapproved` goes by it.
+    """
     input: Any = None
     key: Hashable = None
     """What `Withdraw` calls this question."""
     outlives_turn: bool = False
     """Keep it open after the turn's end, as a background subagent needs."""
+    writes: bool = True
+    """Set it to False only for a tool that can change nothing, whatever its input."""
+    routine: bool = False
+    """It asks only because of `Launch.gate`. If allowed, the provider may still ask as usual."""
 
 
 @dataclass(frozen=True)

@@ -81,6 +81,8 @@ class Launch(_Options):
     resume: _Name | None = None
     """The conversation to continue, or to copy if `fork` is set."""
     fork: bool = False
+    gate: bool = False
+    """Every tool call must ask first. Those that otherwise wouldn't ask as `routine`."""
 
     sandbox: SandboxMode = "auto"
     network: tuple[str, ...] | None = None
@@ -101,6 +103,14 @@ class Launch(_Options):
     """Where the provider stores conversations, named by its roots hook. Each has its own name."""
     private_conversations: _Directory | None = None
     """Holds what the sandbox puts in place of each of `conversation_folders`."""
+    preapproved: dict[str, tuple[str, ...]] = {}
+    """For each of `mcp_servers`, the tools that are allowed with nobody asked."""
+
+    @property
+    def preapproved_names(self) -> frozenset[str]:
+        """`preapproved`, as `AskApproval.tool` names MCP tools."""
+        servers = self.preapproved.items()
+        return frozenset(f"mcp__{server}__{tool}" for server, tools in servers for tool in tools)
 
     def stored_at(self, folder: Path) -> Path:
         """Where one of the conversation folders really is, for reading from outside the sandbox."""

@@ -44,6 +44,7 @@ class TurnState:
     id: str | None = None
     end: TurnEnded | None = None
     prompted: bool = True
+    interrupted: bool = False
     position: int = 0
     """Where its `turn-start` is in the journal."""
 
@@ -98,10 +99,11 @@ class Fault:
 
 
 class Machine:
-    def __init__(self, driver: Driver) -> None:
+    def __init__(self, driver: Driver, preapproved: frozenset[str] = frozenset()) -> None:
         self.turn: TurnState | None = None
         self.outputs: list[object] = []
         self._driver = driver
+        self._preapproved = preapproved
         self._sending: Call | None = None
         self._queue: deque[Call] = deque()
         self._held: list[Call] = []
@@ -175,6 +177,7 @@ class Machine:
         if turn is not self.turn:
             raise NoActiveTurn(f"the turn ended before the {method} could reach it")
         if method == "interrupt":
+            turn.interrupted = True
             # The answers run after the driver's first writes, so the provider stops, not goes on.
             self._cancel_questions("the turn was interrupted")
         yield from getattr(self._driver, method)(turn.id, *arguments) or ()
@@ -338,6 +341,9 @@ class Machine:
     def _ask(self, call: Call, ask: AskApproval) -> None:
         if not (isinstance(ask.call, str) and ask.call):
             raise TypeError("AskApproval needs the tool call's id as a string")
+        if str(ask.tool) in self._preapproved:
+            self._runnable.append((call, Answer("allow")))
+            return
         question = Question(ask, call)
         self._questions[question.id] = question
         self.outputs.append(question)

@@ -15,7 +15,7 @@ from meshkit._connection import Connection
 from meshkit._effects import Answer, ConversationOpened, Decision, Image, Resize, Spawn, Write
 from meshkit._epoch import Epoch, Signal
 from meshkit._errors import MeshkitError
-from meshkit._events import Usage
+from meshkit._events import Event, Usage
 from meshkit._failures import as_failure, exited, timed_out
 from meshkit._framing import MAX_RECORD_BYTES
 from meshkit._launch import Launch
@@ -35,7 +35,8 @@ class Ended:
     """The runtime is over, and its process tree is gone."""
 
 
-Milestone = TurnOpened | TurnClosed | Approval | ApprovalClosed | ConversationOpened | Ended
+Milestone = TurnOpened | TurnClosed | Approval | ApprovalClosed | ConversationOpened | Event | Ended
+"""The events are those of tool calls and their results."""
 
 
 class Runtime:
@@ -98,7 +99,8 @@ class Runtime:
 
     @property
     def approvals(self) -> list[Approval]:
-        return list(self._recorder.approvals.values()) if self._ready and not self.ended else []
+        asked = self._recorder.approvals.values() if self._ready and not self.ended else ()
+        return [approval for approval in asked if not approval.routine]
 
     @property
     def usage(self) -> Usage:
@@ -217,7 +219,7 @@ class Runtime:
         self.controls = self.adapter._controls(driver)
         self.features = self.adapter._features(driver)
         self._connection = Connection(self.launch, self._warn)
-        self._machine = Machine(driver)
+        self._machine = Machine(driver, self.launch.preapproved_names)
         self._recorder = Recorder(
             self._machine, project or (lambda _: None), self.epoch, replaying=self._replaying
         )

@@ -188,6 +188,19 @@ class AcpDriver(mk.JsonRpcDriver):
         else:
             yield from projector.end("error", f"the agent gave the unknown stop reason {reason!r}")
 
+    def mcp_tool_name(self, server: str, tool: str) -> str:
+        """What the projector calls an MCP server's tool."""
+        return f"mcp__{server}__{tool}"
+
+    def _own_tool(self, shown: mk.ToolCall, fields: mk.Json) -> str:
+        # A command or a file may lend a call its title, so only a call of no such kind counts.
+        if fields.get("kind") in (None, "other"):
+            for server, tools in self.launch.preapproved.items():
+                for tool in tools:
+                    if shown.name == self.mcp_tool_name(server, tool):
+                        return f"mcp__{server}__{tool}"
+        return "tool"
+
     def _permit(self, params: mk.Json) -> mk.Steps:
         if self.projector._replay:
             return _CANCELLED
@@ -198,7 +211,7 @@ class AcpDriver(mk.JsonRpcDriver):
         if not self._interrupted:
             shown = call.shown or mk.ToolCall(call.id)
             summary = _wire.summary(shown.name or "tool", call.fields, shown.input)
-            answer = yield mk.AskApproval(call.id, summary)
+            answer = yield mk.AskApproval(call.id, summary, self._own_tool(shown, call.fields))
         if answer != "allow":
             self.projector.decline(fields["toolCallId"])
         # An "always" option would outlast this answer, and may be saved in the user's settings.

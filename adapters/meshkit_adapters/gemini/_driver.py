@@ -64,6 +64,9 @@ class GeminiDriver(AcpDriver):
         env = {"GEMINI_CLI_TRUST_WORKSPACE": "true"} if roots or launch.mcp_servers else {}
         return mk.Spawn([*launch.command, *flags, *launch.args], env, files)
 
+    def mcp_tool_name(self, server: str, tool: str) -> str:
+        return f"mcp_{server}_{tool}"
+
     def configure(self, opened: mk.Json) -> mk.Steps:
         yield from ()  # The flags have chosen the model.
 

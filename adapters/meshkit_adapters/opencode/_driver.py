@@ -66,6 +66,9 @@ class OpenCodeDriver(AcpDriver):
         }
         return mk.Spawn([*launch.command, "acp", *launch.args], env, files)
 
+    def mcp_tool_name(self, server: str, tool: str) -> str:
+        return f"{server}_{tool}"
+
     def configure(self, opened: mk.Json) -> mk.Steps:
         if not self._gated:
             raise mk.ProviderRejected(
