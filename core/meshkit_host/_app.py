@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+import anyio
 from fastapi import FastAPI
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import Receive, Scope, Send
@@ -30,9 +31,12 @@ from meshkit_host._operations.routes import routes as operations
 from meshkit_host._plan.routes import routes as plan
 from meshkit_host._plugins.loading import Plugins
 from meshkit_host._projects.routes import routes as projects
+from meshkit_host._questions.routes import routes as questions
 from meshkit_host._runtimes.routes import routes as runtimes
 from meshkit_host._sessions.routes import routes as sessions
 from meshkit_host._settings import Settings
+from meshkit_host._tools.listener import listening
+from meshkit_host._tools.routes import routes as tools
 from meshkit_host._usage.routes import routes as usage
 
 ROUTERS = (
@@ -46,6 +50,8 @@ ROUTERS = (
     deliveries,
     attachments,
     plan,
+    questions,
+    tools,
     runtimes,
     inputs,
     approvals,
@@ -93,12 +99,16 @@ class HostApp:
     @asynccontextmanager
     async def lifespan(self, _app: object = None, /) -> AsyncIterator[None]:
         """Open the home and reconcile. On leaving, drain and close it."""
-        async with open_host(self._settings, self._metrics) as self._api.state.host:
+        async with (
+            open_host(self._settings, self._metrics) as self._api.state.host,
+            listening(self._api, self._settings.home),
+        ):
             try:
-                self._plugins.start(self._api.state.host.database)
+                self._plugins.start(self._api.state.host)
                 yield
             finally:
-                await self._plugins.stop()
+                with anyio.CancelScope(shield=True):
+                    await self.drain()  # While the turns that it waits for still have their tools.
                 self._api.state.host = None
 
     async def drain(self, *, timeout: float | None = None) -> None:
@@ -111,7 +121,7 @@ class HostApp:
             await host.drain(self._settings.drain_timeout if timeout is None else timeout)
 
     async def _sign_in_links(self, url: str) -> list[str]:
-        return await self._plugins.sign_in_links(self._host.database, url) if self._host else []
+        return await self._plugins.sign_in_links(self._host, url) if self._host else []
 
     @property
     def _host(self) -> Host | None:

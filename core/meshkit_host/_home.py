@@ -36,6 +36,11 @@ def hold(home: Path) -> Iterator[None]:
         os.close(lock)
 
 
+def socket_file(home: Path) -> Path:
+    """Where members' runtimes reach the host."""
+    return home.resolve() / "host.sock"
+
+
 def operator_token(home: Path, given: str | None) -> str:
     path = home / TOKEN_FILE
     if not (given or path.exists()):

@@ -1,10 +1,12 @@
 """A session's messages, and the UI stream that shows them."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from meshkit._wire.base import Maybe, MessageId, Model
+from meshkit._wire.attachments import MAX_FILES, Attachment, Upload
+from meshkit._wire.base import Label, Maybe, MessageId, Model
+from meshkit._wire.questions import Clarification
 from meshkit._wire.runtimes import PendingApproval
 
 MAX_TEXT = 100_000
@@ -34,6 +36,7 @@ class Message(Model):
     role: Role
     text: str
     type: str = "text"
+    attachments: Maybe[list[Attachment]] = None
     reply_to_message_id: Maybe[str] = None
     stream: MessageStream = Field(default_factory=MessageStream)
     active: bool = True
@@ -44,12 +47,23 @@ class Message(Model):
 
 
 class NewMessage(Model):
-    text: Annotated[str, Field(min_length=1, max_length=MAX_TEXT)]
+    text: Annotated[str, Field(max_length=MAX_TEXT)]
+    attachments: Maybe[Annotated[list[Upload], Field(max_length=MAX_FILES)]] = None
     reply_to_message_id: Maybe[MessageId] = None
     generate: bool = True
     """If false, it is only recorded, and starts no turn."""
     ambient_context: Maybe[Annotated[str, Field(max_length=20_000)]] = None
     """The operator's guidance for the turns that this starts. It is no part of the message."""
+    to: Maybe[Annotated[list[Label], Field(max_length=100)]] = None
+    """The members for whom it starts a turn, whoever it mentions."""
+    key: Maybe[Label] = None
+    """Like `Idempotency-Key`, but for the session's life: a repeat gets the first message's id."""
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if not (self.text or self.attachments):
+            raise ValueError("text may be empty only with attachments")
+        return self
 
 
 class Accepted(Model):
@@ -76,6 +90,7 @@ class MessageItem(Model):
     seq: str
     role: Literal["user", "assistant"]
     parts: list[TextPart]
+    attachments: Maybe[list[Attachment]] = None
     replyable: bool
     status: Literal["streaming", "done", "error"] = "done"
     producer: Producer
@@ -106,7 +121,16 @@ class ApprovalItem(Model):
     approval: PendingApproval
 
 
-UiItem = MessageItem | SystemItem | ApprovalItem
+class ClarificationItem(Model):
+    """A member's question. It is shown until somebody answers or dismisses it."""
+
+    kind: Literal["clarification"] = "clarification"
+    id: str
+    seq: str
+    clarification: Clarification
+
+
+UiItem = MessageItem | SystemItem | ApprovalItem | ClarificationItem
 
 
 class UiPage(Model):

@@ -23,6 +23,7 @@ from meshkit.client._deliveries import Deliveries
 from meshkit.client._http import PATIENCE, TIMEOUT, Http
 from meshkit.client._members import Members
 from meshkit.client._plan import Plans
+from meshkit.client._plugins import Plugins
 from meshkit.client._projects import Projects
 from meshkit.client._questions import Questions
 from meshkit.client._runtimes import Runtimes
@@ -52,6 +53,7 @@ class _Subjects(Generic[Mode]):
         self.deliveries: Deliveries[Mode] = Deliveries(http, loop)
         self.members: Members[Mode] = Members(http, loop)
         self.plan: Plans[Mode] = Plans(http, loop)
+        self.plugins: Plugins[Mode] = Plugins(http, loop)
         self.projects: Projects[Mode] = Projects(http, loop)
         self.questions: Questions[Mode] = Questions(http, loop)
         self.runtimes: Runtimes[Mode] = Runtimes(http, loop)

@@ -1,10 +1,12 @@
 """`client.sessions`: sessions, their messages and their two streams."""
 
 import os
+from collections.abc import Sequence
 
 from meshkit._options import StrPath
 from meshkit._stream import Stream
 from meshkit._wire import sessions as wire
+from meshkit._wire.attachments import Upload
 from meshkit._wire.messages import Accepted, MessagePage, NewMessage, UiFrame
 from meshkit._wire.state import StateFrame
 from meshkit.client._http import Http, build, segment
@@ -98,20 +100,27 @@ class Sessions(Subject[Mode]):
         text: str,
         *,
         reply_to: str | None = None,
+        attachments: Sequence[Upload] | None = None,
         generate: bool = True,
         guidance: str | None = None,
+        to: Sequence[str] | None = None,
+        key: str | None = None,
     ) -> str:
         """Post a message, and return its id. With `generate` false it starts no turn.
 
-        `guidance` goes to the turns that it starts, and is no part of the message.
+        `guidance` goes to the turns that it starts, and is no part of the message. `to` names their
+        members, in place of its mentions. A `key` that the session has seen posts nothing new.
         """
         path = session_path(session, "/messages")
         body = build(
             NewMessage,
+            attachments=attachments,
             text=text,
             reply_to_message_id=reply_to,
             generate=generate,
             ambient_context=guidance,
+            to=to,
+            key=key,
         )
         reply = await self._http.request("POST", path, Accepted, body=body, keyed=True)
         return reply.message_id

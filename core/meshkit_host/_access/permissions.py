@@ -1,10 +1,11 @@
 """What a route can need, and who has it."""
 
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from enum import StrEnum
 
 from meshkit._wire.sessions import Transport
-from meshkit_host._errors import Forbidden
+from meshkit_host._errors import Forbidden, Invalid
 
 
 class Permission(StrEnum):
@@ -21,10 +22,34 @@ class Permission(StrEnum):
     MANAGE_SESSION = "session.manage"
     POST_MESSAGE = "session.post"
     CHANGE_PLAN = "plan.change"
+    SEND_DIRECT = "session.send-direct"
+    READ_MEMORY = "memory.read"
+    WRITE_MEMORY = "memory.write"
     LAUNCH = "runtime.launch"
     OBSERVE = "runtime.observe"
     CONTROL = "runtime.control"
     APPROVE = "runtime.approve"
+    DELETE_SESSION = "session.delete"
+    WRITE_FILES = "files.write"
+    """For a member: its provider's own tools that may change something, commands among them."""
+    REVIEW = "work.review"
+    ASSIGN = "work.assign"
+    DECIDE = "work.decide"
+    APPROVE_WORK = "work.approve"
+    """Checkpoints, and changes to an approved plan."""
+    REGISTER = "members.register"
+    SHARE_CONVERSATION = "conversation.share"
+    MANAGE_ACCESS = "access.manage"
+    READ_AUDIT = "audit.read"
+    RECONCILE = "audit.reconcile"
+
+
+@dataclass(frozen=True)
+class Place:
+    """One project, or one of its sessions."""
+
+    project_id: str
+    session_id: str | None = None
 
 
 @dataclass(frozen=True)
@@ -35,6 +60,9 @@ class Caller:
     """It follows from the route and the credential, never from what the request says."""
     instance_id: str | None = None
     """Which configured instance of a client this is. It goes into the origin of its sessions."""
+    place: Place | None = None
+    """All that it reaches. None is the whole host."""
+    role: str | None = None
 
 
 OPERATOR = Caller("operator", frozenset(Permission), "http")
@@ -43,3 +71,15 @@ OPERATOR = Caller("operator", frozenset(Permission), "http")
 def authorize(caller: Caller, permission: Permission) -> None:
     if permission not in caller.permissions:
         raise Forbidden(f"this needs the permission {permission}; ask the operator")
+
+
+def require_held(caller: Caller, granted: Set[Permission]) -> None:
+    if beyond := granted - caller.permissions:
+        raise Forbidden(f"you can't grant {min(beyond)}, since you don't hold it; ask the operator")
+
+
+def known(names: Iterable[str]) -> list[str]:
+    """In order, and each once. A mistyped name would narrow nothing, so it is refused."""
+    if unknown := (given := set(names)) - set(Permission):
+        raise Invalid(f"there is no permission {min(unknown)!r}; see `meshkit access roles`")
+    return sorted(given)

@@ -17,7 +17,7 @@ from meshkit._wire.inputs import NewInput
 from meshkit._wire.messages import MAX_TEXT, Message, Producer
 from meshkit_host._deliveries import prompts
 from meshkit_host._deliveries.fanout import in_flight, running_input
-from meshkit_host._deliveries.records import DUE, STARTS_TURN, move, queued_for
+from meshkit_host._deliveries.records import DUE, STARTS_TURN, move, pass_over, queued_for
 from meshkit_host._deliveries.tables import deliveries
 from meshkit_host._inputs.records import enqueue
 from meshkit_host._inputs.tables import inputs
@@ -25,6 +25,7 @@ from meshkit_host._members.bindings import change_binding, get_bound, list_bound
 from meshkit_host._messages.ingress import deliver, tell
 from meshkit_host._messages.pages import get_message
 from meshkit_host._messages.tables import messages
+from meshkit_host._questions.tables import clarifications
 from meshkit_host._runtimes.plans import plan_of
 from meshkit_host._runtimes.tables import runtimes
 from meshkit_host._sessions.rules import PRESENT
@@ -57,11 +58,13 @@ def claim(tx: Transaction, runtime_id: str) -> None:
         waiting &= deliveries.c.seq < due[len(entries)].seq
     riding = deliveries.select().where(waiting, deliveries.c.starts_turn == sa.false())
     entries |= _entries(tx, tx.all(riding.order_by(deliveries.c.seq.desc()).limit(MAX_MESSAGES)))
+    older = waiting & deliveries.c.seq.not_in(entries)
+    left_out = pass_over(tx, older, "consumed", "it was too old to ride along")
     prompt = prompts.turn_prompt(
         member,
         (other for other in list_bound(tx, runtime.session_id) if other.id != member.id),
         [entries[seq] for seq in sorted(entries)],
-        left_out=tx.count(deliveries, waiting) - len(entries),
+        left_out=left_out,
     )
     if not (runtime.established or "instructions" in runtime.features):
         plan = plan_of(runtime).member
@@ -70,11 +73,12 @@ def claim(tx: Transaction, runtime_id: str) -> None:
     _advance(tx, move(tx, waiting, "delivered", batch=batch, runtime_id=runtime.id))
 
 
-def take_inbox(tx: Transaction, runtime: Row, limit: int = MAX_MESSAGES) -> list[Message]:
+def take_inbox(tx: Transaction, runtime: Row, *only: sa.ColumnElement[bool]) -> list[Message]:
     """The oldest messages that wait for a member, who now has them and gets no turn for them."""
     _lock_if_present(tx, runtime.session_id)
     waiting = sa.select(deliveries.c.seq).where(queued_for(runtime.session_id, runtime.member_id))
-    oldest = deliveries.c.seq.in_(waiting.order_by(deliveries.c.seq).limit(limit).correlate(None))
+    waiting = waiting.where(*only).order_by(deliveries.c.seq).limit(MAX_MESSAGES)
+    oldest = deliveries.c.seq.in_(waiting.correlate(None))
     batch = running_input(tx, runtime.id)
     taken = move(tx, oldest, "visible" if batch else "consumed", batch=batch, runtime_id=runtime.id)
     _advance(tx, taken, visible=True)
@@ -105,7 +109,8 @@ def closed(tx: Transaction, runtime: Row, end: TurnEnded, epoch: Epoch) -> None:
     triggers = [delivery for delivery in taken if delivery.starts_turn]
     # The answer to a private message is not for the session.
     public = [delivery for delivery in triggers if not delivery.private_message]
-    if not public or tx.count(messages, messages.c.cause == public[0].batch):
+    no_question = ~sa.exists().where(clarifications.c.message_id == messages.c.id)
+    if not public or tx.count(messages, messages.c.cause == public[0].batch, no_question):
         return
     if not _lock_if_present(tx, runtime.session_id):
         return

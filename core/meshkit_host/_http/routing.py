@@ -55,7 +55,7 @@ class _JsonRequest(Request):
             raise HTTPException(400, f"the body is not valid JSON: {exc}") from None
 
 
-class _Route(APIRoute):
+class Route(APIRoute):
     def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
         super().__init__(path, endpoint, **options)
         needed = [d.call for d in self.dependant.dependencies if isinstance(d.call, _Need)]
@@ -72,17 +72,20 @@ class _Route(APIRoute):
             # FastAPI reads the body before any dependency, and a stranger's isn't worth reading.
             request, host = _JsonRequest(request.scope, request.receive), await _host(request)
             if "x-permission" in (self.openapi_extra or ()):
-                request.state.caller = await _identify(host, request)
+                request.state.caller = await self.identify(host, request)
             return await handle(request)
 
         return identify_first
+
+    async def identify(self, host: Host, request: Request) -> Caller:
+        return await _identify(host, request)
 
 
 async def _identify(host: Host, request: Request) -> Caller:
     try:
         return host.credentials.identify(request)
     except Unauthorized:
-        caller: Caller | None = await request.app.state.plugins.identify(host.database, request)
+        caller: Caller | None = await request.app.state.plugins.identify(host, request)
         if caller is None:
             raise
         return caller
@@ -94,4 +97,4 @@ def is_guarded(route: object) -> bool:
 
 def router(prefix: str, tag: str) -> APIRouter:
     """Each of its routes is async, and has exactly one `needs` or `public`."""
-    return APIRouter(prefix=prefix, tags=[tag], route_class=_Route)
+    return APIRouter(prefix=prefix, tags=[tag], route_class=Route)

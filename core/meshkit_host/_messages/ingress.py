@@ -1,16 +1,19 @@
 """The one way that a durable message comes to be. Nothing else writes to the table."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from meshkit._ids import new_id, now
 from meshkit._wire.messages import Message, NewMessage, Producer, Role
 from meshkit._wire.sessions import Transport
+from meshkit_host._attachments.intake import File, from_uploads
+from meshkit_host._attachments.rules import copy_attachments, keep
 from meshkit_host._deliveries.fanout import author_of, fan_out
 from meshkit_host._errors import Conflict
 from meshkit_host._events.log import append_event
 from meshkit_host._messages.pages import as_message, get_message
 from meshkit_host._messages.tables import messages
 from meshkit_host._projects.rules import get_project
+from meshkit_host._questions.records import take_answer
 from meshkit_host._sessions.origin import require_authority
 from meshkit_host._sessions.rules import get_session
 from meshkit_host._sessions.tables import sessions
@@ -23,14 +26,18 @@ def post(tx: Transaction, session_id: str, new: NewMessage, transport: Transport
     if session.project_id and (session.archived or get_project(tx, session.project_id).archived):
         raise Conflict("this session or its project is archived; reopen it first")
     producer = Producer(kind="channel" if transport == "channel" else "user")
+    reply_to = new.reply_to_message_id
+    answered = take_answer(tx, session_id, reply_to, new.text) if reply_to else None
     return deliver(
         tx,
         session_id,
         "user",
         new.text,
         producer,
-        reply_to=new.reply_to_message_id,
-        to=None if new.generate else (),
+        reply_to=reply_to,
+        files=from_uploads(new.attachments or ()),
+        idempotency_key=new.key and f"client:{new.key}",
+        to=(answered if new.to is None else new.to) if new.generate else (),
         guidance=new.ambient_context,
     )
 
@@ -43,6 +50,7 @@ def deliver(
     producer: Producer,
     *,
     reply_to: str | None = None,
+    files: Sequence[File] = (),
     idempotency_key: str | None = None,
     to: Collection[str] | None = None,
     guidance: str | None = None,
@@ -60,12 +68,14 @@ def deliver(
     if reply_to:
         get_message(tx, session_id, reply_to)
     author = author_of(tx, session_id, producer)
+    kept = keep(tx, session_id, files, publisher=author.producer.project_member_id)
     insert = messages.insert().values(
         id=new_id("msg"),
         session_id=session_id,
         seq=_advance(tx, session_id, 1),
         role=role,
         text=text,
+        attachments=[attachment.model_dump(mode="json") for attachment in kept] or None,
         producer=author.producer.model_dump(mode="json"),
         cause=cause or author.cause,
         reply_to_message_id=reply_to,
@@ -113,6 +123,8 @@ def copy_transcript(tx: Transaction, source_id: str, branch_id: str, last: Messa
     if copies:
         tx.execute(messages.insert(), copies)
         _advance(tx, branch_id, len(copies))
+    attached = (attachment["id"] for row in rows for attachment in row.attachments or ())
+    copy_attachments(tx, source_id, branch_id, attached)
 
 
 def _advance(tx: Transaction, session_id: str, count: int) -> int:

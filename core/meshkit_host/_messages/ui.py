@@ -2,6 +2,7 @@
 
 from meshkit._wire.messages import (
     ApprovalItem,
+    ClarificationItem,
     Message,
     MessageItem,
     SystemItem,
@@ -14,11 +15,13 @@ from meshkit._wire.messages import (
     UiTarget,
     UiUpsert,
 )
+from meshkit._wire.questions import Clarification
 from meshkit._wire.runtimes import PendingApproval
 from meshkit_host._approvals.records import pending_in_session
 from meshkit_host._events.log import follow, latest_event, resume_point
 from meshkit_host._http.sse import Chunks, sse_event
 from meshkit_host._messages.pages import Window, get_message, window
+from meshkit_host._questions.records import pending_questions
 from meshkit_host._store.database import Database, Row, Transaction
 
 SNAPSHOT_MESSAGES = 80
@@ -36,9 +39,10 @@ def ui_stream(database: Database, session_id: str, cursor: str | None) -> Chunks
         resume_point(tx, session_id, cursor)
         latest = latest_event(tx, session_id)
         approvals = pending_in_session(tx, session_id)
+        questions = pending_questions(tx, session_id)
     snapshot = UiSnapshot(
         cursor=latest.id,
-        items=[*page.items, *map(_approval_item, approvals)],
+        items=[*page.items, *map(_approval_item, approvals), *map(_question_item, questions)],
         oldest_cursor=page.older_cursor,
         has_more=page.older_cursor is not None,
     )
@@ -54,6 +58,11 @@ def _render(tx: Transaction, event: Row) -> bytes:
             item = _approval_item(PendingApproval.model_validate(event.payload))
         case "mesh.approval_resolved":
             target = UiTarget(kind="approval", id=event.payload["requestId"])
+            return _encode(UiRemove(cursor=event.id, target=target))
+        case "clarification.requested":
+            item = _question_item(Clarification.model_validate(event.payload))
+        case "clarification.resolved":
+            target = UiTarget(kind="clarification", id=event.payload["id"])
             return _encode(UiRemove(cursor=event.id, target=target))
         case _:
             return b""
@@ -80,6 +89,7 @@ def _message_item(message: Message) -> MessageItem | SystemItem:
         seq=seq,
         role="user" if message.role == "user" else "assistant",
         parts=[TextPart(text=message.text)],
+        attachments=message.attachments,
         replyable=message.role in ("user", "assistant"),
         producer=producer,
         agent_name=producer.agent_name,
@@ -94,6 +104,12 @@ def _message_item(message: Message) -> MessageItem | SystemItem:
 def _approval_item(approval: PendingApproval) -> ApprovalItem:
     seq = _place(approval.requested_at, approval.request_id)
     return ApprovalItem(id=approval.request_id, seq=seq, approval=approval)
+
+
+def _question_item(asked: Clarification) -> ClarificationItem:
+    return ClarificationItem(
+        id=asked.id, seq=_place(asked.created_at, asked.id), clarification=asked
+    )
 
 
 def _place(at: str, tie_break: str) -> str:

@@ -1,4 +1,4 @@
-from sqlalchemy import Column, String, Table
+from sqlalchemy import Column, Index, String, Table
 
 from meshkit_host._members.tables import member_column
 from meshkit_host._sessions.tables import session_column
@@ -8,12 +8,14 @@ clarifications = Table(
     "clarifications",
     metadata,
     Column("id", String, primary_key=True),
-    session_column(index=True),
+    session_column(),
     member_column(),
+    Column("message_id", String, nullable=False, unique=True),
     Column("questions", Document, nullable=False),
     Column("status", String, nullable=False),
     Column("answer", Document),
     # Until then the member's tool call waits, and takes the answer without a new turn.
     Column("awaited_until", String),
     Column("created_at", String, nullable=False),
+    Index(None, "session_id", "status"),
 )

@@ -27,6 +27,7 @@ from meshkit_host._runtimes import records
 from meshkit_host._runtimes.plans import Prepared
 from meshkit_host._settings import Settings
 from meshkit_host._store.database import Database, Row, Transaction
+from meshkit_host._tools.equipping import equip
 
 _POLICIES: dict[str, ApprovalPolicy] = {"ask": "ask", "all": "allow", "none": "deny"}
 
@@ -128,7 +129,7 @@ class HostedRuntime:
         agent = prepared.plan.agent
         return Runtime(
             prepared.adapter,
-            prepared.launch,
+            equip(prepared, self.id, self._settings.home),
             self._epoch,
             approvals=_POLICIES[approval_mode(agent)],
             approval_timeout=settings_of(agent).approval_timeout or APPROVAL_TIMEOUT,

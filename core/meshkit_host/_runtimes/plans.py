@@ -11,9 +11,11 @@ from meshkit._wire.agents import Profile
 from meshkit._wire.base import Model
 from meshkit_host._agents.options import launch_options, program_options, settings_of
 from meshkit_host._agents.providers import Providers
+from meshkit_host._attachments.intake import Reach
 from meshkit_host._errors import Conflict
 from meshkit_host._projects.scopes import Scopes, scopes_of
 from meshkit_host._store.database import Row
+from meshkit_host._tools.relay import SERVER_NAME
 
 
 class MemberPlan(Model):
@@ -44,10 +46,19 @@ class LaunchPlan(Model):
 
 
 @dataclass(frozen=True)
+class Grant:
+    """Where a member's token goes, and which files it lets the runtime attach."""
+
+    token_file: Path
+    reach: Reach
+
+
+@dataclass(frozen=True)
 class Prepared:
     plan: LaunchPlan
     adapter: Adapter
     launch: Launch
+    grant: Grant | None = None
 
 
 def plan_of(runtime: Row) -> LaunchPlan:
@@ -77,7 +88,9 @@ def prepare(plan: LaunchPlan, providers: Providers, home: Path) -> Prepared:
     }
     if plan.member:
         options |= _member_options(plan.member, options, adapter, home)
-    return Prepared(plan, adapter, _hiding(home, prepare_launch(adapter, **options)))
+    launch = _hiding(home, prepare_launch(adapter, **options))
+    grant = plan.member and Grant(plan.member.scopes(home).runtime / ".token", Reach.of(launch))
+    return Prepared(plan, adapter, launch, grant)
 
 
 def prepare_history(plan: LaunchPlan, providers: Providers, home: Path) -> Prepared:
@@ -97,6 +110,10 @@ def _member_options(
     member: MemberPlan, own: MemberOptions, adapter: Adapter, home: Path
 ) -> MemberOptions:
     """What a member's plan adds to its agent's `own` options, as far as the provider takes it."""
+    for name in own.get("mcp_servers") or ():
+        # Some providers join a server's name and a tool's with one "_", so these could pose as ours.
+        if f"{name}_".lower().replace("-", "_").startswith(f"{SERVER_NAME}_"):
+            raise Conflict(f"the MCP server name {name!r} is kept for meshkit's tools; rename it")
     (scopes := member.scopes(home)).create()
     return MemberOptions(
         roots=[*scopes.roots, *(own.get("roots") or ())],

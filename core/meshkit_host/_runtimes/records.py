@@ -20,6 +20,7 @@ from meshkit_host._runtimes.tables import runtime_epochs, runtimes
 from meshkit_host._sessions.rules import PRESENT
 from meshkit_host._sessions.tables import sessions
 from meshkit_host._store.database import Row, Transaction
+from meshkit_host._tools.tokens import issue_token
 
 ALIVE = runtimes.c.state != "terminal"
 VISIBLE = sa.exists().where(sessions.c.id == runtimes.c.session_id, PRESENT)
@@ -77,6 +78,8 @@ def begin_epoch(tx: Transaction, runtime_id: str, epoch_id: str, prepared: Prepa
     )
     if runtime.conversation:
         _take_over(tx, runtime)
+    if prepared.grant:
+        issue_token(tx, runtime, prepared.grant)
     _announce(tx, runtime, "mesh.starting")
     return runtime
 

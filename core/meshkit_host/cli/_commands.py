@@ -15,6 +15,7 @@ from typer.core import TyperCommand
 from meshkit_host.cli._errors import UsageError
 
 _GROUP = "meshkit.commands"
+_TEAM = "meshkit_host.cli._team"
 
 
 class Command(NamedTuple):
@@ -38,6 +39,16 @@ SECTIONS: dict[str, list[Command]] = {
     ],
     "Run a team": [
         Command("serve", "meshkit_host.cli._serve:serve", "Run the host."),
+        Command("demo", f"{_TEAM}.demo:demo", "Watch a sample team at work."),
+        Command("agent", f"{_TEAM}.agent:app", "Add and change agents."),
+        Command("project", f"{_TEAM}.project:app", "Manage projects."),
+        Command("session", f"{_TEAM}.session:app", "Manage and read sessions."),
+        Command("member", f"{_TEAM}.member:app", "Put agents in a session."),
+        Command("say", f"{_TEAM}.say:say", "Write to a session's members."),
+        Command("status", f"{_TEAM}.status:status", "Show who is doing what."),
+        Command("approvals", f"{_TEAM}.approvals:approvals", "List what waits for you."),
+        Command("approve", f"{_TEAM}.approvals:approve", "Allow or deny a tool call."),
+        Command("tool", "meshkit_host.cli._tool:tool", "Call a project's tool, as its member."),
     ],
 }
 # fmt: on

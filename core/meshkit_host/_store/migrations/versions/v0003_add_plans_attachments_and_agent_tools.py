@@ -42,6 +42,7 @@ def upgrade() -> None:
         sa.Column("id", sa.String(), nullable=False),
         sa.Column("session_id", sa.String(), nullable=False),
         sa.Column("member_id", sa.String(), nullable=False),
+        sa.Column("message_id", sa.String(), nullable=False),
         sa.Column("questions", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("status", sa.String(), nullable=False),
         sa.Column("answer", sa.JSON(none_as_null=True), nullable=True),
@@ -60,10 +61,13 @@ def upgrade() -> None:
             ondelete="CASCADE",
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_clarifications")),
+        sa.UniqueConstraint("message_id", name=op.f("uq_clarifications_message_id")),
     )
     with op.batch_alter_table("clarifications", schema=None) as batch_op:
         batch_op.create_index(
-            batch_op.f("ix_clarifications_session_id"), ["session_id"], unique=False
+            batch_op.f("ix_clarifications_session_id_status"),
+            ["session_id", "status"],
+            unique=False,
         )
 
     op.create_table(

@@ -1,0 +1,45 @@
+from typing import Annotated
+
+from meshkit._wire.messages import NewMessage
+from meshkit._wire.questions import AnswerBody, ClarificationList, ClarificationReply
+from meshkit_host._access.permissions import Caller, Permission
+from meshkit_host._http.routing import ThisHost, needs, router
+from meshkit_host._messages import ingress
+from meshkit_host._questions import records
+from meshkit_host._sessions.rules import get_session
+
+routes = router("/v1/sessions/{session_id}/clarifications", "questions")
+
+
+@routes.get("", dependencies=[needs(Permission.READ_SESSION)])
+async def list_clarifications(host: ThisHost, session_id: str) -> ClarificationList:
+    with host.database.read() as tx:
+        get_session(tx, session_id)
+        return ClarificationList(clarifications=records.pending_questions(tx, session_id))
+
+
+@routes.post("/{clarification_id}/answer")
+async def answer_clarification(
+    caller: Annotated[Caller, needs(Permission.POST_MESSAGE)],
+    host: ThisHost,
+    session_id: str,
+    clarification_id: str,
+    body: AnswerBody,
+) -> ClarificationReply:
+    """Posts the answer as a reply to the question's message."""
+    with host.database.write() as tx:
+        asked = records.get_pending(tx, session_id, clarification_id)
+        reply = NewMessage(text=body.answer, reply_to_message_id=asked.message_id)
+        ingress.post(tx, session_id, reply, caller.transport)
+        return ClarificationReply(clarification=records.get_clarification(tx, session_id, asked.id))
+
+
+@routes.delete("/{clarification_id}", dependencies=[needs(Permission.MANAGE_SESSION)])
+async def dismiss_clarification(
+    host: ThisHost, session_id: str, clarification_id: str
+) -> ClarificationReply:
+    """Closes it with no answer, and starts no turn."""
+    with host.database.write() as tx:
+        records.dismiss(tx, session_id, clarification_id)
+        dismissed = records.get_clarification(tx, session_id, clarification_id)
+    return ClarificationReply(clarification=dismissed)

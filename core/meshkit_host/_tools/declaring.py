@@ -1,0 +1,101 @@
+"""How a tool is declared: once, as a function whose name, docstring and types say the rest."""
+
+import functools
+import inspect
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from meshkit._wire.base import Model
+from meshkit._wire.messages import Producer
+from meshkit_host._access.permissions import Permission
+from meshkit_host._projects.scopes import Scopes, scopes_of
+from meshkit_host._requests.rules import Change
+from meshkit_host._store.database import Database, Transaction
+from meshkit_host._tools.shapes import Arguments, Repeatable, ToolEntry
+from meshkit_host._tools.tokens import Actor, require_active
+
+Method = Literal["GET", "POST"]
+Reply = TypeVar("Reply", bound=Model)
+
+
+@dataclass(frozen=True)
+class Call:
+    """One use of a tool. A call can outlast its runtime, so each transaction checks that anew."""
+
+    actor: Actor
+    database: Database
+    home: Path
+
+    @property
+    def scopes(self) -> Scopes:
+        return scopes_of(self.home, self.actor.project_id, self.actor.session_id, self.actor.id)
+
+    @property
+    def producer(self) -> Producer:
+        return Producer(kind="mesh-agent", mesh_session_id=self.actor.runtime_id)
+
+    @contextmanager
+    def transaction(self, *, writing: bool = False) -> Iterator[Transaction]:
+        with self.database.write() if writing else self.database.read() as tx:
+            require_active(tx, self.actor.runtime_id, self.actor.epoch)
+            yield tx
+
+    def change(self, arguments: Repeatable) -> Change:
+        return Change.of(self.actor.session_id, self.actor.id, arguments.request_id, arguments)
+
+    def once(
+        self, arguments: Repeatable, shape: type[Reply], work: Callable[[Transaction], Reply]
+    ) -> Reply:
+        with self.transaction(writing=True) as tx:
+            return self.change(arguments).once(tx, shape, lambda: work(tx))
+
+
+Function = Callable[[Call, Any], Awaitable[Model]]
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    method: Method
+    path: str
+    permission: Permission
+    arguments: type[Arguments]
+    result: type[Model]
+    run: Function
+
+    @functools.cached_property
+    def entry(self) -> ToolEntry:
+        schema = self.arguments.model_json_schema()
+        plain = _inlined(schema, schema.pop("$defs", {}))
+        # An argument that may be left out has no use for null, which some vendors refuse.
+        for argument in plain["properties"].values():
+            argument |= argument.pop("anyOf", [{}])[0]
+        return ToolEntry(**vars(self), input_schema=plain)
+
+
+def tool(method: Method, path: str, permission: Permission) -> Callable[[Function], Tool]:
+    def declare(run: Function) -> Tool:
+        _, arguments, result = inspect.get_annotations(run).values()
+        description = " ".join((run.__doc__ or "").split())
+        return Tool(run.__name__, description, method, path, permission, arguments, result, run)
+
+    return declare
+
+
+def _inlined(schema: Any, definitions: dict[str, Any]) -> Any:
+    """The schema as every vendor takes it: with no references, and no more words than it needs."""
+    if isinstance(schema, list):
+        return [_inlined(item, definitions) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    if "$ref" in schema:
+        return _inlined(definitions[schema["$ref"].rpartition("/")[2]], definitions)
+    return {
+        key: _inlined(value, definitions)
+        for key, value in schema.items()
+        if value is not None and not (key in ("title", "pattern") and isinstance(value, str))
+    }

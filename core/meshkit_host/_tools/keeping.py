@@ -1,0 +1,81 @@
+"""The tools for what a team keeps together: the session's Plan and the project's memory."""
+
+from meshkit._wire.base import Ok
+from meshkit._wire.plan import Author, PlanReply, TodoDeleted, TodoReply
+from meshkit._wire.sessions import OriginHint
+from meshkit_host._access.permissions import Permission
+from meshkit_host._memory import rules as memory
+from meshkit_host._plan import rules as plan
+from meshkit_host._sessions.origin import stamp
+from meshkit_host._store.database import Transaction
+from meshkit_host._tools import shapes
+from meshkit_host._tools.declaring import Call, tool
+
+_SOURCE = stamp("http", OriginHint(surface="automation", client="managed-agent"))
+
+
+@tool("GET", "/project/plan", Permission.READ_SESSION)
+async def project_plan_list(call: Call, _: shapes.Arguments) -> PlanReply:
+    """List the session's shared todos, each with the version that a change to it needs."""
+    with call.transaction() as tx:
+        return PlanReply(plan=plan.get_plan(tx, call.actor.session_id))
+
+
+@tool("POST", "/project/plan/todos", Permission.CHANGE_PLAN)
+async def project_plan_add(call: Call, draft: shapes.AddTodo) -> TodoReply:
+    """Add a shared todo. Assigning it starts nobody's turn, so mention the assignee too."""
+
+    def add(tx: Transaction) -> TodoReply:
+        return TodoReply(todo=plan.add_todo(tx, call.actor.session_id, draft, _author(call)))
+
+    return call.once(draft, TodoReply, add)
+
+
+@tool("POST", "/project/plan/todos/update", Permission.CHANGE_PLAN)
+async def project_plan_update(call: Call, change: shapes.UpdateTodo) -> TodoReply:
+    """Change a todo's text, status or assignee. If its version has moved on, list the plan again."""
+
+    def update(tx: Transaction) -> TodoReply:
+        which = call.actor.session_id, change.todo_id, change.expected_version
+        return TodoReply(todo=plan.change_todo(tx, *which, change.patch, _author(call)))
+
+    return call.once(change, TodoReply, update)
+
+
+@tool("POST", "/project/plan/todos/delete", Permission.CHANGE_PLAN)
+async def project_plan_delete(call: Call, removal: shapes.DeleteTodo) -> TodoDeleted:
+    """Delete a todo. For one that is done, set its status to completed instead."""
+
+    def delete(tx: Transaction) -> TodoDeleted:
+        which = call.actor.session_id, removal.todo_id, removal.expected_version
+        plan.delete_todo(tx, *which, _author(call))
+        return TodoDeleted(todo_id=removal.todo_id)
+
+    return call.once(removal, TodoDeleted, delete)
+
+
+@tool("POST", "/memory/read", Permission.READ_MEMORY)
+async def memory_read(call: Call, read: shapes.ReadMemory) -> shapes.MemoryText:
+    """Read the index of the project's memory, or with `name` one of its notes."""
+    return shapes.MemoryText(text=await memory.read_memory(call.scopes.shared, read.name))
+
+
+@tool("POST", "/memory/write", Permission.WRITE_MEMORY)
+async def memory_write(call: Call, note: shapes.WriteNote) -> Ok:
+    """Keep a lasting fact for all members, in every session of the project. It replaces the note of
+    that name, or with `append` adds to it. Never store a secret."""
+    shared = call.scopes.shared
+    await memory.write_note(shared, note.name, note.text, summary=note.summary, append=note.append)
+    return Ok()
+
+
+@tool("POST", "/memory/delete", Permission.WRITE_MEMORY)
+async def memory_delete(call: Call, note: shapes.DeleteNote) -> Ok:
+    """Remove a note that is wrong or out of date from the project's memory."""
+    await memory.delete_note(call.scopes.shared, note.name)
+    return Ok()
+
+
+def _author(call: Call) -> Author:
+    """A runtime's own tools are no transport, so they need no transport's authority."""
+    return Author(source=_SOURCE, project_member_id=call.actor.id)
