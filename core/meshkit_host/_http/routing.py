@@ -92,7 +92,7 @@ async def _identify(host: Host, request: Request) -> Caller:
 
 
 def is_guarded(route: object) -> bool:
-    return isinstance(route, _Route)
+    return isinstance(route, Route)
 
 
 def router(prefix: str, tag: str) -> APIRouter:

@@ -111,7 +111,7 @@ def _member_options(
 ) -> MemberOptions:
     """What a member's plan adds to its agent's `own` options, as far as the provider takes it."""
     for name in own.get("mcp_servers") or ():
-        # Some providers join a server's name and a tool's with one "_", so these could pose as ours.
+        # Some providers join a server's name and a tool's with one "_", so these could pose.
         if f"{name}_".lower().replace("-", "_").startswith(f"{SERVER_NAME}_"):
             raise Conflict(f"the MCP server name {name!r} is kept for meshkit's tools; rename it")
     (scopes := member.scopes(home)).create()

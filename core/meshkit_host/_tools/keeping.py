@@ -33,7 +33,7 @@ async def project_plan_add(call: Call, draft: shapes.AddTodo) -> TodoReply:
 
 @tool("POST", "/project/plan/todos/update", Permission.CHANGE_PLAN)
 async def project_plan_update(call: Call, change: shapes.UpdateTodo) -> TodoReply:
-    """Change a todo's text, status or assignee. If its version has moved on, list the plan again."""
+    """Change a todo's text, status or assignee. If its version is stale, list the plan again."""
 
     def update(tx: Transaction) -> TodoReply:
         which = call.actor.session_id, change.todo_id, change.expected_version

@@ -34,7 +34,7 @@ class Repeatable(Arguments):
 
 class _Content(Repeatable):
     text: Annotated[str, Field(max_length=MAX_TEXT)] = ""
-    attachments: Annotated[list[FileReference], Field(max_length=MAX_FILES)] = []
+    attachments: list[FileReference] = Field([], max_length=MAX_FILES)
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:
@@ -54,7 +54,7 @@ class Send(_Content):
 class Ask(Repeatable):
     question: Maybe[QuestionText] = None
     options: Options = Field([], description="Answers to suggest for `question`.")
-    questions: Annotated[list[Question], Field(max_length=10)] = []
+    questions: list[Question] = Field([], max_length=10)
     blocking: bool = False
 
     @model_validator(mode="after")
