@@ -38,7 +38,9 @@ class Host:
         self.metrics = metrics
         self.database = database
         self.journal = journal
-        self.credentials = Credentials(_home.operator_token(settings.home, settings.token))
+        self.credentials = Credentials(
+            _home.operator_token(settings.home, settings.token), database
+        )
         self.providers = Providers(settings.adapters)
         self.runtimes = Supervisor(settings, database, journal, self.providers, metrics)
         self.dispatcher = Dispatcher(settings, database, self.runtimes)

@@ -1,6 +1,6 @@
 """What a host plugin is written with. docs/plugins.md describes each name."""
 
-from meshkit_host._access.permissions import OPERATOR, Caller, Permission
+from meshkit_host._access.permissions import OPERATOR, Caller, Permission, Place
 from meshkit_host._http.routing import needs, public, router
 from meshkit_host._plugins.hooks import hookimpl
 from meshkit_host._plugins.plugin_host import PluginHost, ThisHost
@@ -10,6 +10,7 @@ __all__ = [
     "OPERATOR",
     "Caller",
     "Permission",
+    "Place",
     "PluginHost",
     "Records",
     "ThisHost",

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import ConfigDict, Field, JsonValue
 
 from meshkit._launch import McpServer, SandboxMode
-from meshkit._wire.base import NO_NUL, AbsolutePath, Label, Maybe, Model
+from meshkit._wire.base import NO_NUL, AbsolutePath, Label, Maybe, Model, PermissionNames
 
 MASK = "********"
 """Stands for a secret in replies. Sent back, it keeps the stored value."""
@@ -50,6 +50,8 @@ class Profile(Model):
     product_icon: Maybe[Label] = None
     allow_autopilot: bool = True
     """If false, `approvals: all` counts as `ask`."""
+    ceiling: Maybe[PermissionNames] = None
+    """The most that it may do as a member, whatever its role."""
     approval_ownership: Literal["provider-owned"] = "provider-owned"
     adapter_settings: Maybe[AdapterSettings] = None
     model_options: Maybe[list[Label]] = None

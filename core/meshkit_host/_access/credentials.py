@@ -5,22 +5,31 @@ import secrets
 from starlette.requests import HTTPConnection
 
 from meshkit_host._access.permissions import OPERATOR, Caller
+from meshkit_host._access.tokens import PREFIX, digest, find_token
 from meshkit_host._errors import Unauthorized
+from meshkit_host._store.database import Database
 
 LOCAL_CALLER = "meshkit.caller"
 """The key of the ASGI scope that names the caller of a request from inside this process."""
 
 
 class Credentials:
-    def __init__(self, operator_token: str) -> None:
+    def __init__(self, operator_token: str, database: Database) -> None:
+        self._database = database
         self._operator_token = operator_token
 
     def identify(self, request: HTTPConnection) -> Caller:
         if isinstance(caller := request.scope.get(LOCAL_CALLER), Caller):
             return caller
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        if scheme.lower() == "bearer" and same_secret(token.strip(), self._operator_token):
+        token = token.strip() if scheme.lower() == "bearer" else ""
+        if same_secret(token, self._operator_token):
             return OPERATOR
+        if token.startswith(PREFIX):
+            with self._database.read() as tx:
+                if limited := find_token(tx, sha256=digest(token)):
+                    return limited
+            raise Unauthorized("this token is wrong, expired or revoked; ask the operator for one")
         raise Unauthorized(
             "the token is missing or wrong; send 'Authorization: Bearer TOKEN', with the host's "
             "MESHKIT_TOKEN or the token in $MONAD_HOME/operator.token"

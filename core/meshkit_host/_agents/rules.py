@@ -2,6 +2,7 @@
 
 from meshkit._ids import now
 from meshkit._wire.agents import Profile
+from meshkit_host._access.permissions import known
 from meshkit_host._agents.secrets import unmasked
 from meshkit_host._agents.tables import agents
 from meshkit_host._errors import Conflict, Invalid, NotFound
@@ -25,11 +26,17 @@ def get_enabled_agent(tx: Transaction, name: str) -> Profile:
     return agent
 
 
+def ceiling_of(tx: Transaction, name: str) -> list[str] | None:
+    """None if it has none. An agent that is gone may do nothing."""
+    return agent.ceiling if (agent := _find(tx, name)) else []
+
+
 def put_agent(tx: Transaction, name: str, agent: Profile) -> None:
     if agent.name != name:
         raise Invalid("the agent's name must be the one in the path")
     if name == "presets":
         raise Invalid("the name 'presets' is that of a route; choose another")
+    known(agent.ceiling or ())
     stored = _find(tx, name)
     values = {"profile": unmasked(agent, stored).model_dump(mode="json"), "updated_at": now()}
     statement = agents.update().filter_by(name=name) if stored else agents.insert()

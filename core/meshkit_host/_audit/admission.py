@@ -7,7 +7,10 @@ here, since the host checks each as it serves it.
 
 from dataclasses import dataclass
 
+from meshkit_host._access.deciding import access_of
+from meshkit_host._access.permissions import Permission
 from meshkit_host._audit.actions import require_certain
+from meshkit_host._errors import Forbidden
 from meshkit_host._members.bindings import get_working
 from meshkit_host._plan.tables import todos
 from meshkit_host._store.database import Transaction
@@ -33,6 +36,10 @@ class Grounds:
 
 def admit(tx: Transaction, attempt: Attempt) -> Grounds:
     bound = get_working(tx, attempt.session_id, attempt.member_id)
+    if attempt.writes and Permission.WRITE_FILES not in access_of(tx, bound).permissions:
+        raise Forbidden(
+            f"as a {bound.role} here you lack {Permission.WRITE_FILES}, so use only tools that read"
+        )
     task_id = assignment_of(tx, attempt)
     if attempt.writes:
         tasks = [task_id] if task_id else []

@@ -1,17 +1,26 @@
 """How a route is declared: on a `router`, with one `needs`, and `async` so it runs on the loop."""
 
+import functools
 import inspect
 from collections.abc import Callable, Coroutine
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
+import anyio
 import msgspec
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi.dependencies.models import Dependant
 from fastapi.routing import APIRoute
 
-from meshkit_host._access.permissions import Caller, Permission, authorize
+from meshkit._errors import MeshkitError
+from meshkit_host._access.deciding import ACCESS, Target, decide
+from meshkit_host._access.permissions import OPERATOR, Caller, Permission, authorize
 from meshkit_host._errors import Unauthorized, Unavailable
 from meshkit_host._host import Host
+from meshkit_host._http.sse import EventStream
+
+_TARGET = "transcriptTargetId"
 
 
 async def _host(request: Request) -> Host:
@@ -27,18 +36,31 @@ ThisHost = Annotated[Host, Depends(_host)]
 @dataclass(frozen=True)
 class _Need:
     permission: Permission | None
+    sifts: bool = False
 
     async def __call__(self, request: Request) -> Caller | None:
         if self.permission is None:
             return None
         caller: Caller = request.state.caller
-        authorize(caller, self.permission)
+        self.check(request.app.state.host, caller, request.state.target)
         return caller
 
+    def check(self, host: Host, caller: Caller, target: Target) -> None:
+        assert self.permission is not None
+        if caller.place is None:  # Most requests are the operator's, and need no look-up.
+            authorize(caller, self.permission)
+            return
+        with host.database.read() as tx:
+            decide(tx, caller, self.permission, replace(target, sifted=self.sifts))
 
-def needs(permission: Permission) -> Any:
-    """The dependency that yields the caller, if that has the permission."""
-    return Depends(_Need(permission))
+
+def needs(permission: Permission, *, sifts: bool = False) -> Any:
+    """The dependency that yields the caller, if that has the permission.
+
+    A caller with a `place` gets by only if the path's `project_id` or `session_id`, or the query's
+    `transcriptTargetId`, is inside it, or if the route `sifts`: it keeps to that place by itself.
+    """
+    return Depends(_Need(permission, sifts))
 
 
 def public() -> Any:
@@ -61,7 +83,8 @@ class Route(APIRoute):
         needed = [d.call for d in self.dependant.dependencies if isinstance(d.call, _Need)]
         if len(needed) != 1 or not inspect.iscoroutinefunction(endpoint):
             raise TypeError(f"{path} must be an async function with exactly one `needs`")
-        permission = needed[0].permission
+        self._need, permission = needed[0], needed[0].permission
+        self._reads_target = _reads_query(self.dependant, _TARGET)
         access = {"x-permission": permission} if permission else {"security": []}
         self.openapi_extra = {**(self.openapi_extra or {}), **access}
 
@@ -71,14 +94,45 @@ class Route(APIRoute):
         async def identify_first(request: Request) -> Response:
             # FastAPI reads the body before any dependency, and a stranger's isn't worth reading.
             request, host = _JsonRequest(request.scope, request.receive), await _host(request)
-            if "x-permission" in (self.openapi_extra or ()):
-                request.state.caller = await self.identify(host, request)
-            return await handle(request)
+            if self._need.permission is None:
+                return await handle(request)
+            request.state.caller = caller = await self.identify(host, request)
+            request.state.target = self.target(request)
+            response = await handle(request)
+            if isinstance(response, EventStream) and caller is not OPERATOR:
+                response.until = functools.partial(self._access_ends, host, request)
+            return response
 
         return identify_first
 
     async def identify(self, host: Host, request: Request) -> Caller:
         return await _identify(host, request)
+
+    def target(self, request: Request) -> Target:
+        path = request.path_params
+        # A parameter that the route ignores says nothing of what it will touch.
+        in_query = request.query_params.get(_TARGET) if self._reads_target else None
+        return Target(
+            project_id=path.get("project_id"),
+            session_id=path.get("session_id", in_query),
+            runtime_id=path.get("runtime_id"),
+            member_id=path.get("member_id"),
+        )
+
+    async def _access_ends(self, host: Host, request: Request) -> None:
+        """Returns once the request would be refused. An expiry is seen within a keepalive."""
+        changes = host.database.notifier.changes(ACCESS)
+        with suppress(MeshkitError):
+            while True:
+                with anyio.move_on_after(host.settings.keepalive_interval):
+                    if await anext(changes, False) is False:
+                        await anyio.sleep_forever()  # The host is closing, and ends the stream.
+                self._need.check(host, await self.identify(host, request), request.state.target)
+
+
+def _reads_query(dependant: Dependant, name: str) -> bool:
+    own = any(parameter.alias == name for parameter in dependant.query_params)
+    return own or any(_reads_query(inner, name) for inner in dependant.dependencies)
 
 
 async def _identify(host: Host, request: Request) -> Caller:

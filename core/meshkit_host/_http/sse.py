@@ -1,7 +1,7 @@
 """Server-sent events: the format, the limit on subscribers, and the rule for slow ones."""
 
 import time
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
 
 import anyio
@@ -69,6 +69,8 @@ class EventStream(Response):
         self._behind = behind
         self._writing = anyio.Lock(fast_acquire=True)
         self._blocked_since: float | None = None
+        self.until: Callable[[], Awaitable[None]] = anyio.sleep_forever
+        """The stream is cut off when this returns."""
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if self._subscribers.count >= (limit := self._settings.max_subscribers):
@@ -81,6 +83,7 @@ class EventStream(Response):
                 tasks.start_soon(self._keep_alive, send)
                 tasks.start_soon(self._end_on_disconnect, receive, tasks.cancel_scope)
                 tasks.start_soon(self._end_on_stall, tasks.cancel_scope)
+                tasks.start_soon(self._end_when_due, tasks.cancel_scope)
                 await self._relay(send)
                 tasks.cancel_scope.cancel()
         finally:
@@ -112,6 +115,11 @@ class EventStream(Response):
     async def _end_on_disconnect(self, receive: Receive, stream: anyio.CancelScope) -> None:
         while (await receive())["type"] != "http.disconnect":
             pass
+        stream.cancel()
+
+    async def _end_when_due(self, stream: anyio.CancelScope) -> None:
+        await self.until()
+        self._note_drop("access ended")
         stream.cancel()
 
     async def _end_on_stall(self, stream: anyio.CancelScope) -> None:

@@ -32,6 +32,7 @@ BOUND = (
         members,
         bindings.c.session_id,
         bindings.c.lifecycle.label("binding_lifecycle"),
+        bindings.c.without.label("binding_without"),
         bindings.c.last_delivered_seq,
         bindings.c.last_visible_seq,
         bindings.c.runtime_id,

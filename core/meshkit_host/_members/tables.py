@@ -28,6 +28,8 @@ members = Table(
     Column("working_directory_override", String),
     Column("lifecycle", String, nullable=False),
     Column("role", String, nullable=False),
+    # The permissions that are taken away from its role, here and in a binding.
+    Column("without", Document),
     Column("created_at", String, nullable=False),
     Column("updated_at", String, nullable=False),
     UniqueConstraint("project_id", "template_id"),
@@ -46,6 +48,7 @@ bindings = Table(
     session_column(),
     member_column(index=True),
     Column("lifecycle", String, nullable=False),
+    Column("without", Document),
     Column("last_delivered_seq", BigInteger, nullable=False, default=0),
     Column("last_visible_seq", BigInteger, nullable=False, default=0),
     # Its current runtime, running or not. Deliveries go to this one, and Resume carries it on.

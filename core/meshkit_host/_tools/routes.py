@@ -6,6 +6,7 @@ from fastapi import APIRouter, Request
 from pydantic import ValidationError
 
 from meshkit._wire.base import Model
+from meshkit_host._access.deciding import Target
 from meshkit_host._access.permissions import Permission
 from meshkit_host._errors import Forbidden
 from meshkit_host._host import Host
@@ -29,6 +30,9 @@ class _ToolRoute(Route):
         if host.runtimes.find(actor.runtime_id) is None:
             raise tokens.not_active()
         return actor
+
+    def target(self, request: Request) -> Target:
+        return Target(session_id=request.state.caller.session_id)
 
 
 routes = APIRouter(prefix=PREFIX, tags=["agent tools"], route_class=_ToolRoute)

@@ -1,0 +1,1 @@
+"""Handing out access: tokens, narrowing, delegation, conversation grants and adoption."""

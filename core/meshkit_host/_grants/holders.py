@@ -1,0 +1,31 @@
+"""Those who can be granted something in a session: its members, and the tokens that reach it."""
+
+import sqlalchemy as sa
+
+from meshkit_host._access.deciding import member_as_caller
+from meshkit_host._access.permissions import Caller
+from meshkit_host._access.tables import tokens
+from meshkit_host._access.tokens import find_token
+from meshkit_host._errors import NotFound
+from meshkit_host._members.bindings import project_of
+from meshkit_host._members.tables import members
+from meshkit_host._store.database import Transaction
+
+
+def get_holder(tx: Transaction, session_id: str, holder_id: str) -> Caller:
+    """With the permissions that it has now."""
+    project_id = project_of(tx, session_id)
+    if not holder_id.startswith("tok_"):
+        return member_as_caller(tx, session_id, holder_id)
+    token = find_token(tx, id=holder_id, project_id=project_id)
+    if not (token and token.place and token.place.session_id in (None, session_id)):
+        raise NotFound("no such token reaches this session; list the project's tokens")
+    return token
+
+
+def name_of(tx: Transaction, holder_id: str) -> str:
+    names = sa.union_all(
+        sa.select(members.c.display_name).filter_by(id=holder_id),
+        sa.select(tokens.c.name).filter_by(id=holder_id),
+    )
+    return tx.execute(names).scalar() or holder_id
