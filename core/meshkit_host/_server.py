@@ -24,7 +24,7 @@ class Server(uvicorn.Server):
     """A first signal drains, and a second one stops waiting for turns."""
 
     def __init__(
-        self, settings: Settings, address: str, port: int, *, on_ready: Callable[[str], None]
+        self, settings: Settings, address: str, port: int, *, on_ready: Callable[[str], object]
     ) -> None:
         self.app = HostApp(settings)
         self.signals: list[int] = []
@@ -47,13 +47,13 @@ class Server(uvicorn.Server):
         super().__init__(config)
 
     def run_until_stopped(self) -> None:
-        uvloop.run(self._host())
+        uvloop.run(self.serve_until_stopped())
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         self.signals.append(sig)
         self.should_exit = True
 
-    async def _host(self) -> None:
+    async def serve_until_stopped(self) -> None:
         # The home before the port, so that a second host is told the real cause.
         async with self.app.lifespan():
             with _listen(self.config.host, self.config.port) as listener:

@@ -31,12 +31,17 @@ RawOption = Annotated[bool, typer.Option("--raw", help="Print the provider's rec
 
 
 def program_options(cwd: Path | None, env: list[str] | None, command: str | None) -> ProgramOptions:
-    variables: dict[str, str | None] = {}
+    return {"cwd": cwd or Path(), "env": variables(env), "command": command}
+
+
+def variables(env: list[str] | None) -> dict[str, str | None]:
+    """What `--env` was given. A name with no value has None."""
+    found: dict[str, str | None] = {}
     for name, equals, value in (setting.partition("=") for setting in env or ()):
         if not name:
             raise UsageError("--env takes NAME or NAME=VALUE")
-        variables[name] = value if equals else None
-    return {"cwd": cwd or Path(), "env": variables, "command": command}
+        found[name] = value if equals else None
+    return found
 
 
 def choose_format(*, as_json: bool, raw: bool) -> Format:

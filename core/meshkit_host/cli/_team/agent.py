@@ -1,0 +1,222 @@
+"""`meshkit agent`."""
+
+import os
+import shlex
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from meshkit._launch import SandboxMode
+from meshkit.client import AdapterSettings, Client, NotFound, Profile
+from meshkit.client._http import build
+from meshkit_host.cli._errors import CommandError, UsageError
+from meshkit_host.cli._options import CommandOption, EnvOption, read_text, variables
+from meshkit_host.cli._output import JsonOption, note, print_json, print_text
+from meshkit_host.cli._team.arguments import changes, directory, require_a_change
+from meshkit_host.cli._team.connecting import with_client
+from meshkit_host.cli._team.printing import print_fields, print_indented, print_list, print_result
+
+app = typer.Typer(help="An agent is a provider, and what it is launched with.")
+
+_Name = Annotated[str, typer.Argument(metavar="NAME", help="The agent's name.")]
+_PROVIDER = typer.Option("--provider", metavar="P", help="`meshkit providers` lists them.")
+_Soul = Annotated[Path | None, typer.Option(metavar="FILE", help="Its standing instructions.")]
+_Model = Annotated[str | None, typer.Option(metavar="NAME", help="The model.")]
+_Approve = Annotated[
+    Literal["ask", "all", "none"] | None, typer.Option(help="Which tools run. By default, ask.")
+]
+_Roots = Annotated[
+    list[Path] | None,
+    typer.Option("--root", metavar="DIR", help="Another directory to write in. Repeatable."),
+]
+_Sandbox = Annotated[SandboxMode | None, typer.Option(help="Whether its roots are enforced.")]
+
+
+@app.command()
+@with_client
+async def add(
+    client: Client,
+    name: _Name,
+    provider: Annotated[str, _PROVIDER],
+    soul: _Soul = None,
+    model: _Model = None,
+    approve: _Approve = None,
+    roots: _Roots = None,
+    sandbox: _Sandbox = None,
+    env: EnvOption = None,
+    command: CommandOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Add an agent."""
+    settings = _settings(soul, model, approve, roots, sandbox)
+    program, values = _program(command), _values(env)
+    if any(agent.name == name for agent in await client.agents.list()):
+        raise CommandError(f"there is an agent named {name!r}; change it with `meshkit agent edit`")
+    await _check_provider(client, provider, own_program=command is None)
+    await client.agents.put(name, provider=provider, env=values, settings=settings, **program)
+    print_result(await client.agents.get(name), f"Added the agent {name}", as_json=as_json)
+
+
+@app.command("list")
+@with_client
+async def list_(client: Client, as_json: JsonOption = False) -> None:
+    """List the agents."""
+    empty = "There are no agents. Add one: meshkit agent add NAME --provider demo"
+    print_list(await client.agents.list(), _row, empty=empty, as_json=as_json)
+
+
+@app.command()
+@with_client
+async def show(client: Client, name: _Name, as_json: JsonOption = False) -> None:
+    """Show an agent. The values of its variables are never shown."""
+    agent = await find_agent(client, name)
+    if as_json:
+        print_json(agent)
+        return
+    settings = _settings_of(agent)
+    more = {
+        "sandbox": settings.sandbox or "auto",
+        "roots": shlex.join(settings.roots or ()),
+        "env": ", ".join(agent.env or ()),
+        "command" if agent.command else "flags": shlex.join(
+            [*filter(None, [agent.command]), *(agent.args or ())]
+        ),
+    }
+    print_fields(_row(agent) | more)
+    if settings.instructions:
+        print_text("soul")
+        print_indented(settings.instructions)
+
+
+@app.command()
+@with_client
+async def edit(
+    client: Client,
+    name: _Name,
+    provider: Annotated[str | None, _PROVIDER] = None,
+    soul: _Soul = None,
+    model: _Model = None,
+    approve: _Approve = None,
+    roots: _Roots = None,
+    sandbox: _Sandbox = None,
+    env: EnvOption = None,
+    command: CommandOption = None,
+    unset: Annotated[
+        list[str] | None,
+        typer.Option(metavar="WHAT", help="soul, model, root, command or env.NAME. Repeatable."),
+    ] = None,
+    enabled: Annotated[
+        bool | None, typer.Option("--enable/--disable", help="Whether it may be launched.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Change an agent, from its next launch on. --root replaces its roots, and --env adds."""
+    require_a_change(provider, soul, model, approve, roots, sandbox, env, command, unset, enabled)
+    agent = await find_agent(client, name)
+    settings, values = _settings_of(agent).model_dump(), dict(agent.env or {})
+    program: dict[str, Any] = {"command": agent.command, "args": agent.args}
+    for what in unset or ():
+        if what == "command":
+            program = {}
+        elif what in _UNSETTABLE:
+            settings.pop(_UNSETTABLE[what], None)
+        elif what.startswith("env.") and what[4:] in values:
+            del values[what[4:]]
+        else:
+            known = ", ".join([*_UNSETTABLE, "command", *(f"env.{key}" for key in values)])
+            raise UsageError(f"can't unset {what!r}; choose from {known}")
+    program = _program(command) or program
+    if provider is not None:
+        await _check_provider(client, provider, own_program=not program.get("command"))
+    changed = {
+        "command": None,
+        "args": None,
+        "env": values | _values(env),
+        "adapter_settings": settings | _settings(soul, model, approve, roots, sandbox),
+        **program,
+        **changes(provider=provider, enabled=enabled),
+    }
+    await client.agents.save(build(Profile, **agent.model_dump(by_alias=False) | changed))
+    print_result(await client.agents.get(name), f"Changed the agent {name}", as_json=as_json)
+
+
+@app.command()
+@with_client
+async def remove(client: Client, name: _Name, as_json: JsonOption = False) -> None:
+    """Remove an agent. Its members go on running, but can't be launched again."""
+    agent = await find_agent(client, name)
+    await client.agents.remove(name)
+    print_result(agent, f"Removed the agent {name}", as_json=as_json)
+
+
+async def find_agent(client: Client, name: str) -> Profile:
+    try:
+        return await client.agents.get(name)
+    except NotFound:
+        raise CommandError(f"no agent is named {name!r}; see `meshkit agent list`") from None
+
+
+_UNSETTABLE = {"soul": "instructions", "model": "model", "root": "roots"}
+
+
+def _settings_of(agent: Profile) -> AdapterSettings:
+    return agent.adapter_settings or AdapterSettings()
+
+
+def _row(agent: Profile) -> dict[str, object]:
+    settings = _settings_of(agent)
+    return {
+        "name": agent.name,
+        "provider": agent.provider,
+        "model": settings.model,
+        "approve": settings.approvals or "ask",
+        "state": "enabled" if agent.enabled else "disabled",
+    }
+
+
+def _settings(
+    soul: Path | None,
+    model: str | None,
+    approve: str | None,
+    roots: list[Path] | None,
+    sandbox: str | None,
+) -> dict[str, Any]:
+    return changes(
+        instructions=read_text("the soul", soul) if soul else None,
+        model=model,
+        approvals=approve,
+        roots=[directory(root) for root in roots] if roots else None,
+        sandbox=sandbox,
+    )
+
+
+def _values(env: list[str] | None) -> dict[str, str | None]:
+    """The host has other variables than the caller, so a value is taken here and now."""
+    given = variables(env)
+    if unset := [name for name, value in given.items() if value is None and name not in os.environ]:
+        raise UsageError(f"the variable {unset[0]} is not set; export it, or give NAME=VALUE")
+    return {name: os.environ[name] if value is None else value for name, value in given.items()}
+
+
+def _program(command: str | None) -> dict[str, Any]:
+    if command is None:
+        return {}
+    try:
+        program, *args = shlex.split(command)
+    except ValueError:
+        raise UsageError('--command takes "PROGRAM ARGS", quoted as for a shell') from None
+    return {"command": str(Path(program).absolute()) if "/" in program else program, "args": args}
+
+
+async def _check_provider(client: Client, provider: str, *, own_program: bool) -> None:
+    presets = {preset.provider: preset for preset in await client.agents.presets()}
+    if (preset := presets.get(provider)) is None:
+        raise UsageError(f"the host has no provider {provider!r}; it has {', '.join(presets)}")
+    if preset.problem:
+        note(f"warning: {preset.problem}", style="yellow")
+    elif own_program and not preset.command:
+        raise UsageError(f"{provider} has no program of its own; name one with --command")
+    elif own_program and not preset.installed:
+        hint = preset.install_hint
+        note(f"warning: {preset.command} isn't on the host's PATH. {hint}", style="yellow")

@@ -1,0 +1,117 @@
+"""`meshkit project`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from meshkit.client import Client, Project
+from meshkit_host.cli._output import JsonOption, print_json
+from meshkit_host.cli._team.arguments import (
+    ArchivedOption,
+    NewNameOption,
+    ProjectArgument,
+    YesOption,
+    confirm,
+    directory,
+    require_a_change,
+)
+from meshkit_host.cli._team.connecting import with_client
+from meshkit_host.cli._team.names import all_projects, all_sessions, find_project, require_free
+from meshkit_host.cli._team.printing import print_fields, print_list, print_result, summary
+
+app = typer.Typer(help="A project has members, sessions, and files that they share.")
+
+_Cwd = Annotated[Path | None, typer.Option(metavar="DIR", help="Where its new sessions work.")]
+
+
+@app.command()
+@with_client
+async def create(
+    client: Client,
+    name: Annotated[str, typer.Argument(metavar="NAME")],
+    cwd: _Cwd = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Create a project."""
+    require_free("project", name, (one.title for one in await all_projects(client)))
+    project = await client.projects.create(name, cwd=directory(cwd))
+    print_result(project, f"Created the project {name} ({project.id})", as_json=as_json)
+
+
+@app.command("list")
+@with_client
+async def list_(
+    client: Client, archived: ArchivedOption = False, as_json: JsonOption = False
+) -> None:
+    """List the projects."""
+    projects = [one for one in await all_projects(client) if archived or not one.archived]
+    empty = "There are no open projects. Create one: meshkit project create NAME"
+    print_list(projects, summary, empty=empty, as_json=as_json)
+
+
+@app.command()
+@with_client
+async def show(client: Client, name: ProjectArgument, as_json: JsonOption = False) -> None:
+    """Show a project, with its sessions and members."""
+    project = await find_project(client, name)
+    sessions = await all_sessions(client, project)
+    members = await client.members.roster(project.id)
+    if as_json:
+        print_json(project.model_dump() | {"sessions": sessions, "members": members})
+        return
+    more = {
+        "sessions": ", ".join(f"{one.title}{' (archived)' * one.archived}" for one in sessions),
+        "members": ", ".join(f"{one.member.display_name} ({one.role})" for one in members),
+    }
+    print_fields(summary(project) | more)
+
+
+@app.command()
+@with_client
+async def edit(
+    client: Client,
+    name: ProjectArgument,
+    new_name: NewNameOption = None,
+    cwd: _Cwd = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Rename a project, or change its directory."""
+    require_a_change(new_name, cwd)
+    project = await find_project(client, name)
+    if new_name not in (None, project.title):
+        require_free("project", new_name or "", (one.title for one in await all_projects(client)))
+    project = await client.projects.update(project.id, title=new_name, cwd=directory(cwd))
+    _report("Changed", project, as_json)
+
+
+@app.command()
+@with_client
+async def archive(client: Client, name: ProjectArgument, as_json: JsonOption = False) -> None:
+    """Stop a project's members, and keep everything."""
+    project = await find_project(client, name)
+    _report("Archived", await client.projects.update(project.id, archived=True), as_json)
+
+
+@app.command()
+@with_client
+async def reopen(client: Client, name: ProjectArgument, as_json: JsonOption = False) -> None:
+    """Carry on with an archived project."""
+    project = await find_project(client, name)
+    _report("Reopened", await client.projects.update(project.id, archived=False), as_json)
+
+
+@app.command()
+@with_client
+async def remove(
+    client: Client, name: ProjectArgument, yes: YesOption = False, as_json: JsonOption = False
+) -> None:
+    """Delete a project for good. Its --cwd is left alone."""
+    project = await find_project(client, name)
+    confirm(f"deletes {project.title!r}, with its sessions, members and shared files", yes=yes)
+    await client.projects.remove(project.id)
+    _report("Removed", project, as_json)
+
+
+def _report(verb: str, project: Project, as_json: bool) -> None:
+    print_result(project, f"{verb} the project {project.title}", as_json=as_json)

@@ -1,0 +1,111 @@
+"""`meshkit say`."""
+
+from typing import Annotated
+
+import anyio
+import typer
+
+from meshkit.client import Client, Session
+from meshkit_host.cli._errors import CommandError, UsageError
+from meshkit_host.cli._options import read_text
+from meshkit_host.cli._output import JsonOption, note, print_json
+from meshkit_host.cli._safety import safe_line
+from meshkit_host.cli._team.arguments import SessionArgument
+from meshkit_host.cli._team.connecting import with_client
+from meshkit_host.cli._team.inline_approvals import inline_approvals
+from meshkit_host.cli._team.names import find_session
+from meshkit_host.cli._team.printing import print_message, print_result
+
+_OPEN = ("queued", "delivered", "visible")
+_POLL = 2
+"""A private message between members starts a turn with no reply to wake us."""
+
+
+@with_client
+async def say(
+    client: Client,
+    place: SessionArgument,
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="Or -, to read it from stdin.")],
+    wait: Annotated[bool, typer.Option("--wait", help="Print the replies.")] = False,
+    timeout: Annotated[
+        float | None, typer.Option(min=0, metavar="SECONDS", help="The longest --wait.")
+    ] = None,
+    reply_to: Annotated[
+        str | None, typer.Option(metavar="MESSAGE", help="Its id. A reply answers a question.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Write to a session. It starts a turn for each member that it @mentions, or else for all."""
+    if timeout is not None and not wait:
+        raise UsageError("--timeout limits --wait; give both")
+    text = read_text("the message", None) if text == "-" else text
+    if not text.strip():
+        raise UsageError("the message is empty; give some text")
+    session = await find_session(client, place)
+    message = await client.sessions.post(session.id, text, reply_to=reply_to)
+    fan_out = await client.deliveries.fan_out(session.id, message)
+    addressed = {
+        delivery.member_instance_id
+        for delivery in fan_out.deliveries
+        if delivery.starts_turn and delivery.trigger_message_id == message
+    }
+    if wait and addressed:
+        with anyio.move_on_after(timeout):
+            await _print_replies(client, session, message, as_json=as_json)
+            await _require_success(client, session, message)
+            return
+        raise CommandError(f"members are still at work after {timeout:g} s; see `meshkit status`")
+    if wait:
+        raise CommandError(_NOBODY)
+    names = await _names(client, session, addressed)
+    result = {"messageId": message, "deliveries": fan_out.deliveries}
+    print_result(result, f"Posted {message}{f' for {names}' if names else ''}", as_json=as_json)
+    if not (addressed or reply_to):
+        note(f"warning: {_NOBODY}", style="yellow")
+
+
+_NOBODY = "the message is posted, but addresses no active member; see `meshkit member list`"
+
+
+async def _print_replies(client: Client, session: Session, message: str, *, as_json: bool) -> None:
+    async def watch_those_at_work() -> None:
+        deliveries = (await client.deliveries.fan_out(session.id, message)).deliveries
+        approvals.watch(
+            d.member_instance_id for d in deliveries if d.starts_turn and d.state in _OPEN
+        )
+
+    async def keep_watching() -> None:
+        while True:
+            await watch_those_at_work()
+            await anyio.sleep(_POLL)
+
+    async with (
+        inline_approvals(client, session.id) as approvals,
+        anyio.create_task_group() as tasks,
+    ):
+        tasks.start_soon(keep_watching)
+        async for reply in client.deliveries.replies(session.id, message):
+            async with approvals.screen:
+                (print_json if as_json else print_message)(reply)
+                if any(
+                    q.message_id == reply.id for q in await client.questions.pending(session.id)
+                ):
+                    note(f"To answer that: meshkit say {session.id} TEXT --reply-to {reply.id}")
+            await watch_those_at_work()
+        tasks.cancel_scope.cancel()
+
+
+async def _require_success(client: Client, session: Session, message: str) -> None:
+    fan_out = await client.deliveries.fan_out(session.id, message)
+    lost = [one for one in fan_out.deliveries if one.starts_turn and one.state != "consumed"]
+    if lost:
+        names = await _names(client, session, {one.member_instance_id for one in lost})
+        cause = safe_line(lost[0].error_summary or lost[0].state, 300)
+        raise CommandError(f"the turn of {names} did not complete: {cause}")
+
+
+async def _names(client: Client, session: Session, members: set[str]) -> str:
+    if session.project_id is None:
+        return ""
+    roster = await client.members.roster(session.project_id)
+    return ", ".join(safe_line(o.member.display_name) for o in roster if o.member.id in members)
