@@ -19,7 +19,15 @@ hookimpl = pluggy.HookimplMarker("meshkit")
 _hookspec = pluggy.HookspecMarker("meshkit")(firstresult=True)
 
 Feature = Literal[
-    "approvals", "fork", "images", "instructions", "mcp_servers", "model", "output_schema", "resume"
+    "approvals",
+    "fork",
+    "gate",
+    "images",
+    "instructions",
+    "mcp_servers",
+    "model",
+    "output_schema",
+    "resume",
 ]
 
 

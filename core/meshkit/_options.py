@@ -17,7 +17,15 @@ from meshkit._process import filter_environment, find_program
 from meshkit._sandbox import network_status, sandbox_status
 
 StrPath = str | os.PathLike[str]
-_FEATURE_OPTIONS = ("model", "instructions", "mcp_servers", "output_schema", "resume", "fork")
+_FEATURE_OPTIONS = (
+    "model",
+    "instructions",
+    "mcp_servers",
+    "output_schema",
+    "resume",
+    "fork",
+    "gate",
+)
 log = logging.getLogger("meshkit")
 
 
@@ -40,6 +48,7 @@ class Options(ProgramOptions, total=False):
     output_schema: Mapping[str, Any] | None
     resume: str | None
     fork: bool
+    gate: bool
     sandbox: SandboxMode
     network: Literal["open"] | Sequence[str] | None
 

@@ -50,6 +50,7 @@ class Projection:
         source: Callable[[int], Source],
         recall: Callable[[str], Event | None] = lambda _: None,
         conversation: str | None = None,
+        on_tool: Callable[[Event], None] = lambda _: None,
     ) -> None:
         self.position = 0
         self.at: str | None = None
@@ -57,6 +58,7 @@ class Projection:
         self.usage = NO_USAGE
         self._source = source
         self._recall = recall
+        self._on_tool = on_tool
         self._streams: dict[str, _Stream] = {}
         self._pending: dict[str, Change] = {}
         self._turn: str | None = None
@@ -75,10 +77,12 @@ class Projection:
             self._put(part.id, part.kind, part.parent, streaming=True, text=text)
 
     def mark_approval(
-        self, call: str, state: ApprovalState, name: str = "tool", arguments: Any = None
+        self, call: str, state: ApprovalState | None, name: str = "tool", arguments: Any = None
     ) -> Event:
         """`name` and `arguments` stand in if the provider asks before it has shown the call."""
         earlier = self._find(call)
+        if earlier and earlier.tool and state is None:
+            return earlier
         tool = earlier.tool if earlier and earlier.tool else Tool(name, call, _shallow(arguments))
         parent = earlier.parent_id if earlier else None
         return self._put(call, "tool-call", parent, tool=tool, approval=state)
@@ -157,7 +161,8 @@ class Projection:
         arguments = known.input if part.input is None else _shallow(part.input)
         tool = Tool(part.name or known.name, part.id, arguments, cwd=part.cwd or known.cwd)
         parent = part.parent or (earlier.parent_id if earlier else None)
-        self._put(part.id, "tool-call", parent, tool=tool, approval=earlier and earlier.approval)
+        approval = earlier and earlier.approval
+        self._on_tool(self._put(part.id, "tool-call", parent, tool=tool, approval=approval))
 
     def _add_result(self, part: parts.ToolResult) -> None:
         call = self._find(part.call)
@@ -170,7 +175,7 @@ class Projection:
             duration_ms=part.duration_ms,
         )
         parent = part.parent or (call.parent_id if call else None)
-        self._put(f"{part.call}:result", "tool-result", parent, tool=tool)
+        self._on_tool(self._put(f"{part.call}:result", "tool-result", parent, tool=tool))
 
     def _end_turn(self, part: parts.TurnEnded) -> None:
         self.close_streams(subagents=False)

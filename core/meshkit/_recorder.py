@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from meshkit._effects import Answer, ConversationOpened, Resize, Spawn, Write
 from meshkit._epoch import Epoch
 from meshkit._errors import JournalError
-from meshkit._events import ApprovalState, Source, Tool
+from meshkit._events import ApprovalState, Event, Source, Tool
 from meshkit._framing import (
     UNDECODABLE,
     Oversize,
@@ -36,6 +36,10 @@ class Approval:
     """What will run."""
     tool: Tool
     requested_at: str
+    writes: bool = True
+    """False if the adapter vouches that the tool changes nothing."""
+    routine: bool = False
+    """Only `gate` made it ask, so it needs no person."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,7 @@ Action = (
     | ConversationOpened
     | Approval
     | ApprovalClosed
+    | Event
 )
 
 
@@ -64,7 +69,9 @@ class Recorder:
         self, machine: Machine, projector: Projector, epoch: Epoch, *, replaying: bool = False
     ) -> None:
         self.projection = Projection(
-            source=lambda position: Source(epoch.cursor(position)), recall=epoch.recall
+            source=lambda position: Source(epoch.cursor(position)),
+            recall=epoch.recall,
+            on_tool=self._note_tool,
         )
         self.approvals: dict[str, Approval] = {}
         self.terminal = False
@@ -124,6 +131,9 @@ class Recorder:
         self._take_outputs()
         self._commit(None)
         return self._drain()
+
+    def _note_tool(self, event: Event) -> None:
+        self._actions.append(event)
 
     def _drain(self) -> list[Action]:
         actions, self._actions = self._actions, []
@@ -186,7 +196,8 @@ class Recorder:
             case Question():
                 self._open_approval(output)
             case Answered(question, answer):
-                self.projection.mark_approval(question.ask.call, _STATES[answer])
+                if answer != "allow" or not question.ask.routine:
+                    self.projection.mark_approval(question.ask.call, _STATES[answer])
                 self._actions.append(ApprovalClosed(self.approvals.pop(question.id), answer))
             case Fault(error):
                 self.projection.report(str(error))
@@ -205,10 +216,12 @@ class Recorder:
     def _open_approval(self, question: Question) -> None:
         ask, summary = question.ask, valid_text(str(question.ask.summary))
         arguments = summary if ask.input is None else ask.input
+        state: ApprovalState | None = None if ask.routine else "pending"
         try:
-            event = self.projection.mark_approval(ask.call, "pending", str(ask.tool), arguments)
+            event = self.projection.mark_approval(ask.call, state, str(ask.tool), arguments)
         except (TypeError, ValueError):
-            event = self.projection.mark_approval(ask.call, "pending", str(ask.tool), summary)
-        approval = Approval(question.id, event.id, summary, event.tool or Tool("tool"), now())
+            event = self.projection.mark_approval(ask.call, state, str(ask.tool), summary)
+        tool = event.tool or Tool("tool")
+        approval = Approval(question.id, event.id, summary, tool, now(), ask.writes, ask.routine)
         self.approvals[approval.id] = approval
         self._actions.append(approval)

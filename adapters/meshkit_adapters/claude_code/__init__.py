@@ -20,7 +20,16 @@ def meshkit_provider() -> mk.Provider:
         install_url="https://code.claude.com/docs/en/setup",
         env=_program.VARIABLES,
         features=frozenset(
-            {"approvals", "fork", "instructions", "mcp_servers", "model", "output_schema", "resume"}
+            {
+                "approvals",
+                "fork",
+                "gate",
+                "instructions",
+                "mcp_servers",
+                "model",
+                "output_schema",
+                "resume",
+            }
         ),
         login_args=["auth", "login"],
     )

@@ -17,10 +17,13 @@ import meshkit as mk
 from . import _messages as messages
 from . import _program, _store
 from ._messages import field
-from ._permissions import writes_outside_roots
+from ._permissions import may_write, writes_outside_roots
 
 _OWN_CONVERSATION_FLAGS = ("--session-id", "--continue", "-c", "--resume", "-r")
 _NOTHING = mk.Usage(0, 0, 0)
+_DENIED = "The user denied this tool call."
+# The timeout is as long as a timer can be, since meshkit's own is the one that denies.
+_GATE = {"PreToolUse": [{"matcher": None, "hookCallbackIds": ["gate"], "timeout": 2_000_000}]}
 
 
 class ClaudeDriver(mk.Driver):
@@ -55,7 +58,7 @@ class ClaudeDriver(mk.Driver):
         ):
             new = str(uuid4())
         yield _program.spawn(launch, new, self._settings)
-        request = self._request("initialize")
+        request = self._request("initialize", **({"hooks": _GATE} if launch.gate else {}))
         self._handshake = str(request.key)
         yield request
         self._handshake = None
@@ -96,10 +99,10 @@ class ClaudeDriver(mk.Driver):
             {"type": "user", "uuid": name, "message": {"role": "user", "content": content}}
         )
 
-    def _request(self, subtype: str) -> mk.Request:
+    def _request(self, subtype: str, **fields: object) -> mk.Request:
         key = f"meshkit-{next(self._request_ids)}"
-        frame = {"type": "control_request", "request_id": key, "request": {"subtype": subtype}}
-        return mk.Request(key, frame)
+        request = {"subtype": subtype, **fields}
+        return mk.Request(key, {"type": "control_request", "request_id": key, "request": request})
 
     def _open_conversation(self, ref: object) -> mk.Steps:
         if isinstance(ref, str) and ref != self._conversation:
@@ -218,6 +221,8 @@ class ClaudeDriver(mk.Driver):
         match request.get("subtype"):
             case "can_use_tool":
                 reply["response"] = yield from self._ask(key, request)
+            case "hook_callback":
+                reply["response"] = yield from self._gate(key, field(request, "input"))
             case "elicitation":
                 reply["response"] = {"action": "decline"}
             case subtype:
@@ -228,22 +233,40 @@ class ClaudeDriver(mk.Driver):
         tool, arguments, turn = str(request.get("tool_name")), field(request, "input"), self._turn
         if writes_outside_roots(self.launch, tool, arguments):
             return {"behavior": "deny", "message": "That path is outside the working roots."}
-        command = arguments.get("command") if tool == "Bash" else None
-        answer: mk.Answer = yield mk.AskApproval(
-            str(request.get("tool_use_id") or key),
-            str(command or f"{tool} {json.dumps(arguments, ensure_ascii=False)}"),
-            tool,
-            arguments,
-            key=key,
-            outlives_turn=turn is None or bool(request.get("agent_id")),
-        )
+        answer: mk.Answer = yield self._question(key, request, arguments, routine=False)
         if answer == "allow":
             return {"behavior": "allow", "updatedInput": arguments}
         return {
             "behavior": "deny",
-            "message": answer.reason or "The user denied this tool call.",
+            "message": answer.reason or _DENIED,
             "interrupt": answer == "cancel" and turn == self._turn,
         }
+
+    def _gate(self, key: str, call: mk.Json) -> mk.Steps:
+        answer = yield self._question(key, call, field(call, "tool_input"), routine=True)
+        if answer == "allow":
+            return {}  # Not a decision, so the program's own rules still say whether to ask.
+        denial = {
+            "permissionDecision": "deny",
+            "permissionDecisionReason": answer.reason or _DENIED,
+        }
+        return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **denial}}
+
+    def _question(
+        self, key: str, call: mk.Json, arguments: mk.Json, *, routine: bool
+    ) -> mk.AskApproval:
+        tool = str(call.get("tool_name"))
+        command = arguments.get("command") if tool == "Bash" else None
+        return mk.AskApproval(
+            str(call.get("tool_use_id") or key),
+            str(command or f"{tool} {json.dumps(arguments, ensure_ascii=False)}"),
+            tool,
+            arguments,
+            key=key,
+            outlives_turn=self._turn is None or bool(call.get("agent_id")),
+            writes=may_write(tool, arguments),
+            routine=routine,
+        )
 
 
 def _inputs(frame: mk.Json) -> list[str]:

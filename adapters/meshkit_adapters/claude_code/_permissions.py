@@ -19,6 +19,11 @@ _HOLDS_CONVERSATIONS = (
 )
 _PATH_ARGUMENTS = {"Write": "file_path", "Edit": "file_path", "NotebookEdit": "notebook_path"}
 _READ_ONLY_TOOLS = {"Read", "Glob", "Grep", "WebFetch", "WebSearch"}
+# These touch only Claude Code's own state. Each call of a subagent is gated by itself.
+_BOOKKEEPING_TOOLS = {
+    *("Agent", "Task", "TaskCreate", "TaskGet", "TaskList", "TaskOutput", "TaskUpdate"),
+    *("AskUserQuestion", "StructuredOutput", "TodoWrite", "ToolSearch"),
+}
 
 
 def with_state(launch: mk.Launch) -> mk.Launch:
@@ -50,6 +55,11 @@ def settings(launch: mk.Launch) -> mk.Json:
     if launch.scratch and not launch.confined and _own_sandbox_starts():
         chosen["sandbox"] |= {"enabled": True, "allowUnsandboxedCommands": False}
     return chosen
+
+
+def may_write(tool: str, arguments: mk.Json) -> bool:
+    # An isolated subagent gets a new worktree.
+    return tool not in _READ_ONLY_TOOLS | _BOOKKEEPING_TOOLS or bool(arguments.get("isolation"))
 
 
 def writes_outside_roots(launch: mk.Launch, tool: str, arguments: mk.Json) -> bool:

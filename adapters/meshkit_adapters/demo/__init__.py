@@ -22,7 +22,16 @@ def meshkit_provider() -> mk.Provider:
         # The agent needs only the standard library, and starts sooner without the rest.
         command=[sys.executable, "-E", "-S", str(Path(__file__).with_name("_launcher.py"))],
         features=frozenset(
-            {"approvals", "fork", "instructions", "mcp_servers", "model", "output_schema", "resume"}
+            {
+                "approvals",
+                "fork",
+                "gate",
+                "instructions",
+                "mcp_servers",
+                "model",
+                "output_schema",
+                "resume",
+            }
         ),
         login_args=["--login"],
     )

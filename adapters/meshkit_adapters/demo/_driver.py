@@ -26,6 +26,7 @@ class DemoDriver(mk.JsonRpcDriver):
                 "open",
                 resume=launch.resume,
                 fork=launch.fork,
+                gate=launch.gate,
                 model=launch.model,
                 instructions=launch.instructions,
                 output_schema=launch.output_schema,
@@ -73,6 +74,11 @@ class DemoDriver(mk.JsonRpcDriver):
     def _ask(self, params: mk.Json) -> mk.Steps:
         # Only this generator waits for the answer. Other frames go on arriving.
         answer = yield mk.AskApproval(
-            params["call"], params["summary"], outlives_turn=params["background"]
+            params["call"],
+            params["summary"],
+            params["tool"],
+            outlives_turn=params["background"],
+            writes=params["tool"] not in ("read", "subagent"),
+            routine=params["routine"],
         )
         return {"allowed": answer == "allow", "reason": answer.reason}

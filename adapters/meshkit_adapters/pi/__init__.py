@@ -19,7 +19,9 @@ def meshkit_provider() -> mk.Provider:
         install_hint="npm install -g @earendil-works/pi-coding-agent",
         install_url="https://pi.dev",
         env=_setup.VARIABLES,
-        features=frozenset({"approvals", "fork", "instructions", "mcp_servers", "model", "resume"}),
+        features=frozenset(
+            {"approvals", "fork", "gate", "instructions", "mcp_servers", "model", "resume"}
+        ),
         # `pi auth login` needs a vendor's name, so this opens Pi, whose /login offers the choice.
         login_args=("--no-session",),
     )

@@ -15,6 +15,7 @@ from meshkit_adapters.pi._transcript import DENIED, LOGIN_REMEDY, Transcript
 
 _EXTENSION = resources.files(__package__).joinpath("extension.js").read_text(encoding="utf-8")
 _ANNOUNCEMENTS = ("notify", "setStatus", "setWidget", "setTitle", "set_editor_text")
+_READING_TOOLS = ("read", "grep", "find", "ls")
 _SIGNED_OUT = re.compile(r"No API key|No model selected|No models available|Authentication failed")
 
 
@@ -123,7 +124,7 @@ class PiDriver(mk.Driver):
                 yield from self.transcript.close(aborted=frame.get("aborted") is True)
             case {"type": "extension_ui_request", "id": key}:
                 if frame.get("method") not in _ANNOUNCEMENTS:
-                    answer = yield from _answer(frame)
+                    answer = yield from _answer(frame, gate=self.launch.gate)
                     yield mk.Write({"type": "extension_ui_response", "id": key, **answer})
 
     def has_background_work(self) -> bool:
@@ -153,14 +154,17 @@ class PiDriver(mk.Driver):
         return [*flags, "--fork" if launch.fork else "--session", str(stored.path)]
 
 
-def _answer(dialog: mk.Json) -> mk.Steps:
+def _answer(dialog: mk.Json, *, gate: bool) -> mk.Steps:
     """Only the gate's questions reach a person. Another extension's are declined."""
     call = None
     if dialog.get("title") == APPROVAL_DIALOG:
         call = mk.parse_record(str(dialog.get("placeholder")).encode())
     match call:
         case {"id": str(name), "tool": str(tool), "input": arguments} if name:
-            answer = yield mk.AskApproval(name, _summary(tool, arguments), tool, arguments)
+            summary, reads = _summary(tool, arguments), tool in _READING_TOOLS
+            answer = yield mk.AskApproval(
+                name, summary, tool, arguments, writes=not reads, routine=gate and reads
+            )
             denial = f"{DENIED}: {answer.reason}" if answer.reason else DENIED
             return {"value": "allow" if answer == "allow" else denial}
     return {"confirmed": False} if dialog.get("method") == "confirm" else {"cancelled": True}

@@ -21,8 +21,8 @@ _SECRET_NAME = re.compile(rf"(?i)(?:{_WORDS}|_key|_pass|authorization|cookie)$")
 _SHAPES = [
     re.compile(pattern)
     for pattern in (
-        r"()-----BEGIN [A-Z ]{0,40}PRIVATE KEY[A-Z ]{0,10}-----(?s:.*?)(?:-----END [A-Z ]+-----|\Z)",
-        r"()\b(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-)[\w-]{16,}",
+        r"()-----BEGIN [A-Z ]{0,40}PRIVATE KEY[A-Z ]{0,9}-----(?s:.*?)(?:-----END [A-Z ]+-----|\Z)",
+        r"()\b(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|mkrt_)[\w-]{16,}",
         r"()\b(?:npm_[A-Za-z0-9]{30,}|hf_[A-Za-z0-9]{30,}|pypi-[\w-]{50,}|AIza[\w-]{30,})",
         r"()\b(?:(?:AKIA|ASIA)[A-Z0-9]{16}|ya29\.[\w.-]{20,})",
         r"()(?<![\w-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*",

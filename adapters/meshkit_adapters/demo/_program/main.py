@@ -57,6 +57,7 @@ class Agent:
             output_schema=params["output_schema"],
             servers=[McpServer(*server) for server in params["mcp_servers"].items()],
             pace=self._pace,
+            gate=params["gate"],
         )
 
     def _find_turn(self, name: str) -> Turn:

@@ -64,6 +64,11 @@ def run(command: str, interruption: Interruption) -> Result:
     return Result(text, "failed" if code else "completed", code)
 
 
+def read(path: str) -> Result:
+    with Path(path).open(encoding="utf-8", errors="replace") as file:
+        return Result(file.read(_MOST_OUTPUT))
+
+
 def write(path: str, content: str) -> Result:
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     Path(path).write_text(content, encoding="utf-8")

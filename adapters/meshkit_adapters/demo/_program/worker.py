@@ -24,6 +24,7 @@ class Conversation:
     output_schema: Json | None
     servers: list[McpServer]
     pace: float
+    gate: bool
 
     def publish(self, method: str, **params: object) -> None:
         """Store a frame, then send it."""
@@ -88,6 +89,8 @@ class Worker:
             case "run":
                 arguments = {"command": rest}
                 self._use("shell", arguments, lambda _: tools.run(rest, self.interruption), rest)
+            case "read":
+                self._use("read", {"path": rest}, lambda _: tools.read(rest))
             case "write":
                 arguments, summary = {"path": head, "content": tail}, f"write {head}:\n{tail}"
                 self._use("write", arguments, lambda _: tools.write(head, tail), summary)
@@ -121,16 +124,18 @@ class Worker:
         call = new_id("call")
         self.publish("tool/called", id=call, name=tool, input=arguments)
         try:
-            result = (None if summary is None else self._refusal(call, summary)) or act(call)
+            result = self._refusal(call, tool, summary) or act(call)
         except (Failure, OSError, ValueError) as exc:
             result = Result(str(exc), "failed")
         self.publish("tool/returned", call=call, **result._asdict())
         self._replies += 1
         return call
 
-    def _refusal(self, call: str, summary: str) -> Result | None:
-        wire = self._conversation.wire
-        answer = wire.ask("approve", call=call, summary=summary, background=self._background)
+    def _refusal(self, call: str, tool: str, summary: str | None) -> Result | None:
+        if summary is None and not self._conversation.gate:
+            return None
+        asked = {"call": call, "tool": tool, "summary": summary or tool, "routine": summary is None}
+        answer = self._conversation.wire.ask("approve", **asked, background=self._background)
         if answer.get("allowed") and not self.interruption.is_set():
             return None
         return Result(answer.get("reason") or "Permission was denied", "declined")
