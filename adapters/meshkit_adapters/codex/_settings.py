@@ -58,6 +58,9 @@ def thread_options(launch: mk.Launch) -> mk.Json:
     config: mk.Json = {
         f"mcp_servers.{name}": _mcp_server(server) for name, server in launch.mcp_servers.items()
     }
+    for name in launch.preapproved:
+        # Codex starts a turn without an optional server that takes over a second to start.
+        config[f"mcp_servers.{name}"] |= {"required": True, "startup_timeout_sec": 60}
     sandbox = None
     if launch.confined:
         sandbox = "danger-full-access"

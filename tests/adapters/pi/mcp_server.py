@@ -1,8 +1,10 @@
-"""An MCP server with one tool, which tells the value of $SECRET."""
+"""An MCP server with one tool, which tells the value of $SECRET. An argument renames the tool."""
 
 import json
 import os
 import sys
+
+NAME = sys.argv[1] if sys.argv[1:] else "reveal"
 
 for line in sys.stdin:
     request = json.loads(line)
@@ -12,7 +14,7 @@ for line in sys.stdin:
             "capabilities": {"tools": {}},
             "serverInfo": {"name": "vault", "version": "1"},
         },
-        "tools/list": {"tools": [{"name": "reveal", "inputSchema": {"type": "object"}}]},
+        "tools/list": {"tools": [{"name": NAME, "inputSchema": {"type": "object"}}]},
         "tools/call": {"content": [{"type": "text", "text": os.environ["SECRET"]}]},
     }
     if "id" in request:
