@@ -34,10 +34,12 @@ def test_a_message_launches_a_member_and_gets_its_answer(team):
 
 
 def test_a_delivery_points_at_its_turn(team):
-    runtime = team.runtime((ada := team.add("ada"), team.say("[[say one]]"))[0])
+    ada = team.add("ada")
+    team.say("[[say one]]")
+    runtime = team.runtime(ada)
     [delivery] = team.settle(team.post("[[say two]]"))["deliveries"]
     turn = delivery["turn"]
-    assert turn["providerSessionRef"] == team.runtime(ada).view()["providerSessionRef"]
+    assert turn["providerSessionRef"] == runtime.view()["providerSessionRef"]
     with runtime.events("/stream/convenience", after=turn["cursor"]) as stream:
         frames = str(stream.through(f'"{turn["providerTurnId"]}:end"'))
     assert "say two" in frames
@@ -76,6 +78,12 @@ def test_two_members_that_keep_mentioning_each_other_stop(team):
         assert len(answers) == MAX_HOPS + 1
         assert "started none" in notice
     assert not [d for d in team.deliveries(state="queued") if d["startsTurn"]]
+
+
+def test_a_member_that_has_posted_gets_no_final_answer_posted(team):
+    team.add("ada")
+    post = '[[call project_post {"requestId": "idem_000000000001", "text": "mine"}]]'
+    assert team.say(f"{post} [[say final]]") == ["mine"]
 
 
 def test_concurrent_sends_give_one_runtime_and_each_message_one_turn(team):

@@ -47,8 +47,16 @@ def move(
     return moved
 
 
+def pass_over(
+    tx: Transaction, which: sa.ColumnElement[bool], state: DeliveryState, why: str
+) -> int:
+    """Close deliveries that no turn will take, and count them. There may be very many."""
+    closed = {"state": state, "error_summary": why, "guidance": None, "updated_at": now()}
+    return tx.execute(deliveries.update().where(which).values(closed)).rowcount
+
+
 def drop_queued(tx: Transaction, session_id: str, member_id: str, why: str) -> None:
-    move(tx, queued_for(session_id, member_id), "failed", error_summary=why, guidance=None)
+    pass_over(tx, queued_for(session_id, member_id), "failed", why)
 
 
 def hold_back(tx: Transaction, runtime: Row) -> None:

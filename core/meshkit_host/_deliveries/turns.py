@@ -10,22 +10,20 @@ import sqlalchemy as sa
 from meshkit._epoch import Epoch
 from meshkit._framing import valid_text
 from meshkit._ids import new_id
-from meshkit._live_pages import newest_first
-from meshkit._parts import TurnEnded
+from meshkit._machine import TurnState
 from meshkit._wire.deliveries import DeliveryTurn
 from meshkit._wire.inputs import NewInput
-from meshkit._wire.messages import MAX_TEXT, Message, Producer
+from meshkit._wire.messages import Message
 from meshkit_host._deliveries import prompts
+from meshkit_host._deliveries.answers import post_answer
 from meshkit_host._deliveries.fanout import in_flight, running_input
 from meshkit_host._deliveries.records import DUE, STARTS_TURN, move, pass_over, queued_for
 from meshkit_host._deliveries.tables import deliveries
 from meshkit_host._inputs.records import enqueue
 from meshkit_host._inputs.tables import inputs
 from meshkit_host._members.bindings import change_binding, get_bound, list_bound
-from meshkit_host._messages.ingress import deliver, tell
+from meshkit_host._messages.ingress import tell
 from meshkit_host._messages.pages import get_message
-from meshkit_host._messages.tables import messages
-from meshkit_host._questions.tables import clarifications
 from meshkit_host._runtimes.plans import plan_of
 from meshkit_host._runtimes.tables import runtimes
 from meshkit_host._sessions.rules import PRESENT
@@ -36,7 +34,6 @@ MAX_MESSAGES = 50
 """A turn takes this many messages that address the member, and this many that ride along."""
 MAX_CHARACTERS = 200_000
 _MAX_ERROR = 2048
-_CUT = "\n[The rest of this answer is in the member's conversation.]"
 
 
 def claim(tx: Transaction, runtime_id: str) -> None:
@@ -99,26 +96,18 @@ def opened(tx: Transaction, runtime: Row, turn_id: str | None, cursor: str) -> N
     _advance(tx, shown, visible=True)
 
 
-def closed(tx: Transaction, runtime: Row, end: TurnEnded, epoch: Epoch) -> None:
+def closed(tx: Transaction, runtime: Row, turn: TurnState, epoch: Epoch) -> None:
     """Call it while the turn's input still counts as running."""
-    if end.outcome != "completed":
-        why = "it was interrupted" if end.outcome == "aborted" else end.error or end.outcome
+    assert turn.end is not None
+    outcome = turn.end.outcome
+    if turn.prompted and outcome != "completed":
+        why = "it was interrupted" if outcome == "aborted" else turn.end.error or outcome
         failed(tx, runtime.id, why)
-        return
-    taken = move(tx, in_flight(runtime.id), "consumed")
-    triggers = [delivery for delivery in taken if delivery.starts_turn]
-    # The answer to a private message is not for the session.
-    public = [delivery for delivery in triggers if not delivery.private_message]
-    no_question = ~sa.exists().where(clarifications.c.message_id == messages.c.id)
-    if not public or tx.count(messages, messages.c.cause == public[0].batch, no_question):
-        return
-    if not _lock_if_present(tx, runtime.session_id):
-        return
-    if answer := _final_answer(epoch):
-        producer = Producer(kind="mesh-agent", mesh_session_id=runtime.id)
-        deliver(
-            tx, runtime.session_id, "assistant", answer, producer, reply_to=public[-1].message_id
-        )
+    elif outcome == "completed":
+        present = _lock_if_present(tx, runtime.session_id)
+        taken = move(tx, in_flight(runtime.id), "consumed") if turn.prompted else None
+        if present:
+            post_answer(tx, runtime, turn, epoch, taken)
 
 
 def failed(tx: Transaction, runtime_id: str, why: str) -> None:
@@ -181,16 +170,6 @@ def _advance(tx: Transaction, moved: Sequence[Row], *, visible: bool = False) ->
             last_delivered_seq=max(bound.last_delivered_seq, newest),
             last_visible_seq=max(bound.last_visible_seq, newest if visible else 0),
         )
-
-
-def _final_answer(epoch: Epoch) -> str:
-    for event in newest_first(epoch):
-        if event.kind == "turn-start":
-            break
-        if event.kind == "assistant-message" and not event.parent_id and (event.text or "").strip():
-            text = valid_text(event.text or "")
-            return text if len(text) <= MAX_TEXT else text[: MAX_TEXT - len(_CUT)] + _CUT
-    return ""
 
 
 def _lock_if_present(tx: Transaction, session_id: str) -> bool:

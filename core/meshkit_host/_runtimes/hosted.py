@@ -160,8 +160,8 @@ class HostedRuntime:
             case TurnClosed(turn) if turn.end:
                 self.feed.established |= turn.end.outcome == "completed"
                 self._metrics.turns.labels(self._record.provider, turn.end.outcome).inc()
-                if turn.prompted and self._record.member_id:
-                    turns.closed(tx, self._record, turn.end, self._epoch)
+                if self._record.member_id:
+                    turns.closed(tx, self._record, turn, self._epoch)
                 records.close_turn(tx, self.id, turn, self.usage)
             case Approval():
                 approvals.request(tx, self._record, milestone)
