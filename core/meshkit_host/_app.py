@@ -15,6 +15,7 @@ from starlette.types import Receive, Scope, Send
 from meshkit_host._agents.routes import routes as agents
 from meshkit_host._approvals.routes import routes as approvals
 from meshkit_host._attachments.routes import routes as attachments
+from meshkit_host._audit.routes import routes as audit
 from meshkit_host._deliveries.routes import routes as deliveries
 from meshkit_host._host import Host, open_host
 from meshkit_host._http.errors import HANDLERS
@@ -57,6 +58,7 @@ ROUTERS = (
     approvals,
     observation,
     usage,
+    audit,
     operations,
 )
 

@@ -14,7 +14,7 @@ from meshkit._sync import Loop, SyncAgent, SyncStream
 from meshkit._timeline import Timeline
 from meshkit._turn import Turn
 from meshkit._wire.base import Ok
-from meshkit._wire.inputs import InputText
+from meshkit._wire.inputs import Input, InputText
 from meshkit._wire.runtimes import MeshSession, TerminalSize
 from meshkit._wire.usage import UsageReply
 from meshkit.client._http import Http, build
@@ -42,7 +42,10 @@ class RemoteAgent(Agent):
         return self._conversation
 
     async def send(self, text: str, *, images: Sequence[Image | StrPath] = ()) -> Turn:
-        sent = await self._routes.send(text, images)
+        return self.turn(await self._routes.send(text, images))
+
+    def turn(self, sent: Input) -> Turn:
+        """The turn of any of this runtime's inputs, whoever sent it."""
         return Turn(lambda: TurnReader(self._routes, sent, self._note_end), asking=self._asking)
 
     async def steer(self, text: str) -> None:

@@ -19,6 +19,7 @@ from meshkit.client._agent import RemoteAgent, SyncRemoteAgent
 from meshkit.client._agents import Agents
 from meshkit.client._approving import Approver
 from meshkit.client._attachments import Attachments
+from meshkit.client._audit import Audit
 from meshkit.client._deliveries import Deliveries
 from meshkit.client._http import PATIENCE, TIMEOUT, Http
 from meshkit.client._members import Members
@@ -50,6 +51,7 @@ class _Subjects(Generic[Mode]):
         self._http = http
         self.agents: Agents[Mode] = Agents(http, loop)
         self.attachments: Attachments[Mode] = Attachments(http, loop)
+        self.audit: Audit[Mode] = Audit(http, loop)
         self.deliveries: Deliveries[Mode] = Deliveries(http, loop)
         self.members: Members[Mode] = Members(http, loop)
         self.plan: Plans[Mode] = Plans(http, loop)

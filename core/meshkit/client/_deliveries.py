@@ -50,6 +50,13 @@ class Deliveries(Subject[Mode]):
             if found.settled or not wait:
                 return found
 
+    @call
+    async def poll(
+        self, session: str, message: str, *, seen: int, timeout: float = _POLL_SECONDS
+    ) -> wire.FanOut:
+        """The fan-out, once it has settled or has more than `seen` replies, or after `timeout`."""
+        return await _fan_out(self._http, session, message, timeout, seen)
+
     @stream
     def replies(self, session: str, message: str) -> Stream[Message]:
         """Each reply and notice that a message leads to, as it comes, until they have settled."""
@@ -70,7 +77,7 @@ class Deliveries(Subject[Mode]):
 
 
 async def _fan_out(
-    http: Http, session: str, message: str, wait: int, seen: int | None = None
+    http: Http, session: str, message: str, wait: float, seen: int | None = None
 ) -> wire.FanOut:
     path = session_path(session, f"/messages/{segment(message)}/fan-out")
     return await http.request("GET", path, wire.FanOut, query={"wait": wait, "seen": seen})

@@ -16,6 +16,7 @@ from fastapi.routing import APIRoute
 from meshkit._errors import MeshkitError
 from meshkit_host._access.deciding import ACCESS, Target, decide
 from meshkit_host._access.permissions import OPERATOR, Caller, Permission, authorize
+from meshkit_host._audit.actors import act_as
 from meshkit_host._errors import Unauthorized, Unavailable
 from meshkit_host._host import Host
 from meshkit_host._http.sse import EventStream
@@ -43,6 +44,8 @@ class _Need:
             return None
         caller: Caller = request.state.caller
         self.check(request.app.state.host, caller, request.state.target)
+        held = f"role {caller.role}; {self.permission}" if caller.role else str(self.permission)
+        act_as(caller.id, held, member_id=caller.id if caller.id.startswith("pmem_") else None)
         return caller
 
     def check(self, host: Host, caller: Caller, target: Target) -> None:

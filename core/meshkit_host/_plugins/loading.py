@@ -14,11 +14,11 @@ from fastapi.openapi.utils import get_openapi
 from meshkit._errors import MeshkitError
 from meshkit._tasks import detach
 from meshkit_host._access.permissions import Caller
+from meshkit_host._host import Host
 from meshkit_host._http.routing import ThisHost, is_guarded
 from meshkit_host._operations.logs import log
 from meshkit_host._plugins.hooks import PROJECT, Hooks
 from meshkit_host._plugins.plugin_host import PluginHost
-from meshkit_host._store.database import Database
 
 GROUP = "meshkit.plugins"
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 60.0
@@ -42,10 +42,10 @@ class Plugins:
             except (Exception, SystemExit) as exc:
                 _report("plugin not loaded", name, cause=f"{type(exc).__name__}: {exc}")
 
-    def start(self, database: Database) -> None:
+    def start(self, running: Host) -> None:
         for plugin in self._plugins:
             if plugin.hooks.meshkit_run.get_hookimpls():
-                host = PluginHost(plugin.name, self._api, database)
+                host = PluginHost(plugin.name, self._api, running)
                 self._work.append(work := (anyio.CancelScope(), anyio.Event()))
                 detach(functools.partial(_keep_running, plugin, host, *work))
 
@@ -57,9 +57,9 @@ class Plugins:
             for _, ended in self._work:
                 await ended.wait()
 
-    async def identify(self, database: Database, request: Request) -> Caller | None:
+    async def identify(self, running: Host, request: Request) -> Caller | None:
         for plugin in self._plugins:
-            host = PluginHost(plugin.name, self._api, database)
+            host = PluginHost(plugin.name, self._api, running)
             try:
                 asking = plugin.hooks.meshkit_identify(host=host, request=request)
                 if isinstance(caller := asking and await asking, Caller):
@@ -70,10 +70,10 @@ class Plugins:
                 _report("plugin failed to identify a caller", plugin.name)
         return None
 
-    async def sign_in_links(self, database: Database, url: str) -> list[str]:
+    async def sign_in_links(self, running: Host, url: str) -> list[str]:
         links = []
         for plugin in self._plugins:
-            host = PluginHost(plugin.name, self._api, database)
+            host = PluginHost(plugin.name, self._api, running)
             try:
                 asking = plugin.hooks.meshkit_sign_in_link(host=host, url=url)
                 if isinstance(link := asking and await asking, str):
@@ -84,7 +84,7 @@ class Plugins:
 
     def _include(self, plugin: _Plugin) -> None:
         async def introduce(request: Request, host: ThisHost) -> None:
-            request.state.plugin_host = PluginHost(plugin.name, self._api, host.database)
+            request.state.plugin_host = PluginHost(plugin.name, self._api, host)
 
         for routes in plugin.routers:
             self._api.include_router(routes, dependencies=[Depends(introduce)])

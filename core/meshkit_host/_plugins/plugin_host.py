@@ -1,5 +1,6 @@
 """The host, as one plugin sees it."""
 
+from pathlib import Path
 from typing import Annotated
 
 from fastapi import Depends, Request
@@ -7,18 +8,19 @@ from starlette.types import ASGIApp
 
 from meshkit.client import Client
 from meshkit_host._access.permissions import Caller
+from meshkit_host._host import Host
 from meshkit_host._plugins.local_client import LocalClient
 from meshkit_host._plugins.records import Record, Records
-from meshkit_host._store.database import Database
+from meshkit_host._projects.scopes import session_folder
 
 
 class PluginHost:
     """Hooks get it as `host`, and routes as a parameter of the type `ThisHost`."""
 
-    def __init__(self, plugin: str, app: ASGIApp, database: Database) -> None:
+    def __init__(self, plugin: str, app: ASGIApp, host: Host) -> None:
         self._plugin = plugin
         self._app = app
-        self._database = database
+        self._host = host
 
     def client(self, caller: Caller) -> Client:
         """A client that acts as `caller`, with no socket. Use it with `async with`."""
@@ -26,7 +28,11 @@ class PluginHost:
 
     def records(self, kind: str, shape: type[Record]) -> Records[Record]:
         """This plugin's own records of one kind. No other plugin sees them."""
-        return Records(self._database, self._plugin, kind, shape)
+        return Records(self._host.database, self._plugin, kind, shape)
+
+    def session_workspace(self, project: str, session: str) -> Path:
+        """The real path of a session's scope. Its members can write anything there, links too."""
+        return session_folder(self._host.settings.home, project, session)
 
 
 async def _plugin_host(request: Request) -> PluginHost:

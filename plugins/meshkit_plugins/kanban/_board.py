@@ -1,0 +1,201 @@
+"""One project's board. The title and status live in the Plan, and only the rest in a card."""
+
+import hashlib
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import BaseModel
+
+import meshkit as mk
+from meshkit.client import Attachment, Client, Conflict, NotFound, Todo
+from meshkit_host.plugins import PluginHost
+from meshkit_plugins.kanban._shapes import KanbanTask, RunState
+from meshkit_plugins.kanban._stages import DOCUMENTS, Stage, brief, documents_folder, stage_after
+
+_NEWEST_ATTACHMENTS = 1000
+
+
+class StaleVersion(Conflict):
+    def __init__(self) -> None:
+        super().__init__("the task has changed since you read it; read it again")
+
+
+class Card(BaseModel):
+    task_id: str
+    session_id: str
+    first_title: str
+    created_at: str
+    stage: Stage = "product_design"
+    version: int = 0
+    host: str | None = None
+    brief_id: str | None = None
+    """The message that started this stage's latest run."""
+
+
+class Board:
+    def __init__(self, host: PluginHost, client: Client, project_id: str) -> None:
+        self._host = host
+        self._client = client
+        self._project_id = project_id
+        self._cards = host.records("cards", Card)
+
+    async def tasks(self) -> list[KanbanTask]:
+        cards = [card for _, card in self._cards.items(f"{self._project_id}/")]
+        tasks = []
+        for card in sorted(cards, key=lambda card: card.created_at):
+            with suppress(NotFound):  # Its session or its todo was deleted.
+                tasks.append(await self._describe(card))
+        return tasks
+
+    async def create(self, title: str, idempotency_key: str) -> KanbanTask:
+        key = f"{self._project_id}/{hashlib.sha256(idempotency_key.encode()).hexdigest()}"
+        while (card := self._cards.get(key)) is None:
+            session = await self._client.projects.create_session(self._project_id, title)
+            todo = await self._client.plan.add(session.id, title)
+            new = Card(
+                task_id=todo.id,
+                session_id=session.id,
+                first_title=title,
+                created_at=todo.created_at,
+            )
+            if not self._cards.add(key, new):  # The same request came twice at once.
+                await self._client.sessions.remove(session.id)
+        if card.first_title != title:
+            raise mk.InvalidOption("this idempotencyKey made another task; use a new one")
+        return await self._describe(card)
+
+    async def assign(self, task_id: str, template_id: str, *, hosting: bool) -> KanbanTask:
+        key, card = self._find(task_id)
+        members = self._client.members
+        known = any(one.member.id == template_id for one in await members.roster(self._project_id))
+        join = members.bind if known else members.invite
+        member = (await join(card.session_id, template_id)).member.id
+        if hosting == (member == card.host):
+            return await self._describe(card)
+        if await self._run(card) == "running":
+            raise mk.InvalidOption("this stage is running; change its host once that has ended")
+        host = member if hosting else None
+        await self._client.plan.update(await self._todo(card), assignee=host)
+        return await self._change(key, card, host=host, brief_id=None)
+
+    async def start(self, task_id: str, version: int) -> KanbanTask:
+        key, card = self._find(task_id, version)
+        task = await self._describe(card)
+        if task.start_blocker or not task.host:
+            raise mk.InvalidOption(task.start_blocker)
+        # The key makes one run of two starts at once, or of a start repeated after a crash.
+        brief_id = await self._client.sessions.post(
+            card.session_id,
+            brief(task.title, card.stage, self._folder(card)),
+            to=[task.host],
+            key=f"kanban:{task_id}:{version}",
+        )
+        started = await self._change(key, card, brief_id=brief_id)
+        with suppress(Conflict):  # The host has changed its todo already.
+            await self._client.plan.update(await self._todo(card), status="in_progress")
+        return started
+
+    async def move(self, task_id: str, version: int, destination: Stage) -> KanbanTask:
+        key, card = self._find(task_id, version)
+        if (following := stage_after(card.stage)) and destination != following:
+            raise mk.InvalidOption(f"a task moves one stage forward; this one goes to {following}")
+        if blocker := (await self._describe(card)).move_blocker:
+            raise mk.InvalidOption(blocker)
+        # The Plan first, so that whatever guards it guards the move.
+        todo, done = await self._todo(card), destination == "completed"
+        try:
+            await self._client.plan.update(todo, status="completed" if done else "in_progress")
+        except Conflict:
+            self._find(task_id, version)
+            raise
+        return await self._change(key, card, stage=destination, brief_id=None)
+
+    def _find(self, task_id: str, version: int | None = None) -> tuple[str, Card]:
+        for key, card in self._cards.items(f"{self._project_id}/"):
+            if card.task_id == task_id:
+                if version not in (None, card.version):
+                    raise StaleVersion
+                return key, card
+        raise NotFound("this project has no such task")
+
+    async def _change(self, key: str, card: Card, **changes: object) -> KanbanTask:
+        changed = card.model_copy(update=changes | {"version": card.version + 1})
+
+        def replace(current: Card) -> Card:
+            if current.version != card.version:
+                raise StaleVersion
+            return changed
+
+        self._cards.update(key, replace)
+        return await self._describe(changed)
+
+    async def _describe(self, card: Card) -> KanbanTask:
+        todo, run = await self._todo(card), await self._run(card)
+        members = await self._client.members.list(card.session_id) if card.host else []
+        host = card.host if any(one.member.id == card.host for one in members) else None
+        documents = await self._documents(card, host) if host else {}
+        start_blocker = _obstacle(card.stage, host, run)
+        return KanbanTask(
+            id=card.task_id,
+            project_id=self._project_id,
+            session_id=card.session_id,
+            title=todo.text,
+            stage=card.stage,
+            version=card.version,
+            host=host,
+            run=run,
+            documents=documents,
+            start_blocker=start_blocker,
+            move_blocker=start_blocker or self._unmet(card, run, documents),
+        )
+
+    def _unmet(self, card: Card, run: RunState, documents: dict[Stage, Attachment]) -> str | None:
+        if run != "completed":
+            return "no run of this stage has completed; start it"
+        if card.stage in DOCUMENTS and card.stage not in documents:
+            path = self._folder(card) / DOCUMENTS[card.stage]
+            return f"the task's host must publish {path} as an attachment"
+        return None
+
+    async def _todo(self, card: Card) -> Todo:
+        for todo in (await self._client.plan.get(card.session_id)).todos:
+            if todo.id == card.task_id:
+                return todo
+        raise NotFound("this task was removed from its session's Plan")
+
+    async def _run(self, card: Card) -> RunState:
+        if card.brief_id is None:
+            return "idle"
+        fan_out = await self._client.deliveries.fan_out(card.session_id, card.brief_id)
+        if not fan_out.settled:
+            return "running"
+        states = [
+            delivery.state
+            for delivery in fan_out.deliveries
+            if delivery.starts_turn and delivery.member_instance_id == card.host
+        ]
+        return "completed" if states and states[-1] == "consumed" else "failed"
+
+    async def _documents(self, card: Card, host: str) -> dict[Stage, Attachment]:
+        """An attachment's path is the real one, so equality leaves no room for a link or `..`."""
+        found: dict[Stage, Attachment] = {}
+        for stage, name in DOCUMENTS.items():
+            canonical = str(self._folder(card) / name)
+            published = await self._client.attachments.list(
+                card.session_id, name=name, member=host, limit=_NEWEST_ATTACHMENTS
+            )
+            if newest := next((one for one in published if one.path == canonical), None):
+                found[stage] = newest
+        return found
+
+    def _folder(self, card: Card) -> Path:
+        workspace = self._host.session_workspace(self._project_id, card.session_id)
+        return documents_folder(workspace, card.task_id)
+
+
+def _obstacle(stage: Stage, host: str | None, run: RunState) -> str | None:
+    if stage == "completed":
+        return "this task is completed"
+    if host is None:
+        return "this task has no host; assign one"
+    return "this stage is running; wait for it to end" if run == "running" else None

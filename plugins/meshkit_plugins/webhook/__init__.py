@@ -1,0 +1,1 @@
+"""A chat channel over signed webhooks."""
