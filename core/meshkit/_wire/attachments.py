@@ -38,7 +38,7 @@ class Upload(Model):
     """A person's file, as either `text` or `dataBase64`."""
 
     name: FileName
-    mime: Maybe[MediaType] = Field(None, validation_alias=AliasChoices("mime", "mediaType"))
+    mime: Maybe[MediaType] = Field(default=None, validation_alias=AliasChoices("mime", "mediaType"))
     text: Maybe[str] = None
     data_base64: Maybe[str] = None
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from meshkit._adapter import Adapter
 from meshkit._launch import Launch
+from meshkit._limits import Limits, limits_of
 from meshkit._options import MemberOptions, describe_launch, prepare_launch
 from meshkit._wire.agents import Profile
 from meshkit._wire.base import Model
@@ -15,6 +16,7 @@ from meshkit_host._attachments.intake import Reach
 from meshkit_host._errors import Conflict
 from meshkit_host._projects.scopes import Scopes, scopes_of
 from meshkit_host._store.database import Row
+from meshkit_host._tools.bytecode import compile_server
 from meshkit_host._tools.relay import SERVER_NAME
 
 
@@ -59,6 +61,8 @@ class Prepared:
     adapter: Adapter
     launch: Launch
     grant: Grant | None = None
+    limits: Limits | None = None
+    """A member's, for the audit."""
 
 
 def plan_of(runtime: Row) -> LaunchPlan:
@@ -90,7 +94,7 @@ def prepare(plan: LaunchPlan, providers: Providers, home: Path) -> Prepared:
         options |= _member_options(plan.member, options, adapter, home)
     launch = _hiding(home, prepare_launch(adapter, **options))
     grant = plan.member and Grant(plan.member.scopes(home).runtime / ".token", Reach.of(launch))
-    return Prepared(plan, adapter, launch, grant)
+    return Prepared(plan, adapter, launch, grant, plan.member and limits_of(launch))
 
 
 def prepare_history(plan: LaunchPlan, providers: Providers, home: Path) -> Prepared:
@@ -115,11 +119,13 @@ def _member_options(
         if f"{name}_".lower().replace("-", "_").startswith(f"{SERVER_NAME}_"):
             raise Conflict(f"the MCP server name {name!r} is kept for meshkit's tools; rename it")
     (scopes := member.scopes(home)).create()
+    compile_server()
     return MemberOptions(
         roots=[*scopes.roots, *(own.get("roots") or ())],
         env={**(own.get("env") or {}), **scopes.variables},
         instructions=member.instructions if "instructions" in adapter.provider.features else None,
         private_conversations=scopes.conversations,
+        gate="gate" in adapter.provider.features,
     )
 
 

@@ -12,7 +12,7 @@ from meshkit._wire.plan import TodoDraft, TodoPatch, Version
 from meshkit._wire.questions import ClarificationStatus, Options, Question, QuestionText
 
 _Name = Annotated[str, Field(pattern=NO_NUL, min_length=1, max_length=512)]
-_Member = Annotated[_Name, Field(description="A colleague's id or name.")]
+Member = Annotated[_Name, Field(description="A colleague's id or name.")]
 _Limit = Annotated[int, Field(ge=1, le=200)]
 _NoteName = Annotated[
     str,
@@ -24,17 +24,19 @@ _NoteName = Annotated[
 
 
 class Arguments(Model):
-    session_id: SkipJsonSchema[str | None] = Field(None, exclude=True)
+    session_id: SkipJsonSchema[str | None] = Field(default=None, exclude=True)
     """It chooses nothing. A call that names another session than the token's is refused."""
 
 
 class Repeatable(Arguments):
-    request_id: Maybe[_Name] = Field(None, description="Only to retry a call without doubling it.")
+    request_id: Maybe[_Name] = Field(
+        default=None, description="Only to retry a call without doubling it."
+    )
 
 
 class _Content(Repeatable):
     text: Annotated[str, Field(max_length=MAX_TEXT)] = ""
-    attachments: list[FileReference] = Field([], max_length=MAX_FILES)
+    attachments: list[FileReference] = Field(default=[], max_length=MAX_FILES)
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:
@@ -48,13 +50,13 @@ class Post(_Content):
 
 
 class Send(_Content):
-    to: _Member
+    to: Member
 
 
 class Ask(Repeatable):
     question: Maybe[QuestionText] = None
-    options: Options = Field([], description="Answers to suggest for `question`.")
-    questions: list[Question] = Field([], max_length=10)
+    options: Options = Field(default=[], description="Answers to suggest for `question`.")
+    questions: list[Question] = Field(default=[], max_length=10)
     blocking: bool = False
 
     @model_validator(mode="after")
@@ -76,7 +78,7 @@ class Read(_Paging):
 
 
 class ReadDirect(_Paging):
-    other: _Member = Field(alias="with")
+    other: Member = Field(alias="with")
 
 
 class Acknowledge(Arguments):
@@ -111,7 +113,7 @@ class DeleteNote(Arguments):
 class WriteNote(DeleteNote):
     text: Annotated[str, Field(min_length=1, max_length=MAX_TEXT)]
     summary: Maybe[Annotated[str, Field(max_length=200)]] = Field(
-        None, description="For the index."
+        default=None, description="For the index."
     )
     append: bool = False
 

@@ -48,6 +48,8 @@ SECTIONS: dict[str, list[Command]] = {
         Command("status", f"{_TEAM}.status:status", "Show who is doing what."),
         Command("approvals", f"{_TEAM}.approvals:approvals", "List what waits for you."),
         Command("approve", f"{_TEAM}.approvals:approve", "Allow or deny a tool call."),
+        Command("questions", f"{_TEAM}.questions:questions", "List what members have asked."),
+        Command("answer", f"{_TEAM}.questions:answer", "Answer a member's question."),
         Command("tool", "meshkit_host.cli._tool:tool", "Call a project's tool, as its member."),
     ],
 }
