@@ -17,6 +17,7 @@ from meshkit_host._approvals.routes import routes as approvals
 from meshkit_host._attachments.routes import routes as attachments
 from meshkit_host._audit.routes import routes as audit
 from meshkit_host._deliveries.routes import routes as deliveries
+from meshkit_host._grants.routes import routes as access
 from meshkit_host._host import Host, open_host
 from meshkit_host._http.errors import HANDLERS
 from meshkit_host._http.gate import Gate
@@ -46,6 +47,7 @@ ROUTERS = (
     projects,
     sessions,
     members,
+    access,
     messages,
     channels,
     deliveries,

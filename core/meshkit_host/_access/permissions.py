@@ -51,6 +51,10 @@ class Place:
     project_id: str
     session_id: str | None = None
 
+    @property
+    def columns(self) -> dict[str, str]:
+        return {name: value for name, value in vars(self).items() if value}
+
 
 @dataclass(frozen=True)
 class Caller:

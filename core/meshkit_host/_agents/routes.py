@@ -54,6 +54,7 @@ async def put_agent(host: ThisHost, name: str, body: AgentBody) -> Ok:
     """Add or replace an agent. A masked secret keeps its stored value."""
     with host.database.write() as tx:
         rules.put_agent(tx, name, body.agent)
+    await host.dispatcher.stop_barred()
     return Ok()
 
 
@@ -61,6 +62,7 @@ async def put_agent(host: ThisHost, name: str, body: AgentBody) -> Ok:
 async def delete_agent(host: ThisHost, name: str) -> Ok:
     with host.database.write() as tx:
         rules.delete_agent(tx, name)
+    await host.dispatcher.stop_barred()
     return Ok()
 
 
@@ -73,8 +75,10 @@ async def enable_agent(host: ThisHost, name: str) -> Ok:
 
 @routes.post("/agents/{name}/disable", dependencies=_MANAGE)
 async def disable_agent(host: ThisHost, name: str) -> Ok:
+    """Stops its runtimes in every session, and refuses to launch it."""
     with host.database.write() as tx:
         rules.set_enabled(tx, name, enabled=False)
+    await host.dispatcher.stop_barred()
     return Ok()
 
 

@@ -48,7 +48,7 @@ def set_enabled(tx: Transaction, name: str, *, enabled: bool) -> None:
 
 
 def delete_agent(tx: Transaction, name: str) -> None:
-    """Its runtimes go on, with what they were launched with."""
+    """Its members may no longer work. Its other runtimes go on as they were launched."""
     get_agent(tx, name)
     tx.execute(agents.delete().filter_by(name=name))
 

@@ -9,3 +9,4 @@ agents = Table(
     Column("profile", Document, nullable=False),
     Column("updated_at", String, nullable=False),
 )
+DISABLED = ~agents.c.profile["enabled"].as_boolean()

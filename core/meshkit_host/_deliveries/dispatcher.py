@@ -17,13 +17,13 @@ from meshkit_host._deliveries import turns
 from meshkit_host._deliveries.records import DUE, STARTS_TURN, queued_for
 from meshkit_host._deliveries.tables import deliveries
 from meshkit_host._errors import StoreError, Unavailable, as_failure
-from meshkit_host._members.bindings import BAR, BOUND, get_bound, get_working
+from meshkit_host._members.bindings import get_bound, get_working
 from meshkit_host._members.launch import plan_for_member
 from meshkit_host._members.tables import bindings
 from meshkit_host._operations.logs import log
-from meshkit_host._runtimes.records import ALIVE, get_runtime
+from meshkit_host._runtimes.bars import barred_runtimes
+from meshkit_host._runtimes.records import get_runtime
 from meshkit_host._runtimes.supervisor import Supervisor
-from meshkit_host._runtimes.tables import runtimes
 from meshkit_host._sessions.rules import PRESENT
 from meshkit_host._sessions.tables import sessions
 from meshkit_host._settings import Settings
@@ -82,9 +82,9 @@ class Dispatcher:
         await self._runtimes.start(session_id, plan, "managed-project-agent")
 
     async def stop_barred(self) -> None:
-        """Stop the runtimes of all members who may no longer work where they run."""
+        """Stop all runtimes that may no longer work where they run."""
         with self._database.read() as tx:
-            running = tx.all(BOUND.with_only_columns(runtimes).where(ALIVE, BAR.is_not(None)))
+            running = barred_runtimes(tx)
         async with anyio.create_task_group() as tasks:
             for runtime in running:
                 tasks.start_soon(self._stop, runtime)

@@ -2,11 +2,13 @@
 
 import sqlalchemy as sa
 
-from meshkit_host._access.deciding import member_as_caller
+from meshkit._ids import now
+from meshkit_host._access.deciding import ACCESS, member_as_caller
 from meshkit_host._access.permissions import Caller
-from meshkit_host._access.tables import tokens
+from meshkit_host._access.tables import conversation_grants, tokens
 from meshkit_host._access.tokens import find_token
 from meshkit_host._errors import NotFound
+from meshkit_host._grants.tables import access_requests, delegations
 from meshkit_host._members.bindings import project_of
 from meshkit_host._members.tables import members
 from meshkit_host._store.database import Transaction
@@ -29,3 +31,14 @@ def name_of(tx: Transaction, holder_id: str) -> str:
         sa.select(tokens.c.name).filter_by(id=holder_id),
     )
     return tx.execute(names).scalar() or holder_id
+
+
+def take_back(tx: Transaction, holder_id: str, *, session_id: str | None = None) -> None:
+    """End its delegations, its conversation grants and its requests, so that none comes back."""
+    where = {"session_id": session_id} if session_id else {}
+    tx.execute(delegations.delete().filter_by(holder_id=holder_id, **where))
+    tx.execute(conversation_grants.delete().filter_by(reader_id=holder_id, **where))
+    waiting = access_requests.update().filter_by(requester_id=holder_id, state="pending", **where)
+    answer = {"answered_by": "host", "answered_at": now(), "reason": "the requester has gone"}
+    tx.execute(waiting.values(state="denied", **answer))
+    tx.notify(ACCESS)

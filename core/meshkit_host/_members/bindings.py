@@ -6,6 +6,8 @@ import sqlalchemy as sa
 
 from meshkit._ids import now
 from meshkit._wire.members import RuntimeHealth, SessionBinding, SessionMember
+from meshkit_host._agents.tables import DISABLED, agents
+from meshkit_host._audit.log import record
 from meshkit_host._errors import Conflict, Invalid, NotFound
 from meshkit_host._events.log import append_event
 from meshkit_host._members.rules import as_member, get_member
@@ -25,6 +27,8 @@ _BARS = (
     (sessions.c.archived, "this session is archived; reopen it first"),
     (bindings.c.lifecycle != "active", "this member has left the session; bind it again first"),
     (members.c.lifecycle != "enabled", "this member is disabled; enable it first"),
+    (agents.c.name.is_(None), "this member's agent has been removed; add it again first"),
+    (DISABLED, "this member's agent is disabled; enable it first"),
 )
 BAR = sa.case(*_BARS)
 BOUND = (
@@ -45,6 +49,7 @@ BOUND = (
     .join_from(bindings, members, members.c.id == bindings.c.member_id)
     .join(sessions, sessions.c.id == bindings.c.session_id)
     .join(projects, projects.c.id == members.c.project_id)
+    .outerjoin(agents, agents.c.name == members.c.agent_name)
     .outerjoin(runtimes, runtimes.c.id == bindings.c.runtime_id)
 )
 """Bound members: each row is a member's, with its binding, and `bar` if it may not work now."""
@@ -90,6 +95,7 @@ def bind(tx: Transaction, session_id: str, member_id: str) -> Row:
             new = bindings.insert().values(lifecycle="active", created_at=at, updated_at=at)
             tx.execute(new.values(session_id=session_id, member_id=member_id))
         append_event(tx, session_id, "member.joined", {"projectMemberId": member_id})
+        record(tx, session_id, "member.join", member_id, member_id=member_id)
     return get_bound(tx, session_id, member_id)
 
 
@@ -99,6 +105,7 @@ def leave(tx: Transaction, session_id: str, member_id: str) -> None:
     if get_bound(tx, session_id, member_id).binding_lifecycle != "left":
         change_binding(tx, session_id, member_id, lifecycle="left")
         append_event(tx, session_id, "member.left", {"projectMemberId": member_id})
+        record(tx, session_id, "member.leave", member_id, member_id=member_id)
 
 
 def make_current(tx: Transaction, runtime: Row, *, new: bool) -> None:

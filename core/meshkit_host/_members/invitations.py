@@ -6,6 +6,7 @@ from meshkit._wire.sessions import Transport
 from meshkit_host._agents.rules import get_enabled_agent
 from meshkit_host._deliveries.records import drop_queued
 from meshkit_host._errors import NotFound
+from meshkit_host._grants.holders import take_back
 from meshkit_host._members.bindings import bind, leave, project_of
 from meshkit_host._members.rules import create_member, member_for_template
 from meshkit_host._projects.rules import get_project
@@ -36,4 +37,5 @@ def remove(tx: Transaction, session_id: str, member_id: str, transport: Transpor
     """Once this has committed, stop its runtime."""
     require_authority(get_session(tx, session_id), transport)
     leave(tx, session_id, member_id)
+    take_back(tx, member_id, session_id=session_id)
     drop_queued(tx, session_id, member_id, "the member left the session")

@@ -13,6 +13,7 @@ from meshkit._wire.members import (
 from meshkit._wire.projects import NewMember
 from meshkit._wire.sessions import Deleted
 from meshkit_host._access.permissions import Caller, Permission
+from meshkit_host._grants.narrowing import set_role
 from meshkit_host._http.idempotency import Once
 from meshkit_host._http.routing import ThisHost, needs, router
 from meshkit_host._members import invitations, rules
@@ -101,9 +102,10 @@ async def change_member(
     return rules.as_registration(member)
 
 
-@routes.put(f"{_MEMBER}/role", dependencies=_MANAGE)
+@routes.put(f"{_MEMBER}/role")
 async def set_member_role(
-    host: ThisHost, project_id: str, member_id: str, body: RoleBody
+    caller: _Manager, host: ThisHost, project_id: str, member_id: str, body: RoleBody
 ) -> Registration:
+    """It holds from the member's next action on."""
     with host.database.write() as tx:
-        return rules.as_registration(rules.set_role(tx, project_id, member_id, body.role))
+        return rules.as_registration(set_role(tx, caller, project_id, member_id, body.role))

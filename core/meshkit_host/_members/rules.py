@@ -1,12 +1,14 @@
 """A project's members. One is never removed before its project, so old messages keep an author."""
 
 import itertools
+from functools import partial
 
 import sqlalchemy as sa
 
 from meshkit._ids import new_id, now
-from meshkit._wire.members import MemberChange, MemberRole, ProjectMember, Registration
+from meshkit._wire.members import MemberChange, ProjectMember, Registration
 from meshkit._wire.projects import LaunchOverrides, MemberSettings, NewMember, Template
+from meshkit_host._audit.log import record
 from meshkit_host._clock import later_than
 from meshkit_host._errors import Conflict, NotFound
 from meshkit_host._events.log import append_event
@@ -43,7 +45,10 @@ def create_member(
         created_at=at,
         updated_at=at,
     )
-    return tx.first(insert.returning(members))
+    member: Row = tx.first(insert.returning(members))
+    facts = {"agentName": member.agent_name, "role": member.role}
+    record(tx, project_id, "member.create", member.id, member_id=member.id, details=facts)
+    return member
 
 
 def member_for_template(tx: Transaction, project_id: str, template: Template) -> Row:
@@ -74,11 +79,7 @@ def registrations(tx: Transaction, project_id: str) -> list[Registration]:
 def change_member(tx: Transaction, project_id: str, member_id: str, change: MemberChange) -> Row:
     """What it is launched with changes at its next launch."""
     values = change.model_dump(mode="json", by_alias=False, exclude_unset=True)
-    return _update(tx, project_id, member_id, values)
-
-
-def set_role(tx: Transaction, project_id: str, member_id: str, role: MemberRole) -> Row:
-    return _update(tx, project_id, member_id, {"role": role})
+    return update_member(tx, project_id, member_id, values)
 
 
 def as_member(row: Row) -> ProjectMember:
@@ -90,12 +91,18 @@ def as_registration(row: Row) -> Registration:
     return Registration(member=as_member(row), agent_name=row.agent_name, role=row.role)
 
 
-def _update(tx: Transaction, project_id: str, member_id: str, values: dict[str, object]) -> Row:
+def update_member(
+    tx: Transaction, project_id: str, member_id: str, values: dict[str, object]
+) -> Row:
     get_project(tx, project_id, lock=True)
     at = later_than(get_member(tx, project_id, member_id).updated_at)
     update = members.update().filter_by(id=member_id).values(**values, updated_at=at)
     member = tx.first(update.returning(members))
+    facts = {name: value for name, value in values.items() if name != "custom_prompt"}
+    change = partial(record, member_id=member_id, details={"changed": sorted(values), **facts})
+    change(tx, project_id, "member.change", member_id)
     bound = sa.select(bindings.c.session_id).filter_by(member_id=member_id, lifecycle="active")
     for binding in tx.all(bound.order_by(bindings.c.session_id)):
         append_event(tx, binding.session_id, "member.updated", {"projectMemberId": member_id})
+        change(tx, binding.session_id, "member.change", member_id)
     return member

@@ -47,7 +47,7 @@ async def list_messages(
 
 @routes.post("/branch", status_code=201)
 async def branch_session(
-    caller: Annotated[Caller, needs(Permission.MANAGE_SESSION)],
+    caller: Annotated[Caller, needs(Permission.CREATE_SESSION)],
     host: ThisHost,
     session_id: str,
     body: NewBranch | None = None,

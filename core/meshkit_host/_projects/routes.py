@@ -51,8 +51,9 @@ async def create_project(
         return once(tx, ProjectCreated, create)
 
 
-@routes.get(_PROJECTS, dependencies=_READ)
+@routes.get(_PROJECTS)
 async def list_projects(
+    caller: Annotated[Caller, needs(Permission.READ_PROJECTS, sifts=True)],
     host: ThisHost,
     archived: bool | None = None,
     state: SessionState | None = None,
@@ -60,7 +61,9 @@ async def list_projects(
     offset: _Offset = 0,
 ) -> ProjectList:
     with host.database.read() as tx:
-        return rules.list_projects(tx, archived=archived, state=state, limit=limit, offset=offset)
+        return rules.list_projects(
+            tx, place=caller.place, archived=archived, state=state, limit=limit, offset=offset
+        )
 
 
 @routes.post(f"{_PROJECTS}/reorder", dependencies=_MANAGE)
@@ -118,8 +121,9 @@ async def create_session_in_project(
         return once(tx, SessionCreated, create)
 
 
-@routes.get("/projects/{project_id}/sessions", dependencies=[needs(Permission.LIST_SESSIONS)])
+@routes.get("/projects/{project_id}/sessions")
 async def list_sessions_in_project(
+    caller: Annotated[Caller, needs(Permission.LIST_SESSIONS, sifts=True)],
     host: ThisHost,
     project_id: str,
     archived: bool | None = None,
@@ -129,7 +133,12 @@ async def list_sessions_in_project(
     with host.database.read() as tx:
         rules.get_project(tx, project_id)
         return list_sessions(
-            tx, project_id=project_id, archived=archived, limit=limit, offset=offset
+            tx,
+            project_id=project_id,
+            place=caller.place,
+            archived=archived,
+            limit=limit,
+            offset=offset,
         )
 
 

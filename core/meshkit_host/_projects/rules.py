@@ -5,6 +5,8 @@ import sqlalchemy as sa
 from meshkit._ids import new_id, now
 from meshkit._wire.projects import Project, ProjectChange, ProjectList, ProjectMove
 from meshkit._wire.sessions import OperationSource
+from meshkit_host._access.permissions import Place
+from meshkit_host._audit.log import record
 from meshkit_host._clock import later_than
 from meshkit_host._errors import Conflict, Invalid, NotFound
 from meshkit_host._projects.tables import project_order, projects
@@ -36,6 +38,7 @@ def create_project(
             updated_at=at,
         )
     )
+    record(tx, project_id, "project.create", title)
     return project_id
 
 
@@ -45,9 +48,15 @@ def get_project(tx: Transaction, project_id: str, *, lock: bool = False) -> Proj
 
 
 def list_projects(
-    tx: Transaction, *, archived: bool | None, state: str | None, limit: int, offset: int
+    tx: Transaction,
+    *,
+    place: Place | None,
+    archived: bool | None,
+    state: str | None,
+    limit: int,
+    offset: int,
 ) -> ProjectList:
-    wanted = {"archived": archived, "state": state}
+    wanted = {"id": place and place.project_id, "archived": archived, "state": state}
     conditions = [projects.c[name] == value for name, value in wanted.items() if value is not None]
     query = projects.select().where(_PRESENT, *conditions).order_by(projects.c.position)
     return ProjectList(
@@ -65,6 +74,8 @@ def change_project(
     project = get_project(tx, project_id, lock=True)
     require_version(project.updated_at, if_match)
     values = change.model_dump(mode="json", by_alias=False, exclude_unset=True)
+    facts = {name: value for name, value in values.items() if name != "member_templates"}
+    record(tx, project_id, "project.change", details={"changed": sorted(values), **facts})
     values["updated_at"] = later_than(project.updated_at)
     tx.execute(projects.update().filter_by(id=project_id).values(values))
     return get_project(tx, project_id)
@@ -97,6 +108,7 @@ def delete_project(tx: Transaction, project_id: str) -> list[str]:
     for session_id in session_ids:
         mark_deleted(tx, session_id)
     tx.execute(projects.update().filter_by(id=project_id).values(deleted_at=now()))
+    record(tx, project_id, "project.delete")
     return session_ids
 
 

@@ -18,7 +18,7 @@ from meshkit_host._runtimes.state_stream import state_stream
 
 routes = router("", "runtimes")
 _READ = [needs(Permission.READ_SESSION)]
-_LIST = [needs(Permission.LIST_SESSIONS)]
+_Lister = Annotated[Caller, needs(Permission.LIST_SESSIONS, sifts=True)]
 _LAUNCH = [needs(Permission.LAUNCH)]
 _CONTROL = [needs(Permission.CONTROL)]
 _Limit = Annotated[int, Query(ge=1, le=1000)]
@@ -37,20 +37,20 @@ async def list_session_runtimes(host: ThisHost, session_id: TargetId) -> Runtime
         return RuntimeList(sessions=host.runtimes.views.in_session(tx, session_id))
 
 
-@routes.get("/v1/mesh/runtimes", dependencies=_LIST)
+@routes.get("/v1/mesh/runtimes")
 async def list_live_runtimes(
-    host: ThisHost, limit: _Limit = 100, before: _Before = None
+    caller: _Lister, host: ThisHost, limit: _Limit = 100, before: _Before = None
 ) -> RuntimeList:
     with host.database.read() as tx:
-        return host.runtimes.views.page(tx, limit, before, alive=True)
+        return host.runtimes.views.page(tx, limit, before, place=caller.place, alive=True)
 
 
-@routes.get("/v1/mesh/session-summaries", dependencies=_LIST)
+@routes.get("/v1/mesh/session-summaries")
 async def list_all_runtimes(
-    host: ThisHost, limit: _Limit = 100, before: _Before = None
+    caller: _Lister, host: ThisHost, limit: _Limit = 100, before: _Before = None
 ) -> RuntimeList:
     with host.database.read() as tx:
-        return host.runtimes.views.page(tx, limit, before, alive=False)
+        return host.runtimes.views.page(tx, limit, before, place=caller.place, alive=False)
 
 
 @routes.get(

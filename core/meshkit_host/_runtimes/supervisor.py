@@ -13,6 +13,7 @@ from meshkit._wire.errors import Failure
 from meshkit._wire.runtimes import RuntimeRole, Termination
 from meshkit_host._agents.providers import Providers
 from meshkit_host._agents.rules import get_enabled_agent
+from meshkit_host._audit.launches import record_stop
 from meshkit_host._deliveries.records import hold_back
 from meshkit_host._errors import LimitReached, StoreError, Unavailable
 from meshkit_host._inputs.records import cancel_queued
@@ -21,6 +22,7 @@ from meshkit_host._members.launch import plan_to_resume_member
 from meshkit_host._operations.logs import report
 from meshkit_host._operations.metrics import Metrics
 from meshkit_host._runtimes import records
+from meshkit_host._runtimes.bars import require_unbarred
 from meshkit_host._runtimes.hosted import HostedRuntime, not_running
 from meshkit_host._runtimes.plans import LaunchPlan, Prepared, plan_to_resume, prepare
 from meshkit_host._runtimes.views import Views
@@ -100,6 +102,7 @@ class Supervisor:
             with self._database.write() as tx:
                 cancel_queued(tx, runtime)
                 hold_back(tx, runtime)
+                record_stop(tx, runtime)
         finally:
             if hosted := self.find(runtime.id):
                 await hosted.stop()
@@ -159,6 +162,8 @@ class Supervisor:
             record = claim(tx)
             if record.member_id:
                 make_current(tx, record, new=record.epoch is None)
+            else:
+                require_unbarred(tx, record)
             feed = Feed(record.id, prepared.adapter, prepared.launch, self._journal)
             feed.established = record.established
             record = records.begin_epoch(tx, record.id, feed.open_epoch().id, prepared)

@@ -13,6 +13,7 @@ from meshkit._wire.runtimes import (
     RuntimeList,
     Termination,
 )
+from meshkit_host._access.permissions import Place
 from meshkit_host._agents.options import approval_mode
 from meshkit_host._approvals.tables import approvals
 from meshkit_host._errors import Invalid
@@ -21,7 +22,8 @@ from meshkit_host._members.tables import bindings
 from meshkit_host._runtimes.plans import plan_of
 from meshkit_host._runtimes.records import ALIVE, VISIBLE
 from meshkit_host._runtimes.tables import runtimes
-from meshkit_host._sessions.rules import get_session
+from meshkit_host._sessions.rules import get_session, within
+from meshkit_host._sessions.tables import sessions
 from meshkit_host._store.database import Row, Transaction
 
 
@@ -66,9 +68,14 @@ class Views:
         query = _WITH_COUNTS.where(runtimes.c.session_id == session_id).order_by(*_ORDER)
         return list(map(self._describe, tx.all(query)))
 
-    def page(self, tx: Transaction, limit: int, before: str | None, *, alive: bool) -> RuntimeList:
-        """Those of all sessions, newest first."""
+    def page(
+        self, tx: Transaction, limit: int, before: str | None, *, place: Place | None, alive: bool
+    ) -> RuntimeList:
+        """Those of all sessions in the place, newest first."""
         query = _WITH_COUNTS.order_by(*(column.desc() for column in _ORDER)).limit(limit + 1)
+        if place:
+            reached = sa.select(sessions.c.id).where(within(place))
+            query = query.where(runtimes.c.session_id.in_(reached))
         if alive:
             query = query.where(ALIVE, runtimes.c.id.not_in(self._unrecorded))
         if before:

@@ -21,7 +21,7 @@ from meshkit_host._sessions import rules
 from meshkit_host._sessions.origin import stamp
 
 routes = router("/v1/sessions", "sessions")
-_MANAGE = [needs(Permission.MANAGE_SESSION)]
+_DELETE = [needs(Permission.DELETE_SESSION)]
 
 
 @routes.post("", status_code=201)
@@ -41,8 +41,9 @@ async def create_session(
         return once(tx, SessionCreated, create)
 
 
-@routes.get("", dependencies=[needs(Permission.LIST_SESSIONS)])
+@routes.get("")
 async def list_sessions(
+    caller: Annotated[Caller, needs(Permission.LIST_SESSIONS, sifts=True)],
     host: ThisHost,
     archived: bool | None = None,
     state: SessionState | None = None,
@@ -52,7 +53,13 @@ async def list_sessions(
 ) -> SessionList:
     with host.database.read() as tx:
         return rules.list_sessions(
-            tx, archived=archived, state=state, query=query, limit=limit, offset=offset
+            tx,
+            archived=archived,
+            state=state,
+            query=query,
+            place=caller.place,
+            limit=limit,
+            offset=offset,
         )
 
 
@@ -62,8 +69,9 @@ async def get_session(host: ThisHost, session_id: str, response: Response) -> Se
         return _tagged(rules.get_session(tx, session_id), response)
 
 
-@routes.patch("/{session_id}", dependencies=_MANAGE)
+@routes.patch("/{session_id}")
 async def change_session(
+    caller: Annotated[Caller, needs(Permission.MANAGE_SESSION)],
     host: ThisHost,
     session_id: str,
     body: SessionChange,
@@ -71,12 +79,12 @@ async def change_session(
     if_match: Annotated[str | None, Header()] = None,
 ) -> SessionReply:
     with host.database.write() as tx:
-        session = rules.change_session(tx, session_id, body, if_match=if_match)
+        session = rules.change_session(tx, session_id, body, if_match=if_match, place=caller.place)
     await host.dispatcher.stop_barred()
     return _tagged(session, response)
 
 
-@routes.delete("/{session_id}", dependencies=_MANAGE)
+@routes.delete("/{session_id}", dependencies=_DELETE)
 async def delete_session(host: ThisHost, session_id: str) -> Deleted:
     """Stops its runtimes. For 8 seconds it can be undone, and then its records are removed."""
     with host.database.write() as tx:
@@ -85,7 +93,7 @@ async def delete_session(host: ThisHost, session_id: str) -> Deleted:
     return Deleted()
 
 
-@routes.post("/{session_id}/undo-delete", dependencies=_MANAGE)
+@routes.post("/{session_id}/undo-delete", dependencies=_DELETE)
 async def undo_delete(host: ThisHost, session_id: str) -> Undone:
     with host.database.write() as tx:
         return Undone(undone=rules.undo_delete(tx, session_id))

@@ -1,13 +1,16 @@
 """Keeping sessions."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import sqlalchemy as sa
 
 from meshkit._ids import new_id, now
 from meshkit._wire.sessions import OperationSource, Session, SessionChange, SessionList
+from meshkit_host._access.permissions import Place
+from meshkit_host._audit.log import record
 from meshkit_host._clock import later_than, shifted
-from meshkit_host._errors import Invalid, NotFound, PreconditionFailed
+from meshkit_host._errors import Forbidden, Invalid, NotFound, PreconditionFailed
 from meshkit_host._events.log import append_event
 from meshkit_host._projects.tables import projects
 from meshkit_host._sessions.tables import sessions
@@ -41,6 +44,7 @@ def create_session(
         )
     )
     append_event(tx, session_id, "session.created")
+    _record(tx, session_id, "session.create", {"title": title})
     return session_id
 
 
@@ -52,6 +56,15 @@ def get_session(tx: Transaction, session_id: str, *, lock: bool = False) -> Sess
     return _as_session(row)
 
 
+def within(place: Place | None) -> sa.ColumnElement[bool]:
+    """The sessions that a caller reaches."""
+    if place is None:
+        return sa.true()
+    if place.session_id:
+        return sessions.c.id == place.session_id
+    return sessions.c.project_id == place.project_id
+
+
 def list_sessions(
     tx: Transaction,
     *,
@@ -59,11 +72,12 @@ def list_sessions(
     state: str | None = None,
     query: str | None = None,
     project_id: str | None = None,
+    place: Place | None = None,
     limit: int,
     offset: int,
 ) -> SessionList:
     """Newest first."""
-    conditions: list[sa.ColumnElement[bool]] = [PRESENT]
+    conditions: list[sa.ColumnElement[bool]] = [PRESENT, within(place)]
     if project_id is not None:
         conditions.append(sessions.c.project_id == project_id)
     if archived is not None:
@@ -81,11 +95,20 @@ def list_sessions(
 
 
 def change_session(
-    tx: Transaction, session_id: str, change: SessionChange, *, if_match: str | None = None
+    tx: Transaction,
+    session_id: str,
+    change: SessionChange,
+    *,
+    if_match: str | None = None,
+    place: Place | None = None,
 ) -> Session:
+    """`place` is the caller's."""
+    if place and "cwd" in change.model_fields_set:
+        raise Forbidden("members can write to a session's cwd, so only the operator may choose it")
     session = get_session(tx, session_id, lock=True)
     require_version(session.updated_at, if_match)
     values = change.model_dump(by_alias=False, exclude_unset=True)
+    _record(tx, session_id, "session.change", values)
     values["updated_at"] = later_than(session.updated_at)
     tx.execute(sessions.update().filter_by(id=session_id).values(values))
     append_event(tx, session_id, "session.updated")
@@ -113,6 +136,7 @@ def mark_deleted(tx: Transaction, session_id: str) -> None:
     get_session(tx, session_id, lock=True)
     tx.execute(sessions.update().filter_by(id=session_id).values(deleted_at=now()))
     append_event(tx, session_id, "session.deleted")
+    _record(tx, session_id, "session.delete")
 
 
 def undo_delete(tx: Transaction, session_id: str) -> bool:
@@ -121,6 +145,7 @@ def undo_delete(tx: Transaction, session_id: str) -> bool:
     restore = sessions.update().filter_by(id=session_id).where(recent, ~orphaned)
     if undone := bool(tx.execute(restore.values(deleted_at=None)).rowcount):
         append_event(tx, session_id, "session.restored")
+        _record(tx, session_id, "session.restore")
     return undone
 
 
@@ -131,6 +156,14 @@ def deleted_for_good(tx: Transaction) -> list[str]:
 
 def purge_session(tx: Transaction, session_id: str) -> None:
     tx.execute(sessions.delete().filter_by(id=session_id))
+
+
+def _record(
+    tx: Transaction, session_id: str, operation: str, details: Mapping[str, object] | None = None
+) -> None:
+    """Only a project's sessions are governed."""
+    if tx.count(sessions, sessions.c.id == session_id, sessions.c.project_id.is_not(None)):
+        record(tx, session_id, operation, details=details)
 
 
 def _as_session(row: Row) -> Session:

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
+from meshkit._feed import Feed
 from meshkit._wire.base import Model
 from meshkit._wire.messages import Producer
 from meshkit_host._access.permissions import Permission
 from meshkit_host._projects.scopes import Scopes, scopes_of
 from meshkit_host._requests.rules import Change
-from meshkit_host._store.database import Database, Transaction
+from meshkit_host._store.database import Database, Row, Transaction
 from meshkit_host._tools.shapes import Arguments, Repeatable, ToolEntry
 from meshkit_host._tools.tokens import Actor, require_active
 
@@ -28,6 +29,8 @@ class Call:
     actor: Actor
     database: Database
     home: Path
+    feed_of: Callable[[Row], Awaitable[Feed]]
+    """Gives what there is to read of a runtime."""
 
     @property
     def scopes(self) -> Scopes:

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from meshkit._wire.base import Model
 from meshkit_host._access.deciding import Target
 from meshkit_host._access.permissions import Permission
+from meshkit_host._audit.own_tools import accounted
 from meshkit_host._errors import Forbidden
 from meshkit_host._host import Host
 from meshkit_host._http.routing import Route, ThisHost, needs
@@ -49,7 +50,9 @@ def _endpoint(tool: Tool) -> Callable[..., Coroutine[Any, Any, Model]]:
         arguments = body or tool.arguments()
         if arguments.session_id not in (None, actor.session_id):
             raise Forbidden("your token is for another session; leave sessionId out")
-        return await tool.run(Call(actor, host.database, host.settings.home), arguments)
+        call = Call(actor, host.database, host.settings.home, host.feeds.for_pages)
+        with accounted(call, tool.name, arguments):
+            return await tool.run(call, arguments)
 
     def parameter(name: str, kind: Any, default: Any = Parameter.empty) -> Parameter:
         return Parameter(name, Parameter.KEYWORD_ONLY, annotation=kind, default=default)

@@ -1,11 +1,13 @@
 """Every tool. The routes, the MCP server and `meshkit tool` all follow from this."""
 
+from meshkit_host._audit import tools as audit
+from meshkit_host._grants import tools as granted
 from meshkit_host._tools import keeping, standing, talking
 from meshkit_host._tools.declaring import Tool
 
 TOOLS: dict[str, Tool] = {
     declared.name: declared
-    for module in (talking, standing, keeping)
+    for module in (talking, standing, keeping, granted, audit)
     for declared in vars(module).values()
     if isinstance(declared, Tool)
 }

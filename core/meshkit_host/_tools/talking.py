@@ -90,7 +90,7 @@ async def agent_send(call: Call, send: shapes.Send) -> shapes.Sent:
     def publish(tx: Transaction, files: list[File]) -> shapes.Sent:
         session_id = call.actor.session_id
         producer = author_of(tx, session_id, call.producer).producer
-        recipient = _colleague(tx, session_id, send.to)
+        recipient = colleague(tx, session_id, send.to)
         message, starts_turn = direct.send(tx, session_id, producer, recipient, send.text, files)
         return shapes.Sent(message=message, starts_turn=starts_turn)
 
@@ -102,7 +102,7 @@ async def agent_read(call: Call, read: shapes.ReadDirect) -> shapes.DirectMessag
     """Read the latest direct messages between you and one colleague, oldest first."""
     actor, paging = call.actor, {"before": read.before, "after": read.after}
     with call.transaction() as tx:
-        other = _colleague(tx, actor.session_id, read.other)
+        other = colleague(tx, actor.session_id, read.other)
         found = direct.read(tx, actor.session_id, actor.id, other, limit=read.limit, **paging)
     return shapes.DirectMessages.model_validate({"with": other, "messages": found})
 
@@ -161,7 +161,7 @@ async def _wait_for_answer(call: Call, clarification_id: str) -> None:
             questions.await_until(tx, clarification_id, None)
 
 
-def _colleague(tx: Transaction, session_id: str, wanted: str) -> str:
+def colleague(tx: Transaction, session_id: str, wanted: str) -> str:
     """Those who have left count, so that what they wrote can still be read."""
     bound = tx.all(BOUND.where(bindings.c.session_id == session_id))
     name = wanted.removeprefix("@").casefold()

@@ -1,6 +1,8 @@
+from typing import Annotated
+
 from meshkit._events import Usage
 from meshkit._wire.usage import AgentUsage, UsageOverview, UsageReply
-from meshkit_host._access.permissions import Permission
+from meshkit_host._access.permissions import Caller, Permission
 from meshkit_host._http.openapi import streams
 from meshkit_host._http.routing import ThisHost, needs, router
 from meshkit_host._http.sse import EventStream
@@ -12,10 +14,12 @@ routes = router("", "usage")
 _READ = [needs(Permission.READ_SESSION)]
 
 
-@routes.get("/v1/mesh/usage", dependencies=[needs(Permission.LIST_SESSIONS)])
-async def get_usage_overview(host: ThisHost) -> UsageOverview:
+@routes.get("/v1/mesh/usage")
+async def get_usage_overview(
+    caller: Annotated[Caller, needs(Permission.LIST_SESSIONS, sifts=True)], host: ThisHost
+) -> UsageOverview:
     with host.database.read() as tx:
-        return totals.overview(tx)
+        return totals.overview(tx, caller.place)
 
 
 @routes.get("/v1/mesh/agents/{name}/usage", dependencies=[needs(Permission.READ_AGENTS)])

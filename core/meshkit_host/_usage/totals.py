@@ -7,10 +7,13 @@ import sqlalchemy as sa
 from meshkit._events import NO_USAGE, Usage
 from meshkit._ids import now
 from meshkit._wire.usage import AgentUsage, RuntimeUsage, UsageOverview, UsageRecord
+from meshkit_host._access.permissions import Place
 from meshkit_host._agents.rules import get_agent
 from meshkit_host._http.sse import Chunks, sse_event
 from meshkit_host._runtimes.records import VISIBLE, usage_of
 from meshkit_host._runtimes.tables import runtimes
+from meshkit_host._sessions.rules import within
+from meshkit_host._sessions.tables import sessions
 from meshkit_host._store.database import Database, Row, Transaction
 
 _SPENDERS = (
@@ -26,10 +29,11 @@ def agent_usage(tx: Transaction, name: str) -> AgentUsage:
     return _total(name, agent.provider, filter(None, map(usage_of, rows)))
 
 
-def overview(tx: Transaction) -> UsageOverview:
+def overview(tx: Transaction, place: Place | None) -> UsageOverview:
+    reached = runtimes.c.session_id.in_(sa.select(sessions.c.id).where(within(place)))
     each = [
         RuntimeUsage.model_validate(row._asdict() | {"mesh_session_id": row.id})
-        for row in tx.all(_SPENDERS)
+        for row in tx.all(_SPENDERS.where(reached))
     ]
     by_agent: dict[tuple[str, str], list[Usage]] = {}
     for runtime in each:

@@ -1,0 +1,48 @@
+"""The operator's answer to a request. An approval does the one thing asked, and no more."""
+
+from meshkit._wire.access import AccessRequest, NewRegistration, RequestAnswer
+from meshkit._wire.messages import Producer
+from meshkit._wire.plan import Author, TodoPatch
+from meshkit_host._access.permissions import Caller, Permission, require_held
+from meshkit_host._access.roles import ROLES
+from meshkit_host._audit.log import record
+from meshkit_host._grants.registration import enrol
+from meshkit_host._grants.requests import close
+from meshkit_host._members.bindings import project_of
+from meshkit_host._messages.ingress import deliver
+from meshkit_host._plan.rules import change_todo
+from meshkit_host._projects.rules import get_project
+from meshkit_host._sessions.origin import stamp
+from meshkit_host._sessions.rules import get_session
+from meshkit_host._store.database import Transaction
+
+_PRODUCER = Producer(kind="system", subsystem="access")
+
+
+def answer(
+    tx: Transaction, caller: Caller, session_id: str, request_id: str, given: RequestAnswer
+) -> AccessRequest:
+    """If what was asked can no longer be done, this raises, and the request still waits."""
+    get_project(tx, project_of(tx, session_id), lock=True)
+    get_session(tx, session_id, lock=True)
+    state, reason = "approved" if given.allow else "denied", given.reason
+    request = close(tx, session_id, request_id, state=state, answered_by=caller.id, reason=reason)
+    record(tx, session_id, "access.approve" if given.allow else "access.deny", request_id)
+    if given.allow:
+        _carry_out(tx, caller, request)
+    news = f"{request.summary}: {state}{' and done' * given.allow}. {reason or ''}".strip()
+    deliver(tx, session_id, "system", news, _PRODUCER, to=[request.requester_id])
+    return request
+
+
+def _carry_out(tx: Transaction, caller: Caller, request: AccessRequest) -> None:
+    session_id, wanted = request.session_id, request.wanted
+    if request.kind == "register":
+        new = NewRegistration.model_validate(wanted)
+        require_held(caller, ROLES[new.role])
+        enrol(tx, session_id, new, f"request {request.id}")
+        return
+    require_held(caller, {Permission.ASSIGN})
+    patch = TodoPatch(assignee_project_member_id=wanted["assigneeId"])
+    author = Author(source=stamp(caller.transport, None))
+    change_todo(tx, session_id, wanted["taskId"], int(wanted["version"]), patch, author)

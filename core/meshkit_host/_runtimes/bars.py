@@ -1,0 +1,36 @@
+"""Which runtimes may no longer run, whether or not they are a member's current one."""
+
+import sqlalchemy as sa
+
+from meshkit_host._agents.rules import get_enabled_agent
+from meshkit_host._agents.tables import DISABLED, agents
+from meshkit_host._errors import Conflict
+from meshkit_host._members.bindings import BAR, BOUND
+from meshkit_host._members.tables import bindings
+from meshkit_host._projects.tables import projects
+from meshkit_host._runtimes.records import ALIVE
+from meshkit_host._runtimes.tables import runtimes
+from meshkit_host._sessions.tables import sessions
+from meshkit_host._store.database import Row, Transaction
+
+_CLOSED = sa.select(sessions.c.id).join(projects).where(sessions.c.archived | projects.c.archived)
+_BARRED = BOUND.with_only_columns(bindings.c.session_id, bindings.c.member_id).where(
+    BAR.is_not(None)
+)
+_TO_STOP = runtimes.select().where(
+    ALIVE,
+    sa.tuple_(runtimes.c.session_id, runtimes.c.member_id).in_(_BARRED.correlate(None))
+    | runtimes.c.session_id.in_(_CLOSED)
+    | runtimes.c.agent_name.in_(sa.select(agents.c.name).where(DISABLED)),
+)
+
+
+def barred_runtimes(tx: Transaction) -> list[Row]:
+    return tx.all(_TO_STOP)
+
+
+def require_unbarred(tx: Transaction, runtime: Row) -> None:
+    """For one that is no member's, as its process is admitted."""
+    get_enabled_agent(tx, runtime.agent_name)
+    if tx.first(_CLOSED.where(sessions.c.id == runtime.session_id)):
+        raise Conflict("this session or its project is archived; reopen it first")
