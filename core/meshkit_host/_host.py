@@ -12,6 +12,8 @@ from meshkit._tasks import detach
 from meshkit_host import _home
 from meshkit_host._access.credentials import Credentials
 from meshkit_host._agents.providers import Providers
+from meshkit_host._audit.launches import catch_up
+from meshkit_host._audit.redaction import Secrets
 from meshkit_host._deliveries.dispatcher import Dispatcher
 from meshkit_host._errors import StoreError
 from meshkit_host._http.sse import Subscribers
@@ -38,9 +40,9 @@ class Host:
         self.metrics = metrics
         self.database = database
         self.journal = journal
-        self.credentials = Credentials(
-            _home.operator_token(settings.home, settings.token), database
-        )
+        token = _home.operator_token(settings.home, settings.token)
+        self._redacted = Secrets([token])
+        self.credentials = Credentials(token, database)
         self.providers = Providers(settings.adapters)
         self.runtimes = Supervisor(settings, database, journal, self.providers, metrics)
         self.dispatcher = Dispatcher(settings, database, self.runtimes)
@@ -60,6 +62,7 @@ class Host:
     async def keep_tidy(self) -> None:
         while not self._drained.is_set():
             self.runtimes.record_endings()
+            catch_up(self.database)
             self.dispatcher.dispatch()
             with suppress(StoreError, JournalError):  # The disk is full, so try again later.
                 await self._purge_deleted_sessions()

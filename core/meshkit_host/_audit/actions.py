@@ -6,7 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from meshkit._ids import now
-from meshkit._wire.audit import ActionOutcome, AuditRecord, UncertainAction
+from meshkit._wire.audit import ActionOutcome, AuditEntry, AuditRecord, UncertainAction
 from meshkit_host._audit.log import append
 from meshkit_host._audit.tables import open_actions
 from meshkit_host._errors import Conflict
@@ -64,7 +64,7 @@ def find_open(tx: Transaction, session_id: str, action_id: str) -> AuditRecord |
     return row and AuditRecord.model_validate(row.record)
 
 
-def blocks(step: AuditRecord) -> bool:
+def blocks(step: AuditEntry) -> bool:
     """A member can't lift a block by escalating: that only puts it before a person."""
     by_member = step.settled_by is not None and step.settled_by.kind == "member"
     return step.outcome == "uncertain" or (step.outcome == "escalated" and by_member)

@@ -30,6 +30,12 @@ _Roots = Annotated[
     list[Path] | None,
     typer.Option("--root", metavar="DIR", help="Another directory to write in. Repeatable."),
 ]
+_Hosts = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--allow-host", metavar="HOST", help="Reach only its model and this host. Repeatable."
+    ),
+]
 _Sandbox = Annotated[SandboxMode | None, typer.Option(help="Whether its roots are enforced.")]
 
 
@@ -44,12 +50,13 @@ async def add(
     approve: _Approve = None,
     roots: _Roots = None,
     sandbox: _Sandbox = None,
+    hosts: _Hosts = None,
     env: EnvOption = None,
     command: CommandOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Add an agent."""
-    settings = _settings(soul, model, approve, roots, sandbox)
+    settings = _settings(soul, model, approve, roots, sandbox, hosts)
     program, values = _program(command), _values(env)
     if any(agent.name == name for agent in await client.agents.list()):
         raise CommandError(f"there is an agent named {name!r}; change it with `meshkit agent edit`")
@@ -77,6 +84,7 @@ async def show(client: Client, name: _Name, as_json: JsonOption = False) -> None
     settings = _settings_of(agent)
     more = {
         "sandbox": settings.sandbox or "auto",
+        "network": _network(settings.network),
         "roots": shlex.join(settings.roots or ()),
         "env": ", ".join(agent.env or ()),
         "command" if agent.command else "flags": shlex.join(
@@ -100,11 +108,14 @@ async def edit(
     approve: _Approve = None,
     roots: _Roots = None,
     sandbox: _Sandbox = None,
+    hosts: _Hosts = None,
     env: EnvOption = None,
     command: CommandOption = None,
     unset: Annotated[
         list[str] | None,
-        typer.Option(metavar="WHAT", help="soul, model, root, command or env.NAME. Repeatable."),
+        typer.Option(
+            metavar="WHAT", help="soul, model, root, allow-host, command or env.NAME. Repeatable."
+        ),
     ] = None,
     enabled: Annotated[
         bool | None, typer.Option("--enable/--disable", help="Whether it may be launched.")
@@ -112,7 +123,9 @@ async def edit(
     as_json: JsonOption = False,
 ) -> None:
     """Change an agent, from its next launch on. --root replaces its roots, and --env adds."""
-    require_a_change(provider, soul, model, approve, roots, sandbox, env, command, unset, enabled)
+    require_a_change(
+        provider, soul, model, approve, roots, sandbox, hosts, env, command, unset, enabled
+    )
     agent = await find_agent(client, name)
     settings, values = _settings_of(agent).model_dump(), dict(agent.env or {})
     program: dict[str, Any] = {"command": agent.command, "args": agent.args}
@@ -133,7 +146,7 @@ async def edit(
         "command": None,
         "args": None,
         "env": values | _values(env),
-        "adapter_settings": settings | _settings(soul, model, approve, roots, sandbox),
+        "adapter_settings": settings | _settings(soul, model, approve, roots, sandbox, hosts),
         **program,
         **changes(provider=provider, enabled=enabled),
     }
@@ -157,11 +170,15 @@ async def find_agent(client: Client, name: str) -> Profile:
         raise CommandError(f"no agent is named {name!r}; see `meshkit agent list`") from None
 
 
-_UNSETTABLE = {"soul": "instructions", "model": "model", "root": "roots"}
+_UNSETTABLE = {"soul": "instructions", "model": "model", "root": "roots", "allow-host": "network"}
 
 
 def _settings_of(agent: Profile) -> AdapterSettings:
     return agent.adapter_settings or AdapterSettings()
+
+
+def _network(hosts: str | list[str] | None) -> str:
+    return ", ".join(["its model", *hosts]) if isinstance(hosts, list) else "open"
 
 
 def _row(agent: Profile) -> dict[str, object]:
@@ -181,6 +198,7 @@ def _settings(
     approve: str | None,
     roots: list[Path] | None,
     sandbox: str | None,
+    hosts: list[str] | None,
 ) -> dict[str, Any]:
     return changes(
         instructions=read_text("the soul", soul) if soul else None,
@@ -188,6 +206,7 @@ def _settings(
         approvals=approve,
         roots=[directory(root) for root in roots] if roots else None,
         sandbox=sandbox,
+        network=hosts,
     )
 
 

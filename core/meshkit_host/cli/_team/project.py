@@ -61,6 +61,7 @@ async def show(client: Client, name: ProjectArgument, as_json: JsonOption = Fals
         print_json(project.model_dump() | {"sessions": sessions, "members": members})
         return
     more = {
+        "gating": project.require_gating and "required",
         "sessions": ", ".join(f"{one.title}{' (archived)' * one.archived}" for one in sessions),
         "members": ", ".join(f"{one.member.display_name} ({one.role})" for one in members),
     }
@@ -74,14 +75,23 @@ async def edit(
     name: ProjectArgument,
     new_name: NewNameOption = None,
     cwd: _Cwd = None,
+    gating: Annotated[
+        bool | None,
+        typer.Option(
+            "--require-gating/--allow-observed",
+            help="Whether to refuse providers whose tool calls can only be observed.",
+        ),
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Rename a project, or change its directory."""
-    require_a_change(new_name, cwd)
+    """Rename a project, or change its settings."""
+    require_a_change(new_name, cwd, gating)
     project = await find_project(client, name)
     if new_name not in (None, project.title):
         require_free("project", new_name or "", (one.title for one in await all_projects(client)))
-    project = await client.projects.update(project.id, title=new_name, cwd=directory(cwd))
+    project = await client.projects.update(
+        project.id, title=new_name, cwd=directory(cwd), require_gating=gating
+    )
     _report("Changed", project, as_json)
 
 

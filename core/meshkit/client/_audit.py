@@ -1,0 +1,71 @@
+"""`client.audit`: what was done, by whom, and what came of it."""
+
+from meshkit._wire import audit as wire
+from meshkit.client._http import build, segment
+from meshkit.client._sessions import session_path
+from meshkit.client._subject import Mode, Subject, call
+
+
+class Audit(Subject[Mode]):
+    """A `scope` is the id of a session or of a project, or "host"."""
+
+    @call
+    async def list(
+        self,
+        scope: str,
+        *,
+        member: str | None = None,
+        action: str | None = None,
+        steps: bool = False,
+        before: int | None = None,
+        limit: int = 100,
+    ) -> wire.AuditPage:
+        """The newest actions, each as its latest record. With `steps`, every record."""
+        query = {
+            "member": member,
+            "action": action,
+            "steps": steps,
+            "before": before,
+            "limit": limit,
+        }
+        return await self._http.request("GET", _path(scope), wire.AuditPage, query=query)
+
+    @call
+    async def verify(self, scope: str, *, anchor: str | None = None) -> wire.AuditVerdict:
+        """`anchor` is the `head` of an earlier verdict, which the chain must still hold."""
+        path, query = f"{_path(scope)}/verify", {"anchor": anchor}
+        return await self._http.request("GET", path, wire.AuditVerdict, query=query)
+
+    @call
+    async def evidence(self, scope: str, evidence: str) -> wire.AuditEvidence:
+        path = f"{_path(scope)}/evidence/{segment(evidence)}"
+        return await self._http.request("GET", path, wire.AuditEvidence)
+
+    @call
+    async def summary(self, session: str) -> wire.AuditSummary:
+        """Usage by member, and the actions whose effect is unknown."""
+        path = session_path(session, "/audit/summary")
+        return await self._http.request("GET", path, wire.AuditSummary)
+
+    @call
+    async def resolve(
+        self, session: str, action: str, *, effect: wire.Effect, evidence: str
+    ) -> wire.AuditRecord:
+        body = build(wire.Resolution, effect=effect, evidence=evidence)
+        path = session_path(session, f"/audit/actions/{segment(action)}/resolve")
+        return await self._http.request("POST", path, wire.AuditRecord, body=body)
+
+    @call
+    async def escalate(self, session: str, action: str, *, reason: str) -> wire.AuditRecord:
+        """Let dependent work go on without evidence."""
+        body = build(wire.Escalation, reason=reason)
+        path = session_path(session, f"/audit/actions/{segment(action)}/escalate")
+        return await self._http.request("POST", path, wire.AuditRecord, body=body)
+
+
+def _path(scope: str) -> str:
+    if scope == "host":
+        return "/v1/mesh/audit"
+    if scope.startswith("prj_"):
+        return f"/v1/projects/{segment(scope)}/audit"
+    return session_path(scope, "/audit")

@@ -1,0 +1,151 @@
+"""The records of a member's process: what it was launched under, and how it ended."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import sqlalchemy as sa
+
+from meshkit._limits import Limits
+from meshkit._wire.agents import Profile
+from meshkit._wire.audit import AuditRecord, EnforcedLimits
+from meshkit._wire.runtimes import Termination
+from meshkit_host._audit.actions import UNDER_WAY, give_up_on
+from meshkit_host._audit.actors import HOST, acting
+from meshkit_host._audit.log import append, record
+from meshkit_host._audit.reading import latest_step
+from meshkit_host._audit.tables import open_actions
+from meshkit_host._errors import Conflict, StoreError
+from meshkit_host._operations.logs import report
+from meshkit_host._projects.tables import projects
+from meshkit_host._runtimes.tables import runtimes
+from meshkit_host._sessions.tables import sessions
+from meshkit_host._store.database import Database, Row, Transaction
+
+_NO_RESULT = "its process ended before it had a result"
+
+
+def record_launch(tx: Transaction, runtime: Row, limits: Limits, *, gated: bool) -> None:
+    """For the epoch that has just begun. Raises if its project refuses it."""
+    required = sa.select(projects.c.require_gating).join(sessions)
+    if not gated and tx.execute(required.where(sessions.c.id == runtime.session_id)).scalar():
+        raise Conflict(
+            f"{runtime.provider} can't put every tool call through the gate, and this project "
+            "requires that; use another provider, or turn off the project's requireGating",
+            code="GATING_REQUIRED",
+        )
+    give_up_on(tx, runtime.id, _NO_RESULT)
+    _close_orphans(tx, runtime.session_id)
+    fields = {
+        **acting()._asdict(),
+        "action_id": _launch_id(runtime.epoch),
+        "operation": "runtime.launch",
+        "target": runtime.agent_name,
+        "outcome": "completed",
+        "member_id": runtime.member_id,
+        "mesh_session_id": runtime.id,
+        "epoch": runtime.epoch,
+        "conversation": runtime.conversation,
+        "gating": "gated" if gated else "observed",
+        "limits": EnforcedLimits(
+            files="enforced" if limits.enforced else "advisory",
+            writable=list(map(str, limits.writable)),
+            network="open" if limits.network is None else list(limits.network),
+        ),
+    }
+    append(tx, runtime.session_id, fields, {"limits": limits})
+
+
+def launch_of(tx: Transaction, session_id: str, epoch: str) -> AuditRecord | None:
+    return latest_step(tx, session_id, _launch_id(epoch))
+
+
+def context_of(launch: AuditRecord | None) -> dict[str, object]:
+    """What each action of a process takes over from its launch."""
+    if launch is None:
+        raise StoreError("the audit has lost this launch; check it with `meshkit audit --verify`")
+    limits = launch.limits
+    return {
+        **launch.model_dump(
+            include={"scope", "member_id", "mesh_session_id", "epoch", "gating"}, by_alias=False
+        ),
+        "actor": HOST.actor.model_copy(update={"kind": "member", "id": launch.member_id}),
+        "limits": limits and limits.model_copy(update={"evidence_id": launch.evidence[0].id}),
+    }
+
+
+def record_stop(tx: Transaction, runtime: Row) -> None:
+    if runtime.member_id and runtime.state != "terminal":
+        with if_possible(tx, runtime.session_id):
+            whose = {"member_id": runtime.member_id, "runtime_id": runtime.id}
+            record(tx, runtime.session_id, "runtime.stop", runtime.agent_name, **whose)
+
+
+def record_end(tx: Transaction, runtime: Row, termination: Termination) -> None:
+    with if_possible(tx, runtime.session_id):
+        give_up_on(tx, runtime.id, _NO_RESULT)
+        record(
+            tx,
+            runtime.session_id,
+            "runtime.end",
+            runtime.agent_name,
+            actor=HOST.actor,
+            authorization=HOST.authorization,
+            outcome="failed" if termination.kind == "failed" else "completed",
+            member_id=runtime.member_id,
+            runtime_id=runtime.id,
+            details={
+                "kind": termination.kind,
+                "code": termination.error and termination.error.code,
+            },
+        )
+
+
+def catch_up(database: Database) -> None:
+    """Close what was left open while an audit couldn't be written, if it now can."""
+    with suppress(StoreError):
+        with database.read() as tx:
+            left = _orphans(tx)
+        for orphan in left:
+            with suppress(StoreError), database.write() as tx:
+                give_up_on(tx, orphan.runtime_id, _NO_RESULT)
+
+
+def _orphans(tx: Transaction) -> list[Row]:
+    """The runtimes that ended with calls under way, while their audit couldn't be written."""
+    query = sa.select(open_actions.c["session_id", "runtime_id"]).distinct()
+    ended = query.join(runtimes, runtimes.c.id == open_actions.c.runtime_id)
+    return tx.all(
+        ended.where(runtimes.c.state == "terminal", open_actions.c.outcome.in_(UNDER_WAY))
+    )
+
+
+def _close_orphans(tx: Transaction, session_id: str) -> None:
+    for orphan in _orphans(tx):
+        if orphan.session_id == session_id:
+            give_up_on(tx, orphan.runtime_id, _NO_RESULT)
+
+
+@contextmanager
+def if_possible(tx: Transaction, scope: str) -> Iterator[None]:
+    """For stopping, which a broken audit must never prevent."""
+    tx.execute(sa.text("SAVEPOINT audit"))
+    try:
+        yield
+    except (StoreError, sa.exc.DatabaseError):
+        tx.execute(sa.text("ROLLBACK TO SAVEPOINT audit"))
+        report("an ending is missing from the audit", level=logging.WARNING, sessionId=scope)
+
+
+def secrets_of(agent: Profile) -> list[str]:
+    """Any value given to an agent may be one. A path isn't, and records are full of those."""
+    servers = (agent.adapter_settings and agent.adapter_settings.mcp_servers) or {}
+    given = [*(agent.env or {}).values()]
+    for server in servers.values():
+        # A header may lead with its scheme, and the secret shows without that too.
+        given += [*server.env.values(), *(v.rpartition(" ")[2] for v in server.headers.values())]
+    return [value for value in given if value and not value.startswith("/")]
+
+
+def _launch_id(epoch: str) -> str:
+    return f"act_{epoch.partition('_')[2]}"

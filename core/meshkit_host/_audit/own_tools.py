@@ -1,0 +1,51 @@
+"""A member's use of meshkit's own tools, recorded where the host serves them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from meshkit._ids import new_id
+from meshkit._wire.audit import ActionOutcome
+from meshkit._wire.base import Model
+from meshkit_host._audit.actions import advance
+from meshkit_host._audit.actors import acting
+from meshkit_host._audit.admission import Attempt, assignment_of
+from meshkit_host._audit.launches import context_of, launch_of
+from meshkit_host._errors import Refusal, StoreError
+from meshkit_host._tools.declaring import Call
+
+
+@contextmanager
+def accounted(call: Call, tool: str, arguments: Model) -> Iterator[None]:
+    """Nothing runs unless its start is recorded. Its changes are atomic, so never uncertain."""
+    actor = call.actor
+    attempt = Attempt(
+        session_id=actor.session_id,
+        member_id=actor.id,
+        runtime_id=actor.runtime_id,
+        tool=tool,
+        writes=False,
+    )
+    with call.transaction(writing=True) as tx:
+        fields = {
+            **context_of(launch_of(tx, actor.session_id, actor.epoch)),
+            "action_id": new_id("act"),
+            "operation": "meshkit.call",
+            "tool": tool,
+            "authorization": acting().authorization,
+            "task_id": assignment_of(tx, attempt),
+            "gating": "gated",
+            "limits": None,
+        }
+        started = advance(tx, fields, "started", evidence={"input": arguments})
+    outcome: ActionOutcome = "failed"
+    reason = None
+    try:
+        yield
+        outcome = "completed"
+    except Refusal as refusal:
+        outcome, reason = "refused", str(refusal)
+        raise
+    finally:
+        # It has happened, so the caller must hear that. The record stays open.
+        with suppress(StoreError), call.database.write() as tx:
+            advance(tx, started, outcome, reason=reason)
