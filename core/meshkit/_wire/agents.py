@@ -2,9 +2,10 @@
 
 from typing import Annotated, Literal
 
-from pydantic import ConfigDict, Field, JsonValue
+from pydantic import AfterValidator, ConfigDict, Field, JsonValue
 
 from meshkit._launch import McpServer, SandboxMode
+from meshkit._network.hosts import parse_host
 from meshkit._wire.base import NO_NUL, AbsolutePath, Label, Maybe, Model, PermissionNames
 
 MASK = "********"
@@ -17,6 +18,7 @@ AuthState = Literal["authenticated", "unauthenticated", "unknown"]
 _Program = Annotated[str, Field(pattern=r"^[^\s\x00;&|<>$`'\"\\(){}*?!]+$", max_length=4096)]
 _Argument = Annotated[str, Field(pattern=NO_NUL)]
 _Variable = Annotated[str, Field(pattern=r"^[^=\x00]+$")]
+_Host = Annotated[str, AfterValidator(lambda text: str(parse_host(text)))]
 
 
 class AdapterSettings(Model):
@@ -31,6 +33,8 @@ class AdapterSettings(Model):
     """The default is `ask`."""
     approval_timeout: Maybe[Annotated[float, Field(gt=0, le=30 * 86400)]] = None
     sandbox: Maybe[SandboxMode] = None
+    network: Maybe[Literal["open"] | list[_Host]] = None
+    """The hosts that it may reach besides its model's. The default is `open`."""
     mcp_servers: Maybe[dict[str, McpServer]] = None
 
 

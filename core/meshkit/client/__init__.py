@@ -2,6 +2,14 @@
 
 from meshkit._wire.agents import AdapterSettings, AuthStatus, Preset, Profile
 from meshkit._wire.attachments import Attachment, Upload
+from meshkit._wire.audit import (
+    AuditEvidence,
+    AuditPage,
+    AuditRecord,
+    AuditSummary,
+    AuditVerdict,
+    UncertainAction,
+)
 from meshkit._wire.deliveries import Delivery, DeliveryList, FanOut
 from meshkit._wire.inputs import Input, InputList
 from meshkit._wire.members import ProjectMember, Registration, SessionBinding, SessionMember
@@ -40,6 +48,11 @@ __all__ = [
     "AgentUsage",
     "ApprovalItem",
     "Attachment",
+    "AuditEvidence",
+    "AuditPage",
+    "AuditRecord",
+    "AuditSummary",
+    "AuditVerdict",
     "AuthStatus",
     "Clarification",
     "ClarificationItem",
@@ -82,6 +95,7 @@ __all__ = [
     "UiRemove",
     "UiSnapshot",
     "UiUpsert",
+    "UncertainAction",
     "Upload",
     "UsageOverview",
 ]

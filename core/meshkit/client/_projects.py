@@ -61,6 +61,7 @@ class Projects(Subject[Mode]):
         cwd: StrPath | None = None,
         templates: Sequence[wire.Template | Mapping[str, Any]] | None = None,
         auto_invite: bool | None = None,
+        require_gating: bool | None = None,
         unchanged_since: str | None = None,
     ) -> wire.Project:
         """With `unchanged_since`, its `updated_at` as last read, a later change is a `Conflict`."""
@@ -72,6 +73,7 @@ class Projects(Subject[Mode]):
             cwd=cwd and os.fspath(cwd),
             member_templates=templates,
             auto_invite_project_members=auto_invite,
+            require_gating=require_gating,
         )
         reply = await self._http.request(
             "PATCH",

@@ -25,6 +25,7 @@ def launch_options(agent: Profile, cwd: str) -> Options:
         instructions=settings.instructions,
         mcp_servers=settings.mcp_servers,
         sandbox=settings.sandbox or "auto",
+        network=settings.network,
     )
 
 

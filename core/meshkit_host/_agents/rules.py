@@ -5,6 +5,7 @@ from meshkit._wire.agents import Profile
 from meshkit_host._access.permissions import known
 from meshkit_host._agents.secrets import unmasked
 from meshkit_host._agents.tables import agents
+from meshkit_host._audit.log import HOST_SCOPE, record
 from meshkit_host._errors import Conflict, Invalid, NotFound
 from meshkit_host._store.database import Transaction
 
@@ -41,6 +42,9 @@ def put_agent(tx: Transaction, name: str, agent: Profile) -> None:
     values = {"profile": unmasked(agent, stored).model_dump(mode="json"), "updated_at": now()}
     statement = agents.update().filter_by(name=name) if stored else agents.insert()
     tx.execute(statement.values(name=name, **values))
+    changed = [field for field, value in unmasked(agent, stored) if stored and value != getattr(stored, field)]
+    facts = {"provider": agent.provider, "enabled": agent.enabled, "changed": changed}
+    record(tx, HOST_SCOPE, "agent.change" if stored else "agent.add", name, details=facts)
 
 
 def set_enabled(tx: Transaction, name: str, *, enabled: bool) -> None:
@@ -51,6 +55,7 @@ def delete_agent(tx: Transaction, name: str) -> None:
     """Its members may no longer work. Its other runtimes go on as they were launched."""
     get_agent(tx, name)
     tx.execute(agents.delete().filter_by(name=name))
+    record(tx, HOST_SCOPE, "agent.remove", name)
 
 
 def _find(tx: Transaction, name: str) -> Profile | None:

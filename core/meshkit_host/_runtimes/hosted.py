@@ -1,6 +1,7 @@
 """A runtime that runs on this host: its processes, one after another, and what each reports."""
 
 from collections.abc import Callable
+from functools import partial
 
 import anyio
 
@@ -8,7 +9,7 @@ from meshkit._approvals import APPROVAL_TIMEOUT, ApprovalPolicy
 from meshkit._effects import ConversationOpened
 from meshkit._epoch import Epoch
 from meshkit._errors import JournalError, MeshkitError, NotRunning
-from meshkit._events import NO_USAGE, Usage
+from meshkit._events import NO_USAGE, Event, Usage
 from meshkit._feed import Feed
 from meshkit._ids import now
 from meshkit._machine import TurnClosed, TurnOpened
@@ -19,6 +20,7 @@ from meshkit._wire.errors import Failure
 from meshkit._wire.runtimes import Termination
 from meshkit_host._agents.options import approval_mode, settings_of
 from meshkit_host._approvals import records as approvals
+from meshkit_host._audit.gate import Gate, GatedRuntime
 from meshkit_host._deliveries import turns
 from meshkit_host._errors import Conflict, StoreError, as_failure
 from meshkit_host._inputs.sender import Sender
@@ -64,6 +66,7 @@ class HostedRuntime:
         self._stopping = self._replacing = self._ready = False
         self._stop_cause: Failure | None = None
         self._over = anyio.Event()
+        self._gate: Gate | None = None
         self._process = self._assemble(prepared)
 
     @property
@@ -127,11 +130,15 @@ class HostedRuntime:
 
     def _assemble(self, prepared: Prepared) -> Runtime:
         agent = prepared.plan.agent
-        return Runtime(
+        launch = equip(prepared, self.id, self._settings.home)
+        build: Callable[..., Runtime] = partial(Runtime, approvals=_POLICIES[approval_mode(agent)])
+        if self._record.member_id:
+            self._gate = Gate(self._record, agent, launch, self._database, self._fail)
+            build = partial(GatedRuntime, self._gate)
+        return build(
             prepared.adapter,
-            equip(prepared, self.id, self._settings.home),
+            launch,
             self._epoch,
-            approvals=_POLICIES[approval_mode(agent)],
             approval_timeout=settings_of(agent).approval_timeout or APPROVAL_TIMEOUT,
             timeout=self._settings.provider_timeout,
             listener=self._listen,
@@ -143,6 +150,10 @@ class HostedRuntime:
         return self.feed.epoch
 
     def _listen(self, milestone: Milestone) -> None:
+        if self._gate:
+            self._gate.hear(milestone)
+        if isinstance(milestone, Event | Approval | ApprovalClosed if self._gate else Event):
+            return  # A member's approvals are its gate's to record.
         if not isinstance(milestone, Ended):
             self._write(lambda tx: self._note(tx, milestone))
         elif not self._replacing:
@@ -180,6 +191,8 @@ class HostedRuntime:
     def _fail(self, error: MeshkitError) -> None:
         self._failure, self._ready = self._failure or error, False
         self.sender.halt()
+        if self._gate:
+            self._gate.shut()
         detach(self._process.stop)
 
     def _conclude(self) -> None:

@@ -11,6 +11,7 @@ from meshkit._machine import TurnState
 from meshkit._runtime import Runtime
 from meshkit._wire.runtimes import RuntimeRole, Termination
 from meshkit_host._approvals.records import withdraw_all
+from meshkit_host._audit.launches import record_end, record_launch
 from meshkit_host._deliveries import turns
 from meshkit_host._errors import Conflict, NotFound
 from meshkit_host._events.log import append_event
@@ -78,6 +79,8 @@ def begin_epoch(tx: Transaction, runtime_id: str, epoch_id: str, prepared: Prepa
     )
     if runtime.conversation:
         _take_over(tx, runtime)
+    if prepared.limits:
+        record_launch(tx, runtime, prepared.limits, gated=prepared.launch.gate)
     if prepared.grant:
         issue_token(tx, runtime, prepared.grant)
     _announce(tx, runtime, "mesh.starting")
@@ -147,6 +150,7 @@ def end(tx: Transaction, runtime_id: str, termination: Termination, usage: Usage
     )
     withdraw_all(tx, runtime)
     if runtime.member_id:
+        record_end(tx, runtime, termination)
         turns.ended(tx, runtime)
     for input_id in inputs.mark_uncertain(tx, runtime_id):
         _announce(tx, runtime, "mesh.input_uncertain", inputId=input_id)

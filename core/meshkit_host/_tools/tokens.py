@@ -29,7 +29,8 @@ class Actor(Caller):
 
 def issue_token(tx: Transaction, runtime: Row, grant: Grant) -> None:
     """For the epoch that has just begun. The runtime's earlier token is void."""
-    token, file = secrets.token_urlsafe(32), grant.token_file
+    # The prefix lets the audit know one on sight.
+    token, file = f"meshkit_runtime_{secrets.token_urlsafe(32)}", grant.token_file
     kept = {"sha256": _digest(token), "reach": grant.reach.model_dump(mode="json")}
     tx.execute(runtime_tokens.delete().filter_by(runtime_id=runtime.id))
     tx.execute(runtime_tokens.insert().values(runtime_id=runtime.id, epoch=runtime.epoch, **kept))

@@ -50,6 +50,7 @@ SECTIONS: dict[str, list[Command]] = {
         Command("approve", f"{_TEAM}.approvals:approve", "Allow or deny a tool call."),
         Command("questions", f"{_TEAM}.questions:questions", "List what members have asked."),
         Command("answer", f"{_TEAM}.questions:answer", "Answer a member's question."),
+        Command("audit", f"{_TEAM}.audit:audit", "Show what was done, and verify that."),
         Command("tool", "meshkit_host.cli._tool:tool", "Call a project's tool, as its member."),
     ],
 }

@@ -11,6 +11,7 @@ from meshkit.client import Clarification, Client, Delivery, MeshSession, Registr
 from meshkit_host.cli._output import JsonOption, print_json, print_text
 from meshkit_host.cli._safety import safe_line
 from meshkit_host.cli._team.arguments import SessionArgument
+from meshkit_host.cli._team.audit import print_uncertain_actions
 from meshkit_host.cli._team.connecting import with_client
 from meshkit_host.cli._team.names import find_session, name_of_session, project_of
 from meshkit_host.cli._team.printing import print_rows, summary
@@ -83,6 +84,7 @@ async def status(client: Client, place: SessionArgument, as_json: JsonOption = F
     approvals = await waiting_approvals(client, runtimes)
     questions = await client.questions.pending(session.id)
     tasks = (await client.plan.get(session.id)).todos
+    actions = (await client.audit.summary(session.id)).uncertain
     advisory = [one.name for one in members if one.runtime and one.runtime.sandbox == "advisory"]
     warnings = [_ADVISORY.format(", ".join(advisory))] if advisory else []
     if as_json:
@@ -91,6 +93,7 @@ async def status(client: Client, place: SessionArgument, as_json: JsonOption = F
                 "session": session,
                 "members": [member.as_json() for member in members],
                 "uncertainDeliveries": uncertain,
+                "uncertainActions": actions,
                 "approvals": [waiting.as_json() for waiting in approvals],
                 "questions": questions,
                 "tasks": tasks,
@@ -103,6 +106,7 @@ async def status(client: Client, place: SessionArgument, as_json: JsonOption = F
     print_text(safe_line(title), style="bold")
     _print_members(members)
     _print_uncertain(uncertain, names)
+    print_uncertain_actions(actions)
     _print_approvals(approvals)
     _print_questions(questions, names)
     _print_tasks(tasks, names)
