@@ -68,13 +68,18 @@ class Projection:
         """Raises if the part can't make a valid event, and then changes nothing."""
         if type(part) is not Delta:
             self._add_whole(part)
-        elif (stream := self._streams.get(part.id)) is not None and type(part.text) is str:
-            stream.pieces.append(part.text)
-            stream.position = self.position
-        elif part.text:
+        elif not self.extend(part) and part.text:
             earlier = self._find(part.id)
             text = (earlier.text or "" if earlier else "") + part.text
             self._put(part.id, part.kind, part.parent, streaming=True, text=text)
+
+    def extend(self, delta: Delta) -> bool:
+        """Add to text that is streaming already, if that is what the delta does. Never raises."""
+        if type(delta.id) is type(delta.text) is str and (stream := self._streams.get(delta.id)):
+            stream.pieces.append(delta.text)
+            stream.position = self.position
+            return True
+        return False
 
     def mark_approval(
         self, call: str, state: ApprovalState | None, name: str = "tool", arguments: Any = None

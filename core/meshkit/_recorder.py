@@ -18,7 +18,7 @@ from meshkit._framing import (
 from meshkit._ids import now
 from meshkit._journal import Batch
 from meshkit._machine import Answered, Fault, Machine, Question, Timer, TurnClosed, TurnOpened
-from meshkit._parts import Json, Part, Projector, TurnEnded, TurnStarted
+from meshkit._parts import Delta, Json, Part, Projector, TurnEnded, TurnStarted
 from meshkit._projection import Projection
 
 _STATES: dict[str, ApprovalState] = {"allow": "allowed", "deny": "denied", "cancel": "cancelled"}
@@ -84,7 +84,7 @@ class Recorder:
         self._actions: list[Action] = []
 
     def record(self, records: Sequence[bytes | Oversize]) -> list[Action]:
-        projection, project = self.projection, self._projector
+        projection, project, extend = self.projection, self._projector, self.projection.extend
         receive, outputs = self._machine.receive, self._machine.outputs
         decode = terminal_frame if self.terminal else decode_frame
         projection.at = now()
@@ -114,7 +114,8 @@ class Recorder:
             if outputs:
                 self._take_opening()
             for part in parts:
-                self._add(part, record)
+                if type(part) is not Delta or not extend(part):
+                    self._add(part, record)
             if outputs and self._take_outputs():
                 # Changes to one event merge within a batch, and none may merge across a turn's end.
                 self._commit(kept)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+import lz4.block
 import msgspec
 
 from meshkit._cursor import birth
@@ -88,6 +89,8 @@ class SqliteJournal:
         changes = msgspec.json.encode(batch.changes)
         records = msgspec.msgpack.encode(batch.records)
         size = max(len(records), len(changes))
+        # Streamed frames repeat most of their bytes, and writing costs far more than compressing.
+        changes, records = lz4.block.compress(changes), lz4.block.compress(records)
         try:
             total = size + (self._totals.get(epoch) or self._total(epoch))
             row = (epoch, batch.last, batch.first, size, total, batch.at, changes, records)
@@ -159,6 +162,7 @@ class SqliteJournal:
         batches = []
         with self._failing_as("read"), closing(self._db.execute(query, values)) as rows:
             for taken, first, at, records, changes in rows:
+                records, changes = lz4.block.decompress(records), lz4.block.decompress(changes)
                 batches.append(Batch(first, at, _decode_records(records), _decode_changes(changes)))
                 if (size := size - taken) < 0:
                     break
@@ -213,7 +217,7 @@ class SqliteJournal:
     def _failing_as(self, action: str) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.Error, OSError, msgspec.DecodeError) as exc:
+        except (sqlite3.Error, OSError, ValueError, lz4.block.LZ4BlockError) as exc:
             raise self._failure(action, exc) from exc
 
     def _failure(self, action: str, cause: Exception) -> JournalError:

@@ -151,6 +151,6 @@ def test_a_full_disk_stops_the_runtime_and_publishes_nothing_uncommitted(tmp_pat
     with mk.connect_sync(TOY, cwd=tmp_path) as agent:
         agent.send(HELLO).wait()
         with pytest.raises(mk.JournalError, match="full"):
-            agent.send(script(record_of(1 << 20), END)).wait()
+            agent.send(script("emit(noise=os.urandom(1 << 19).hex())", END)).wait()
         assert len(list(agent.observe_raw())) == 2
         assert "full" in list(agent.observe())[-1].reason

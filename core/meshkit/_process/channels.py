@@ -15,6 +15,8 @@ from meshkit._process.tree import Tree
 from meshkit._tasks import running_asyncio_loop
 
 _CHUNK = 256 * 1024
+_FLOOD = 16 * 1024
+_FLOOD_PAUSE = 0.002
 # More than a pipe can hold. It only stops a writer that has outlived the program.
 _BACKLOG_CHUNKS = 1024
 
@@ -72,25 +74,30 @@ class Reader(_Channel):
         self, loop: asyncio.AbstractEventLoop, deliver: Callable[[bytes], None]
     ) -> None:
         """Delivers with no task to wake, which halves the delay. `receive` deals with the end."""
-        done = loop.create_future()
-
-        def on_readable() -> None:
+        while not self._ended:
+            flooded = loop.create_future()
+            fd = self._selector.fileno()
+            loop.add_reader(fd, self._deliver_one, deliver, flooded)
             try:
-                if done.done():
+                if not await flooded:
                     return
-                if not self._ended and (data := self._read()):
-                    deliver(data)
-                elif self._ended or data == b"" or self._tree.poll() is not None:
-                    done.set_result(None)
-            except Exception as exc:
-                done.set_exception(exc)
-
-        if not self._ended:
-            loop.add_reader(fd := self._selector.fileno(), on_readable)
-            try:
-                await done
             finally:
                 loop.remove_reader(fd)
+            # Each delivery has a fixed cost, so in a flood fewer and larger ones are cheaper.
+            await asyncio.sleep(_FLOOD_PAUSE)
+
+    def _deliver_one(self, deliver: Callable[[bytes], None], flooded: asyncio.Future[bool]) -> None:
+        try:
+            if flooded.done():
+                return
+            if not self._ended and (data := self._read()):
+                deliver(data)
+                if _FLOOD <= len(data) < _CHUNK and not flooded.done():
+                    flooded.set_result(True)
+            elif self._ended or data == b"" or self._tree.poll() is not None:
+                flooded.set_result(False)
+        except Exception as exc:
+            flooded.set_exception(exc)
 
     def finish(self) -> deque[bytes]:
         """Take what has been written so far as the last of it, and return what is unread."""
