@@ -55,12 +55,14 @@ async def say(
             await _require_success(client, session, message)
             return
         raise CommandError(f"members are still at work after {timeout:g} s; see `meshkit status`")
-    if wait:
+    # An answer to a question that a member is blocked on reaches it within its running turn.
+    unheard = not (addressed or reply_to)
+    if wait and unheard:
         raise CommandError(_NOBODY)
     names = await _names(client, session, addressed)
     result = {"messageId": message, "deliveries": fan_out.deliveries}
     print_result(result, f"Posted {message}{f' for {names}' if names else ''}", as_json=as_json)
-    if not (addressed or reply_to):
+    if unheard:
         note(f"warning: {_NOBODY}", style="yellow")
 
 

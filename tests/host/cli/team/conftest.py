@@ -1,0 +1,29 @@
+import pytest
+
+from meshkit.client import SyncClient
+from tests.host.hosting import in_process
+
+
+@pytest.fixture
+def host(tmp_path_factory, monkeypatch):
+    """A real `meshkit serve`, which commands find through MONAD_HOME."""
+    home = tmp_path_factory.mktemp("host") / "monad"
+    with in_process(home) as api:
+        monkeypatch.setenv("MONAD_HOME", str(home))
+        yield api
+
+
+@pytest.fixture
+def client(host):
+    with SyncClient() as client:
+        yield client
+
+
+@pytest.fixture
+def session(client):
+    """The id of shop/fix, whose members are the demo agents ada and bob."""
+    session = client.projects.create_session(client.projects.create("shop").id, "fix").id
+    for name in ("ada", "bob"):
+        client.agents.put(name, provider="demo")
+        client.members.add(session, name)
+    return session
