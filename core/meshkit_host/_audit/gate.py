@@ -65,7 +65,7 @@ class Gate:
         self._on_failure = on_failure
         self._secrets = Secrets([*secrets_of(agent), *named_as_secrets(launch.env)])
         self._calls: dict[str, _Call] = {}
-        self._before_a_person: set[str] = set()
+        self._announced: set[str] = set()
         self._turn: TurnState | None = None
         self._failed = False
 
@@ -75,9 +75,11 @@ class Gate:
         if approval.routine:
             return self._pass(approval, "started", "no approval needed")
         if self._mode == "none":
+            self._write(lambda tx: approvals.request(tx, self._runtime, approval))
+            self._announced.add(approval.id)
             return Answer("deny")
         if (answer := self._pass(approval, "waiting", "needs approval")) == "allow":
-            self._before_a_person.add(approval.id)
+            self._announced.add(approval.id)
             await anyio.sleep_forever()
         return answer
 
@@ -105,7 +107,7 @@ class Gate:
                 if ended := self._calls.pop(name, None):
                     self._write(lambda tx: self._finish(tx, ended, result))
             case ApprovalClosed(approval, answer):
-                if answer != "allow" or approval.id in self._before_a_person:
+                if answer != "allow" or approval.id in self._announced:
                     self._write(lambda tx: self._close(tx, approval, answer))
 
     def _call(self, name: str, tool: Tool) -> _Call:
@@ -143,8 +145,8 @@ class Gate:
         return _UNRECORDED if self._failed else Answer("allow")
 
     def _close(self, tx: Transaction, approval: Approval, answer: Answer) -> None:
-        if approval.id in self._before_a_person:
-            self._before_a_person.remove(approval.id)
+        if approval.id in self._announced:
+            self._announced.remove(approval.id)
             approvals.resolve(tx, self._runtime, approval.id, answer)
         call = self._call(approval.event_id, approval.tool)
         if answer != "allow" and (call.action_id is None or self._open_step(tx, call)):

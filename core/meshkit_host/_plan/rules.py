@@ -5,6 +5,7 @@ import sqlalchemy as sa
 from meshkit._ids import new_id, now
 from meshkit._wire.plan import Author, Plan, Todo, TodoDraft, TodoPatch
 from meshkit._wire.sessions import OriginHint, Session, Transport
+from meshkit_host._audit.log import record
 from meshkit_host._clock import later_than
 from meshkit_host._errors import Conflict, Invalid, NotFound
 from meshkit_host._events.log import append_event
@@ -85,6 +86,7 @@ def delete_todo(
     tx.execute(todos.delete().filter_by(id=todo_id))
     payload = {"todoId": todo_id, "version": version, "removedBy": author.model_dump(mode="json")}
     append_event(tx, session_id, "session.plan.todo_removed", payload)
+    record(tx, session_id, "task.delete", todo_id, task_id=todo_id)
 
 
 def _at_version(tx: Transaction, session_id: str, todo_id: str, version: int) -> Todo:
@@ -109,6 +111,9 @@ def _announce(tx: Transaction, row: Row) -> Todo:
     todo = _as_todo(row)
     payload = {"todo": todo.model_dump(mode="json")}
     append_event(tx, todo.session_id, "session.plan.todo_upserted", payload)
+    operation = "task.add" if todo.version == 1 else "task.change"
+    facts = todo.model_dump(include={"version", "status", "assignee_project_member_id"})
+    record(tx, todo.session_id, operation, todo.text, task_id=todo.id, details=facts)
     return todo
 
 
