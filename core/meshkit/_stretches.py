@@ -17,6 +17,7 @@ from meshkit._hooks import HistoryEntry, HistoryPage
 from meshkit._journal import Journal
 from meshkit._launch import Launch
 from meshkit._live_pages import events_before, records_before
+from meshkit._private_history import without_links
 from meshkit._projection import Projection
 
 View = Literal["events", "records"]
@@ -36,9 +37,9 @@ def from_hook(
     adapter: Adapter, launch: Launch, conversation: str | Path, view: View, token: str, limit: int
 ) -> Stretch | None:
     """This blocks. None means that the hook leaves this conversation to the other sources."""
-    page = adapter._call(
-        "history", HistoryPage, launch=launch, conversation=conversation, token=token, limit=limit
-    )
+    wanted = {"conversation": conversation, "token": token, "limit": limit}
+    with without_links(launch) as launch:
+        page = adapter._call("history", HistoryPage, launch=launch, **wanted)
     if page is None:
         return None
     if view == "events":

@@ -1,5 +1,17 @@
 """A typed client for a meshkit host. Start with `Client` or `SyncClient`."""
 
+from meshkit._wire.access import (
+    AccessRequest,
+    AdoptionReview,
+    ConversationGrant,
+    Delegation,
+    Identity,
+    IssuedToken,
+    MemberAccess,
+    RegistrationResult,
+    Role,
+    Token,
+)
 from meshkit._wire.agents import AdapterSettings, AuthStatus, Preset, Profile
 from meshkit._wire.attachments import Attachment, Upload
 from meshkit._wire.audit import (
@@ -44,7 +56,9 @@ from meshkit.client._errors import (
 
 __all__ = [
     "AccessDenied",
+    "AccessRequest",
     "AdapterSettings",
+    "AdoptionReview",
     "AgentUsage",
     "ApprovalItem",
     "Attachment",
@@ -58,14 +72,19 @@ __all__ = [
     "ClarificationItem",
     "Client",
     "Conflict",
+    "ConversationGrant",
+    "Delegation",
     "Delivery",
     "DeliveryList",
     "FanOut",
     "HostError",
     "HostUnreachable",
+    "Identity",
     "Input",
     "InputList",
     "InvalidReply",
+    "IssuedToken",
+    "MemberAccess",
     "MemberSettings",
     "MeshSession",
     "Message",
@@ -80,7 +99,9 @@ __all__ = [
     "ProjectList",
     "ProjectMember",
     "Registration",
+    "RegistrationResult",
     "RemoteAgent",
+    "Role",
     "Session",
     "SessionBinding",
     "SessionList",
@@ -92,6 +113,7 @@ __all__ = [
     "SystemItem",
     "Template",
     "Todo",
+    "Token",
     "UiRemove",
     "UiSnapshot",
     "UiUpsert",

@@ -14,6 +14,7 @@ from meshkit._errors import InvalidOption, MeshkitError
 from meshkit._options import StrPath
 from meshkit._sync import Loop, background_loop
 from meshkit._wire.runtimes import MeshSession
+from meshkit.client._access import Access
 from meshkit.client._address import locate
 from meshkit.client._agent import RemoteAgent, SyncRemoteAgent
 from meshkit.client._agents import Agents
@@ -49,6 +50,7 @@ class StartOptions(TypedDict, total=False):
 class _Subjects(Generic[Mode]):
     def __init__(self, http: Http, loop: Mode) -> None:
         self._http = http
+        self.access: Access[Mode] = Access(http, loop)
         self.agents: Agents[Mode] = Agents(http, loop)
         self.attachments: Attachments[Mode] = Attachments(http, loop)
         self.audit: Audit[Mode] = Audit(http, loop)

@@ -14,10 +14,12 @@ from meshkit._wire.access import (
     NewRegistration,
     RegistrationResult,
 )
-from meshkit._wire.base import Maybe, Model
+from meshkit._wire.audit import AuditEvidence, AuditPage
+from meshkit._wire.base import Maybe, Model, id_pattern
 from meshkit_host._access.deciding import member_as_caller, require_conversation
 from meshkit_host._access.permissions import Permission
 from meshkit_host._audit.log import record
+from meshkit_host._audit.reading import as_evidence, get_evidence, read_page
 from meshkit_host._errors import NotFound
 from meshkit_host._grants import conversations
 from meshkit_host._grants.delegation import delegation_of
@@ -52,6 +54,16 @@ class ReadConversation(Arguments):
     member: Member
     before: Maybe[Annotated[str, Field(max_length=4096)]] = Field(None, description="A nextCursor.")
     limit: Annotated[int, Field(ge=1, le=100)] = 20
+
+
+class ReadAudit(Arguments):
+    member: Maybe[Member] = None
+    before: Maybe[Annotated[int, Field(ge=1, lt=2**63)]] = Field(None, description="A nextBefore.")
+    limit: Annotated[int, Field(ge=1, le=100)] = 20
+
+
+class ReadEvidence(Arguments):
+    evidence_id: Annotated[str, Field(pattern=id_pattern("evd"))]
 
 
 class ConversationPage(Model):
@@ -111,6 +123,24 @@ async def conversation_read(call: Call, read: ReadConversation) -> ConversationP
         reader = member_as_caller(tx, session_id, call.actor.id)
         require_conversation(tx, reader, session_id, member.id)
     return ConversationPage(events=list(map(_brief, page.events)), next_cursor=page.next_cursor)
+
+
+@tool("POST", "/audit/read", Permission.READ_AUDIT)
+async def audit_read(call: Call, read: ReadAudit) -> AuditPage:
+    """List the session's latest recorded actions, or one member's, with their evidence's ids."""
+    session_id = call.actor.session_id
+    with call.transaction() as tx:
+        member_id = read.member and colleague(tx, session_id, read.member)
+        return read_page(tx, session_id, limit=read.limit, before=read.before, member_id=member_id)
+
+
+@tool("POST", "/audit/evidence", Permission.READ_AUDIT)
+async def evidence_read(call: Call, read: ReadEvidence) -> AuditEvidence:
+    """Read a recorded action's input or output. A colleague's needs a conversation grant."""
+    with call.transaction() as tx:
+        evidence = get_evidence(tx, call.actor.session_id, read.evidence_id)
+        require_conversation(tx, call.actor, call.actor.session_id, evidence.member_id)
+    return as_evidence(evidence)
 
 
 def _brief(event: Event) -> dict[str, Any]:

@@ -44,6 +44,8 @@ SECTIONS: dict[str, list[Command]] = {
         Command("project", f"{_TEAM}.project:app", "Manage projects."),
         Command("session", f"{_TEAM}.session:app", "Manage and read sessions."),
         Command("member", f"{_TEAM}.member:app", "Put agents in a session."),
+        Command("access", "meshkit_host.cli._access.access:app", "Say what members may do."),
+        Command("token", "meshkit_host.cli._access.token:app", "Let others into one project."),
         Command("say", f"{_TEAM}.say:say", "Write to a session's members."),
         Command("status", f"{_TEAM}.status:status", "Show who is doing what."),
         Command("approvals", f"{_TEAM}.approvals:approvals", "List what waits for you."),

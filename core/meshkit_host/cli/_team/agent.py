@@ -118,7 +118,7 @@ async def edit(
         ),
     ] = None,
     enabled: Annotated[
-        bool | None, typer.Option("--enable/--disable", help="Whether it may be launched.")
+        bool | None, typer.Option("--enable/--disable", help="Disabling stops it everywhere.")
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -157,7 +157,7 @@ async def edit(
 @app.command()
 @with_client
 async def remove(client: Client, name: _Name, as_json: JsonOption = False) -> None:
-    """Remove an agent. Its members go on running, but can't be launched again."""
+    """Remove an agent. Its members are stopped, and can't work until it is added again."""
     agent = await find_agent(client, name)
     await client.agents.remove(name)
     print_result(agent, f"Removed the agent {name}", as_json=as_json)

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from meshkit.client import Client
+from meshkit_host.cli._access.requests import answer_request, print_request
 from meshkit_host.cli._errors import CommandError
 from meshkit_host.cli._output import JsonOption, note, print_json
 from meshkit_host.cli._team.connecting import with_client
@@ -21,7 +22,7 @@ async def approvals(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """List the tool calls that wait for approval, each with the whole of what will run."""
+    """List what waits for approval: tool calls in full, and requests beyond a delegation."""
     session = None if place is None else (await find_session(client, place)).id
     found = await waiting_approvals(client, await client.runtimes.list(session=session))
     for waiting in found:
@@ -29,8 +30,12 @@ async def approvals(
             print_json(waiting.as_json())
         else:
             print_waiting(waiting)
+    requests = await client.access.requests(session=session)
+    for request in requests:
+        (print_json if as_json else print_request)(request)
     if not as_json:
-        note("Answer with: meshkit approve ID [--deny]" if found else "No approval is waiting.")
+        any_waits = found or requests
+        note("Answer with: meshkit approve ID [--deny]" if any_waits else "No approval is waiting.")
 
 
 @with_client
@@ -41,7 +46,10 @@ async def approve(
     reason: Annotated[str | None, typer.Option(metavar="TEXT", help="For the agent.")] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Allow one tool call, or deny it."""
+    """Allow one tool call or one request beyond a delegation, or deny it."""
+    if approval.startswith("ask_"):
+        await answer_request(client, approval, allow=not deny, reason=reason, as_json=as_json)
+        return
     found = await waiting_approvals(client, await client.runtimes.list())
     if (waiting := next((one for one in found if one.approval.id == approval), None)) is None:
         raise CommandError(

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from meshkit.client import Client, Message, Session
+from meshkit_host.cli._access.adoption import adopt
 from meshkit_host.cli._output import JsonOption, note, print_json, print_text
 from meshkit_host.cli._team.arguments import (
     ArchivedOption,
@@ -138,6 +139,9 @@ async def reopen(client: Client, place: SessionArgument, as_json: JsonOption = F
     """Carry on with an archived session."""
     session = await client.sessions.update((await find_session(client, place)).id, archived=False)
     await _report(client, "Reopened", session, as_json)
+
+
+app.command()(adopt)
 
 
 @app.command()

@@ -7,7 +7,17 @@ from dataclasses import dataclass
 import meshkit as mk
 from meshkit._events import NO_USAGE
 from meshkit._wire.deliveries import DeliveryState
-from meshkit.client import Clarification, Client, Delivery, MeshSession, Registration, Session, Todo
+from meshkit.client import (
+    AccessRequest,
+    Clarification,
+    Client,
+    Delivery,
+    MeshSession,
+    Registration,
+    Session,
+    Todo,
+)
+from meshkit_host.cli._access.requests import print_request
 from meshkit_host.cli._output import JsonOption, print_json, print_text
 from meshkit_host.cli._safety import safe_line
 from meshkit_host.cli._team.arguments import SessionArgument
@@ -82,6 +92,7 @@ async def status(client: Client, place: SessionArgument, as_json: JsonOption = F
     uncertain = await _deliveries(client, session, "uncertain")
     members = await _members(client, session, roster, runtimes, pending, uncertain)
     approvals = await waiting_approvals(client, runtimes)
+    requests = await client.access.requests(session=session.id)
     questions = await client.questions.pending(session.id)
     tasks = (await client.plan.get(session.id)).todos
     actions = (await client.audit.summary(session.id)).uncertain
@@ -95,6 +106,7 @@ async def status(client: Client, place: SessionArgument, as_json: JsonOption = F
                 "uncertainDeliveries": uncertain,
                 "uncertainActions": actions,
                 "approvals": [waiting.as_json() for waiting in approvals],
+                "accessRequests": requests,
                 "questions": questions,
                 "tasks": tasks,
                 "warnings": warnings,
@@ -107,7 +119,7 @@ async def status(client: Client, place: SessionArgument, as_json: JsonOption = F
     _print_members(members)
     _print_uncertain(uncertain, names)
     print_uncertain_actions(actions)
-    _print_approvals(approvals)
+    _print_approvals(approvals, requests)
     _print_questions(questions, names)
     _print_tasks(tasks, names)
     for warning in warnings:
@@ -185,11 +197,13 @@ def _print_uncertain(uncertain: Sequence[Delivery], names: dict[str, str]) -> No
         )
 
 
-def _print_approvals(approvals: Sequence[Waiting]) -> None:
-    if approvals:
+def _print_approvals(approvals: Sequence[Waiting], requests: Sequence[AccessRequest]) -> None:
+    if approvals or requests:
         _heading("Approvals (meshkit approve ID [--deny])")
     for waiting in approvals:
         print_waiting(waiting)
+    for request in requests:
+        print_request(request)
 
 
 def _print_questions(questions: Sequence[Clarification], names: dict[str, str]) -> None:
