@@ -11,7 +11,7 @@ from meshkit_host._access.deciding import access_of
 from meshkit_host._access.permissions import Permission
 from meshkit_host._audit.actions import require_certain
 from meshkit_host._errors import Forbidden
-from meshkit_host._members.bindings import get_working
+from meshkit_host._members.bindings import get_working, require_unreplaced
 from meshkit_host._plan.tables import todos
 from meshkit_host._store.database import Transaction
 
@@ -36,6 +36,7 @@ class Grounds:
 
 def admit(tx: Transaction, attempt: Attempt) -> Grounds:
     bound = get_working(tx, attempt.session_id, attempt.member_id)
+    require_unreplaced(bound, attempt.runtime_id)
     if attempt.writes and Permission.WRITE_FILES not in access_of(tx, bound).permissions:
         raise Forbidden(
             f"as a {bound.role} here you lack {Permission.WRITE_FILES}, so use only tools that read"

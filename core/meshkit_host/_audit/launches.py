@@ -25,7 +25,9 @@ from meshkit_host._store.database import Database, Row, Transaction
 _NO_RESULT = "its process ended before it had a result"
 
 
-def record_launch(tx: Transaction, runtime: Row, limits: Limits, *, gated: bool) -> None:
+def record_launch(
+    tx: Transaction, runtime: Row, limits: Limits, *, gated: bool, details: dict[str, object]
+) -> None:
     """For the epoch that has just begun. Raises if its project refuses it."""
     required = sa.select(projects.c.require_gating).join(sessions)
     if not gated and tx.execute(required.where(sessions.c.id == runtime.session_id)).scalar():
@@ -46,6 +48,7 @@ def record_launch(tx: Transaction, runtime: Row, limits: Limits, *, gated: bool)
         "mesh_session_id": runtime.id,
         "epoch": runtime.epoch,
         "conversation": runtime.conversation,
+        "details": details,
         "gating": "gated" if gated else "observed",
         "limits": EnforcedLimits(
             files="enforced" if limits.enforced else "advisory",

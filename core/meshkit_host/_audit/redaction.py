@@ -21,14 +21,14 @@ _SECRET_NAME = re.compile(rf"(?i)(?:{_WORDS}|_key|_pass|authorization|cookie)$")
 _SHAPES = [
     re.compile(pattern)
     for pattern in (
-        r"()-----BEGIN [A-Z ]{0,40}PRIVATE KEY[A-Z ]{0,9}-----(?s:.*?)(?:-----END [A-Z ]+-----|\Z)",
+        r"(BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----)(?:[\w\s+/=:,\\]|-(?!-))++",
         r"()\b(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-)[\w-]{16,}",
         r"()\b(?:npm_[A-Za-z0-9]{30,}|hf_[A-Za-z0-9]{30,}|pypi-[\w-]{50,}|AIza[\w-]{30,})",
         r"()meshkit_(?:runtime_)?[\w-]{43}(?![\w-])",
         r"()\b(?:(?:AKIA|ASIA)[A-Z0-9]{16}|ya29\.[\w.-]{20,})",
         r"()(?<![\w-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*",
         r"(?i)(\bbearer |authorization[\"']?: ?[\"']?(?:basic|token) )[\w.~+/=-]{8,}",
-        r"(://[^\s/:@]{0,200}:)[^\s/@]{1,500}(?=@)",
+        r"(://[^\s/:@]{0,200}:)[^\s/@;&|$`]{1,500}(?=@)",
         # Not what a shell would expand or run, which would let a command hide behind a name.
         rf"(?i)({_WORDS}\\?[\"']? ?[=:] ?\\?[\"']?|--{_WORDS} )[^\s\"'\\$`;&|<>(),\[]{{6,}}",
     )
