@@ -1,0 +1,92 @@
+"""What a person looks at first: who is doing what, and what waits for an answer."""
+
+from typing import Literal
+
+from meshkit._wire.access import AccessRequest
+from meshkit._wire.audit import UncertainAction
+from meshkit._wire.base import Model, UsageField
+from meshkit._wire.deliveries import Delivery
+from meshkit._wire.members import MemberRole
+from meshkit._wire.questions import Clarification
+from meshkit._wire.runtimes import ApprovalDetail, MeshSession
+
+MemberHealth = Literal[
+    "disabled",
+    "not started",
+    "starting",
+    "idle",
+    "working",
+    "needs approval",
+    "suspended",
+    "exited",
+    "stopped",
+    "failed",
+]
+
+
+class MemberStatus(Model):
+    id: str
+    name: str
+    agent: str
+    role: MemberRole
+    health: MemberHealth
+    problem: str | None
+    """Why its runtime ended, if that went wrong."""
+    usage: UsageField
+    """Of all its runtimes in this session."""
+    pending: int
+    """How many of its deliveries no turn has taken yet."""
+    uncertain: int
+    runtime: MeshSession | None
+
+
+class SessionStatus(Model):
+    members: list[MemberStatus]
+    warnings: list[str]
+
+
+class _Waiting(Model):
+    id: str
+    session_id: str
+    name: str
+    """That of the member or agent whom it holds up."""
+    since: str
+
+
+class WaitingApproval(_Waiting):
+    kind: Literal["approval"] = "approval"
+    mesh_session_id: str
+    approval: ApprovalDetail
+
+
+class WaitingQuestion(_Waiting):
+    kind: Literal["clarification"] = "clarification"
+    clarification: Clarification
+
+
+class WaitingDelivery(_Waiting):
+    """One that is `uncertain`."""
+
+    kind: Literal["delivery"] = "delivery"
+    delivery: Delivery
+    text: str | None
+    """Its message, unless that is private."""
+
+
+class WaitingAction(_Waiting):
+    kind: Literal["action"] = "action"
+    action: UncertainAction
+
+
+class WaitingAccess(_Waiting):
+    kind: Literal["access"] = "access"
+    request: AccessRequest
+
+
+InboxItem = WaitingApproval | WaitingQuestion | WaitingDelivery | WaitingAction | WaitingAccess
+
+
+class Inbox(Model):
+    """Oldest first, and at most 100 of each kind."""
+
+    items: list[InboxItem]

@@ -1,0 +1,1 @@
+"""Views across the other subjects, so that every client tells the same story."""

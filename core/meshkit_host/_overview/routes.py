@@ -1,0 +1,20 @@
+from meshkit._wire.overview import Inbox, SessionStatus
+from meshkit_host._access.permissions import Permission
+from meshkit_host._http.routing import ThisHost, needs, router
+from meshkit_host._overview.inbox import inbox
+from meshkit_host._overview.status import session_status
+
+routes = router("/v1", "overview")
+
+
+@routes.get("/sessions/{session_id}/status", dependencies=[needs(Permission.READ_SESSION)])
+async def get_session_status(host: ThisHost, session_id: str) -> SessionStatus:
+    with host.database.read() as tx:
+        return session_status(tx, host.runtimes.views, session_id)
+
+
+@routes.get("/inbox", dependencies=[needs(Permission.OBSERVE)])
+async def get_inbox(host: ThisHost) -> Inbox:
+    """What waits for a person, in every session. Each is answered on its own subject's route."""
+    with host.database.read() as tx:
+        return inbox(tx)

@@ -1,0 +1,128 @@
+"""Hostile text as HTML: Markdown, records, and the input of a tool."""
+
+import difflib
+import json
+import re
+from collections.abc import Iterator, Sequence
+from html import escape
+from typing import Any
+
+import pygments
+from markdown_it import MarkdownIt
+from markdown_it.renderer import RendererHTML
+from markdown_it.token import Token
+from markdown_it.utils import EnvType, OptionsDict
+from pygments.formatters.html import HtmlFormatter
+from pygments.lexers import get_lexer_by_name
+from pygments.util import ClassNotFound
+
+# Some lexers, and difflib, take more than linear time.
+_MAX_HIGHLIGHTED = 20_000
+_MAX_COMPARED_LINES = 1000
+_FORMATTER = HtmlFormatter(nowrap=True)
+_REPLACEMENTS = (
+    ("old_string", "new_string"),
+    ("oldString", "newString"),
+    ("oldText", "newText"),
+)
+_LINE_CLASSES = {"+": "added", "-": "removed", "@": "hunk"}
+
+
+def markdown(text: str, names: Sequence[str] = ()) -> str:
+    longest_first = sorted((re.escape(escape(name)) for name in names), key=len, reverse=True)
+    mention = rf"(?<![\w@])@(?:{'|'.join(longest_first)})(?![\w-])" if names else None
+    rendered: str = _MARKDOWN.render(text, {"mention": mention})
+    return rendered
+
+
+def record(text: str) -> str:
+    """Highlighted if it looks like JSON, and never reformatted."""
+    return _block(_highlighted(text, "json" if text.startswith(("{", "[")) else ""))
+
+
+def tool_input(text: str) -> str:
+    """Every argument, with nothing cut or hidden: a person approves what this shows."""
+    try:
+        return _value(json.loads(text))
+    except (ValueError, RecursionError):
+        return _block(escape(_visible(text)))
+
+
+def _value(value: object, name: str = "") -> str:
+    if isinstance(value, dict) and value:
+        rows = (f"<dt>{escape(_visible(key))}</dt><dd>{shown}</dd>" for key, shown in _rows(value))
+        return f'<dl class="arguments">{"".join(rows)}</dl>'
+    if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
+        return "".join(map(_value, value))
+    text = _visible(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+    if name in ("command", "cmd"):
+        return _block(_highlighted(text, "sh"))
+    if name in ("diff", "patch"):
+        return _diff(text.split("\n"))
+    return _block(escape(text)) if "\n" in text else f"<code>{escape(text)}</code>"
+
+
+def _rows(arguments: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    pairs = (p for p in _REPLACEMENTS if all(isinstance(arguments.get(key), str) for key in p))
+    pair: Sequence[str] = next(pairs, ())
+    yield from ((key, _value(value, key)) for key, value in arguments.items() if key not in pair)
+    if pair:
+        old, new = (_visible(arguments[key]).split("\n") for key in pair)
+        yield "change", _diff(_compared(old, new))
+
+
+def _compared(old: list[str], new: list[str]) -> list[str]:
+    if old == new or (length := len(old) + len(new)) > _MAX_COMPARED_LINES:
+        return [*(f"-{line}" for line in old), *(f"+{line}" for line in new)]
+    _old_name, _new_name, _hunk, *lines = difflib.unified_diff(old, new, n=length)
+    return lines
+
+
+def _diff(lines: list[str]) -> str:
+    spans = (
+        f'<span class="line {_LINE_CLASSES.get(line[:1], "")}">{escape(line)}\n</span>'
+        for line in lines
+    )
+    return _block("".join(spans))
+
+
+def _block(content: str) -> str:
+    return f"<pre><code>{content}</code></pre>"
+
+
+def _visible(text: str) -> str:
+    """A control or direction mark could make a command look like another."""
+    return "".join(c if c.isprintable() or c in "\n\t" else f"⟨U+{ord(c):04X}⟩" for c in text)
+
+
+def _highlighted(code: str, language: str, _attributes: str = "") -> str:
+    try:
+        lexer = get_lexer_by_name(language, stripnl=False, ensurenl=False)
+    except ClassNotFound:
+        return escape(code)
+    if len(code) > _MAX_HIGHLIGHTED:
+        return escape(code)
+    return pygments.highlight(code, lexer, _FORMATTER)
+
+
+class _Renderer(RendererHTML):
+    def text(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
+        text, mention = escape(tokens[idx].content), env["mention"]
+        marked = r'<span class="mention">\g<0></span>'
+        return re.sub(mention, marked, text, flags=re.IGNORECASE) if mention else text
+
+    def renderToken(
+        self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType
+    ) -> str:
+        token = tokens[idx]
+        if token.type == "link_open":
+            token.attrs |= {"target": "_blank", "rel": "noopener noreferrer"}
+        if alignment := token.attrs.pop("style", None):  # The page's policy allows no such thing.
+            token.attrs["class"] = str(alignment).replace("text-align:", "align-")
+        return super().renderToken(tokens, idx, options, env)
+
+
+# An image would tell its server that the message was read, so it stays a link.
+_MARKDOWN = MarkdownIt(
+    "js-default", {"breaks": True, "highlight": _highlighted}, renderer_cls=_Renderer
+).disable("image")

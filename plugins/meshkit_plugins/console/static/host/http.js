@@ -1,0 +1,94 @@
+// Requests to the host. Paths, parameters and bodies are checked against its OpenAPI document.
+
+import { redraw } from "../ui/state.js";
+
+// Relative to this page, since the host may be mounted under a prefix.
+const ROOT = new URL("..", location.href).pathname.slice(0, -1);
+const TOKEN = `meshkit.token${ROOT}`;
+
+export class HostError extends Error {
+  /** @param {string} message @param {number} status 0 if there was no reply. @param {string} [code] */
+  constructor(message, status, code) {
+    super(message);
+    this.status = status;
+    this.code = code;
+  }
+
+  /** Whether the same request may well succeed later. */
+  get passing() {
+    return [0, 429, 502, 503, 504].includes(this.status);
+  }
+}
+
+/** The half of the credential that isn't the cookie. */
+export const token = {
+  get: () => localStorage.getItem(TOKEN),
+  /** @param {string | null} value */
+  set(value) {
+    if (value) localStorage.setItem(TOKEN, value);
+    else localStorage.removeItem(TOKEN);
+    redraw();
+  },
+};
+
+/** They go with every request. @type {Record<string, string>} */
+export const standingHeaders = {};
+
+/** Fills in the path, and makes a query of the other parameters. @param {string} path @param {unknown} params */
+export function address(path, params) {
+  const query = new URLSearchParams();
+  let filled = path;
+  for (const [name, value] of Object.entries(params ?? {})) {
+    const slot = `{${name}}`;
+    if (path.includes(slot)) filled = filled.replace(slot, encodeURIComponent(value));
+    else for (const item of [value ?? []].flat()) query.append(name, item);
+  }
+  return `${ROOT}${filled}${query.size ? `?${query}` : ""}`;
+}
+
+/** A successful response, or a `HostError`. @param {string} url @param {RequestInit} [options] */
+export async function request(url, options) {
+  const sent = token.get();
+  const headers = { "x-csrf-token": sent ?? "", ...standingHeaders, ...options?.headers };
+  const response = await fetch(url, { cache: "no-store", ...options, headers }).catch(() => {
+    throw new HostError("The host doesn't answer. Check that it is running.", 0);
+  });
+  if (response.ok) return response;
+  const body = await response.json().catch(() => ({}));
+  const signedOut = response.status === 401 && !url.endsWith("/sign-in");
+  if (signedOut && sent === token.get()) token.set(null);
+  const reason = [body.error ?? response.statusText, ...(body.details?.issues ?? [])].join(". ");
+  throw new HostError(reason.charAt(0).toUpperCase() + reason.slice(1), response.status, body.code);
+}
+
+/**
+ * @template {Method} M
+ * @template {Route<M>} P
+ * @param {M} method
+ * @param {P} path
+ * @param {Params<M, P>} params
+ * @param {Sent<M, P>} [body]
+ * @param {string} [key] Makes it safe to send again, where the route takes an idempotency key.
+ * @returns {Promise<Reply<M, P>>}
+ */
+export async function call(method, path, params, body, key) {
+  const response = await request(address(path, params), {
+    method: method.toUpperCase(),
+    headers: { "content-type": "application/json", ...(key && { "idempotency-key": key }) },
+    body: body && JSON.stringify(body),
+  });
+  return response.status === 204 ? /** @type {never} */ (undefined) : response.json();
+}
+
+export function idempotencyKey() {
+  const digits = Array.from(crypto.getRandomValues(new Uint8Array(12)), (n) =>
+    (n % 36).toString(36),
+  );
+  return `idem_${digits.join("")}`;
+}
+
+/** The parameters by which a runtime's routes name it. @param {{id: string, sessionId: string}} runtime */
+export const about = (runtime) => ({
+  runtime_id: runtime.id,
+  transcriptTargetId: runtime.sessionId,
+});

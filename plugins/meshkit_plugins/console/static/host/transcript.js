@@ -1,0 +1,71 @@
+// A session's messages: its UI stream, and the pages before that.
+
+import { redraw } from "../ui/state.js";
+import { address, call } from "./http.js";
+import { followWhileSeen } from "./streams.js";
+
+const KEPT = 200;
+
+export class Transcript {
+  ready = false;
+  /** @type {string | undefined} */
+  earlier;
+  /** Oldest first. @type {(Wire["MessageItem"] | Wire["SystemItem"])[]} */
+  items = [];
+  #params;
+  #mayForget = true;
+
+  /** @param {string} sessionId */
+  constructor(sessionId) {
+    this.#params = { session_id: sessionId };
+  }
+
+  /** @param {boolean} mayForget Whether the oldest messages are out of the reader's sight. */
+  follow(mayForget) {
+    this.#mayForget = mayForget;
+    followWhileSeen(this.#params.session_id, {
+      url: () => address("/v1/sessions/{session_id}/ui-stream", this.#params),
+      receive: (/** @type {Wire["UiSnapshot"] | Wire["UiUpsert"] | Wire["UiRemove"]} */ frame) =>
+        this.#apply(frame),
+      lost: (error) => error?.passing ?? true,
+    });
+  }
+
+  async loadEarlier() {
+    const before = this.earlier;
+    const page = await call("get", "/v1/sessions/{session_id}/ui-items", {
+      ...this.#params,
+      before,
+    });
+    if (before !== this.earlier) return;
+    this.#merge(page.items);
+    this.earlier = page.olderCursor ?? undefined;
+  }
+
+  /** @param {Wire["UiSnapshot"] | Wire["UiUpsert"] | Wire["UiRemove"]} frame */
+  #apply(frame) {
+    if (frame.kind === "snapshot") {
+      // Where it joins on to what is held, the reader keeps the earlier pages and their place.
+      if (!this.items.some(({ id }) => id === frame.items[0]?.id)) {
+        this.items = [];
+        this.earlier = frame.oldestCursor ?? undefined;
+      }
+      this.#merge(frame.items);
+      this.ready = true;
+    } else if (frame.kind === "upsert") {
+      this.#merge([frame.item]);
+      if (this.#mayForget && this.items.length > 2 * KEPT) {
+        this.items = this.items.slice(-KEPT);
+        this.earlier = this.items[0].id;
+      }
+    } else this.items = this.items.filter(({ id }) => id !== frame.target.id);
+    redraw();
+  }
+
+  /** Approvals and questions are left to the inbox, which has them in full. @param {Wire["UiPage"]["items"]} items */
+  #merge(items) {
+    const messages = items.filter((item) => item.kind === "message" || item.kind === "system");
+    const byId = new Map([...this.items, ...messages].map((item) => [item.id, item]));
+    this.items = [...byId.values()].sort((a, b) => (a.seq < b.seq ? -1 : 1));
+  }
+}

@@ -1,0 +1,50 @@
+// The console's entry: which view each URL shows.
+
+import { token } from "./host/http.js";
+import { followHost } from "./host/queries.js";
+import { user } from "./host/user.js";
+import { closeDialog } from "./ui/dialogs.js";
+import { segments } from "./ui/places.js";
+import { redraw, show } from "./ui/state.js";
+import { agentsPage } from "./views/agents.js";
+import { homePage, missingPage } from "./views/home.js";
+import { inboxPage } from "./views/inbox.js";
+import { projectPage } from "./views/project.js";
+import { providersPage } from "./views/providers.js";
+import { runtimePage } from "./views/runtime/page.js";
+import { sessionPage } from "./views/session/page.js";
+import { shell } from "./views/shell.js";
+import { connecting, signedOut, signingIn } from "./views/sign-in.js";
+import { usagePage } from "./views/usage.js";
+
+/** @param {string[]} path @returns {import("./views/shell.js").Page} */
+function pageAt([place = "", id, tab, detail]) {
+  if (place === "sessions" && tab === "runtimes" && detail) return runtimePage(id, detail);
+  if (place === "sessions" && id) return sessionPage(id, tab);
+  if (place === "projects" && id) return projectPage(id, tab);
+  const pages = {
+    "": homePage,
+    inbox: inboxPage,
+    agents: agentsPage,
+    usage: usagePage,
+    providers: providersPage,
+  };
+  return (new Map(Object.entries(pages)).get(place) ?? missingPage)();
+}
+
+show(() => {
+  const path = segments();
+  if (path[0] === "sign-in") return signingIn(path[1] ?? "");
+  if (!token.get()) return signedOut();
+  const { online } = followHost();
+  return user().data ? shell(pageAt(path), online) : connecting(user().error);
+});
+
+addEventListener("hashchange", closeDialog);
+addEventListener("storage", redraw); // Another tab has signed in or out.
+
+const fixed = { createScriptURL: () => "offline-worker.js" };
+const worker = (
+  window.trustedTypes?.createPolicy("offline-worker", fixed) ?? fixed
+).createScriptURL();
+navigator.serviceWorker?.register(worker).catch(() => {}); // It only adds the offline page.

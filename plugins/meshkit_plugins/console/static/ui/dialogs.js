@@ -1,0 +1,138 @@
+// The one modal dialog, and the forms that it holds.
+
+import { refresh } from "../host/queries.js";
+import { button } from "./controls.js";
+import { h } from "./dom.js";
+import { notice } from "./parts.js";
+import { local, redraw } from "./state.js";
+
+/** @typedef {{title: string, body: () => View, wide?: boolean, closed?: () => unknown}} Dialog */
+/** @type {(Dialog & {key: number}) | undefined} */
+let current;
+let opened = 0;
+
+/** @param {Dialog} dialog */
+export function openDialog(dialog) {
+  closeDialog();
+  current = { ...dialog, key: ++opened };
+}
+
+export function closeDialog() {
+  const closing = current;
+  current = undefined;
+  document.querySelector("dialog")?.close(); // This, unlike removing it, gives the focus back.
+  closing?.closed?.();
+  redraw();
+}
+
+export function dialogView() {
+  if (!current) return null;
+  const { key, title, body, wide } = current;
+  const props = {
+    key,
+    class: wide && "wide",
+    "aria-labelledby": "dialog-title",
+    mount: (/** @type {HTMLDialogElement} */ dialog) => {
+      dialog.showModal();
+      /** @type {HTMLElement | null} */ (dialog.querySelector("input, select, textarea"))?.focus();
+    },
+    onclose: () => current?.key === key && closeDialog(),
+  };
+  const close = button({
+    label: "Close",
+    icon: "close",
+    look: "quiet small icon-only",
+    run: closeDialog,
+  });
+  return h(
+    "dialog",
+    props,
+    h("header", null, h("h2", { id: "dialog-title" }, title), close),
+    body(),
+  );
+}
+
+/**
+ * A form that stays open, with the reason, if the host refuses it.
+ * @param {object} form
+ * @param {string} form.title
+ * @param {() => View} form.fields
+ * @param {string} form.confirm
+ * @param {boolean} [form.danger]
+ * @param {(values: Record<string, string>, data: FormData) => Promise<unknown>} form.submit
+ */
+export function openForm({ title, fields, confirm, danger, submit }) {
+  openDialog({ title, body });
+  const key = opened;
+
+  function body() {
+    const [{ busy, refusal }, setState] = local(`form ${key}`, { busy: false, refusal: "" });
+    /** @param {SubmitEvent & {target: HTMLFormElement}} event */
+    const onsubmit = async (event) => {
+      event.preventDefault();
+      const data = new FormData(event.target);
+      setState({ busy: true, refusal: "" });
+      try {
+        await submit(
+          Object.fromEntries([...data].map(([name, value]) => [name, `${value}`.trim()])),
+          data,
+        );
+        await refresh();
+        if (current?.key === key) closeDialog();
+      } catch (error) {
+        setState({ busy: false, refusal: /** @type {Error} */ (error).message });
+      }
+    };
+    const look = {
+      class: danger ? "primary danger" : "primary",
+      disabled: busy,
+      "aria-busy": busy,
+    };
+    return h(
+      "form",
+      { onsubmit },
+      h("div.dialog-body", null, fields(), refusal && notice("bad", refusal)),
+      h(
+        "footer",
+        null,
+        button({ label: "Cancel", run: closeDialog }),
+        h("button.button", look, confirm),
+      ),
+    );
+  }
+}
+
+/** @param {string} title @param {string} consequence @param {string} confirm @param {() => Promise<unknown>} submit */
+export const confirmFirst = (title, consequence, confirm, submit) =>
+  openForm({ title, confirm, submit, danger: true, fields: () => h("p.muted", null, consequence) });
+
+/**
+ * With `options` it is a choice, and with `rows` it takes several lines.
+ * @param {string} label
+ * @param {string} name
+ * @param {Props & {hint?: string, options?: [string, string][]}} [props]
+ */
+export function field(label, name, { hint, options, value, ...props } = {}) {
+  const id = `field-${name}`;
+  const common = {
+    id,
+    name,
+    autocomplete: "off",
+    "aria-describedby": hint && `${id}-hint`,
+    ...props,
+  };
+  const choices = options?.map(([choice, text]) =>
+    h("option", { key: choice, value: choice, selected: choice === value }, text),
+  );
+  return h(
+    "div.field",
+    { key: name },
+    h("label", { for: id }, label),
+    choices
+      ? h("select", common, choices)
+      : props.rows
+        ? h("textarea", common, value)
+        : h("input", { ...common, value }),
+    hint && h("small", { id: `${id}-hint` }, hint),
+  );
+}

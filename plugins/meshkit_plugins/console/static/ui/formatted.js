@@ -1,0 +1,76 @@
+// Markdown, highlighting and terminals. The plugin formats them; until it has, the text shows plain.
+
+import { call } from "../host/http.js";
+import { h } from "./dom.js";
+import { keep, pause, redraw } from "./state.js";
+
+const BATCH = 100;
+const LONGEST = 200_000;
+
+/** @typedef {{source: Wire["ConsoleText"], html?: string, due: number}} Slot */
+/** @type {Set<Slot>} */
+const waiting = new Set();
+let working = false;
+
+/**
+ * @param {string} key Names the text as it grows, so that its last form shows meanwhile.
+ * @param {Wire["ConsoleText"]["format"]} format
+ * @param {string} text
+ * @param {string[]} [names] Those that can be mentioned.
+ */
+export function formatted(key, format, text, names = []) {
+  if (text.length > LONGEST) return h(`div.formatted.${format}.plain`, null, text);
+  /** @type {Slot} */
+  const slot = keep(`${format} ${key}`, (signal) => {
+    signal.onabort = () => waiting.delete(slot);
+    return { source: { format, text: "" }, due: 0 };
+  });
+  if (slot.source.text !== text || `${slot.source.names ?? ""}` !== `${names}`) {
+    slot.source = { format, text, names };
+    waiting.add(slot);
+    work();
+  }
+  // Until it is emulated, a terminal's output is only a jumble of controls.
+  const plain = format === "terminal" ? "" : text;
+  const props = slot.html === undefined ? { class: "plain" } : { formatted: slot.html };
+  return h(`div.formatted.${format}`, props, plain);
+}
+
+async function work() {
+  if (working) return;
+  working = true;
+  for (await pause(0); waiting.size; await pause(20)) {
+    const batch = [];
+    let size = 0;
+    // The newest are the ones in sight, so they go first.
+    for (const slot of [...waiting].reverse().filter(({ due }) => due <= Date.now())) {
+      size += slot.source.text.length;
+      if (batch.push(slot) === BATCH || size > LONGEST) break;
+    }
+    if (batch.length) await send(batch);
+  }
+  working = false;
+}
+
+/** @param {Slot[]} batch */
+async function send(batch) {
+  const texts = batch.map((slot) => slot.source);
+  for (const slot of batch) waiting.delete(slot);
+  try {
+    const wellFormed = texts.map((source) => ({ ...source, text: source.text.toWellFormed() }));
+    const { html } = await call("post", "/v1/console/format", {}, { texts: wellFormed });
+    for (const [index, slot] of batch.entries()) {
+      slot.html = html[index];
+      // A text that keeps growing is sent less often as it does.
+      slot.due = Date.now() + 80 + texts[index].text.length / 100;
+    }
+  } catch {
+    // Plain text is whole, where the last HTML may be stale. The next draw asks again.
+    for (const slot of batch) {
+      slot.html = undefined;
+      slot.source = { ...slot.source, text: "" };
+      slot.due = Date.now() + 2000;
+    }
+  }
+  redraw();
+}

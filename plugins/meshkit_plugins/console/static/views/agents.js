@@ -1,0 +1,186 @@
+// Agents: a provider, and what it is launched with. One can be a member of many projects.
+
+import { call } from "../host/http.js";
+import { agents, presets } from "../host/records.js";
+import { button, menu } from "../ui/controls.js";
+import { confirmFirst, field, openForm } from "../ui/dialogs.js";
+import { h } from "../ui/dom.js";
+import { avatar, badge, empty, loaded } from "../ui/parts.js";
+import { sheet } from "./shell.js";
+
+const AGENT = "/v1/mesh/agents/{name}";
+const APPROVALS = {
+  ask: "Asks before it acts",
+  all: "Acts without asking",
+  none: "Is denied what needs approval",
+};
+
+/** @param {string} [provider] @returns {import("../ui/controls.js").Action} */
+export const addAgent = (provider) => ({
+  label: "Add agent",
+  icon: "plus",
+  needs: "agents.manage",
+  run: () =>
+    openForm({
+      title: "Add an agent",
+      confirm: "Add agent",
+      fields: () => agentFields({ provider }),
+      submit: createAgent,
+    }),
+});
+
+/** @returns {import("./shell.js").Page} */
+export function agentsPage() {
+  const add = button({ ...addAgent(), look: "primary" });
+  const body = loaded(agents(), ({ agents: all }) =>
+    all.length
+      ? sheet(h("ul.card.list", null, all.map(agentRow)))
+      : empty(
+          "agent",
+          "No agents yet",
+          "An agent is a provider with its own model and instructions. Invite it to any session.",
+          add,
+        ),
+  );
+  return { title: "Agents", actions: !!agents().data?.agents.length && add, body };
+}
+
+/** @param {Wire["Profile"]} agent */
+function agentRow(agent) {
+  const { name, enabled = true, adapterSettings: settings } = agent;
+  const needs = "agents.manage";
+  const provider = presets().data?.presets.find(({ id }) => id === agent.provider);
+  const edit = () =>
+    openForm({
+      title: `Edit ${name}`,
+      confirm: "Save",
+      fields: () => agentFields(agent),
+      submit: (values) => save(agent, values),
+    });
+  const remove = () =>
+    confirmFirst(
+      `Delete ${name}?`,
+      "Its members can't be launched after this.",
+      "Delete agent",
+      () => call("delete", AGENT, { name }),
+    );
+  const details = [
+    provider?.label ?? agent.provider,
+    settings?.model,
+    APPROVALS[settings?.approvals ?? "ask"],
+  ];
+  return h(
+    "li",
+    { key: name },
+    avatar(name),
+    h(
+      "div.grow",
+      null,
+      h("strong", null, name),
+      h("p.muted", null, details.filter(Boolean).join(" · ")),
+    ),
+    !enabled && badge("Disabled"),
+    provider && !provider.installed && !agent.command && badge("Not installed", "warn"),
+    menu(`agent-${name}`, `Actions for ${name}`, [
+      { label: "Edit", icon: "edit", needs, run: edit },
+      enabled
+        ? {
+            label: "Disable",
+            icon: "pause",
+            needs,
+            run: () => call("post", `${AGENT}/disable`, { name }),
+          }
+        : {
+            label: "Enable",
+            icon: "play",
+            needs,
+            run: () => call("post", `${AGENT}/enable`, { name }),
+          },
+      { label: "Delete", icon: "trash", look: "danger", needs, run: remove },
+    ]),
+  );
+}
+
+/** @param {Partial<Wire["Profile"]>} agent */
+export function agentFields({ name, provider, command, args, env, adapterSettings: settings }) {
+  const found = (presets().data?.presets ?? []).toSorted((a, b) => +b.installed - +a.installed);
+  /** @type {[string, string][]} */
+  const providers = found.map(({ id, label, installed, command }) => [
+    id,
+    installed || !command ? label : `${label} (not installed)`,
+  ]);
+  const variables = Object.entries(env ?? {}).map(([key, value]) =>
+    value === null ? key : `${key}=${value}`,
+  );
+  return [
+    !name &&
+      field("Name", "name", {
+        required: true,
+        maxlength: 128,
+        placeholder: "ada",
+        hint: "You mention it by this name.",
+      }),
+    h(
+      "div.pair",
+      null,
+      field("Provider", "provider", { options: providers, value: provider, required: true }),
+      field("Model", "model", { value: settings?.model, placeholder: "The provider's default" }),
+    ),
+    field("Approvals", "approvals", {
+      options: Object.entries(APPROVALS),
+      value: settings?.approvals ?? "ask",
+    }),
+    field("Instructions", "instructions", {
+      rows: 3,
+      value: settings?.instructions,
+      placeholder: "Who it is, and how it should work",
+    }),
+    h(
+      "details",
+      null,
+      h("summary", null, "Program and environment"),
+      field("Program", "command", {
+        value: command,
+        hint: "It replaces the provider's own. Terminal and ACP agents need one.",
+      }),
+      field("Arguments", "args", { rows: 2, value: args?.join("\n"), hint: "One a line." }),
+      field("Environment", "env", {
+        rows: 2,
+        value: variables.join("\n"),
+        hint: "One NAME=VALUE a line. A bare NAME passes on the host's value.",
+      }),
+    ),
+  ];
+}
+
+/** @param {Record<string, string>} values */
+export async function createAgent(values) {
+  const { name, provider } = values;
+  const { agents: all } = await call("get", "/v1/mesh/agents", {});
+  if (all.some((agent) => agent.name === name))
+    throw new Error(`There is an agent named ${name} already.`);
+  await save({ name, provider }, values);
+}
+
+/** @param {Wire["Profile"]} before @param {Record<string, string>} values */
+function save(before, { provider, model, approvals, instructions, command, args, env }) {
+  const lines = (/** @type {string} */ text) => text.split(/\r?\n/).filter(Boolean);
+  const variables = lines(env)
+    .map((line) => line.split(/=(.*)/))
+    .map(([key, value]) => [key.trim(), value ?? null]);
+  const adapterSettings = {
+    ...before.adapterSettings,
+    model: model || undefined,
+    instructions: instructions || undefined,
+    approvals: /** @type {keyof typeof APPROVALS} */ (approvals),
+  };
+  const agent = {
+    ...before,
+    provider,
+    command: command || undefined,
+    args: lines(args),
+    env: Object.fromEntries(variables),
+    adapterSettings,
+  };
+  return call("put", AGENT, { name: before.name }, { agent });
+}

@@ -1,0 +1,152 @@
+// What can run on the host's machine, what is missing, and how to mend it.
+
+import { call } from "../host/http.js";
+import { read } from "../host/queries.js";
+import { agents, presets } from "../host/records.js";
+import { attempt, button } from "../ui/controls.js";
+import { field, openDialog } from "../ui/dialogs.js";
+import { h } from "../ui/dom.js";
+import { formatted } from "../ui/formatted.js";
+import { badge, loaded, notice, section } from "../ui/parts.js";
+import { every } from "../ui/state.js";
+import { label } from "../ui/words.js";
+import { addAgent } from "./agents.js";
+import { sheet } from "./shell.js";
+
+const LOGIN = "/v1/mesh/auth-sessions/{login_id}";
+const KEYS = { Up: "\x1b[A", Down: "\x1b[B", Escape: "\x1b" };
+
+/** @returns {import("./shell.js").Page} */
+export function providersPage() {
+  const found = presets();
+  const check = async () => {
+    await call("post", "/v1/mesh/agents/refresh", {});
+    await found.reload();
+  };
+  const group = (/** @type {string} */ title, /** @type {Wire["Preset"][]} */ some) =>
+    some.length > 0 && section(title, null, h("div.grid", null, some.map(providerCard)));
+  const body = loaded(found, ({ presets: all }) =>
+    sheet(
+      group("Ready to use", all.filter(usable)),
+      group(
+        "Missing",
+        all.filter((one) => !usable(one)),
+      ),
+    ),
+  );
+  return {
+    title: "Providers",
+    actions: button({ label: "Check again", icon: "refresh", needs: "agents.manage", run: check }),
+    body,
+  };
+}
+
+/** One with no program of its own runs whichever an agent names. @param {Wire["Preset"]} preset */
+const usable = (preset) => preset.installed || !(preset.command || preset.problem);
+
+/** @param {Wire["Preset"]} preset */
+function providerCard(preset) {
+  const own = agents().data?.agents.filter((agent) => agent.provider === preset.id) ?? [];
+  const features = Object.keys(preset.capabilities ?? {})
+    .map(label)
+    .join(" · ");
+  const guide = { href: preset.installUrl, target: "_blank", rel: "noopener noreferrer" };
+  const remedy = () => [
+    h(
+      "p.muted",
+      null,
+      h("code", null, preset.command),
+      " isn't on the host's PATH. Install it, then check again.",
+    ),
+    preset.installHint && h("code.command", null, preset.installHint),
+    /^https?:/.test(preset.installUrl) && h("a", guide, `How to install ${preset.label}`),
+  ];
+  return h(
+    "article.card.provider",
+    { key: preset.id },
+    h(
+      "header",
+      null,
+      h("h3.grow", null, preset.label),
+      preset.problem
+        ? badge("Broken", "bad")
+        : preset.installed
+          ? badge("Installed", "good")
+          : badge(usable(preset) ? "Any program" : "Not installed"),
+    ),
+    preset.problem
+      ? notice("warn", preset.problem)
+      : usable(preset)
+        ? h("p.muted", null, features || "Runs the program that an agent names.")
+        : remedy(),
+    preset.installed && own.map(signInRow),
+    usable(preset) && h("footer", null, button({ ...addAgent(preset.id), look: "small" })),
+  );
+}
+
+/** @param {Wire["Profile"]} agent */
+function signInRow({ name }) {
+  const checked = read("/v1/mesh/agents/{name}/auth/status", { name }, "once");
+  const { state, method, output } = checked.data ?? {};
+  const run = () => signIn(name, () => checked.reload());
+  const verdict = {
+    authenticated: badge(method ? `Signed in by ${method}` : "Signed in", "good"),
+    unauthenticated: [
+      badge("Signed out", "warn"),
+      button({ label: "Sign in", look: "small", needs: "agents.sign-in", run }),
+    ],
+    unknown: null,
+  };
+  return h(
+    "div.row.signed",
+    { key: name, title: output },
+    h("span.grow.clip", null, name),
+    state ? verdict[state] : !checked.error && badge("Checking…"),
+  );
+}
+
+/** The provider's own sign-in, on a terminal. @param {string} name @param {() => unknown} over */
+async function signIn(name, over) {
+  const { session } = await call("post", "/v1/mesh/agents/{name}/auth/start", { name });
+  const params = { login_id: session.id, controlToken: session.controlToken };
+  const type = (/** @type {string} */ input) => call("post", `${LOGIN}/input`, params, { input });
+  /** @param {SubmitEvent & {target: HTMLFormElement}} event */
+  const onsubmit = (event) => {
+    event.preventDefault();
+    attempt(() => type(`${new FormData(event.target).get("typed")}\r`));
+    event.target.reset();
+  };
+  const body = () => {
+    const shown = read(LOGIN, params);
+    every(`heartbeat ${session.id}`, 30_000, () => shown.reload());
+    const { outputSnapshot, exitedAt, authState } = shown.data?.session ?? session;
+    // An address is longer than the screen is wide, so it can't be copied from there.
+    const href = outputSnapshot.match(/https:\/\/[!-~]+/g)?.at(-1);
+    const keys = Object.entries(KEYS).map(([key, sent]) =>
+      button({ label: key, look: "small", run: () => type(sent) }),
+    );
+    return h(
+      "div.dialog-body",
+      null,
+      formatted(session.id, "terminal", outputSnapshot),
+      href &&
+        !exitedAt &&
+        h("a.clip", { href, target: "_blank", rel: "noopener noreferrer" }, href),
+      exitedAt
+        ? notice(
+            ...(authState === "authenticated"
+              ? /** @type {const} */ (["good", "Signed in."])
+              : /** @type {const} */ ([
+                  "warn",
+                  "The program has ended, and doesn't report a sign-in.",
+                ])),
+          )
+        : [
+            h("form", { onsubmit }, field("Type, then press Enter", "typed")),
+            h("div.row", null, keys),
+          ],
+    );
+  };
+  const closed = () => attempt(() => call("post", `${LOGIN}/stop`, params).then(over));
+  openDialog({ title: `Sign ${name} in`, wide: true, body, closed });
+}

@@ -1,0 +1,205 @@
+// One runtime: what it does, as it does it, and its controls.
+
+import { about, call } from "../../host/http.js";
+import { Observation } from "../../host/observation.js";
+import { read } from "../../host/queries.js";
+import { launches, memberName, sessionById } from "../../host/records.js";
+import { composer } from "../../ui/composer.js";
+import { button } from "../../ui/controls.js";
+import { openDialog } from "../../ui/dialogs.js";
+import { h } from "../../ui/dom.js";
+import { empty, facts, loaded, notice, skeleton } from "../../ui/parts.js";
+import { place } from "../../ui/places.js";
+import { Scroller } from "../../ui/scroller.js";
+import { keep, local } from "../../ui/state.js";
+import { label, time, titleOf } from "../../ui/words.js";
+import { waitingHere } from "../inbox.js";
+import { mismatchNotice, resuming, startingFresh } from "../session/launching.js";
+import { healthView } from "../session/members.js";
+import { stopping } from "../session/membership.js";
+import { closedBecause } from "../session/page.js";
+import { projectTrail } from "../shell.js";
+import { controlOf } from "./control.js";
+import { eventsView } from "./events.js";
+import { terminalView } from "./terminal.js";
+
+/** @typedef {Wire["MeshSession"]} Runtime */
+
+const RUNTIME = "/v1/mesh/sessions/{runtime_id}";
+
+/** @param {string} sessionId @param {string} id @returns {import("../shell.js").Page} */
+export function runtimePage(sessionId, id) {
+  const found = read(RUNTIME, about({ id, sessionId }));
+  const [runtime, session] = [found.data?.session, sessionById(sessionId)];
+  const name =
+    memberName(session?.projectId, runtime?.projectMemberId) ?? runtime?.agentName ?? "Runtime";
+  return {
+    title: name,
+    trail: [
+      ...projectTrail(session),
+      { text: session ? titleOf(session) : "Session", href: place("sessions", sessionId) },
+    ],
+    status: runtime && healthView(healthOf(runtime)),
+    actions: runtime && controls(runtime),
+    body: loaded(found, ({ session: runtime }) => activity(runtime, name)),
+  };
+}
+
+/** @param {Runtime} runtime */
+function healthOf({ lifecycle, activity, pendingApprovalCount }) {
+  const state = activity.state === "running" ? "working" : activity.state;
+  return lifecycle.termination?.kind ?? (pendingApprovalCount ? "needs approval" : state);
+}
+
+/** @param {Runtime} runtime */
+function controls(runtime) {
+  const details = button({
+    label: "Details",
+    icon: "info",
+    look: "quiet small icon-only",
+    run: () => showDetails(runtime),
+  });
+  if (runtime.lifecycle.termination) return details;
+  const { taken, action } = controlOf(runtime);
+  const run = () => call("post", `${RUNTIME}/interrupt`, about(runtime));
+  const unless = taken || (runtime.activity.state !== "running" && "No turn is running");
+  return [
+    button({ ...action, look: "small" }),
+    runtime.capabilities.interrupt &&
+      button({
+        label: "Interrupt",
+        icon: "pause",
+        look: "small",
+        needs: "runtime.control",
+        unless,
+        run,
+      }),
+    button({ ...stopping(runtime), look: "small", unless: taken }),
+    details,
+  ];
+}
+
+/** @param {Runtime} runtime */
+function showDetails(runtime) {
+  const code = (/** @type {string | null | undefined} */ text) => text && h("code", null, text);
+  const body = () =>
+    h(
+      "div.dialog-body",
+      null,
+      facts([
+        ["Agent", runtime.agentName],
+        ["Provider", runtime.provider],
+        ["Folder", code(runtime.workingPath)],
+        ["Roots", label(runtime.sandbox)],
+        ["Approvals", label(runtime.approvals)],
+        ["Started", time(runtime.startedAt)],
+        ["Conversation", code(runtime.providerSessionRef)],
+        ["Runtime", code(runtime.id)],
+      ]),
+    );
+  openDialog({ title: "Details", body });
+}
+
+/** @param {Runtime} runtime @param {string} name */
+function activity(runtime, name) {
+  const scroller = keep(`scroller ${runtime.id}`, () => new Scroller());
+  // Only a program on a terminal has a size.
+  const onTerminal = runtime.controls.includes("resize");
+  return h(
+    "div.activity",
+    null,
+    onTerminal && !runtime.lifecycle.termination
+      ? terminalView(runtime, scroller)
+      : timelineView(runtime, name, scroller),
+    h(
+      "div.dock",
+      null,
+      mismatchNotice(runtime.sessionId, runtime.id),
+      waitingHere(
+        (item) => item.kind === "approval" && item.meshSessionId === runtime.id,
+        controlOf(runtime).taken,
+      ),
+      runtime.lifecycle.termination ? ending(runtime, name) : prompt(runtime, name, scroller),
+    ),
+  );
+}
+
+/** @param {Runtime} runtime @param {string} name @param {Scroller} scroller */
+function timelineView(runtime, name, scroller) {
+  const observation = keep(`observation ${runtime.id}`, () => new Observation(runtime));
+  observation.follow(runtime, scroller.following);
+  const { timeline, ready, refusal } = observation;
+  if (refusal) return empty("eye", "You can't watch this runtime", refusal.message);
+  if (!ready) return skeleton();
+  if (!timeline.size && !timeline.earlier)
+    return empty(
+      "spark",
+      "No turns yet",
+      `What ${name} thinks, runs and says shows here as it happens.`,
+    );
+  const earlier = !!timeline.earlier && (() => observation.loadEarlier());
+  return scroller.view("Timeline", earlier, eventsView(runtime, name, timeline.events));
+}
+
+/** @param {Runtime} runtime @param {string} name */
+function ending(runtime, name) {
+  const { kind, error } = runtime.lifecycle.termination ?? {};
+  const text = error?.message ?? `This runtime has ${kind}.`;
+  return notice(
+    kind === "failed" ? "warn" : "",
+    text,
+    waysOn(runtime, name).map((action) => button({ ...action, look: "small" })),
+  );
+}
+
+/** @param {Runtime} runtime @param {string} name @returns {import("../../ui/controls.js").Action[]} */
+function waysOn(runtime, name) {
+  const { id, sessionId, projectMemberId, capabilities } = runtime;
+  if (!projectMemberId) {
+    const run = () => call("post", `${RUNTIME}/resume`, about(runtime));
+    return capabilities.runtimeRestoration
+      ? [{ label: "Resume", icon: "play", needs: "runtime.launch", run }]
+      : [];
+  }
+  const current = launches(sessionId).data?.launches.some(
+    (one) => one.current && one.runtime.id === id,
+  );
+  const member = { id: projectMemberId, name, runtime };
+  return current ? [startingFresh(sessionId, member), resuming(sessionId, member)] : [];
+}
+
+/** @param {Runtime} runtime @param {string} name @param {Scroller} scroller */
+function prompt(runtime, name, scroller) {
+  const running = runtime.activity.state === "running";
+  const [queueing, setQueueing] = local(`queue ${runtime.id}`, false);
+  const steerable = running && runtime.capabilities.steer;
+  const steering = steerable && !queueing;
+  const checkbox = h("input", {
+    type: "checkbox",
+    checked: queueing,
+    onchange: () => setQueueing(!queueing),
+  });
+  return composer({
+    id: runtime.id,
+    label: "Prompt",
+    placeholder: steering ? `Steer ${name} in this turn` : `Prompt ${name} directly`,
+    verb: steering ? "Steer" : running ? "Queue" : "Send",
+    needs: "runtime.control",
+    unless: controlOf(runtime).taken || closedBecause(sessionById(runtime.sessionId)),
+    tools: [
+      steerable && h("label.row.muted", null, checkbox, "Wait for the turn to end"),
+      runtime.activity.queuedTurnCount > 0 &&
+        h("span.muted", null, `${runtime.activity.queuedTurnCount} queued`),
+    ],
+    async send(input, key) {
+      await call(
+        "post",
+        steering ? `${RUNTIME}/steer` : `${RUNTIME}/input`,
+        about(runtime),
+        { input },
+        key,
+      );
+      scroller.toEnd();
+    },
+  });
+}

@@ -1,0 +1,95 @@
+// Resume carries a member's conversation on. Fresh replaces it, and briefs the new one from the plan.
+
+import { call } from "../../host/http.js";
+import { read } from "../../host/queries.js";
+import { launches } from "../../host/records.js";
+import { button, toast } from "../../ui/controls.js";
+import { field, openForm } from "../../ui/dialogs.js";
+import { h } from "../../ui/dom.js";
+import { notice } from "../../ui/parts.js";
+import { go, runtimePlace, segments } from "../../ui/places.js";
+import { local } from "../../ui/state.js";
+
+/** @typedef {import("../../ui/controls.js").Action} Action */
+/** @typedef {Pick<Wire["MemberStatus"], "id" | "name" | "runtime">} Member */
+
+const WORK = {
+  continue: "Continue its assignments",
+  select: "Work on selected tasks only",
+  abandon: "Abandon its assignments",
+};
+
+/** @param {string} session_id @param {Member} member @param {Wire["LaunchRequest"]} request */
+async function launch(session_id, { id }, request) {
+  const { message, meshSessionId } = await call(
+    "post",
+    "/v1/sessions/{session_id}/members/{member_id}/launch",
+    { session_id, member_id: id },
+    request,
+  );
+  toast(message);
+  if (segments()[2] === "runtimes") go(runtimePlace(session_id, meshSessionId));
+}
+
+/** @param {string} sessionId @param {Member} member @returns {Action} */
+export const resuming = (sessionId, member) => ({
+  label: member.runtime ? "Resume" : "Launch",
+  icon: "play",
+  needs: "runtime.launch",
+  run: () => launch(sessionId, member, {}),
+});
+
+/** @param {string} session_id @param {Member} member @returns {Action} */
+export function startingFresh(session_id, member) {
+  const fields = () => {
+    const [work, setWork] = local("fresh work", "continue");
+    const open = read("/v1/sessions/{session_id}/plan", { session_id }).data?.plan.todos.filter(
+      ({ status }) => status !== "completed",
+    );
+    const onchange = (/** @type {{target: HTMLSelectElement}} */ event) =>
+      setWork(event.target.value);
+    return [
+      h(
+        "p.muted",
+        null,
+        "It gets a new conversation with the current configuration, and a brief from the plan. The old conversation stays readable.",
+      ),
+      field("Unfinished work", "work", { options: Object.entries(WORK), onchange }),
+      work === "select" &&
+        open?.map(({ id, text }) =>
+          h(
+            "label.row",
+            { key: id },
+            h("input", { type: "checkbox", name: "task", value: id }),
+            h("span.grow", null, text),
+          ),
+        ),
+    ];
+  };
+  const run = () =>
+    openForm({
+      title: `Start ${member.name} fresh`,
+      confirm: "Start fresh",
+      fields,
+      submit: ({ work }, data) =>
+        launch(session_id, member, {
+          fresh: true,
+          work: /** @type {keyof typeof WORK} */ (work),
+          tasks: data.getAll("task").map(String),
+        }),
+    });
+  return { label: "Fresh…", icon: "spark", needs: "runtime.launch", run };
+}
+
+/** Says that a runtime's configuration has changed since its launch. @param {string} sessionId @param {string} [runtimeId] */
+export function mismatchNotice(sessionId, runtimeId) {
+  const found = launches(sessionId).data?.launches.find(({ runtime }) => runtime.id === runtimeId);
+  if (!found?.mismatch) return null;
+  const { name, runtime, current, mismatch } = found;
+  const id = current && runtime.projectMemberId;
+  return notice(
+    "accent",
+    mismatch.message,
+    id && button({ ...startingFresh(sessionId, { id, name, runtime }), look: "small" }),
+  );
+}

@@ -1,0 +1,188 @@
+import { call } from "../../host/http.js";
+import { status } from "../../host/records.js";
+import { Transcript } from "../../host/transcript.js";
+import { composer } from "../../ui/composer.js";
+import { button } from "../../ui/controls.js";
+import { h } from "../../ui/dom.js";
+import { formatted } from "../../ui/formatted.js";
+import { icon } from "../../ui/icons.js";
+import { avatar, empty, notice, skeleton } from "../../ui/parts.js";
+import { runtimePlace } from "../../ui/places.js";
+import { Scroller } from "../../ui/scroller.js";
+import { keep, local } from "../../ui/state.js";
+import { time } from "../../ui/words.js";
+import { waitingHere } from "../inbox.js";
+import { attachmentChip, uploads } from "./attachments.js";
+import { addMember } from "./membership.js";
+import { closedBecause } from "./page.js";
+
+/** @typedef {Wire["MessageItem"]} Message */
+
+/** @param {Wire["Session"]} session */
+export function messagesView(session) {
+  const { id } = session;
+  const [transcript, scroller] = keep(
+    `messages ${id}`,
+    () => /** @type {const} */ ([new Transcript(id), new Scroller()]),
+  );
+  const [quoted, quote] = local(`reply ${id}`, /** @type {Message | undefined} */ (undefined));
+  const members = status(id).data?.members;
+  const names = members?.map((member) => member.name) ?? [];
+  transcript.follow(scroller.following);
+
+  /** @param {Message} message */
+  const reply = (message) => {
+    quote(message);
+    document.querySelector("textarea")?.focus();
+  };
+  const rows = transcript.items.map((item, index, all) => {
+    if (item.kind === "system") return h("div.aside", { key: item.id }, notice("", item.text));
+    const answered =
+      item.replyToMessageId === all[index - 1]?.id
+        ? undefined
+        : all.find((one) => one.id === item.replyToMessageId);
+    return messageRow(id, item, names, answered?.kind === "message" && quotation(answered), () =>
+      reply(item),
+    );
+  });
+  const working = members?.flatMap(({ name, health, runtime }) =>
+    runtime && ["working", "starting"].includes(health)
+      ? h(
+          "a.working",
+          { key: runtime.id, href: runtimePlace(id, runtime.id) },
+          h("span.dot.good.busy"),
+          `${name} is ${health}`,
+          h("span", null, "Watch"),
+        )
+      : [],
+  );
+  const cancel = button({
+    label: "Cancel the reply",
+    icon: "close",
+    look: "quiet small icon-only",
+    run: () => quote(undefined),
+  });
+  const box = composer({
+    id,
+    names,
+    label: "Message",
+    placeholder:
+      names.length > 1
+        ? "Write to everyone, or @mention a member"
+        : `Write to ${names[0] ?? "this session"}`,
+    needs: "session.post",
+    unless: closedBecause(session),
+    takesFiles: true,
+    above: quoted && h("div.row.replying", null, quotation(quoted), cancel),
+    async send(text, key, files) {
+      const message = { text, replyToMessageId: quoted?.id, attachments: await uploads(files) };
+      await call("post", "/v1/sessions/{session_id}/messages", { session_id: id }, message, key);
+      quote(undefined);
+      scroller.toEnd();
+    },
+  });
+  const list = () =>
+    scroller.view("Messages", !!transcript.earlier && (() => transcript.loadEarlier()), [
+      h("div", { role: "log" }, rows),
+      working,
+    ]);
+  return h(
+    "div.activity",
+    null,
+    !transcript.ready || !members ? skeleton() : rows.length ? list() : beginning(session, names),
+    h(
+      "div.dock",
+      null,
+      waitingHere((item) => item.sessionId === id),
+      box,
+    ),
+  );
+}
+
+/** @param {Wire["Session"]} session @param {string[]} names */
+function beginning(session, names) {
+  if (!session.projectId)
+    return empty(
+      "message",
+      "No messages",
+      "This session is outside any project. Open one of its runtimes to see the work.",
+    );
+  if (names.length)
+    return empty(
+      "message",
+      "Say what you want done",
+      "A message starts every member, unless you @mention some.",
+    );
+  const add = button({ ...addMember(session), label: "Add an agent", look: "primary" });
+  return empty(
+    "agent",
+    "Nobody is here yet",
+    "Add an agent, then tell it what you want done.",
+    add,
+  );
+}
+
+/** @param {Message} message */
+const authorOf = ({ agentDisplayName, agentName, producer }) =>
+  agentDisplayName ??
+  agentName ??
+  (producer.kind === "user" ? "You" : producer.kind === "channel" ? "Channel" : "meshkit");
+
+/** @param {Message} message */
+const textOf = (message) => message.parts.map((part) => part.text).join("\n\n");
+
+/** @param {Message} message */
+const quotation = (message) =>
+  h(
+    "p.quotation",
+    null,
+    icon("reply"),
+    h("strong", null, authorOf(message)),
+    h("span.clip", null, textOf(message).slice(0, 200)),
+  );
+
+/** @param {string} sessionId @param {Message} message @param {string[]} names @param {View} answered @param {() => void} reply */
+function messageRow(sessionId, message, names, answered, reply) {
+  const [author, { id, meshSessionId, attachments }] = [authorOf(message), message];
+  return h(
+    "article.message",
+    { key: id },
+    message.role === "user" ? h("span.avatar.person", null, icon("agent")) : avatar(author),
+    h(
+      "div.grow",
+      null,
+      h(
+        "header",
+        null,
+        h(
+          "strong.clip",
+          null,
+          meshSessionId
+            ? h(
+                "a",
+                { href: runtimePlace(sessionId, meshSessionId), title: "See its work" },
+                author,
+              )
+            : author,
+        ),
+        time(message.createdAt),
+        message.replyable &&
+          button({
+            label: "Reply",
+            icon: "reply",
+            look: "quiet small icon-only on-hover",
+            needs: "session.post",
+            run: reply,
+          }),
+      ),
+      answered,
+      formatted(id, "markdown", textOf(message), names),
+      !!attachments?.length &&
+        h(
+          "div.row",
+          null,
+          attachments.map((file) => attachmentChip(sessionId, file)),
+        ),
+    ),
+  );
+}

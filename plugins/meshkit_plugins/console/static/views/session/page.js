@@ -1,0 +1,52 @@
+import { session as readSession } from "../../host/records.js";
+import { menu } from "../../ui/controls.js";
+import { h } from "../../ui/dom.js";
+import { badge, loaded } from "../../ui/parts.js";
+import { place } from "../../ui/places.js";
+import { titleOf } from "../../ui/words.js";
+import { sessionActions } from "../organizing.js";
+import { projectTrail, sheet } from "../shell.js";
+import { auditView } from "./audit.js";
+import { membersView } from "./members.js";
+import { messagesView } from "./messages.js";
+import { planView } from "./plan.js";
+
+/** @type {{text: string, tab?: string, view: (session: Wire["Session"]) => View}[]} */
+const TABS = [
+  {
+    text: "Messages",
+    view: (session) => [
+      messagesView(session),
+      h("aside.side", { "aria-label": "Members" }, membersView(session)),
+    ],
+  },
+  { text: "Members", tab: "members", view: (session) => sheet(membersView(session)) },
+  { text: "Plan", tab: "plan", view: planView },
+  { text: "Audit", tab: "audit", view: auditView },
+];
+
+/** @param {string} id @param {string} [tab] @returns {import("../shell.js").Page} */
+export function sessionPage(id, tab) {
+  const found = readSession(id);
+  const session = found.data?.session;
+  const { view } = TABS.find((one) => one.tab === tab) ?? TABS[0];
+  return {
+    title: session ? titleOf(session) : "Session",
+    trail: projectTrail(session),
+    status: session?.archived && badge("Archived"),
+    actions: session && menu("session", "Session actions", sessionActions(session)),
+    tabs:
+      found.error && !session
+        ? undefined
+        : TABS.map((one) => ({ text: one.text, href: place("sessions", id, one.tab) })),
+    body: loaded(found, ({ session }) => view(session)),
+  };
+}
+
+/** Why a person can't write to it from here, if they can't. @param {Wire["Session"] | undefined} session */
+export function closedBecause(session) {
+  const transport = session?.origin?.transport ?? "http";
+  if (transport !== "http")
+    return `This session takes messages only from its ${transport === "acp" ? "editor" : "channel"}`;
+  return !!session?.archived && "This session is archived. Reopen it to write";
+}

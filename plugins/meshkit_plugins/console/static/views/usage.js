@@ -1,0 +1,107 @@
+import { read } from "../host/queries.js";
+import { projectById, sessionById } from "../host/records.js";
+import { h } from "../ui/dom.js";
+import { empty, loaded, section } from "../ui/parts.js";
+import { place } from "../ui/places.js";
+import { brief, dollars, titleOf } from "../ui/words.js";
+import { sheet } from "./shell.js";
+
+/** @typedef {Wire["RuntimeUsage"][]} Spenders */
+
+/** @returns {import("./shell.js").Page} */
+export function usagePage() {
+  const body = loaded(read("/v1/mesh/usage", {}), ({ sessionUsage: all }) => {
+    if (!all.length)
+      return empty("usage", "Nothing spent yet", "Tokens are counted here as each turn ends.");
+    const { total, input, output, cost } = sum(all);
+    return sheet(
+      h(
+        "dl.figures",
+        null,
+        figure("Tokens", brief(total)),
+        figure("Input", brief(input)),
+        figure("Output", brief(output)),
+        figure("Reported cost", cost ? dollars(cost) : "None"),
+      ),
+      chart(
+        "By agent",
+        Map.groupBy(all, (one) => one.agentName),
+        (name) => name,
+      ),
+      chart(
+        "By session",
+        Map.groupBy(all, (one) => one.sessionId),
+        sessionLink,
+      ),
+      chart(
+        "By provider",
+        Map.groupBy(all, (one) => one.provider),
+        (name) => name,
+      ),
+    );
+  });
+  return { title: "Usage", body };
+}
+
+/** @param {string} id */
+export function sessionLink(id) {
+  const session = sessionById(id);
+  const names = [projectById(session?.projectId), session].flatMap((one) =>
+    one ? titleOf(one) : [],
+  );
+  return h("a.clip", { href: place("sessions", id) }, names.join(" / ") || id);
+}
+
+/** @param {string} name @param {string} value */
+const figure = (name, value) => h("div.card", null, h("dt", null, name), h("dd", null, value));
+
+/** @param {Spenders} spenders */
+function sum(spenders) {
+  const of = (/** @type {keyof Wire["Usage"]} */ name) =>
+    spenders.reduce((all, { usage }) => all + (usage[name] ?? 0), 0);
+  return {
+    total: of("total"),
+    input: of("input"),
+    cached: of("cacheRead"),
+    output: of("output"),
+    cost: of("costUsd"),
+  };
+}
+
+/** @param {string} title @param {Map<string, Spenders>} groups @param {(key: string) => View} name */
+function chart(title, groups, name) {
+  const rows = [...groups]
+    .map(([key, some]) => ({ key, ...sum(some) }))
+    .sort((a, b) => b.total - a.total);
+  const part = (/** @type {string} */ kind, /** @type {number} */ tokens) =>
+    tokens > 0 && h(`i.${kind}`, { "--share": tokens / (rows[0].total || 1) });
+  const bar = (
+    /** @type {(typeof rows)[number]} */ { key, total, input, cached, output, cost },
+  ) => {
+    const told = `${brief(input - cached)} input, ${brief(cached)} cached, ${brief(output)} output`;
+    return h(
+      "li",
+      { key },
+      h("span.clip", null, name(key)),
+      h(
+        "span.bar",
+        { role: "img", "aria-label": told, title: told },
+        part("input", input - cached),
+        part("cached", cached),
+        part("output", output),
+      ),
+      h(
+        "span.amount",
+        null,
+        brief(total),
+        cost > 0 && h("span.muted", null, ` · ${dollars(cost)}`),
+      ),
+    );
+  };
+  const legend = ["input", "cached", "output"].map((kind) => h("span", null, h(`i.${kind}`), kind));
+  return section(
+    title,
+    h("div.legend", { "aria-hidden": true }, legend),
+    h("ul.card.chart", null, rows.map(bar)),
+  );
+}
