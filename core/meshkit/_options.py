@@ -59,6 +59,7 @@ class MemberOptions(Options, total=False):
     hidden: Sequence[StrPath] | None
     visible: Sequence[StrPath] | None
     private_conversations: StrPath | None
+    preapproved: Mapping[str, Sequence[str]] | None
 
 
 def monad_home() -> Path:

@@ -16,6 +16,7 @@ from meshkit_host._agents.routes import routes as agents
 from meshkit_host._approvals.routes import routes as approvals
 from meshkit_host._attachments.routes import routes as attachments
 from meshkit_host._audit.routes import routes as audit
+from meshkit_host._definitions.routes import routes as definitions
 from meshkit_host._deliveries.routes import routes as deliveries
 from meshkit_host._grants.routes import routes as access
 from meshkit_host._host import Host, open_host
@@ -23,6 +24,7 @@ from meshkit_host._http.errors import HANDLERS
 from meshkit_host._http.gate import Gate
 from meshkit_host._http.openapi import describe
 from meshkit_host._inputs.routes import routes as inputs
+from meshkit_host._launches.routes import routes as launches
 from meshkit_host._logins.routes import routes as logins
 from meshkit_host._members.routes import routes as members
 from meshkit_host._messages.routes import channel_routes as channels
@@ -30,6 +32,7 @@ from meshkit_host._messages.routes import routes as messages
 from meshkit_host._observation.routes import routes as observation
 from meshkit_host._operations.metrics import Metrics
 from meshkit_host._operations.routes import routes as operations
+from meshkit_host._overview.routes import routes as overview
 from meshkit_host._plan.routes import routes as plan
 from meshkit_host._plugins.loading import Plugins
 from meshkit_host._projects.routes import routes as projects
@@ -43,10 +46,12 @@ from meshkit_host._usage.routes import routes as usage
 
 ROUTERS = (
     agents,
+    definitions,
     logins,
     projects,
     sessions,
     members,
+    launches,
     access,
     messages,
     channels,
@@ -60,6 +65,7 @@ ROUTERS = (
     approvals,
     observation,
     usage,
+    overview,
     audit,
     operations,
 )

@@ -82,6 +82,12 @@ def test_a_runtime_that_ends_before_its_turn_is_launched_only_once(team, monkeyp
     assert (len(launches), "ended before it took the message" in notice) == (1, True)
 
 
+def test_a_fault_of_the_hosts_own_in_a_launch_is_shown_too(team, monkeypatch):
+    monkeypatch.setattr("meshkit_host._runtimes.supervisor.prepare", lambda *_: 1 / 0)
+    [notice] = team.say("hello")
+    assert notice.endswith("could not start: the host failed; look in its log")
+
+
 def test_a_refused_prompt_is_shown(team):
     assert team.say('["refuse"]') == ["The turn of ada failed: the prompt was refused"]
 

@@ -15,6 +15,7 @@ from tests.support import wait_until
 
 KILLS = int(os.environ.get("MESHKIT_TEST_KILLS", "4"))
 SEED = int(os.environ.get("MESHKIT_TEST_SEED", "5"))
+STAGES = ("mesh.turn_ended", "mesh.starting", "mesh.turn_started", "mesh.started")
 
 
 def note(number):
@@ -39,12 +40,11 @@ def test_every_acknowledged_message_is_kept_and_no_delivery_runs_twice(home):
             team = team.on(api)
             texts = [note(kill * 100 + n) for n in range(8)]
             poster = threading.Thread(target=post_until_killed, args=(team, texts, acknowledged))
-            # The kill follows a random number of events, so it falls among them at any load.
+            # Each kill follows another stage of a launch, so they are spread over all at any load.
             with api.events(f"{team.path}/mesh-state/stream") as state:
                 poster.start()
-                for _ in range(chance.randint(1, 8)):
-                    next(state)
-                time.sleep(chance.uniform(0, 0.03))
+                state.through(STAGES[kill % len(STAGES)])
+                time.sleep(chance.uniform(0, 0.1))
                 api.process.kill()
             poster.join()
 

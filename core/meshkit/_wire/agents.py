@@ -14,6 +14,10 @@ MASK = "********"
 AgentName = Annotated[
     str, Field(pattern=r"^\.*[^./\\:\x00-\x1f\x7f][^/\\:\x00-\x1f\x7f]*$", max_length=128)
 ]
+DEFINITION_NAME = r"^[a-z0-9][a-z0-9_-]{0,63}$"
+DefinitionNames = Annotated[
+    list[Annotated[str, Field(pattern=DEFINITION_NAME)]], Field(max_length=32)
+]
 AuthState = Literal["authenticated", "unauthenticated", "unknown"]
 _Program = Annotated[str, Field(pattern=r"^[^\s\x00;&|<>$`'\"\\(){}*?!]+$", max_length=4096)]
 _Argument = Annotated[str, Field(pattern=NO_NUL)]
@@ -56,6 +60,8 @@ class Profile(Model):
     """If false, `approvals: all` counts as `ask`."""
     ceiling: Maybe[PermissionNames] = None
     """The most that it may do as a member, whatever its role."""
+    shared_instructions: Maybe[DefinitionNames] = None
+    skills: Maybe[DefinitionNames] = None
     approval_ownership: Literal["provider-owned"] = "provider-owned"
     adapter_settings: Maybe[AdapterSettings] = None
     model_options: Maybe[list[Label]] = None

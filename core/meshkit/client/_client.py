@@ -21,8 +21,10 @@ from meshkit.client._agents import Agents
 from meshkit.client._approving import Approver
 from meshkit.client._attachments import Attachments
 from meshkit.client._audit import Audit
+from meshkit.client._definitions import Definitions, PersonalNotes
 from meshkit.client._deliveries import Deliveries
 from meshkit.client._http import PATIENCE, TIMEOUT, Http
+from meshkit.client._launches import Launches
 from meshkit.client._members import Members
 from meshkit.client._plan import Plans
 from meshkit.client._plugins import Plugins
@@ -54,8 +56,11 @@ class _Subjects(Generic[Mode]):
         self.agents: Agents[Mode] = Agents(http, loop)
         self.attachments: Attachments[Mode] = Attachments(http, loop)
         self.audit: Audit[Mode] = Audit(http, loop)
+        self.definitions: Definitions[Mode] = Definitions(http, loop)
         self.deliveries: Deliveries[Mode] = Deliveries(http, loop)
+        self.launches: Launches[Mode] = Launches(http, loop)
         self.members: Members[Mode] = Members(http, loop)
+        self.personal_notes: PersonalNotes[Mode] = PersonalNotes(http, loop)
         self.plan: Plans[Mode] = Plans(http, loop)
         self.plugins: Plugins[Mode] = Plugins(http, loop)
         self.projects: Projects[Mode] = Projects(http, loop)

@@ -89,6 +89,8 @@ class Http:
         self.address = locate()
         self._patience = patience
         self._timeout = timeout
+        self.control_tokens: dict[str, str] = {}
+        """By runtime, for those that this client controls or did."""
         self._reached = False
         self._tasks: set[anyio.CancelScope] = set()
         self._task_ended = Signal()

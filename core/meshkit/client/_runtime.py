@@ -16,6 +16,7 @@ from meshkit._recorder import Approval
 from meshkit._wire import runtimes as wire
 from meshkit._wire.base import Ok
 from meshkit._wire.inputs import Input, InputReply, NewInput
+from meshkit._wire.launches import CONTROL_HEADER
 from meshkit.client._http import Http, build, segment
 from meshkit.client._listener import IsOver, Listener
 
@@ -27,10 +28,16 @@ def _ended_with_its_host(runtime: wire.MeshSession) -> bool:
     return termination is not None and termination.with_its_host
 
 
+def control_header(http: Http, runtime: str | None) -> dict[str, str]:
+    token = http.control_tokens.get(runtime or "")
+    return {CONTROL_HEADER: token} if token else {}
+
+
 class RuntimeRoutes:
     def __init__(self, http: Http, session: str, runtime: str) -> None:
         self.http = http
         self.session = session
+        self._runtime = runtime
         self._was_alive = False
         self.path = f"/mesh/sessions/{segment(runtime)}"
         self.target = {"transcriptTargetId": session}
@@ -55,7 +62,14 @@ class RuntimeRoutes:
     ) -> T:
         path, query = self.path + route, self.target
         return await self.http.request(
-            "POST", path, reply, query=query, body=body, keyed=keyed, repeatable=repeatable
+            "POST",
+            path,
+            reply,
+            query=query,
+            body=body,
+            headers=control_header(self.http, self._runtime),
+            keyed=keyed,
+            repeatable=repeatable,
         )
 
     async def record(self) -> wire.MeshSession:

@@ -6,6 +6,7 @@ from meshkit_host._access.permissions import known
 from meshkit_host._agents.secrets import unmasked
 from meshkit_host._agents.tables import agents
 from meshkit_host._audit.log import HOST_SCOPE, record
+from meshkit_host._definitions.revisions import make_current, note_agent
 from meshkit_host._errors import Conflict, Invalid, NotFound
 from meshkit_host._store.database import Transaction
 
@@ -38,11 +39,16 @@ def put_agent(tx: Transaction, name: str, agent: Profile) -> None:
     if name == "presets":
         raise Invalid("the name 'presets' is that of a route; choose another")
     known(agent.ceiling or ())
+    note_agent(tx, agent)
     stored = _find(tx, name)
     values = {"profile": unmasked(agent, stored).model_dump(mode="json"), "updated_at": now()}
     statement = agents.update().filter_by(name=name) if stored else agents.insert()
     tx.execute(statement.values(name=name, **values))
-    changed = [field for field, value in unmasked(agent, stored) if stored and value != getattr(stored, field)]
+    changed = [
+        field
+        for field, value in unmasked(agent, stored)
+        if stored and value != getattr(stored, field)
+    ]
     facts = {"provider": agent.provider, "enabled": agent.enabled, "changed": changed}
     record(tx, HOST_SCOPE, "agent.change" if stored else "agent.add", name, details=facts)
 
@@ -55,6 +61,7 @@ def delete_agent(tx: Transaction, name: str) -> None:
     """Its members may no longer work. Its other runtimes go on as they were launched."""
     get_agent(tx, name)
     tx.execute(agents.delete().filter_by(name=name))
+    make_current(tx, "agent", name, None)
     record(tx, HOST_SCOPE, "agent.remove", name)
 
 

@@ -17,7 +17,7 @@ from meshkit_host._deliveries import turns
 from meshkit_host._deliveries.records import DUE, STARTS_TURN, queued_for
 from meshkit_host._deliveries.tables import deliveries
 from meshkit_host._errors import StoreError, Unavailable, as_failure
-from meshkit_host._members.bindings import get_bound, get_working
+from meshkit_host._members.bindings import BeingReplaced, get_bound, get_working, require_unreplaced
 from meshkit_host._members.launch import plan_for_member
 from meshkit_host._members.tables import bindings
 from meshkit_host._operations.logs import log
@@ -64,22 +64,25 @@ class Dispatcher:
                     self._launching.add((session_id, member_id))
                     detach(functools.partial(self._launch_for_turn, session_id, member_id))
 
-    async def launch(self, session_id: str, member_id: str) -> None:
-        """Resume the member's conversation in this session, or begin its first."""
+    async def launch(self, session_id: str, member_id: str) -> bool:
+        """Resume the member's conversation in this session, or begin its first.
+
+        Returns False if it was running already.
+        """
         with self._database.read() as tx:
             bound = get_working(tx, session_id, member_id)
+            require_unreplaced(bound, bound.runtime_id)
             runtime = get_runtime(tx, session_id, bound.runtime_id) if bound.runtime_id else None
             plan = plan_for_member(tx, self._home, session_id, member_id)
         if runtime and not _never_began(runtime, plan.agent.provider):
             try:
-                await self._runtimes.resume(runtime)
+                return await self._runtimes.resume(runtime)
             except ConversationNotFound:
                 # A provider that died early in its first turn may have stored nothing.
                 if runtime.established:
                     raise
-            else:
-                return
         await self._runtimes.start(session_id, plan, "managed-project-agent")
+        return True
 
     async def stop_barred(self) -> None:
         """Stop all runtimes that may no longer work where they run."""
@@ -95,11 +98,11 @@ class Dispatcher:
 
     async def _launch_for_turn(self, session_id: str, member_id: str) -> None:
         try:
-            with suppress(StoreError, Unavailable):
+            with suppress(StoreError, Unavailable, BeingReplaced):
                 await self._launch_or_report(session_id, member_id)
                 self._database.notifier.notify([DUE])
         except Exception:
-            log.exception("launching a member failed")
+            log.exception("reporting a member's failed launch failed")
         finally:
             self._launching.discard((session_id, member_id))
 
@@ -115,14 +118,17 @@ class Dispatcher:
                 raise ProviderError("its runtime ended before it took the message")
             await self.launch(session_id, member_id)
             self._launched_for[attempt] = True
-        except MeshkitError as exc:
-            if isinstance(exc, StoreError):
-                raise
+        except (StoreError, BeingReplaced):
+            raise
+        except Exception as exc:
+            if not isinstance(error := exc, MeshkitError):
+                log.exception("launching a member failed")
+                error = MeshkitError("the host failed; look in its log")
             self._runtimes.require_fit()
             with self._database.write() as tx:
                 # Somebody else's launch may have got there first, and that is as good.
                 if not self._runtimes.find(get_bound(tx, session_id, member_id).runtime_id):
-                    turns.not_launched(tx, session_id, member_id, as_failure(exc).message)
+                    turns.not_launched(tx, session_id, member_id, as_failure(error).message)
 
 
 def _never_began(runtime: Row, provider: str) -> bool:

@@ -24,7 +24,6 @@ from meshkit_host._inputs.tables import inputs
 from meshkit_host._members.bindings import change_binding, get_bound, list_bound
 from meshkit_host._messages.ingress import tell
 from meshkit_host._messages.pages import get_message
-from meshkit_host._runtimes.plans import plan_of
 from meshkit_host._runtimes.tables import runtimes
 from meshkit_host._sessions.rules import PRESENT
 from meshkit_host._sessions.tables import sessions
@@ -63,15 +62,14 @@ def claim(tx: Transaction, runtime_id: str) -> None:
         [entries[seq] for seq in sorted(entries)],
         left_out=left_out,
     )
-    if not (runtime.established or "instructions" in runtime.features):
-        plan = plan_of(runtime).member
-        prompt = f"{plan.instructions}\n\n{prompt}" if plan else prompt
     batch = enqueue(tx, runtime, NewInput(input=prompt)).id
     _advance(tx, move(tx, waiting, "delivered", batch=batch, runtime_id=runtime.id))
 
 
 def take_inbox(tx: Transaction, runtime: Row, *only: sa.ColumnElement[bool]) -> list[Message]:
     """The oldest messages that wait for a member, who now has them and gets no turn for them."""
+    if runtime.extra:
+        return []
     _lock_if_present(tx, runtime.session_id)
     waiting = sa.select(deliveries.c.seq).where(queued_for(runtime.session_id, runtime.member_id))
     waiting = waiting.where(*only).order_by(deliveries.c.seq).limit(MAX_MESSAGES)

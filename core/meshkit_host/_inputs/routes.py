@@ -8,7 +8,7 @@ from meshkit_host._access.permissions import Caller, Permission
 from meshkit_host._http.idempotency import Once
 from meshkit_host._http.routing import ThisHost, needs, router
 from meshkit_host._inputs import records, rules
-from meshkit_host._runtimes.scope import RUNTIME_PATH, ThisRuntime
+from meshkit_host._runtimes.scope import RUNTIME_PATH, ControlledRuntime, ThisRuntime
 
 routes = router(RUNTIME_PATH, "inputs")
 _OBSERVE = [needs(Permission.OBSERVE)]
@@ -18,7 +18,7 @@ _OBSERVE = [needs(Permission.OBSERVE)]
 async def send_input(
     caller: Annotated[Caller, needs(Permission.CONTROL)],
     host: ThisHost,
-    runtime: ThisRuntime,
+    runtime: ControlledRuntime,
     once: Once,
     body: NewInput,
 ) -> InputReply:

@@ -14,6 +14,7 @@ from meshkit._tasks import detach
 from meshkit_host._deliveries import turns
 from meshkit_host._errors import StoreError, as_failure
 from meshkit_host._inputs import records
+from meshkit_host._launches.records import takes_turns, with_opening
 from meshkit_host._runtimes.records import mark_prompted
 from meshkit_host._store.database import Database
 
@@ -67,13 +68,16 @@ class Sender:
 
     async def _send_next(self, process: Runtime) -> bool:
         with self._database.write() as tx:
+            if not takes_turns(tx, self._runtime_id):
+                return False
             turns.claim(tx, self._runtime_id)
             if (prompt := records.take_next(tx, self._runtime_id)) is None:
                 return False
             mark_prompted(tx, self._runtime_id)
+            text = with_opening(tx, self._runtime_id, prompt.input)
         images = [Image(image.media_type, image.data) for image in prompt.images or ()]
         try:
-            await process.send(prompt.input, images)
+            await process.send(text, images)
         except MeshkitError as exc:
             with self._database.write() as tx:
                 turns.failed(tx, self._runtime_id, as_failure(exc).message)

@@ -40,6 +40,8 @@ BOUND = (
         bindings.c.last_delivered_seq,
         bindings.c.last_visible_seq,
         bindings.c.runtime_id,
+        bindings.c.concurrency,
+        bindings.c.replacing_until,
         bindings.c.created_at.label("binding_created_at"),
         bindings.c.updated_at.label("binding_updated_at"),
         runtimes.c.state.label("runtime_state"),
@@ -112,6 +114,10 @@ def make_current(tx: Transaction, runtime: Row, *, new: bool) -> None:
     """Called as a member's process is admitted, so of any launches at once exactly one gets by."""
     get_session(tx, runtime.session_id, lock=True)
     bound = get_working(tx, runtime.session_id, runtime.member_id)
+    if runtime.extra:
+        _require_room(tx, bound, runtime)
+        return
+    require_unreplaced(bound, bound.runtime_id)
     if bound.runtime_id == runtime.id:
         return
     details = {"meshSessionId": bound.runtime_id}
@@ -120,6 +126,37 @@ def make_current(tx: Transaction, runtime: Row, *, new: bool) -> None:
     if bound.runtime_state not in (None, "terminal"):
         raise Conflict("this member is running already; use that runtime", details=details)
     change_binding(tx, runtime.session_id, runtime.member_id, runtime_id=runtime.id)
+
+
+class BeingReplaced(Conflict):
+    """Fresh is replacing the member's current runtime."""
+
+
+def is_being_replaced(bound: Row, runtime_id: str | None) -> bool:
+    return bound.runtime_id == runtime_id and (bound.replacing_until or "") > now()
+
+
+def require_unreplaced(bound: Row, runtime_id: str | None) -> None:
+    if is_being_replaced(bound, runtime_id):
+        raise BeingReplaced(
+            "a fresh conversation is replacing this one, so start nothing new in it",
+            code="BEING_REPLACED",
+        )
+
+
+def _require_room(tx: Transaction, bound: Row, extra: Row) -> None:
+    others = (
+        runtimes.c.session_id == bound.session_id,
+        runtimes.c.member_id == bound.id,
+        runtimes.c.extra != extra.extra,
+        runtimes.c.state != "terminal",
+    )
+    if tx.count(runtimes, *others) >= bound.concurrency - 1:
+        raise Conflict(
+            f"this member's concurrency is {bound.concurrency}, its current runtime included; "
+            "raise it, or stop an additional runtime",
+            code="CONCURRENCY_LIMIT",
+        )
 
 
 def change_binding(tx: Transaction, session_id: str, member_id: str, **values: Any) -> bool:

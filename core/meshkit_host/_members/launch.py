@@ -8,9 +8,12 @@ from pathlib import Path
 
 from meshkit._wire.agents import Profile
 from meshkit._wire.projects import LaunchOverrides
+from meshkit_host._access.deciding import access_of
 from meshkit_host._agents.options import settings_of
 from meshkit_host._agents.rules import get_enabled_agent
+from meshkit_host._definitions.personal import notes_for
 from meshkit_host._deliveries.prompts import briefing
+from meshkit_host._launches.inputs import Inputs, gather
 from meshkit_host._members.bindings import get_working
 from meshkit_host._projects.scopes import scopes_of
 from meshkit_host._runtimes.plans import LaunchPlan, MemberPlan, plan_of, plan_to_resume
@@ -18,24 +21,45 @@ from meshkit_host._sessions.rules import get_session
 from meshkit_host._store.database import Row, Transaction
 
 
-def plan_for_member(tx: Transaction, home: Path, session_id: str, member_id: str) -> LaunchPlan:
+def plan_for_member(
+    tx: Transaction,
+    home: Path,
+    session_id: str,
+    member_id: str,
+    *,
+    fresh: bool = False,
+    extra: str | None = None,
+) -> LaunchPlan:
     """For a new conversation. It is asked more than once a launch, and must answer the same."""
     bound = get_working(tx, session_id, member_id)
-    scopes = scopes_of(home, bound.project_id, session_id, member_id)
+    scopes = scopes_of(home, bound.project_id, session_id, member_id, extra)
     agent = _overridden(get_enabled_agent(tx, bound.agent_name), bound)
-    instructions = [settings_of(agent).instructions, briefing(bound, scopes), bound.custom_prompt]
+    instructions = [briefing(bound, scopes), bound.custom_prompt]
     cwd = bound.working_directory_override or get_session(tx, session_id).cwd or scopes.session
     member = MemberPlan(
         project_id=bound.project_id,
         session_id=session_id,
         id=member_id,
         instructions="\n\n".join(filter(None, instructions)),
+        fresh=fresh,
+        extra=extra,
     )
-    return LaunchPlan(agent=agent, working_path=str(cwd), member=member)
+    inputs = inputs_for_member(tx, bound)
+    return LaunchPlan(agent=agent, working_path=str(cwd), member=member, inputs=inputs)
+
+
+def inputs_for_member(tx: Transaction, bound: Row) -> Inputs:
+    agent = _overridden(get_enabled_agent(tx, bound.agent_name), bound)
+    role = [bound.role, access_of(tx, bound).permissions, bound.display_name, bound.custom_prompt]
+    return gather(tx, agent, role=role, personal=notes_for(tx, bound))
 
 
 def plan_to_resume_member(tx: Transaction, home: Path, runtime: Row) -> LaunchPlan:
-    current = plan_for_member(tx, home, runtime.session_id, runtime.member_id)
+    member = plan_of(runtime).member
+    assert member is not None
+    current = plan_for_member(
+        tx, home, member.session_id, member.id, fresh=member.fresh, extra=member.extra
+    )
     resumed = plan_to_resume(runtime, current.agent)
     if resumed.resume is None:
         return current

@@ -2,6 +2,7 @@ from sqlalchemy import (
     BigInteger,
     Column,
     ForeignKey,
+    Integer,
     PrimaryKeyConstraint,
     String,
     Table,
@@ -53,6 +54,10 @@ bindings = Table(
     Column("last_visible_seq", BigInteger, nullable=False, default=0),
     # Its current runtime, running or not. Deliveries go to this one, and Resume carries it on.
     Column("runtime_id", String, unique=True),
+    # How many runtimes it may have. One place is always kept for the current one.
+    Column("concurrency", Integer, nullable=False, server_default="1"),
+    # Until when Fresh holds it. A host that dies meanwhile must not hold it for ever.
+    Column("replacing_until", String),
     Column("created_at", String, nullable=False),
     Column("updated_at", String, nullable=False),
     PrimaryKeyConstraint("session_id", "member_id"),

@@ -24,7 +24,7 @@ async def get_health(host: ThisHost, request: Request) -> Health:
     return Health(version=request.app.version)
 
 
-@routes.get("/v1/changes", dependencies=_READ, **streams(Changed))
+@routes.get("/v1/changes", dependencies=[needs(Permission.LIST_SESSIONS)], **streams(Changed))
 async def stream_changes(host: ThisHost) -> EventStream:
     """One event at once, and one after any changes, at most ten a second.
 

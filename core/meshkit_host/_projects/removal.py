@@ -5,8 +5,13 @@ from pathlib import Path
 import sqlalchemy as sa
 from anyio.to_thread import run_sync
 
+from meshkit_host._launches.inputs import launches_folder
 from meshkit_host._projects.rules import purge_project, ready_to_purge
-from meshkit_host._projects.scopes import remove_project_folders, remove_session_folders
+from meshkit_host._projects.scopes import (
+    remove_folder,
+    remove_project_folders,
+    remove_session_folders,
+)
 from meshkit_host._sessions.tables import sessions
 from meshkit_host._store.database import Database
 
@@ -14,6 +19,7 @@ from meshkit_host._store.database import Database
 async def remove_session_scopes(database: Database, home: Path, session_id: str) -> None:
     with database.read() as tx:
         project_id = tx.execute(sa.select(sessions.c.project_id).filter_by(id=session_id)).scalar()
+    await run_sync(remove_folder, launches_folder(home, session_id))
     if project_id:
         await run_sync(remove_session_folders, home, project_id, session_id)
 

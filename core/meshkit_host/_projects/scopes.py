@@ -54,29 +54,31 @@ class Scopes:
             raise LaunchError(f"{self.conversations} has been replaced by a link; remove the link")
 
 
-def scopes_of(home: Path, project_id: str, session_id: str, member_id: str) -> Scopes:
+def scopes_of(
+    home: Path, project_id: str, session_id: str, member_id: str, extra: str | None = None
+) -> Scopes:
     project = project_folder(home, project_id)
     return Scopes(
         project=project,
         shared=shared_folder(home, project_id),
         agent=project / "agents" / member_id,
         session=session_folder(home, project_id, session_id),
-        runtime=project / "runtime" / session_id / member_id,
+        runtime=project / "runtime" / session_id / (f"{member_id}.{extra}" if extra else member_id),
     )
 
 
 def remove_session_folders(home: Path, project_id: str, session_id: str) -> None:
     """This blocks."""
-    _remove(session_folder(home, project_id, session_id))
-    _remove(project_folder(home, project_id) / "runtime" / session_id)
+    remove_folder(session_folder(home, project_id, session_id))
+    remove_folder(project_folder(home, project_id) / "runtime" / session_id)
 
 
 def remove_project_folders(home: Path, project_id: str) -> None:
     """This blocks."""
-    _remove(project_folder(home, project_id))
+    remove_folder(project_folder(home, project_id))
 
 
-def _remove(folder: Path) -> None:
+def remove_folder(folder: Path) -> None:
     """Some tools, such as Go's, leave folders that their owner may not write to."""
     with suppress(OSError):
         if not folder.is_symlink():

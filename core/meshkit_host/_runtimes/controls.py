@@ -6,6 +6,7 @@ from meshkit._wire.sessions import Transport
 from meshkit_host._agents.rules import get_enabled_agent
 from meshkit_host._errors import as_failure
 from meshkit_host._host import Host
+from meshkit_host._launches.inputs import gather
 from meshkit_host._runtimes import records
 from meshkit_host._runtimes.hosted import HostedRuntime
 from meshkit_host._runtimes.plans import LaunchPlan
@@ -17,8 +18,10 @@ from meshkit_host._store.database import Row
 async def start(host: Host, new: NewRuntime) -> str:
     with host.database.read() as tx:
         get_session(tx, new.transcript_target_id)
+        agent = get_enabled_agent(tx, new.agent_name)
         plan = LaunchPlan(
-            agent=get_enabled_agent(tx, new.agent_name),
+            agent=agent,
+            inputs=gather(tx, agent),
             working_path=new.working_path,
             resume=new.provider_session_ref,
             fork=new.fork,

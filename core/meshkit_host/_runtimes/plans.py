@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from meshkit._adapter import Adapter
+from meshkit._ids import new_id
 from meshkit._launch import Launch
 from meshkit._limits import Limits, limits_of
 from meshkit._options import MemberOptions, describe_launch, prepare_launch
@@ -14,6 +15,7 @@ from meshkit_host._agents.options import launch_options, program_options, settin
 from meshkit_host._agents.providers import Providers
 from meshkit_host._attachments.intake import Reach
 from meshkit_host._errors import Conflict
+from meshkit_host._launches.inputs import FOLDER_VARIABLE, Inputs, has_files, launches_folder
 from meshkit_host._projects.scopes import Scopes, scopes_of
 from meshkit_host._store.database import Row
 from meshkit_host._tools.bytecode import compile_server
@@ -27,10 +29,12 @@ class MemberPlan(Model):
     session_id: str
     id: str
     instructions: str
-    """They include the agent's. A provider that takes none gets them with its first turn."""
+    """They follow the agent's. A provider that takes none gets them all with its first turn."""
+    fresh: bool = False
+    extra: str | None = None
 
     def scopes(self, home: Path) -> Scopes:
-        return scopes_of(home, self.project_id, self.session_id, self.id)
+        return scopes_of(home, self.project_id, self.session_id, self.id, self.extra)
 
 
 class LaunchPlan(Model):
@@ -40,6 +44,7 @@ class LaunchPlan(Model):
     fork: bool = False
     output_schema: dict[str, Any] | None = None
     member: MemberPlan | None = None
+    inputs: Inputs
 
     @property
     def conversation(self) -> str | None:
@@ -63,6 +68,10 @@ class Prepared:
     grant: Grant | None = None
     limits: Limits | None = None
     """A member's, for the audit."""
+    inputs_folder: Path | None = None
+    """Where its own copy of its inputs goes once it is admitted."""
+    owed_instructions: str | None = None
+    """Those of a member whose provider takes none."""
 
 
 def plan_of(runtime: Row) -> LaunchPlan:
@@ -81,33 +90,49 @@ def plan_to_resume(runtime: Row, agent: Profile) -> LaunchPlan:
     return plan.model_copy(update={"resume": runtime.conversation, "fork": False})
 
 
-def prepare(plan: LaunchPlan, providers: Providers, home: Path) -> Prepared:
+def prepare(plan: LaunchPlan, providers: Providers, home: Path, session_id: str) -> Prepared:
     """Raises whatever would stop it from starting. This blocks."""
     adapter = providers.adapter(plan.agent.provider)
-    options: MemberOptions = {
-        **launch_options(plan.agent, plan.working_path),
-        "resume": plan.resume,
-        "fork": plan.fork,
-        "output_schema": plan.output_schema,
-    }
+    options = MemberOptions(resume=plan.resume, fork=plan.fork, output_schema=plan.output_schema)
+    options = cast(MemberOptions, {**launch_options(plan.agent, plan.working_path), **options})
+    folder = launches_folder(home, session_id) / new_id("launch")
+    instructions = _instructions(plan, folder)
+    owed = plan.member is not None and "instructions" not in adapter.provider.features
+    options["instructions"] = None if owed else instructions
     if plan.member:
         options |= _member_options(plan.member, options, adapter, home)
     launch = _hiding(home, prepare_launch(adapter, **options))
+    if copied := has_files(plan.agent, plan.inputs):
+        variables = launch.env | {FOLDER_VARIABLE: str(folder)}
+        launch = launch.model_copy(update={"env": variables, "visible": (*launch.visible, folder)})
     grant = plan.member and Grant(plan.member.scopes(home).runtime / ".token", Reach.of(launch))
-    return Prepared(plan, adapter, launch, grant, plan.member and limits_of(launch))
+    return Prepared(
+        plan,
+        adapter,
+        launch,
+        grant,
+        plan.member and limits_of(launch),
+        inputs_folder=folder if copied else None,
+        owed_instructions=instructions if owed else None,
+    )
 
 
 def prepare_history(plan: LaunchPlan, providers: Providers, home: Path) -> Prepared:
     """Enough to read the conversation, though its program or folder may be gone. This blocks."""
     adapter = providers.adapter(plan.agent.provider)
     cwd = plan.working_path if Path(plan.working_path).is_dir() else "/"
-    options: MemberOptions = {**program_options(plan.agent, cwd)}
+    options = cast(MemberOptions, program_options(plan.agent, cwd))
     if plan.member:
         (scopes := plan.member.scopes(home)).create()
         options["private_conversations"] = scopes.conversations
         options["sandbox"] = settings_of(plan.agent).sandbox or "auto"
     launch = describe_launch(adapter, **options | {"resume": plan.resume, "fork": plan.fork})
     return Prepared(plan, adapter, _hiding(home, launch))
+
+
+def _instructions(plan: LaunchPlan, folder: Path) -> str | None:
+    soul, own = settings_of(plan.agent).instructions, plan.member and plan.member.instructions
+    return "\n\n".join(filter(None, [soul, *plan.inputs.paragraphs(folder), own])) or None
 
 
 def _member_options(
@@ -123,7 +148,6 @@ def _member_options(
     return MemberOptions(
         roots=[*scopes.roots, *(own.get("roots") or ())],
         env={**(own.get("env") or {}), **scopes.variables},
-        instructions=member.instructions if "instructions" in adapter.provider.features else None,
         private_conversations=scopes.conversations,
         gate="gate" in adapter.provider.features,
     )

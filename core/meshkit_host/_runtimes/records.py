@@ -16,6 +16,8 @@ from meshkit_host._deliveries import turns
 from meshkit_host._errors import Conflict, NotFound
 from meshkit_host._events.log import append_event
 from meshkit_host._inputs import records as inputs
+from meshkit_host._launches import control
+from meshkit_host._launches.records import keep_inputs, launch_details, mark_briefed
 from meshkit_host._runtimes.plans import LaunchPlan, Prepared
 from meshkit_host._runtimes.tables import runtime_epochs, runtimes
 from meshkit_host._sessions.rules import PRESENT
@@ -50,6 +52,7 @@ def create(tx: Transaction, session_id: str, plan: LaunchPlan, role: RuntimeRole
         id=new_id("mesh"),
         session_id=session_id,
         member_id=plan.member and plan.member.id,
+        extra=plan.member and plan.member.extra,
         agent_name=plan.agent.name,
         provider=plan.agent.provider,
         role=role,
@@ -80,9 +83,11 @@ def begin_epoch(tx: Transaction, runtime_id: str, epoch_id: str, prepared: Prepa
     if runtime.conversation:
         _take_over(tx, runtime)
     if prepared.limits:
-        record_launch(tx, runtime, prepared.limits, gated=prepared.launch.gate)
+        details = launch_details(plan)
+        record_launch(tx, runtime, prepared.limits, gated=prepared.launch.gate, details=details)
     if prepared.grant:
         issue_token(tx, runtime, prepared.grant)
+    keep_inputs(tx, runtime, prepared)
     _announce(tx, runtime, "mesh.starting")
     return runtime
 
@@ -132,6 +137,8 @@ def close_turn(tx: Transaction, runtime_id: str, turn: TurnState, usage: Usage |
     established = runtimes.c.established | (outcome == "completed")
     spent = msgspec.to_builtins(usage)
     runtime = _change(tx, runtime_id, in_turn=False, established=established, usage=spent)
+    if runtime.member_id and turn.prompted and outcome == "completed":
+        mark_briefed(tx, runtime.epoch)
     input_id = inputs.mark_ended(tx, runtime_id, outcome) if turn.prompted else None
     _announce(tx, runtime, "mesh.turn_ended", turnId=turn.id, inputId=input_id, outcome=outcome)
 
@@ -149,6 +156,7 @@ def end(tx: Transaction, runtime_id: str, termination: Termination, usage: Usage
         usage=msgspec.to_builtins(usage),
     )
     withdraw_all(tx, runtime)
+    control.drop(tx, runtime_id)
     if runtime.member_id:
         record_end(tx, runtime, termination)
         turns.ended(tx, runtime)

@@ -9,6 +9,7 @@ from meshkit._parts import Message, Reasoning, TurnEnded
 from meshkit._projection import Projection
 from meshkit._wire.errors import Failure
 from meshkit._wire.runtimes import Termination
+from meshkit_host._members.tables import bindings
 from meshkit_host._operations.logs import report
 from meshkit_host._runtimes import records
 from meshkit_host._runtimes.tables import runtimes
@@ -23,6 +24,10 @@ def reconcile(database: Database, journal: Journal) -> None:
     """Call this before any runtime starts. Their processes ended with the host that had them."""
     with database.read() as tx:
         lost = tx.all(runtimes.select().where(records.ALIVE))
+        replacing = tx.count(bindings, held := bindings.c.replacing_until.is_not(None))
+    if replacing:
+        with database.write() as tx:
+            tx.execute(bindings.update().where(held).values(replacing_until=None))
     for runtime in lost:
         mark_lost(database, journal, runtime)
 

@@ -13,7 +13,7 @@ from meshkit_host._http.openapi import streams
 from meshkit_host._http.routing import ThisHost, needs, router
 from meshkit_host._http.sse import EventStream
 from meshkit_host._runtimes import controls
-from meshkit_host._runtimes.scope import RUNTIME_PATH, TargetId, ThisRuntime
+from meshkit_host._runtimes.scope import RUNTIME_PATH, ControlledRuntime, TargetId, ThisRuntime
 from meshkit_host._runtimes.state_stream import state_stream
 
 routes = router("", "runtimes")
@@ -74,7 +74,7 @@ async def resume_runtime(host: ThisHost, runtime: ThisRuntime) -> RuntimeReply:
 
 
 @routes.post(f"{RUNTIME_PATH}/restart", dependencies=_LAUNCH)
-async def restart_runtime(host: ThisHost, runtime: ThisRuntime) -> RuntimeReply:
+async def restart_runtime(host: ThisHost, runtime: ControlledRuntime) -> RuntimeReply:
     """Like resume, but a running process is replaced. Open streams go on in the new epoch."""
     await host.runtimes.resume(runtime, restart=True)
     return _reply(host, runtime.session_id, runtime.id)
@@ -84,7 +84,7 @@ async def restart_runtime(host: ThisHost, runtime: ThisRuntime) -> RuntimeReply:
 async def steer_turn(
     caller: Annotated[Caller, needs(Permission.CONTROL)],
     host: ThisHost,
-    runtime: ThisRuntime,
+    runtime: ControlledRuntime,
     body: InputText,
 ) -> Ok:
     await controls.steer(host, runtime, body.input, caller.transport)
@@ -92,20 +92,20 @@ async def steer_turn(
 
 
 @routes.post(f"{RUNTIME_PATH}/interrupt", dependencies=_CONTROL)
-async def interrupt_turn(host: ThisHost, runtime: ThisRuntime) -> Ok:
+async def interrupt_turn(host: ThisHost, runtime: ControlledRuntime) -> Ok:
     """Replies once the turn has ended. If the provider won't end it, the runtime is stopped."""
     await controls.interrupt(host.runtimes.get(runtime.id))
     return Ok()
 
 
 @routes.post(f"{RUNTIME_PATH}/resize", dependencies=_CONTROL)
-async def resize_terminal(host: ThisHost, runtime: ThisRuntime, body: TerminalSize) -> Ok:
+async def resize_terminal(host: ThisHost, runtime: ControlledRuntime, body: TerminalSize) -> Ok:
     await host.runtimes.get(runtime.id).process.resize(body.cols, body.rows)
     return Ok()
 
 
 @routes.post(f"{RUNTIME_PATH}/stop", dependencies=_CONTROL)
-async def stop_runtime(host: ThisHost, runtime: ThisRuntime) -> Ok:
+async def stop_runtime(host: ThisHost, runtime: ControlledRuntime) -> Ok:
     """Ends the process and all that it started, and cancels queued input. Safe to repeat."""
     await controls.stop(host, runtime)
     return Ok()

@@ -2,10 +2,12 @@
 
 from typing import Annotated
 
-from fastapi import Depends, Query
+from fastapi import Depends, Header, Query
 
 from meshkit._wire.base import id_pattern
+from meshkit._wire.launches import CONTROL_HEADER
 from meshkit_host._http.routing import ThisHost
+from meshkit_host._launches.control import require_control
 from meshkit_host._runtimes.records import get_runtime
 from meshkit_host._store.database import Row
 
@@ -19,3 +21,15 @@ async def _runtime(host: ThisHost, runtime_id: str, session_id: TargetId) -> Row
 
 
 ThisRuntime = Annotated[Row, Depends(_runtime)]
+ControlToken = Annotated[str | None, Header(alias=CONTROL_HEADER)]
+
+
+async def _controlled(host: ThisHost, runtime: ThisRuntime, token: ControlToken = None) -> Row:
+    if runtime.state != "terminal":
+        with host.database.read() as tx:
+            require_control(tx, runtime.id, token)
+    return runtime
+
+
+ControlledRuntime = Annotated[Row, Depends(_controlled)]
+"""For a control, which is refused to all but the connection that has taken the runtime."""

@@ -17,6 +17,7 @@ from meshkit_host._audit.launches import record_stop
 from meshkit_host._deliveries.records import hold_back
 from meshkit_host._errors import LimitReached, StoreError, Unavailable
 from meshkit_host._inputs.records import cancel_queued
+from meshkit_host._launches.inputs import gather
 from meshkit_host._members.bindings import make_current
 from meshkit_host._members.launch import plan_to_resume_member
 from meshkit_host._operations.logs import report
@@ -77,24 +78,34 @@ class Supervisor:
 
     async def start(self, session_id: str, plan: LaunchPlan, role: RuntimeRole) -> str:
         """Returns its id, once the provider is ready."""
-        prepared = await self._prepare(session_id, plan)
-        hosted = self._admit(prepared, lambda tx: records.create(tx, session_id, plan, role))
+        prepared = await self.prepare(session_id, plan)
+        return await self.launch(prepared, lambda tx: records.create(tx, session_id, plan, role))
+
+    async def launch(self, prepared: Prepared, create: Callable[[Transaction], Row]) -> str:
+        """Like `start`. Whatever else `create` writes commits with the runtime's admission."""
+        hosted = self._admit(prepared, create)
         await hosted.start()
         return hosted.id
 
-    async def resume(self, runtime: Row, *, restart: bool = False) -> None:
-        """Carry on its conversation in a new process. Only `restart` replaces one that runs."""
+    async def resume(self, runtime: Row, *, restart: bool = False) -> bool:
+        """Carry on its conversation in a new process. Only `restart` replaces one that runs.
+
+        Returns False if it was running already.
+        """
         if restart or runtime.id not in self._hosted:
             prepared = await self._prepare_again(runtime)
             if (hosted := self.find(runtime.id)) is None:
                 await self._admit(prepared, lambda tx: self._reread(tx, runtime)).start()
-            elif restart:
+                return True
+            if restart:
                 await hosted.restart(prepared)
+                return True
         # Somebody else's resume may still be under way.
         async for _ in self._database.notifier.changes(runtime.session_id):
             with self._database.read() as tx:
                 if self._reread(tx, runtime).state != "starting" or not self.find(runtime.id):
-                    return
+                    break
+        return False
 
     async def stop(self, runtime: Row) -> None:
         """Stop it at somebody's wish, which also cancels the input that waits for it."""
@@ -130,8 +141,8 @@ class Supervisor:
                     records.end(tx, runtime_id, termination, self._ending[runtime_id].usage)
                 del self._unrecorded[runtime_id], self._ending[runtime_id]
 
-    async def _prepare(self, session_id: str, plan: LaunchPlan) -> Prepared:
-        prepared = await run_sync(prepare, plan, self._providers, self._settings.home)
+    async def prepare(self, session_id: str, plan: LaunchPlan) -> Prepared:
+        prepared = await run_sync(prepare, plan, self._providers, self._settings.home, session_id)
         self.require_fit()
         with self._database.read() as tx:
             session = get_session(tx, session_id)
@@ -148,9 +159,10 @@ class Supervisor:
                     plan = plan_to_resume_member(tx, self._settings.home, runtime)
                 else:
                     plan = plan_to_resume(runtime, get_enabled_agent(tx, runtime.agent_name))
+                    plan = plan.model_copy(update={"inputs": gather(tx, plan.agent)})
             if prepared and prepared.plan == plan:
                 return prepared
-            prepared = await self._prepare(runtime.session_id, plan)
+            prepared = await self.prepare(runtime.session_id, plan)
 
     def _reread(self, tx: Transaction, runtime: Row) -> Row:
         return records.get_runtime(tx, runtime.session_id, runtime.id)

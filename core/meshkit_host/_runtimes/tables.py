@@ -9,6 +9,8 @@ runtimes = Table(
     Column("id", String, primary_key=True),
     session_column(index=True),
     Column("member_id", String),
+    # Set for a member's runtime beside its current one. It names the runtime's own folder.
+    Column("extra", String),
     Column("agent_name", String, nullable=False, index=True),
     Column("provider", String, nullable=False),
     Column("role", String, nullable=False),

@@ -25,6 +25,7 @@ Row = Any
 class Transaction:
     def __init__(self, connection: sa.Connection) -> None:
         self.execute = connection.execute
+        self._savepoint = connection.begin_nested
         self.topics: set[str] = set()
 
     def first(self, statement: sa.Executable) -> Row | None:
@@ -36,6 +37,13 @@ class Transaction:
     def count(self, table: sa.Table, *conditions: sa.ColumnElement[bool]) -> int:
         query = sa.select(sa.func.count()).select_from(table).where(*conditions)
         return self.execute(query).scalar_one()
+
+    @contextmanager
+    def rehearsal(self) -> Iterator[None]:
+        """Whatever the block writes is undone, which shows whether it would be refused."""
+        with self._savepoint() as savepoint:
+            yield
+            savepoint.rollback()
 
     def notify(self, topic: str) -> None:
         """Wake the topic's readers, once this has committed."""

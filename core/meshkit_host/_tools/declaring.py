@@ -12,6 +12,7 @@ from meshkit._feed import Feed
 from meshkit._wire.base import Model
 from meshkit._wire.messages import Producer
 from meshkit_host._access.permissions import Permission
+from meshkit_host._members.bindings import require_unreplaced
 from meshkit_host._projects.scopes import Scopes, scopes_of
 from meshkit_host._requests.rules import Change
 from meshkit_host._store.database import Database, Row, Transaction
@@ -34,7 +35,8 @@ class Call:
 
     @property
     def scopes(self) -> Scopes:
-        return scopes_of(self.home, self.actor.project_id, self.actor.session_id, self.actor.id)
+        actor = self.actor
+        return scopes_of(self.home, actor.project_id, actor.session_id, actor.id, actor.extra)
 
     @property
     def producer(self) -> Producer:
@@ -43,7 +45,9 @@ class Call:
     @contextmanager
     def transaction(self, *, writing: bool = False) -> Iterator[Transaction]:
         with self.database.write() if writing else self.database.read() as tx:
-            require_active(tx, self.actor.runtime_id, self.actor.epoch)
+            member = require_active(tx, self.actor.runtime_id, self.actor.epoch)
+            if writing:
+                require_unreplaced(member, self.actor.runtime_id)
             yield tx
 
     def change(self, arguments: Repeatable) -> Change:

@@ -24,6 +24,7 @@ class Actor(Caller):
     session_id: str
     runtime_id: str
     epoch: str
+    extra: str | None
     reach: Reach
 
 
@@ -61,6 +62,7 @@ def identify(tx: Transaction, runtime_id: str, token: str) -> Actor:
         session_id=runtime.session_id,
         runtime_id=runtime.id,
         epoch=issued.epoch,
+        extra=runtime.extra,
         reach=Reach.model_validate(issued.reach),
     )
 
@@ -70,7 +72,7 @@ def require_active(tx: Transaction, runtime_id: str, epoch: str) -> Row:
     if (runtime := tx.first(runtimes.select().filter_by(id=runtime_id))) is None:
         raise not_active()
     member = get_bound(tx, runtime.session_id, runtime.member_id)
-    if member.runtime_id != runtime.id:
+    if member.runtime_id != runtime.id and not runtime.extra:
         raise Forbidden(
             "another runtime has replaced this one; stop working", code="MESH_SESSION_NOT_CURRENT"
         )

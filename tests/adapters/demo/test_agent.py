@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import meshkit as mk
 from meshkit.testing._model import script as scripted_model
-from meshkit_adapters.demo._program.script import directives
+from meshkit_adapters.demo._program.script import directives, steps
 from tests.adapters.demo.mcp_server import SERVER
 from tests.support import wait_until
 
@@ -139,3 +139,11 @@ def test_a_ref_is_never_a_path():
         mk.read_history("demo", ref)
     with pytest.raises(mk.ConversationNotFound), mk.connect_sync("demo", resume=ref):
         pass
+
+
+def test_the_rule_whose_cue_comes_last_is_obeyed_unless_the_prompt_has_directives():
+    rules = 'On "tea": [[say a]]\n  [[say b]]\nNo rule: [[say c]]\nOn "cake": [[say d]]'
+    assert steps("cake, then TEA", rules) == [("say", "a"), ("say", "b")]
+    assert steps("tea, then cake", rules) == [("say", "d")]
+    assert steps("tea [[say e]]", rules) == [("say", "e")]
+    assert steps("soup", rules) == steps("soup", "")

@@ -13,7 +13,7 @@ import uvloop
 
 from meshkit._wire.home import TOKEN_FILE
 from meshkit.client import Client
-from meshkit_host._server import Server
+from meshkit_host._server import Server, log_as_json
 from meshkit_host._settings import Settings
 from meshkit_host.cli._output import JsonOption, note, print_json, print_text
 from meshkit_host.cli._team import sample
@@ -32,6 +32,7 @@ def demo(
     as_json: JsonOption = False,
 ) -> None:
     """Run a host with a sample team at work, in a temporary home. It needs no account."""
+    log_as_json("error")
     with tempfile.TemporaryDirectory(prefix="meshkit-demo-") as folder:
         uvloop.run(_host_the_sample(Path(folder).resolve(), port, as_json=as_json))
 
@@ -50,6 +51,8 @@ async def _host_the_sample(folder: Path, port: int, *, as_json: bool) -> None:
         server = Server(
             settings, "127.0.0.1", port, on_ready=lambda url: tasks.start_soon(present, url)
         )
+        if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
+            signal.signal(signal.SIGHUP, server.handle_exit)  # A closed terminal leaves no files.
         await server.serve_until_stopped()
         tasks.cancel_scope.cancel()
     if signal.SIGINT in server.signals:

@@ -25,7 +25,7 @@ def test_the_sample_team_really_works_and_leaves_nothing_behind(packages, tmp_pa
     with in_background("demo") as demo, in_background("demo", "--json") as second:
         advice = read_until(demo.stderr, "Ctrl-C")
         other = json.loads(second.stdout.readline())
-        second.terminate()
+        second.send_signal(signal.SIGHUP)
         assert second.wait() == 0
         assert f"{other['url']}/from-a-plugin" in other["links"]
         assert not Path(other["home"]).parent.exists()
@@ -33,7 +33,7 @@ def test_the_sample_team_really_works_and_leaves_nothing_behind(packages, tmp_pa
         home = Path(re.search(r"export MONAD_HOME=(\S+)", advice)[1])
         monkeypatch.setenv("MONAD_HOME", str(home))
         status = record("status", "shop/prices")
-        assert [member["health"] for member in status["members"]][1] == "needs approval"
+        assert status["members"][1]["health"] == "needs approval"
         assert [t["status"] for t in status["tasks"]] == ["completed", "in_progress", "pending"]
         prices = Path(status["session"]["cwd"], "prices.csv")
         assert "coffee,-3.20" in prices.read_text()

@@ -1,0 +1,126 @@
+"""`client.launches`: Resume and Fresh, what a launch was given, and who controls it."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import anyio
+
+from meshkit._errors import MeshkitError
+from meshkit._wire import launches as wire
+from meshkit._wire.base import Ok
+from meshkit._wire.launches import LaunchResult, LaunchStatus
+from meshkit._wire.runtimes import MeshSession
+from meshkit.client._errors import HostUnreachable
+from meshkit.client._http import build, segment
+from meshkit.client._runtime import RuntimeRoutes, control_header
+from meshkit.client._sessions import session_path
+from meshkit.client._subject import Mode, Subject, call
+
+_RENEWALS_PER_LEASE = 3
+
+
+class Launches(Subject[Mode]):
+    @call
+    async def resume(self, session: str, member: str) -> LaunchResult:
+        """Carry on its conversation, or begin its first. One that runs is `already-active`."""
+        return await self._launch(session, member, wire.LaunchRequest())
+
+    @call
+    async def fresh(
+        self,
+        session: str,
+        member: str,
+        *,
+        work: wire.WorkDecision = "continue",
+        tasks: Sequence[str] = (),
+        settle_seconds: float | None = None,
+    ) -> LaunchResult:
+        """Replace its conversation. Raises `Conflict` if an action's effect is left unknown."""
+        body = build(
+            wire.LaunchRequest, fresh=True, work=work, tasks=tasks, settle_seconds=settle_seconds
+        )
+        current = [s.runtime.id for s in await self._controlled(session, member) if s.current]
+        return await self._launch(session, member, body, *current)
+
+    @call
+    async def additional(self, session: str, member: str) -> LaunchResult:
+        """One more runtime beside the current one, if the member's concurrency allows."""
+        return await self._launch(session, member, wire.LaunchRequest(additional=True))
+
+    @call
+    async def stop(self, session: str, member: str) -> Sequence[str]:
+        """Stop all its runtimes in the session. Returns the ids of those that ran."""
+        own = [s.runtime for s in await self._controlled(session, member) if s.controller]
+        for runtime in own:
+            await RuntimeRoutes.of(self._http, runtime).stop()
+        path = _member(session, member, "/stop")
+        rest = await self._http.request("POST", path, wire.Stopped)
+        return [*(runtime.id for runtime in own), *rest.mesh_session_ids]
+
+    @call
+    async def set_concurrency(self, session: str, member: str, limit: int) -> None:
+        path, body = _member(session, member, "/concurrency"), build(wire.Concurrency, limit=limit)
+        await self._http.request("PUT", path, wire.Concurrency, body=body)
+
+    @call
+    async def list(self, session: str) -> Sequence[LaunchStatus]:
+        """Of each runtime that runs, or is a member's current one."""
+        path = session_path(session, "/launches")
+        return (await self._http.request("GET", path, wire.LaunchList)).launches
+
+    @call
+    async def check(self, runtime: MeshSession) -> LaunchStatus:
+        """Its `mismatch` says whether the configuration has changed. This changes nothing."""
+        return await RuntimeRoutes.of(self._http, runtime).get("/launch", LaunchStatus)
+
+    @call
+    async def take_control(
+        self,
+        runtime: MeshSession,
+        name: str,
+        *,
+        take_over: bool = False,
+        lease_seconds: float = 30,
+    ) -> wire.Controller:
+        """Until this client releases it or closes, the host refuses others' controls."""
+        http, routes = self._http, RuntimeRoutes.of(self._http, runtime)
+        body = build(
+            wire.ControlRequest, name=name, take_over=take_over, lease_seconds=lease_seconds
+        )
+        grant = await routes.post("/control", body, reply=wire.ControlGrant)
+        http.control_tokens[runtime.id] = grant.token
+
+        async def keep() -> None:
+            with suppress(MeshkitError):  # It is lost, and the next control will say so.
+                while True:
+                    await anyio.sleep(lease_seconds / _RENEWALS_PER_LEASE)
+                    if http.control_tokens.get(runtime.id) != grant.token:
+                        return
+                    with suppress(HostUnreachable):
+                        await routes.post("/control/renew", reply=Ok, repeatable=True)
+
+        http.start(keep)
+        return grant.controller
+
+    @call
+    async def release_control(self, runtime: MeshSession) -> None:
+        """Safe to repeat, and safe after another has taken over."""
+        routes = RuntimeRoutes.of(self._http, runtime)
+        await routes.post("/control/release", reply=Ok, repeatable=True)
+        self._http.control_tokens.pop(runtime.id, None)
+
+    async def _launch(
+        self, session: str, member: str, body: wire.LaunchRequest, controlled: str | None = None
+    ) -> LaunchResult:
+        path, headers = _member(session, member, "/launch"), control_header(self._http, controlled)
+        return await self._http.request("POST", path, LaunchResult, body=body, headers=headers)
+
+    async def _controlled(self, session: str, member: str) -> Sequence[LaunchStatus]:
+        """The member's runtimes that this client has taken."""
+        held = self._http.control_tokens
+        listed = await Launches(self._http, None).list(session) if held else ()
+        return [s for s in listed if s.runtime.project_member_id == member and s.runtime.id in held]
+
+
+def _member(session: str, member: str, rest: str) -> str:
+    return session_path(session, f"/members/{segment(member)}{rest}")

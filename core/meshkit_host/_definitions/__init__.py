@@ -1,0 +1,1 @@
+"""Agent definitions, shared instructions and skills in revisions, and personal notes."""
