@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import uuid
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -51,33 +52,38 @@ def serving(command, **variables):
 
 
 class Host:
-    """`meshkit serve` as it comes: the journal on disk, a token, and the sandbox."""
+    """`meshkit serve` as it comes, with the journal on disk and the sandbox.
+
+    Each runtime is a project's member under audit, and is read with a viewer's token.
+    """
 
     def __init__(self, url, home, process, client):
         self.url, self.process, self.client = url, process, client
-        self.work = home / "work"
-        self.work.mkdir()
+        (work := home / "work").mkdir()
         for provider in ("claude-code", "acp"):
             client.agents.put(provider, provider=provider, command=firehose())
+        self._project = client.projects.create("benchmark", cwd=work).id
+        self._viewer = client.access.issue_token(self._project, "viewer", conversations=True).secret
 
     @contextmanager
     def conversation(self, provider, view):
-        """Gives `subscribe(last_id)` and `prompt(text)`, which returns when the turn has ended."""
-        runtimes = self.client.runtimes
-        session = self.client.sessions.create("benchmark")
-        runtime = runtimes.start(provider, session=session.id, cwd=self.work)
+        """Gives `subscribe(last_id)` and `prompt(text)`, which by default waits for the turn."""
+        client, runtimes = self.client, self.client.runtimes
+        session = client.projects.create_session(self._project, "benchmark").id
+        member = client.members.add(session, provider, name=f"m{uuid.uuid4().hex}").member.id
+        runtime = client.launches.resume(session, member).launch.runtime
         route = "raw" if view == "raw" else "convenience"
         url = f"{self.url}/v1/mesh/sessions/{runtime.id}/stream/{route}"
-        url += f"?transcriptTargetId={session.id}{'&append=true' * (view == 'append')}"
+        url += f"?transcriptTargetId={session}{'&append=true' * (view == 'append')}"
         raw_end = b"stopReason" if provider == "acp" else b"total_cost_usd"
 
         def subscribe(last_id=None):
-            headers = {"authorization": f"Bearer {TOKEN}"} | _resuming(last_id)
+            headers = {"authorization": f"Bearer {self._viewer}"} | _resuming(last_id)
             return Reader(url, headers, raw_end if view == "raw" else b'"turn-end"')
 
-        def prompt(text):
+        def prompt(text, wait=True):
             sent = runtimes.send(runtime, text)
-            while runtimes.input(runtime, sent.id).outcome is None:
+            while wait and runtimes.input(runtime, sent.id).outcome is None:
                 time.sleep(0.5)
 
         try:

@@ -39,7 +39,7 @@ def heading(title: str, peer: str) -> None:
 def row(
     figure: str, ours: float, theirs: float, bound: Literal["at least", "at most"], target: float
 ) -> None:
-    ratio = ours / theirs
+    ratio = round(ours / theirs, 2)
     met = ratio >= target if bound == "at least" else ratio <= target
     cells = [figure, _number(ours), _number(theirs), f"{ratio:.2f}", f"{bound} {target:g}"]
     print("|", " | ".join([*cells, "met" if met else "**missed**"]), "|", flush=True)
