@@ -1,0 +1,106 @@
+"""The public modules' names, with their members and arguments, and the hooks."""
+
+import dataclasses
+import enum
+import importlib
+import inspect
+from contextlib import suppress
+
+import pydantic
+
+from meshkit import _hooks as adapter_hooks
+from meshkit.client import Client
+from meshkit.client._subject import Subject
+from meshkit_host._plugins import hooks as plugin_hooks
+
+MODULES = [
+    "meshkit",
+    "meshkit.client",
+    "meshkit.testing",
+    "meshkit_adapters.acp",
+    "meshkit_host",
+    "meshkit_host.cli",
+    "meshkit_host.plugins",
+    "meshkit_plugins.kanban",
+]
+PROTOCOLS = {"__aenter__", "__aiter__", "__call__", "__enter__", "__iter__", "__len__"}
+
+
+def things():
+    for module in map(importlib.import_module, MODULES):
+        for name in module.__all__:
+            yield from described(f"{module.__name__}.{name}", getattr(module, name))
+    for name, subject in vars(Client("http://localhost", token="none")).items():
+        if isinstance(subject, Subject):
+            yield from methods(f"meshkit.client.Client.{name}", type(subject))
+    for module in (adapter_hooks, plugin_hooks):
+        for name, hook in vars(module.Hooks).items():
+            if name.startswith("meshkit_"):
+                yield f"hook {name}", [*inspect.signature(hook).parameters][1:]
+
+
+def is_ours(value):
+    return getattr(value, "__module__", "").startswith("meshkit")
+
+
+def described(name, value):
+    if not inspect.isclass(value) or not is_ours(value):
+        yield name, arguments(value) if inspect.isfunction(value) else []
+    elif issubclass(value, enum.Enum):
+        yield name, [f".{member.name}={member.value}" for member in value]
+    else:
+        yield name, [*construction(value), *(f".{member}" for member in attributes(value))]
+        yield from methods(name, value)
+
+
+def construction(cls):
+    if issubclass(cls, BaseException):
+        return [f"is:{base.__name__}" for base in cls.__mro__[1:] if is_ours(base)]
+    if issubclass(cls, pydantic.BaseModel):
+        return []  # What a request needs is pinned with the routes.
+    with suppress(ValueError):  # A protocol has no signature.
+        if dataclasses.is_dataclass(cls) or not takes_private_types(cls):
+            return arguments(cls)
+    return []
+
+
+def takes_private_types(cls):
+    """Then only meshkit can make one."""
+    annotations = (p.annotation for p in inspect.signature(cls).parameters.values())
+    return any(inspect.isclass(a) and is_ours(a) and not is_exported(a) for a in annotations)
+
+
+def is_exported(cls):
+    return any(cls.__name__ in importlib.import_module(name).__all__ for name in MODULES)
+
+
+def own_names(cls):
+    for base in filter(is_ours, cls.__mro__):
+        names = [*vars(base), *inspect.get_annotations(base)]
+        yield from (n for n in names if n in PROTOCOLS or not n.startswith(("_", "model_")))
+
+
+def attributes(cls):
+    return {name for name in own_names(cls) if not inspect.isfunction(getattr(cls, name, None))}
+
+
+def methods(owner, cls):
+    for name in set(own_names(cls)) - attributes(cls):
+        yield f"{owner}.{name}", arguments(getattr(cls, name))
+
+
+def arguments(function):
+    traits = ["async"] if inspect.iscoroutinefunction(function) else []
+    parameters = [p for p in inspect.signature(function).parameters.values() if p.name != "self"]
+    for place, parameter in enumerate(parameters):
+        if parameter.kind is parameter.VAR_KEYWORD:
+            unpacked = getattr(parameter.annotation, "__args__", ())
+            traits += [name for options in unpacked for name in options.__annotations__] or ["**"]
+        elif parameter.kind is parameter.VAR_POSITIONAL:
+            traits.append("*")
+        else:
+            named = parameter.kind is parameter.KEYWORD_ONLY
+            traits.append(parameter.name if named else f"{place}:{parameter.name}")
+            if parameter.default is parameter.empty:
+                traits.append(f"needs:{parameter.name}")
+    return traits
