@@ -154,7 +154,7 @@ class _InboxState(Model):
     pending_inbox_count: int
 
 
-class Inbox(_InboxState):
+class MemberInbox(_InboxState):
     items: list[InboxItem]
 
 

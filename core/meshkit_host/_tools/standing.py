@@ -15,13 +15,13 @@ from meshkit_host._tools.tokens import Actor
 
 
 @tool("POST", "/project/inbox", Permission.READ_SESSION)
-async def project_inbox_check(call: Call, _: shapes.Arguments) -> shapes.Inbox:
+async def project_inbox_check(call: Call, _: shapes.Arguments) -> shapes.MemberInbox:
     """Take the messages that have come for you since this turn began, oldest first. They then
     start no turn of their own, so act on them now."""
     with call.transaction(writing=True) as tx:
         taken = take_inbox(tx, _runtime(tx, call.actor))
         items = [shapes.InboxItem(seq=message.seq, message=message) for message in taken]
-        return shapes.Inbox(items=items, **_inbox_state(tx, call.actor))
+        return shapes.MemberInbox(items=items, **_inbox_state(tx, call.actor))
 
 
 @tool("POST", "/project/inbox/ack", Permission.READ_SESSION)
