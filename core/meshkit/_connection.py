@@ -12,7 +12,7 @@ from meshkit._epoch import Signal
 from meshkit._errors import AdapterBroken, LaunchError
 from meshkit._framing import LineFramer, Oversize, TerminalFramer
 from meshkit._launch import Launch
-from meshkit._process import Process, spawn
+from meshkit._process import Deadline, Process, spawn
 
 if TYPE_CHECKING:
     from meshkit._network.proxy import Proxy
@@ -32,7 +32,7 @@ class Connection:
         self._outbox.append(effect)
         self._posted.notify()
 
-    async def open(self) -> Spawn:
+    async def open(self, deadline: Deadline | None = None) -> Spawn:
         while not self._outbox:
             await self._posted.wait()
         if not isinstance(effect := self._outbox.popleft(), Spawn):
@@ -45,7 +45,9 @@ class Connection:
             from meshkit._network.proxy import Proxy
 
             self._proxy = Proxy(launch.network, launch.env, launch.scratch, self._warn)
-        self.process = await spawn(launch, effect.argv, effect.env, terminal=effect.terminal)
+        self.process = await spawn(
+            launch, effect.argv, effect.env, terminal=effect.terminal, deadline=deadline
+        )
         return effect
 
     async def close(self) -> int | None:

@@ -16,6 +16,7 @@ import anyio.to_thread
 from meshkit._errors import SandboxUnavailable, Unsupported
 from meshkit._launch import Launch
 from meshkit._process.channels import Reader, Writer, open_pipe
+from meshkit._process.deadline import Deadline
 from meshkit._process.leftovers import PLACEHOLDER_MTIME, release_placeholders
 from meshkit._process.scratch import is_scratch, make_scratch, remove_scratch, scratch_home
 from meshkit._process.tree import Job, Tree, explain, make_job, on_files
@@ -123,11 +124,16 @@ class Process:
 
 
 async def spawn(
-    launch: Launch, argv: Sequence[str], env: Mapping[str, str], *, terminal: bool = False
+    launch: Launch,
+    argv: Sequence[str],
+    env: Mapping[str, str],
+    *,
+    terminal: bool = False,
+    deadline: Deadline | None = None,
 ) -> Process:
     """Start `argv` with `env` over the launch's variables, in the sandbox if it is confined."""
     job = make_job(launch, argv, env)
-    job.terminal = terminal
+    job.terminal, job.deadline = terminal, deadline
     started: Future[_Started] = Future()
     try:
         await anyio.to_thread.run_sync(lambda: started.set_result(_start(launch, job)))

@@ -15,6 +15,7 @@ from typing import IO, Protocol
 
 from meshkit._errors import InvalidOption, LaunchError, MeshkitError, ProviderNotInstalled
 from meshkit._launch import Launch
+from meshkit._process.deadline import Deadline
 from meshkit._process.environment import find_program
 from meshkit._sandbox import read_shebang
 
@@ -40,6 +41,7 @@ class Job:
     cwd: Path
     terminal: bool = False
     confined: bool = False
+    deadline: Deadline | None = None
     locks: list[int] = field(default_factory=list)
     folders: list[Path] = field(default_factory=list)
     folders_if_abandoned: list[Path] = field(default_factory=list)
@@ -112,7 +114,7 @@ class Tree:
             self._watchdog = start(
                 [sys.executable, "-I", "-S", "-X", "utf8", _WATCHDOG, *map(str, fds)],
                 {name: os.environ[name] for name in _LOADER_VARIABLES if name in os.environ},
-                (*fds, *job.locks),
+                (*fds, *job.locks, *([job.deadline.descriptor] if job.deadline else ())),
             )
             theirs.close()
             on_failure.callback(self._watchdog.wait)
@@ -168,6 +170,8 @@ def explain(job: Job, exc: OSError) -> MeshkitError:
                 f"the arguments and variables of {job.name!r} are too long for this system "
                 "(128 KiB each on Linux); shorten them, or put the text in a file"
             )
+        case errno.ETIMEDOUT:
+            return LaunchError(f"{job.name!r} was not started, since its deadline had passed")
         case errno.EACCES if not os.access(job.cwd, os.X_OK):
             return InvalidOption(f"{str(job.cwd)!r} can't be entered; name another directory")
         case errno.ENOENT:
@@ -191,6 +195,7 @@ def _encode(job: Job) -> bytes:
                 "cwd": bytes(job.cwd),
                 "terminal": job.terminal,
                 "confined": job.confined,
+                "deadline": job.deadline and job.deadline.descriptor,
                 "locks": job.locks,
                 "folders": [bytes(path) for path in job.folders],
                 "folders_if_abandoned": [bytes(path) for path in job.folders_if_abandoned],

@@ -7,11 +7,13 @@ is safe under it. It runs as a script and imports little, to start fast and stay
     control socket   in: the job, marshalled; later the seconds until SIGTERM and until SIGKILL
                      out: the program's pid, or a negated errno; end of file once the tree is gone
     status socket    out: the program's exit code
+    deadline         optional: a file whose offset says when to kill the tree; see deadline.py
 """
 
 # ruff: noqa: PTH120, PTH123, PTH208 - loading pathlib would double the start-up time.
 
 import _signal as signal  # type: ignore[import-not-found]  # `signal` would load enum.
+import errno
 import fcntl
 import marshal
 import os
@@ -155,7 +157,16 @@ def _read(fd: int) -> bytes:
         return b""
 
 
-def _watch(tree: _Tree, control: int, signals: int, owner: int, *, terminal: bool) -> bool:
+def _time_left(deadline: int | None) -> float:
+    if deadline is None:
+        return _NEVER
+    uptime = time.clock_gettime(getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC))
+    return os.lseek(deadline, 0, os.SEEK_CUR) / 1000 - uptime
+
+
+def _watch(
+    tree: _Tree, control: int, signals: int, owner: int, deadline: int | None, *, terminal: bool
+) -> bool:
     """Return once the tree is gone, saying whether meshkit abandoned it."""
     poller = select.poll()
     poller.register(control, select.POLLIN)
@@ -167,6 +178,9 @@ def _watch(tree: _Tree, control: int, signals: int, owner: int, *, terminal: boo
             term_at = now
             if abandoned or not ordered:
                 kill_at = min(kill_at, now + _GRACE)
+        if (left := _time_left(deadline)) <= 0:
+            # With no grace, since its work may be about to go on elsewhere.
+            kill_at = min(kill_at, now)
         if now >= term_at and not termed:
             termed = True
             tree.send(signal.SIGTERM)
@@ -175,7 +189,7 @@ def _watch(tree: _Tree, control: int, signals: int, owner: int, *, terminal: boo
             tree.send(signal.SIGCONT)
         if now >= kill_at:
             tree.send(signal.SIGKILL)
-        for fd, _ in poller.poll(1000 if kill_at == _NEVER else 20):
+        for fd, _ in poller.poll(1000 * min(left, 1) if kill_at == _NEVER else 20):
             message = _read(fd)
             if fd == signals:
                 if signal.SIGTERM in message:
@@ -194,8 +208,13 @@ def _watch(tree: _Tree, control: int, signals: int, owner: int, *, terminal: boo
 def _main(control: int, status: int) -> None:
     with open(control, "rb", closefd=False) as file:
         job = marshal.load(file)
-    for fd in (control, status, *job["locks"]):
-        os.set_inheritable(fd, False)
+    deadline = job["deadline"]
+    for fd in (control, status, deadline, *job["locks"]):
+        if fd is not None:
+            os.set_inheritable(fd, False)
+    if _time_left(deadline) <= 0:
+        _tell(control, -errno.ETIMEDOUT)
+        return
     signals, wakeup = os.pipe()
     os.set_blocking(wakeup, False)
     signal.set_wakeup_fd(wakeup, warn_on_full_buffer=False)
@@ -213,7 +232,7 @@ def _main(control: int, status: int) -> None:
         os.dup2(null, fd)
     _tell(control, pid)
     tree = _Tree(pid, status, adopts=adopts, confined=job["confined"])
-    abandoned = _watch(tree, control, signals, job["owner"], terminal=job["terminal"])
+    abandoned = _watch(tree, control, signals, job["owner"], deadline, terminal=job["terminal"])
 
     folders = job["folders"] + (job["folders_if_abandoned"] if abandoned else [])
     if folders or job["locks"]:
