@@ -5,7 +5,6 @@ import re
 import subprocess
 import sys
 import textwrap
-import time
 
 import pytest
 
@@ -144,16 +143,6 @@ def test_the_program_gets_no_account_and_the_caller_keeps_its_own(tmp_path, monk
     assert "the-real-key" not in seen.read_text()
     assert before["HOME"] not in seen.read_text()
     assert dict(os.environ) == before
-
-
-def test_running_out_of_time_skips_and_never_fails():
-    began = time.monotonic()
-    adapter = mk.Adapter("slow", Sound())
-    report = check_adapter(adapter, command=["sleep", "600"], time_limit=2)
-    assert set(not_passed(report).values()) == {"skipped"}
-    assert len(not_passed(report)) == len(RULES)
-    assert "time limit" in report["starts"].detail
-    assert time.monotonic() - began < 30
 
 
 @pytest.mark.parametrize(

@@ -64,6 +64,15 @@ def test_a_failure_names_the_rule_and_shows_the_frames(fault, rule):
     assert f"See docs/conformance.md#{rule}" in output
 
 
+def test_a_check_that_runs_out_of_time_does_not_pass():
+    done = meshkit("check", "acp", "--command", "sleep 600", "--time-limit", "1", "--json", code=2)
+    [report] = json_lines(done)
+    assert report["out_of_time"]
+    assert {result["status"] for result in report["results"]} == {"skipped"}
+    assert all("time limit" in result["detail"] for result in report["results"])
+    assert "the check is incomplete" in done.stderr
+
+
 @pytest.mark.parametrize(
     ("arguments", "says"),
     [

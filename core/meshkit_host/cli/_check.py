@@ -36,11 +36,14 @@ def check(
     timeout: Annotated[
         float, typer.Option(metavar="SECONDS", help="How long a turn or a control may take.")
     ] = 15,
+    time_limit: Annotated[
+        float, typer.Option(metavar="SECONDS", help="How long the whole check may take.")
+    ] = 90,
     as_json: JsonOption = False,
 ) -> None:
     """Try every conformance rule on an adapter, with no account and no network.
 
-    It ends within 90 s, and exits with 1 if a rule is broken.
+    It exits with 1 if a rule is broken, and with 2 if time ran out before all were tried.
     """
     prompts = dict(testing.SCRIPTED_PROMPTS) if scripted else {}
     for situation, equals, text in (setting.partition("=") for setting in prompt or ()):
@@ -55,6 +58,7 @@ def check(
         prompts=prompts,
         env={name: value for name, value in values.items() if value is not None},
         timeout=timeout,
+        time_limit=time_limit,
     )
     if as_json:
         print_json(report)
@@ -62,6 +66,11 @@ def check(
         _show(report)
     if report.failures:
         raise typer.Exit(FAILED)
+    if report.out_of_time:
+        raise UsageError(
+            f"the check is incomplete: its {time_limit:g} s ran out before every rule was tried; "
+            "run it on a quieter machine, or raise --time-limit"
+        )
 
 
 def _show(report: testing.ConformanceReport) -> None:
@@ -73,6 +82,7 @@ def _show(report: testing.ConformanceReport) -> None:
     for failure in report.failures:
         print_text(f"\n{failure}")
     counts: Counter[str] = Counter(result.status for result in report.results)
-    print_text(f"\n{report.provider}: {', '.join(f'{counts[s]} {s}' for s in _STYLES)}")
+    cut = " (incomplete: out of time)" if report.out_of_time else ""
+    print_text(f"\n{report.provider}: {', '.join(f'{counts[s]} {s}' for s in _STYLES)}{cut}")
     if any("prompt" in result.detail for result in report.results if result.status == "skipped"):
         note("To try more rules, give prompts with --prompt SITUATION=TEXT.")

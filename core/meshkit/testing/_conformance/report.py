@@ -37,6 +37,8 @@ class ConformanceReport(Struct, frozen=True):
     not_stored: tuple[str, ...] = ()
     offline: bool = False
     """Whether the program was cut off from the network."""
+    out_of_time: bool = False
+    """The time limit cut the check short, so having no failures doesn't mean that it passed."""
 
     @property
     def failures(self) -> list[RuleResult]:

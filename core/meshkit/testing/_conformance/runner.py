@@ -143,6 +143,7 @@ def _check(subject: Subject, folder: Path) -> ConformanceReport:
             tuple(sorted(runtime.features)),
             tuple(sorted(setting.not_stored)),
             offline,
+            scenario.out_of_time,
         )
 
 
@@ -153,4 +154,4 @@ def _stuck(subject: Subject, where: str | None) -> ConformanceReport:
         else rule.result("skipped", "the adapter blocked the check" if where else OUT_OF_TIME)
         for rule in RULES
     )
-    return ConformanceReport(subject.adapter.name, tuple(results))
+    return ConformanceReport(subject.adapter.name, tuple(results), out_of_time=not where)
