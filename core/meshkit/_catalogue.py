@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Unpack
 
 from meshkit._adapter import Adapter, load_adapter
+from meshkit._arguments import as_path
 from meshkit._errors import InvalidOption, ProviderError
 from meshkit._events import Event
 from meshkit._history import History
@@ -82,7 +82,7 @@ def open_history(
         raise InvalidOption("give either a conversation or a file")
     adapter = load_adapter(provider)
     launch = describe_launch(adapter, resume=conversation, **options)
-    return History(adapter, launch, conversation or Path(file or ""))
+    return History(adapter, launch, conversation or as_path("file", file or ""))
 
 
 def read_history(

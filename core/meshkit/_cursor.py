@@ -49,7 +49,7 @@ def parse_cursor(text: str) -> LiveCursor | ProviderCursor:
             return LiveCursor(unquote(live[1], errors="strict"), int(live[2]))
         if provider := _PROVIDER.fullmatch(text):
             return ProviderCursor(unquote(provider[1], errors="strict"))
-    except UnicodeDecodeError:
+    except (UnicodeDecodeError, TypeError):
         pass
     raise InvalidCursor("the cursor is malformed; pass one back exactly as it was given")
 

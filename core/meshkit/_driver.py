@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from meshkit._effects import Image, Reply, Request, Serving, Spawn, Steps, Write
-from meshkit._errors import ProviderRejected, Unsupported
+from meshkit._errors import AdapterBroken, MeshkitError, ProviderRejected, Unsupported
 from meshkit._parts import Json
 
 if TYPE_CHECKING:
@@ -73,6 +73,16 @@ class Driver:
 
 def overrides(driver: Driver, method: str) -> bool:
     return getattr(type(driver), method) is not getattr(Driver, method)
+
+
+def blame(driver: Driver, method: str, exc: Exception) -> MeshkitError:
+    """What a caller is told when a driver's method raises."""
+    if isinstance(exc, MeshkitError):
+        return exc
+    provider = driver.launch.provider
+    error = AdapterBroken(f"the {provider} driver's {method} raised {type(exc).__name__}: {exc}")
+    error.__cause__ = exc
+    return error
 
 
 class JsonRpcDriver(Driver):

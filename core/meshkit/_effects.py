@@ -153,7 +153,10 @@ class Image:
 def load_images(images: Sequence[Image | str | os.PathLike[str]]) -> list[Image]:
     if isinstance(images, str | os.PathLike | Image):
         raise InvalidOption("images must be a list, even of one")
-    return [image if isinstance(image, Image) else Image.from_file(image) for image in images]
+    try:
+        return [image if isinstance(image, Image) else Image.from_file(image) for image in images]
+    except (TypeError, ValueError):
+        raise InvalidOption("images must be a list of paths or Image objects") from None
 
 
 Effect = (

@@ -11,6 +11,7 @@ import anyio.to_thread
 from meshkit._adapter import Adapter, load_adapter
 from meshkit._agent import Agent
 from meshkit._approvals import APPROVAL_TIMEOUT, ApprovalPolicy
+from meshkit._arguments import as_path, check_settings
 from meshkit._effects import ConversationOpened, Decision, Image, load_images
 from meshkit._errors import JournalError
 from meshkit._events import Event, Usage
@@ -24,7 +25,7 @@ from meshkit._machine import TurnClosed
 from meshkit._options import Options, StrPath, prepare_launch
 from meshkit._patcher import Patcher
 from meshkit._recorder import Approval
-from meshkit._runtime import TIMEOUT, Ended, Milestone, Runtime, check_settings
+from meshkit._runtime import TIMEOUT, Ended, Milestone, Runtime
 from meshkit._sqlite_journal import SqliteJournal
 from meshkit._stream import Stream
 from meshkit._subscriptions import RawSubscription, Subscription
@@ -48,6 +49,7 @@ async def connect(
     `Approval` and returns a decision. `timeout` bounds the start and each control, never a turn.
     """
     check_settings(approvals, approval_timeout, timeout)
+    journal = None if journal is None else as_path("journal", journal)
     adapter = await anyio.to_thread.run_sync(load_adapter, provider)
     launch = await anyio.to_thread.run_sync(functools.partial(prepare_launch, adapter, **options))
     kept = None if journal or adapter._has("history") else _kept_path(launch)

@@ -1,10 +1,11 @@
-"""Bytes into records, and records into frames."""
+"""Bytes into records, records into frames, and frames back into bytes."""
 
 import codecs
 import io
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import PurePath
 
 import msgspec
 
@@ -107,6 +108,19 @@ def parse_record(record: bytes) -> Json | None:
         except UNDECODABLE:
             return None
     return frame
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, str | PurePath):
+        return str(value)
+    raise TypeError(f"a frame can't hold a {type(value).__name__}")
+
+
+_encode = msgspec.json.Encoder(enc_hook=_as_text).encode
+
+
+def encode_frame(frame: Json | bytes) -> bytes:
+    return frame if isinstance(frame, bytes) else _encode(frame) + b"\n"
 
 
 def valid_text(text: str) -> str:

@@ -31,7 +31,7 @@ _WHOLE = 2000
 
 
 def check_limit(limit: int) -> None:
-    if not 1 <= limit <= MAX_PAGE:
+    if not (isinstance(limit, int) and 1 <= limit <= MAX_PAGE):
         raise InvalidOption(f"limit must be from 1 to {MAX_PAGE}")
 
 

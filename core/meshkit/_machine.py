@@ -13,23 +13,19 @@ Feed it controls, frames and answers, then `drain` what should happen. The rules
 from collections import deque
 from collections.abc import Callable, Generator, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from pathlib import PurePath
 from typing import Any
 
-import msgspec
-
 from meshkit import _effects as effects
-from meshkit._driver import Driver
+from meshkit._driver import Driver, blame
 from meshkit._effects import Answer, AskApproval, Image, Steps, Write
 from meshkit._errors import (
-    AdapterBroken,
     ApprovalExpired,
     MeshkitError,
     NoActiveTurn,
     ProviderRejected,
     TurnInProgress,
 )
-from meshkit._framing import valid_text
+from meshkit._framing import encode_frame, valid_text
 from meshkit._ids import new_id
 from meshkit._parts import Json, TurnEnded, TurnStarted
 
@@ -42,6 +38,8 @@ class TurnState:
     """A turn from its prompt on. `id` is set when it starts, and `end` when it ends."""
 
     id: str | None = None
+    provider_id: str | None = None
+    """What the driver calls it. That is `id` too, unless an earlier turn had that id."""
     end: TurnEnded | None = None
     prompted: bool = True
     interrupted: bool = False
@@ -131,7 +129,7 @@ class Machine:
         try:
             return self._driver.has_background_work()
         except Exception as exc:
-            raise self._blame("has_background_work", exc) from exc
+            raise blame(self._driver, "has_background_work", exc) from exc
 
     @property
     def queued(self) -> int:
@@ -180,13 +178,13 @@ class Machine:
             turn.interrupted = True
             # The answers run after the driver's first writes, so the provider stops, not goes on.
             self._cancel_questions("the turn was interrupted")
-        yield from getattr(self._driver, method)(turn.id, *arguments) or ()
+        yield from getattr(self._driver, method)(turn.provider_id, *arguments) or ()
 
     def receive(self, frame: Json) -> None:
         try:
             steps = self._driver.receive(frame)
         except Exception as exc:
-            self.outputs.append(Fault(self._blame("receive", exc)))
+            self.outputs.append(Fault(blame(self._driver, "receive", exc)))
             return
         if steps is not None:
             self._resume(Call("receive", lambda: steps, done=True))
@@ -258,15 +256,15 @@ class Machine:
         except StopIteration:
             call.done = True
         except Exception as exc:
-            self._finish(call, self._blame(call.method, exc))
+            self._finish(call, blame(self._driver, call.method, exc))
 
     def _perform(self, call: Call, effect: object) -> bool:
         """Returns whether the generator must now wait."""
         match effect:
             case Write(frame):
-                self._write(frame)
+                self.outputs.append(Write(encode_frame(frame)))
             case effects.Request(key, frame):
-                self._write(frame)
+                self.outputs.append(Write(encode_frame(frame)))
                 self._requests[key] = call
                 return True
             case effects.Reply(key, value, error):
@@ -290,10 +288,6 @@ class Machine:
             case _:
                 self.outputs.append(effect)
         return False
-
-    def _write(self, frame: Json | bytes) -> None:
-        data = frame if isinstance(frame, bytes) else _encode(frame) + b"\n"
-        self.outputs.append(Write(data))
 
     def _finish(self, call: Call, error: MeshkitError) -> None:
         caller_left, call.done = call.done, True
@@ -322,7 +316,7 @@ class Machine:
             if not started.unprompted:
                 turn, self._sending = call.turn, None
                 self._release_held()
-        turn.id = valid_text(str(started.id or new_id("turn")))
+        turn.id = turn.provider_id = valid_text(str(started.id or new_id("turn")))
         self.turn = turn
         self.outputs.append(TurnOpened(turn))
 
@@ -373,25 +367,6 @@ class Machine:
         self._waiting.discard(call)
         self._held = [held for held in self._held if held is not call]
         self._requests = {key: other for key, other in self._requests.items() if other is not call}
-
-    def _blame(self, method: str, exc: Exception) -> MeshkitError:
-        if isinstance(exc, MeshkitError):
-            return exc
-        provider = self._driver.launch.provider
-        error = AdapterBroken(
-            f"the {provider} driver's {method} raised {type(exc).__name__}: {exc}"
-        )
-        error.__cause__ = exc
-        return error
-
-
-def _as_text(value: object) -> str:
-    if isinstance(value, str | PurePath):
-        return str(value)
-    raise TypeError(f"a frame can't hold a {type(value).__name__}")
-
-
-_encode = msgspec.json.Encoder(enc_hook=_as_text).encode
 
 
 def _failed(error: MeshkitError) -> TurnEnded:

@@ -73,7 +73,9 @@ def describe_launch(adapter: Adapter, **options: Unpack[MemberOptions]) -> Launc
         raise InvalidOption(f"there is no option {min(unknown)!r}; the options are {known}")
     fields = {name: value for name, value in options.items() if value is not None}
     fields["command"] = _command(adapter, options.get("command"))
-    fields["env"] = filter_environment(adapter.provider.env, options.get("env") or {})
+    if not isinstance(env := options.get("env") or {}, Mapping):
+        raise InvalidOption("env must map each name to its value, or to None to pass yours on")
+    fields["env"] = filter_environment(adapter.provider.env, env)
     fields.setdefault("cwd", ".")
     if "private_conversations" in fields and (
         fields.get("sandbox") == "off" or not sandbox_status().enforced

@@ -92,6 +92,13 @@ class Projection:
         parent = earlier.parent_id if earlier else None
         return self._put(call, "tool-call", parent, tool=tool, approval=state)
 
+    def unused_turn_id(self, wanted: str) -> str:
+        """A turn under an earlier one's id would rewrite that one's start and end."""
+        name = wanted
+        while self._find(f"{name}:start") is not None:
+            name = f"{name}~{self.position}"
+        return name
+
     def report(self, problem: str, record: bytes = b"", *, severe: bool = False) -> None:
         """Show a record that couldn't be read as an `unknown` event."""
         excerpt = record[:_EXCERPT].decode(errors="replace").strip() or None

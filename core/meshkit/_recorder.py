@@ -190,6 +190,7 @@ class Recorder:
                 self._actions.append(output)
             case TurnOpened(turn):
                 turn.position = self.projection.position
+                turn.id = self.projection.unused_turn_id(str(turn.id))
                 self.projection.add(TurnStarted(turn.id))
                 self._actions.append(output)
             case TurnClosed():

@@ -10,18 +10,18 @@ import anyio.abc
 
 from meshkit import _errors as errors
 from meshkit._adapter import Adapter
-from meshkit._approvals import APPROVAL_TIMEOUT, ApprovalPolicy, Deciders, as_answer, check_policy
+from meshkit._approvals import APPROVAL_TIMEOUT, ApprovalPolicy, Deciders, as_answer
+from meshkit._arguments import check_prompt, check_settings, check_size
 from meshkit._connection import Connection
 from meshkit._effects import Answer, ConversationOpened, Decision, Image, Resize, Spawn, Write
 from meshkit._epoch import Epoch, Signal
 from meshkit._errors import MeshkitError
 from meshkit._events import Event, Usage
 from meshkit._failures import as_failure, exited, timed_out
-from meshkit._framing import MAX_RECORD_BYTES
 from meshkit._launch import Launch
 from meshkit._machine import Call, Machine, Timer, TurnClosed, TurnOpened, TurnState
 from meshkit._parts import Notice, TurnEnded
-from meshkit._process import make_scratch, remove_scratch
+from meshkit._process import Deadline, make_scratch, remove_scratch
 from meshkit._recorder import Action, Approval, ApprovalClosed, Recorder
 from meshkit._tasks import detach
 
@@ -56,6 +56,7 @@ class Runtime:
         approval_timeout: float | None = APPROVAL_TIMEOUT,
         timeout: float = TIMEOUT,
         listener: Callable[[Milestone], None] | None = None,
+        deadline: Deadline | None = None,
         _replaying: bool = False,
     ) -> None:
         check_settings(approvals, approval_timeout, timeout)
@@ -74,6 +75,7 @@ class Runtime:
         self._deciders = Deciders(approvals, approval_timeout, self._answer)
         self._timeout = timeout
         self._listener = listener
+        self._deadline = deadline
         self._replaying = _replaying
         self._ready = False
         self._announced: str | None = None
@@ -164,14 +166,15 @@ class Runtime:
             raise call.error
 
     async def resize(self, columns: int, rows: int) -> None:
-        if not (0 < columns <= 1000 and 0 < rows <= 1000):
-            raise errors.InvalidOption("columns and rows must be from 1 to 1000")
+        check_size(columns, rows)
         self._require("resize")
         await self._complete(self._machine.run("resize", columns, rows))
 
     def approve(self, name: str, decision: Decision | bool, reason: str | None = None) -> None:
         """`name` is the approval's id, or that of its tool call's event."""
         answer = as_answer(decision, reason)
+        if not isinstance(name, str):
+            raise errors.InvalidOption("name the approval by its id, or by its tool call's")
         if self.ended or not self._ready:
             raise errors.ApprovalExpired("the runtime has ended, and its approvals with it")
         self._answer(name, answer)
@@ -231,7 +234,7 @@ class Runtime:
                 self._settle()
                 if not self.stopping:
                     self._tasks.start_soon(self._watch_prompts)
-                    self._recorder.terminal = (await self._connection.open()).terminal
+                    self._recorder.terminal = (await self._connection.open(self._deadline)).terminal
                     self._progress.notify()
                     await self._connection.run(lambda rs: self._act(self._recorder.record(rs)))
                 self._tasks.cancel_scope.cancel()
@@ -379,24 +382,3 @@ class Runtime:
         return self.failure or errors.NotRunning(
             f"{self.adapter.name} is not running; connect again, with resume to carry on"
         )
-
-
-def check_settings(
-    approvals: ApprovalPolicy, approval_timeout: float | None, timeout: float
-) -> None:
-    check_policy(approvals)
-    given = {} if approval_timeout is None else {"approval_timeout": approval_timeout}
-    for name, seconds in (given | {"timeout": timeout}).items():
-        if not (isinstance(seconds, int | float) and seconds > 0):
-            raise errors.InvalidOption(f"{name} must be a number of seconds above 0")
-
-
-def check_prompt(text: str) -> None:
-    try:
-        size = len(str.encode(text))
-    except (TypeError, UnicodeEncodeError):
-        raise errors.InvalidOption("a prompt must be a string of valid Unicode") from None
-    if size > MAX_RECORD_BYTES // 4:
-        raise errors.InvalidOption(f"the prompt has {size:,} bytes; the limit is 16 MiB")
-    if not size:
-        raise errors.InvalidOption("the prompt is empty")

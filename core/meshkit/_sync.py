@@ -104,6 +104,10 @@ class SyncTurn:
         return self
 
     @property
+    def id(self) -> str | None:
+        return self._turn.id
+
+    @property
     def outcome(self) -> Outcome | None:
         return self._turn.outcome
 

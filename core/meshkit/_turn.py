@@ -40,6 +40,8 @@ class Turn:
         open_approval: OpenApproval | None = None,
     ) -> None:
         """`open_reader` gives a new reader of the turn's operations, which ends with None."""
+        self.id: str | None = None
+        """Its first and last events are `<id>:start` and `<id>:end`. Set once the first is read."""
         self.outcome: Outcome | None = None
         self.text = ""
         """The assistant's last message."""
@@ -78,6 +80,8 @@ class Turn:
                         messages.pop(event_id, None)
                     case Upsert(Event(kind="assistant-message", parent_id=None) as message):
                         messages[message.id] = message.text
+                    case Upsert(Event(kind="turn-start") as start):
+                        self.id = start.id.removesuffix(":start")
                     case Upsert(Event(kind="turn-end") as end):
                         self.text = next(filter(None, reversed(messages.values())), "")
                         self.usage, self.output = end.usage, end.output

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 import meshkit as mk
-from tests.core.toy import END, TOY, script
+from tests.core.toy import END, TOY, ToyDriver, adapter_with, script
 
 ASK = {"ask": "c1", "command": "rm x"}
 ECHO_ANSWER = "emit(result=read(), id='c1')"
@@ -199,3 +199,26 @@ def test_approvals_work_on_a_loop_that_anyio_did_not_start(tmp_path):
             return [event.approval async for event in turn if event.approval]
 
     assert asyncio.run(main()) == ["allowed"]
+
+
+def test_turns_stay_apart_when_the_provider_reuses_an_id(tmp_path):
+    interrupted = []
+
+    class Repetitive(ToyDriver):
+        def send(self, text):
+            yield mk.Write({"prompt": text})
+            yield mk.TurnStarted("same")
+
+        def interrupt(self, turn):
+            interrupted.append(turn)
+            return super().interrupt(turn)
+
+    with mk.connect_sync(adapter_with(Repetitive), cwd=tmp_path) as agent:
+        turns = [agent.send(script(END)).wait() for _ in range(2)]
+        turns.append(agent.send(HANG))
+        agent.interrupt()
+    names = [turn.wait().id for turn in turns]
+    assert (names[0], len(set(names)), interrupted) == ("same", 3, ["same"])
+    events = list(agent.events())
+    assert [e.id for e in events] == [f"{name}:{end}" for name in names for end in ("start", "end")]
+    assert [e.reason for e in events[1::2]] == ["completed", "completed", "aborted"]

@@ -93,6 +93,13 @@ class ReusesAnId(Sound):
         return super().project(frame | {"id": "text"} if frame.get("type") == "text" else frame)
 
 
+@breaks("ids-are-stable", "has an earlier turn's id, 'same'")
+class ReusesATurnId(Driver):
+    def send(self, text):
+        yield mk.TurnStarted("same")
+        yield from super().send(text)
+
+
 @breaks("ids-are-stable", "the resumed turn's")
 class CountsFromOneInEachProcess(Driver):
     def start(self):

@@ -2,8 +2,8 @@
 
 import anyio
 
+from meshkit._arguments import check_prompt
 from meshkit._errors import ProviderRejected, Unsupported
-from meshkit._runtime import check_prompt
 from meshkit._wire.errors import error_named
 from meshkit._wire.inputs import Input, NewInput
 from meshkit._wire.sessions import Transport

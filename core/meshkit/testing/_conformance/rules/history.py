@@ -26,6 +26,9 @@ def ids_are_stable(scenario: Scenario) -> None:
     resumed = scenario.second and scenario.second.runtime.launch.resume
     owners: dict[str, Exchange] = {}
     for exchange in scenario.exchanges if resumed else scenario.first.exchanges:
+        if (turn := exchange.turn) and turn.id != turn.provider_id:
+            problem = f"the {exchange.situation} turn has an earlier turn's id"
+            raise Broken(f"{problem}, {turn.provider_id!r}", exchange.frames)
         for event in exchange.events:
             if event.kind in COMPARED and owners.setdefault(event.id, exchange) is not exchange:
                 earlier = owners[event.id].situation
