@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 
 from meshkit.testing import leave_network
 from tests.isolation import isolated
+from tests.postgres import HOMES
 from tests.support import TOOLS
 
 # These need the package index. `nox -s packaging` runs them without this file.
@@ -27,6 +28,19 @@ settings.register_profile(
     "campaign", settings.get_profile("quick"), max_examples=5000, derandomize=False, print_blob=True
 )
 settings.load_profile("quick")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--database",
+        choices=["sqlite", "postgresql"],
+        default="sqlite",
+        help="where the hosts of the tests keep their records and their journal",
+    )
+
+
+def pytest_configure(config):
+    HOMES.enabled = config.getoption("database") == "postgresql"
 
 
 def move_home(patch, tmp_path_factory):
@@ -51,7 +65,7 @@ def _isolated_environment(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def _fresh_home(tmp_path_factory):
     # Not the monkeypatch fixture: a test's own `monkeypatch.undo()` must not undo this.
-    with pytest.MonkeyPatch.context() as patch:
+    with pytest.MonkeyPatch.context() as patch, HOMES.dropping_new_ones():
         move_home(patch, tmp_path_factory)
         yield
 

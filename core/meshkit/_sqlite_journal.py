@@ -7,16 +7,19 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-import lz4.block
-import msgspec
-
-from meshkit._cursor import birth
 from meshkit._errors import JournalError
-from meshkit._events import Event
-from meshkit._frames import Append, Remove, Upsert
+from meshkit._frames import Remove, Upsert
 from meshkit._journal import RETENTION_BYTES, Batch, Change, StoredEvent
+from meshkit._journal_rows import (
+    FORMAT_VERSION,
+    UNREADABLE,
+    decode_batch,
+    decode_event,
+    encode_batch,
+    encode_event,
+    indexed_changes,
+)
 
-FORMAT_VERSION = 1
 _REMEMBERED_TOTALS = 4096
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
@@ -42,10 +45,6 @@ DO UPDATE SET born = excluded.born, changed = excluded.changed, body = excluded.
 """
 _INSERT = "INSERT INTO batches VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
 _BATCHES = "SELECT size, first, at, records, changes FROM batches WHERE epoch = ?"
-
-_decode_records = msgspec.msgpack.Decoder(list[bytes | None]).decode
-_decode_changes = msgspec.json.Decoder(list[Change]).decode
-_decode_event = msgspec.json.Decoder(Event).decode
 
 
 class SqliteJournal:
@@ -86,15 +85,11 @@ class SqliteJournal:
             self._db.executescript(_SCHEMA)
 
     def append(self, epoch: str, batch: Batch) -> None:
-        changes = msgspec.json.encode(batch.changes)
-        records = msgspec.msgpack.encode(batch.records)
-        size = max(len(records), len(changes))
-        # Streamed frames repeat most of their bytes, and writing costs far more than compressing.
-        changes, records = lz4.block.compress(changes), lz4.block.compress(records)
+        size, changes, records = encode_batch(batch)
         try:
             total = size + (self._totals.get(epoch) or self._total(epoch))
             row = (epoch, batch.last, batch.first, size, total, batch.at, changes, records)
-            indexed = [change for change in batch.changes if type(change.operation) is not Append]
+            indexed = indexed_changes(batch)
             if not indexed and total <= self._retention:
                 # Most batches only add text, and one statement is the quickest commit.
                 self._db.execute(_INSERT, row)
@@ -121,10 +116,7 @@ class SqliteJournal:
     def _index(self, epoch: str, change: Change) -> None:
         match change.operation:
             case Upsert(event):
-                born = birth(event)
-                position = born.position if born else change.position
-                body = msgspec.json.encode(event)
-                self._db.execute(_UPSERT, (epoch, event.id, position, change.position, body))
+                self._db.execute(_UPSERT, (epoch, event.id, *encode_event(event, change.position)))
             case Remove(event_id):
                 self._db.execute("DELETE FROM events WHERE epoch = ? AND id = ?", (epoch, event_id))
 
@@ -162,8 +154,7 @@ class SqliteJournal:
         batches = []
         with self._failing_as("read"), closing(self._db.execute(query, values)) as rows:
             for taken, first, at, records, changes in rows:
-                records, changes = lz4.block.decompress(records), lz4.block.decompress(changes)
-                batches.append(Batch(first, at, _decode_records(records), _decode_changes(changes)))
+                batches.append(decode_batch(first, at, records, changes))
                 if (size := size - taken) < 0:
                     break
         return batches
@@ -174,7 +165,7 @@ class SqliteJournal:
                 "SELECT body, born, changed FROM events WHERE epoch = ? AND id = ?",
                 (epoch, event_id),
             ).fetchone()
-            return None if row is None else StoredEvent(_decode_event(row[0]), row[1], row[2])
+            return None if row is None else StoredEvent(decode_event(row[0]), row[1], row[2])
 
     def events_before(self, epoch: str, position: int, limit: int, size: int) -> list[StoredEvent]:
         query = (
@@ -186,7 +177,7 @@ class SqliteJournal:
             for body, born, changed in rows:
                 if events and born != events[-1].born and (len(events) >= limit or size < 0):
                     break
-                events.append(StoredEvent(_decode_event(body), born, changed))
+                events.append(StoredEvent(decode_event(body), born, changed))
                 size -= len(body)
         return events
 
@@ -217,7 +208,7 @@ class SqliteJournal:
     def _failing_as(self, action: str) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.Error, OSError, ValueError, lz4.block.LZ4BlockError) as exc:
+        except (sqlite3.Error, OSError, *UNREADABLE) as exc:
             raise self._failure(action, exc) from exc
 
     def _failure(self, action: str, cause: Exception) -> JournalError:

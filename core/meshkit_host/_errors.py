@@ -57,6 +57,10 @@ class StoreError(MeshkitError):
     """The records database can't be opened, written or read."""
 
 
+class OutcomeUnknown(StoreError):
+    """The database went away during a commit, which may or may not have been made."""
+
+
 class Verdict(NamedTuple):
     status: int
     code: str
@@ -87,6 +91,7 @@ _VERDICTS: dict[type, Verdict] = {
     core.ProviderError: Verdict(502, "BAD_GATEWAY", retryable=True),
     Unavailable: Verdict(503, "UNAVAILABLE", retryable=True),
     StoreError: Verdict(503, "STORAGE_FAILED", retryable=True),
+    OutcomeUnknown: Verdict(503, "OUTCOME_UNKNOWN"),
     core.JournalError: Verdict(503, "STORAGE_FAILED", retryable=True),
     client.AccessDenied: Verdict(403, "FORBIDDEN"),
     client.NotFound: Verdict(404, "NOT_FOUND"),

@@ -7,7 +7,6 @@ import anyio
 
 from meshkit._errors import JournalError
 from meshkit._journal import Journal
-from meshkit._sqlite_journal import SqliteJournal
 from meshkit._tasks import detach
 from meshkit_host import _home
 from meshkit_host._access.credentials import Credentials
@@ -28,6 +27,7 @@ from meshkit_host._runtimes.supervisor import Supervisor
 from meshkit_host._sessions.rules import deleted_for_good, purge_session
 from meshkit_host._settings import Settings
 from meshkit_host._store.database import Database
+from meshkit_host._store.opening import open_database, open_journal
 
 _TIDY_SECONDS = 1.0
 
@@ -41,7 +41,7 @@ class Host:
         self.database = database
         self.journal = journal
         token = _home.operator_token(settings.home, settings.token)
-        self._redacted = Secrets([token])
+        self._redacted = Secrets([token, database.server and database.server.password])
         self.credentials = Credentials(token, database)
         self.providers = Providers(settings.adapters)
         self.runtimes = Supervisor(settings, database, journal, self.providers, metrics)
@@ -90,9 +90,9 @@ async def open_host(settings: Settings, metrics: Metrics) -> AsyncIterator[Host]
     home = settings.home
     with ExitStack() as held:
         held.enter_context(_home.hold(home))
-        database = held.enter_context(closing(Database(home / _home.RECORDS_FILE)))
+        database = held.enter_context(closing(open_database(settings)))
         database.migrate()
-        journal = SqliteJournal(home / _home.JOURNAL_FILE, retention=settings.retention)
+        journal = open_journal(settings, database)
         held.callback(journal.close)
         reconcile(database, journal)
         host = Host(settings, metrics, database, journal)

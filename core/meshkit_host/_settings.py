@@ -20,6 +20,10 @@ class Settings:
     home: Path = field(default_factory=monad_home)
     token: str | None = field(default_factory=lambda: os.environ.get("MESHKIT_TOKEN"), repr=False)
     """The operator's token. With none, it is kept in the home's `operator.token`."""
+    database: str | None = field(
+        default_factory=lambda: os.environ.get("MESHKIT_DATABASE"), repr=False
+    )
+    """A PostgreSQL URL, for the records and the journal. With none, they are files in the home."""
     adapters: Sequence[Adapter] = ()
     """Adapters to offer besides, or in place of, the installed ones."""
     plugins: Mapping[str, object | None] = field(default_factory=dict)

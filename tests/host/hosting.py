@@ -20,6 +20,7 @@ from meshkit_host import Settings
 from meshkit_host._server import Server
 from tests.core.toy import TOY, script
 from tests.host.puppet import PUPPET
+from tests.postgres import HOMES
 from tests.support import REPOSITORY
 
 PATIENCE = 30
@@ -180,6 +181,8 @@ def in_thread(home, *, port=0, **settings):
     # No keepalive comes soon enough to stop a read from timing out.
     quiet = {"drain_timeout": 0, "keepalive_interval": 10 * PATIENCE}
     settings = {"adapters": [PUPPET, TOY], **quiet, **settings}
+    if "database" not in settings:
+        settings["database"] = HOMES.url(home)
     news = queue.SimpleQueue()
 
     def announce(url):
@@ -225,6 +228,7 @@ def in_process(home, *arguments, port=0, wrapper=()):
     (offers / "entry_points.txt").write_text("[meshkit.adapters]\npuppet = tests.host.puppet:hooks")
     path = os.pathsep.join(map(str, (offers.parent, REPOSITORY)))
     environment = os.environ | {"MONAD_HOME": str(home), "PYTHONPATH": path}
+    environment = HOMES.environment(home) | environment
     command = [*wrapper, *serve_command("--port", str(port), *arguments)]
     log = home.parent / "host.log"
     with (

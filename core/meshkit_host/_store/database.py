@@ -8,7 +8,7 @@ never await and never control a runtime, whose listener needs a transaction of i
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import sqlalchemy as sa
 from alembic import command
@@ -17,6 +17,10 @@ from alembic.util import CommandError
 
 from meshkit_host._errors import StoreError
 from meshkit_host._store.notifier import ANYTHING, Notifier
+from meshkit_host._store.sqlite import SqliteBackend
+
+if TYPE_CHECKING:
+    from meshkit_host._store.postgres.server import Server
 
 Row = Any
 """A table's row, with its columns as attributes."""
@@ -50,11 +54,36 @@ class Transaction:
         self.topics.add(topic)
 
 
+class Backend(Protocol):
+    """What differs between databases."""
+
+    engine: sa.Engine
+    name: str
+    remedy: str
+
+    def transaction(self, *, writing: bool) -> AbstractContextManager[sa.Connection]:
+        """Writers go one at a time, and a reader sees one moment throughout."""
+
+    def migration(self) -> AbstractContextManager[sa.Connection]: ...
+
+    def describe(self, error: BaseException) -> str:
+        """The driver's error, without the data that it may quote."""
+
+
 class Database:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, location: Path | str) -> None:
+        """The location is a SQLite file's path, or a PostgreSQL URL."""
         self.notifier = Notifier()
-        self.engine = _sqlite_engine(path)
-        self._path = path
+        self.server: Server | None = None
+        """The PostgreSQL server, for whatever needs a connection of its own."""
+        if isinstance(location, Path):
+            self.backend: Backend = SqliteBackend(location)
+        else:
+            from meshkit_host._store.postgres.backend import PostgresBackend
+
+            self.backend = PostgresBackend(location)
+            self.server = self.backend.server
+        self.engine = self.backend.engine
         self._in_use = False
 
     def read(self) -> AbstractContextManager[Transaction]:
@@ -65,18 +94,13 @@ class Database:
         return self._transaction(writing=True)
 
     def migrate(self) -> None:
-        with self._failing_as("open"), self.engine.connect() as connection:
-            # SQLite alters a table by copying and dropping it, which must not cascade.
-            driver: Any = connection.connection.driver_connection
-            driver.execute("PRAGMA foreign_keys = OFF")
+        with self.failing_as("open"), self.backend.migration() as connection:
             try:
-                with connection.begin():
-                    command.upgrade(migration_config(connection), "head")
+                command.upgrade(migration_config(connection), "head")
             except CommandError as exc:
                 raise StoreError(
-                    f"{self._path} was written by a newer meshkit; upgrade to open it"
+                    f"{self.backend.name} was written by a newer meshkit; upgrade to open it"
                 ) from exc
-            driver.execute("PRAGMA foreign_keys = ON")
 
     def close(self) -> None:
         self.engine.dispose()
@@ -88,9 +112,8 @@ class Database:
         self._in_use = True
         try:
             with (
-                self._failing_as("write" if writing else "read"),
-                self.engine.connect().execution_options(writing=writing) as connection,
-                connection.begin(),
+                self.failing_as("write" if writing else "read"),
+                self.backend.transaction(writing=writing) as connection,
             ):
                 yield (transaction := Transaction(connection))
         finally:
@@ -98,15 +121,17 @@ class Database:
         self.notifier.notify([*transaction.topics, ANYTHING] if writing else transaction.topics)
 
     @contextmanager
-    def _failing_as(self, action: str) -> Iterator[None]:
+    def failing_as(self, action: str) -> Iterator[None]:
         try:
             yield
-        except (sa.exc.IntegrityError, sa.exc.ProgrammingError):
-            raise  # These are bugs, which no free space would mend.
         except sa.exc.DatabaseError as exc:
+            is_bug = isinstance(exc, sa.exc.IntegrityError | sa.exc.ProgrammingError)
+            # No free space would mend a bug. But on opening, it is a privilege that is missing.
+            if is_bug and action != "open":
+                raise
+            cause = self.backend.describe(exc.orig or exc)
             raise StoreError(
-                f"can't {action} the records in {self._path}: {exc.orig}; "
-                "check the file and the free space on its disk"
+                f"can't {action} the records in {self.backend.name}: {cause}; {self.backend.remedy}"
             ) from exc
 
 
@@ -114,23 +139,3 @@ def migration_config(connection: sa.Connection) -> Config:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", "meshkit_host._store:migrations")
     return config
-
-
-def _sqlite_engine(path: Path) -> sa.Engine:
-    if not path.exists():
-        path.touch(mode=0o600)
-    engine = sa.create_engine(sa.URL.create("sqlite", database=str(path)), hide_parameters=True)
-
-    @sa.event.listens_for(engine, "connect")
-    def prepare(driver: Any, _: object) -> None:
-        driver.isolation_level = None  # The driver would leave reads and DDL outside transactions.
-        # FULL, since a power cut must neither lose an acknowledged input nor have one sent again.
-        for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
-            driver.execute(f"PRAGMA {pragma}")
-
-    @sa.event.listens_for(engine, "begin")
-    def begin(connection: sa.Connection) -> None:
-        writing = connection.get_execution_options().get("writing")
-        connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
-
-    return engine

@@ -10,6 +10,7 @@ import typer
 from meshkit._wire.home import TOKEN_FILE
 from meshkit_host._server import Server, log_as_json
 from meshkit_host._settings import Settings
+from meshkit_host.cli._database import DatabaseOption
 from meshkit_host.cli._output import JsonOption, print_json, print_text
 
 DEFAULT_PORT = 4780
@@ -24,6 +25,7 @@ class LogLevel(StrEnum):
 def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = DEFAULT_PORT,
+    database: DatabaseOption = None,
     allow_host: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="A name that clients reach the host by. Repeatable."),
@@ -46,6 +48,7 @@ def serve(
 ) -> None:
     """Run the host, with its records in MONAD_HOME, until it is interrupted."""
     settings = Settings(
+        database=database,
         allowed_hosts=[host, *(allow_host or ())],
         allowed_origins=[origin.rstrip("/") for origin in allow_origin or ()],
         max_runtimes=max_runtimes,

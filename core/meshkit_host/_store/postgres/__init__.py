@@ -1,0 +1,10 @@
+"""The records and the journal on PostgreSQL. Importing this needs the `postgres` extra."""
+
+from meshkit._errors import InvalidOption
+
+try:
+    import psycopg  # noqa: F401
+except ImportError as exc:
+    raise InvalidOption(
+        "PostgreSQL needs its driver; install it with: pip install 'meshkit[postgres]'"
+    ) from exc
