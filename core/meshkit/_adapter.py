@@ -1,16 +1,20 @@
 """Finding an adapter by its entry point, and calling its hooks so that its faults stay its own."""
 
+from __future__ import annotations
+
 import functools
 import importlib.metadata
 from collections.abc import Generator
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pluggy
 
 from meshkit._driver import CONTROLS, Driver, overrides
 from meshkit._errors import AdapterBroken, AdapterNotFound, MeshkitError
 from meshkit._hooks import HOOK_VERSION, Hooks, Provider
-from meshkit._launch import Launch
+
+if TYPE_CHECKING:
+    from meshkit._launch import Launch
 
 _GROUP = "meshkit.adapters"
 T = TypeVar("T")

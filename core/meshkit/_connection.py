@@ -1,5 +1,7 @@
 """The I/O of one runtime: its process, the pipes, and the framing of what comes back."""
 
+from __future__ import annotations
+
 from collections import deque
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -11,10 +13,10 @@ from meshkit._effects import Resize, Spawn, Write
 from meshkit._epoch import Signal
 from meshkit._errors import AdapterBroken, LaunchError
 from meshkit._framing import LineFramer, Oversize, TerminalFramer
-from meshkit._launch import Launch
 from meshkit._process import Deadline, Process, spawn
 
 if TYPE_CHECKING:
+    from meshkit._launch import Launch
     from meshkit._network.proxy import Proxy
 
 

@@ -1,10 +1,12 @@
 """Running a provider inside the caller's own process."""
 
+from __future__ import annotations
+
 import functools
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 import anyio.to_thread
 
@@ -20,7 +22,6 @@ from meshkit._finals import Finals
 from meshkit._frames import EventPage, Frame, Operation, RawFrame, RawPage, Ready
 from meshkit._ids import new_id
 from meshkit._kept_journals import journal_for, remember
-from meshkit._launch import Launch
 from meshkit._machine import TurnClosed
 from meshkit._options import Options, StrPath, prepare_launch
 from meshkit._patcher import Patcher
@@ -31,6 +32,9 @@ from meshkit._stream import Stream
 from meshkit._subscriptions import RawSubscription, Subscription
 from meshkit._timeline import Timeline
 from meshkit._turn import Turn, TurnReader, final_events
+
+if TYPE_CHECKING:
+    from meshkit._launch import Launch
 
 
 @asynccontextmanager

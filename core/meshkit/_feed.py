@@ -1,7 +1,9 @@
 """Everything that can be observed of one runtime: both streams and both kinds of page."""
 
+from __future__ import annotations
+
 from collections.abc import Awaitable, Callable
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from meshkit._adapter import Adapter
 from meshkit._cursor import LiveCursor, ProviderCursor, parse_cursor
@@ -11,8 +13,10 @@ from meshkit._frames import EventPage, RawFrame, RawPage, as_data, event_page
 from meshkit._history import History, check_limit
 from meshkit._ids import new_id
 from meshkit._journal import Batch, Journal
-from meshkit._launch import Launch
 from meshkit._live_pages import events_before, records_before
+
+if TYPE_CHECKING:
+    from meshkit._launch import Launch
 
 WINDOW_POSITIONS = 2000
 WINDOW_BYTES = 256 * 1024

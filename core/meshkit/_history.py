@@ -1,9 +1,11 @@
 """Settled history, paged backward by cursors that stay valid as the conversation grows."""
 
+from __future__ import annotations
+
 import functools
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import anyio.to_thread
 import msgspec
@@ -21,10 +23,12 @@ from meshkit._events import Event
 from meshkit._frames import EventPage, RawPage, RawRecord, event_page
 from meshkit._journal import Journal
 from meshkit._kept_journals import kept_journal
-from meshkit._launch import Launch
 from meshkit._replay import can_replay, replay
 from meshkit._sqlite_journal import SqliteJournal
 from meshkit._stretches import Stretch, View, from_hook, from_journal, from_replay
+
+if TYPE_CHECKING:
+    from meshkit._launch import Launch
 
 MAX_PAGE = 100
 _WHOLE = 2000

@@ -1,13 +1,18 @@
 """The journals of embedded runs that serve as history, for providers that keep none."""
 
+from __future__ import annotations
+
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote
 
 from meshkit._hooks import StoredConversation
 from meshkit._ids import new_id
-from meshkit._launch import Launch
 from meshkit._options import monad_home
+
+if TYPE_CHECKING:
+    from meshkit._launch import Launch
 
 _LINK = ".conversation"
 

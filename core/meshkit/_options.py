@@ -1,5 +1,7 @@
 """A caller's options, checked and turned into a `Launch`."""
 
+from __future__ import annotations
+
 import contextlib
 import functools
 import logging
@@ -7,14 +9,16 @@ import os
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
 from meshkit._adapter import Adapter
 from meshkit._errors import InvalidOption, ProviderNotInstalled, SandboxUnavailable, Unsupported
-from meshkit._launch import Launch, McpServer, SandboxMode, validate_launch
 from meshkit._network.hosts import host_of_url, parse_host
 from meshkit._process import filter_environment, find_program
 from meshkit._sandbox import network_status, sandbox_status
+
+if TYPE_CHECKING:
+    from meshkit._launch import Launch, McpServer, SandboxMode
 
 StrPath = str | os.PathLike[str]
 _FEATURE_OPTIONS = (
@@ -68,6 +72,8 @@ def monad_home() -> Path:
 
 def describe_launch(adapter: Adapter, **options: Unpack[MemberOptions]) -> Launch:
     """Enough of a launch to read history or ask for a version. The program needn't exist."""
+    from meshkit._launch import validate_launch  # Not before: pydantic is slow to import.
+
     if unknown := options.keys() - MemberOptions.__annotations__.keys():
         known = ", ".join(Options.__annotations__)
         raise InvalidOption(f"there is no option {min(unknown)!r}; the options are {known}")
@@ -88,7 +94,7 @@ def prepare_launch(adapter: Adapter, **options: Unpack[MemberOptions]) -> Launch
     """A launch that is ready to start, or the reason why it wouldn't. This blocks."""
     launch = describe_launch(adapter, **options)
     for option in _FEATURE_OPTIONS:
-        given = getattr(launch, option) != Launch.model_fields[option].default
+        given = getattr(launch, option) != type(launch).model_fields[option].default
         if given and option not in adapter.provider.features:
             raise Unsupported(f"{adapter.name} doesn't support {option}; leave that option out")
     require_program(adapter, launch)
@@ -97,7 +103,7 @@ def prepare_launch(adapter: Adapter, **options: Unpack[MemberOptions]) -> Launch
         hosts = dict.fromkeys([*launch.network, *_provider_hosts(adapter, launch)])
         launch = launch.model_copy(update={"network": tuple(hosts), "sandbox": "require"})
     launch = launch.model_copy(update={"confined": _can_confine(launch.sandbox)})
-    return adapter._call("working_roots", Launch, launch=launch) or launch
+    return adapter._call("working_roots", type(launch), launch=launch) or launch
 
 
 def require_program(adapter: Adapter, launch: Launch) -> str:

@@ -5,6 +5,8 @@ links would be out of date by the time a file is opened, so the hook gets a fold
 a hard link to each regular file.
 """
 
+from __future__ import annotations
+
 import errno
 import os
 import shutil
@@ -13,9 +15,12 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from meshkit._errors import HistoryError, MeshkitError
-from meshkit._launch import Launch
+
+if TYPE_CHECKING:
+    from meshkit._launch import Launch
 
 MAX_ENTRIES = 50_000
 MAX_DEPTH = 32

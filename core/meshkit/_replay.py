@@ -1,15 +1,21 @@
 """Reading history through a provider's protocol, in a process that is stopped straight after."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import anyio.to_thread
 
 from meshkit._adapter import Adapter
 from meshkit._driver import overrides
 from meshkit._epoch import Epoch
 from meshkit._ids import new_id
-from meshkit._launch import Launch
 from meshkit._options import prepare_launch
 from meshkit._runtime import Runtime
 from meshkit._sqlite_journal import SqliteJournal
+
+if TYPE_CHECKING:
+    from meshkit._launch import Launch
 
 
 def can_replay(adapter: Adapter, launch: Launch) -> bool:

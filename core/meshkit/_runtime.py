@@ -1,9 +1,11 @@
 """One running provider: its lifetime, and the controls that reach it."""
 
+from __future__ import annotations
+
 import logging
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import anyio
 import anyio.abc
@@ -18,12 +20,14 @@ from meshkit._epoch import Epoch, Signal
 from meshkit._errors import MeshkitError
 from meshkit._events import Event, Usage
 from meshkit._failures import as_failure, exited, timed_out
-from meshkit._launch import Launch
 from meshkit._machine import Call, Machine, Timer, TurnClosed, TurnOpened, TurnState
 from meshkit._parts import Notice, TurnEnded
 from meshkit._process import Deadline, make_scratch, remove_scratch
 from meshkit._recorder import Action, Approval, ApprovalClosed, Recorder
 from meshkit._tasks import detach
+
+if TYPE_CHECKING:
+    from meshkit._launch import Launch
 
 TIMEOUT = 60.0
 _STOP_GRACE = 1.0

@@ -1,9 +1,11 @@
 """The three places that settled history comes from, each read as a chain of stretches."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from msgspec.structs import replace
 
@@ -15,10 +17,12 @@ from meshkit._events import Event, Provenance, Source
 from meshkit._frames import RawRecord, Upsert, as_data
 from meshkit._hooks import HistoryEntry, HistoryPage
 from meshkit._journal import Journal
-from meshkit._launch import Launch
 from meshkit._live_pages import events_before, records_before
 from meshkit._private_history import without_links
 from meshkit._projection import Projection
+
+if TYPE_CHECKING:
+    from meshkit._launch import Launch
 
 View = Literal["events", "records"]
 T = TypeVar("T")

@@ -19,6 +19,10 @@ def test_the_core_loads_no_web_stack_and_no_adapter():
     assert not unwanted & loaded_by("from meshkit import connect, connect_sync")
 
 
+def test_pydantic_waits_for_the_first_launch():
+    assert "pydantic" not in loaded_by("from meshkit import connect, connect_sync")
+
+
 def test_the_schemas_and_the_reducer_load_alone():
     loaded = loaded_by("from meshkit import Event, Timeline, parse_cursor")
     assert "msgspec" in loaded

@@ -1,12 +1,17 @@
 """Which variables a program gets, and where its executable is."""
 
+from __future__ import annotations
+
 import os
 import shutil
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from meshkit._launch import Launch
+if TYPE_CHECKING:
+    from meshkit._launch import Launch
+
 
 _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
 _BASICS = (

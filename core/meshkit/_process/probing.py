@@ -1,14 +1,18 @@
 """Running a provider program once, for its version or its sign-in status."""
 
+from __future__ import annotations
+
 import contextlib
 import selectors
 import subprocess
 import tempfile
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from meshkit._errors import ProviderTimeout
-from meshkit._launch import Launch
 from meshkit._process.tree import Tree, explain, make_job, on_files
+
+if TYPE_CHECKING:
+    from meshkit._launch import Launch
 
 _OUTPUT_LIMIT = 256 * 1024 * 1024
 

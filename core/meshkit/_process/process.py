@@ -1,5 +1,7 @@
 """A running provider program."""
 
+from __future__ import annotations
+
 import contextlib
 import fcntl
 import os
@@ -14,7 +16,6 @@ import anyio
 import anyio.to_thread
 
 from meshkit._errors import SandboxUnavailable, Unsupported
-from meshkit._launch import Launch
 from meshkit._process.channels import Reader, Writer, open_pipe
 from meshkit._process.deadline import Deadline
 from meshkit._process.leftovers import PLACEHOLDER_MTIME, release_placeholders
@@ -23,6 +24,7 @@ from meshkit._process.tree import Job, Tree, explain, make_job, on_files
 from meshkit._sandbox import Placeholders, confine
 
 if TYPE_CHECKING:
+    from meshkit._launch import Launch
     from meshkit._process.terminal import Terminal
 
 _PIPE_SIZE = 1024 * 1024
@@ -36,7 +38,7 @@ class _Started:
     stdin: FileIO
     stdout: FileIO
     stderr: FileIO | None
-    terminal: "Terminal | None"
+    terminal: Terminal | None
     resources: contextlib.ExitStack
 
 

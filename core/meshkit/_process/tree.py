@@ -1,5 +1,7 @@
 """Our end of the watchdog. Everything here may block."""
 
+from __future__ import annotations
+
 import contextlib
 import errno
 import marshal
@@ -11,13 +13,15 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Protocol
+from typing import IO, TYPE_CHECKING, Protocol
 
 from meshkit._errors import InvalidOption, LaunchError, MeshkitError, ProviderNotInstalled
-from meshkit._launch import Launch
 from meshkit._process.deadline import Deadline
 from meshkit._process.environment import find_program
 from meshkit._sandbox import read_shebang
+
+if TYPE_CHECKING:
+    from meshkit._launch import Launch
 
 _WATCHDOG = str(Path(__file__).with_name("watchdog.py"))
 _LOADER_VARIABLES = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")

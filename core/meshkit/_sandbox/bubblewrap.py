@@ -1,5 +1,7 @@
 """Whether bubblewrap works here, and the command line that confines a program."""
 
+from __future__ import annotations
+
 import functools
 import os
 import shutil
@@ -7,13 +9,16 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from meshkit._errors import InvalidOption, SandboxUnavailable
-from meshkit._launch import Launch
 from meshkit._network.hosts import AllowList
 from meshkit._network.namespace import behind_bridge
 from meshkit._sandbox.mounts import Mounts, plan_mounts
 from meshkit._sandbox.placeholders import Placeholders
+
+if TYPE_CHECKING:
+    from meshkit._launch import Launch
 
 _ISOLATION = (
     *("--unshare-user-try", "--unshare-pid", "--unshare-ipc"),

@@ -1,5 +1,7 @@
 """What a confined program can see and write."""
 
+from __future__ import annotations
+
 import contextlib
 import os
 import re
@@ -7,12 +9,15 @@ import sys
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from meshkit._errors import InvalidOption
-from meshkit._launch import Launch
 from meshkit._network.namespace import service_sockets
 from meshkit._sandbox.git import find_repository
 from meshkit._sandbox.placeholders import Placeholders
+
+if TYPE_CHECKING:
+    from meshkit._launch import Launch
 
 _TMP = Path("/tmp")
 # In a longer text, such as a search path or JSON, a name ends at the first separator.
