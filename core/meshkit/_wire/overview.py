@@ -45,6 +45,14 @@ class SessionStatus(Model):
     warnings: list[str]
 
 
+class Sandbox(Model):
+    """Whether the host's machine enforces roots. If it doesn't: why, and what to do about it."""
+
+    enforced: bool
+    reason: str | None
+    remedy: str | None
+
+
 class _Waiting(Model):
     id: str
     session_id: str

@@ -1,4 +1,7 @@
-from meshkit._wire.overview import Inbox, SessionStatus
+from anyio.to_thread import run_sync
+
+from meshkit._sandbox import sandbox_status
+from meshkit._wire.overview import Inbox, Sandbox, SessionStatus
 from meshkit_host._access.permissions import Permission
 from meshkit_host._http.routing import ThisHost, needs, router
 from meshkit_host._overview.inbox import inbox
@@ -18,3 +21,8 @@ async def get_inbox(host: ThisHost) -> Inbox:
     """What waits for a person, in every session. Each is answered on its own subject's route."""
     with host.database.read() as tx:
         return inbox(tx)
+
+
+@routes.get("/sandbox", dependencies=[needs(Permission.READ_HOST)])
+async def get_sandbox() -> Sandbox:
+    return Sandbox.model_validate(await run_sync(sandbox_status), from_attributes=True)

@@ -1,21 +1,21 @@
 """The route through which the pages have text turned into HTML."""
 
-import html
+import sys
+from subprocess import DEVNULL
 from typing import Annotated, Literal
 
-from anyio import CapacityLimiter
-from anyio.to_thread import run_sync
+import anyio
+import msgspec
+from anyio.abc import Process
+from anyio.lowlevel import RunVar
+from anyio.streams.buffered import BufferedByteReceiveStream
+from fastapi import HTTPException
 from pydantic import BaseModel, Field
 
 from meshkit_host.plugins import Permission, needs, router
-from meshkit_plugins.console._markup import markdown, record, tool_input
-from meshkit_plugins.console._screen import screen
-
-MAX_FORMATTED = 200_000
 
 routes = router("/v1/console", "console")
-# Formatting holds the interpreter, so more threads would only starve the runtimes.
-_ONE_AT_A_TIME = CapacityLimiter(1)
+_COMMAND = (sys.executable, "-P", "-m", "meshkit_plugins.console._formatter")
 
 
 class ConsoleText(BaseModel):
@@ -37,15 +37,48 @@ class ConsoleHtml(BaseModel):
 @routes.post("/format", dependencies=[needs(Permission.READ_HOST)])
 async def format_texts(body: ConsoleTexts) -> ConsoleHtml:
     """HTML for each text, in which whatever markup the text held is escaped."""
-    formatted = await run_sync(lambda: [*map(as_html, body.texts)], limiter=_ONE_AT_A_TIME)
-    return ConsoleHtml(html=formatted)
+    try:
+        return ConsoleHtml(html=await formatter().format(body.texts))
+    except (OSError, anyio.IncompleteRead, anyio.BrokenResourceError, anyio.ClosedResourceError):
+        raise HTTPException(503, "the formatter has ended; try again") from None
 
 
-def as_html(source: ConsoleText) -> str:
-    if source.format == "terminal":
-        return screen(source.text[-MAX_FORMATTED:])
-    if len(source.text) > MAX_FORMATTED:
-        return f"<pre>{html.escape(source.text)}</pre>"
-    if source.format == "markdown":
-        return markdown(source.text, source.names)
-    return record(source.text) if source.format == "record" else tool_input(source.text)
+class Formatter:
+    """Its process starts when a page first needs it, and again if it has ended."""
+
+    def __init__(self) -> None:
+        self._turn = anyio.Lock()
+        self._process: Process | None = None
+
+    async def format(self, texts: list[ConsoleText]) -> list[str]:
+        async with self._turn:
+            try:
+                reply = await self._exchange(msgspec.json.encode([dict(text) for text in texts]))
+            except BaseException:
+                await self.stop()  # Or its late reply would answer the next request.
+                raise
+        return msgspec.json.decode(reply, type=list[str])
+
+    async def stop(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            with anyio.CancelScope(shield=True):
+                await anyio.aclose_forcefully(process)
+
+    async def _exchange(self, line: bytes) -> bytes:
+        process = self._process = self._process or await anyio.open_process(
+            _COMMAND, stderr=DEVNULL, start_new_session=True
+        )
+        assert process.stdin and process.stdout
+        await process.stdin.send(line + b"\n")
+        return await BufferedByteReceiveStream(process.stdout).receive_until(b"\n", sys.maxsize)
+
+
+_FORMATTER = RunVar[Formatter]("formatter")
+
+
+def formatter() -> Formatter:
+    """That of this event loop."""
+    if (found := _FORMATTER.get(None)) is None:
+        _FORMATTER.set(found := Formatter())
+    return found

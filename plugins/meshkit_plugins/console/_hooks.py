@@ -1,5 +1,6 @@
 """The hooks. They aren't in `__init__.py`, so that `meshkit open` loads no web stack."""
 
+import anyio
 from fastapi import APIRouter, Request
 
 from meshkit_host.plugins import Caller, PluginHost, hookimpl
@@ -19,3 +20,11 @@ async def meshkit_identify(host: PluginHost, request: Request) -> Caller | None:
 @hookimpl
 async def meshkit_sign_in_link(host: PluginHost, url: str) -> str:
     return url + _sign_in.new_link(host, observer=False).path
+
+
+@hookimpl
+async def meshkit_run() -> None:
+    try:
+        await anyio.sleep_forever()
+    finally:
+        await _formats.formatter().stop()

@@ -16,7 +16,6 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
-# Some lexers, and difflib, take more than linear time.
 _MAX_HIGHLIGHTED = 20_000
 _MAX_COMPARED_LINES = 1000
 _FORMATTER = HtmlFormatter(nowrap=True)
@@ -45,16 +44,16 @@ def tool_input(text: str) -> str:
     try:
         return _value(json.loads(text))
     except (ValueError, RecursionError):
-        return _block(escape(_visible(text)))
+        return _block(escape(visible(text)))
 
 
 def _value(value: object, name: str = "") -> str:
     if isinstance(value, dict) and value:
-        rows = (f"<dt>{escape(_visible(key))}</dt><dd>{shown}</dd>" for key, shown in _rows(value))
+        rows = (f"<dt>{escape(visible(key))}</dt><dd>{shown}</dd>" for key, shown in _rows(value))
         return f'<dl class="arguments">{"".join(rows)}</dl>'
     if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
         return "".join(map(_value, value))
-    text = _visible(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+    text = visible(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
     if name in ("command", "cmd"):
         return _block(_highlighted(text, "sh"))
     if name in ("diff", "patch"):
@@ -67,7 +66,7 @@ def _rows(arguments: dict[str, Any]) -> Iterator[tuple[str, str]]:
     pair: Sequence[str] = next(pairs, ())
     yield from ((key, _value(value, key)) for key, value in arguments.items() if key not in pair)
     if pair:
-        old, new = (_visible(arguments[key]).split("\n") for key in pair)
+        old, new = (visible(arguments[key]).split("\n") for key in pair)
         yield "change", _diff(_compared(old, new))
 
 
@@ -90,17 +89,17 @@ def _block(content: str) -> str:
     return f"<pre><code>{content}</code></pre>"
 
 
-def _visible(text: str) -> str:
+def visible(text: str) -> str:
     """A control or direction mark could make a command look like another."""
     return "".join(c if c.isprintable() or c in "\n\t" else f"⟨U+{ord(c):04X}⟩" for c in text)
 
 
 def _highlighted(code: str, language: str, _attributes: str = "") -> str:
+    if len(code) > _MAX_HIGHLIGHTED:
+        return escape(code)
     try:
         lexer = get_lexer_by_name(language, stripnl=False, ensurenl=False)
     except ClassNotFound:
-        return escape(code)
-    if len(code) > _MAX_HIGHLIGHTED:
         return escape(code)
     return pygments.highlight(code, lexer, _FORMATTER)
 

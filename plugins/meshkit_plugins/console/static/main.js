@@ -6,8 +6,9 @@ import { user } from "./host/user.js";
 import { closeDialog } from "./ui/dialogs.js";
 import { segments } from "./ui/places.js";
 import { redraw, show } from "./ui/state.js";
+import { applyTheme } from "./ui/theme.js";
 import { agentsPage } from "./views/agents.js";
-import { homePage, missingPage } from "./views/home.js";
+import { brokenPage, homePage, missingPage } from "./views/home.js";
 import { inboxPage } from "./views/inbox.js";
 import { projectPage } from "./views/project.js";
 import { providersPage } from "./views/providers.js";
@@ -32,19 +33,34 @@ function pageAt([place = "", id, tab, detail]) {
   return (new Map(Object.entries(pages)).get(place) ?? missingPage)();
 }
 
+/** One view's fault leaves the others within reach. @param {string[]} path */
+function pageOrFault(path) {
+  try {
+    return pageAt(path);
+  } catch (error) {
+    reportError(error);
+    return brokenPage(error);
+  }
+}
+
+applyTheme();
 show(() => {
   const path = segments();
   if (path[0] === "sign-in") return signingIn(path[1] ?? "");
   if (!token.get()) return signedOut();
   const { online } = followHost();
-  return user().data ? shell(pageAt(path), online) : connecting(user().error);
+  return user().data ? shell(pageOrFault(path), online) : connecting(user().error);
 });
 
 addEventListener("hashchange", closeDialog);
-addEventListener("storage", redraw); // Another tab has signed in or out.
+// Another tab has signed in or out, or changed the theme.
+addEventListener("storage", () => {
+  applyTheme();
+  redraw();
+});
 
-const fixed = { createScriptURL: () => "offline-worker.js" };
-const worker = (
-  window.trustedTypes?.createPolicy("offline-worker", fixed) ?? fixed
-).createScriptURL();
-navigator.serviceWorker?.register(worker).catch(() => {}); // It only adds the offline page.
+const WORKER = "offline-worker.js";
+const only = { createScriptURL: (/** @type {string} */ _url) => WORKER };
+const worker = window.trustedTypes?.createPolicy("offline-worker", only).createScriptURL(WORKER);
+// It only adds the offline page, so the console goes on without it.
+navigator.serviceWorker?.register(worker ?? WORKER).catch(() => {});

@@ -1,8 +1,10 @@
 // Who is signed in. The host refuses what they may not do; this only says so beforehand.
 
-import { read } from "./queries.js";
+import { call, token } from "./http.js";
+import { query } from "./queries.js";
 
-export const user = () => read("/v1/identity", {}, "once");
+export const user = () =>
+  query(`user ${token.get()}`, () => call("get", "/v1/identity", {}), "once");
 
 /** @param {Permission} permission */
 export const may = (permission) => user().data?.permissions.includes(permission) ?? false;

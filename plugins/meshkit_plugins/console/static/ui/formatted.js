@@ -21,7 +21,7 @@ let working = false;
 export function formatted(key, format, text, names = []) {
   if (text.length > LONGEST) return h(`div.formatted.${format}.plain`, null, text);
   /** @type {Slot} */
-  const slot = keep(`${format} ${key}`, (signal) => {
+  const slot = keep(`formatted ${format} ${key}`, (signal) => {
     signal.onabort = () => waiting.delete(slot);
     return { source: { format, text: "" }, due: 0 };
   });

@@ -67,7 +67,7 @@ function agentRow(agent) {
   const details = [
     provider?.label ?? agent.provider,
     settings?.model,
-    APPROVALS[settings?.approvals ?? "ask"],
+    provider?.capabilities?.approvals && APPROVALS[settings?.approvals ?? "ask"],
   ];
   return h(
     "li",

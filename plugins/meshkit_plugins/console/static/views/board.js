@@ -84,10 +84,16 @@ function card(project, task, destination) {
     h("a", { href: place("sessions", task.sessionId) }, task.title),
     host && h("div.row", null, avatar(host), h("span.grow.clip", null, host), RUNS[task.run]),
     Object.values(task.documents).map((file) => attachmentChip(task.sessionId, file)),
-    task.run === "completed" && destination && task.moveBlocker && notice("warn", task.moveBlocker),
+    task.run === "completed" &&
+      destination &&
+      task.moveBlocker &&
+      h("div", { title: task.moveBlocker }, notice("warn", withFileNames(task.moveBlocker))),
     steps && h("div.row", null, steps),
   );
 }
+
+/** A card has no room for a whole path. @param {string} text */
+const withFileNames = (text) => text.replace(/ \/\S*\/(\S+)/g, " `$1`");
 
 /** @param {string} projectId */
 function newCard(projectId) {

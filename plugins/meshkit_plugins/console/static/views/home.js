@@ -50,3 +50,14 @@ export const missingPage = () => ({
     h("a.button", { href: place() }, "Go to the start"),
   ),
 });
+
+/** @param {unknown} error @returns {import("./shell.js").Page} */
+export const brokenPage = (error) => ({
+  title: "Error",
+  body: empty(
+    "alert",
+    "The console can't show this",
+    `The agents are not affected. If a reload doesn't help, report this: ${error}`,
+    button({ label: "Reload", icon: "refresh", run: () => location.reload() }),
+  ),
+});

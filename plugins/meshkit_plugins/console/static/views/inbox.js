@@ -93,12 +93,12 @@ function describe(item) {
 /** @param {Wire["WaitingApproval"]} item @returns {Request} */
 function approval({ id, sessionId, meshSessionId, approval: { tool, text } }) {
   const needs = "runtime.approve";
-  const answer = (/** @type {boolean} */ allow, /** @type {string=} */ reason) =>
+  const answer = (/** @type {boolean} */ allow, reason = "") =>
     call(
       "post",
       "/v1/mesh/sessions/{runtime_id}/approval",
       about({ id: meshSessionId, sessionId }),
-      { requestId: id, allow, reason },
+      { requestId: id, allow, reason: reason || undefined },
     );
   const explain = () =>
     openForm({

@@ -9,24 +9,33 @@ import { h } from "../ui/dom.js";
 import { formatted } from "../ui/formatted.js";
 import { badge, loaded, notice, section } from "../ui/parts.js";
 import { every } from "../ui/state.js";
-import { label } from "../ui/words.js";
 import { addAgent } from "./agents.js";
 import { sheet } from "./shell.js";
 
 const LOGIN = "/v1/mesh/auth-sessions/{login_id}";
+const FEATURES = {
+  approvals: "Approvals",
+  resume: "Resume",
+  fork: "Fork",
+  images: "Images",
+  mcp_servers: "MCP servers",
+  output_schema: "Structured output",
+};
 const KEYS = { Up: "\x1b[A", Down: "\x1b[B", Escape: "\x1b" };
 
 /** @returns {import("./shell.js").Page} */
 export function providersPage() {
   const found = presets();
+  const sandbox = read("/v1/sandbox", {}, "once");
   const check = async () => {
     await call("post", "/v1/mesh/agents/refresh", {});
-    await found.reload();
+    await Promise.all([found.reload(), sandbox.reload()]);
   };
   const group = (/** @type {string} */ title, /** @type {Wire["Preset"][]} */ some) =>
     some.length > 0 && section(title, null, h("div.grid", null, some.map(providerCard)));
   const body = loaded(found, ({ presets: all }) =>
     sheet(
+      sandbox.data && sandboxNotice(sandbox.data),
       group("Ready to use", all.filter(usable)),
       group(
         "Missing",
@@ -41,14 +50,20 @@ export function providersPage() {
   };
 }
 
+/** @param {Wire["Sandbox"]} sandbox */
+const sandboxNotice = ({ enforced, reason, remedy }) =>
+  enforced
+    ? notice("good", "Roots are enforced: an agent can write only to the folders that it is given.")
+    : notice("warn", `Roots are advisory, because ${reason}. To enforce them, ${remedy}.`);
+
 /** One with no program of its own runs whichever an agent names. @param {Wire["Preset"]} preset */
 const usable = (preset) => preset.installed || !(preset.command || preset.problem);
 
 /** @param {Wire["Preset"]} preset */
 function providerCard(preset) {
   const own = agents().data?.agents.filter((agent) => agent.provider === preset.id) ?? [];
-  const features = Object.keys(preset.capabilities ?? {})
-    .map(label)
+  const features = Object.entries(FEATURES)
+    .flatMap(([name, words]) => (preset.capabilities?.[name] ? words : []))
     .join(" · ");
   const guide = { href: preset.installUrl, target: "_blank", rel: "noopener noreferrer" };
   const remedy = () => [
@@ -133,14 +148,7 @@ async function signIn(name, over) {
         !exitedAt &&
         h("a.clip", { href, target: "_blank", rel: "noopener noreferrer" }, href),
       exitedAt
-        ? notice(
-            ...(authState === "authenticated"
-              ? /** @type {const} */ (["good", "Signed in."])
-              : /** @type {const} */ ([
-                  "warn",
-                  "The program has ended, and doesn't report a sign-in.",
-                ])),
-          )
+        ? verdictOf(authState)
         : [
             h("form", { onsubmit }, field("Type, then press Enter", "typed")),
             h("div.row", null, keys),
@@ -150,3 +158,9 @@ async function signIn(name, over) {
   const closed = () => attempt(() => call("post", `${LOGIN}/stop`, params).then(over));
   openDialog({ title: `Sign ${name} in`, wide: true, body, closed });
 }
+
+/** @param {string} authState */
+const verdictOf = (authState) =>
+  authState === "authenticated"
+    ? notice("good", "Signed in.")
+    : notice("warn", "The program has ended, and doesn't report a sign-in.");

@@ -7,11 +7,10 @@ import { icon } from "../ui/icons.js";
 import { badge, skeleton } from "../ui/parts.js";
 import { place, segments } from "../ui/places.js";
 import { local } from "../ui/state.js";
+import { nextTheme, theme } from "../ui/theme.js";
 import { label, titleOf } from "../ui/words.js";
 import { newProject, projectActions, sessionActions } from "./organizing.js";
 import { signOut } from "./sign-in.js";
-
-const THEMES = ["system", "light", "dark"];
 
 export function sidebar() {
   const waiting = inbox().data?.items.length;
@@ -43,7 +42,12 @@ export function sidebar() {
     h(
       "div.nav-footer",
       null,
-      themeButton(),
+      button({
+        label: `${label(theme())} theme`,
+        icon: "theme",
+        look: "quiet small",
+        run: nextTheme,
+      }),
       button({ label: "Sign out", icon: "leave", look: "quiet small", run: signOut }),
     ),
   );
@@ -126,13 +130,4 @@ function leaf(session) {
       menu(`nav-${session.id}`, `Actions for ${titleOf(session)}`, sessionActions(session)),
     ),
   );
-}
-
-function themeButton() {
-  const theme = localStorage.getItem("meshkit.theme") ?? THEMES[0];
-  if (document.documentElement.dataset.theme !== theme)
-    document.documentElement.dataset.theme = theme;
-  const run = () =>
-    localStorage.setItem("meshkit.theme", THEMES[(THEMES.indexOf(theme) + 1) % THEMES.length]);
-  return button({ label: `${label(theme)} theme`, icon: "theme", look: "quiet small", run });
 }

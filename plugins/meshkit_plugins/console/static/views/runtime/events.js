@@ -13,15 +13,13 @@ import { count, dollars, duration, label, time } from "../../ui/words.js";
 /** @typedef {Wire["Event"]} Event */
 /** @typedef {{event: Event, result?: Event, nested: Entry[], over: boolean}} Entry */
 
-const MOST_ROWS = 1000;
 const LONG_PROMPT = 600;
 const LONGEST_OUTPUT = 100_000;
+const PATH_ARGUMENTS = ["file_path", "filePath", "path"];
 const TELLING_ARGUMENTS = [
   "command",
   "cmd",
-  "file_path",
-  "filePath",
-  "path",
+  ...PATH_ARGUMENTS,
   "pattern",
   "description",
   "prompt",
@@ -58,7 +56,7 @@ export function eventsView(runtime, name, events) {
   return h(
     "div.events",
     { role: "log", "aria-label": `What ${name} does`, "aria-live": "off" },
-    nest(events).slice(0, MOST_ROWS).map(row),
+    nest(events).map(row),
   );
 }
 
@@ -99,8 +97,8 @@ function content(entry, nested) {
       return h(
         "div.prompt",
         null,
-        text.length > LONG_PROMPT
-          ? fold(id, "message", "Prompt", text.slice(-200), plain)
+        text.length > LONG_PROMPT || gist(text) !== text
+          ? fold(id, "message", "Prompt", gist(text), plain)
           : plain(),
       );
     case "reasoning":
@@ -129,6 +127,16 @@ function content(entry, nested) {
         diagnostic?.message ?? "A record of a kind that the adapter doesn't know",
       );
   }
+}
+
+/** A member's prompt ends with the message that it is to act on, as a quotation. @param {string} prompt */
+function gist(prompt) {
+  const lines = prompt
+    .slice(prompt.lastIndexOf("\n\n") + 1)
+    .split("\n")
+    .slice(1);
+  const quoted = lines.filter((line) => line.startsWith("> ")).map((line) => line.slice(2));
+  return quoted.join(" ") || prompt;
 }
 
 /**
@@ -176,15 +184,15 @@ function tool(entry, nested) {
   const open =
     nested.length > 0 ||
     (output.length < 400 && !!entry.result && JSON.stringify(fields).length < 1000);
-  return h(
-    "div.tool",
-    null,
-    fold(id, nested.length ? "agent" : "terminal", called?.name ?? "Tool", asText(preview), body, {
-      open,
-      end,
-    }),
-  );
+  const name = called?.name ?? "Tool";
+  const [, server, served] = /^mcp__(.+?)__(.+)$/.exec(name) ?? [];
+  const symbol = nested.length ? "agent" : server ? "plug" : onFile(fields) ? "file" : "terminal";
+  const title = server ? `${served} (${server})` : name;
+  return h("div.tool", null, fold(id, symbol, title, asText(preview), body, { open, end }));
 }
+
+/** @param {Record<string, unknown>} input */
+const onFile = (input) => PATH_ARGUMENTS.some((name) => name in input);
 
 /** @param {Entry} entry */
 function outcome({ event, result = event.kind === "tool-result" ? event : undefined, over }) {

@@ -1,6 +1,7 @@
 import { call } from "../../host/http.js";
 import { status } from "../../host/records.js";
 import { Transcript } from "../../host/transcript.js";
+import { may } from "../../host/user.js";
 import { composer } from "../../ui/composer.js";
 import { button } from "../../ui/controls.js";
 import { h } from "../../ui/dom.js";
@@ -126,7 +127,9 @@ function beginning(session, names) {
 const authorOf = ({ agentDisplayName, agentName, producer }) =>
   agentDisplayName ??
   agentName ??
-  (producer.kind === "user" ? "You" : producer.kind === "channel" ? "Channel" : "meshkit");
+  (producer.kind === "user" ? person() : producer.kind === "channel" ? "Channel" : "meshkit");
+
+const person = () => (may("session.post") ? "You" : "Operator");
 
 /** @param {Message} message */
 const textOf = (message) => message.parts.map((part) => part.text).join("\n\n");
