@@ -25,7 +25,9 @@ def lint(session: nox.Session) -> None:
 @nox.session
 def types(session: nox.Session) -> None:
     """Check the source with strict mypy."""
-    session.install("-e", ".[postgres,pytest]", "mypy==2.5.*", "types-pexpect", "types-psutil")
+    session.install(
+        "-e", ".[postgres,pytest]", "mypy==2.5.*", "types-pexpect", "types-psutil", "types-PyYAML"
+    )
     session.run("mypy")
 
 

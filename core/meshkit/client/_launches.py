@@ -50,12 +50,14 @@ class Launches(Subject[Mode]):
     @call
     async def stop(self, session: str, member: str) -> Sequence[str]:
         """Stop all its runtimes in the session. Returns the ids of those that ran."""
-        own = [s.runtime for s in await self._controlled(session, member) if s.controller]
-        for runtime in own:
-            await RuntimeRoutes.of(self._http, runtime).stop()
+        stopped: list[str] = []
+        for launch in await self._controlled(session, member):
+            if launch.controller:
+                await RuntimeRoutes.of(self._http, launch.runtime).stop()
+                stopped.append(launch.runtime.id)
         path = _member(session, member, "/stop")
-        rest = await self._http.request("POST", path, wire.Stopped)
-        return [*(runtime.id for runtime in own), *rest.mesh_session_ids]
+        stopped += (await self._http.request("POST", path, wire.Stopped)).mesh_session_ids
+        return stopped
 
     @call
     async def set_concurrency(self, session: str, member: str, limit: int) -> None:
@@ -82,7 +84,7 @@ class Launches(Subject[Mode]):
         take_over: bool = False,
         lease_seconds: float = 30,
     ) -> wire.Controller:
-        """Until this client releases it or closes, the host refuses others' controls."""
+        """The host refuses others' controls until this client releases it, or stops renewing."""
         http, routes = self._http, RuntimeRoutes.of(self._http, runtime)
         body = build(
             wire.ControlRequest, name=name, take_over=take_over, lease_seconds=lease_seconds

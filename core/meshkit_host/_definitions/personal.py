@@ -34,7 +34,7 @@ def put_note(tx: Transaction, name: str, note: NoteBody) -> PersonalNote:
 
 def delete_note(tx: Transaction, name: str) -> None:
     if not tx.execute(personal_notes.delete().filter_by(name=name)).rowcount:
-        raise NotFound(f"there is no personal note {name!r}; see `meshkit personal list`")
+        raise NotFound(f"there is no personal note {name!r}; see `meshkit agent personal list`")
     record(tx, HOST_SCOPE, "personal.remove", name)
 
 

@@ -32,14 +32,14 @@ def get_revision(tx: Transaction, kind: str, name: str, number: int | None = Non
     which = {"current": True} if number is None else {"number": number}
     if (row := tx.first(revisions.select().filter_by(kind=kind, name=name, **which))) is None:
         what = "approved revision" if number is None else f"revision {number}"
-        raise NotFound(f"the {kind} {name!r} has no {what}; see `meshkit {kind} list`")
+        raise NotFound(f"the {kind} {name!r} has no {what}; see `{_command(kind)} list`")
     return _as_revision(row)
 
 
 def history(tx: Transaction, kind: str, name: str) -> list[Revision]:
     """Oldest first, with no content."""
     if not (rows := tx.all(_BRIEF.filter_by(kind=kind, name=name).order_by(revisions.c.number))):
-        raise NotFound(f"there is no {kind} named {name!r}; see `meshkit {kind} list`")
+        raise NotFound(f"there is no {kind} named {name!r}; see `{_command(kind)} list`")
     return list(map(_as_revision, rows))
 
 
@@ -142,7 +142,7 @@ def require_named(tx: Transaction, definition: AgentDefinition) -> None:
     for kind, name in named_by(definition):
         if not current_number(tx, kind, name):
             raise Invalid(
-                f"the {kind} {name!r} has no approved revision; add it with `meshkit {kind} set`"
+                f"the {kind} {name!r} has no approved revision; add it with `{_command(kind)} set`"
             )
 
 
@@ -150,6 +150,10 @@ def note_agent(tx: Transaction, agent: Profile) -> None:
     """Whoever may store an agent approves its definition by that."""
     require_named(tx, definition := definition_of(agent))
     make_current(tx, "agent", agent.name, definition)
+
+
+def _command(kind: str) -> str:
+    return "meshkit agent" if kind == "agent" else f"meshkit agent {kind}"
 
 
 def _digest_of(content: Content | None) -> str:

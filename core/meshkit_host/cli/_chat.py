@@ -4,11 +4,16 @@ import os
 import sys
 
 from prompt_toolkit import PromptSession
+from prompt_toolkit.document import Document
 from prompt_toolkit.output.vt100 import Vt100_Output
 
 
 class Cancelled(Exception):
     """Ctrl-C was pressed on an empty line."""
+
+
+class _GaveWay(Exception):
+    pass
 
 
 class PromptReader:
@@ -18,11 +23,21 @@ class PromptReader:
         self._session: PromptSession[str] = PromptSession(
             output=screen, interrupt_exception=Cancelled
         )
+        self._draft = Document()
 
-    async def read(self) -> str | None:
+    def give_way(self) -> None:
+        """Erase the prompt that is being read. `read` gives "", and the next has what was typed."""
+        if (app := self._session.app).is_running and not app.is_done:
+            self._draft, app.erase_when_done = self._session.default_buffer.document, True
+            app.exit(exception=_GaveWay)
+
+    async def read(self, label: str = "> ") -> str | None:
         """The next prompt, or None after Ctrl-D. Ctrl-C drops what was typed."""
+        draft, self._draft, self._session.app.erase_when_done = self._draft, Document(), False
         try:
-            return await self._session.prompt_async("> ", handle_sigint=False)
+            return await self._session.prompt_async(label, default=draft, handle_sigint=False)
+        except _GaveWay:
+            return ""
         except EOFError:
             return None
         except Cancelled:

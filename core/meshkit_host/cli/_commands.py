@@ -16,6 +16,7 @@ from meshkit_host.cli._errors import UsageError
 
 _GROUP = "meshkit.commands"
 _TEAM = "meshkit_host.cli._team"
+_LAUNCHING = "meshkit_host.cli._launching.commands"
 
 
 class Command(NamedTuple):
@@ -46,6 +47,9 @@ SECTIONS: dict[str, list[Command]] = {
         Command("member", f"{_TEAM}.member:app", "Put agents in a session."),
         Command("access", "meshkit_host.cli._access.access:app", "Say what members may do."),
         Command("token", "meshkit_host.cli._access.token:app", "Let others into one project."),
+        Command("launch", f"{_LAUNCHING}:launch", "Resume a member, or start it fresh."),
+        Command("attach", f"{_LAUNCHING}:attach", "Talk to a running member, or observe it."),
+        Command("stop", f"{_LAUNCHING}:stop", "Stop a member."),
         Command("say", f"{_TEAM}.say:say", "Write to a session's members."),
         Command("status", f"{_TEAM}.status:status", "Show who is doing what."),
         Command("approvals", f"{_TEAM}.approvals:approvals", "List what waits for you."),

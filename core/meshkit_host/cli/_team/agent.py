@@ -8,8 +8,22 @@ from typing import Annotated, Any, Literal
 import typer
 
 from meshkit._launch import SandboxMode
-from meshkit.client import AdapterSettings, Client, NotFound, Profile
+from meshkit.client import AdapterSettings, AgentDefinition, Client, NotFound, Profile
 from meshkit.client._http import build
+from meshkit_host.cli._definitions import shared
+from meshkit_host.cli._definitions.options import (
+    FIELDS,
+    CeilingOption,
+    InstructionsOption,
+    SkillsOption,
+    definition_fields,
+)
+from meshkit_host.cli._definitions.personal import personal
+from meshkit_host.cli._definitions.revisions import (
+    ProposeOption,
+    add_revision_commands,
+    print_revision,
+)
 from meshkit_host.cli._errors import CommandError, UsageError
 from meshkit_host.cli._options import CommandOption, EnvOption, read_text, variables
 from meshkit_host.cli._output import JsonOption, note, print_json, print_text
@@ -46,6 +60,9 @@ async def add(
     name: _Name,
     provider: Annotated[str, _PROVIDER],
     soul: _Soul = None,
+    instructions: InstructionsOption = None,
+    skills: SkillsOption = None,
+    ceiling: CeilingOption = None,
     model: _Model = None,
     approve: _Approve = None,
     roots: _Roots = None,
@@ -61,7 +78,12 @@ async def add(
     if any(agent.name == name for agent in await client.agents.list()):
         raise CommandError(f"there is an agent named {name!r}; change it with `meshkit agent edit`")
     await _check_provider(client, provider, own_program=command is None)
-    await client.agents.put(name, provider=provider, env=values, settings=settings, **program)
+    fields = program | await definition_fields(client, instructions, skills, ceiling)
+    await client.agents.save(
+        build(
+            Profile, name=name, provider=provider, env=values, adapter_settings=settings, **fields
+        )
+    )
     print_result(await client.agents.get(name), f"Added the agent {name}", as_json=as_json)
 
 
@@ -82,7 +104,13 @@ async def show(client: Client, name: _Name, as_json: JsonOption = False) -> None
         print_json(agent)
         return
     settings = _settings_of(agent)
+    history = await client.definitions.revisions("agent", name)
     more = {
+        "revision": next((one.number for one in history if one.current), None),
+        "proposed": ", ".join(str(one.number) for one in history if one.state == "proposed"),
+        "instructions": ", ".join(agent.shared_instructions or ()),
+        "skills": ", ".join(agent.skills or ()),
+        "ceiling": None if agent.ceiling is None else " ".join(agent.ceiling) or "nothing",
         "sandbox": settings.sandbox or "auto",
         "network": _network(settings.network),
         "roots": shlex.join(settings.roots or ()),
@@ -104,6 +132,9 @@ async def edit(
     name: _Name,
     provider: Annotated[str | None, _PROVIDER] = None,
     soul: _Soul = None,
+    instructions: InstructionsOption = None,
+    skills: SkillsOption = None,
+    ceiling: CeilingOption = None,
     model: _Model = None,
     approve: _Approve = None,
     roots: _Roots = None,
@@ -113,31 +144,34 @@ async def edit(
     command: CommandOption = None,
     unset: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="WHAT", help="soul, model, root, allow-host, command or env.NAME. Repeatable."
-        ),
+        typer.Option(metavar="WHAT", help="An option's name, such as soul, or env.NAME."),
     ] = None,
     enabled: Annotated[
         bool | None, typer.Option("--enable/--disable", help="Disabling stops it everywhere.")
     ] = None,
+    propose: ProposeOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Change an agent, from its next launch on. --root replaces its roots, and --env adds."""
-    require_a_change(
-        provider, soul, model, approve, roots, sandbox, hosts, env, command, unset, enabled
-    )
+    """Change an agent, from its next launch on. --env adds, and other lists are replaced."""
+    others = (provider, model, approve, roots, sandbox, hosts, env, command, enabled)
+    require_a_change(soul, instructions, skills, ceiling, unset, *others)
+    if propose and (any(o is not None for o in others) or {*(unset or ())} - {"soul", *FIELDS}):
+        raise UsageError("only the soul, instructions, skills and ceiling can be proposed")
     agent = await find_agent(client, name)
+    defined: dict[str, Any] = {}
     settings, values = _settings_of(agent).model_dump(), dict(agent.env or {})
     program: dict[str, Any] = {"command": agent.command, "args": agent.args}
     for what in unset or ():
         if what == "command":
             program = {}
+        elif what in FIELDS:
+            defined[FIELDS[what]] = None
         elif what in _UNSETTABLE:
             settings.pop(_UNSETTABLE[what], None)
         elif what.startswith("env.") and what[4:] in values:
             del values[what[4:]]
         else:
-            known = ", ".join([*_UNSETTABLE, "command", *(f"env.{key}" for key in values)])
+            known = ", ".join([*_UNSETTABLE, *FIELDS, "command", *(f"env.{key}" for key in values)])
             raise UsageError(f"can't unset {what!r}; choose from {known}")
     program = _program(command) or program
     if provider is not None:
@@ -148,9 +182,17 @@ async def edit(
         "env": values | _values(env),
         "adapter_settings": settings | _settings(soul, model, approve, roots, sandbox, hosts),
         **program,
+        **defined | await definition_fields(client, instructions, skills, ceiling),
         **changes(provider=provider, enabled=enabled),
     }
-    await client.agents.save(build(Profile, **agent.model_dump(by_alias=False) | changed))
+    edited = build(Profile, **agent.model_dump(by_alias=False) | changed)
+    if propose:
+        own = {field: getattr(edited, field) for field in FIELDS.values()}
+        content = AgentDefinition(soul=_settings_of(edited).instructions, **own)
+        revision = await client.definitions.revise(name, content, approve=False)
+        print_revision(revision, as_json=as_json)
+        return
+    await client.agents.save(edited)
     print_result(await client.agents.get(name), f"Changed the agent {name}", as_json=as_json)
 
 
@@ -161,6 +203,12 @@ async def remove(client: Client, name: _Name, as_json: JsonOption = False) -> No
     agent = await find_agent(client, name)
     await client.agents.remove(name)
     print_result(agent, f"Removed the agent {name}", as_json=as_json)
+
+
+add_revision_commands(app, "agent")
+app.add_typer(shared.instructions, name="instructions", no_args_is_help=True)
+app.add_typer(shared.skill, name="skill", no_args_is_help=True)
+app.add_typer(personal, name="personal", no_args_is_help=True)
 
 
 async def find_agent(client: Client, name: str) -> Profile:

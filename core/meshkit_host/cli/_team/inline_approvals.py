@@ -2,13 +2,13 @@
 
 import shlex
 from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 
 import anyio
 import anyio.abc
 
 import meshkit as mk
-from meshkit.client import Client, StateSnapshot
+from meshkit.client import Client, Conflict, StateSnapshot
 from meshkit_host.cli._asking import ask, find_keyboard
 from meshkit_host.cli._output import note
 from meshkit_host.cli._team.waiting import Waiting, print_waiting, waiting_approvals
@@ -18,7 +18,7 @@ class InlineApprovals:
     """Asks on the terminal, or with none says how to answer. Hold `screen` to print meanwhile."""
 
     def __init__(self, client: Client, session: str) -> None:
-        self.screen = anyio.Lock()
+        self.screen: AbstractAsyncContextManager[None] = anyio.Lock()
         self._client = client
         self._session = session
         self._keyboard = find_keyboard()
@@ -28,7 +28,7 @@ class InlineApprovals:
         self._allow_all = False
 
     def watch(self, members: Iterable[str]) -> None:
-        """From now on, put the approvals of the members with these ids, and of no others."""
+        """From now on, put only the approvals of the members or runtimes with these ids."""
         if (watched := set(members)) != self._members:
             self._members = watched
             self._changed.set()
@@ -43,7 +43,7 @@ class InlineApprovals:
             await self._changed.wait()
             self._changed = anyio.Event()
             runtimes = await self._client.runtimes.list(session=self._session)
-            watched = [one for one in runtimes if one.project_member_id in self._members]
+            watched = [one for one in runtimes if {one.project_member_id, one.id} & self._members]
             found = {one.approval.id: one for one in await waiting_approvals(self._client, watched)}
             for closed in self._open.keys() - found.keys():
                 self._open.pop(closed).cancel()
@@ -72,6 +72,8 @@ class InlineApprovals:
             await self._client.runtimes.approve(waiting.runtime, waiting.approval.id, allow)
         except (mk.ApprovalExpired, mk.NotRunning):
             return False
+        except Conflict as exc:  # Another connection controls the runtime, and is asked too.
+            note(f"That answer was refused: {exc}", style="yellow")
         return True
 
 

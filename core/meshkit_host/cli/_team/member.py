@@ -121,16 +121,21 @@ async def edit(
     enabled: Annotated[
         bool | None, typer.Option("--enable/--disable", help="A disabled member is stopped.")
     ] = None,
+    concurrency: Annotated[
+        int | None, typer.Option(metavar="N", help="How many runtimes it may have in this session.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Change a member, in all its sessions. --cwd and --prompt hold from its next launch."""
-    require_a_change(name, role, cwd, prompt, enabled)
+    require_a_change(name, role, cwd, prompt, enabled, concurrency)
     session = await find_session(client, place)
     project, member = project_of(session), (await find_member(client, session, agent)).member
     if name is not None:
         others = [o.member for o in await client.members.roster(project) if o.member != member]
         taken = (name for other in others if other.display_name.casefold() == name.casefold())
         require_free("member", name, taken)
+    if concurrency is not None:
+        await client.launches.set_concurrency(session.id, member.id, concurrency)
     lifecycle = None if enabled is None else "enabled" if enabled else "disabled"
     changed = changes(name=name, cwd=directory(cwd), prompt=prompt, lifecycle=lifecycle)
     edited = await _change(client, project, member.id, role, changed)

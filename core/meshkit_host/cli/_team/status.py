@@ -18,6 +18,7 @@ from meshkit.client import (
     Todo,
 )
 from meshkit_host.cli._access.requests import print_request
+from meshkit_host.cli._launching.notices import print_launches
 from meshkit_host.cli._output import JsonOption, print_json, print_text
 from meshkit_host.cli._safety import safe_line
 from meshkit_host.cli._team.arguments import SessionArgument
@@ -96,6 +97,7 @@ async def status(client: Client, place: SessionArgument, as_json: JsonOption = F
     questions = await client.questions.pending(session.id)
     tasks = (await client.plan.get(session.id)).todos
     actions = (await client.audit.summary(session.id)).uncertain
+    launches = await client.launches.list(session.id)
     advisory = [one.name for one in members if one.runtime and one.runtime.sandbox == "advisory"]
     warnings = [_ADVISORY.format(", ".join(advisory))] if advisory else []
     if as_json:
@@ -103,6 +105,7 @@ async def status(client: Client, place: SessionArgument, as_json: JsonOption = F
             {
                 "session": session,
                 "members": [member.as_json() for member in members],
+                "launches": launches,
                 "uncertainDeliveries": uncertain,
                 "uncertainActions": actions,
                 "approvals": [waiting.as_json() for waiting in approvals],
@@ -117,6 +120,7 @@ async def status(client: Client, place: SessionArgument, as_json: JsonOption = F
     title = f"{await name_of_session(client, session)} ({session.id}, {summary(session)['state']})"
     print_text(safe_line(title), style="bold")
     _print_members(members)
+    print_launches(launches)
     _print_uncertain(uncertain, names)
     print_uncertain_actions(actions)
     _print_approvals(approvals, requests)

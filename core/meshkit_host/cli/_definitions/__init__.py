@@ -1,0 +1,1 @@
+"""The parts of `meshkit agent` that manage what agents are told."""

@@ -1,0 +1,1 @@
+"""`meshkit launch`, `attach` and `stop`."""
