@@ -58,6 +58,7 @@ bindings = Table(
     Column("concurrency", Integer, nullable=False, server_default="1"),
     # Until when Fresh holds it. A host that dies meanwhile must not hold it for ever.
     Column("replacing_until", String),
+    Column("replacing_host_id", String),
     Column("created_at", String, nullable=False),
     Column("updated_at", String, nullable=False),
     PrimaryKeyConstraint("session_id", "member_id"),

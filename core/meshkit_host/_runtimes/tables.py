@@ -19,6 +19,9 @@ runtimes = Table(
     Column("state", String, nullable=False, index=True),
     Column("termination", Document),
     Column("epoch", String),
+    # The host of its latest epoch. Any other asks that one to stop it through `stop_requested`.
+    Column("host_id", String),
+    Column("stop_requested", Boolean),
     Column("pid", Integer),
     Column("confined", Boolean, nullable=False, default=False),
     Column("controls", Document, nullable=False, default=[]),
@@ -44,5 +47,10 @@ def runtime_column() -> Column[str]:
 
 # Which of the journal's epochs are whose, so that they can be removed with their session.
 runtime_epochs = Table(
-    "runtime_epochs", metadata, Column("id", String, primary_key=True), runtime_column()
+    "runtime_epochs",
+    metadata,
+    Column("id", String, primary_key=True),
+    runtime_column(),
+    # It rises with each epoch of a runtime.
+    Column("position", Integer, nullable=False, server_default="0"),
 )

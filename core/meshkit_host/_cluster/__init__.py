@@ -1,0 +1,1 @@
+"""Several hosts on one PostgreSQL database: leases, fencing, and forwarding between them."""
