@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from tests.host.audit.audited import READS, Audited, use
-from tests.host.hosting import in_process, in_thread, refusal
+from tests.host.hosting import in_process, in_thread, refusal, require_sqlite
 from tests.support import wait_until
 
 pytestmark = pytest.mark.timeout(400)
@@ -111,6 +111,7 @@ def test_an_audit_failure_stops_the_affected_runtime_before_it_acts_and_no_other
 
 
 def test_a_command_is_refused_when_the_disk_takes_no_record_of_it(tmp_path):
+    require_sqlite("it limits the size of the host's own files")
     with in_process(tmp_path / "home") as api:
         team, idle = Audited(api), Audited(api)
         ada, bob = team.add("ada", agent={"approvals": "ask"}), idle.add("bob")

@@ -10,14 +10,17 @@ import queue
 import subprocess
 import sys
 import threading
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import httpx
 import httpx_sse
+import pytest
+import sqlalchemy as sa
 
 from meshkit_host import Settings
 from meshkit_host._server import Server
+from meshkit_host._store.database import Database
 from tests.core.toy import TOY, script
 from tests.host.puppet import PUPPET
 from tests.postgres import HOMES
@@ -166,6 +169,18 @@ def said(found):
 
 def refusal(reply):
     return reply.status_code, reply.json()["code"]
+
+
+def sql(home, statement, **values):
+    """Run a statement on a host's records, behind its back, and give the rows."""
+    with closing(Database(HOMES.url(home) or home / "records.db")) as db, db.write() as tx:
+        result = tx.execute(sa.text(statement), values)
+        return [tuple(row) for row in result] if result.returns_rows else []
+
+
+def require_sqlite(reason):
+    if HOMES.enabled:
+        pytest.skip(f"only on SQLite: {reason}")
 
 
 def _client(url, home):

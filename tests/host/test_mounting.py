@@ -8,11 +8,12 @@ from fastapi import FastAPI
 import meshkit_host
 from meshkit_host import HostApp, Settings
 from tests.host.puppet import PUPPET
+from tests.postgres import HOMES
 
 
 @pytest.mark.anyio
 async def test_an_application_mounts_the_host_under_a_prefix(home, tmp_path):
-    host = HostApp(Settings(home=home, token="sesame", adapters=[PUPPET]))
+    host = HostApp(Settings(home=home, database=HOMES.url(home), token="sesame", adapters=[PUPPET]))
     app = FastAPI(lifespan=host.lifespan)
     app.get("/own")(lambda: "theirs")
     app.mount("/agents", host)

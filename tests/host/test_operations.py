@@ -11,7 +11,7 @@ import meshkit as mk
 from meshkit_host._operations.logs import JsonFormatter
 from meshkit_host._store.database import Database
 from meshkit_host._store.schema import all_tables
-from tests.host.hosting import in_thread, refusal
+from tests.host.hosting import in_thread, refusal, require_sqlite
 
 
 def test_the_migrations_make_exactly_the_declared_tables(tmp_path):
@@ -23,6 +23,7 @@ def test_the_migrations_make_exactly_the_declared_tables(tmp_path):
 
 
 def test_records_that_cannot_be_used_are_refused_with_the_cause(home):
+    require_sqlite("it damages the file")
     with in_thread(home):
         pass
     with closing(sqlite3.connect(home / "records.db")) as db, db:

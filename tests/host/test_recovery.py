@@ -12,7 +12,15 @@ import psutil
 import pytest
 
 from tests.core.toy import END, script
-from tests.host.hosting import events, in_process, in_thread, refusal, said, serve_command
+from tests.host.hosting import (
+    events,
+    in_process,
+    in_thread,
+    refusal,
+    require_sqlite,
+    said,
+    serve_command,
+)
 from tests.host.puppet import burst, say, until_exists
 from tests.support import require, wait_until
 
@@ -128,6 +136,7 @@ def test_a_second_host_is_refused_the_home_or_the_port(api, tmp_path):
 @pytest.fixture
 def cramped(home, monkeypatch):
     """A host whose home is a file system of 8 MiB."""
+    require_sqlite("the records must be on the home's disk")
     monkeypatch.setenv("MESHKIT_TOKEN", "sesame")
     home.mkdir()
     mount = 'mount -t tmpfs -o size=8m tmpfs "$0" && exec "$@"'

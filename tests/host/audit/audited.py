@@ -1,11 +1,11 @@
-"""A team with its audit, over plain HTTP, and the host's records as a file."""
+"""A team with its audit, over plain HTTP, and the host's records as tables."""
 
 import json
-import sqlite3
-from contextlib import closing
 
 from tests.adapters.real import Real
+from tests.host.hosting import sql
 from tests.host.teams import Team
+from tests.postgres import HOMES
 from tests.support import require_sandbox, wait_until
 
 READS = {
@@ -79,9 +79,14 @@ class Audited(Team):
         return self.runtime(member).request("POST", "/approval", body)
 
     def sql(self, statement, **values):
-        """Run it on the host's own file. `:scope` is this session."""
-        with closing(sqlite3.connect(self.api.home / "records.db", timeout=30)) as file, file:
-            return file.execute(statement, {"scope": self.id, **values}).fetchall()
+        """Run it on the host's records. `:scope` is this session."""
+        return sql(self.api.home, statement, scope=self.id, **values)
+
+    def drop_the_guard(self):
+        """As the database's owner can, before changing a record."""
+        guards = ["append_only ON audit_records"] if HOMES.enabled else ["no_update", "no_delete"]
+        for guard in guards:
+            self.sql(f"DROP TRIGGER audit_records_{guard}")
 
     def all_that_is_stored(self):
         tables = ("audit_records", "audit_evidence", "open_actions")

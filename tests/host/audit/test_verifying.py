@@ -19,8 +19,13 @@ DAMAGE = {
     f"UPDATE audit_evidence SET body = replace(body, 'once', 'never') {WHERE}": "has been changed",
     f"DELETE FROM audit_evidence {WHERE}": "is missing",
     "DELETE FROM open_actions": "isn't what its records say",
-    "UPDATE open_actions SET blocking = 0": "isn't what its records say",
+    "UPDATE open_actions SET blocking = false": "isn't what its records say",
 }  # fmt: skip
+
+
+@pytest.fixture(autouse=True)
+def _unguarded(team):
+    team.drop_the_guard()
 
 
 def test_each_kind_of_damage_is_found(team):

@@ -103,7 +103,7 @@ def test_a_members_file_is_kept_as_it_was_with_its_path_and_publisher(api, team,
     assert api.ok("GET", listed, name="design.md", member=ada.id)["attachments"] == [kept]
     assert api.ok("GET", listed, member=bob.id)["attachments"] == []
     assert api.get(f"{listed}/{kept['id']}").text == "first"
-    for path in (bob.private / ".token", api.home / "operator.token", api.home / "records.db"):
+    for path in (bob.private / ".token", api.home / "operator.token", api.home / "host.url"):
         refused = ada.attempt("project_post", attachments=[{"path": str(path)}])
         assert refusal(refused) == (403, "FORBIDDEN")
 

@@ -101,7 +101,7 @@ def test_three_providers_use_their_tools_and_share_a_file_within_their_own_scope
             colleague.private / ".token",
             team.folder / "agents" / colleague.id,
             stranger.shared / "secret",
-            api.home / "records.db",
+            *api.home.glob("*.db"),
             api.home / "operator.token",
         ]
         assert all(path.exists() for path in closed)

@@ -3,7 +3,7 @@ import stat
 
 from meshkit_host._members.bindings import change_binding
 from meshkit_host._tools.table import TOOLS
-from tests.host.hosting import in_thread, refusal
+from tests.host.hosting import in_thread, refusal, sql
 from tests.host.teams import Team
 from tests.host.tools.members import PREFIX, Member, started
 
@@ -14,6 +14,7 @@ NOT_ACTIVE = (403, "MESH_SESSION_NOT_ACTIVE")
 def test_the_token_is_in_a_private_file_and_the_records_hold_only_its_hash(api, ada):
     assert stat.S_IMODE((ada.private / ".token").stat().st_mode) == 0o600
     stored = b"".join(path.read_bytes() for path in api.home.glob("*.db*"))
+    stored += repr(sql(api.home, "SELECT * FROM runtime_tokens")).encode()
     assert hashlib.sha256(ada.token.encode()).hexdigest().encode() in stored
     assert ada.token.encode() not in stored
 
