@@ -65,7 +65,7 @@ def test_an_unknown_effect_blocks_work_until_a_check_that_only_reads_resolves_it
     team, provider, scripted_model
 ):
     ada, bob = team.enrol("ada", provider, scripted_model), team.add("bob")
-    team.api.ok("PUT", f"/v1/projects/{team.project}/members/{ada}/role", {"role": "reviewer"})
+    team.set_role(ada, "reviewer")
     team.tell(bob, "[[say Here]]")
     team.begin_a_long_command(ada)
     team.runtime(ada).post("/stop")
@@ -95,8 +95,7 @@ def test_an_audit_failure_stops_the_affected_runtime_before_it_acts_and_no_other
     team.tell(ada, "[[run touch before]]")
     other.tell(bob, "[[run touch before]]")
     asked, running = len(scripted_model.requests), other.runtime(bob).view()["pid"]
-    # The next record's place is now taken, so the database refuses it.
-    team.sql("UPDATE audit_chains SET length = length - 1 WHERE scope = :scope")
+    team.break_the_chain()
 
     team.post(f"@{ada} [[run touch after]]")
     assert "can't write the audit" in ending(team, ada)["error"]["message"]

@@ -65,7 +65,7 @@ class Audit(Subject[Mode]):
 
 def _path(scope: str) -> str:
     if scope == "host":
-        return "/v1/mesh/audit"
+        return "/mesh/audit"
     if scope.startswith("prj_"):
-        return f"/v1/projects/{segment(scope)}/audit"
+        return f"/projects/{segment(scope)}/audit"
     return session_path(scope, "/audit")

@@ -1,17 +1,23 @@
+from typing import Annotated
+
 from meshkit._wire.base import Ok
 from meshkit._wire.runtimes import ApprovalAnswer, ApprovalList
-from meshkit_host._access.permissions import Permission
+from meshkit_host._access.permissions import Caller, Permission
 from meshkit_host._approvals.records import pending_in_runtime
+from meshkit_host._approvals.sight import require_sight
 from meshkit_host._http.routing import ThisHost, needs, router
 from meshkit_host._runtimes.scope import RUNTIME_PATH, ControlledRuntime, ThisRuntime
 
 routes = router(RUNTIME_PATH, "approvals")
 
 
-@routes.get("/approvals", dependencies=[needs(Permission.OBSERVE)])
-async def list_approvals(host: ThisHost, runtime: ThisRuntime) -> ApprovalList:
-    """Those that wait for an answer, with nothing cut."""
+@routes.get("/approvals")
+async def list_approvals(
+    caller: Annotated[Caller, needs(Permission.READ_SESSION)], host: ThisHost, runtime: ThisRuntime
+) -> ApprovalList:
+    """Those that wait, with nothing cut. It is for whoever may answer, or read the conversation."""
     with host.database.read() as tx:
+        require_sight(tx, caller, runtime.id)
         return ApprovalList(approvals=pending_in_runtime(tx, runtime.id))
 
 

@@ -19,7 +19,7 @@ from meshkit._wire.agents import Profile
 from meshkit._wire.audit import ActionOutcome, AuditRecord
 from meshkit_host._agents.options import approval_mode
 from meshkit_host._approvals import records as approvals
-from meshkit_host._audit.actions import advance, find_open
+from meshkit_host._audit.actions import UNKNOWN, advance, find_open
 from meshkit_host._audit.actors import acting
 from meshkit_host._audit.admission import Attempt, admit, assignment_of
 from meshkit_host._audit.launches import context_of, launch_of, secrets_of
@@ -29,6 +29,7 @@ from meshkit_host._store.database import Database, Row, Transaction
 
 _UNRECORDED = Answer("cancel", "the audit can't be written, so nothing may run")
 _TARGET_ARGUMENTS = ("command", "file_path", "path", "filePath", "url", "pattern", "query")
+_ANSWERS_TO_ASKING = ("waiting", "started", "refused", "denied", "cancelled")
 _REMEMBERED_CALLS = 4096
 log = logging.getLogger("meshkit")
 
@@ -207,6 +208,8 @@ class Gate:
         **facts: Any,
     ) -> None:
         step, tool = self._open_step(tx, call), call.tool
+        if step and step.outcome in UNKNOWN and outcome in _ANSWERS_TO_ASKING:
+            step = None  # The call's id is being used again, which says nothing of its first use.
         if step is None or call.recorded_input != tool.input:
             evidence = {"input": tool.input, **(evidence or {})}
         facts |= {"tool": tool.name, "target": _target(tool.input)}

@@ -1,8 +1,6 @@
 """The records of a member's process: what it was launched under, and how it ended."""
 
-import logging
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 import sqlalchemy as sa
 
@@ -12,14 +10,11 @@ from meshkit._wire.audit import AuditRecord, EnforcedLimits
 from meshkit._wire.runtimes import Termination
 from meshkit_host._audit.actions import UNDER_WAY, give_up_on
 from meshkit_host._audit.actors import HOST, acting
-from meshkit_host._audit.log import append, record
+from meshkit_host._audit.log import append, if_possible, record
 from meshkit_host._audit.reading import latest_step
 from meshkit_host._audit.tables import open_actions
-from meshkit_host._errors import Conflict, StoreError
-from meshkit_host._operations.logs import report
-from meshkit_host._projects.tables import projects
+from meshkit_host._errors import StoreError
 from meshkit_host._runtimes.tables import runtimes
-from meshkit_host._sessions.tables import sessions
 from meshkit_host._store.database import Database, Row, Transaction
 
 _NO_RESULT = "its process ended before it had a result"
@@ -28,14 +23,7 @@ _NO_RESULT = "its process ended before it had a result"
 def record_launch(
     tx: Transaction, runtime: Row, limits: Limits, *, gated: bool, details: dict[str, object]
 ) -> None:
-    """For the epoch that has just begun. Raises if its project refuses it."""
-    required = sa.select(projects.c.require_gating).join(sessions)
-    if not gated and tx.execute(required.where(sessions.c.id == runtime.session_id)).scalar():
-        raise Conflict(
-            f"{runtime.provider} can't put every tool call through the gate, and this project "
-            "requires that; use another provider, or turn off the project's requireGating",
-            code="GATING_REQUIRED",
-        )
+    """For the epoch that has just begun."""
     give_up_on(tx, runtime.id, _NO_RESULT)
     _close_orphans(tx, runtime.session_id)
     fields = {
@@ -78,10 +66,19 @@ def context_of(launch: AuditRecord | None) -> dict[str, object]:
 
 
 def record_stop(tx: Transaction, runtime: Row) -> None:
-    if runtime.member_id and runtime.state != "terminal":
+    if runtime.state != "terminal":
         with if_possible(tx, runtime.session_id):
-            whose = {"member_id": runtime.member_id, "runtime_id": runtime.id}
-            record(tx, runtime.session_id, "runtime.stop", runtime.agent_name, **whose)
+            record_control(tx, runtime, "stop")
+
+
+def record_control(tx: Transaction, runtime: Row, verb: str, text: str | None = None) -> None:
+    """What somebody tells a member's runtime directly shows in no message of the session."""
+    if runtime.member_id:
+        whose = {"member_id": runtime.member_id, "runtime_id": runtime.id}
+        said = None if text is None else {"input": text}
+        record(
+            tx, runtime.session_id, f"runtime.{verb}", runtime.agent_name, evidence=said, **whose
+        )
 
 
 def record_end(tx: Transaction, runtime: Row, termination: Termination) -> None:
@@ -127,17 +124,6 @@ def _close_orphans(tx: Transaction, session_id: str) -> None:
     for orphan in _orphans(tx):
         if orphan.session_id == session_id:
             give_up_on(tx, orphan.runtime_id, _NO_RESULT)
-
-
-@contextmanager
-def if_possible(tx: Transaction, scope: str) -> Iterator[None]:
-    """For stopping, which a broken audit must never prevent."""
-    tx.execute(sa.text("SAVEPOINT audit"))
-    try:
-        yield
-    except (StoreError, sa.exc.DatabaseError):
-        tx.execute(sa.text("ROLLBACK TO SAVEPOINT audit"))
-        report("an ending is missing from the audit", level=logging.WARNING, sessionId=scope)
 
 
 def secrets_of(agent: Profile) -> list[str]:

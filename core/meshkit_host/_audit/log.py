@@ -1,7 +1,9 @@
 """Writing the audit. A record commits with the change that it reports, or neither does."""
 
 import hashlib
-from collections.abc import Mapping
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import msgspec
@@ -9,11 +11,13 @@ import sqlalchemy as sa
 
 from meshkit._ids import new_id, now
 from meshkit._wire.audit import ActionOutcome, Actor, AuditEntry, AuditRecord, EvidenceRef
+from meshkit_host._access.tables import tokens
 from meshkit_host._audit.actors import acting
 from meshkit_host._audit.redaction import redact, redact_document
 from meshkit_host._audit.tables import audit_chains, audit_evidence, audit_records
 from meshkit_host._errors import StoreError
 from meshkit_host._members.tables import members
+from meshkit_host._operations.logs import report
 from meshkit_host._sessions.tables import sessions
 from meshkit_host._store.database import Transaction
 
@@ -71,11 +75,25 @@ def append(
         ) from exc
 
 
+@contextmanager
+def if_possible(tx: Transaction, scope: str) -> Iterator[None]:
+    """For stopping and revoking, which a broken audit must never prevent."""
+    tx.execute(sa.text("SAVEPOINT audit"))
+    try:
+        yield
+    except (StoreError, sa.exc.DatabaseError):
+        tx.execute(sa.text("ROLLBACK TO SAVEPOINT audit"))
+        report("an ending is missing from the audit", level=logging.WARNING, scope=scope)
+
+
 def digest(body: str) -> str:
     return hashlib.sha256(body.encode()).hexdigest()
 
 
 def named(tx: Transaction, actor: Actor) -> Actor:
+    if actor.id.startswith("tok_"):
+        holder = tx.execute(sa.select(tokens.c.name).filter_by(id=actor.id)).scalar()
+        return actor.model_copy(update={"name": holder})
     if actor.kind != "member" or actor.name:
         return actor
     query = sa.select(members.c["display_name", "agent_name"]).filter_by(id=actor.id)

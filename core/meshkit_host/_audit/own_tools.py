@@ -11,31 +11,16 @@ from meshkit_host._audit.actors import acting
 from meshkit_host._audit.admission import Attempt, assignment_of
 from meshkit_host._audit.launches import context_of, launch_of
 from meshkit_host._errors import Refusal, StoreError
+from meshkit_host._store.database import Database, Transaction
 from meshkit_host._tools.declaring import Call
+from meshkit_host._tools.tokens import Actor
 
 
 @contextmanager
 def accounted(call: Call, tool: str, arguments: Model) -> Iterator[None]:
     """Nothing runs unless its start is recorded. Its changes are atomic, so never uncertain."""
-    actor = call.actor
-    attempt = Attempt(
-        session_id=actor.session_id,
-        member_id=actor.id,
-        runtime_id=actor.runtime_id,
-        tool=tool,
-        writes=False,
-    )
     with call.transaction(writing=True) as tx:
-        fields = {
-            **context_of(launch_of(tx, actor.session_id, actor.epoch)),
-            "action_id": new_id("act"),
-            "operation": "meshkit.call",
-            "tool": tool,
-            "authorization": acting().authorization,
-            "task_id": assignment_of(tx, attempt),
-            "gating": "gated",
-            "limits": None,
-        }
+        fields = _new_action(tx, call.actor, tool, acting().authorization)
         started = advance(tx, fields, "started", evidence={"input": arguments})
     outcome: ActionOutcome = "failed"
     reason = None
@@ -49,3 +34,28 @@ def accounted(call: Call, tool: str, arguments: Model) -> Iterator[None]:
         # It has happened, so the caller must hear that. The record stays open.
         with suppress(StoreError), call.database.write() as tx:
             advance(tx, started, outcome, reason=reason)
+
+
+def record_refusal(database: Database, actor: Actor, tool: str, reason: str) -> None:
+    with suppress(StoreError), database.write() as tx:
+        advance(tx, _new_action(tx, actor, tool, "none"), "refused", reason=reason)
+
+
+def _new_action(tx: Transaction, actor: Actor, tool: str, authorization: str) -> dict[str, object]:
+    attempt = Attempt(
+        session_id=actor.session_id,
+        member_id=actor.id,
+        runtime_id=actor.runtime_id,
+        tool=tool,
+        writes=False,
+    )
+    return {
+        **context_of(launch_of(tx, actor.session_id, actor.epoch)),
+        "action_id": new_id("act"),
+        "operation": "meshkit.call",
+        "tool": tool,
+        "authorization": authorization,
+        "task_id": assignment_of(tx, attempt),
+        "gating": "gated",
+        "limits": None,
+    }

@@ -14,6 +14,7 @@ import sqlalchemy as sa
 
 from meshkit._ids import now
 from meshkit._wire.deliveries import Delivery, DeliveryList, DeliveryState, Resolution
+from meshkit_host._audit.log import record
 from meshkit_host._deliveries.tables import deliveries
 from meshkit_host._errors import Conflict, Invalid, NotFound
 from meshkit_host._members.bindings import get_working
@@ -99,6 +100,8 @@ def resolve(tx: Transaction, session_id: str, delivery_id: str, resolution: Reso
     delivery, this = get_delivery(tx, session_id, delivery_id), deliveries.c.id == delivery_id
     if delivery.state not in ("uncertain", "failed"):
         raise Conflict(f"this delivery is {delivery.state}, so there is nothing to resolve")
+    about = {"member_id": delivery.member_instance_id, "details": {"resolution": resolution}}
+    record(tx, session_id, "delivery.resolve", delivery_id, **about)
     if resolution == "retry":
         get_working(tx, session_id, delivery.member_instance_id)
         cleared = dict.fromkeys(("batch", "runtime_id", "turn", "error_summary"))

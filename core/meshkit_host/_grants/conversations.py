@@ -5,7 +5,7 @@ from meshkit._wire.access import ConversationGrant, NewConversationGrant
 from meshkit_host._access.deciding import ACCESS
 from meshkit_host._access.permissions import Caller, Permission
 from meshkit_host._access.tables import conversation_grants
-from meshkit_host._audit.log import record
+from meshkit_host._audit.log import if_possible, record
 from meshkit_host._errors import Forbidden, Invalid, NotFound
 from meshkit_host._grants.holders import get_holder
 from meshkit_host._members.bindings import get_bound, project_of
@@ -40,7 +40,8 @@ def revoke(tx: Transaction, caller: Caller, session_id: str, grant_id: str) -> N
         raise NotFound("this session has no such grant; list its grants")
     _require_own_or_all(caller, row.member_id)
     details = {"readerId": row.reader_id}
-    record(tx, session_id, "conversation.revoke", row.member_id, details=details)
+    with if_possible(tx, session_id):
+        record(tx, session_id, "conversation.revoke", row.member_id, details=details)
     tx.notify(ACCESS)
 
 

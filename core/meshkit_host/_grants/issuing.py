@@ -7,7 +7,7 @@ from meshkit._wire.access import IssuedToken, NewToken, Token
 from meshkit_host._access.permissions import Caller, known, require_held
 from meshkit_host._access.tables import tokens
 from meshkit_host._access.tokens import PREFIX, digest, token_as_caller, unexpired
-from meshkit_host._audit.log import record
+from meshkit_host._audit.log import if_possible, record
 from meshkit_host._clock import shifted
 from meshkit_host._errors import Conflict, NotFound
 from meshkit_host._grants.holders import take_back
@@ -49,7 +49,8 @@ def revoke(tx: Transaction, project_id: str, token_id: str) -> None:
     if not tx.execute(tokens.delete().filter_by(project_id=project_id, id=token_id)).rowcount:
         raise NotFound("this project has no such token; list its tokens")
     take_back(tx, token_id)
-    record(tx, project_id, "token.revoke", token_id)
+    with if_possible(tx, project_id):
+        record(tx, project_id, "token.revoke", token_id)
 
 
 def list_tokens(tx: Transaction, project_id: str) -> list[Token]:

@@ -60,7 +60,9 @@ async def narrow_member(
 ) -> wire.MemberAccess:
     """In all its sessions, from its next action on."""
     with host.database.write() as tx:
-        return narrowing.narrow_member(tx, caller, project_id, member_id, body.without)
+        access = narrowing.narrow_member(tx, caller, project_id, member_id, body.without)
+    await host.dispatcher.stop_barred()
+    return access
 
 
 @routes.get(_SESSION + _ACCESS, dependencies=_READ)
@@ -75,7 +77,9 @@ async def narrow_binding(
 ) -> wire.MemberAccess:
     """In this session alone, from its next action on."""
     with host.database.write() as tx:
-        return narrowing.narrow_binding(tx, caller, session_id, member_id, body.without)
+        access = narrowing.narrow_binding(tx, caller, session_id, member_id, body.without)
+    await host.dispatcher.stop_barred()
+    return access
 
 
 @routes.post(f"{_PROJECT}/tokens", status_code=201)

@@ -7,6 +7,7 @@ from meshkit._errors import ProviderRejected, Unsupported
 from meshkit._wire.errors import error_named
 from meshkit._wire.inputs import Input, NewInput
 from meshkit._wire.sessions import Transport
+from meshkit_host._audit.launches import record_control
 from meshkit_host._host import Host
 from meshkit_host._inputs import records
 from meshkit_host._runtimes.records import get_runtime
@@ -25,6 +26,7 @@ def accept(
     check_prompt(prompt.input)
     if prompt.images and "images" not in runtime.features:
         raise Unsupported(f"{runtime.provider} doesn't support images")
+    record_control(tx, runtime, "input", prompt.input)
     return records.enqueue(tx, runtime, prompt)
 
 
@@ -38,6 +40,17 @@ async def send(host: Host, runtime: Row, input_id: str) -> Input:
     if error := sent.error:
         raise error_named(error.type, error.message) or ProviderRejected(error.message)
     return sent
+
+
+async def await_idle(host: Host, runtime: Row, seconds: float) -> bool:
+    """Whether it is idle, as soon as it is, or else after `seconds`."""
+    if host.runtimes.views.termination(runtime):
+        return True
+    sender = host.runtimes.get(runtime.id).sender
+    with anyio.move_on_after(seconds):
+        await sender.wait_until_idle()
+        return True
+    return False
 
 
 async def await_turn(host: Host, runtime: Row, input_id: str, seconds: float) -> Input:

@@ -108,4 +108,6 @@ async def set_member_role(
 ) -> Registration:
     """It holds from the member's next action on."""
     with host.database.write() as tx:
-        return rules.as_registration(set_role(tx, caller, project_id, member_id, body.role))
+        member = set_role(tx, caller, project_id, member_id, body.role)
+    await host.dispatcher.stop_barred()
+    return rules.as_registration(member)

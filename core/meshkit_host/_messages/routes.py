@@ -49,13 +49,17 @@ async def list_messages(
 async def branch_session(
     caller: Annotated[Caller, needs(Permission.CREATE_SESSION)],
     host: ThisHost,
+    once: Once,
     session_id: str,
     body: NewBranch | None = None,
 ) -> SessionCreated:
     """A new session with this one's messages, through `atMessageId` or to the end."""
+
+    def create() -> SessionCreated:
+        return SessionCreated(session_id=branch(tx, session_id, body or NewBranch(), caller))
+
     with host.database.write() as tx:
-        branch_id = branch(tx, session_id, body or NewBranch(), caller.transport)
-    return SessionCreated(session_id=branch_id)
+        return once(tx, SessionCreated, create)
 
 
 @routes.get("/ui-items", dependencies=_READ)
@@ -72,6 +76,11 @@ async def list_ui_items(
     return ui.ui_page(found)
 
 
-@routes.get("/ui-stream", dependencies=_READ, **streams(UiFrame))
-async def stream_ui(host: ThisHost, session_id: str, cursor: ResumeCursor) -> EventStream:
-    return EventStream(host.subscribers, ui.ui_stream(host.database, session_id, cursor))
+@routes.get("/ui-stream", **streams(UiFrame))
+async def stream_ui(
+    caller: Annotated[Caller, needs(Permission.READ_SESSION)],
+    host: ThisHost,
+    session_id: str,
+    cursor: ResumeCursor,
+) -> EventStream:
+    return EventStream(host.subscribers, ui.ui_stream(host.database, caller, session_id, cursor))

@@ -1,5 +1,7 @@
 """A session as a screen shows it: items, and the stream that keeps them current."""
 
+from functools import partial
+
 from meshkit._wire.messages import (
     ApprovalItem,
     ClarificationItem,
@@ -17,7 +19,8 @@ from meshkit._wire.messages import (
 )
 from meshkit._wire.questions import Clarification
 from meshkit._wire.runtimes import PendingApproval
-from meshkit_host._approvals.records import pending_in_session
+from meshkit_host._access.permissions import Caller
+from meshkit_host._approvals.sight import as_shown, pending_as_shown
 from meshkit_host._events.log import follow, latest_event, resume_point
 from meshkit_host._http.sse import Chunks, sse_event
 from meshkit_host._messages.pages import Window, get_message, window
@@ -32,13 +35,13 @@ def ui_page(found: Window) -> UiPage:
     return UiPage(items=items, older_cursor=found.older, newer_cursor=found.newer)
 
 
-def ui_stream(database: Database, session_id: str, cursor: str | None) -> Chunks:
+def ui_stream(database: Database, caller: Caller, session_id: str, cursor: str | None) -> Chunks:
     """It always opens with a replacing snapshot, so the cursor is only checked."""
     with database.read() as tx:
         page = ui_page(window(tx, session_id, SNAPSHOT_MESSAGES))
         resume_point(tx, session_id, cursor)
         latest = latest_event(tx, session_id)
-        approvals = pending_in_session(tx, session_id)
+        approvals = pending_as_shown(tx, caller, session_id)
         questions = pending_questions(tx, session_id)
     snapshot = UiSnapshot(
         cursor=latest.id,
@@ -46,16 +49,18 @@ def ui_stream(database: Database, session_id: str, cursor: str | None) -> Chunks
         oldest_cursor=page.older_cursor,
         has_more=page.older_cursor is not None,
     )
-    return follow(database, latest, _render, _encode(snapshot))
+    return follow(database, latest, partial(_render, caller), _encode(snapshot))
 
 
-def _render(tx: Transaction, event: Row) -> bytes:
+def _render(caller: Caller, tx: Transaction, event: Row) -> bytes:
     item: UiItem
     match event.type:
         case "message.created":
             item = _message_item(get_message(tx, event.session_id, event.payload["messageId"]))
         case "mesh.approval_requested":
-            item = _approval_item(PendingApproval.model_validate(event.payload))
+            item = _approval_item(
+                as_shown(tx, caller, PendingApproval.model_validate(event.payload))
+            )
         case "mesh.approval_resolved":
             target = UiTarget(kind="approval", id=event.payload["requestId"])
             return _encode(UiRemove(cursor=event.id, target=target))

@@ -4,6 +4,7 @@ import sqlalchemy as sa
 
 from meshkit_host._agents.rules import get_enabled_agent
 from meshkit_host._agents.tables import DISABLED, agents
+from meshkit_host._audit.gating import wrongly_ungated
 from meshkit_host._errors import Conflict
 from meshkit_host._members.bindings import BAR, BOUND
 from meshkit_host._members.tables import bindings
@@ -26,7 +27,7 @@ _TO_STOP = runtimes.select().where(
 
 
 def barred_runtimes(tx: Transaction) -> list[Row]:
-    return tx.all(_TO_STOP)
+    return list({row.id: row for row in (*wrongly_ungated(tx), *tx.all(_TO_STOP))}.values())
 
 
 def require_unbarred(tx: Transaction, runtime: Row) -> None:

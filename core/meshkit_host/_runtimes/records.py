@@ -11,7 +11,9 @@ from meshkit._machine import TurnState
 from meshkit._runtime import Runtime
 from meshkit._wire.runtimes import RuntimeRole, Termination
 from meshkit_host._approvals.records import withdraw_all
+from meshkit_host._audit.gating import require_gate_if_needed
 from meshkit_host._audit.launches import record_end, record_launch
+from meshkit_host._cluster.tables import HOSTS
 from meshkit_host._deliveries import turns
 from meshkit_host._errors import Conflict, NotFound
 from meshkit_host._events.log import append_event
@@ -46,6 +48,13 @@ def epochs_in_session(tx: Transaction, session_id: str) -> list[str]:
     return [row.id for row in tx.all(query)]
 
 
+def ended_epochs(tx: Transaction, runtime: Row) -> list[str]:
+    """Oldest first."""
+    own = runtime_epochs.select().filter_by(runtime_id=runtime.id)
+    found = [row.id for row in tx.all(own.order_by(runtime_epochs.c.position))]
+    return found if runtime.state == "terminal" else found[: found.index(runtime.epoch)]
+
+
 def create(tx: Transaction, session_id: str, plan: LaunchPlan, role: RuntimeRole) -> Row:
     at = now()
     insert = runtimes.insert().values(
@@ -65,15 +74,21 @@ def create(tx: Transaction, session_id: str, plan: LaunchPlan, role: RuntimeRole
     return tx.first(insert.returning(runtimes))
 
 
-def begin_epoch(tx: Transaction, runtime_id: str, epoch_id: str, prepared: Prepared) -> Row:
+def begin_epoch(
+    tx: Transaction, runtime_id: str, epoch_id: str, prepared: Prepared, host_id: str
+) -> Row:
     plan = prepared.plan.model_copy(update={"working_path": str(prepared.launch.cwd)})
-    tx.execute(runtime_epochs.insert().values(id=epoch_id, runtime_id=runtime_id))
+    revision = sa.select(runtimes.c.revision).filter_by(id=runtime_id).scalar_subquery()
+    tx.execute(
+        runtime_epochs.insert().values(id=epoch_id, runtime_id=runtime_id, position=revision)
+    )
     runtime = _change(
         tx,
         runtime_id,
         state="starting",
         termination=None,
         epoch=epoch_id,
+        host_id=host_id,
         pid=None,
         plan=plan.model_dump(mode="json"),
         confined=prepared.launch.confined,
@@ -82,6 +97,7 @@ def begin_epoch(tx: Transaction, runtime_id: str, epoch_id: str, prepared: Prepa
     )
     if runtime.conversation:
         _take_over(tx, runtime)
+    require_gate_if_needed(tx, runtime_id)
     if prepared.limits:
         details = launch_details(plan)
         record_launch(tx, runtime, prepared.limits, gated=prepared.launch.gate, details=details)
@@ -151,6 +167,7 @@ def end(tx: Transaction, runtime_id: str, termination: Termination, usage: Usage
         runtime_id,
         state="terminal",
         termination=ending,
+        stop_requested=None,
         pid=None,
         in_turn=False,
         usage=msgspec.to_builtins(usage),
@@ -163,6 +180,12 @@ def end(tx: Transaction, runtime_id: str, termination: Termination, usage: Usage
     for input_id in inputs.mark_uncertain(tx, runtime_id):
         _announce(tx, runtime, "mesh.input_uncertain", inputId=input_id)
     _announce(tx, runtime, "mesh.exited", termination=ending)
+
+
+def request_stop(tx: Transaction, runtime_id: str) -> None:
+    """For its host to carry out. It is no change that a client sees."""
+    tx.execute(runtimes.update().filter_by(id=runtime_id).where(ALIVE).values(stop_requested=True))
+    tx.notify(HOSTS)
 
 
 def give_up(tx: Transaction, runtime: Row) -> None:

@@ -9,6 +9,7 @@ from meshkit._wire.state import StateFrame
 from meshkit_host._access.permissions import Caller, Permission
 from meshkit_host._host import Host
 from meshkit_host._http.cursors import ResumeCursor
+from meshkit_host._http.idempotency import Once
 from meshkit_host._http.openapi import streams
 from meshkit_host._http.routing import ThisHost, needs, router
 from meshkit_host._http.sse import EventStream
@@ -26,9 +27,9 @@ _Before = Annotated[str | None, Query(pattern=NO_NUL)]
 
 
 @routes.post("/v1/mesh/sessions", dependencies=_LAUNCH)
-async def start_runtime(host: ThisHost, body: NewRuntime) -> RuntimeReply:
+async def start_runtime(host: ThisHost, once: Once, body: NewRuntime) -> RuntimeReply:
     """Replies once the provider is ready."""
-    return _reply(host, body.transcript_target_id, await controls.start(host, body))
+    return _reply(host, body.transcript_target_id, await controls.start(host, body, once))
 
 
 @routes.get("/v1/mesh/sessions", dependencies=_READ)
@@ -53,11 +54,14 @@ async def list_all_runtimes(
         return host.runtimes.views.page(tx, limit, before, place=caller.place, alive=False)
 
 
-@routes.get(
-    "/v1/sessions/{session_id}/mesh-state/stream", dependencies=_READ, **streams(StateFrame)
-)
-async def stream_mesh_state(host: ThisHost, session_id: str, cursor: ResumeCursor) -> EventStream:
-    chunks = state_stream(host.database, host.runtimes.views, session_id, cursor)
+@routes.get("/v1/sessions/{session_id}/mesh-state/stream", **streams(StateFrame))
+async def stream_mesh_state(
+    caller: Annotated[Caller, needs(Permission.READ_SESSION)],
+    host: ThisHost,
+    session_id: str,
+    cursor: ResumeCursor,
+) -> EventStream:
+    chunks = state_stream(host.database, host.runtimes.views, caller, session_id, cursor)
     return EventStream(host.subscribers, chunks)
 
 
@@ -94,7 +98,7 @@ async def steer_turn(
 @routes.post(f"{RUNTIME_PATH}/interrupt", dependencies=_CONTROL)
 async def interrupt_turn(host: ThisHost, runtime: ControlledRuntime) -> Ok:
     """Replies once the turn has ended. If the provider won't end it, the runtime is stopped."""
-    await controls.interrupt(host.runtimes.get(runtime.id))
+    await controls.interrupt(host, runtime)
     return Ok()
 
 

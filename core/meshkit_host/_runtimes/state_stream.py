@@ -1,9 +1,12 @@
 """The mesh-state stream: a session's runtimes and approvals, then what happens to them."""
 
+from functools import partial
+
 from meshkit._errors import ProviderSignedOut
-from meshkit._wire.runtimes import MeshSession
+from meshkit._wire.runtimes import MeshSession, PendingApproval
 from meshkit._wire.state import LoginRequirement, SessionEvent, StateEvent, StateSnapshot
-from meshkit_host._approvals.records import pending_in_session
+from meshkit_host._access.permissions import Caller
+from meshkit_host._approvals.sight import as_shown, pending_as_shown
 from meshkit_host._events.log import follow, latest_event, resume_point
 from meshkit_host._http.sse import Chunks, sse_event
 from meshkit_host._runtimes.views import Views
@@ -11,26 +14,33 @@ from meshkit_host._sessions.rules import get_session
 from meshkit_host._store.database import Database, Row, Transaction
 
 
-def state_stream(database: Database, views: Views, session_id: str, cursor: str | None) -> Chunks:
+def state_stream(
+    database: Database, views: Views, caller: Caller, session_id: str, cursor: str | None
+) -> Chunks:
     """A cursor that can be honoured gets the events that it missed, in place of the snapshot."""
+    render = partial(_render, caller)
     with database.read() as tx:
         get_session(tx, session_id)
         if resumed := resume_point(tx, session_id, cursor):
-            return follow(database, resumed, _render, b": resumed\n\n")
+            return follow(database, resumed, render, b": resumed\n\n")
         latest, runtimes = latest_event(tx, session_id), views.in_session(tx, session_id)
         snapshot = StateSnapshot(
             cursor=latest.id,
             sessions=runtimes,
             login_requirements=_login_requirements(runtimes),
-            approvals=pending_in_session(tx, session_id),
+            approvals=pending_as_shown(tx, caller, session_id),
         )
-    return follow(database, latest, _render, sse_event(snapshot.kind, snapshot, latest.id))
+    return follow(database, latest, render, sse_event(snapshot.kind, snapshot, latest.id))
 
 
-def _render(_: Transaction, event: Row) -> bytes:
+def _render(caller: Caller, tx: Transaction, event: Row) -> bytes:
     if not event.type.startswith(("mesh.", "session.plan.")):
         return b""
-    frame = StateEvent(event=SessionEvent.model_validate(event._asdict()))
+    fields = event._asdict()
+    if event.type == "mesh.approval_requested":
+        shown = as_shown(tx, caller, PendingApproval.model_validate(event.payload))
+        fields["payload"] = shown.model_dump(mode="json")
+    frame = StateEvent(event=SessionEvent.model_validate(fields))
     return sse_event(frame.kind, frame, event.id)
 
 

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from meshkit._wire.base import Model
 from meshkit_host._access.deciding import Target
 from meshkit_host._access.permissions import Permission
-from meshkit_host._audit.own_tools import accounted
+from meshkit_host._audit.own_tools import accounted, record_refusal
 from meshkit_host._errors import Forbidden
 from meshkit_host._host import Host
 from meshkit_host._http.routing import Route, ThisHost, needs
@@ -27,9 +27,11 @@ class _ToolRoute(Route):
         token = token.strip() if scheme.lower() == "bearer" else ""
         with host.database.read() as tx:
             actor = tokens.identify(tx, request.headers.get(RUNTIME_HEADER, ""), token)
-        # On a full disk, the records learn late that a runtime has ended.
-        if host.runtimes.find(actor.runtime_id) is None:
-            raise tokens.not_active()
+            # On a full disk, the records learn late that a runtime has ended.
+            if not host.runtimes.is_running(tx, actor.runtime_id):
+                raise tokens.not_active()
+        if (needed := self._need.permission) not in actor.permissions:
+            record_refusal(host.database, actor, self.name, f"it lacks {needed}")
         return actor
 
     def target(self, request: Request) -> Target:

@@ -4,6 +4,7 @@ import json
 
 from tests.adapters.real import Real
 from tests.host.hosting import sql
+from tests.host.hosting import Api
 from tests.host.teams import Team
 from tests.postgres import HOMES
 from tests.support import require_sandbox, wait_until
@@ -34,6 +35,22 @@ class Audited(Team):
         settings = {"sandbox": "require", "approvals": "all", **settings}
         self.api.add_agent(name, provider, settings, env=env)
         return self.api.ok("POST", f"{self.path}/members", {"name": name})["member"]["id"]
+
+    def set_role(self, member, role):
+        self.api.ok("PUT", f"/v1/projects/{self.project}/members/{member}/role", {"role": role})
+
+    def holder(self, role, **fields):
+        """A client with a new token of this project, whose id is its `id`. Close it."""
+        body = {"name": f"a {role}", "role": role, **fields}
+        issued = self.api.ok("POST", f"/v1/projects/{self.project}/tokens", body)
+        client = Api(self.api.url, issued["secret"], self.api.workspace)
+        client.id = issued["token"]["id"]
+        return client
+
+    def break_the_chain(self, scope=None):
+        """The next record's place is now taken, so the database refuses it."""
+        shorten = "UPDATE audit_chains SET length = length - 1 WHERE scope = :scope"
+        self.sql(shorten, scope=scope or self.id)
 
     def tell(self, member, text):
         message = self.post(f"@{member} {text}")

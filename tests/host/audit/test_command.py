@@ -20,7 +20,8 @@ def test_it_lists_shows_settles_and_verifies(team):
     team.runtime(ada).post("/stop")
     action = team.uncertain()["id"]
     listed = meshkit("audit", "shop/work").stdout
-    assert all(text in listed for text in (action, "@ada", "blocks work", "(session)", "220"))
+    assert all(text in listed for text in (action, "@ada", "blocks work", "(session)"))
+    assert f"{team.summary()['usage']['total']:,}" in listed.partition("(session)")[2]
     assert action in meshkit("status", "shop/work").stdout
     shown = meshkit("audit", "shop/work", "--show", team.calls()[0]["actionId"]).stdout
     assert all(text in shown for text in ("approvals: all", "advisory", "2Jsight"))
@@ -32,6 +33,7 @@ def test_it_lists_shows_settles_and_verifies(team):
     assert record("audit", "shop/work", "--resolve", action, *finding)["outcome"] == "resolved"
 
     assert "Intact" in meshkit("audit", "shop/work", "--verify").stdout
+    team.drop_the_guard()
     team.sql("DELETE FROM audit_records WHERE scope = :scope AND seq = 2")
     assert meshkit("audit", "shop/work", "--verify", code=1).stdout == "record 2 is missing\n"
 

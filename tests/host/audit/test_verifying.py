@@ -8,10 +8,11 @@ from meshkit_host._audit.log import record
 
 WHERE = "WHERE scope = :scope"
 LAST = f"(SELECT max(seq) FROM audit_records {WHERE})"
+SECOND, CHANGED = f"{WHERE} AND seq = 2", "record 2 has been changed"
 DAMAGE = {
-    f"UPDATE audit_records SET body = replace(body, 'operator', 'somebody') {WHERE} AND seq = 2": "record 2 has been changed",
-    f"UPDATE audit_records SET body = 'torn' {WHERE} AND seq = 2": "record 2 has been changed",
-    f"UPDATE audit_records SET action_id = 'act_hidden' {WHERE} AND seq = 2": "record 2 has been changed",
+    f"UPDATE audit_records SET body = replace(body, 'operator', 'somebody') {SECOND}": CHANGED,
+    f"UPDATE audit_records SET body = 'torn' {SECOND}": CHANGED,
+    f"UPDATE audit_records SET action_id = 'act_hidden' {SECOND}": CHANGED,
     f"DELETE FROM audit_records {WHERE} AND seq = 1": "record 1 is missing",
     f"DELETE FROM audit_records {WHERE} AND seq IN (2, 3)": "records 2 to 3 are missing",
     f"DELETE FROM audit_records {WHERE} AND seq = {LAST}": "is missing",
@@ -20,7 +21,7 @@ DAMAGE = {
     f"DELETE FROM audit_evidence {WHERE}": "is missing",
     "DELETE FROM open_actions": "isn't what its records say",
     "UPDATE open_actions SET blocking = false": "isn't what its records say",
-}  # fmt: skip
+}
 
 
 @pytest.fixture(autouse=True)

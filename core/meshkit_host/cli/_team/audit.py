@@ -194,7 +194,10 @@ def _facts(record: AuditRecord) -> dict[str, object]:
 
 
 def _actor(record: AuditRecord) -> str:
-    return f"@{record.actor.name}" if record.actor.name else record.actor.id
+    actor = record.actor
+    if actor.name is None:
+        return actor.id
+    return f"@{actor.name}" if actor.kind == "member" else f"{actor.name} ({actor.id})"
 
 
 def _what(record: AuditRecord) -> str:
