@@ -16,6 +16,7 @@ from meshkit_host._agents.routes import routes as agents
 from meshkit_host._approvals.routes import routes as approvals
 from meshkit_host._attachments.routes import routes as attachments
 from meshkit_host._audit.routes import routes as audit
+from meshkit_host._cluster.forwarding import for_peers
 from meshkit_host._definitions.routes import routes as definitions
 from meshkit_host._deliveries.routes import routes as deliveries
 from meshkit_host._grants.routes import routes as access
@@ -23,6 +24,7 @@ from meshkit_host._host import Host, open_host
 from meshkit_host._http.errors import HANDLERS
 from meshkit_host._http.gate import Gate
 from meshkit_host._http.openapi import describe
+from meshkit_host._http.side_server import serving
 from meshkit_host._inputs.routes import routes as inputs
 from meshkit_host._launches.routes import routes as launches
 from meshkit_host._logins.routes import routes as logins
@@ -43,6 +45,8 @@ from meshkit_host._settings import Settings
 from meshkit_host._tools.listener import listening
 from meshkit_host._tools.routes import routes as tools
 from meshkit_host._usage.routes import routes as usage
+from meshkit_host._work.routes import project_routes as project_work
+from meshkit_host._work.routes import routes as work
 
 ROUTERS = (
     agents,
@@ -58,6 +62,8 @@ ROUTERS = (
     deliveries,
     attachments,
     plan,
+    work,
+    project_work,
     questions,
     tools,
     runtimes,
@@ -110,11 +116,13 @@ class HostApp:
     async def lifespan(self, _app: object = None, /) -> AsyncIterator[None]:
         """Open the home and reconcile. On leaving, drain and close it."""
         async with (
-            open_host(self._settings, self._metrics) as self._api.state.host,
-            listening(self._api, self._settings.home),
+            open_host(self._settings, self._metrics) as host,
+            listening(self._api, host.cluster.socket_file),
+            serving(for_peers(self._api, host.cluster), host.cluster.listener),
         ):
             try:
-                self._plugins.start(self._api.state.host)
+                self._api.state.host = host
+                self._plugins.start(host)
                 yield
             finally:
                 with anyio.CancelScope(shield=True):

@@ -53,12 +53,28 @@ class Unavailable(Refusal):
     """The host isn't taking work."""
 
 
+class Elsewhere(Unavailable):
+    """Another host has the process that this needs. A route that raises it is forwarded there."""
+
+    def __init__(self, host_id: str) -> None:
+        super().__init__("the host that runs this can't be reached; try again shortly")
+        self.host_id = host_id
+
+
 class StoreError(MeshkitError):
     """The records database can't be opened, written or read."""
 
 
 class OutcomeUnknown(StoreError):
     """The database went away during a commit, which may or may not have been made."""
+
+
+IN_PROGRESS = "IDEMPOTENCY_IN_PROGRESS"
+
+
+class Lapsed(StoreError):
+    def __init__(self) -> None:
+        super().__init__("this host's lease on the database ran out; try again shortly")
 
 
 class Verdict(NamedTuple):
@@ -103,7 +119,8 @@ _VERDICTS: dict[type, Verdict] = {
 def verdict_on(error: MeshkitError) -> Verdict:
     verdict = next(_VERDICTS[kind] for kind in type(error).__mro__ if kind in _VERDICTS)
     if isinstance(error, Refusal) and error.code:
-        return verdict._replace(code=error.code)
+        retryable = verdict.retryable or error.code == IN_PROGRESS
+        return verdict._replace(code=error.code, retryable=retryable)
     if isinstance(error, client.HostError) and error.status and error.code:  # Through a plugin.
         return Verdict(error.status, error.code, retryable=error.status in (429, 502, 503))
     return verdict

@@ -13,16 +13,19 @@ from meshkit_host._access.credentials import Credentials
 from meshkit_host._agents.providers import Providers
 from meshkit_host._audit.launches import catch_up
 from meshkit_host._audit.redaction import Secrets
+from meshkit_host._cluster.cluster import Cluster
+from meshkit_host._cluster.forwarding import Forwarder
+from meshkit_host._cluster.tables import HOSTS
 from meshkit_host._deliveries.dispatcher import Dispatcher
 from meshkit_host._errors import StoreError
 from meshkit_host._http.sse import Subscribers
 from meshkit_host._logins.rules import Logins
 from meshkit_host._observation.feeds import Feeds
 from meshkit_host._observation.streams import RawEncoder
+from meshkit_host._operations.logs import log
 from meshkit_host._operations.metrics import Metrics
 from meshkit_host._projects.removal import purge_deleted_projects, remove_session_scopes
 from meshkit_host._runtimes.records import epochs_in_session
-from meshkit_host._runtimes.recovery import reconcile
 from meshkit_host._runtimes.supervisor import Supervisor
 from meshkit_host._sessions.rules import deleted_for_good, purge_session
 from meshkit_host._settings import Settings
@@ -34,39 +37,77 @@ _TIDY_SECONDS = 1.0
 
 class Host:
     def __init__(
-        self, settings: Settings, metrics: Metrics, database: Database, journal: Journal
+        self,
+        settings: Settings,
+        metrics: Metrics,
+        cluster: Cluster,
+        database: Database,
+        journal: Journal,
     ) -> None:
         self.settings = settings
         self.metrics = metrics
+        self.cluster = cluster
         self.database = database
         self.journal = journal
         token = _home.operator_token(settings.home, settings.token)
         self._redacted = Secrets([token, database.server and database.server.password])
         self.credentials = Credentials(token, database)
         self.providers = Providers(settings.adapters)
-        self.runtimes = Supervisor(settings, database, journal, self.providers, metrics)
-        self.dispatcher = Dispatcher(settings, database, self.runtimes)
+        self.runtimes = Supervisor(settings, cluster, database, journal, self.providers, metrics)
+        self.dispatcher = Dispatcher(settings, cluster, database, self.runtimes)
         self.feeds = Feeds(settings, journal, self.providers, self.runtimes)
         self.raw_encoder = RawEncoder()
         self.subscribers = Subscribers(settings, metrics)
-        self.logins = Logins(settings, self.providers, database.notifier)
+        self.forwarder = Forwarder(settings, cluster, self.subscribers)
+        self.logins = Logins(settings, cluster, self.providers, database.notifier)
         self._drained = anyio.Event()
 
     async def drain(self, timeout: float) -> None:
         """End all work and every stream. Safe to repeat."""
+        self.cluster.begin_draining()
         await self.runtimes.drain(timeout)
         await self.logins.stop_all()
         self.database.notifier.close()
         self._drained.set()
+        await self.forwarder.close()
+
+    async def keep_in_step(self) -> None:
+        """With the other hosts: their coming and going, their requests, and this one's lease."""
+        changes = self.database.notifier.changes(HOSTS)
+        while not self._drained.is_set():
+            try:
+                await self._review()
+            except (StoreError, JournalError):
+                pass  # The database is away or full, so try again later.
+            except Exception:
+                log.exception("reviewing the hosts failed")
+            with anyio.move_on_after(self.cluster.review_seconds):
+                await anext(changes, None)
+
+    async def _review(self) -> None:
+        if self.cluster.lapsed:
+            await self.runtimes.abandon_all()
+            if self._drained.is_set():
+                return
+            self.cluster.join()
+        if self.cluster.review():
+            detach(self._stop_barred)  # The host that left may have been about to.
+        self.forwarder.drop_departed()
+        self.runtimes.review()
+
+    async def _stop_barred(self) -> None:
+        with suppress(StoreError):
+            await self.dispatcher.stop_barred()
 
     async def keep_tidy(self) -> None:
         while not self._drained.is_set():
             self.runtimes.record_endings()
             catch_up(self.database)
             self.dispatcher.dispatch()
-            with suppress(StoreError, JournalError):  # The disk is full, so try again later.
-                await self._purge_deleted_sessions()
-                await purge_deleted_projects(self.database, self.settings.home)
+            if self.cluster.leads:
+                with suppress(StoreError, JournalError):  # The disk is full, so try again later.
+                    await self._purge_deleted_sessions()
+                    await purge_deleted_projects(self.database, self.settings.home)
             await self.logins.drop_unattended()
             with anyio.move_on_after(_TIDY_SECONDS):
                 await self._drained.wait()
@@ -75,6 +116,7 @@ class Host:
         with self.database.read() as tx:
             due = {session: epochs_in_session(tx, session) for session in deleted_for_good(tx)}
         for session_id, epochs in due.items():
+            await self.runtimes.stop_session(session_id)  # If the host that deleted it died first.
             if self.runtimes.has_any_in(session_id):
                 continue
             await remove_session_scopes(self.database, self.settings.home, session_id)
@@ -89,13 +131,18 @@ class Host:
 async def open_host(settings: Settings, metrics: Metrics) -> AsyncIterator[Host]:
     home = settings.home
     with ExitStack() as held:
-        held.enter_context(_home.hold(home))
+        held.enter_context(_home.hold(home, shared=bool(settings.database)))
         database = held.enter_context(closing(open_database(settings)))
+        cluster = Cluster(settings, database)
+        held.callback(cluster.leave)
         database.migrate()
         journal = open_journal(settings, database)
         held.callback(journal.close)
-        reconcile(database, journal)
-        host = Host(settings, metrics, database, journal)
+        host = Host(settings, metrics, cluster, database, journal)
+        cluster.join()
+        cluster.check_peers()
+        host.runtimes.review()
+        detach(host.keep_in_step)
         detach(host.keep_tidy)
         detach(host.dispatcher.run)
         try:

@@ -4,6 +4,7 @@ import ipaddress
 import logging
 import socket
 from collections.abc import Callable
+from contextlib import suppress
 from types import FrameType
 
 import anyio
@@ -56,18 +57,35 @@ class Server(uvicorn.Server):
     async def serve_until_stopped(self) -> None:
         # The home before the port, so that a second host is told the real cause.
         async with self.app.lifespan():
+            assert self.app._host
+            self._cluster = self.app._host.cluster
             with _listen(self.config.host, self.config.port) as listener:
                 try:
                     await self.serve([listener])
                 finally:
-                    self._url_file.unlink(missing_ok=True)
+                    if all(peer.draining for peer in self._cluster.peers.values()):
+                        self._url_file.unlink(missing_ok=True)
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
         assert sockets
-        url = _url(*sockets[0].getsockname()[:2])
-        write_private(self._url_file, url)
-        self._on_ready(url)
+        self._url = _url(*sockets[0].getsockname()[:2])
+        # Even if another host leads, since that one may be dead with its lease yet to run out.
+        write_private(self._url_file, self._url)
+        self._on_ready(self._url)
+
+    async def main_loop(self) -> None:
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(self._keep_url_file)
+            await super().main_loop()
+            tasks.cancel_scope.cancel()
+
+    async def _keep_url_file(self) -> None:
+        """It may name a host that has gone."""
+        while True:
+            await self._cluster.departed.wait()
+            with suppress(OSError):
+                write_private(self._url_file, self._url)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         # It goes on listening meanwhile, since a turn may need an approval to end.

@@ -24,6 +24,10 @@ class Settings:
         default_factory=lambda: os.environ.get("MESHKIT_DATABASE"), repr=False
     )
     """A PostgreSQL URL, for the records and the journal. With none, they are files in the home."""
+    peer_address: str | None = None
+    """On PostgreSQL, the `NAME` or `NAME:PORT` at which the other hosts reach this one."""
+    lease: float = 12
+    """On PostgreSQL, how long this host may go unheard before its runtimes are lost."""
     adapters: Sequence[Adapter] = ()
     """Adapters to offer besides, or in place of, the installed ones."""
     plugins: Mapping[str, object | None] = field(default_factory=dict)

@@ -1,7 +1,8 @@
 """Gets each member for whom a turn is due a runtime to take it.
 
 It keeps no queue and starts nothing of its own: it acts on the deliveries in the records, so a new
-host carries on where the last one stopped.
+host carries on where the last one stopped. Each of several hosts wakes its own runtimes. Any may
+launch a member that has none, and admission lets just one of them by.
 """
 
 import functools
@@ -13,8 +14,10 @@ from cachetools import LRUCache
 
 from meshkit._errors import ConversationNotFound, MeshkitError, ProviderError
 from meshkit._tasks import detach
+from meshkit_host._cluster.cluster import Cluster
 from meshkit_host._deliveries import turns
 from meshkit_host._deliveries.records import DUE, STARTS_TURN, queued_for
+from meshkit_host._deliveries.room import making_room
 from meshkit_host._deliveries.tables import deliveries
 from meshkit_host._errors import StoreError, Unavailable, as_failure
 from meshkit_host._members.bindings import BeingReplaced, get_bound, get_working, require_unreplaced
@@ -22,25 +25,32 @@ from meshkit_host._members.launch import plan_for_member
 from meshkit_host._members.tables import bindings
 from meshkit_host._operations.logs import log
 from meshkit_host._runtimes.bars import barred_runtimes
-from meshkit_host._runtimes.records import get_runtime
+from meshkit_host._runtimes.records import ALIVE, get_runtime
 from meshkit_host._runtimes.supervisor import Supervisor
+from meshkit_host._runtimes.tables import runtimes
 from meshkit_host._sessions.rules import PRESENT
 from meshkit_host._sessions.tables import sessions
 from meshkit_host._settings import Settings
 from meshkit_host._store.database import Database, Row
 
+_HEAD_START = 1.0
+"""How many seconds the host with most room gets to launch a member before the others try."""
 _WAITING = sa.select(deliveries.c.session_id, deliveries.c.member_id).where(
     deliveries.c.state == "queued", STARTS_TURN
 )
 _DUE = (
-    sa.select(bindings.c.session_id, bindings.c.member_id, bindings.c.runtime_id)
+    sa.select(bindings.c.session_id, bindings.c.member_id, bindings.c.runtime_id, ALIVE)
+    .outerjoin_from(bindings, runtimes, runtimes.c.id == bindings.c.runtime_id)
     .where(sa.tuple_(bindings.c.session_id, bindings.c.member_id).in_(_WAITING))
     .where(sa.exists().where(sessions.c.id == bindings.c.session_id, PRESENT))
 )
 
 
 class Dispatcher:
-    def __init__(self, settings: Settings, database: Database, supervisor: Supervisor) -> None:
+    def __init__(
+        self, settings: Settings, cluster: Cluster, database: Database, supervisor: Supervisor
+    ) -> None:
+        self._cluster = cluster
         self._home = settings.home
         self._database = database
         self._runtimes = supervisor
@@ -57,10 +67,10 @@ class Dispatcher:
             self._runtimes.require_fit()
             with self._database.read() as tx:
                 due = tx.all(_DUE)
-            for session_id, member_id, runtime_id in due:
+            for session_id, member_id, runtime_id, alive in due:
                 if hosted := self._runtimes.find(runtime_id):
                     hosted.sender.wake()
-                elif (session_id, member_id) not in self._launching:
+                elif not alive and (session_id, member_id) not in self._launching:
                     self._launching.add((session_id, member_id))
                     detach(functools.partial(self._launch_for_turn, session_id, member_id))
 
@@ -99,6 +109,10 @@ class Dispatcher:
     async def _launch_for_turn(self, session_id: str, member_id: str) -> None:
         try:
             with suppress(StoreError, Unavailable, BeingReplaced):
+                if not self._cluster.is_emptiest():
+                    await anyio.sleep(_HEAD_START)
+                    if self._runtimes.is_full:
+                        return
                 await self._launch_or_report(session_id, member_id)
                 self._database.notifier.notify([DUE])
         except Exception:
@@ -116,7 +130,8 @@ class Dispatcher:
             # A program that starts well and then dies at once must not be launched for ever.
             if (attempt := (oldest.id, oldest.updated_at)) in self._launched_for:
                 raise ProviderError("its runtime ended before it took the message")
-            await self.launch(session_id, member_id)
+            launch = functools.partial(self.launch, session_id, member_id)
+            await making_room(self._database, self._runtimes, launch)
             self._launched_for[attempt] = True
         except (StoreError, BeingReplaced):
             raise
@@ -127,7 +142,8 @@ class Dispatcher:
             self._runtimes.require_fit()
             with self._database.write() as tx:
                 # Somebody else's launch may have got there first, and that is as good.
-                if not self._runtimes.find(get_bound(tx, session_id, member_id).runtime_id):
+                current = get_bound(tx, session_id, member_id).runtime_id
+                if not self._runtimes.is_running(tx, current):
                     turns.not_launched(tx, session_id, member_id, as_failure(error).message)
 
 

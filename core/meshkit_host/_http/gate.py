@@ -17,6 +17,9 @@ from meshkit_host._operations.logs import log, report
 from meshkit_host._operations.metrics import Metrics
 from meshkit_host._settings import Settings
 
+REQUEST_ID = "meshkit.request_id"
+"""The key of the ASGI scope under which a forwarded request keeps its id."""
+
 
 class Gate:
     """Names the request, checks its Host and Origin, bounds its body, and accounts for it."""
@@ -32,7 +35,7 @@ class Gate:
             await self._app(scope, receive, send)
             return
         request, began, replied = HTTPConnection(scope), time.perf_counter(), False
-        request.state.request_id = request_id = new_id("req")
+        request.state.request_id = request_id = scope.get(REQUEST_ID) or new_id("req")
 
         async def send_marked(message: Message) -> None:
             nonlocal replied

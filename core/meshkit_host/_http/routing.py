@@ -101,7 +101,7 @@ class Route(APIRoute):
                 return await handle(request)
             request.state.caller = caller = await self.identify(host, request)
             request.state.target = self.target(request)
-            response = await handle(request)
+            response = await host.forwarder.answer(request, handle)
             if isinstance(response, EventStream) and caller is not OPERATOR:
                 response.until = functools.partial(self._access_ends, host, request)
             return response

@@ -11,7 +11,7 @@ from starlette.types import Receive, Scope, Send
 
 from meshkit._errors import CursorExpired, JournalError
 from meshkit._wire.base import Model
-from meshkit_host._errors import LimitReached, StoreError
+from meshkit_host._errors import LimitReached, StoreError, Unavailable
 from meshkit_host._operations.logs import report
 from meshkit_host._operations.metrics import Metrics
 from meshkit_host._settings import Settings
@@ -93,7 +93,7 @@ class EventStream(Response):
         try:
             async for chunk in self._chunks:
                 await self._write(send, chunk)
-        except (CursorExpired, JournalError, StoreError) as exc:
+        except (CursorExpired, JournalError, StoreError, Unavailable) as exc:
             # It is left unfinished, so that the client reconnects and doesn't take it for the end.
             self._note_drop(type(exc).__name__)
         else:

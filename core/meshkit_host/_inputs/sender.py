@@ -39,11 +39,23 @@ class Sender:
         """Send nothing more, for good."""
         self._halted = True
 
+    def close(self) -> None:
+        """The runtime has ended, and its records may already be another host's to write."""
+        self._halted, self._process = True, None
+
     def wake(self) -> None:
         """There may be input now, or room for it."""
         if not self._sending:
             self._sending = True
             detach(self._send_all)
+
+    async def wait_until_idle(self) -> None:
+        """Returns when the process has nothing to do, and there is nothing to send it."""
+        while process := self._process:
+            await self.rest()
+            await process.wait_until_idle()
+            if not self._sending:
+                return
 
     async def rest(self) -> None:
         """Returns when all that can be sent for now has been taken or refused."""
@@ -79,6 +91,8 @@ class Sender:
         try:
             await process.send(text, images)
         except MeshkitError as exc:
+            if self._process is None:
+                return False
             with self._database.write() as tx:
                 turns.failed(tx, self._runtime_id, as_failure(exc).message)
                 records.mark_failed(tx, self._runtime_id, as_failure(exc))

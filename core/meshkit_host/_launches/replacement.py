@@ -80,7 +80,9 @@ async def replace(
         with tx.rehearsal():
             decide_work(tx, caller, session_id, member_id, request)
         until = shifted(now(), request.settle_seconds + _SECONDS_TO_STOP)
-        change_binding(tx, session_id, member_id, replacing_until=until)
+        change_binding(
+            tx, session_id, member_id, replacing_until=until, replacing_host_id=host.cluster.id
+        )
         newest = tx.execute(sa.select(sa.func.max(deliveries.c.seq))).scalar() or 0
         done = Replaced(settled=tuple(under_way(tx, bound.runtime_id)))
         about = {"member_id": member_id, "runtime_id": bound.runtime_id}
@@ -109,14 +111,13 @@ async def replace(
 async def _wind_down(host: Host, runtime_id: str, seconds: float) -> None:
     def at_work() -> bool:
         with host.database.read() as tx:
-            actions = under_way(tx, runtime_id)
+            actions = under_way(tx, runtime_id) if host.runtimes.is_running(tx, runtime_id) else []
         return any(action.outcome == "started" and action.writes for action in actions)
 
     with anyio.move_on_after(seconds):
-        while host.runtimes.find(runtime_id) and at_work():
+        while at_work():
             await anyio.sleep(_POLL)
-    if hosted := host.runtimes.find(runtime_id):
-        await hosted.stop()
+    await host.runtimes.end(runtime_id)
 
 
 def _require_safe(tx: Transaction, session_id: str, member_id: str) -> None:

@@ -14,7 +14,8 @@ from meshkit._wire.logins import Login
 from meshkit_host._access.credentials import same_secret
 from meshkit_host._agents.options import program_options
 from meshkit_host._agents.providers import Providers
-from meshkit_host._errors import LimitReached, NotFound
+from meshkit_host._cluster.cluster import Cluster
+from meshkit_host._errors import Elsewhere, LimitReached, NotFound
 from meshkit_host._logins.terminal import LoginTerminal
 from meshkit_host._settings import Settings
 from meshkit_host._store.notifier import Notifier
@@ -23,7 +24,10 @@ MAX_LOGINS = 8
 
 
 class Logins:
-    def __init__(self, settings: Settings, providers: Providers, notifier: Notifier) -> None:
+    def __init__(
+        self, settings: Settings, cluster: Cluster, providers: Providers, notifier: Notifier
+    ) -> None:
+        self._cluster = cluster
         self._timeout = settings.login_timeout
         self._providers = providers
         self._notifier = notifier
@@ -42,13 +46,19 @@ class Logins:
         finally:
             self._starting -= 1
         terminal = LoginTerminal(
-            agent, process, self._notifier, lambda: self._providers.auth_status(agent).state
+            self._cluster.id,
+            agent,
+            process,
+            self._notifier,
+            lambda: self._providers.auth_status(agent).state,
         )
         self._terminals[terminal.login.id] = terminal
         return terminal.login
 
     def attend(self, login_id: str, control_token: str) -> LoginTerminal:
         """Find one, and note that somebody still cares for it."""
+        if (host_id := control_token.partition("-")[0]) in self._cluster.peers:
+            raise Elsewhere(host_id)
         terminal = self._terminals.get(login_id)
         if terminal is None or not same_secret(control_token, terminal.login.control_token):
             raise NotFound("there is no such sign-in; check the id and controlToken")

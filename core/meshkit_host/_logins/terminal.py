@@ -25,13 +25,18 @@ _FRAME_SECONDS = 0.05
 
 class LoginTerminal:
     def __init__(
-        self, agent: Profile, process: Process, notifier: Notifier, check: Callable[[], AuthState]
+        self,
+        host_id: str,
+        agent: Profile,
+        process: Process,
+        notifier: Notifier,
+        check: Callable[[], AuthState],
     ) -> None:
         """`check` asks the provider whether it is signed in, and blocks."""
         at = now()
         self.login = Login(
             id=new_id("ncliauth"),
-            control_token=secrets.token_urlsafe(32),
+            control_token=f"{host_id}-{secrets.token_urlsafe(32)}",  # It says where this runs.
             agent_name=agent.name,
             provider=agent.provider,
             auth_state="unknown",

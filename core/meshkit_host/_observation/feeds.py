@@ -29,7 +29,7 @@ class Feeds:
         self._providers = providers
         self._runtimes = runtimes
         # A feed remembers the stretch of history that is being paged, which is dear to read again.
-        self._ended: LRUCache[tuple[str, int], Feed] = LRUCache(8)
+        self._unhosted: LRUCache[tuple[str, int], Feed] = LRUCache(8)
 
     def connection(self, runtime: Row) -> ConnectionSnapshot:
         hosted = self._runtimes.find(runtime.id)
@@ -53,23 +53,31 @@ class Feeds:
         """An ended runtime has no current epoch, so all its pages are of settled history."""
         if hosted := self._runtimes.find(runtime.id):
             return hosted.feed
-        if (feed := self._ended.get((runtime.id, runtime.revision))) is None:
+        if (feed := self._unhosted.get((runtime.id, runtime.revision))) is None:
             found = await run_sync(prepare_history, plan_of(runtime), self._providers, self._home)
             feed = Feed(runtime.id, found.adapter, found.launch, self._journal)
             feed.conversation, feed.established = runtime.conversation, runtime.established
             feed.close(self.why_ended(runtime))
-            self._ended[runtime.id, runtime.revision] = feed
+            self._unhosted[runtime.id, runtime.revision] = feed
+        if self._runtimes.views.termination(runtime) is None:  # Another host is writing it.
+            feed = copy.copy(feed)
+            feed.epoch = Epoch(self._journal, runtime.epoch)
         return feed
 
-    async def for_stream(self, runtime: Row, after: str | None) -> Feed | None:
-        """An ended runtime has nothing to stream, but to a reader cut off before its end."""
-        if hosted := self._runtimes.find(runtime.id):
+    async def for_stream(
+        self, runtime: Row, after: str | None, epoch_id: str | None = None
+    ) -> Feed | None:
+        """An epoch that is over streams only if named, or to a reader cut off before its end."""
+        earlier = epoch_id not in (None, runtime.epoch)
+        if (hosted := self._runtimes.find(runtime.id)) and not earlier:
             return hosted.feed
-        epoch = Epoch(self._journal, runtime.epoch)
-        if not _falls_short(after, epoch):
+        epoch = Epoch(self._journal, epoch_id or runtime.epoch)
+        if not (epoch_id or _falls_short(after, epoch)):
             return None
         feed = copy.copy(await self.for_pages(runtime))
         feed.epoch = epoch
+        if earlier:
+            feed.closed = "this epoch is over"
         epoch.end()
         return feed
 

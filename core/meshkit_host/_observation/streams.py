@@ -8,7 +8,9 @@ from meshkit._feed import Feed
 from meshkit._frames import Frame, Unavailable
 from meshkit._journal import Batch
 from meshkit._subscriptions import RawSubscription, Subscription
+from meshkit_host import _errors as errors
 from meshkit_host._http.sse import Chunks, escape_line_breaks, sse_event
+from meshkit_host._runtimes.hosted import CUT_OFF
 from meshkit_host._settings import MIB
 
 MAX_LAG = 4 * MIB
@@ -83,14 +85,21 @@ class Reader:
                 self._level = (epoch, epoch.volume)
             if events := b"".join([encoder.encode(feed, epoch, batch) for batch in batches]):
                 yield events
+        self._require_true_end()
 
     async def convenience(self, *, append: bool) -> Chunks:
         subscription = Subscription(self._feed, after=self._after, append=append)
         while frame := await subscription.read():
+            if isinstance(frame, Unavailable):
+                self._require_true_end()
             epoch = self._feed.epoch
             if epoch and _cursor(frame) == epoch.cursor(epoch.head):
                 self._level = (epoch, epoch.volume)
             yield _as_event(frame)
+
+    def _require_true_end(self) -> None:
+        if self._feed.closed == CUT_OFF:
+            raise errors.Lapsed
 
 
 async def ended(reason: str | None = None) -> Chunks:

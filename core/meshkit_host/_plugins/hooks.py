@@ -28,4 +28,7 @@ class Hooks:
 
     @_hookspec(firstresult=True)
     async def meshkit_run(self, host: PluginHost) -> None:
-        """Background work. It is cancelled when the host drains, and restarted if it raises."""
+        """Background work. It is cancelled when the host drains, and restarted if it raises.
+
+        Of several hosts, one at a time runs it.
+        """

@@ -3,8 +3,9 @@
 import functools
 import importlib.metadata
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import anyio
 import pluggy
@@ -47,7 +48,8 @@ class Plugins:
             if plugin.hooks.meshkit_run.get_hookimpls():
                 host = PluginHost(plugin.name, self._api, running)
                 self._work.append(work := (anyio.CancelScope(), anyio.Event()))
-                detach(functools.partial(_keep_running, plugin, host, *work))
+                run = functools.partial(_keep_running, plugin, host)
+                detach(functools.partial(_while_leading, running, run, *work))
 
     async def stop(self) -> None:
         """Safe to repeat."""
@@ -118,20 +120,27 @@ def _load(name: str, plugin: object) -> _Plugin:
     return _Plugin(name, manager.hook, routers)
 
 
-async def _keep_running(
-    plugin: _Plugin, host: PluginHost, scope: anyio.CancelScope, ended: anyio.Event
+async def _while_leading(
+    host: Host,
+    work: Callable[[], Coroutine[Any, Any, None]],
+    scope: anyio.CancelScope,
+    ended: anyio.Event,
 ) -> None:
-    pause = _FIRST_PAUSE
     with scope:
-        while True:
-            try:
-                await plugin.hooks.meshkit_run(host=host)
-                break
-            except (Exception, SystemExit):
-                _report("plugin's background work failed", plugin.name)
-            await anyio.sleep(pause)
-            pause = min(2 * pause, _LONGEST_PAUSE)
+        await host.cluster.while_leading(work)
     ended.set()
+
+
+async def _keep_running(plugin: _Plugin, host: PluginHost) -> None:
+    pause = _FIRST_PAUSE
+    while True:
+        try:
+            await plugin.hooks.meshkit_run(host=host)
+            return
+        except (Exception, SystemExit):
+            _report("plugin's background work failed", plugin.name)
+        await anyio.sleep(pause)
+        pause = min(2 * pause, _LONGEST_PAUSE)
 
 
 def _report(what: str, plugin: str, **fields: str) -> None:

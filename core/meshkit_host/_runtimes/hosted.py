@@ -21,17 +21,21 @@ from meshkit._wire.runtimes import Termination
 from meshkit_host._agents.options import approval_mode, settings_of
 from meshkit_host._approvals import records as approvals
 from meshkit_host._audit.gate import Gate, GatedRuntime
+from meshkit_host._cluster.cluster import Cluster
 from meshkit_host._deliveries import turns
-from meshkit_host._errors import Conflict, StoreError, as_failure
+from meshkit_host._errors import Conflict, Lapsed, StoreError, as_failure
 from meshkit_host._inputs.sender import Sender
 from meshkit_host._operations.metrics import Metrics
 from meshkit_host._runtimes import records
 from meshkit_host._runtimes.plans import Prepared
+from meshkit_host._runtimes.recovery import LOST
 from meshkit_host._settings import Settings
 from meshkit_host._store.database import Database, Row, Transaction
 from meshkit_host._tools.equipping import equip
 
 _POLICIES: dict[str, ApprovalPolicy] = {"ask": "ask", "all": "allow", "none": "deny"}
+CUT_OFF = "the host's lease ran out"
+"""Why a feed closes when only another host can tell its readers the end."""
 
 
 def not_running() -> NotRunning:
@@ -47,6 +51,7 @@ class HostedRuntime:
         feed: Feed,
         prepared: Prepared,
         *,
+        cluster: Cluster,
         database: Database,
         settings: Settings,
         metrics: Metrics,
@@ -57,6 +62,7 @@ class HostedRuntime:
         self.feed = feed
         self.sender = Sender(self.id, database, on_failure=self._fail)
         self._record = record
+        self._cluster = cluster
         self._database = database
         self._settings = settings
         self._metrics = metrics
@@ -86,6 +92,10 @@ class HostedRuntime:
     def busy(self) -> bool:
         return self._process.turn is not None
 
+    @property
+    def stopping(self) -> bool:
+        return self._stopping
+
     def require_open(self) -> None:
         """Raises unless it runs, or soon will."""
         if self._stopping or self._failure:
@@ -93,7 +103,12 @@ class HostedRuntime:
 
     async def start(self) -> None:
         """If this raises, the runtime has ended."""
-        await self._process.start()
+        try:
+            await self._process.start()
+        except MeshkitError as exc:
+            if self._cluster.lapsed:  # The provider isn't to blame.
+                raise Lapsed from exc
+            raise
         self.feed.launch = self._process.launch
         if not self._process.ended:
             self._write(lambda tx: records.mark_ready(tx, self.id, self._process))
@@ -111,8 +126,8 @@ class HostedRuntime:
         await self._process.stop()
         self._replacing = False
         if not (self._stopping or self._failure):
-            epoch = self.feed.open_epoch()
-            self._write(lambda tx: records.begin_epoch(tx, self.id, epoch.id, prepared))
+            epoch, host_id = self.feed.open_epoch(), self._cluster.id
+            self._write(lambda tx: records.begin_epoch(tx, self.id, epoch.id, prepared, host_id))
         if self._stopping or self._failure:
             self._conclude()
             raise self._failure or not_running()
@@ -130,7 +145,7 @@ class HostedRuntime:
 
     def _assemble(self, prepared: Prepared) -> Runtime:
         agent = prepared.plan.agent
-        launch = equip(prepared, self.id, self._settings.home)
+        launch = equip(prepared, self.id, self._cluster.socket_file)
         build: Callable[..., Runtime] = partial(Runtime, approvals=_POLICIES[approval_mode(agent)])
         if self._record.member_id:
             self._gate = Gate(self._record, agent, launch, self._database, self._fail)
@@ -142,6 +157,7 @@ class HostedRuntime:
             approval_timeout=settings_of(agent).approval_timeout or APPROVAL_TIMEOUT,
             timeout=self._settings.provider_timeout,
             listener=self._listen,
+            deadline=self._cluster.deadline,
         )
 
     @property
@@ -197,17 +213,19 @@ class HostedRuntime:
 
     def _conclude(self) -> None:
         self._ready = False
-        self.sender.halt()
+        self.sender.close()
         termination = self._termination()
         try:
             self._on_end(self, termination)
         finally:
             self._epoch.end()
-            self.feed.close(reason_for(termination))
+            self.feed.close(CUT_OFF if termination.error is LOST else reason_for(termination))
             self._over.set()
 
     def _termination(self) -> Termination:
         process = self._process
+        if self._cluster.lapsed:
+            return Termination(kind="failed", at=now(), error=LOST)
         if failure := self._failure or (None if self._stopping else process.failure):
             error = as_failure(failure)
             return Termination(kind="failed", at=now(), exit_code=process.exit_code, error=error)

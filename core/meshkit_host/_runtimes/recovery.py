@@ -1,5 +1,9 @@
 """After a host has died: make the records and the journal say so."""
 
+from collections.abc import Collection
+
+import sqlalchemy as sa
+
 from meshkit._epoch import Epoch
 from meshkit._events import Source
 from meshkit._ids import now
@@ -9,38 +13,43 @@ from meshkit._parts import Message, Reasoning, TurnEnded
 from meshkit._projection import Projection
 from meshkit._wire.errors import Failure
 from meshkit._wire.runtimes import Termination
+from meshkit_host._cluster.cluster import Cluster
 from meshkit_host._members.tables import bindings
 from meshkit_host._operations.logs import report
 from meshkit_host._runtimes import records
 from meshkit_host._runtimes.tables import runtimes
-from meshkit_host._store.database import Database, Row
+from meshkit_host._store.database import Database
 
-_LOST = Failure(
+LOST = Failure(
     code="HOST_LOST", message="the host died while this ran; resume to carry on", retryable=True
 )
 
 
-def reconcile(database: Database, journal: Journal) -> None:
-    """Call this before any runtime starts. Their processes ended with the host that had them."""
+def reconcile(database: Database, journal: Journal, cluster: Cluster, own: Collection[str]) -> None:
+    """A runtime is lost unless its host is present, or it is one of this host's `own`.
+
+    Its processes ended with its host, or with that host's lease.
+    """
+    others, holder = cluster.present(), bindings.c.replacing_host_id
+    ownerless = sa.func.coalesce(runtimes.c.host_id, "").not_in(others) & records.ALIVE
+    held = bindings.c.replacing_until.is_not(None) & (holder != cluster.id) & holder.not_in(others)
     with database.read() as tx:
-        lost = tx.all(runtimes.select().where(records.ALIVE))
-        replacing = tx.count(bindings, held := bindings.c.replacing_until.is_not(None))
-    if replacing:
+        found = tx.all(sa.select(runtimes.c.id).where(ownerless))
+        abandoned = tx.count(bindings, held)
+    if abandoned:
         with database.write() as tx:
             tx.execute(bindings.update().where(held).values(replacing_until=None))
-    for runtime in lost:
-        mark_lost(database, journal, runtime)
+    for runtime_id in [row.id for row in found if row.id not in own]:
+        # Read again, and with the journal's part inside, since every host is doing the same.
+        with database.write() as tx:
+            if runtime := tx.first(runtimes.select().filter_by(id=runtime_id).where(ownerless)):
+                end_open_turn(Epoch(journal, runtime.epoch), runtime.conversation, LOST.message)
+                termination = Termination(kind="failed", at=now(), error=LOST)
+                records.end(tx, runtime.id, termination, records.usage_of(runtime))
+                report("runtime lost", meshSessionId=runtime.id, hostId=runtime.host_id)
 
 
-def mark_lost(database: Database, journal: Journal, runtime: Row) -> None:
-    _end_open_turn(Epoch(journal, runtime.epoch), runtime.conversation)
-    termination = Termination(kind="failed", at=now(), error=_LOST)
-    with database.write() as tx:
-        records.end(tx, runtime.id, termination, records.usage_of(runtime))
-    report("runtime lost", meshSessionId=runtime.id)
-
-
-def _end_open_turn(epoch: Epoch, conversation: str | None) -> None:
+def end_open_turn(epoch: Epoch, conversation: str | None, cause: str) -> None:
     """Every turn ends once, this one too: with an error, its text closed and nothing pending."""
     projection = Projection(
         source=lambda position: Source(epoch.cursor(position)),
@@ -52,7 +61,7 @@ def _end_open_turn(epoch: Epoch, conversation: str | None) -> None:
         if event.kind == "turn-end":
             return
         if event.kind == "turn-start":
-            projection.add(TurnEnded("error", _LOST.message, id=event.id.removesuffix(":start")))
+            projection.add(TurnEnded("error", cause, id=event.id.removesuffix(":start")))
             epoch.commit(Batch(epoch.head + 1, at, [None], projection.flush()))
             return
         if event.approval == "pending":

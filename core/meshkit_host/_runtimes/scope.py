@@ -21,10 +21,19 @@ async def _runtime(host: ThisHost, runtime_id: str, session_id: TargetId) -> Row
 
 
 ThisRuntime = Annotated[Row, Depends(_runtime)]
+
+
+async def _owned(host: ThisHost, runtime: ThisRuntime) -> Row:
+    host.runtimes.require_here(runtime)
+    return runtime
+
+
+OwnedRuntime = Annotated[Row, Depends(_owned)]
+"""For a route that needs the process. While that runs on another host, the request goes there."""
 ControlToken = Annotated[str | None, Header(alias=CONTROL_HEADER)]
 
 
-async def _controlled(host: ThisHost, runtime: ThisRuntime, token: ControlToken = None) -> Row:
+async def _controlled(host: ThisHost, runtime: OwnedRuntime, token: ControlToken = None) -> Row:
     if runtime.state != "terminal":
         with host.database.read() as tx:
             require_control(tx, runtime.id, token)

@@ -1,21 +1,25 @@
-"""Starts, finds and stops the runtimes of this host."""
+"""Starts, finds and stops runtimes. One that another host owns is reached through its record."""
 
 import logging
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 import anyio
+import sqlalchemy as sa
 from anyio.to_thread import run_sync
 
+from meshkit._errors import JournalError
 from meshkit._feed import Feed
 from meshkit._journal import Journal
+from meshkit._tasks import detach
 from meshkit._wire.errors import Failure
 from meshkit._wire.runtimes import RuntimeRole, Termination
 from meshkit_host._agents.providers import Providers
 from meshkit_host._agents.rules import get_enabled_agent
 from meshkit_host._audit.launches import record_stop
+from meshkit_host._cluster.cluster import Cluster
 from meshkit_host._deliveries.records import hold_back
-from meshkit_host._errors import LimitReached, StoreError, Unavailable
+from meshkit_host._errors import Elsewhere, Lapsed, LimitReached, StoreError, Unavailable
 from meshkit_host._inputs.records import cancel_queued
 from meshkit_host._launches.inputs import gather
 from meshkit_host._members.bindings import make_current
@@ -24,8 +28,10 @@ from meshkit_host._operations.logs import report
 from meshkit_host._operations.metrics import Metrics
 from meshkit_host._runtimes import records
 from meshkit_host._runtimes.bars import require_unbarred
-from meshkit_host._runtimes.hosted import HostedRuntime, not_running
+from meshkit_host._runtimes.hosted import HostedRuntime, not_running, reason_for
 from meshkit_host._runtimes.plans import LaunchPlan, Prepared, plan_to_resume, prepare
+from meshkit_host._runtimes.recovery import end_open_turn, reconcile
+from meshkit_host._runtimes.tables import runtimes
 from meshkit_host._runtimes.views import Views
 from meshkit_host._sessions.rules import get_session, require_inside
 from meshkit_host._settings import Settings
@@ -36,16 +42,22 @@ _SHUT_DOWN = Failure(
 )
 
 
+class _Outrun(Exception):
+    """The runtime has changed since its launch was planned."""
+
+
 class Supervisor:
     def __init__(
         self,
         settings: Settings,
+        cluster: Cluster,
         database: Database,
         journal: Journal,
         providers: Providers,
         metrics: Metrics,
     ) -> None:
         self._settings = settings
+        self._cluster = cluster
         self._database = database
         self._journal = journal
         self._providers = providers
@@ -54,25 +66,42 @@ class Supervisor:
         self._unrecorded: dict[str, Termination] = {}
         self._ending: dict[str, HostedRuntime] = {}
         self._draining = False
-        self.views = Views(self._unrecorded)
+        self.views = Views(cluster.id, self._unrecorded)
         metrics.runtimes.set_function(lambda: len(self._hosted))
 
     def find(self, runtime_id: str) -> HostedRuntime | None:
-        return self._hosted.get(runtime_id)
+        """Only if it runs on this host."""
+        return None if self._cluster.lapsed else self._hosted.get(runtime_id)
 
     def get(self, runtime_id: str) -> HostedRuntime:
         if (hosted := self.find(runtime_id)) is None:
             raise not_running()
         return hosted
 
+    def is_running(self, tx: Transaction, runtime_id: str | None) -> bool:
+        """On whichever host."""
+        query = sa.select(*runtimes.c["id", "host_id", "termination"]).filter_by(id=runtime_id)
+        return (runtime := tx.first(query)) is not None and not self.views.termination(runtime)
+
+    def require_here(self, runtime: Row) -> None:
+        """Raises unless it runs on this host, or has ended."""
+        if not (self.find(runtime.id) or self.views.termination(runtime)):
+            raise Elsewhere(runtime.host_id)
+
     def has_any_in(self, session_id: str) -> bool:
         """Whether a runtime of the session may still write to the records."""
-        return any(r.session_id == session_id for r in (self._hosted | self._ending).values())
+        return bool(self._alive(runtimes.c.session_id == session_id))
+
+    @property
+    def is_full(self) -> bool:
+        return len(self._hosted) >= self._settings.max_runtimes
 
     def require_fit(self) -> None:
         """Raises unless the host can take on work."""
         if self._draining:
             raise Unavailable("the host is shutting down; try again when it is back")
+        if self._cluster.lapsed:
+            raise Lapsed
         if self._unrecorded:
             raise StoreError("the records can't be written; free some space on the host's disk")
 
@@ -92,18 +121,29 @@ class Supervisor:
 
         Returns False if it was running already.
         """
-        if restart or runtime.id not in self._hosted:
-            prepared = await self._prepare_again(runtime)
-            if (hosted := self.find(runtime.id)) is None:
-                await self._admit(prepared, lambda tx: self._reread(tx, runtime)).start()
-                return True
-            if restart:
-                await hosted.restart(prepared)
+
+        def reclaim(tx: Transaction) -> Row:
+            if self._reread(tx, runtime).revision != runtime.revision:
+                raise _Outrun
+            return runtime
+
+        with self._database.read() as tx:
+            wanted = restart or not self.is_running(tx, runtime.id)
+        while wanted:
+            prepared, runtime = await self._prepare_again(runtime)
+            if runtime.state == "terminal":
+                with suppress(_Outrun):
+                    await self._admit(prepared, reclaim).start()
+                    return True
+            elif wanted := restart:
+                self.require_here(runtime)
+                await self.get(runtime.id).restart(prepared)
                 return True
         # Somebody else's resume may still be under way.
         async for _ in self._database.notifier.changes(runtime.session_id):
             with self._database.read() as tx:
-                if self._reread(tx, runtime).state != "starting" or not self.find(runtime.id):
+                runtime = self._reread(tx, runtime)
+                if runtime.state != "starting" or self.views.termination(runtime):
                     break
         return False
 
@@ -115,13 +155,39 @@ class Supervisor:
                 hold_back(tx, runtime)
                 record_stop(tx, runtime)
         finally:
-            if hosted := self.find(runtime.id):
-                await hosted.stop()
+            await self.end(runtime.id)
+
+    async def end(self, *runtime_ids: str | None) -> None:
+        """Stop their processes, on whichever host, and leave their input queued."""
+        here = [
+            hosted for runtime_id in runtime_ids if (hosted := self._hosted.get(runtime_id or ""))
+        ]
+        others = {*runtime_ids} - {None, *self._hosted, *self._unrecorded}
+        try:
+            if elsewhere := others and self._alive(runtimes.c.id.in_(others)):
+                with self._database.write() as tx:
+                    for runtime in elsewhere:
+                        records.request_stop(tx, runtime.id)
+        finally:
+            await _stop_all(here)
+        for runtime in elsewhere or ():
+            await self._await_stop(runtime)
 
     async def stop_session(self, session_id: str) -> None:
-        await _stop_all(
-            hosted for hosted in self._hosted.values() if hosted.session_id == session_id
-        )
+        await self.end(*(row.id for row in self._alive(runtimes.c.session_id == session_id)))
+
+    def review(self) -> None:
+        """Mark what a dead host ran as lost, and stop what other hosts have asked for."""
+        for asked in self._alive(runtimes.c.stop_requested, runtimes.c.host_id == self._cluster.id):
+            if (hosted := self.find(asked.id)) and not hosted.stopping:
+                detach(hosted.stop)
+        reconcile(self._database, self._journal, self._cluster, {*self._hosted, *self._ending})
+
+    async def abandon_all(self) -> None:
+        """The lease has lapsed, so their endings are for `review` to record, here or elsewhere."""
+        await _stop_all(self._hosted.values())
+        self._unrecorded.clear()
+        self._ending.clear()
 
     async def drain(self, timeout: float) -> None:
         """Take no more work, give running turns some time, and stop every runtime."""
@@ -135,11 +201,17 @@ class Supervisor:
 
     def record_endings(self) -> None:
         """One that can't be written now is tried again on the next call."""
+        own = runtimes.c.host_id == self._cluster.id  # An earlier try may have committed unheard.
         with suppress(StoreError):
             for runtime_id, termination in list(self._unrecorded.items()):
+                hosted = self._ending[runtime_id]
                 with self._database.write() as tx:
-                    records.end(tx, runtime_id, termination, self._ending[runtime_id].usage)
+                    if tx.count(runtimes, runtimes.c.id == runtime_id, own, records.ALIVE):
+                        records.end(tx, runtime_id, termination, hosted.usage)
                 del self._unrecorded[runtime_id], self._ending[runtime_id]
+                if (epoch := hosted.feed.epoch) and epoch.failure:
+                    with suppress(JournalError):
+                        end_open_turn(epoch, hosted.feed.conversation, reason_for(termination))
 
     async def prepare(self, session_id: str, plan: LaunchPlan) -> Prepared:
         prepared = await run_sync(prepare, plan, self._providers, self._settings.home, session_id)
@@ -150,7 +222,7 @@ class Supervisor:
             require_inside(session, prepared.launch.cwd)
         return prepared
 
-    async def _prepare_again(self, runtime: Row) -> Prepared:
+    async def _prepare_again(self, runtime: Row) -> tuple[Prepared, Row]:
         # Preparing takes a while, and a first prompt meanwhile changes what there is to resume.
         prepared = None
         while True:
@@ -161,14 +233,28 @@ class Supervisor:
                     plan = plan_to_resume(runtime, get_enabled_agent(tx, runtime.agent_name))
                     plan = plan.model_copy(update={"inputs": gather(tx, plan.agent)})
             if prepared and prepared.plan == plan:
-                return prepared
+                return prepared, runtime
             prepared = await self.prepare(runtime.session_id, plan)
+
+    async def _await_stop(self, runtime: Row) -> None:
+        with anyio.move_on_after(self._settings.provider_timeout):
+            async for _ in self._database.notifier.changes(runtime.session_id):
+                if not self._alive(runtimes.c.id == runtime.id, runtimes.c.stop_requested):
+                    return
+        raise StoreError("its host has been asked to stop it, and has yet to record that it has")
+
+    def _alive(self, *conditions: sa.ColumnElement[bool]) -> list[Row]:
+        with self._database.read() as tx:
+            return tx.all(
+                sa.select(*runtimes.c["id", "session_id"]).where(records.ALIVE, *conditions)
+            )
 
     def _reread(self, tx: Transaction, runtime: Row) -> Row:
         return records.get_runtime(tx, runtime.session_id, runtime.id)
 
     def _admit(self, prepared: Prepared, claim: Callable[[Transaction], Row]) -> HostedRuntime:
-        if len(self._hosted) >= (limit := self._settings.max_runtimes):
+        if self.is_full:
+            limit = self._settings.max_runtimes
             raise LimitReached(f"the host has its limit of {limit} runtimes; stop one")
         with self._database.write() as tx:
             record = claim(tx)
@@ -178,11 +264,13 @@ class Supervisor:
                 require_unbarred(tx, record)
             feed = Feed(record.id, prepared.adapter, prepared.launch, self._journal)
             feed.established = record.established
-            record = records.begin_epoch(tx, record.id, feed.open_epoch().id, prepared)
+            epoch = feed.open_epoch()
+            record = records.begin_epoch(tx, record.id, epoch.id, prepared, self._cluster.id)
         self._hosted[record.id] = hosted = HostedRuntime(
             record,
             feed,
             prepared,
+            cluster=self._cluster,
             database=self._database,
             settings=self._settings,
             metrics=self._metrics,
@@ -207,7 +295,7 @@ class Supervisor:
         )
 
 
-async def _stop_all(runtimes: Iterable[HostedRuntime], cause: Failure | None = None) -> None:
+async def _stop_all(running: Iterable[HostedRuntime], cause: Failure | None = None) -> None:
     async with anyio.create_task_group() as tasks:
-        for hosted in list(runtimes):
+        for hosted in list(running):
             tasks.start_soon(hosted.stop, cause)

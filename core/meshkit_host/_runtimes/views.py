@@ -50,13 +50,14 @@ _ORDER = (runtimes.c.started_at, runtimes.c.id)
 class Views:
     """`unrecorded` holds the endings that a full disk kept out of the records."""
 
-    def __init__(self, unrecorded: Mapping[str, Termination]) -> None:
+    def __init__(self, host_id: str, unrecorded: Mapping[str, Termination]) -> None:
+        self._host_id = host_id
         self._unrecorded = unrecorded
 
     def termination(self, runtime: Row) -> Termination | None:
         if runtime.termination:
             return Termination.model_validate(runtime.termination)
-        return self._unrecorded.get(runtime.id)
+        return self._unrecorded.get(runtime.id) if runtime.host_id == self._host_id else None
 
     def one(self, tx: Transaction, session_id: str, runtime_id: str) -> MeshSession:
         get_session(tx, session_id)

@@ -5,7 +5,7 @@ a `Transaction`, and what a runtime reports is recorded in the order that it hap
 never await and never control a runtime, whose listener needs a transaction of its own.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
@@ -84,6 +84,8 @@ class Database:
             self.backend = PostgresBackend(location)
             self.server = self.backend.server
         self.engine = self.backend.engine
+        self.before_commit: Callable[[Transaction], None] | None = None
+        """The last step of every write. It may raise, to have nothing committed."""
         self._in_use = False
 
     def read(self) -> AbstractContextManager[Transaction]:
@@ -116,6 +118,8 @@ class Database:
                 self.backend.transaction(writing=writing) as connection,
             ):
                 yield (transaction := Transaction(connection))
+                if writing and self.before_commit:
+                    self.before_commit(transaction)
         finally:
             self._in_use = False
         self.notifier.notify([*transaction.topics, ANYTHING] if writing else transaction.topics)

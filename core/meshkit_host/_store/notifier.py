@@ -53,6 +53,9 @@ class Notifier:
             topic.version += 1
             topic.changed.notify()
 
+    def notify_all(self) -> None:
+        self.notify(list(self._topics))
+
     def close(self) -> None:
         self._closed = True
         for topic in self._topics.values():

@@ -4,7 +4,6 @@ import sys
 from pathlib import Path
 
 from meshkit._launch import Launch, McpServer
-from meshkit_host._home import socket_file
 from meshkit_host._runtimes.plans import Prepared
 from meshkit_host._tools import relay
 from meshkit_host._tools.table import TOOLS
@@ -13,8 +12,8 @@ from meshkit_host._tools.table import TOOLS
 _SERVER_ARGUMENTS = ("-P", "-m", "meshkit_host._tools.mcp_server")
 
 
-def equip(prepared: Prepared, runtime_id: str, home: Path) -> Launch:
-    launch, socket = prepared.launch, socket_file(home)
+def equip(prepared: Prepared, runtime_id: str, socket: Path) -> Launch:
+    launch = prepared.launch
     if prepared.grant is None:
         return launch
     variables = {

@@ -7,7 +7,7 @@ from meshkit_host._http.openapi import streams
 from meshkit_host._http.routing import ThisHost, needs, router
 from meshkit_host._http.sse import EventStream
 from meshkit_host._runtimes.records import usage_of
-from meshkit_host._runtimes.scope import RUNTIME_PATH, ThisRuntime
+from meshkit_host._runtimes.scope import RUNTIME_PATH, OwnedRuntime, ThisRuntime
 from meshkit_host._usage import totals
 
 routes = router("", "usage")
@@ -29,7 +29,7 @@ async def get_agent_usage(host: ThisHost, name: str) -> AgentUsage:
 
 
 @routes.get(f"{RUNTIME_PATH}/usage", dependencies=_READ)
-async def get_runtime_usage(host: ThisHost, runtime: ThisRuntime) -> UsageReply:
+async def get_runtime_usage(host: ThisHost, runtime: OwnedRuntime) -> UsageReply:
     """Over all its epochs, subagents included. Null until the provider has reported any."""
     hosted = host.runtimes.find(runtime.id)
     return UsageReply(usage=hosted.usage if hosted else usage_of(runtime))

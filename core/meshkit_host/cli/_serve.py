@@ -26,6 +26,13 @@ def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = DEFAULT_PORT,
     database: DatabaseOption = None,
+    peer_address: Annotated[
+        str | None,
+        typer.Option(metavar="NAME[:PORT]", help="Where hosts on other machines reach this one."),
+    ] = None,
+    lease: Annotated[
+        float, typer.Option(help="Seconds unheard after which other hosts take this one for dead.")
+    ] = Settings.lease,
     allow_host: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="A name that clients reach the host by. Repeatable."),
@@ -49,6 +56,8 @@ def serve(
     """Run the host, with its records in MONAD_HOME, until it is interrupted."""
     settings = Settings(
         database=database,
+        peer_address=peer_address,
+        lease=lease,
         allowed_hosts=[host, *(allow_host or ())],
         allowed_origins=[origin.rstrip("/") for origin in allow_origin or ()],
         max_runtimes=max_runtimes,

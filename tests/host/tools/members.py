@@ -1,7 +1,5 @@
 """A running member, and plain HTTP over the socket with its token."""
 
-from pathlib import Path
-
 import httpx
 
 from meshkit_host._tools.relay import socket_address
@@ -37,7 +35,7 @@ class Member:
 
     @property
     def socket(self):
-        return Path(self.team.api.home) / "host.sock"
+        return self.team.api.inside(lambda host: host.cluster.socket_file)
 
     def request(self, method, path, body=None, headers=()):
         with socket_address(self.socket) as address:

@@ -20,7 +20,7 @@ from meshkit._journal_rows import (
     encode_event,
     indexed_changes,
 )
-from meshkit_host._store.postgres.server import BEGIN_WRITING, Connection, Lost, Server
+from meshkit_host._store.postgres.server import BEGIN_WRITING, CLOCK, Connection, Lost, Server
 
 T = TypeVar("T")
 
@@ -47,11 +47,15 @@ CREATE TABLE journal_epochs (
 CREATE INDEX journal_epochs_by_conversation ON journal_epochs (key)
 """
 _INSERT = """
-INSERT INTO journal_batches VALUES (%(epoch)s, %(last)s, %(first)s, %(size)s, %(size)s + coalesce(
+INSERT INTO journal_batches SELECT %(epoch)s, %(last)s, %(first)s, %(size)s, %(size)s + coalesce(
     (SELECT total FROM journal_batches WHERE epoch = %(epoch)s ORDER BY last DESC LIMIT 1), 0),
-    %(at)s, %(changes)s, %(records)s)
-RETURNING total
+    %(at)s, %(changes)s, %(records)s
+{fence} RETURNING total
 """
+# The lock keeps the host from being removed, and its runtimes from being lost, until the commit.
+_FENCE = (
+    f"WHERE EXISTS (SELECT FROM hosts WHERE id = %(host)s AND expires_at > {CLOCK} FOR KEY SHARE)"
+)
 _IS_STORED = """
 SELECT 1 FROM journal_batches WHERE epoch = %(epoch)s AND last = %(last)s
     AND at = %(at)s AND changes = %(changes)s AND records = %(records)s
@@ -123,6 +127,7 @@ class PostgresJournal:
     def __init__(self, server: Server, *, retention: int = RETENTION_BYTES) -> None:
         self._server = server
         self._retention = retention
+        self._insert = _INSERT.format(fence=_FENCE if server.host_id else "")
         self._connection: Connection | None = None
         self._in_use = threading.Lock()
         try:
@@ -146,9 +151,14 @@ class PostgresJournal:
     def append(self, epoch: str, batch: Batch) -> None:
         size, changes, records = encode_batch(batch)
         row = {"epoch": epoch, "first": batch.first, "last": batch.last, "at": batch.at}
-        row |= {"size": size, "changes": changes, "records": records}
+        row |= {"size": size, "changes": changes, "records": records, "host": self._server.host_id}
         indexed = indexed_changes(batch)
         attempts = 0
+
+        def insert(db: Connection) -> int:
+            if (inserted := db.execute(self._insert, row).fetchone()) is None:
+                raise JournalError("can't write the journal: this host's lease has run out")
+            return int(inserted[0])
 
         def write(db: Connection) -> None:
             nonlocal attempts
@@ -156,11 +166,11 @@ class PostgresJournal:
             try:
                 if indexed:
                     with _transaction(db):
-                        [(total,)] = db.execute(_INSERT, row)
+                        total = insert(db)
                         for change in indexed:
                             _index(db, epoch, change)
                 else:  # Most batches only add text, and one statement is the quickest commit.
-                    [(total,)] = db.execute(_INSERT, row)
+                    total = insert(db)
             except psycopg.errors.UniqueViolation:
                 if attempts > 1 and db.execute(_IS_STORED, row).rowcount:
                     return  # An earlier attempt committed, and only its reply was lost.

@@ -19,6 +19,8 @@ FROZEN_SECONDS = 5
 PATIENCE_SECONDS = 10.0
 """How long work waits for a server that has gone away. After that it fails at once."""
 
+CLOCK = "date_part('epoch', clock_timestamp())"
+
 _RETRY_SECONDS = 0.1
 # The URL may override these.
 _DEFAULTS = {
@@ -55,12 +57,16 @@ class Server:
         place = ":".join(filter(None, map(self._options.get, ("host", "port"))))
         database = self._options.get("dbname", "of the user")
         self.name = f"the PostgreSQL database {database} at {place or 'the default socket'}"
+        self.host_id: str | None = None
+        """The host that connects. Its connections bear its id, and its lease fences them."""
         self._reached = False
         self._lost_at: float | None = None
 
     def connect(self) -> Connection:
         """A new connection, outside any transaction until it is told to BEGIN."""
         options = _DEFAULTS | self._options | {"client_encoding": "UTF8"}
+        if self.host_id:
+            options["application_name"] = f"meshkit {self.host_id}"
         try:
             connection = psycopg.connect(autocommit=True, **options)  # type: ignore[arg-type]
             connection.execute(_SESSION)

@@ -1,0 +1,40 @@
+"""The application on a second socket, beside whoever serves or mounts it."""
+
+import asyncio
+import socket
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+
+import anyio
+import uvicorn
+from starlette.types import ASGIApp
+
+
+class _Config(uvicorn.Config):
+    def configure_logging(self) -> None:
+        """Logging belongs to whoever serves or mounts the host."""
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """So do signals."""
+        yield
+
+
+@asynccontextmanager
+async def serving(app: ASGIApp, listener: socket.socket | None) -> AsyncIterator[None]:
+    """With no listener it does nothing."""
+    if listener is None:
+        yield
+        return
+    options = {"http": "httptools", "ws": "none", "lifespan": "off", "timeout_graceful_shutdown": 1}
+    config = _Config(app, proxy_headers=False, server_header=False, access_log=False, **options)  # type: ignore[arg-type]
+    server = _Server(config)
+    task = asyncio.create_task(server.serve([listener]))
+    try:
+        yield
+    finally:
+        server.should_exit = True
+        with anyio.CancelScope(shield=True):
+            await task
