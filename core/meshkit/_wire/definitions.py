@@ -13,8 +13,10 @@ RevisionState = Literal["proposed", "approved", "rejected"]
 MAX_SKILL_FILES = 200
 MAX_SKILL_CHARACTERS = 1_000_000
 SKILL_FILE = "SKILL.md"
+_MAX_PATH_BYTES = 200
 _Text = Annotated[str, Field(pattern=NO_NUL, min_length=1, max_length=100_000)]
-_SkillPath = Annotated[str, Field(pattern=r"^[^\\\x00-\x1f]+$", max_length=200)]
+_SkillPath = Annotated[str, Field(pattern=r"^[^\\\x00-\x1f]+$", max_length=_MAX_PATH_BYTES)]
+_SkillText = Annotated[str, Field(pattern=NO_NUL)]
 
 
 class AgentDefinition(Model):
@@ -38,7 +40,7 @@ class Skill(Model):
 
     kind: Literal["skill"] = "skill"
     description: Annotated[str, Field(pattern=NO_NUL, min_length=1, max_length=1024)]
-    files: Annotated[dict[_SkillPath, str], Field(max_length=MAX_SKILL_FILES)]
+    files: Annotated[dict[_SkillPath, _SkillText], Field(max_length=MAX_SKILL_FILES)]
 
     @model_validator(mode="after")
     def _is_a_folder(self) -> Self:
@@ -46,10 +48,15 @@ class Skill(Model):
             raise ValueError(f"a skill needs a {SKILL_FILE}")
         if sum(map(len, self.files.values())) > MAX_SKILL_CHARACTERS:
             raise ValueError(f"a skill has at most {MAX_SKILL_CHARACTERS:,} characters")
+        # Some file systems ignore case.
+        if len(folded := {name.casefold() for name in self.files}) < len(self.files):
+            raise ValueError("two of its paths differ only in case")
         for name in self.files:
             if {"", ".", ".."} & set(name.split("/")):
                 raise ValueError(f"{name!r} must be a plain path inside the skill's folder")
-            if any(str(folder) in self.files for folder in PurePosixPath(name).parents):
+            if len(name.encode()) > _MAX_PATH_BYTES:
+                raise ValueError(f"a path has at most {_MAX_PATH_BYTES} bytes")
+            if any(str(folder) in folded for folder in PurePosixPath(name.casefold()).parents):
                 raise ValueError(f"{name!r} is inside a file")
         return self
 

@@ -87,10 +87,13 @@ class Dispatcher:
         if runtime and not _never_began(runtime, plan.agent.provider):
             try:
                 return await self._runtimes.resume(runtime)
-            except ConversationNotFound:
+            except ConversationNotFound as exc:
                 # A provider that died early in its first turn may have stored nothing.
                 if runtime.established:
-                    raise
+                    raise ConversationNotFound(
+                        f"this member's conversation is missing or damaged ({exc}); "
+                        "restore the provider's files, or launch it with Fresh"
+                    ) from exc
         await self._runtimes.start(session_id, plan, "managed-project-agent")
         return True
 

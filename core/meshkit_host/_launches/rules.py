@@ -2,7 +2,6 @@
 
 import anyio
 
-from meshkit._errors import ConversationNotFound
 from meshkit._ids import new_id
 from meshkit._wire.launches import LaunchRequest, LaunchResult
 from meshkit_host._access.permissions import Caller
@@ -83,11 +82,6 @@ def set_concurrency(tx: Transaction, session_id: str, member_id: str, limit: int
 async def _resume(host: Host, session_id: str, member_id: str) -> tuple[bool, str]:
     try:
         started = await host.dispatcher.launch(session_id, member_id)
-    except ConversationNotFound as exc:
-        raise ConversationNotFound(
-            f"this member's conversation is missing or damaged ({exc}); "
-            "restore the provider's files, or launch it with Fresh"
-        ) from exc
     except Conflict as exc:
         with host.database.read() as tx:
             bound = get_bound(tx, session_id, member_id)

@@ -80,13 +80,14 @@ def plan_of(runtime: Row) -> LaunchPlan:
 
 def plan_to_resume(runtime: Row, agent: Profile) -> LaunchPlan:
     """The runtime's conversation, with the agent as it now is."""
+    remedy = "launch it with Fresh" if runtime.member_id else "start a new runtime"
     if agent.provider != runtime.provider:
-        raise Conflict(f"{agent.name!r} no longer runs {runtime.provider}; start a new runtime")
+        raise Conflict(f"{agent.name!r} no longer runs {runtime.provider}; {remedy}")
     plan = plan_of(runtime).model_copy(update={"agent": agent})
     if not runtime.prompted:
         return plan  # Nothing was said, and most providers store nothing before that.
     if runtime.conversation is None:
-        raise Conflict("the provider never named this conversation; start a new runtime")
+        raise Conflict(f"the provider never named this conversation; {remedy}")
     return plan.model_copy(update={"resume": runtime.conversation, "fork": False})
 
 
