@@ -13,7 +13,8 @@ from meshkit._wire.home import TOKEN_FILE
 
 RECORDS_FILE = "records.db"
 JOURNAL_FILE = "journal.db"
-_LOCK_FILE = "host.lock"
+MOVED_FOLDER = "moved-to-postgresql"
+LOCK_FILE = "host.lock"
 
 
 @contextmanager
@@ -21,7 +22,7 @@ def hold(home: Path, *, shared: bool = False) -> Iterator[None]:
     """Keep other hosts out, or all but those that share it. It ends with the process at latest."""
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        lock = os.open(home / _LOCK_FILE, os.O_RDWR | os.O_CREAT, 0o600)
+        lock = os.open(home / LOCK_FILE, os.O_RDWR | os.O_CREAT, 0o600)
     except OSError as exc:
         raise LaunchError(f"can't use {home}: {exc.strerror}; set MONAD_HOME") from exc
     try:
@@ -38,7 +39,7 @@ def hold(home: Path, *, shared: bool = False) -> Iterator[None]:
 
 def identity(home: Path) -> str:
     """The same on each machine that mounts this home at this path. It must be held."""
-    return f"{(home / _LOCK_FILE).stat().st_ino} {home.resolve()}"
+    return f"{(home / LOCK_FILE).stat().st_ino} {home.resolve()}"
 
 
 def operator_token(home: Path, given: str | None) -> str:

@@ -22,6 +22,7 @@ from meshkit._wire.audit import (
     AuditVerdict,
     UncertainAction,
 )
+from meshkit._wire.cleaning import Cleaned, CleanedItem
 from meshkit._wire.definitions import (
     AgentDefinition,
     Audience,
@@ -81,6 +82,8 @@ __all__ = [
     "AuthStatus",
     "Clarification",
     "ClarificationItem",
+    "Cleaned",
+    "CleanedItem",
     "Client",
     "Conflict",
     "Controller",

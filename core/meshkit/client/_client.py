@@ -21,6 +21,7 @@ from meshkit.client._agents import Agents
 from meshkit.client._approving import Approver
 from meshkit.client._attachments import Attachments
 from meshkit.client._audit import Audit
+from meshkit.client._cleaning import Retention
 from meshkit.client._definitions import Definitions, PersonalNotes
 from meshkit.client._deliveries import Deliveries
 from meshkit.client._http import PATIENCE, TIMEOUT, Http
@@ -65,6 +66,7 @@ class _Subjects(Generic[Mode]):
         self.plugins: Plugins[Mode] = Plugins(http, loop)
         self.projects: Projects[Mode] = Projects(http, loop)
         self.questions: Questions[Mode] = Questions(http, loop)
+        self.retention: Retention[Mode] = Retention(http, loop)
         self.runtimes: Runtimes[Mode] = Runtimes(http, loop)
         self.sessions: Sessions[Mode] = Sessions(http, loop)
 

@@ -10,6 +10,7 @@ from meshkit_host._errors import Forbidden, Invalid
 
 class Permission(StrEnum):
     READ_HOST = "host.read"
+    CLEAN_UP = "host.clean-up"
     READ_AGENTS = "agents.read"
     MANAGE_AGENTS = "agents.manage"
     SIGN_IN = "agents.sign-in"
@@ -67,6 +68,11 @@ class Caller:
     place: Place | None = None
     """All that it reaches. None is the whole host."""
     role: str | None = None
+
+    @property
+    def as_assigner(self) -> str | None:
+        """What is kept with a request of its own, so that a task can be recorded from that."""
+        return self.id if Permission.ASSIGN in self.permissions else None
 
 
 OPERATOR = Caller("operator", frozenset(Permission), "http")

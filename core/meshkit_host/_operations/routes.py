@@ -6,11 +6,13 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from meshkit._wire.base import Health
+from meshkit._wire.cleaning import Cleaned, CleanUp
 from meshkit._wire.state import Changed
 from meshkit_host._access.permissions import Permission
 from meshkit_host._http.openapi import streams
 from meshkit_host._http.routing import ThisHost, needs, router
 from meshkit_host._http.sse import Chunks, EventStream, sse_event
+from meshkit_host._operations import cleaning
 from meshkit_host._store.notifier import ANYTHING
 
 routes = router("", "operations")
@@ -37,6 +39,12 @@ async def stream_changes(host: ThisHost) -> EventStream:
             await anyio.sleep(0.1)
 
     return EventStream(host.subscribers, chunks())
+
+
+@routes.post("/v1/mesh/clean-up", dependencies=[needs(Permission.CLEAN_UP)])
+async def clean_up(host: ThisHost, request: CleanUp) -> Cleaned:
+    """Delete old archived sessions, and drop the journal of runtimes that ended long ago."""
+    return await cleaning.clean_up(host, request)
 
 
 @routes.get("/metrics", dependencies=_READ, response_class=PlainTextResponse)

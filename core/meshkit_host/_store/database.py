@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
+from alembic.migration import MigrationContext
 from alembic.util import CommandError
 
 from meshkit_host._errors import StoreError
@@ -97,12 +98,16 @@ class Database:
 
     def migrate(self) -> None:
         with self.failing_as("open"), self.backend.migration() as connection:
-            try:
-                command.upgrade(migration_config(connection), "head")
-            except CommandError as exc:
-                raise StoreError(
-                    f"{self.backend.name} was written by a newer meshkit; upgrade to open it"
-                ) from exc
+            self.upgrade(connection, "head")
+
+    def upgrade(self, connection: sa.Connection, revision: str) -> None:
+        try:
+            command.upgrade(migration_config(connection), revision)
+        except CommandError as exc:
+            raise StoreError(
+                f"the records for {self.backend.name} were written by a newer meshkit; "
+                "upgrade to open them"
+            ) from exc
 
     def close(self) -> None:
         self.engine.dispose()
@@ -137,6 +142,11 @@ class Database:
             raise StoreError(
                 f"can't {action} the records in {self.backend.name}: {cause}; {self.backend.remedy}"
             ) from exc
+
+
+def revision_of(connection: sa.Connection) -> str | None:
+    """The last migration that the records have had, if they exist."""
+    return MigrationContext.configure(connection).get_current_revision()
 
 
 def migration_config(connection: sa.Connection) -> Config:

@@ -1,13 +1,19 @@
 """Which stores a host's settings name: two files in its home, or one PostgreSQL database."""
 
+from meshkit._errors import InvalidOption
 from meshkit._journal import Journal
 from meshkit._sqlite_journal import SqliteJournal
-from meshkit_host._home import JOURNAL_FILE, RECORDS_FILE
+from meshkit_host._home import JOURNAL_FILE, MOVED_FOLDER, RECORDS_FILE
 from meshkit_host._settings import Settings
 from meshkit_host._store.database import Database
 
 
 def open_database(settings: Settings) -> Database:
+    if not settings.database and (moved := settings.home / MOVED_FOLDER).exists():
+        raise InvalidOption(
+            f"the records have moved to PostgreSQL, and the old files to {moved}; "
+            "name the database in MESHKIT_DATABASE"
+        )
     return Database(settings.database or settings.home / RECORDS_FILE)
 
 

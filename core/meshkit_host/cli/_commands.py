@@ -15,6 +15,7 @@ from typer.core import TyperCommand
 from meshkit_host.cli._errors import UsageError
 
 _GROUP = "meshkit.commands"
+_OPERATING = "meshkit_host.cli._operating"
 _TEAM = "meshkit_host.cli._team"
 _LAUNCHING = "meshkit_host.cli._launching.commands"
 
@@ -58,6 +59,13 @@ SECTIONS: dict[str, list[Command]] = {
         Command("answer", f"{_TEAM}.questions:answer", "Answer a member's question."),
         Command("audit", f"{_TEAM}.audit:audit", "Show what was done, and verify that."),
         Command("tool", "meshkit_host.cli._tool:tool", "Call a project's tool, as its member."),
+    ],
+    "Look after a host": [
+        Command("doctor", f"{_OPERATING}:doctor", "Find what is wrong, and how to mend it."),
+        Command("backup", f"{_OPERATING}:backup", "Copy all that a host keeps."),
+        Command("restore", f"{_OPERATING}:restore", "Put a backup into an empty home."),
+        Command("move", f"{_OPERATING}:move", "Move from SQLite to PostgreSQL."),
+        Command("clean-up", f"{_TEAM}.clean_up:clean_up", "Remove old sessions and output."),
     ],
 }
 # fmt: on

@@ -27,7 +27,7 @@ T = TypeVar("T")
 _SCHEMA_LOCK = int.from_bytes(b"meshkitJ")
 # A provider chooses the ids of events and conversations, which may hold NUL or be too long for an
 # index. So they are found by `key`, a digest. The batches are compressed already.
-_SCHEMA = f"""
+SCHEMA = f"""
 CREATE TABLE journal_format AS SELECT {FORMAT_VERSION} AS version;
 CREATE TABLE journal_batches (
     epoch TEXT COLLATE "C", last BIGINT, first BIGINT NOT NULL,
@@ -60,11 +60,11 @@ _IS_STORED = """
 SELECT 1 FROM journal_batches WHERE epoch = %(epoch)s AND last = %(last)s
     AND at = %(at)s AND changes = %(changes)s AND records = %(records)s
 """
-UPSERT_EVENT = """
+_UPSERT = """
 INSERT INTO journal_events VALUES (%s, %s, %s, %s, %s) ON CONFLICT (epoch, key)
 DO UPDATE SET born = excluded.born, changed = excluded.changed, body = excluded.body
 """
-INSERT_EPOCH = "INSERT INTO journal_epochs VALUES (%s, %s, %s, %s) ON CONFLICT DO NOTHING"
+_INSERT_EPOCH = "INSERT INTO journal_epochs VALUES (%s, %s, %s, %s) ON CONFLICT DO NOTHING"
 _TRIM = """
 WITH oldest AS (
     SELECT first FROM journal_batches
@@ -141,7 +141,7 @@ class PostgresJournal:
             db.execute(f"SELECT pg_advisory_xact_lock({_SCHEMA_LOCK})")
             tables = "SELECT 1 FROM pg_tables WHERE schemaname = current_schema AND tablename = %s"
             if not db.execute(tables, ("journal_format",)).rowcount:
-                db.execute(_SCHEMA)
+                db.execute(SCHEMA)
             [(version,)] = db.execute("TABLE journal_format")
         if version > FORMAT_VERSION:
             raise JournalError(
@@ -215,7 +215,7 @@ class PostgresJournal:
 
     def assign(self, epoch: str, provider: str, conversation: str) -> None:
         self._run(
-            "write", lambda db: db.execute(INSERT_EPOCH, epoch_row(epoch, provider, conversation))
+            "write", lambda db: db.execute(_INSERT_EPOCH, epoch_row(epoch, provider, conversation))
         )
 
     def epochs(self, provider: str, conversation: str) -> list[str]:
@@ -264,7 +264,7 @@ def epoch_row(epoch: str, provider: str, conversation: str) -> tuple[str, bytes,
 def _index(db: Connection, epoch: str, change: Change) -> None:
     match change.operation:
         case Upsert(event):
-            db.execute(UPSERT_EVENT, (epoch, key(event.id), *encode_event(event, change.position)))
+            db.execute(_UPSERT, (epoch, key(event.id), *encode_event(event, change.position)))
         case Remove(event_id):
             query = "DELETE FROM journal_events WHERE epoch = %s AND key = %s"
             db.execute(query, (epoch, key(event_id)))

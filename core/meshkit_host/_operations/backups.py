@@ -1,0 +1,143 @@
+"""Backups. One is a folder, of the same form whichever database it came from or goes to."""
+
+import hashlib
+import importlib.metadata
+import os
+import shutil
+import tempfile
+from contextlib import closing
+from pathlib import Path
+from typing import Literal
+
+from pydantic import ValidationError
+
+from meshkit._errors import InvalidOption
+from meshkit._ids import now
+from meshkit._wire.base import Model
+from meshkit._wire.home import URL_FILE
+from meshkit_host import _home
+from meshkit_host._errors import StoreError
+from meshkit_host._operations.home_files import copy_files, flush
+from meshkit_host._projects.scopes import remove_folder
+from meshkit_host._settings import Settings
+from meshkit_host._store import snapshots
+from meshkit_host._store.opening import open_database
+
+MANIFEST = "backup.json"
+_HOME = "home"
+_NOT_CONTENT = {_home.LOCK_FILE, "lost+found"}
+
+
+class Manifest(Model):
+    format: Literal[1] = 1
+    version: str
+    taken_at: str
+    home: str
+    sha256: dict[str, str]
+    """Of the records and the journal."""
+    files: int
+    unreadable: list[str]
+
+
+def back_up(settings: Settings, folder: Path) -> Manifest:
+    """The folder appears whole or not at all."""
+    home = settings.home.resolve()
+    if os.path.lexists(folder):
+        raise InvalidOption(f"{folder} exists; name a new folder")
+    if folder.resolve().is_relative_to(home):
+        raise InvalidOption(f"{folder} is inside the home; name a folder outside {home}")
+    if not home.is_dir():
+        raise InvalidOption(f"there is no folder {home}; set MONAD_HOME to the host's home")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    draft = Path(tempfile.mkdtemp(prefix=f".{folder.name}.", suffix=".partial", dir=folder.parent))
+    try:
+        taken_at = now()
+        snapshots.take(settings, draft)
+        # The files come second, so that whatever the records name is among them.
+        (draft / _HOME).mkdir(mode=0o700)
+        copied = copy_files(home, draft / _HOME, skip=_is_left_out)
+        manifest = Manifest(
+            version=importlib.metadata.version("meshkit"),
+            taken_at=taken_at,
+            home=_printable(str(home)),
+            sha256={name: _sha256(draft / name) for name in snapshots.FILES},
+            files=copied.files,
+            unreadable=[*map(_printable, copied.unreadable)],
+        )
+        _home.write_private(draft / MANIFEST, manifest.model_dump_json(indent=2))
+        for name in (*snapshots.FILES, MANIFEST, "."):
+            flush(draft / name)
+        draft.rename(folder)
+    except BaseException:
+        remove_folder(draft)
+        raise
+    flush(folder.parent)
+    return manifest
+
+
+def restore(settings: Settings, folder: Path) -> Manifest:
+    """Into an empty home and an empty database. If it fails, both are empty again."""
+    manifest, home = _read_manifest(folder), settings.home
+    with _home.hold(home):
+        if _content_of(home):
+            raise InvalidOption(
+                f"{home} isn't empty, and a restore never overwrites; move it aside first"
+            )
+        try:
+            home.chmod(0o700)
+            copied = copy_files(folder / _HOME, home, skip=_is_left_out)
+            if copied.unreadable or copied.files < manifest.files:
+                raise StoreError(
+                    f"only {copied.files} of the {manifest.files} files in {folder / _HOME} "
+                    "can be read; check their owner, or use another backup"
+                )
+            _restore_stores(settings, folder)
+        except BaseException:
+            for path in _content_of(home):
+                remove_folder(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+            raise
+    return manifest
+
+
+def _restore_stores(settings: Settings, folder: Path) -> None:
+    if settings.database:
+        from meshkit_host._store.postgres.transfer import copy_in
+
+        with closing(open_database(settings)) as database, snapshots.failing_as("restore"):
+            copy_in(folder, database)
+        return
+    for name in snapshots.FILES:
+        (settings.home / name).touch(mode=0o600)
+        flush(shutil.copyfile(folder / name, settings.home / name))
+    flush(settings.home)
+
+
+def _read_manifest(folder: Path) -> Manifest:
+    try:
+        manifest = Manifest.model_validate_json((folder / MANIFEST).read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        raise InvalidOption(f"{folder} is no backup: it has no {MANIFEST}") from None
+    except ValidationError:
+        raise InvalidOption(f"{folder / MANIFEST} is damaged, or from a newer meshkit") from None
+    for name in snapshots.FILES:
+        if not (folder / name).is_file() or _sha256(folder / name) != manifest.sha256.get(name):
+            raise StoreError(f"{folder / name} has changed since the backup; use another backup")
+    return manifest
+
+
+def _is_left_out(name: str) -> bool:
+    """The stores with their side files, and what only means something to a running host."""
+    return name.startswith((*snapshots.FILES, URL_FILE, _home.MOVED_FOLDER)) or name in _NOT_CONTENT
+
+
+def _content_of(home: Path) -> list[Path]:
+    return [path for path in home.iterdir() if path.name not in _NOT_CONTENT]
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _printable(name: str) -> str:
+    return os.fsencode(name).decode(errors="backslashreplace")

@@ -1,0 +1,155 @@
+"""Retention clean-up. It runs only when asked, and no audit record is ever removed."""
+
+from typing import Any
+
+import anyio.lowlevel
+import sqlalchemy as sa
+from anyio.to_thread import run_sync
+
+from meshkit._errors import AdapterError
+from meshkit._ids import now
+from meshkit._wire.cleaning import Cleaned, CleanedItem, CleanUp
+from meshkit_host._agents.providers import Providers
+from meshkit_host._audit.log import HOST_SCOPE, record
+from meshkit_host._audit.tables import open_actions
+from meshkit_host._clock import shifted
+from meshkit_host._errors import Invalid
+from meshkit_host._host import Host
+from meshkit_host._projects.rules import get_project
+from meshkit_host._runtimes.records import ALIVE
+from meshkit_host._runtimes.tables import runtime_epochs, runtimes
+from meshkit_host._sessions.rules import PRESENT, mark_deleted
+from meshkit_host._sessions.tables import sessions
+from meshkit_host._store.database import Row, Transaction
+
+_Query = sa.Select[Any]
+_DAY = 24 * 60 * 60
+_UNSETTLED = sa.exists().where(open_actions.c.session_id == sessions.c.id).label("unsettled")
+_NEEDED_AS_EVIDENCE = "the session has an action whose effect is unknown"
+_NEEDED_AS_HISTORY = "it may be the conversation's only history"
+
+
+async def clean_up(host: Host, request: CleanUp) -> Cleaned:
+    if request.archived_days is None and request.output_days is None:
+        raise Invalid("give archivedDays, outputDays or both")
+    old_sessions, old_output = _old_sessions(request), _old_output(request)
+    with host.database.read() as tx:
+        if request.project_id is not None:
+            get_project(tx, request.project_id)
+        found = [_session_item(row) for row in tx.all(old_sessions)]
+        ended = tx.all(old_output)
+    going = {item.id for item in found if not item.kept_because}
+    storing = await run_sync(_with_own_history, host.providers, {row.provider for row in ended})
+    found += [_output_item(row, storing) for row in ended if row.session_id not in going]
+    kept = [item for item in found if item.kept_because]
+    due = [item for item in found if not item.kept_because]
+    if request.dry_run:
+        return Cleaned(dry_run=True, removed=due, kept=kept)
+    with host.database.write() as tx:
+        asked = request.model_dump(exclude={"dry_run"})
+        record(tx, HOST_SCOPE, "host.clean-up", details=asked | {"due": len(due)})
+    removed = []
+    for item in due:
+        # Each is looked at again, since it may have been reopened or resumed meanwhile.
+        if item.kind == "session":
+            with host.database.write() as tx:
+                gone = _delete_session(tx, old_sessions, item.id)
+        else:
+            gone = _drop_output(host, old_output, item)
+        removed += [item] * gone
+        await anyio.lowlevel.checkpoint()
+    return Cleaned(dry_run=False, removed=removed, kept=kept)
+
+
+def _old_sessions(request: CleanUp) -> _Query:
+    own = runtimes.c.session_id == sessions.c.id
+    last_run = sa.select(sa.func.max(runtimes.c.updated_at)).where(own).scalar_subquery()
+    times = (sessions.c.updated_at, sessions.c.activity_at, last_run.label("ran_at"))
+    return (
+        sa.select(sessions.c.id, sessions.c.title, _UNSETTLED, *times)
+        .where(_within(request), sessions.c.archived, ~sa.exists().where(own, ALIVE))
+        .where(*(_older(time, request.archived_days) for time in times))
+        .order_by(sessions.c.updated_at, sessions.c.id)
+    )
+
+
+def _old_output(request: CleanUp) -> _Query:
+    has_output = sa.exists().where(runtime_epochs.c.runtime_id == runtimes.c.id)
+    return (
+        sa.select(runtimes.c["id", "session_id", "provider", "updated_at"], sessions.c.title)
+        .add_columns(_UNSETTLED)
+        .join_from(runtimes, sessions)
+        .where(_within(request), ~ALIVE, has_output)
+        .where(_older(runtimes.c.updated_at, request.output_days))
+        .order_by(runtimes.c.updated_at, runtimes.c.id)
+    )
+
+
+def _within(request: CleanUp) -> sa.ColumnElement[bool]:
+    if request.project_id is None:
+        return PRESENT
+    return PRESENT & (sessions.c.project_id == request.project_id)
+
+
+def _older(time: sa.ColumnElement[str], days: float | None) -> sa.ColumnElement[bool]:
+    if days is None:
+        return sa.false()
+    return sa.func.coalesce(time, "") <= shifted(now(), -days * _DAY)
+
+
+def _session_item(row: Row) -> CleanedItem:
+    return CleanedItem(
+        kind="session",
+        id=row.id,
+        session_id=row.id,
+        title=row.title,
+        idle_since=max(filter(None, (row.updated_at, row.activity_at, row.ran_at))),
+        kept_because=_NEEDED_AS_EVIDENCE if row.unsettled else None,
+    )
+
+
+def _output_item(row: Row, storing: set[str]) -> CleanedItem:
+    need = None if row.provider in storing else _NEEDED_AS_HISTORY
+    return CleanedItem(
+        kind="output",
+        id=row.id,
+        session_id=row.session_id,
+        title=row.title,
+        idle_since=row.updated_at,
+        kept_because=_NEEDED_AS_EVIDENCE if row.unsettled else need,
+    )
+
+
+def _with_own_history(providers: Providers, names: set[str]) -> set[str]:
+    def has_history(name: str) -> bool:
+        try:
+            return providers.adapter(name)._has("history")
+        except AdapterError:
+            return False
+
+    return set(filter(has_history, names))
+
+
+def _delete_session(tx: Transaction, old: _Query, session_id: str) -> bool:
+    row = tx.first(old.where(sessions.c.id == session_id))
+    if row is None or row.unsettled:
+        return False
+    mark_deleted(tx, session_id)
+    record(tx, HOST_SCOPE, "clean-up.session", session_id)
+    return True
+
+
+def _drop_output(host: Host, old: _Query, item: CleanedItem) -> bool:
+    with host.database.write() as tx:
+        row = tx.first(old.where(runtimes.c.id == item.id))
+        if row is None or row.unsettled:
+            return False
+        listed = sa.select(runtime_epochs.c.id).filter_by(runtime_id=item.id)
+        epochs = [epoch for (epoch,) in tx.all(listed)]
+        record(tx, HOST_SCOPE, "clean-up.output", item.id, details={"sessionId": item.session_id})
+    # The journal before its rows: the records are all that knows these epochs.
+    for epoch in epochs:
+        host.journal.delete(epoch)
+    with host.database.write() as tx:
+        tx.execute(runtime_epochs.delete().where(runtime_epochs.c.id.in_(epochs)))
+    return True

@@ -1,0 +1,29 @@
+"""Moving a home's records and journal from its SQLite files to PostgreSQL."""
+
+from contextlib import closing
+from pathlib import Path
+
+from meshkit._errors import InvalidOption
+from meshkit_host import _home
+from meshkit_host._operations.home_files import flush
+from meshkit_host._store import snapshots
+from meshkit_host._store.database import Database
+
+
+def move(home: Path, url: str) -> Path:
+    """Returns the folder that the files are put aside in, so that no host carries on from them."""
+    from meshkit_host._store.postgres.transfer import copy_in
+
+    aside = home / _home.MOVED_FOLDER
+    if aside.exists():
+        raise InvalidOption(f"this home has been moved before; if it is again, remove {aside}")
+    snapshots.require_files(home)
+    with _home.hold(home):
+        with closing(Database(url)) as database, snapshots.failing_as("move"):
+            copy_in(home, database)
+        aside.mkdir(mode=0o700)
+        for name in snapshots.FILES:
+            for file in list(home.glob(f"{name}*")):
+                file.rename(aside / file.name)
+        flush(home)
+    return aside
