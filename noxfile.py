@@ -1,13 +1,14 @@
 """Checks beside the test suite, which tox runs. `nox --list` describes them."""
 
 import os
+from pathlib import Path
 
 import nox
 
 nox.needs_version = ">=2024.3.2"
 nox.options.default_venv_backend = "uv|virtualenv"
 nox.options.reuse_venv = "yes"
-nox.options.sessions = ["lint", "types", "docs", "packaging"]
+nox.options.sessions = ["lint", "types", "console", "docs", "packaging"]
 
 SOURCE_FOLDERS = ["core", "adapters", "plugins"]
 PARALLEL = ["--numprocesses=auto", "--dist=worksteal"]
@@ -29,6 +30,13 @@ def types(session: nox.Session) -> None:
         "-e", ".[postgres,pytest]", "mypy==2.5.*", "types-pexpect", "types-psutil", "types-PyYAML"
     )
     session.run("mypy")
+
+
+@nox.session
+def console(session: nox.Session) -> None:
+    """Lint the web console's JavaScript and CSS, and check its types. Needs Node.js."""
+    session.install("-e", ".")
+    session.run("scripts/check-console", *session.posargs, external=True)
 
 
 @nox.session
@@ -59,6 +67,24 @@ def matrix(session: nox.Session) -> None:
     """Run the test suite on each supported Python."""
     session.install("-e", ".[test]")
     session.run("pytest", *PARALLEL, *session.posargs)
+
+
+@nox.session
+def faults(session: nox.Session) -> None:
+    """Put two hosts through 200 faults. MESHKIT_FAULTS and MESHKIT_FAULT_SEED change the run."""
+    session.install("-e", ".[test]")
+    count = {"MESHKIT_FAULTS": os.environ.get("MESHKIT_FAULTS", "200")}
+    session.run("pytest", "tests/faults", "--timeout=0", "-s", *session.posargs, env=count)
+
+
+@nox.session
+def fuzz(session: nox.Session) -> None:
+    """Fuzz each parser for ten minutes, or as told: `-- codex -max_total_time=60`."""
+    session.install("-e", ".", "atheris")
+    flags = [word for word in session.posargs if word.startswith("-")]
+    named = [word for word in session.posargs if word not in flags]
+    for target in named or sorted(path.name for path in Path("tests/fuzz/seeds").iterdir()):
+        session.run("python", "-m", "tests.fuzz", target, "-max_total_time=600", *flags)
 
 
 @nox.session

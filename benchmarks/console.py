@@ -1,0 +1,107 @@
+"""The console in Chromium: opening a timeline of 50,000 events beside one of 500, and its memory
+while 50,000 more stream in."""
+
+import functools
+import sys
+import time
+
+from playwright.sync_api import sync_playwright
+
+from benchmarks.host_servers import TOKEN, serving
+from benchmarks.measure import heading, interleaved, row
+from meshkit.client import SyncClient
+from tests.plugins.console.browsing import DESKTOP, find_chromium
+
+LARGE, SMALL, WARM = 50_000, 500, 5000
+EVENTS_A_TURN = 500
+_TURNS_OWN_EVENTS = 3  # Its start, its prompt and its end.
+
+
+class Conversation:
+    def __init__(self, client, folder):
+        self.client, self.events = client, 0
+        self.session = client.sessions.create("benchmark").id
+        self.runtime = client.runtimes.start("demo", session=self.session, cwd=folder)
+
+    def grow_to(self, events):
+        while self.events < events:
+            first, self.events = self.events + _TURNS_OWN_EVENTS, self.events + EVENTS_A_TURN
+            prompt = "".join(f"[[say **Event**-{n + 1}]]" for n in range(first, self.events))
+            sent = self.client.runtimes.send(self.runtime, prompt)
+            while self.client.runtimes.input(self.runtime, sent.id).outcome is None:
+                time.sleep(0.05)
+        return self
+
+    def wait_for_its_end(self, page):
+        """Until the last message shows, and is formatted."""
+        last = page.locator(".assistant-message p:has(strong)", has_text=f"Event-{self.events}")
+        last.wait_for(timeout=600_000)
+
+    def open(self, page, root):
+        page.goto(f"{root}#/sessions/{self.session}/runtimes/{self.runtime.id}")
+        self.wait_for_its_end(page)
+
+
+def opening(conversation, page, root):
+    """From a blank tab, so that it includes loading the console."""
+    page.goto("about:blank")
+    began = time.perf_counter()
+    conversation.open(page, root)
+    return {"ms": (time.perf_counter() - began) * 1000}
+
+
+def memory(page):
+    devtools = page.context.new_cdp_session(page)
+    for _ in range(2):  # The first collection only frees what holds the elements.
+        devtools.send("HeapProfiler.collectGarbage")
+    heap = devtools.send("Runtime.getHeapUsage")["usedSize"]
+    nodes = devtools.send("Memory.getDOMCounters")["nodes"]
+    devtools.detach()
+    return {"JavaScript heap, MB": heap / 1e6, "DOM nodes": nodes}
+
+
+def peak_while_growing(conversation, page, events):
+    """The timeline forgets in batches, so one sample might fall on a peak or in a trough."""
+    samples = []
+    while conversation.events < events:
+        conversation.grow_to(conversation.events + EVENTS_A_TURN).wait_for_its_end(page)
+        if conversation.events > events - WARM:
+            samples.append(memory(page))
+    return {name: max(sample[name] for sample in samples) for name in samples[0]}
+
+
+def measure(client, folder, page):
+    client.agents.put("demo", provider="demo")
+    page.goto(client.url + client.plugins.request("POST", "console", "links", body={})["path"])
+    page.locator("nav").wait_for()
+    root = f"{client.url}/console/"
+
+    large, small = Conversation(client, folder), Conversation(client, folder).grow_to(SMALL)
+    large.grow_to(EVENTS_A_TURN).open(page, root)
+    early, late = (peak_while_growing(large, page, events) for events in (WARM, LARGE))
+    heading(f"The console's memory after {LARGE:,} streamed events", f"after {WARM:,}")
+    for name in late:
+        row(name, late[name], early[name], "at most", 1.25)
+
+    heading(f"Opening a timeline of {LARGE:,} events", f"at {SMALL:,}")
+    both = {"large": large, "small": small}
+    for state in ("running", "stopped"):
+        runs = {name: functools.partial(opening, one, page, root) for name, one in both.items()}
+        times = interleaved(runs)
+        row(f"A {state} runtime, ms", times["large"]["ms"], times["small"]["ms"], "at most", 2)
+        for one in both.values():
+            client.runtimes.stop(one.runtime)
+
+
+def main():
+    if not (chromium := find_chromium()):
+        sys.exit("chromium is not on PATH; install it, as with `apt install chromium`")
+    command = [sys.executable, "-m", "meshkit_host.cli", "serve"]
+    with (
+        serving(command, MESHKIT_TOKEN=TOKEN) as (url, home, _),
+        SyncClient(url, token=TOKEN) as client,
+        sync_playwright() as playwright,
+    ):
+        (folder := home / "work").mkdir()
+        browser = playwright.chromium.launch(executable_path=chromium)
+        measure(client, folder, browser.new_page(viewport=DESKTOP))
