@@ -15,12 +15,6 @@ pytestmark = pytest.mark.timeout(400)
 real_providers = pytest.mark.parametrize("provider", ["pi", "claude-code"])
 
 
-@pytest.fixture
-def team(tmp_path):
-    with in_thread(tmp_path / "home") as api:
-        yield Audited(api)
-
-
 def last_sent(model):
     return json.dumps(model.requests[-1]["body"]["messages"][-3:])
 

@@ -2,7 +2,7 @@
 
 from meshkit._wire.access import AccessRequest, NewRegistration, RequestAnswer
 from meshkit._wire.messages import Producer
-from meshkit._wire.plan import Author, TodoPatch
+from meshkit._wire.work import Assigning
 from meshkit_host._access.permissions import Caller, Permission, require_held
 from meshkit_host._access.roles import ROLES
 from meshkit_host._audit.log import record
@@ -10,11 +10,11 @@ from meshkit_host._grants.registration import enrol
 from meshkit_host._grants.requests import close
 from meshkit_host._members.bindings import project_of
 from meshkit_host._messages.ingress import deliver
-from meshkit_host._plan.rules import change_todo
 from meshkit_host._projects.rules import get_project
-from meshkit_host._sessions.origin import stamp
 from meshkit_host._sessions.rules import get_session
 from meshkit_host._store.database import Transaction
+from meshkit_host._work.editors import in_session
+from meshkit_host._work.tasks import assign_task
 
 _PRODUCER = Producer(kind="system", subsystem="access")
 
@@ -31,7 +31,8 @@ def answer(
     if given.allow:
         _carry_out(tx, caller, request)
     news = f"{request.summary}: {state}{' and done' * given.allow}. {reason or ''}".strip()
-    deliver(tx, session_id, "system", news, _PRODUCER, to=[request.requester_id])
+    by_member = request.requester_id.startswith("pmem_")
+    deliver(tx, session_id, "system", news, _PRODUCER, to=[request.requester_id] * by_member)
     return request
 
 
@@ -43,6 +44,5 @@ def _carry_out(tx: Transaction, caller: Caller, request: AccessRequest) -> None:
         enrol(tx, session_id, new, f"request {request.id}")
         return
     require_held(caller, {Permission.ASSIGN})
-    patch = TodoPatch(assignee_project_member_id=wanted["assigneeId"])
-    author = Author(source=stamp(caller.transport, None))
-    change_todo(tx, session_id, wanted["taskId"], int(wanted["version"]), patch, author)
+    wish = Assigning(expected_version=int(wanted["version"]), assignee_id=wanted["assigneeId"])
+    assign_task(tx, in_session(tx, caller, session_id, answering=True), wanted["taskId"], wish)

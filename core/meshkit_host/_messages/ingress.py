@@ -4,10 +4,11 @@ from collections.abc import Collection, Sequence
 
 from meshkit._ids import new_id, now
 from meshkit._wire.messages import Message, NewMessage, Producer, Role
-from meshkit._wire.sessions import Transport
+from meshkit_host._access.permissions import Caller
 from meshkit_host._attachments.intake import File, from_uploads
 from meshkit_host._attachments.rules import copy_attachments, keep
-from meshkit_host._deliveries.fanout import author_of, fan_out
+from meshkit_host._audit.log import record
+from meshkit_host._deliveries.fanout import author_of, fan_out, mentioned_in
 from meshkit_host._errors import Conflict
 from meshkit_host._events.log import append_event
 from meshkit_host._messages.pages import as_message, get_message
@@ -20,15 +21,22 @@ from meshkit_host._sessions.tables import sessions
 from meshkit_host._store.database import Transaction
 
 
-def post(tx: Transaction, session_id: str, new: NewMessage, transport: Transport) -> Message:
-    """A person's message, as it arrives over a transport."""
-    require_authority(session := get_session(tx, session_id), transport)
+def post(tx: Transaction, session_id: str, new: NewMessage, caller: Caller) -> Message:
+    """A person's message, as it arrives over a transport. A repeated `key` gives the first."""
+    require_authority(session := get_session(tx, session_id, lock=True), caller.transport)
+    key = new.key and f"client:{new.key}"
+    keyed = messages.select().filter_by(session_id=session_id, idempotency_key=key)
+    if key and (earlier := tx.first(keyed)):
+        return as_message(earlier)
     if session.project_id and (session.archived or get_project(tx, session.project_id).archived):
         raise Conflict("this session or its project is archived; reopen it first")
-    producer = Producer(kind="channel" if transport == "channel" else "user")
-    reply_to = new.reply_to_message_id
-    answered = take_answer(tx, session_id, reply_to, new.text) if reply_to else None
-    return deliver(
+    producer = Producer(kind="channel" if caller.transport == "channel" else "user")
+    reply_to, to = new.reply_to_message_id, new.to
+    asker = take_answer(tx, session_id, reply_to, new.text) if reply_to else None
+    if to is None and asker and session.project_id:
+        others = mentioned_in(tx, session.project_id, session_id, new.text) - {asker.member_id}
+        to = [*others] if asker.waiting else [*others, asker.member_id]
+    message = deliver(
         tx,
         session_id,
         "user",
@@ -36,10 +44,14 @@ def post(tx: Transaction, session_id: str, new: NewMessage, transport: Transport
         producer,
         reply_to=reply_to,
         files=from_uploads(new.attachments or ()),
-        idempotency_key=new.key and f"client:{new.key}",
-        to=(answered if new.to is None else new.to) if new.generate else (),
+        idempotency_key=key,
+        to=to if new.generate else (),
         guidance=new.ambient_context,
+        assigner_id=caller.as_assigner,
     )
+    if caller.role:  # A message itself doesn't say which token it came from.
+        record(tx, session_id, "message.post", message.id)
+    return message
 
 
 def deliver(
@@ -55,16 +67,14 @@ def deliver(
     to: Collection[str] | None = None,
     guidance: str | None = None,
     cause: str | None = None,
+    assigner_id: str | None = None,
 ) -> Message:
     """Add a message, and in a project's session its deliveries.
 
-    A key that the session has seen before gives the message that it made. `to` names the members
-    for whom it starts a turn, in place of its mentions. A system message goes to nobody without it.
+    `to` names the members for whom it starts a turn, in place of its mentions. A system message
+    goes to nobody without it.
     """
     project_id = get_session(tx, session_id, lock=True).project_id
-    keyed = messages.select().filter_by(session_id=session_id, idempotency_key=idempotency_key)
-    if idempotency_key and (earlier := tx.first(keyed)):
-        return as_message(earlier)
     if reply_to:
         get_message(tx, session_id, reply_to)
     author = author_of(tx, session_id, producer)
@@ -77,6 +87,7 @@ def deliver(
         text=text,
         attachments=[attachment.model_dump(mode="json") for attachment in kept] or None,
         producer=author.producer.model_dump(mode="json"),
+        assigner_id=assigner_id,
         cause=cause or author.cause,
         reply_to_message_id=reply_to,
         idempotency_key=idempotency_key,

@@ -49,8 +49,8 @@ class Audited(Team):
 
     def break_the_chain(self, scope=None):
         """The next record's place is now taken, so the database refuses it."""
-        shorten = "UPDATE audit_chains SET length = length - 1 WHERE scope = :scope"
-        self.sql(shorten, scope=scope or self.id)
+        shorten = "UPDATE audit_chains SET length = length - 1 WHERE scope = :broken"
+        self.sql(shorten, broken=scope or self.id)
 
     def tell(self, member, text):
         message = self.post(f"@{member} {text}")

@@ -118,9 +118,19 @@ def test_codex_is_observed_and_a_project_can_refuse_it(api, team, scripted_model
     assert team.summary()["members"][0]["gating"] == "observed"
 
     api.ok("PATCH", f"/v1/workplace/projects/{team.project}", {"requireGating": True})
-    team.runtime(cody).post("/stop")
+    assert team.runtime(cody).view()["lifecycle"]["termination"]["kind"] == "stopped"
+    assert refusal(api.try_start(session=team.id)) == (409, "GATING_REQUIRED")
     assert refusal(team.runtime(cody).request("POST", "/resume", {})) == (409, "GATING_REQUIRED")
     assert team.say(f"@{team.add('ada')} [[say Gated]]") == ["Gated"]
+
+
+def test_an_observed_member_runs_only_while_it_may_write(api, team):
+    pup = team.add("pup", "puppet")
+    launch = f"{team.path}/members/{pup}/launch"
+    api.ok("POST", launch, {})
+    team.set_role(pup, "viewer")
+    assert team.runtime(pup).view()["lifecycle"]["termination"]["kind"] == "stopped"
+    assert refusal(api.post(launch, json={})) == (409, "GATING_REQUIRED")
 
 
 @pytest.mark.parametrize("provider", ["demo", "pi"])
@@ -131,6 +141,7 @@ def test_a_member_reaches_its_listed_hosts_and_its_tools_and_nothing_else(
     server,  # noqa: F811
 ):
     listed = f"localhost:{server.server_port}"
+    # The other one listens too, so a connection that got out would be taken.
     with type(server)(("127.0.0.1", 0), server.RequestHandlerClass) as unlisted:
         ada = team.enrol("ada", provider, scripted_model, network=[listed])
         fetch = f"{sys.executable} -c 'import urllib.request as r; print(r.urlopen(\"%s\").read())'"
