@@ -63,17 +63,23 @@ def test_a_record_of_64_mebibytes_comes_whole_in_both_views(client, tmp_path):
         assert len(bytes(next(agent.observe_raw()))) == 64 * 1024 * 1024
 
 
-def test_a_lost_reply_makes_no_second_session_message_or_turn(proxy, proxied, tmp_path):
+def test_a_lost_reply_makes_no_second_session_message_branch_runtime_or_turn(
+    proxy, proxied, tmp_path
+):
     proxy.lose_reply_to = "POST /v1/sessions"
     session = proxied.sessions.create("only once")
     proxy.lose_reply_to = "/messages"
     proxied.sessions.post(session.id, "hello", generate=False)
+    proxy.lose_reply_to = "/branch"
+    proxied.sessions.branch(session.id)
+    proxy.lose_reply_to = "POST /v1/mesh/sessions"
     with proxied.connect("puppet", session=session.id, cwd=tmp_path) as agent:
         proxy.lose_reply_to = "/input?"
         agent.send(script(END)).wait()
         assert len(proxied.runtimes.inputs(agent.runtime).inputs) == 1
-    assert proxy.cuts == 3
-    assert proxied.sessions.list(query="only once").total == 1
+    assert proxy.cuts == 5
+    assert len(proxied.runtimes.list(session=session.id, ended=True)) == 1
+    assert proxied.sessions.list(query="only once").total == 2
     assert len(proxied.sessions.messages(session.id).messages) == 1
 
 
@@ -183,3 +189,20 @@ def test_streams_stop_waiting_for_a_resume_once_the_runtime_is_stopped(host, pro
     assert isinstance(list(frames)[-1], mk.Unavailable)
     with pytest.raises(mk.NotRunning):
         agent.send("hello")
+
+
+@pytest.mark.parametrize("ending", ["restart", "stop"])
+def test_epochs_that_were_missed_come_with_what_no_provider_stores(
+    client, proxy, proxied, tmp_path, ending
+):
+    with client.connect("demo", cwd=tmp_path, approvals="allow") as agent:
+        events = proxied.runtimes.follow(agent.runtime)
+        expected = list(agent.send("[[say seen]]"))
+        followed = read_turns(events, 1)
+        with proxy.outage():
+            for step in ("restart", ending):
+                expected += agent.send("[[run true]]")
+                getattr(client.runtimes, step)(agent.runtime)
+        followed += read_turns(events, 2)
+    assert [call.approval for call in of_kind(followed, "tool-call")] == ["allowed"] * 2
+    assert followed == expected

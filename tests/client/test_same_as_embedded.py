@@ -12,7 +12,7 @@ from meshkit.client import Client
 from tests.adapters.real import of_kind, read_turns, wait_for_text
 from tests.client.serving import TOKEN
 from tests.core.toy import END, script
-from tests.host.puppet import PUPPET
+from tests.host.puppet import PUPPET, until_exists
 
 ASK = {"ask": "c1", "command": "rm x"}
 ECHO_ANSWER = "emit(result=read(), id='c1')"
@@ -118,6 +118,7 @@ def test_mistakes_raise_the_same_errors(puppet, connect):
         (mk.Unsupported, lambda: puppet.resize(80, 24)),
         (mk.Unsupported, lambda: puppet.send("hi", images=[mk.Image("image/png", b"x")])),
         (mk.InvalidOption, lambda: puppet.send("")),
+        (mk.InvalidOption, lambda: puppet.send("hi", images=mk.Image("image/png", b"x"))),
         (mk.InvalidOption, lambda: puppet.send("\ud800")),
         (mk.InvalidOption, lambda: puppet.resize(0, 0)),
         (mk.InvalidOption, lambda: puppet.approve("c1", "yes")),
@@ -239,3 +240,36 @@ def test_the_callers_own_exception_is_not_wrapped(connect):
         raise KeyError
     with pytest.raises(mk.NotRunning):
         agent.send(HANG)
+
+
+@pytest.mark.parametrize("whole", [False, True])
+def test_each_approval_is_shown_once_however_its_call_is_revised(connect, tmp_path, whole):
+    revise = [until_exists(tmp_path / "shown"), {"call": "sh", "id": "c1", "input": "rm -f x"}]
+    with connect("puppet", approvals="ask") as agent:
+        turn = agent.send(script(ASK, *revise, {"n": 1}, "read()", ASK, "read()", END))
+        events, shown = agent.events() if whole else iter(turn), []
+        for _ in range(2):
+            next(event for event in events if event.approval == "pending")
+            shown += [approval.id for approval in agent.approvals()]
+            (tmp_path / "shown").touch()
+            next(frame for frame in agent.observe_raw() if "rm -f" in frame.data)
+            agent.approve(shown[-1])
+        assert [e.approval for e in read_turns(events, 1) if e.approval] == ["allowed"]
+    assert len(set(shown)) == 2
+
+
+def test_idle_comes_after_queued_turns_and_background_work(connect, tmp_path):
+    with connect("demo", approvals="allow") as agent:
+        agent.wait_until_idle()
+        agent.send("[[slow 2]]")
+        agent.send("[[background [[slow 3]] [[run touch made]]]]")
+        agent.wait_until_idle()
+        assert (tmp_path / "made").exists()
+    agent.wait_until_idle()
+
+
+def test_both_views_of_an_ended_runtime_need_no_cursor(puppet):
+    puppet.send(say("last words")).wait()
+    puppet.stop()
+    assert len(list(puppet.observe_raw())) == 2
+    assert [type(frame) for frame in puppet.observe()] == [mk.Ready, mk.Patch, mk.Unavailable]

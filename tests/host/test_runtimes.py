@@ -178,3 +178,22 @@ def test_usage_adds_up_over_turns_and_epochs(api, runtime):
     overview = api.ok("GET", "/v1/mesh/usage")
     assert overview["providerUsage"][0]["records"] == records
     assert overview["sessionUsage"][0]["meshSessionId"] == runtime.id
+
+
+def test_a_repeated_start_launches_nothing_more_and_fails_as_the_first_did(api):
+    session, agent = api.new_session(), api.add_agent()
+    body = {"transcriptTargetId": session, "agentName": agent, "workingPath": str(api.workspace)}
+
+    def start(key, **fields):
+        headers = {"idempotency-key": f"idem_{key * 12}"}
+        return api.post("/v1/mesh/sessions", json=body | fields, headers=headers)
+
+    with ThreadPoolExecutor(4) as pool:
+        replies = list(pool.map(start, "aaaa"))
+    (runtime,) = api.ok("GET", "/v1/mesh/sessions", transcriptTargetId=session)["sessions"]
+    for reply in replies:
+        waiting = reply.json().get("code") == "IDEMPOTENCY_IN_PROGRESS"
+        assert reply.json()["retryable"] if waiting else reply.is_success
+    assert start("a").json()["session"]["id"] == runtime["id"]
+    failed = [start("b", providerSessionRef="missing").json()["details"] for _ in range(2)]
+    assert failed == [{"type": "ConversationNotFound"}] * 2

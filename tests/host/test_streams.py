@@ -211,3 +211,17 @@ def test_a_reader_far_behind_is_kept_while_it_takes_bytes(home):
         with narrow_reader(runtime, RAW) as reader:
             # At this pace the whole takes longer than a stall may.
             read_to_the_turns_end(reader, bytes_a_second=6e6)
+
+
+def test_an_epoch_that_is_over_streams_to_whoever_names_it(api, runtime):
+    first = epoch_of(runtime)
+    runtime.run(say("first"))
+    runtime.post("/restart")
+    assert runtime.get("/epochs")["epochs"] == [first]
+    with runtime.events(CONVENIENCE, epoch=first) as stream:
+        assert said(events(list(stream))) == ["first"]
+    runtime.run(say("second"))
+    runtime.post("/stop")
+    with runtime.events(RAW, epoch="latest") as stream:
+        assert ["second" in frame["data"] for frame in stream] == [True, False]
+    assert runtime.request("GET", RAW, epoch=epoch_of(api.start())).status_code == 404

@@ -125,6 +125,16 @@ class Disconnected(Model):
 ConnectionSnapshot = Connected | Disconnected
 
 
+class EpochList(Model):
+    epochs: list[str]
+    """Those that are over, oldest first."""
+
+
+class Idleness(Model):
+    idle: bool
+    """No turn runs or is queued, and no subagent works in the background. Or it has ended."""
+
+
 class TerminalSize(Model):
     cols: _TerminalSize
     rows: _TerminalSize

@@ -18,7 +18,8 @@ from meshkit._wire.inputs import Input, InputText
 from meshkit._wire.runtimes import MeshSession, TerminalSize
 from meshkit._wire.usage import UsageReply
 from meshkit.client._http import Http, build
-from meshkit.client._joining import Follower, current_epoch, read_timeline
+from meshkit.client._joining import Follower, read_timeline
+from meshkit.client._open_approvals import OpenApprovals
 from meshkit.client._runtime import RuntimeRoutes
 from meshkit.client._turns import TurnReader
 
@@ -35,7 +36,7 @@ class RemoteAgent(Agent):
         self.sandbox = runtime.sandbox
         self._conversation = runtime.provider_session_ref
         self._routes = RuntimeRoutes.of(http, runtime)
-        self._asking = asking
+        self._asking = asking and runtime.approvals == "ask"
 
     @property
     def conversation(self) -> str | None:
@@ -46,7 +47,12 @@ class RemoteAgent(Agent):
 
     def turn(self, sent: Input) -> Turn:
         """The turn of any of this runtime's inputs, whoever sent it."""
-        return Turn(lambda: TurnReader(self._routes, sent, self._note_end), asking=self._asking)
+        approvals = OpenApprovals(self._routes.approvals) if self._asking else None
+        return Turn(
+            lambda: TurnReader(self._routes, sent, self._note_end, approvals),
+            asking=self._asking,
+            open_approval=approvals.of if approvals else None,
+        )
 
     async def steer(self, text: str) -> None:
         await self._routes.post("/steer", build(InputText, input=text), reply=Ok)
@@ -66,6 +72,9 @@ class RemoteAgent(Agent):
     async def stop(self) -> None:
         await self._routes.stop()
 
+    async def wait_until_idle(self) -> None:
+        await self._routes.wait_until_idle()
+
     async def approvals(self) -> list[Approval]:
         return await self._routes.approvals()
 
@@ -80,7 +89,7 @@ class RemoteAgent(Agent):
         return Stream(Follower(self._routes, history=True, asking=self._asking).read)
 
     def observe(self, *, after: str | None = None, append: bool = False) -> Stream[Frame]:
-        return Stream(self._routes.listen(after, append=append).read)
+        return Stream(self._routes.listen(after, append=append, epoch="latest").read)
 
     def observe_raw(self, *, after: str | None = None) -> Stream[RawFrame]:
         return Stream(self._routes.listen_raw(after).read)
@@ -92,7 +101,7 @@ class RemoteAgent(Agent):
         return await self._routes.get("/events/raw", RawPage, before=before, limit=limit)
 
     async def timeline(self) -> Timeline:
-        return await read_timeline(self._routes, await current_epoch(self._routes))
+        return await read_timeline(self._routes, await self._routes.current_epoch())
 
     def _note_end(self, end: Event) -> None:
         self._conversation = end.provider_session_ref or self._conversation

@@ -1,6 +1,7 @@
 """Joining earlier activity to the live stream, however often the stream has to start over."""
 
 from collections.abc import Sequence
+from contextlib import closing
 
 from meshkit._cursor import MAX_POSITION, LiveCursor, ProviderCursor, parse_cursor
 from meshkit._events import Event
@@ -8,14 +9,10 @@ from meshkit._finals import Finals
 from meshkit._frames import EventPage, Frame, Operation, Patch, Ready, Remove, Upsert, target
 from meshkit._timeline import Timeline
 from meshkit._wire.inputs import InputList
-from meshkit._wire.runtimes import Connected, ConnectionSnapshot
+from meshkit._wire.runtimes import EpochList
 from meshkit.client._listener import Listener
+from meshkit.client._open_approvals import OpenApprovals
 from meshkit.client._runtime import RuntimeRoutes
-
-
-async def current_epoch(routes: RuntimeRoutes) -> str | None:
-    connection: ConnectionSnapshot = await routes.get("/connection", ConnectionSnapshot)
-    return connection.observation_epoch if isinstance(connection, Connected) else None
 
 
 async def read_timeline(
@@ -28,7 +25,7 @@ async def read_timeline(
     positions = (parse_cursor(patch.cursor) for page in live for patch in page.frames)
     if any(isinstance(position, ProviderCursor) for position in positions):
         # The epoch ended meanwhile, so the host has answered from history.
-        return await read_timeline(routes, await current_epoch(routes))
+        return await read_timeline(routes, await routes.current_epoch())
     timeline = Timeline()
     timeline.apply(Ready(epoch, live[0].frames[0].cursor if live and live[0].frames else None))
     for page in (*live, *settled):
@@ -44,40 +41,69 @@ async def _pages(routes: RuntimeRoutes, start: LiveCursor | ProviderCursor) -> l
     return pages
 
 
+async def _read_ended_epochs(routes: RuntimeRoutes, after: str | None) -> list[Operation]:
+    """What follows a cursor in the epochs that are over, up to the first gap in the journal."""
+    if not isinstance(since := parse_cursor(after or "provider:"), LiveCursor):
+        return []
+    epochs = (await routes.get("/epochs", EpochList)).epochs
+    if since.epoch not in epochs:
+        return []
+    operations: list[Operation] = []
+    later = epochs[epochs.index(since.epoch) + 1 :]
+    for start in (since, *(LiveCursor(epoch, 0) for epoch in later)):
+        with closing(routes.listen_within(start)) as listener:
+            while frames := await listener.read():
+                for frame in frames:
+                    if isinstance(frame, Patch):
+                        operations += frame.operations
+                    elif isinstance(frame, Ready) and starts_over(frame, start.epoch):
+                        return operations
+    return operations
+
+
 class Follower:
     """Reads each event once, in its final form. Safe to cancel.
 
-    Without `history`, it begins with the current epoch, and uses history only to fill a later gap.
+    Without `history`, it begins with the current epoch. A later gap is filled from the host's
+    journal, since a provider stores less than it shows, and only failing that from history.
     """
 
     def __init__(self, routes: RuntimeRoutes, *, history: bool, asking: bool) -> None:
         self._routes = routes
         self._history = history
-        self._asking = asking
+        self._approvals = OpenApprovals(routes.approvals) if asking else None
         self._given: set[str] = set()
-        self._finals = Finals(asking=asking)
+        self._finals = self._new_finals()
+        self._cursor: str | None = None
         self._listener: Listener[Frame] | None = None
         self._epoch: str | None = None
         self._restart: Ready | None = None
-        self._finished = False
+        self._behind = self._finished = False
 
     async def read(self) -> list[Event] | None:
+        if self._behind:
+            missed = await _read_ended_epochs(self._routes, self._cursor)
+            self._behind, self._cursor = False, None
+            return self._take(missed)
         if self._listener is None:
-            return await self._join(self._restart or Ready(await current_epoch(self._routes)))
+            return await self._join(self._restart or Ready(await self._routes.current_epoch()))
         if (frames := await self._listener.read()) is None:
-            return await self._finish() or None
+            self._behind = self._cursor is not None
+            return [] if self._behind else await self._finish() or None
         events = []
         for frame in frames:
             if isinstance(frame, Patch):
                 events += self._take(frame.operations)
+                self._cursor = frame.cursor
             elif isinstance(frame, Ready) and starts_over(frame, self._epoch):
                 self._listener.close()
                 self._listener, self._restart = None, frame
+                self._behind = True
                 break
         return events
 
     async def _finish(self) -> list[Event]:
-        """A whole epoch may have come and gone unseen, and then only history has its turns."""
+        """A whole epoch may have come and gone unseen, and be gone from the journal too."""
         if not self._finished and (self._history or self._given):
             inputs = (await self._routes.get("/inputs", InputList)).inputs
             last = next((sent.turn_id for sent in reversed(inputs) if sent.turn_id), None)
@@ -92,11 +118,18 @@ class Follower:
         epoch = ready.observation_epoch
         history = self._history or self._restart is not None or epoch is None
         timeline = await read_timeline(self._routes, epoch, history=history)
+        if self._approvals:
+            await self._approvals.refresh(map(Upsert, timeline.events))
         # What was still unfinished comes again from the pages, or died with its process.
-        self._finals, self._epoch = Finals(asking=self._asking), epoch
+        self._finals, self._epoch = self._new_finals(), epoch
         start = ready.cursor or (epoch and str(LiveCursor(epoch, 0)))
-        self._listener = self._routes.listen(timeline.cursor or start)
+        self._cursor = timeline.cursor or start
+        self._listener = self._routes.listen(self._cursor, approvals=self._approvals)
         return self._take_missed(timeline)
+
+    def _new_finals(self) -> Finals:
+        approvals = self._approvals
+        return Finals(asking=True, open_approval=approvals.of) if approvals else Finals()
 
     def _take_missed(self, timeline: Timeline) -> list[Event]:
         events = timeline.events

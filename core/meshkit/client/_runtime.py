@@ -2,25 +2,29 @@
 
 import functools
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from types import UnionType
 from typing import Self, TypeVar
 
 from pydantic import BaseModel
 
-from meshkit._effects import Answer, Image
+from meshkit._cursor import LiveCursor
+from meshkit._effects import Answer, Image, load_images
 from meshkit._errors import NotRunning
-from meshkit._frames import EventPage, Frame, RawFrame, Ready, Unavailable
+from meshkit._frames import EventPage, Frame, Patch, RawFrame, Ready, Unavailable
 from meshkit._options import StrPath
 from meshkit._recorder import Approval
 from meshkit._wire import runtimes as wire
 from meshkit._wire.base import Ok
 from meshkit._wire.inputs import Input, InputReply, NewInput
 from meshkit._wire.launches import CONTROL_HEADER
-from meshkit.client._http import Http, build, segment
+from meshkit.client._http import Http, Query, build, segment
 from meshkit.client._listener import IsOver, Listener
+from meshkit.client._open_approvals import OpenApprovals
 
 T = TypeVar("T")
+LONG_POLL = 20
 
 
 def _ended_with_its_host(runtime: wire.MeshSession) -> bool:
@@ -75,8 +79,14 @@ class RuntimeRoutes:
     async def record(self) -> wire.MeshSession:
         return (await self.get("", wire.RuntimeReply)).session
 
-    async def has_ended(self) -> bool:
-        return (await self.record()).lifecycle.state == "terminal"
+    async def current_epoch(self) -> str | None:
+        connection: wire.ConnectionSnapshot = await self.get("/connection", wire.ConnectionSnapshot)
+        return connection.observation_epoch if isinstance(connection, wire.Connected) else None
+
+    async def wait_until_idle(self) -> None:
+        with suppress(NotRunning):
+            while not (await self.get("/idle", wire.Idleness, wait=LONG_POLL)).idle:
+                pass
 
     async def is_over(self) -> bool:
         """One that the caller knew alive, and that only ended with its host, will be resumed."""
@@ -102,8 +112,7 @@ class RuntimeRoutes:
         await self.post("/stop", reply=Ok, repeatable=True)
 
     async def send(self, text: str, images: Sequence[Image | StrPath]) -> Input:
-        loaded = [image if isinstance(image, Image) else Image.from_file(image) for image in images]
-        body = build(NewInput, input=text, images=[asdict(image) for image in loaded] or None)
+        body = build(NewInput, input=text, images=[*map(asdict, load_images(images))] or None)
         post = functools.partial(self.post, "/input", body, reply=InputReply, keyed=True)
         try:
             return (await post()).input
@@ -127,30 +136,58 @@ class RuntimeRoutes:
         return await self.get("/events/convenience", EventPage, before=before, limit=limit)
 
     def listen(
-        self, after: str | None, *, append: bool = True, outlast_the_host: bool = True
+        self,
+        after: str | None,
+        *,
+        append: bool = True,
+        epoch: str | None = None,
+        approvals: OpenApprovals | None = None,
     ) -> Listener[Frame]:
-        is_over = self.is_over if outlast_the_host else self.has_ended
-        return _FrameListener(self, after, append, is_over)
+        query = {"append": append or None, "epoch": epoch}
+        return _FrameListener(self, after, query, self.is_over, approvals)
+
+    def listen_within(
+        self, after: LiveCursor, approvals: OpenApprovals | None = None
+    ) -> Listener[Frame]:
+        """The rest of one epoch, which may be over. It may run on into the `Ready` of the next."""
+
+        async def is_over() -> bool:
+            return await self.current_epoch() != after.epoch
+
+        query: Query = {"append": True, "epoch": after.epoch}
+        return _FrameListener(self, str(after), query, is_over, approvals)
 
     def listen_raw(self, after: str | None) -> Listener[RawFrame]:
-        path, over = f"{self.path}/stream/raw", self.is_over
-        return Listener(self.http, path, RawFrame, query=self.target, after=after, is_over=over)
+        path, query = f"{self.path}/stream/raw", self.target | {"epoch": "latest"}
+        return Listener(self.http, path, RawFrame, query=query, after=after, is_over=self.is_over)
 
 
 class _FrameListener(Listener[Frame]):
     """Gives the frames of a stream that was never cut, with `Unavailable` only at the real end."""
 
     def __init__(
-        self, routes: RuntimeRoutes, after: str | None, append: bool, is_over: IsOver
+        self,
+        routes: RuntimeRoutes,
+        after: str | None,
+        query: Query,
+        is_over: IsOver,
+        approvals: OpenApprovals | None,
     ) -> None:
         path = f"{routes.path}/stream/convenience"
-        query = routes.target | {"append": append or None}
+        query = {**routes.target, **query}
         super().__init__(routes.http, path, Frame, query=query, after=after, is_over=is_over)
+        self._approvals = approvals
+        self._held: list[Frame] | None = None
         self._epoch: str | None = None
         self._farewell: Unavailable | None = None
 
     async def read(self) -> list[Frame] | None:
-        if (frames := await super().read()) is None and self._farewell:
+        self._held = self._held or await super().read()
+        if self._approvals and self._held:
+            patches = (frame for frame in self._held if isinstance(frame, Patch))
+            await self._approvals.refresh(op for patch in patches for op in patch.operations)
+        frames, self._held = self._held, None
+        if frames is None and self._farewell:
             frames, self._farewell = [self._farewell], None
         return frames
 

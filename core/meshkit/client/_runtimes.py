@@ -43,7 +43,7 @@ class Runtimes(Subject[Mode]):
             output_schema=output_schema,
         )
         path = "/mesh/sessions"
-        reply = await self._http.request("POST", path, wire.RuntimeReply, body=body)
+        reply = await self._http.request("POST", path, wire.RuntimeReply, body=body, keyed=True)
         return reply.session
 
     @call

@@ -147,8 +147,7 @@ class Sessions(Subject[Mode]):
         return (await self._http.request("GET", session_path(session), wire.SessionReply)).session
 
     async def _created(self, path: str, body: wire.NewSession | wire.NewBranch) -> wire.Session:
-        keyed = isinstance(body, wire.NewSession)
-        reply = await self._http.request("POST", path, wire.SessionCreated, body=body, keyed=keyed)
+        reply = await self._http.request("POST", path, wire.SessionCreated, body=body, keyed=True)
         return await self._get(reply.session_id)
 
 

@@ -6,19 +6,27 @@ from meshkit._cursor import LiveCursor, parse_cursor
 from meshkit._events import Diagnostic, Event, Provenance, Source
 from meshkit._frames import Frame, Operation, Patch, Ready, Upsert, target
 from meshkit._wire.inputs import Input
+from meshkit.client._errors import NotFound
 from meshkit.client._http import Backoff
-from meshkit.client._joining import current_epoch, read_timeline, starts_over
+from meshkit.client._joining import read_timeline, starts_over
 from meshkit.client._listener import Listener
-from meshkit.client._runtime import RuntimeRoutes
+from meshkit.client._open_approvals import OpenApprovals
+from meshkit.client._runtime import LONG_POLL, RuntimeRoutes
 
 _WAITING = ("queued", "sent")
-_LONG_POLL = 20
 
 
 class TurnReader:
     """The operations from the turn's start to its end, which always comes. Safe to cancel."""
 
-    def __init__(self, routes: RuntimeRoutes, sent: Input, on_end: Callable[[Event], None]) -> None:
+    def __init__(
+        self,
+        routes: RuntimeRoutes,
+        sent: Input,
+        on_end: Callable[[Event], None],
+        approvals: OpenApprovals | None,
+    ) -> None:
+        self._approvals = approvals
         self._routes = routes
         self._input = sent
         self._on_end = on_end
@@ -36,9 +44,12 @@ class TurnReader:
             cursor = parse_cursor(self._input.cursor or "provider:")
             if not isinstance(cursor, LiveCursor):
                 return await self._recover()
-            self._listener = self._routes.listen(str(cursor), outlast_the_host=False)
+            self._listener = self._routes.listen_within(cursor, self._approvals)
             self._epoch = cursor.epoch
-        frames = await self._listener.read()
+        try:
+            frames = await self._listener.read()
+        except NotFound:  # Its epoch is another runtime's, or has been cleaned up.
+            frames = None
         self._lost = frames is None
         operations: list[Operation] = []
         for frame in frames or ():
@@ -55,7 +66,7 @@ class TurnReader:
     async def _wait_for_its_turn(self) -> None:
         backoff = Backoff()
         while self._input.state in _WAITING:
-            self._input = await self._routes.input(self._input.id, wait=_LONG_POLL)
+            self._input = await self._routes.input(self._input.id, wait=LONG_POLL)
             if self._input.state == "queued":
                 await self._routes.revive()
             if self._input.state in _WAITING:
@@ -69,7 +80,7 @@ class TurnReader:
             self._input = await self._routes.input(self._input.id)
         events: list[Event] = []
         if self._input.turn_id:
-            events = (await read_timeline(self._routes, await current_epoch(self._routes))).events
+            events = (await read_timeline(self._routes, await self._routes.current_epoch())).events
         had_started, self._started = self._started, False
         operations = self._within_turn(map(Upsert, events))
         if not self._ended:

@@ -27,30 +27,41 @@ class _Once:
 
     def __call__(self, tx: Transaction, shape: type[Reply], work: Callable[[], Reply]) -> Reply:
         """Do the work, unless this key has a reply already."""
+        if (reply := self.earlier_reply(tx, shape)) is None:
+            self.keep(tx, reply := work())
+        return reply
+
+    def keep(self, tx: Transaction, reply: Model) -> None:
         if self.key is None:
-            return work()
-        fingerprint = hashlib.sha256(self.body).hexdigest()
-        tx.execute(stored_replies.delete().where(stored_replies.c.expires_at < now()))
-        stored = tx.first(stored_replies.select().filter_by(scope=self.scope, key=self.key))
-        if stored is None:
-            reply = work()
-            tx.execute(
-                stored_replies.insert().values(
-                    scope=self.scope,
-                    key=self.key,
-                    fingerprint=fingerprint,
-                    reply=reply.model_dump(mode="json"),
-                    expires_at=shifted(now(), KEPT_SECONDS),
-                )
+            return
+        tx.execute(stored_replies.delete().where(stored_replies.c.expires_at <= now()))
+        tx.execute(
+            stored_replies.insert().values(
+                scope=self.scope,
+                key=self.key,
+                fingerprint=self._fingerprint,
+                reply=reply.model_dump(mode="json"),
+                expires_at=shifted(now(), KEPT_SECONDS),
             )
-            return reply
-        if stored.fingerprint != fingerprint:
+        )
+
+    def earlier_reply(self, tx: Transaction, shape: type[Reply]) -> Reply | None:
+        if self.key is None:
+            return None
+        kept = stored_replies.select().where(stored_replies.c.expires_at > now())
+        if (stored := tx.first(kept.filter_by(scope=self.scope, key=self.key))) is None:
+            return None
+        if stored.fingerprint != self._fingerprint:
             raise Conflict(
                 "this Idempotency-Key was used for another request; make a new one",
                 code="IDEMPOTENCY_CONFLICT",
             )
         self.response.headers["idempotent-replayed"] = "true"
         return shape.model_validate(stored.reply)
+
+    @property
+    def _fingerprint(self) -> str:
+        return hashlib.sha256(self.body).hexdigest()
 
 
 async def _once(

@@ -4,6 +4,7 @@ from fastapi import Query
 
 from meshkit._wire.base import id_pattern
 from meshkit._wire.inputs import Input, InputList, InputReply, NewInput
+from meshkit._wire.runtimes import Idleness
 from meshkit_host._access.permissions import Caller, Permission
 from meshkit_host._http.idempotency import Once
 from meshkit_host._http.routing import ThisHost, needs, router
@@ -24,7 +25,7 @@ async def send_input(
 ) -> InputReply:
     """Begin a turn, or queue behind the one that is running. The input is on disk by the reply."""
     with host.database.write() as tx:
-        accepted = once(tx, Input, lambda: rules.accept(host, tx, runtime, body, caller.transport))
+        accepted = once(tx, Input, lambda: rules.accept(host, tx, runtime, body, caller))
     return InputReply(input=await rules.send(host, runtime, accepted.id))
 
 
@@ -48,3 +49,11 @@ async def get_input(
 ) -> InputReply:
     """With `wait`, holds the reply for up to that many seconds, until the input's turn starts."""
     return InputReply(input=await rules.await_turn(host, runtime, input_id, wait))
+
+
+@routes.get("/idle", dependencies=_OBSERVE)
+async def get_idleness(
+    host: ThisHost, runtime: ThisRuntime, wait: Annotated[float, Query(ge=0, le=60)] = 0
+) -> Idleness:
+    """With `wait`, holds the reply for up to that many seconds, until the runtime is idle."""
+    return Idleness(idle=await rules.await_idle(host, runtime, wait))

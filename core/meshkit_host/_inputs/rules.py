@@ -6,7 +6,7 @@ from meshkit._arguments import check_prompt
 from meshkit._errors import ProviderRejected, Unsupported
 from meshkit._wire.errors import error_named
 from meshkit._wire.inputs import Input, NewInput
-from meshkit._wire.sessions import Transport
+from meshkit_host._access.permissions import Caller
 from meshkit_host._audit.launches import record_control
 from meshkit_host._host import Host
 from meshkit_host._inputs import records
@@ -16,18 +16,16 @@ from meshkit_host._sessions.rules import get_session
 from meshkit_host._store.database import Row, Transaction
 
 
-def accept(
-    host: Host, tx: Transaction, runtime: Row, prompt: NewInput, transport: Transport
-) -> Input:
+def accept(host: Host, tx: Transaction, runtime: Row, prompt: NewInput, caller: Caller) -> Input:
     """Queue a prompt. Once that has committed, `send` it."""
-    require_authority(get_session(tx, runtime.session_id, lock=True), transport)
+    require_authority(get_session(tx, runtime.session_id, lock=True), caller.transport)
     host.runtimes.require_fit()
     host.runtimes.get(runtime.id).require_open()
     check_prompt(prompt.input)
     if prompt.images and "images" not in runtime.features:
         raise Unsupported(f"{runtime.provider} doesn't support images")
     record_control(tx, runtime, "input", prompt.input)
-    return records.enqueue(tx, runtime, prompt)
+    return records.enqueue(tx, runtime, prompt, caller.as_assigner)
 
 
 async def send(host: Host, runtime: Row, input_id: str) -> Input:

@@ -31,7 +31,7 @@ async def post_message(
     body: NewMessage,
 ) -> Accepted:
     def post() -> Accepted:
-        return Accepted(message_id=ingress.post(tx, session_id, body, caller.transport).id)
+        return Accepted(message_id=ingress.post(tx, session_id, body, caller).id)
 
     with host.database.write() as tx:
         return once(tx, Accepted, post)
