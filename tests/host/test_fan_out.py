@@ -4,7 +4,7 @@ import pytest
 
 from meshkit_host._deliveries.fanout import MAX_HOPS
 from meshkit_host._deliveries.turns import MAX_MESSAGES
-from tests.host.hosting import refusal
+from tests.host.hosting import in_thread, refusal
 from tests.host.teams import Team
 from tests.support import wait_until
 
@@ -189,3 +189,35 @@ def test_long_messages_that_address_a_member_are_split_over_turns_and_none_is_lo
     team.settle(sent[-1])
     taken = [[n for n in range(3) if f"<{n}>" in prompt] for prompt in team.prompts(ada)]
     assert taken == [[], [0, 1], [2]]
+
+
+def test_to_takes_member_ids_and_says_who_was_not_reached(api, team):
+    ada = team.add("ada")
+    for body in ({"text": "hi", "to": ["ada"]}, {"text": " \n"}):
+        assert refusal(api.post(f"{team.path}/messages", json=body)) == (400, "VALIDATION")
+    assert team.messages() == []
+    api.ok("DELETE", f"{team.path}/members/{ada}")
+    assert team.say("hi", to=[ada]) == ["Not delivered to ada: not active in this session."]
+
+
+def test_a_viewer_answers_but_sets_nobody_to_work(api, team):
+    viewer = team.add("vic", agent={"instructions": 'On "look": [[say @ada deploy it]]'})
+    team.add("ada")
+    api.ok("PUT", f"/v1/projects/{team.project}/members/{viewer}/role", {"role": "viewer"})
+    assert team.say("@vic look") == ["@ada deploy it"]
+    assert len(team.runtimes()) == 1
+
+
+def test_a_full_host_stops_its_longest_idle_member_and_never_one_at_work(tmp_path):
+    with in_thread(tmp_path / "monad", max_runtimes=2) as api:
+        team = Team(api)
+        ada, bob, eve = (team.add(name) for name in ("ada", "bob", "eve"))
+        assert team.say("@ada [[say pear]]") == ["pear"]
+        team.say("@bob hello")
+        assert team.say("@eve [[say in]]") == ["in"]
+        health = [team.binding(member)["lastHealth"] for member in (ada, bob, eve)]
+        assert health == ["stopped", "running", "running"]
+        assert team.say("@ada [[recall pear]]") == ["remembered"]
+
+        team.post("@ada @eve [[slow 600]]")
+        assert "limit of 2 runtimes" in team.say("@bob hello")[0]

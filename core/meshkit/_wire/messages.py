@@ -61,8 +61,8 @@ class NewMessage(Model):
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:
-        if not (self.text or self.attachments):
-            raise ValueError("text may be empty only with attachments")
+        if not (self.text.strip() or self.attachments):
+            raise ValueError("text may be blank only with attachments")
         return self
 
 

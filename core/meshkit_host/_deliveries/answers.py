@@ -10,6 +10,8 @@ from meshkit._framing import valid_text
 from meshkit._live_pages import newest_first
 from meshkit._machine import TurnState
 from meshkit._wire.messages import MAX_TEXT, Producer
+from meshkit_host._access.deciding import member_as_caller
+from meshkit_host._access.permissions import Permission
 from meshkit_host._deliveries.records import STARTS_TURN
 from meshkit_host._deliveries.tables import deliveries
 from meshkit_host._inputs.tables import inputs
@@ -34,14 +36,22 @@ def post_answer(
     triggers = _of_last_input(tx, runtime) if taken is None else taken
     if not (public := [d for d in triggers if d.starts_turn and not d.private_message]):
         return
-    if taken and tx.count(messages, messages.c.cause == public[0].batch, _NO_QUESTION):
+    # What it posted before a message came through its inbox is no answer to that.
+    answering = messages.c.seq > max(delivery.message_seq for delivery in public)
+    if taken and tx.count(messages, messages.c.cause == public[0].batch, answering, _NO_QUESTION):
         return
     if answer := _final_answer(epoch, turn):
         began = epoch.recall(f"{turn.id}:start")
         if taken or not _posted_since(tx, runtime, (began and began.at) or ""):
-            producer = Producer(kind="mesh-agent", mesh_session_id=runtime.id)
-            reply_to = public[-1].message_id
-            deliver(tx, runtime.session_id, "assistant", answer, producer, reply_to=reply_to)
+            _post(tx, runtime, answer, reply_to=public[-1].message_id)
+
+
+def _post(tx: Transaction, runtime: Row, answer: str, *, reply_to: str) -> None:
+    """One who may not post still answers when asked, but sets no colleague to work."""
+    held = member_as_caller(tx, runtime.session_id, runtime.member_id).permissions
+    to = None if Permission.POST_MESSAGE in held else ()
+    producer = Producer(kind="mesh-agent", mesh_session_id=runtime.id)
+    deliver(tx, runtime.session_id, "assistant", answer, producer, reply_to=reply_to, to=to)
 
 
 def _of_last_input(tx: Transaction, runtime: Row) -> list[Row]:

@@ -14,12 +14,13 @@ from meshkit._wire.messages import Message, Producer
 from meshkit_host._deliveries.mentions import Named, mentioned
 from meshkit_host._deliveries.records import DUE, IN_FLIGHT, STARTS_TURN
 from meshkit_host._deliveries.tables import deliveries
+from meshkit_host._errors import Invalid
 from meshkit_host._inputs.tables import inputs
 from meshkit_host._members.bindings import get_bound, get_working, list_bound
 from meshkit_host._members.rules import roster
 from meshkit_host._runtimes.tables import runtimes
 from meshkit_host._sessions.tables import sessions
-from meshkit_host._store.database import Row, Transaction
+from meshkit_host._store.database import Transaction
 
 MAX_HOPS = 8
 """How many members in a row may start each other's turns before a person must speak."""
@@ -80,14 +81,17 @@ def fan_out(
         return []
     speaker = message.producer.project_member_id
     able = [m for m in list_bound(tx, message.session_id) if not m.bar and m.id != speaker]
-    notices, wanted = [], set(to or ())
+    present, notices = {member.id for member in able}, []
     if to is None:
-        everyone = roster(tx, project_id) if "@" in message.text else []
-        wanted = _addressed(message, able, everyone)
-        absent = wanted - {speaker, *(member.id for member in able)}
-        if names := [member.display_name for member in everyone if member.id in absent]:
-            notices.append(f"Not delivered to {', '.join(names)}: not active in this session.")
-    wanted &= {member.id for member in able}
+        to = mentioned_in(tx, project_id, message.session_id, message.text)
+        if not to and message.producer.kind in ("user", "channel"):
+            to = present
+    if absent := set(to) - present - {speaker}:
+        names = [member.display_name for member in roster(tx, project_id) if member.id in absent]
+        if len(names) < len(absent):
+            raise Invalid("`to` takes ids of this project's members; see its roster")
+        notices.append(f"Not delivered to {', '.join(names)}: not active in this session.")
+    wanted = present.intersection(to)
     if wanted and author.hops > MAX_HOPS:
         notices.append(_HOP_LIMIT)
         wanted = set()
@@ -115,16 +119,17 @@ _HOP_LIMIT = (
 )
 
 
-def _addressed(message: Message, able: Sequence[Row], everyone: Sequence[Row]) -> set[str]:
-    def among(rows: Sequence[Row]) -> set[str]:
-        return mentioned(message.text, (Named(m.id, m.display_name, m.agent_name) for m in rows))
-
-    present, named = {member.id for member in able}, among(everyone)
-    if not named and message.producer.kind in ("user", "channel"):
-        return present
-    # Where one who is absent shares a name with one who is here, the one here is meant.
-    here = {member.display_name.casefold() for member in able}
-    return named - {m.id for m in everyone if m.display_name.casefold() in here} | named & present
+def mentioned_in(tx: Transaction, project_id: str, session_id: str, text: str) -> set[str]:
+    """Where one who is absent shares a name with one who is here, the one here is meant."""
+    if "@" not in text:
+        return set()
+    everyone = roster(tx, project_id)
+    named = mentioned(text, (Named(m.id, m.display_name, m.agent_name) for m in everyone))
+    here = {m.id: m.display_name.casefold() for m in list_bound(tx, session_id) if not m.bar}
+    taken = {here[member_id] for member_id in named & here.keys()}
+    return named - {
+        m.id for m in everyone if m.id not in here and m.display_name.casefold() in taken
+    }
 
 
 def _queue(

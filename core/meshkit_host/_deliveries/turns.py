@@ -24,14 +24,18 @@ from meshkit_host._inputs.tables import inputs
 from meshkit_host._members.bindings import change_binding, get_bound, list_bound
 from meshkit_host._messages.ingress import tell
 from meshkit_host._messages.pages import get_message
+from meshkit_host._questions.records import stop_awaiting
 from meshkit_host._runtimes.tables import runtimes
 from meshkit_host._sessions.rules import PRESENT
 from meshkit_host._sessions.tables import sessions
 from meshkit_host._store.database import Row, Transaction
+from meshkit_host._work.turns import close_requests
 
 MAX_MESSAGES = 50
 """A turn takes this many messages that address the member, and this many that ride along."""
 MAX_CHARACTERS = 200_000
+INBOX_CHARACTERS = 20_000
+"""Providers cut a tool's result that is much longer, and what they cut would be lost."""
 _MAX_ERROR = 2048
 
 
@@ -66,18 +70,19 @@ def claim(tx: Transaction, runtime_id: str) -> None:
     _advance(tx, move(tx, waiting, "delivered", batch=batch, runtime_id=runtime.id))
 
 
-def take_inbox(tx: Transaction, runtime: Row, *only: sa.ColumnElement[bool]) -> list[Message]:
-    """The oldest messages that wait for a member, who now has them and gets no turn for them."""
+def take_inbox(tx: Transaction, runtime: Row, *only: sa.ColumnElement[bool]) -> list[Row]:
+    """The oldest deliveries that wait for a member, as they were. They now start no turn."""
     if runtime.extra:
         return []
     _lock_if_present(tx, runtime.session_id)
-    waiting = sa.select(deliveries.c.seq).where(queued_for(runtime.session_id, runtime.member_id))
-    waiting = waiting.where(*only).order_by(deliveries.c.seq).limit(MAX_MESSAGES)
-    oldest = deliveries.c.seq.in_(waiting.correlate(None))
+    waiting = deliveries.select().where(queued_for(runtime.session_id, runtime.member_id), *only)
+    oldest = tx.all(waiting.order_by(deliveries.c.seq).limit(MAX_MESSAGES))
+    taken = oldest[: len(_entries(tx, oldest, INBOX_CHARACTERS))]
+    these = deliveries.c.seq.in_([delivery.seq for delivery in taken])
     batch = running_input(tx, runtime.id)
-    taken = move(tx, oldest, "visible" if batch else "consumed", batch=batch, runtime_id=runtime.id)
+    move(tx, these, "visible" if batch else "consumed", batch=batch, runtime_id=runtime.id)
     _advance(tx, taken, visible=True)
-    return [message_of(tx, delivery) for delivery in taken]
+    return taken
 
 
 def message_of(tx: Transaction, delivery: Row) -> Message:
@@ -98,6 +103,7 @@ def closed(tx: Transaction, runtime: Row, turn: TurnState, epoch: Epoch) -> None
     """Call it while the turn's input still counts as running."""
     assert turn.end is not None
     outcome = turn.end.outcome
+    close_requests(tx, runtime, completed=outcome == "completed")
     if turn.prompted and outcome != "completed":
         why = "it was interrupted" if outcome == "aborted" else turn.end.error or outcome
         failed(tx, runtime.id, why)
@@ -121,12 +127,14 @@ def not_launched(tx: Transaction, session_id: str, member_id: str, why: str) -> 
 
 
 def ended(tx: Transaction, runtime: Row) -> None:
+    close_requests(tx, runtime, completed=False)
     why = "its runtime ended, and no word of the turn's end was kept"
     lost = move(tx, in_flight(runtime.id) & STARTS_TURN, "uncertain", error_summary=why)
     # Context asks for nothing to be done, so there is nothing about it for anyone to resolve.
     move(tx, in_flight(runtime.id), "failed", error_summary=why)
     ids = ", ".join(delivery.id for delivery in lost)
     _report(tx, lost, f"may or may not have finished: {why}. Check its work, and resolve {ids}.")
+    stop_awaiting(tx, runtime.session_id, runtime.member_id)
     tx.notify(DUE)
 
 
@@ -139,7 +147,7 @@ def _report(tx: Transaction, lost: Sequence[Row], what: str) -> None:
         tell(tx, last.session_id, text, reply_to=reply_to, cause=last.batch, delivery_id=last.id)
 
 
-def _entries(tx: Transaction, rows: Sequence[Row]) -> dict[int, str]:
+def _entries(tx: Transaction, rows: Sequence[Row], room: int = MAX_CHARACTERS) -> dict[int, str]:
     """As many of the first rows as fit, and always one."""
     entries: dict[int, str] = {}
     size = 0
@@ -150,7 +158,7 @@ def _entries(tx: Transaction, rows: Sequence[Row]) -> dict[int, str]:
             private=row.private_message is not None,
             guidance=row.guidance,
         )
-        if (size := size + len(text)) > MAX_CHARACTERS and entries:
+        if (size := size + len(text)) > room and entries:
             break
         entries[row.seq] = text
     return entries

@@ -1,7 +1,7 @@
 """A question is a member's message, and the first reply that a person makes to it is the answer."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from meshkit._ids import new_id, now
 from meshkit._wire.questions import Clarification, Question
@@ -59,13 +59,25 @@ def await_until(tx: Transaction, clarification_id: str, time: str | None) -> Non
     tx.execute(clarifications.update().filter_by(id=clarification_id).values(awaited_until=time))
 
 
-def take_answer(tx: Transaction, session_id: str, reply_to: str, text: str) -> list[str] | None:
-    """If a person's reply answers a question, the members for whom it should start a turn."""
+def stop_awaiting(tx: Transaction, session_id: str, member_id: str) -> None:
+    """The member's runtime has ended, so an answer must start a turn to reach it."""
+    own = {"session_id": session_id, "member_id": member_id, "status": "pending"}
+    tx.execute(clarifications.update().filter_by(**own).values(awaited_until=None))
+
+
+class Asker(NamedTuple):
+    member_id: str
+    waiting: bool
+    """It gets the answer within its running turn."""
+
+
+def take_answer(tx: Transaction, session_id: str, reply_to: str, text: str) -> Asker | None:
+    """None unless a person's reply answers a question."""
     get_session(tx, session_id, lock=True)
     if (asked := tx.first(_PENDING.filter_by(session_id=session_id, message_id=reply_to))) is None:
         return None
     _resolve(tx, session_id, asked.id, status="answered", answer=text)
-    return [] if (asked.awaited_until or "") > now() else [asked.member_id]
+    return Asker(asked.member_id, waiting=(asked.awaited_until or "") > now())
 
 
 def dismiss(tx: Transaction, session_id: str, clarification_id: str) -> None:

@@ -145,6 +145,9 @@ class DirectMessages(Messages):
 
 class InboxItem(Model):
     seq: int
+    addressed: bool
+    """False for one that is only context."""
+    operator_guidance: Maybe[str] = None
     message: Message
 
 

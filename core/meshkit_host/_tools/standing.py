@@ -5,7 +5,7 @@ from typing import Any
 from meshkit_host._access.permissions import Permission
 from meshkit_host._deliveries.records import queued_for
 from meshkit_host._deliveries.tables import deliveries
-from meshkit_host._deliveries.turns import take_inbox
+from meshkit_host._deliveries.turns import message_of, take_inbox
 from meshkit_host._members.bindings import get_bound, list_bound
 from meshkit_host._runtimes.tables import runtimes
 from meshkit_host._store.database import Row, Transaction
@@ -17,10 +17,11 @@ from meshkit_host._tools.tokens import Actor
 @tool("POST", "/project/inbox", Permission.READ_SESSION)
 async def project_inbox_check(call: Call, _: shapes.Arguments) -> shapes.MemberInbox:
     """Take the messages that have come for you since this turn began, oldest first. They then
-    start no turn of their own, so act on them now."""
+    start no turn of their own, so act now on those that are `addressed` to you. Call it again
+    while pendingInboxCount is above 0."""
     with call.transaction(writing=True) as tx:
         taken = take_inbox(tx, _runtime(tx, call.actor))
-        items = [shapes.InboxItem(seq=message.seq, message=message) for message in taken]
+        items = [_as_item(tx, delivery) for delivery in taken]
         return shapes.MemberInbox(items=items, **_inbox_state(tx, call.actor))
 
 
@@ -57,6 +58,15 @@ async def runtime_info(call: Call, _: shapes.Arguments) -> shapes.RuntimeInfo:
             pending_inbox_count=_waiting(tx, actor),
             workspaces=call.scopes.variables,
         )
+
+
+def _as_item(tx: Transaction, delivery: Row) -> shapes.InboxItem:
+    return shapes.InboxItem(
+        seq=delivery.message_seq,
+        addressed=delivery.starts_turn,
+        operator_guidance=delivery.guidance,
+        message=message_of(tx, delivery),
+    )
 
 
 def _as_colleague(member: Row) -> shapes.Colleague:

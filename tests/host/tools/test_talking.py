@@ -2,6 +2,8 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 from meshkit.client import SyncClient
+from meshkit_host._deliveries.turns import INBOX_CHARACTERS
+from meshkit_host._questions.records import await_until
 from meshkit_host._tools import talking
 from tests.host.hosting import refusal
 from tests.host.teams import Team
@@ -125,3 +127,52 @@ def test_a_member_keeps_the_plan_and_may_assign_only_within_its_project(api, tea
     assert refusal(ada.attempt("project_plan_delete", **first)) == (409, "CONFLICT")
     ada.call("project_plan_delete", todoId=todo["id"], expectedVersion=2)
     assert api.ok("GET", f"{team.path}/plan")["plan"]["todos"] == []
+
+
+def test_the_inbox_says_what_is_for_whom_and_gives_no_more_than_a_provider_keeps(team, ada):
+    team.post("@ada [[slow 600]]")
+    wait_until(lambda: team.deliveries(state="visible"))
+    long = "x" * INBOX_CHARACTERS
+    team.post("aside", generate=False)
+    team.post("@ada urgent", ambientContext="Be brief.")
+    team.post(long)
+    first, second = ada.call("project_inbox_check"), ada.call("project_inbox_check")
+    marks = [(item["addressed"], item.get("operatorGuidance")) for item in first["items"]]
+    assert (marks, first["pendingInboxCount"]) == ([(False, None), (True, "Be brief.")], 1)
+    assert [item["message"]["text"] for item in second["items"]] == [long]
+
+
+def test_a_message_from_the_inbox_is_not_answered_by_an_earlier_post(api, team, ada):
+    team.post("@ada [[run until [ -e go ]; do sleep 0.02; done]] [[say the answer]]")
+    wait_until(lambda: team.deliveries(state="visible"))
+    ada.call("project_post", text="progress")
+    late = team.post("@ada one more thing")
+    ada.call("project_inbox_check")
+    (ada.session / "go").touch()
+    assert [reply["text"] for reply in team.settle(late)["replies"]] == ["the answer"]
+
+
+def test_an_answer_also_reaches_whom_it_mentions_and_its_repeat_answers_nothing(
+    api, team, ada, bob
+):
+    def ask(question):
+        ada.call("project_ask", question=question)
+        return team.messages()[-1]["id"]
+
+    answer = team.post("@bob will [[say ok]]", replyToMessageId=ask("Who?"), key="once")
+    replies = team.settle(answer)["replies"]
+    assert sorted(reply["producer"]["agentName"] for reply in replies) == ["ada", "bob"]
+    assert team.post("@bob will", replyToMessageId=ask("When?"), key="once") == answer
+    assert len(api.ok("GET", f"{team.path}/clarifications")["clarifications"]) == 1
+
+
+def test_an_answer_that_a_dead_runtime_was_waiting_for_starts_a_turn(api, team, ada):
+    asked = ada.call("project_ask", question="Go on?")
+
+    def wait_as_a_killed_host_would_leave_it(host):
+        with host.database.write() as tx:
+            await_until(tx, asked["clarificationId"], "9999")
+
+    api.inside(wait_as_a_killed_host_would_leave_it)
+    ada.runtime.post("/stop")
+    assert team.say("[[say heard]]", replyToMessageId=team.messages()[-1]["id"]) == ["heard"]
