@@ -105,3 +105,13 @@ async def messages_after(client: Client, session: str, seq: int) -> list[Message
     while (before := pages[-1].next_cursor) and pages[-1].messages[0].seq > seq:
         pages.append(await client.sessions.messages(session, before=before, limit=_PAGE))
     return [message for page in reversed(pages) for message in page.messages if message.seq > seq]
+
+
+async def question_answered_by(client: Client, session: str, text: str) -> str | None:
+    """The message of the latest open question, since a chat has no other way to answer one.
+
+    Text that opens with a mention is taken to be meant for that member instead.
+    """
+    if text.lstrip().startswith("@") or not (pending := await client.questions.pending(session)):
+        return None
+    return pending[-1].message_id

@@ -173,3 +173,14 @@ def test_commands_add_list_and_remove_channels(api, project, receiver, monkeypat
     run("remove", "chat")
     assert run("list", "--json").out == ""
     assert "no such channel" in run("remove", "chat", code=1).err
+
+
+def test_the_threads_next_message_answers_a_members_question(channel, receiver):
+    ask = json.dumps({"question": "Which?", "blocking": True})
+    sent = channel.send(f"[[call project_ask {ask}]] [[say Thanks]]")
+    receiver.texts_through("Which?")
+    channel.send("blue")
+    assert receiver.texts_through("Thanks") == ["Which?", "Thanks"]
+    assert channel.api.ok("GET", f"/v1/sessions/{sent['sessionId']}/clarifications") == {
+        "clarifications": []
+    }

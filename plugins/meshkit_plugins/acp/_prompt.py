@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 import meshkit as mk
 from meshkit.client import Client, Delivery, FanOut, Input, MeshSession, RemoteAgent
+from meshkit_plugins._teams import question_answered_by
 from meshkit_plugins.acp._updates import Narrator, Speaker, Update, describe_call
 
 # The fan-out wakes its reader for a reply, but not for the start of a turn.
@@ -43,7 +44,9 @@ class Prompt:
         members = await self._client.members.list(self._session_id)
         self._names = {one.member.id: one.member.display_name for one in members}
         self._narrator = Narrator(naming=len(members) > 1)
-        fan_out = await self._follow(await self._client.sessions.post(self._session_id, text))
+        question = await question_answered_by(self._client, self._session_id, text)
+        message_id = await self._client.sessions.post(self._session_id, text, reply_to=question)
+        fan_out = await self._follow(message_id)
         turns = [delivery for delivery in fan_out.deliveries if delivery.starts_turn]
         if self.cancelled:
             return

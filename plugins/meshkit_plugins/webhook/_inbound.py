@@ -4,7 +4,7 @@ import hashlib
 import time
 
 from meshkit.client import Client, NotFound, OriginHint
-from meshkit_plugins._teams import open_session
+from meshkit_plugins._teams import open_session, question_answered_by
 from meshkit_plugins.webhook._records import Awaited, Channel, Outbox, Receipt, Store, Thread
 from meshkit_plugins.webhook._shapes import ChannelMessage, ChannelReceipt
 from meshkit_plugins.webhook._signatures import TOLERANCE_SECONDS
@@ -22,7 +22,11 @@ async def receive(
     session_id = await _session_of(client, store, channel, message.thread)
     store.outboxes.add(f"{channel.id}/{session_id}", Outbox(thread=message.thread))
     message_id = await client.sessions.post(
-        session_id, message.text, key=f"webhook:{webhook_id}", guidance=channel.settings.guidance
+        session_id,
+        message.text,
+        reply_to=await question_answered_by(client, session_id, message.text),
+        key=f"webhook:{webhook_id}",
+        guidance=channel.settings.guidance,
     )
     awaited = Awaited(
         channel=channel.settings.name,

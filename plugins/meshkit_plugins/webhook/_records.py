@@ -11,8 +11,10 @@ _PERMISSIONS = frozenset(
         Permission.CREATE_SESSION,
         Permission.READ_SESSION,
         Permission.MANAGE_SESSION,
+        Permission.DELETE_SESSION,
         Permission.MANAGE_MEMBERS,
         Permission.POST_MESSAGE,
+        Permission.ASSIGN,
     }
 )
 

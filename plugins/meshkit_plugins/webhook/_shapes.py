@@ -37,7 +37,7 @@ class ChannelMessage(Model):
 
     thread: Annotated[str, Field(pattern=r"^[^\x00-\x1f]+$", max_length=200)] = "default"
     """Each thread is one session."""
-    text: Annotated[str, Field(min_length=1, max_length=100_000)]
+    text: Annotated[str, Field(pattern=r"\S", max_length=100_000)]
 
 
 class ChannelReceipt(Model):
