@@ -46,7 +46,8 @@ def name_in(url):
 
 
 class Postgres:
-    def __init__(self):
+    def __init__(self, *, disk_mib=None):
+        """With `disk_mib`, its data is on a file system of that size, which is at `disk`."""
         self._programs = _programs()
         # PostgreSQL refuses to run as root.
         user = {"user": "postgres", "group": "postgres", "extra_groups": []}
@@ -60,10 +61,12 @@ class Postgres:
         if os.geteuid() == 0:
             shutil.chown(self.folder, "postgres")
         watchdog = ["sh", "-c", _WATCHDOG, self._programs / "pg_ctl", self.folder]
-        self._watchdog = subprocess.Popen(watchdog, stdin=subprocess.PIPE, **self._how)
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        self._watchdog = subprocess.Popen(watchdog, **pipes, **self._how)
+        small = self._mount_disk(disk_mib) if disk_mib else []
         # A language's collation, as most servers have, so that nothing relies on byte order.
         locale = ["--locale=C", "--locale-provider=icu", "--icu-locale=en-US", "--encoding=UTF8"]
-        self._run("initdb", "--no-sync", "--auth=trust", "--username=postgres", *locale)
+        self._run("initdb", "--no-sync", "--auth=trust", "--username=postgres", *locale, *small)
         with (self._data / "postgresql.conf").open("a") as configuration:
             configuration.write(_CONFIGURATION.format(folder=self.folder))
         rules = "local all postgres trust\nlocal all all password\n"
@@ -96,6 +99,10 @@ class Postgres:
     def start(self):
         self._run("pg_ctl", "start", "--wait", "--log", self.log)
 
+    def is_running(self):
+        command = [self._programs / "pg_ctl", "status", "--pgdata", self._data]
+        return subprocess.run(command, capture_output=True, env={}, **self._how).returncode == 0
+
     def stop(self, mode="fast"):
         """The mode `immediate` is a crash."""
         self._run("pg_ctl", "stop", "--wait", "--mode", mode)
@@ -114,6 +121,19 @@ class Postgres:
 
     def close(self):
         self._watchdog.communicate()
+
+    def _mount_disk(self, mib):
+        """In a mount namespace that lasts as long as the watchdog. Gives options for initdb."""
+        mount = f'mkdir "$0" && mount -t tmpfs -o size={mib}m tmpfs "$0" && mkdir "$0/data"'
+        script = f'{mount} && : > "$0/filler" && echo mounted && read _'
+        command = ["unshare", "-Urm", "sh", "-c", script, self.folder / "disk"]
+        pipes = {"stdin": self._watchdog.stdout, "stdout": subprocess.PIPE}
+        self._mounter = subprocess.Popen(command, **pipes, **self._how)
+        with self._mounter.stdout as output:
+            require(output.readline(), "no tmpfs can be mounted here")
+        self.disk = Path(f"/proc/{self._mounter.pid}/root{self.folder}/disk")
+        self._data.symlink_to(self.disk / "data")
+        return ["--wal-segsize=1"]
 
     def _template(self):
         from meshkit_host._store.database import Database

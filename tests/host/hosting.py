@@ -235,7 +235,7 @@ def serve_command(*arguments):
 
 
 @contextmanager
-def in_process(home, *arguments, port=0, wrapper=()):
+def in_process(home, *arguments, port=0, wrapper=(), log="host.log"):
     """Gives an `Api`, with the host's `process` and the path of its `log`."""
     offers = home.parent / "plugins" / "puppet-1.dist-info"
     offers.mkdir(parents=True, exist_ok=True)
@@ -245,7 +245,7 @@ def in_process(home, *arguments, port=0, wrapper=()):
     environment = os.environ | {"MONAD_HOME": str(home), "PYTHONPATH": path}
     environment = HOMES.environment(home) | environment
     command = [*wrapper, *serve_command("--port", str(port), *arguments)]
-    log = home.parent / "host.log"
+    log = home.parent / log
     with (
         log.open("ab") as errors,
         subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=errors) as host,
@@ -258,3 +258,11 @@ def in_process(home, *arguments, port=0, wrapper=()):
                 yield api
         finally:
             host.kill()
+    if HOMES.enabled and "--database" not in arguments:
+        _let_leases_run_out(home)
+
+
+def _let_leases_run_out(home):
+    """So that the next host finds at once what it would on SQLite."""
+    with closing(Database(HOMES.url(home))) as db, db.write() as tx:
+        tx.execute(sa.text("UPDATE hosts SET expires_at = 0"))

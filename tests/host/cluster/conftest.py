@@ -1,0 +1,20 @@
+import logging
+
+import pytest
+
+from tests import postgres
+from tests.host.hosting import in_thread
+
+
+@pytest.fixture
+def url():
+    with postgres.database() as found:
+        yield found
+
+
+@pytest.fixture
+def pair(home, url, caplog):
+    """Two hosts on one database and one home. The test fails if either logs an error."""
+    with in_thread(home, database=url) as first, in_thread(home, database=url) as second:
+        yield first, second
+    assert not [record for record in caplog.get_records("call") if record.levelno >= logging.ERROR]

@@ -1,0 +1,128 @@
+"""One host's process is killed or frozen, or the database restarts, and the others carry on."""
+
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+
+import httpx
+import psutil
+import pytest
+import sqlalchemy as sa
+
+from meshkit._errors import JournalError
+from meshkit._journal import Batch
+from meshkit_host._errors import Lapsed
+from meshkit_host._store.database import Database
+from tests import postgres
+from tests.core.toy import END
+from tests.host.hosting import events, in_process, in_thread, said
+from tests.host.puppet import say, until_exists
+from tests.host.test_recovery import alive
+from tests.support import wait_until
+
+STUBBORN = "import subprocess; subprocess.Popen(['sh', '-c', 'trap \"\" TERM; exec sleep 600'])"
+TICKING = "while True: emit(delta='.', id='m'); time.sleep(0.05)"
+
+
+@contextmanager
+def two_processes(home, url):
+    with (
+        in_process(home, "--database", url, log="survivor.log") as survivor,
+        in_process(home, "--database", url, "--lease", "4") as victim,
+    ):
+        yield victim, survivor
+    assert '"error"' not in survivor.log.read_text() + victim.log.read_text()
+
+
+def ending(runtime):
+    return runtime.view()["lifecycle"].get("termination")
+
+
+def read_until_cut(stream):
+    frames = []
+    with pytest.raises(httpx.RemoteProtocolError):
+        frames.extend(stream)
+    return frames
+
+
+@pytest.mark.parametrize("fault", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])
+def test_a_runtime_is_lost_only_once_its_processes_are_gone_and_resumes_elsewhere(home, url, fault):
+    with two_processes(home, url) as (victim, survivor), ThreadPoolExecutor() as pool:
+        near = victim.start()
+        far = near.on(survivor)
+        with (
+            near.events("/stream/convenience") as direct,
+            far.events("/stream/convenience") as forwarded,
+        ):
+            in_flight, queued = near.send(STUBBORN, TICKING), near.send(say("queued"), END)
+            cursor = forwarded.through('"."')[-1]["cursor"]
+            processes = psutil.Process(victim.process.pid).children(recursive=True)
+            providers = [process for process in processes if process.cwd() != "/"]
+            assert len(providers) >= 2
+            victim.process.send_signal(fault)
+            asked_meanwhile = pool.submit(far.get, "/connection")
+
+            assert wait_until(lambda: ending(far))["error"]["code"] == "HOST_LOST"
+            assert not any(map(alive, providers))
+            assert asked_meanwhile.result()["state"] == "disconnected"
+            read_until_cut(forwarded)
+            with far.events("/stream/convenience", cursor) as stream:
+                closing_event = events(stream)[-1]
+            assert (closing_event["id"], closing_event["reason"]) == (
+                f"{in_flight['turnId']}:end",
+                "error",
+            )
+            far.post("/resume")
+            far.run(say("moved"))
+            before = far.view(), far.history()
+
+            victim.process.send_signal(signal.SIGCONT)
+            assert "unavailable" not in {frame["kind"] for frame in read_until_cut(direct)}
+        if fault == signal.SIGSTOP:
+            wait_until(lambda: victim.get("/health").is_success)
+            assert (near.view(), near.history()) == before
+            near.run(say("through the woken host"))
+            victim.start().run(say("on it"))
+        assert [far.input(sent)["state"] for sent in (in_flight, queued)] == ["uncertain", "ended"]
+        assert said(before[1])[1:] == ["queued", "moved"]
+
+
+def test_the_database_itself_refuses_a_host_whose_lease_has_expired(home, url):
+    """As when its machine was paused, clock and all, and it still thinks that it has time."""
+
+    def write_after_expiry(host):
+        with closing(Database(url)) as other, other.write() as tx:
+            tx.execute(sa.text("UPDATE hosts SET expires_at = 0"))
+        with pytest.raises(JournalError, match="lease"):
+            host.journal.append("epoch", Batch(1, "now", [b"record"], []))
+        with pytest.raises(Lapsed), host.database.write() as tx:
+            tx.execute(sa.text("UPDATE sessions SET title = 'changed'"))
+        return host.journal.span("epoch")
+
+    with in_thread(home, database=url, lease=3600) as api:
+        runtime = api.start()
+        pid = runtime.view()["pid"]
+        assert api.inside(write_after_expiry) == (1, 0)
+        assert wait_until(lambda: ending(runtime))["error"]["code"] == "HOST_LOST"
+        assert not psutil.pid_exists(pid)
+        assert api.ok("GET", f"/v1/sessions/{runtime.session}")["session"]["title"] == "work"
+        wait_until(lambda: runtime.request("POST", "/resume").is_success)
+
+
+@pytest.mark.parametrize("mode", ["fast", "immediate"])
+def test_a_turn_and_its_streams_outlast_a_restart_of_the_database(home, url, tmp_path, mode):
+    with (
+        in_thread(home, database=url, lease=60) as first,
+        in_thread(home, database=url, lease=60) as second,
+    ):
+        far = first.start().on(second)
+        state_stream = f"/v1/sessions/{far.session}/mesh-state/stream"
+        with far.events("/stream/convenience") as stream, second.events(state_stream) as state:
+            sent = far.send(say("before"), until_exists(tmp_path / "go"), say("during"), END)
+            frames = stream.through("before")
+            with postgres.shared().stopped(mode):
+                (tmp_path / "go").touch()
+            frames += stream.through("turn-end")
+            state.through("mesh.turn_ended")
+        assert said(events(frames)) == ["before", "during"]
+        assert (far.input(sent)["outcome"], ending(far)) == ("completed", None)
