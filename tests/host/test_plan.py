@@ -4,7 +4,7 @@ import pytest
 
 from meshkit._ids import new_id
 from meshkit.client import Conflict, SyncClient
-from meshkit_host._plan import rules
+from meshkit_host._plan import records
 from meshkit_host._sessions.origin import stamp
 from meshkit_host._sessions.rules import create_session
 from tests.host.hosting import refusal
@@ -80,7 +80,7 @@ def test_bad_changes_are_refused(api, plan, monkeypatch):
     ):
         assert refusal(reply) == (400, "VALIDATION")
     assert refusal(PlanApi(api, api.new_session()).send("DELETE", todo)) == (404, "NOT_FOUND")
-    monkeypatch.setattr(rules, "MAX_TODOS", 1)
+    monkeypatch.setattr(records, "MAX_TODOS", 1)
     assert refusal(plan.send("POST", text="one more")) == (409, "CONFLICT")
     assert plan.todos() == [todo]
 

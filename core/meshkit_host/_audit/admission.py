@@ -5,15 +5,16 @@ written here, is recorded, and goes to the model as the reason. meshkit's own to
 here, since the host checks each as it serves it.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from meshkit_host._access.deciding import access_of
 from meshkit_host._access.permissions import Permission
 from meshkit_host._audit.actions import require_certain
-from meshkit_host._errors import Forbidden
+from meshkit_host._errors import Forbidden, Refusal
 from meshkit_host._members.bindings import get_working, require_unreplaced
-from meshkit_host._plan.tables import todos
 from meshkit_host._store.database import Transaction
+from meshkit_host._work.turns import current_task, take_up
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,16 +42,22 @@ def admit(tx: Transaction, attempt: Attempt) -> Grounds:
         raise Forbidden(
             f"as a {bound.role} here you lack {Permission.WRITE_FILES}, so use only tools that read"
         )
-    task_id = assignment_of(tx, attempt)
-    if attempt.writes:
-        tasks = [task_id] if task_id else []
-        require_certain(tx, attempt.session_id, member_id=attempt.member_id, task_ids=tasks)
-    return Grounds(f"role {bound.role}", task_id)
+    if not attempt.writes:
+        return Grounds(f"role {bound.role}", assignment_of(tx, attempt))
+    require_certain(tx, attempt.session_id, member_id=attempt.member_id)
+    return Grounds(f"role {bound.role}", take_up(tx, *_whose(attempt)))
+
+
+def note_unasked(tx: Transaction, attempt: Attempt) -> None:
+    """A call that is only observed can't be refused, but its request is recorded all the same."""
+    with suppress(Refusal):
+        take_up(tx, *_whose(attempt))
 
 
 def assignment_of(tx: Transaction, attempt: Attempt) -> str | None:
     """The task that the member works under now. It neither refuses nor records."""
-    own = {"session_id": attempt.session_id, "assignee_project_member_id": attempt.member_id}
-    query = todos.select().filter_by(**own, status="in_progress").order_by(todos.c.position)
-    todo = tx.first(query)
-    return todo and todo.id
+    return current_task(tx, *_whose(attempt))
+
+
+def _whose(attempt: Attempt) -> tuple[str, str, str]:
+    return attempt.session_id, attempt.member_id, attempt.runtime_id

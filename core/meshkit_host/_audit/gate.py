@@ -21,7 +21,7 @@ from meshkit_host._agents.options import approval_mode
 from meshkit_host._approvals import records as approvals
 from meshkit_host._audit.actions import UNKNOWN, advance, find_open
 from meshkit_host._audit.actors import acting
-from meshkit_host._audit.admission import Attempt, admit, assignment_of
+from meshkit_host._audit.admission import Attempt, admit, assignment_of, note_unasked
 from meshkit_host._audit.launches import context_of, launch_of, secrets_of
 from meshkit_host._audit.redaction import Secrets, named_as_secrets
 from meshkit_host._errors import Conflict, Refusal, StoreError
@@ -164,6 +164,8 @@ class Gate:
             )
 
     def _observe(self, tx: Transaction, call: _Call) -> None:
+        if not self._gated:
+            note_unasked(tx, self._attempt(call, writes=True))
         self._step(tx, call, "started", writes=True, authorization="observed")
 
     def _finish(self, tx: Transaction, call: _Call, result: Tool) -> None:

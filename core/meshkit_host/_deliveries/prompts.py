@@ -39,7 +39,9 @@ run `{_TOOL_COMMAND}` to list them, and add a tool's name and its JSON to call o
 - project_post reports progress or shares files, and attachment_save gets you a file that you \
 were sent. agent_send writes to one colleague in private.
 - project_ask is for what only a person can settle. session_members lists your colleagues.
-- The project_plan tools keep the session's todos. Keep the status of your own true.
+- work_list shows the session's tasks. What you change is done under a task that is assigned to \
+you: start and finish yours with task_move. If you have none, the host records one from the \
+request, provided that its sender may assign work.
 - Before you start on something new, call memory_read. Keep what later sessions will need with \
 memory_write."""
 

@@ -24,7 +24,9 @@ _PREVIEW = 200
 _WITHOUT_PROMPT = sa.select(*(column for column in inputs.c if column.name != "prompt"))
 
 
-def enqueue(tx: Transaction, runtime: Row, prompt: NewInput) -> Input:
+def enqueue(
+    tx: Transaction, runtime: Row, prompt: NewInput, assigner_id: str | None = None
+) -> Input:
     if tx.count(inputs, _of(runtime.id, "queued")) >= MAX_QUEUED_TURNS:
         raise TurnInProgress(f"{MAX_QUEUED_TURNS} prompts are queued; wait for a turn to end")
     input_id, at = new_id("inp"), now()
@@ -34,6 +36,7 @@ def enqueue(tx: Transaction, runtime: Row, prompt: NewInput) -> Input:
             session_id=runtime.session_id,
             runtime_id=runtime.id,
             state="queued",
+            assigner_id=assigner_id,
             preview=prompt.input[:_PREVIEW],
             prompt=prompt.model_dump(mode="json"),
             created_at=at,

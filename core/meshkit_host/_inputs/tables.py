@@ -12,6 +12,8 @@ inputs = Table(
     session_column(index=True),
     runtime_column(),
     Column("state", String, nullable=False),
+    # Its sender, if that held `work.assign` as it sent it.
+    Column("assigner_id", String),
     Column("turn_id", Document),
     Column("cursor", String),
     Column("outcome", String),

@@ -12,6 +12,8 @@ messages = Table(
     Column("role", String, nullable=False),
     Column("text", Document, nullable=False),
     Column("producer", Document, nullable=False),
+    # Its sender, if that is no member and held `work.assign` as it sent it.
+    Column("assigner_id", String),
     Column("attachments", Document),
     Column("reply_to_message_id", String),
     Column("idempotency_key", String),

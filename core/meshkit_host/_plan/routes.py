@@ -5,6 +5,8 @@ from meshkit_host._access.permissions import Caller, Permission
 from meshkit_host._http.routing import ThisHost, needs, router
 from meshkit_host._plan import rules
 from meshkit_host._requests.rules import Change
+from meshkit_host._work.editors import in_session
+from meshkit_host._work.tasks import delete_task
 
 routes = router("/v1/sessions/{session_id}/plan", "plan")
 _Planner = Annotated[Caller, needs(Permission.CHANGE_PLAN)]
@@ -19,10 +21,10 @@ async def get_plan(host: ThisHost, session_id: str) -> PlanReply:
 @routes.post("/todos")
 async def add_todo(caller: _Planner, host: ThisHost, session_id: str, body: NewTodo) -> TodoReply:
     def add() -> TodoReply:
-        return TodoReply(todo=rules.add_todo(tx, session_id, body, author))
+        return TodoReply(todo=rules.add_todo(tx, editor, body))
 
     with host.database.write() as tx:
-        author = rules.client_author(tx, session_id, caller.transport, body.origin)
+        editor = in_session(tx, caller, session_id, body.origin)
         return Change.of(session_id, caller.id, body.request_id, body).once(tx, TodoReply, add)
 
 
@@ -32,13 +34,11 @@ async def change_todo(
 ) -> TodoReply:
     def patch() -> TodoReply:
         version = body.expected_version
-        return TodoReply(
-            todo=rules.change_todo(tx, session_id, todo_id, version, body.patch, author)
-        )
+        return TodoReply(todo=rules.change_todo(tx, editor, todo_id, version, body.patch))
 
     change = Change.of(session_id, caller.id, body.request_id, body, todo_id)
     with host.database.write() as tx:
-        author = rules.client_author(tx, session_id, caller.transport, body.origin)
+        editor = in_session(tx, caller, session_id, body.origin)
         return change.once(tx, TodoReply, patch)
 
 
@@ -47,10 +47,10 @@ async def delete_todo(
     caller: _Planner, host: ThisHost, session_id: str, todo_id: str, body: TodoRemoval
 ) -> TodoDeleted:
     def delete() -> TodoDeleted:
-        rules.delete_todo(tx, session_id, todo_id, body.expected_version, author)
+        delete_task(tx, editor, todo_id, body.expected_version)
         return TodoDeleted(todo_id=todo_id)
 
     change = Change.of(session_id, caller.id, body.request_id, body, todo_id)
     with host.database.write() as tx:
-        author = rules.client_author(tx, session_id, caller.transport, body.origin)
+        editor = in_session(tx, caller, session_id, body.origin)
         return change.once(tx, TodoDeleted, delete)

@@ -30,7 +30,7 @@ async def answer_clarification(
     with host.database.write() as tx:
         asked = records.get_pending(tx, session_id, clarification_id)
         reply = NewMessage(text=body.answer, reply_to_message_id=asked.message_id)
-        ingress.post(tx, session_id, reply, caller.transport)
+        ingress.post(tx, session_id, reply, caller)
         return ClarificationReply(clarification=records.get_clarification(tx, session_id, asked.id))
 
 

@@ -1,17 +1,16 @@
 """The tools for what a team keeps together: the session's Plan and the project's memory."""
 
 from meshkit._wire.base import Ok
-from meshkit._wire.plan import Author, PlanReply, TodoDeleted, TodoReply
-from meshkit._wire.sessions import OriginHint
+from meshkit._wire.plan import PlanReply, TodoDeleted, TodoReply
 from meshkit_host._access.permissions import Permission
 from meshkit_host._memory import rules as memory
 from meshkit_host._plan import rules as plan
-from meshkit_host._sessions.origin import stamp
 from meshkit_host._store.database import Transaction
 from meshkit_host._tools import shapes
 from meshkit_host._tools.declaring import Call, tool
-
-_SOURCE = stamp("http", OriginHint(surface="automation", client="managed-agent"))
+from meshkit_host._work.editors import Editor
+from meshkit_host._work.tasks import delete_task
+from meshkit_host._work.tools import edit
 
 
 @tool("GET", "/project/plan", Permission.READ_SESSION)
@@ -25,33 +24,32 @@ async def project_plan_list(call: Call, _: shapes.Arguments) -> PlanReply:
 async def project_plan_add(call: Call, draft: shapes.AddTodo) -> TodoReply:
     """Add a shared todo. Assigning it starts nobody's turn, so mention the assignee too."""
 
-    def add(tx: Transaction) -> TodoReply:
-        return TodoReply(todo=plan.add_todo(tx, call.actor.session_id, draft, _author(call)))
+    def add(tx: Transaction, editor: Editor) -> TodoReply:
+        return TodoReply(todo=plan.add_todo(tx, editor, draft))
 
-    return call.once(draft, TodoReply, add)
+    return edit(call, draft, TodoReply, add)
 
 
 @tool("POST", "/project/plan/todos/update", Permission.CHANGE_PLAN)
 async def project_plan_update(call: Call, change: shapes.UpdateTodo) -> TodoReply:
     """Change a todo's text, status or assignee. If its version is stale, list the plan again."""
 
-    def update(tx: Transaction) -> TodoReply:
-        which = call.actor.session_id, change.todo_id, change.expected_version
-        return TodoReply(todo=plan.change_todo(tx, *which, change.patch, _author(call)))
+    def update(tx: Transaction, editor: Editor) -> TodoReply:
+        which = change.todo_id, change.expected_version
+        return TodoReply(todo=plan.change_todo(tx, editor, *which, change.patch))
 
-    return call.once(change, TodoReply, update)
+    return edit(call, change, TodoReply, update)
 
 
 @tool("POST", "/project/plan/todos/delete", Permission.CHANGE_PLAN)
 async def project_plan_delete(call: Call, removal: shapes.DeleteTodo) -> TodoDeleted:
     """Delete a todo. For one that is done, set its status to completed instead."""
 
-    def delete(tx: Transaction) -> TodoDeleted:
-        which = call.actor.session_id, removal.todo_id, removal.expected_version
-        plan.delete_todo(tx, *which, _author(call))
+    def delete(tx: Transaction, editor: Editor) -> TodoDeleted:
+        delete_task(tx, editor, removal.todo_id, removal.expected_version)
         return TodoDeleted(todo_id=removal.todo_id)
 
-    return call.once(removal, TodoDeleted, delete)
+    return edit(call, removal, TodoDeleted, delete)
 
 
 @tool("POST", "/memory/read", Permission.READ_MEMORY)
@@ -74,8 +72,3 @@ async def memory_delete(call: Call, note: shapes.DeleteNote) -> Ok:
     """Remove a note that is wrong or out of date from the project's memory."""
     await memory.delete_note(call.scopes.shared, note.name)
     return Ok()
-
-
-def _author(call: Call) -> Author:
-    """A runtime's own tools are no transport, so they need no transport's authority."""
-    return Author(source=_SOURCE, project_member_id=call.actor.id)

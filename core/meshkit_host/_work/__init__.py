@@ -1,0 +1,1 @@
+"""What governs the Plan: missions, assignments, review, decisions and pauses."""
