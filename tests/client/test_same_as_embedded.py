@@ -262,7 +262,7 @@ def test_idle_comes_after_queued_turns_and_background_work(connect, tmp_path):
     with connect("demo", approvals="allow") as agent:
         agent.wait_until_idle()
         agent.send("[[slow 2]]")
-        agent.send("[[background [[slow 3]] [[run touch made]]]]")
+        agent.send("[[background [[run sleep 0.3; touch made]]]]")
         agent.wait_until_idle()
         assert (tmp_path / "made").exists()
     agent.wait_until_idle()

@@ -124,7 +124,7 @@ class EventStream(Response):
 
     async def _end_on_stall(self, stream: anyio.CancelScope) -> None:
         patience = self._settings.stall_timeout
-        while True:
+        while not stream.cancel_called:
             await anyio.sleep(patience / 4)
             since = self._blocked_since
             if since is not None and time.monotonic() - since > patience and self._behind():

@@ -24,10 +24,8 @@ from meshkit_host._store.database import Transaction
 def post(tx: Transaction, session_id: str, new: NewMessage, caller: Caller) -> Message:
     """A person's message, as it arrives over a transport. A repeated `key` gives the first."""
     require_authority(session := get_session(tx, session_id, lock=True), caller.transport)
-    key = new.key and f"client:{new.key}"
-    keyed = messages.select().filter_by(session_id=session_id, idempotency_key=key)
-    if key and (earlier := tx.first(keyed)):
-        return as_message(earlier)
+    if earlier := _made_with(tx, session_id, key := new.key and f"client:{new.key}"):
+        return earlier
     if session.project_id and (session.archived or get_project(tx, session.project_id).archived):
         raise Conflict("this session or its project is archived; reopen it first")
     producer = Producer(kind="channel" if caller.transport == "channel" else "user")
@@ -71,10 +69,12 @@ def deliver(
 ) -> Message:
     """Add a message, and in a project's session its deliveries.
 
-    `to` names the members for whom it starts a turn, in place of its mentions. A system message
-    goes to nobody without it.
+    A key that the session has seen before gives the message that it made. `to` names the members
+    for whom it starts a turn, in place of its mentions. A system message goes to nobody without it.
     """
     project_id = get_session(tx, session_id, lock=True).project_id
+    if earlier := _made_with(tx, session_id, idempotency_key):
+        return earlier
     if reply_to:
         get_message(tx, session_id, reply_to)
     author = author_of(tx, session_id, producer)
@@ -136,6 +136,11 @@ def copy_transcript(tx: Transaction, source_id: str, branch_id: str, last: Messa
         _advance(tx, branch_id, len(copies))
     attached = (attachment["id"] for row in rows for attachment in row.attachments or ())
     copy_attachments(tx, source_id, branch_id, attached)
+
+
+def _made_with(tx: Transaction, session_id: str, key: str | None) -> Message | None:
+    keyed = messages.select().filter_by(session_id=session_id, idempotency_key=key)
+    return as_message(row) if key and (row := tx.first(keyed)) else None
 
 
 def _advance(tx: Transaction, session_id: str, count: int) -> int:
