@@ -45,11 +45,12 @@ def live_prefix(epoch: str) -> str:
 def parse_cursor(text: str) -> LiveCursor | ProviderCursor:
     """Read a cursor, or raise `InvalidCursor`. `str()` writes one."""
     try:
+        str.encode(text)  # A lone surrogate could never be written back.
         if (live := _LIVE.fullmatch(text)) and int(live[2]) <= MAX_POSITION:
             return LiveCursor(unquote(live[1], errors="strict"), int(live[2]))
         if provider := _PROVIDER.fullmatch(text):
             return ProviderCursor(unquote(provider[1], errors="strict"))
-    except (UnicodeDecodeError, TypeError):
+    except (UnicodeError, TypeError):
         pass
     raise InvalidCursor("the cursor is malformed; pass one back exactly as it was given")
 

@@ -3,6 +3,7 @@
 import codecs
 import io
 import json
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -98,16 +99,24 @@ def terminal_frame(record: bytes) -> Json:
 
 
 def parse_record(record: bytes) -> Json | None:
-    """The JSON object in a record, or None. Broken characters become U+FFFD in this copy."""
+    """The JSON object in a record, or None.
+
+    In this copy broken characters become U+FFFD, and NaN and the infinities None.
+    """
     try:
         frame: Json = decode_frame(record)
     except UNDECODABLE:
         try:
-            lenient = json.loads(record.decode("utf-8-sig", "replace"))
+            text = record.decode("utf-8-sig", "replace")
+            lenient = json.loads(text, parse_float=_finite, parse_constant=_finite)
             frame = decode_frame(valid_text(json.dumps(lenient, ensure_ascii=False)))
         except UNDECODABLE:
             return None
     return frame
+
+
+def _finite(number: str) -> float | None:
+    return value if math.isfinite(value := float(number)) else None
 
 
 def _as_text(value: object) -> str:

@@ -45,7 +45,7 @@ def _read_stretch(
         frame = parse_record(line) if line else None
         if frame is not None:
             page.entries.append(HistoryEntry(line or b"", str(offset), frame))
-        elif line is None or (line.endswith(b"\n") and line.decode("utf-8-sig", "replace").strip()):
+        elif line is None or _is_damaged(line, offset):
             what = "a line that is not a JSON object" if line else "a record of more than 64 MiB"
             page.entries.append(HistoryEntry(line or b"", str(offset), parts=[Unknown(what)]))
         full = end - offset > MAX_STRETCH_BYTES
@@ -57,6 +57,15 @@ def _read_stretch(
         raise HistoryError(f"{file.name} is not JSON Lines: none of its lines is a JSON object")
     page.entries.reverse()
     return page
+
+
+def _is_damaged(line: bytes, offset: int) -> bool:
+    """For a line that doesn't parse. It may also be blank, or still being written."""
+    text = line.decode("utf-8-sig", "replace").strip()
+    if not text or line.endswith(b"\n"):
+        return bool(text)
+    # Waiting for the end of a file's only line would show any such file as an empty history.
+    return offset == 0 and (not text.startswith("{") or "}\r{" in text)
 
 
 def _end_of(file: BinaryIO, token: str) -> int:

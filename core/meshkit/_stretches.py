@@ -12,12 +12,13 @@ from msgspec.structs import replace
 from meshkit._adapter import Adapter
 from meshkit._cursor import MAX_POSITION, LiveCursor, parse_cursor
 from meshkit._epoch import Epoch
-from meshkit._errors import ConversationNotFound, InvalidCursor
+from meshkit._errors import ConversationNotFound, HistoryError, InvalidCursor
 from meshkit._events import Event, Provenance, Source
 from meshkit._frames import RawRecord, Upsert, as_data
 from meshkit._hooks import HistoryEntry, HistoryPage
 from meshkit._journal import Journal
 from meshkit._live_pages import events_before, records_before
+from meshkit._parts import Unknown
 from meshkit._private_history import without_links
 from meshkit._projection import Projection
 
@@ -46,6 +47,10 @@ def from_hook(
         page = adapter._call("history", HistoryPage, launch=launch, **wanted)
     if page is None:
         return None
+    if isinstance(conversation, Path) and not token and _is_foreign(page):
+        raise HistoryError(
+            f"{conversation} holds no {adapter.name} conversation; name the provider that wrote it"
+        )
     if view == "events":
         ref = conversation if isinstance(conversation, str) else None
         return Stretch(_project(page.entries, ref), page.earlier, page.coverage)
@@ -59,6 +64,12 @@ def from_hook(
         if entry.data:
             records[key] = RawRecord(data, None, str(entry.identity), at, exact)
     return Stretch(records, page.earlier, page.coverage)
+
+
+def _is_foreign(page: HistoryPage) -> bool:
+    """Whether the adapter, having read to the start, knew none of what it would show."""
+    kinds = {type(part) for entry in page.entries for part in entry.parts}
+    return page.earlier is None and kinds == {Unknown}
 
 
 def _project(entries: list[HistoryEntry], conversation: str | None) -> dict[str, Event]:

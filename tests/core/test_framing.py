@@ -58,3 +58,8 @@ def test_terminal_records_never_cut_a_character(text, cuts):
 )
 def test_records_parse_to_valid_text_or_nothing(record, frame):
     assert parse_record(record) == frame
+
+
+def test_a_number_that_json_lacks_costs_only_itself():
+    record = b'{"end": "completed", "cost": [NaN, -Infinity, 1e999, 0.5]}'
+    assert parse_record(record) == {"end": "completed", "cost": [None, None, None, 0.5]}

@@ -32,7 +32,7 @@ def read_page(home: Path, conversation: str | Path, token: str, limit: int) -> m
             raise _no_such_place()
         rollout = store.find(rollout.base[0])
     page = rollout.read(place, limit)
-    if not (token or rollout.header or any(_is_codex(entry) for entry in page.entries)):
+    if not (token or rollout.header or any(_is_codex(entry.frame) for entry in page.entries)):
         raise mk.HistoryError(f"{rollout.path} holds no Codex conversation; name a rollout file")
     meter = _meter_before(store, rollout, page.earlier)
     turns = _turns(rollout, page, None)
@@ -74,8 +74,9 @@ def _no_such_place() -> mk.InvalidCursor:
     return mk.InvalidCursor("the cursor names no place in this history; start from the latest page")
 
 
-def _is_codex(entry: mk.HistoryEntry) -> bool:
-    return entry.frame.get("type") in ("event_msg", "response_item", "message")
+def _is_codex(frame: mk.Json) -> bool:
+    known = frame.get("type") in ("event_msg", "response_item", "message")
+    return known or _records.opens_unmarked_turn(frame)
 
 
 def _turns(rollout: Rollout, page: mk.HistoryPage, parent: str | None) -> list[StoredTurn]:

@@ -28,6 +28,8 @@ def read_page(
     if path is None:
         raise not_found(str(conversation))
     page = mk.read_jsonl(path, token, limit, opens_turn=lambda f: f.get("method") == "turn/started")
+    if not token and page.entries and not any("method" in entry.frame for entry in page.entries):
+        raise mk.HistoryError(f"{path} is not a demo conversation")
     for entry in page.entries:
         entry.at = entry.frame.get("at")
         entry.parts += _parts(entry.frame)

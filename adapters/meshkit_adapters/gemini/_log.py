@@ -84,7 +84,7 @@ class Log:
             case {"id": str(), "type": _}:
                 self._write(record, entry)
                 return
-            case {"sessionId": str(session)}:
+            case {"sessionId": str(session)} if "type" not in record:
                 self.session = self.session or session
             case {"$rewindTo": str(target)} if target in self._current:
                 while target in self._current:

@@ -42,7 +42,9 @@ def conversations(launch: mk.Launch) -> Iterator[mk.StoredConversation]:
 def read(path: Path) -> mk.HistoryPage:
     entries = AcpTranscript.entries(path)
     session = next(filter(None, (entry.frame.get("sessionId") for entry in entries)), None)
-    if entries and session is None:
+    # Claude Code's and Gemini's files have such ids too, but their prompts have no parts.
+    prompts = [entry.frame for entry in entries if entry.frame.get("type") == "user"]
+    if (entries and session is None) or (prompts and not any(map(_has_parts, prompts))):
         raise mk.HistoryError(f"{path} is not a Qwen Code conversation")
     for entry in entries:
         entry.at = entry.frame.get("timestamp")
@@ -65,6 +67,10 @@ def _rewound(entries: list[mk.HistoryEntry]) -> set[str]:
         if isinstance(name := record.get("uuid"), str):
             kept[name] = None
     return rewound
+
+
+def _has_parts(record: mk.Json) -> bool:
+    return isinstance(message := record.get("message"), dict) and "parts" in message
 
 
 def _text(record: mk.Json) -> str:
