@@ -108,12 +108,14 @@ def prepare_launch(adapter: Adapter, **options: Unpack[MemberOptions]) -> Launch
 
 def require_program(adapter: Adapter, launch: Launch) -> str:
     if not launch.command:
-        raise InvalidOption(f"{adapter.name} has no program of its own; name one with command")
+        raise InvalidOption(
+            f"{adapter.name} has no program of its own; name one with the command option"
+        )
     if (path := find_program(launch, launch.command[0])) is None:
         hint = adapter.provider.install_hint
         raise ProviderNotInstalled(
             f"{launch.command[0]!r} is not on PATH, or can't be executed; "
-            f"install it{f' ({hint})' if hint else ''} or name the program with command"
+            f"install it{f' ({hint})' if hint else ''} or name it with the command option"
         )
     return path
 
