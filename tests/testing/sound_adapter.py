@@ -53,6 +53,8 @@ class Driver(mk.Driver):
 class Sound:
     driver = Driver
     env = ()
+    features = frozenset({"approvals", "resume"})
+    prompts = PROMPTS
 
     def project(self, frame):
         match frame:
@@ -79,7 +81,7 @@ class Sound:
 
     @mk.hookimpl
     def meshkit_provider(self):
-        return mk.Provider(command=COMMAND, env=self.env, features={"approvals", "resume"})
+        return mk.Provider(command=COMMAND, env=self.env, features=self.features)
 
     @mk.hookimpl
     def meshkit_driver(self, launch):
@@ -102,7 +104,7 @@ class Sound:
 
     @mk.hookimpl
     def meshkit_offline(self, model_url):
-        return mk.Offline(env={"MODEL_PORT": model_url.rpartition(":")[2]}, prompts=PROMPTS)
+        return mk.Offline(env={"MODEL_PORT": model_url.rpartition(":")[2]}, prompts=self.prompts)
 
 
 class ShellDriver(mk.Driver):

@@ -4,6 +4,7 @@ import itertools
 import subprocess
 import time
 import uuid
+from types import MappingProxyType
 
 import pytest
 
@@ -11,17 +12,34 @@ import meshkit as mk
 from meshkit.testing import check_adapter
 from meshkit.testing._conformance.rules import RULES
 from tests.support import require_sandbox
-from tests.testing.sound_adapter import Driver, Shell, ShellDriver, Sound
+from tests.testing.sound_adapter import PROMPTS, Driver, Shell, ShellDriver, Sound
 
 CASES = []
+NEED_A_LONG_TURN = ("controls-as-claimed", "interrupt", "steer", "hang")
 
 
-def breaks(rule, says, **options):
+def briefly(plugin, *, resumes):
+    """The check spends most of its time on controls and restarts, which few of the rules need."""
+
+    class Brief(plugin):
+        prompts = MappingProxyType({k: text for k, text in PROMPTS.items() if k != "hang"})
+        features = plugin.features if resumes else plugin.features - {"resume"}
+
+        @mk.hookimpl
+        def meshkit_controls(self):
+            return frozenset()
+
+    return Brief
+
+
+def breaks(rule, says, *, resumes=False, **options):
     """Registers a subclass of one of the sound adapters, or of its driver."""
 
     def register(cls):
         base = Shell if issubclass(cls, ShellDriver) else Sound
         plugin = type("Hooks", (base,), {"driver": cls}) if issubclass(cls, mk.Driver) else cls
+        if base is Sound and rule not in NEED_A_LONG_TURN:
+            plugin = briefly(plugin, resumes=resumes or rule == "resume")
         CASES.append(pytest.param(rule, plugin, says, options, id=f"{rule}-{cls.__name__}"))
         return cls
 
@@ -100,7 +118,7 @@ class ReusesATurnId(Driver):
         yield from super().send(text)
 
 
-@breaks("ids-are-stable", "the resumed turn's")
+@breaks("ids-are-stable", "the resumed turn's", resumes=True)
 class CountsFromOneInEachProcess(Driver):
     def start(self):
         self.numbers = itertools.count()
