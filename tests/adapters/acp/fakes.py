@@ -44,7 +44,7 @@ def think(text):
     return say(text, "agent_thought_chunk")
 
 
-def call(name, **fields):
+def call(name, /, **fields):
     return {"sessionUpdate": "tool_call", "toolCallId": name, "kind": "execute", **fields}
 
 
