@@ -70,6 +70,14 @@ def matrix(session: nox.Session) -> None:
 
 
 @nox.session
+def postgresql(session: nox.Session) -> None:
+    """Run every test of the host with its records and journal on PostgreSQL."""
+    session.install("-e", ".[test]")
+    folders = [f"tests/{name}" for name in ("host", "governance", "plugins", "client")]
+    session.run("pytest", *PARALLEL, "--database=postgresql", *folders, *session.posargs)
+
+
+@nox.session
 def faults(session: nox.Session) -> None:
     """Put two hosts through 200 faults. MESHKIT_FAULTS and MESHKIT_FAULT_SEED change the run."""
     session.install("-e", ".[test]")

@@ -7,6 +7,10 @@ from urllib.parse import urlsplit
 from meshkit._errors import InvalidOption, LaunchError
 
 
+def is_loopback(url: str) -> bool:
+    return ipaddress.ip_address(urlsplit(url).hostname or "").is_loopback
+
+
 def listen_for_peers(address: str | None) -> tuple[socket.socket, str]:
     """The socket, and its URL. The address is `NAME` or `NAME:PORT`, and by default loopback."""
     try:

@@ -15,7 +15,7 @@ from meshkit._errors import InvalidOption, LaunchError
 from meshkit._ids import new_id
 from meshkit._process import Deadline, make_scratch, remove_scratch
 from meshkit_host import _home
-from meshkit_host._cluster.address import listen_for_peers
+from meshkit_host._cluster.address import is_loopback, listen_for_peers
 from meshkit_host._cluster.tables import HOSTS, hosts
 from meshkit_host._errors import StoreError
 from meshkit_host._operations.logs import report
@@ -91,9 +91,10 @@ class Cluster:
     def check_peers(self) -> None:
         """Catch the two usual mistakes in setting up a second machine."""
         for peer in self.peers.values():
-            if peer.machine != socket.gethostname() and self._settings.peer_address is None:
+            apart = is_loopback(peer.url) != is_loopback(self._url)
+            if peer.machine != socket.gethostname() and (apart or not self._settings.peer_address):
                 raise LaunchError(
-                    f"a host on {peer.machine} uses this database, and couldn't reach this one; "
+                    f"a host on {peer.machine} uses this database, and is out of reach; "
                     "give each a --peer-address"
                 )
             if peer.home != _home.identity(self._settings.home):

@@ -13,7 +13,7 @@ A host that lets the deadline pass has lapsed. It gives up its runtimes, and tak
 import asyncio
 import json
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 
 import psycopg
@@ -27,6 +27,8 @@ from meshkit_host._store.notifier import ANYTHING
 from meshkit_host._store.postgres.server import CLOCK, Connection, Server
 
 RENEWALS_PER_LEASE = 12
+HUNG_SECONDS = 120.0
+"""A host whose event loop stands still for this long lets its lease run out."""
 _SAFE_SHARE = 5 / 6
 _RETRY_SECONDS = 0.1
 _MAX_PAYLOAD = 7900  # PostgreSQL's limit is 8,000 bytes.
@@ -53,6 +55,7 @@ class Lease:
         self._host_id = server.host_id = host_id
         self._seconds = seconds
         self._loop = asyncio.get_running_loop()
+        self._loop_ran_at = uptime()
         self._term = (Deadline(0), "")
         self._released = threading.Event()
         # A thread, since the event loop may have to wait for another host's write.
@@ -71,7 +74,7 @@ class Lease:
         self._database.before_commit = None
         try:
             with self._database.write() as tx:
-                began = uptime()
+                began = self._loop_ran_at = uptime()
                 tx.execute(hosts.delete().filter_by(id=self._host_id))
                 times = {"joined_at": _NOW, "expires_at": _NOW + self._seconds}
                 tx.execute(hosts.insert().values(id=self._host_id, secret=secret, **about, **times))
@@ -129,18 +132,25 @@ class Lease:
 
     def _renew(self, connection: Connection) -> None:
         (deadline, secret), began = self._term, uptime()
-        if deadline.remaining:
+        self._on_the_loop(self._note_running)
+        if deadline.remaining and began - self._loop_ran_at < HUNG_SECONDS:
             renewed = connection.execute(_RENEW, (self._seconds, secret)).rowcount
             deadline.move(began + _SAFE_SHARE * self._seconds if renewed else 0)
         connection.execute(_DISCONNECT_EXPIRED)
 
     def _hear(self, payload: str) -> None:
         notifier = self._database.notifier
-        with suppress(RuntimeError):  # The event loop has closed.
-            try:
-                sender, *topics = json.loads(payload)
-            except (ValueError, TypeError):
-                self._loop.call_soon_threadsafe(notifier.notify_all)
-            else:
-                if sender != self._host_id:
-                    self._loop.call_soon_threadsafe(notifier.notify, [*topics, ANYTHING])
+        try:
+            sender, *topics = json.loads(payload)
+        except (ValueError, TypeError):
+            self._on_the_loop(notifier.notify_all)
+        else:
+            if sender != self._host_id:
+                self._on_the_loop(lambda: notifier.notify([*topics, ANYTHING]))
+
+    def _note_running(self) -> None:
+        self._loop_ran_at = uptime()
+
+    def _on_the_loop(self, call: Callable[[], None]) -> None:
+        with suppress(RuntimeError):  # It has closed.
+            self._loop.call_soon_threadsafe(call)

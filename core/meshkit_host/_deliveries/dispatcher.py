@@ -14,6 +14,7 @@ from cachetools import LRUCache
 
 from meshkit._errors import ConversationNotFound, MeshkitError, ProviderError
 from meshkit._tasks import detach
+from meshkit._wire.runtimes import Termination
 from meshkit_host._cluster.cluster import Cluster
 from meshkit_host._deliveries import turns
 from meshkit_host._deliveries.records import DUE, STARTS_TURN, queued_for
@@ -127,11 +128,13 @@ class Dispatcher:
         due = deliveries.select().where(queued_for(session_id, member_id), STARTS_TURN)
         with self._database.read() as tx:
             oldest = tx.first(due.order_by(deliveries.c.seq).limit(1))
+            ending = oldest and get_bound(tx, session_id, member_id).termination
         if oldest is None:
             return
         try:
             # A program that starts well and then dies at once must not be launched for ever.
-            if (attempt := (oldest.id, oldest.updated_at)) in self._launched_for:
+            blameless = ending and Termination.model_validate(ending).with_its_host
+            if (attempt := (oldest.id, oldest.updated_at)) in self._launched_for and not blameless:
                 raise ProviderError("its runtime ended before it took the message")
             launch = functools.partial(self.launch, session_id, member_id)
             await making_room(self._database, self._runtimes, launch)

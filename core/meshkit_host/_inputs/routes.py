@@ -9,7 +9,7 @@ from meshkit_host._access.permissions import Caller, Permission
 from meshkit_host._http.idempotency import Once
 from meshkit_host._http.routing import ThisHost, needs, router
 from meshkit_host._inputs import records, rules
-from meshkit_host._runtimes.scope import RUNTIME_PATH, ControlledRuntime, ThisRuntime
+from meshkit_host._runtimes.scope import RUNTIME_PATH, ControlledRuntime, OwnedRuntime, ThisRuntime
 
 routes = router(RUNTIME_PATH, "inputs")
 _OBSERVE = [needs(Permission.OBSERVE)]
@@ -53,7 +53,7 @@ async def get_input(
 
 @routes.get("/idle", dependencies=_OBSERVE)
 async def get_idleness(
-    host: ThisHost, runtime: ThisRuntime, wait: Annotated[float, Query(ge=0, le=60)] = 0
+    host: ThisHost, runtime: OwnedRuntime, wait: Annotated[float, Query(ge=0, le=60)] = 0
 ) -> Idleness:
     """With `wait`, holds the reply for up to that many seconds, until the runtime is idle."""
     return Idleness(idle=await rules.await_idle(host, runtime, wait))

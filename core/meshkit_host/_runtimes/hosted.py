@@ -63,6 +63,7 @@ class HostedRuntime:
         self.sender = Sender(self.id, database, on_failure=self._fail)
         self._record = record
         self._cluster = cluster
+        self._deadline = cluster.deadline
         self._database = database
         self._settings = settings
         self._metrics = metrics
@@ -106,7 +107,7 @@ class HostedRuntime:
         try:
             await self._process.start()
         except MeshkitError as exc:
-            if self._cluster.lapsed:  # The provider isn't to blame.
+            if self._lapsed:  # The provider isn't to blame.
                 raise Lapsed from exc
             raise
         self.feed.launch = self._process.launch
@@ -157,8 +158,12 @@ class HostedRuntime:
             approval_timeout=settings_of(agent).approval_timeout or APPROVAL_TIMEOUT,
             timeout=self._settings.provider_timeout,
             listener=self._listen,
-            deadline=self._cluster.deadline,
+            deadline=self._deadline,
         )
+
+    @property
+    def _lapsed(self) -> bool:
+        return self._deadline is not None and not self._deadline.remaining
 
     @property
     def _epoch(self) -> Epoch:
@@ -224,7 +229,7 @@ class HostedRuntime:
 
     def _termination(self) -> Termination:
         process = self._process
-        if self._cluster.lapsed:
+        if self._lapsed:
             return Termination(kind="failed", at=now(), error=LOST)
         if failure := self._failure or (None if self._stopping else process.failure):
             error = as_failure(failure)

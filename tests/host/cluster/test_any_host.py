@@ -19,6 +19,8 @@ from tests.host.teams import Team
 from tests.host.test_logins import start_login
 from tests.support import wait_until
 
+NO_ROUTE = {"responses": {"200": {"content": {}}}}
+
 
 def runs_on(api, runtime):
     return api.inside(lambda host: host.runtimes.find(runtime.id) is not None)
@@ -52,6 +54,23 @@ def test_a_runtime_is_controlled_and_observed_through_the_other_host(pair):
     assert (runs_on(first, near), runs_on(second, near)) == (False, True)
 
 
+def test_every_route_that_reads_a_runtime_answers_alike(pair):
+    runtime = pair[0].start()
+    runtime.run(say("hello"))
+    prefix = "/v1/mesh/sessions/{runtime_id}"
+    routes = [
+        path.removeprefix(prefix)
+        for path, methods in pair[0].ok("GET", "/openapi.json")["paths"].items()
+        if path.startswith(prefix)
+        and "application/json" in methods.get("get", NO_ROUTE)["responses"]["200"]["content"]
+        and path.count("{") == 1
+    ]
+    assert {"/idle", "/usage", "/connection"} < set(routes)
+    for route in routes:
+        near, far = (runtime.on(api).get(route, source="live:none:1") for api in pair)
+        assert near == far, route
+
+
 def test_a_stream_resumes_on_the_other_host_from_the_same_cursor(pair):
     runtime = pair[0].start()
     runtime.run(*(say(f"m{n}") for n in range(6)))
@@ -82,7 +101,9 @@ def test_a_limited_token_has_the_same_rights_on_both(pair):
     member = team.add("ada")
     first.ok("POST", f"{team.path}/members/{member}/launch", {})
     far = team.runtime(member).on(second)
-    issued = first.ok("POST", f"/v1/projects/{team.project}/tokens", {"name": "v", "role": "viewer"})
+    issued = first.ok(
+        "POST", f"/v1/projects/{team.project}/tokens", {"name": "v", "role": "viewer"}
+    )
     viewer = {"authorization": f"Bearer {issued['secret']}"}
     assert far.request("GET", "/usage", headers=viewer).is_success
     assert refusal(far.request("POST", "/stop", headers=viewer)) == (403, "FORBIDDEN")

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 
 from meshkit._errors import JournalError
 from meshkit._journal import Batch
+from meshkit_host._cluster import lease
 from meshkit_host._errors import Lapsed
 from meshkit_host._store.database import Database
 from tests import postgres
@@ -107,6 +108,16 @@ def test_the_database_itself_refuses_a_host_whose_lease_has_expired(home, url):
         assert not psutil.pid_exists(pid)
         assert api.ok("GET", f"/v1/sessions/{runtime.session}")["session"]["title"] == "work"
         wait_until(lambda: runtime.request("POST", "/resume").is_success)
+
+
+def test_a_host_whose_event_loop_hangs_loses_its_runtimes(home, url, monkeypatch):
+    with in_thread(home, database=url, lease=4) as api:
+        runtime = api.start()
+        provider = psutil.Process(runtime.view()["pid"])
+        with monkeypatch.context() as patch:
+            patch.setattr(lease, "HUNG_SECONDS", 0.5)
+            api.inside(lambda host: wait_until(lambda: not alive(provider), 25))
+        assert wait_until(lambda: ending(runtime))["error"]["code"] == "HOST_LOST"
 
 
 @pytest.mark.parametrize("mode", ["fast", "immediate"])

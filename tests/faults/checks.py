@@ -1,0 +1,134 @@
+"""What must hold after any number of faults. Each check gives a count of what it looked at."""
+
+import json
+import re
+from collections import Counter
+
+from tests.core.processes import working_in
+from tests.faults.clients import digest
+from tests.host.hosting import events
+from tests.host.test_recovery import alive
+from tests.support import wait_until
+
+
+def _stream(site, path, **params):
+    with site.hosts[0].events(path, **params) as stream:
+        return list(stream)
+
+
+def published_frames_are_kept_and_came_once(site, clients):
+    for (path, session, epoch), seen in clients.frames.items():
+        kept = _stream(site, f"{path}/stream/raw", transcriptTargetId=session, epoch=epoch)
+        assert seen == [(frame["cursor"], *digest(frame)) for frame in kept], epoch
+        assert [number for _, number, _ in seen] == [*range(1, len(seen) + 1)], epoch
+    return sum(map(len, clients.frames.values()))
+
+
+def every_turn_ended_once(site, clients):
+    turns = 0
+    for path, session, epoch in clients.frames:
+        scope = {"transcriptTargetId": session, "epoch": epoch, "after": f"live:{epoch}:0"}
+        found = events(_stream(site, f"{path}/stream/convenience", **scope))
+        edges = [event["kind"] for event in found if event["kind"].startswith("turn-")]
+        assert edges == ["turn-start", "turn-end"] * (len(edges) // 2), epoch
+        turns += len(edges) // 2
+    return turns
+
+
+def session_events_are_kept_and_came_once(site, clients):
+    query = f"SELECT id, type FROM session_events WHERE session_id = '{site.team.id}' ORDER BY seq"
+    log = site.query(query)
+    # The first that the reader saw names its snapshot.
+    start = [name for name, _ in log].index(clients.session_events[0]) + 1
+    wanted = [name for name, kind in log[start:] if kind.startswith("mesh.")]
+    wait_until(lambda: wanted[-1] in clients.session_events)
+    assert clients.session_events[1:] == wanted
+    return len(wanted)
+
+
+def acknowledged_messages_are_kept_and_ran_at_most_once(site, clients):
+    team, pages = site.team.on(site.hosts[0]), [{"nextCursor": None}]
+    while len(pages) == 1 or pages[-1].get("nextCursor"):
+        before = {"before": cursor} if (cursor := pages[-1]["nextCursor"]) else {}
+        pages.append(team.api.ok("GET", f"{team.path}/messages", limit=200, **before))
+    kept = [message for page in pages[1:] for message in page["messages"]]
+    posted = [(m["text"], m["id"]) for m in kept if m["producer"]["kind"] == "user"]
+    assert sorted(posted) == sorted(clients.messages.items())
+    answered = Counter(
+        (message["producer"]["projectMemberId"], f"task-{number}")
+        for message in kept
+        if message["producer"]["kind"] == "mesh-agent"
+        for number in re.findall(r"job-(\d+)", message["text"])
+    )
+    done, task_of = Counter(site.ledger("done")), {v: k for k, v in clients.messages.items()}
+    rows = site.query("SELECT message_id, member_id, state FROM deliveries WHERE starts_turn")
+    assert sorted(row[:2] for row in rows) == sorted((m, n) for m in task_of for n in site.members)
+    for message, member, state in rows:
+        task = task_of[message]
+        outcome = (state, done[f"{site.members[member]} {task}"], answered[member, task])
+        assert outcome in _FATES, (task, member, outcome)
+    return dict(Counter(state for _, _, state in rows))
+
+
+# A delivery's state, how often the provider did it, and how often its answer was posted. What
+# was cut short is reported as such, and is never tried again unasked.
+_FATES = {("consumed", 1, 1), *((state, n, 0) for state in ("uncertain", "failed") for n in (0, 1))}
+
+
+def acknowledged_inputs_are_kept_and_ran_at_most_once(site, clients):
+    query = f"SELECT id, preview, state, outcome FROM inputs WHERE runtime_id = '{site.solo.id}'"
+    rows = [
+        (name, re.search(r"task-\d+", text)[0], *rest) for name, text, *rest in site.query(query)
+    ]
+    assert len({task for _, task, _, _ in rows}) == len(rows)
+    assert clients.inputs.items() <= {(task, name) for name, task, _, _ in rows}
+    done = Counter(site.ledger("done"))
+    for _, task, state, outcome in rows:
+        assert state in ("ended", "uncertain", "failed"), task
+        assert done[f"solo {task}"] in ((1,) if outcome == "completed" else (0, 1)), task
+    return dict(Counter(outcome or state for _, _, state, outcome in rows))
+
+
+def no_binding_ran_twice(site, clients):
+    assert site.ledger("overlaps") == []
+    lives = {}
+    edges = "type IN ('mesh.starting', 'mesh.exited')"
+    for kind, text in site.query(
+        f"SELECT type, payload FROM session_events WHERE {edges} ORDER BY seq"
+    ):
+        lives.setdefault(json.loads(text)["agentName"], []).append(kind)
+    for name, life in lives.items():
+        assert life == ["mesh.starting", "mesh.exited"] * (len(life) // 2), name
+    return sum(map(len, lives.values())) // 2
+
+
+def the_audit_verifies(site, clients):
+    verdict = site.hosts[1].ok("GET", f"{site.team.path}/audit/verify")
+    assert verdict["intact"], verdict
+    return verdict["records"]
+
+
+def no_process_is_orphaned(site, clients):
+    wait_until(lambda: not any(map(alive, site.seen)) and not working_in(site.workspace))
+    return len(site.seen)
+
+
+def no_host_logged_an_error(site, clients):
+    lines = [
+        line for path in site.home.parent.glob("?.log") for line in path.read_text().splitlines()
+    ]
+    assert [line for line in lines if '"level": "warning"' not in line] == []
+    return dict(Counter(json.loads(line)["message"] for line in lines))
+
+
+CHECKS = [
+    no_binding_ran_twice,
+    no_process_is_orphaned,
+    published_frames_are_kept_and_came_once,
+    every_turn_ended_once,
+    session_events_are_kept_and_came_once,
+    acknowledged_messages_are_kept_and_ran_at_most_once,
+    acknowledged_inputs_are_kept_and_ran_at_most_once,
+    the_audit_verifies,
+    no_host_logged_an_error,
+]

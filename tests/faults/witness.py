@@ -1,0 +1,48 @@
+"""A provider's program that keeps its own account of what it did, in its working directory.
+
+Usage: witness.py NAME. It does each `task-N` of a prompt, and speaks the toy adapter's frames.
+"""
+
+import fcntl
+import itertools
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+
+name, numbers = sys.argv[1], itertools.count(1)
+
+
+def note(file, line):
+    with open(file, "a") as ledger:  # noqa: PTH123 - pathlib is slow to load.
+        ledger.write(f"{name} {line}\n")
+
+
+def emit(**frame):
+    print(json.dumps({"number": next(numbers), **frame}), flush=True)
+
+
+# The lock is free only once every process of an earlier run is gone, the stubborn child included.
+lock = os.open(f"{name}.lock", os.O_RDWR | os.O_CREAT)
+try:
+    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+except BlockingIOError:
+    note("overlaps", "started beside an earlier run")
+stubborn = ["sh", "-c", "trap '' TERM HUP; exec sleep 86400"]
+subprocess.Popen(stubborn, pass_fds=[lock], start_new_session=True, stdout=subprocess.DEVNULL)
+
+for line in sys.stdin:
+    if (prompt := json.loads(line).get("prompt")) is None:
+        continue
+    tasks, message = re.findall(r"\btask-\d+", prompt), os.urandom(8).hex()
+    for task in tasks:
+        note("done", task)
+    for _ in range(6):
+        emit(delta=".", id=f"{message}-working")
+        time.sleep(0.05)
+    for _ in range(96 * ("flood" in prompt)):
+        emit(padding="x" * 65536)
+    emit(say=" ".join(["finished", *(task.replace("task", "job") for task in tasks)]), id=message)
+    emit(end="completed")
