@@ -4,11 +4,12 @@ from typing import Literal
 
 from meshkit._wire.access import AccessRequest
 from meshkit._wire.audit import UncertainAction
-from meshkit._wire.base import Model, UsageField
+from meshkit._wire.base import Maybe, Model, UsageField
 from meshkit._wire.deliveries import Delivery
 from meshkit._wire.members import MemberRole
 from meshkit._wire.questions import Clarification
 from meshkit._wire.runtimes import ApprovalDetail, MeshSession
+from meshkit._wire.work import Decision, Mission, Task
 
 MemberHealth = Literal[
     "disabled",
@@ -42,6 +43,8 @@ class MemberStatus(Model):
 
 class SessionStatus(Model):
     members: list[MemberStatus]
+    tasks: list[Task]
+    """Those that are unfinished or paused."""
     warnings: list[str]
 
 
@@ -91,7 +94,30 @@ class WaitingAccess(_Waiting):
     request: AccessRequest
 
 
-InboxItem = WaitingApproval | WaitingQuestion | WaitingDelivery | WaitingAction | WaitingAccess
+class WaitingWork(Model):
+    """It has the task, the mission or the decision. A review is here if no member can give it."""
+
+    kind: Literal["work"] = "work"
+    id: str
+    session_id: str | None
+    """None for a project's own mission or decision."""
+    project_id: str | None
+    name: str
+    since: str
+    awaits: Literal["checkpoint", "review", "reconciliation", "mission", "decision"]
+    task: Maybe[Task] = None
+    mission: Maybe[Mission] = None
+    decision: Maybe[Decision] = None
+
+
+InboxItem = (
+    WaitingApproval
+    | WaitingQuestion
+    | WaitingDelivery
+    | WaitingAction
+    | WaitingAccess
+    | WaitingWork
+)
 
 
 class Inbox(Model):

@@ -53,6 +53,7 @@ from meshkit._wire.runtimes import MeshSession
 from meshkit._wire.sessions import OriginHint, Session, SessionList
 from meshkit._wire.state import StateEvent, StateSnapshot
 from meshkit._wire.usage import AgentUsage, UsageOverview
+from meshkit._wire.work import Decision, Mission, MissionReply, Task, TaskHistory
 from meshkit.client._agent import RemoteAgent, SyncRemoteAgent
 from meshkit.client._client import Client, SyncClient
 from meshkit.client._errors import (
@@ -88,6 +89,7 @@ __all__ = [
     "Conflict",
     "Controller",
     "ConversationGrant",
+    "Decision",
     "Delegation",
     "Delivery",
     "DeliveryList",
@@ -108,6 +110,8 @@ __all__ = [
     "MessageItem",
     "MessagePage",
     "Mismatch",
+    "Mission",
+    "MissionReply",
     "NotFound",
     "OriginHint",
     "PersonalNote",
@@ -133,6 +137,8 @@ __all__ = [
     "SyncClient",
     "SyncRemoteAgent",
     "SystemItem",
+    "Task",
+    "TaskHistory",
     "Template",
     "Todo",
     "Token",

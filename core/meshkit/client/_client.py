@@ -27,6 +27,7 @@ from meshkit.client._deliveries import Deliveries
 from meshkit.client._http import PATIENCE, TIMEOUT, Http
 from meshkit.client._launches import Launches
 from meshkit.client._members import Members
+from meshkit.client._missions import Decisions, Missions
 from meshkit.client._plan import Plans
 from meshkit.client._plugins import Plugins
 from meshkit.client._projects import Projects
@@ -34,6 +35,7 @@ from meshkit.client._questions import Questions
 from meshkit.client._runtimes import Runtimes
 from meshkit.client._sessions import Sessions
 from meshkit.client._subject import Mode
+from meshkit.client._tasks import Tasks
 
 _FAREWELL = 15.0
 _STANDING_ANSWERS = {"all": "allow", "none": "deny"}
@@ -57,10 +59,12 @@ class _Subjects(Generic[Mode]):
         self.agents: Agents[Mode] = Agents(http, loop)
         self.attachments: Attachments[Mode] = Attachments(http, loop)
         self.audit: Audit[Mode] = Audit(http, loop)
+        self.decisions: Decisions[Mode] = Decisions(http, loop)
         self.definitions: Definitions[Mode] = Definitions(http, loop)
         self.deliveries: Deliveries[Mode] = Deliveries(http, loop)
         self.launches: Launches[Mode] = Launches(http, loop)
         self.members: Members[Mode] = Members(http, loop)
+        self.missions: Missions[Mode] = Missions(http, loop)
         self.personal_notes: PersonalNotes[Mode] = PersonalNotes(http, loop)
         self.plan: Plans[Mode] = Plans(http, loop)
         self.plugins: Plugins[Mode] = Plugins(http, loop)
@@ -69,6 +73,7 @@ class _Subjects(Generic[Mode]):
         self.retention: Retention[Mode] = Retention(http, loop)
         self.runtimes: Runtimes[Mode] = Runtimes(http, loop)
         self.sessions: Sessions[Mode] = Sessions(http, loop)
+        self.tasks: Tasks[Mode] = Tasks(http, loop)
 
     @property
     def url(self) -> str:

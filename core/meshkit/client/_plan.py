@@ -4,7 +4,7 @@ from enum import Enum
 
 from meshkit._ids import new_id
 from meshkit._wire import plan as wire
-from meshkit.client._http import build, segment
+from meshkit.client._http import Http, build, segment
 from meshkit.client._sessions import ORIGIN, session_path
 from meshkit.client._subject import Mode, Subject, call
 
@@ -54,19 +54,22 @@ class Plans(Subject[Mode]):
         body = build(
             wire.TodoChange, patch=patch | assigned, expected_version=todo.version, **_request()
         )
-        path = _path(todo)
+        path = _path(todo.session_id, todo.id)
         reply = await self._http.request("PATCH", path, wire.TodoReply, body=body, repeatable=True)
         return reply.todo
 
     @call
     async def remove(self, todo: wire.Todo) -> None:
-        body = build(wire.TodoRemoval, expected_version=todo.version, **_request())
-        path = _path(todo)
-        await self._http.request("DELETE", path, wire.TodoDeleted, body=body, repeatable=True)
+        await remove_todo(self._http, todo.session_id, todo.id, todo.version)
 
 
-def _path(todo: wire.Todo) -> str:
-    return session_path(todo.session_id, f"/plan/todos/{segment(todo.id)}")
+async def remove_todo(http: Http, session: str, todo: str, version: int) -> None:
+    body = build(wire.TodoRemoval, expected_version=version, **_request())
+    await http.request("DELETE", _path(session, todo), wire.TodoDeleted, body=body, repeatable=True)
+
+
+def _path(session: str, todo: str) -> str:
+    return session_path(session, f"/plan/todos/{segment(todo)}")
 
 
 def _request() -> dict[str, object]:

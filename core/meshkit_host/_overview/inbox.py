@@ -28,6 +28,7 @@ from meshkit_host._questions.tables import clarifications
 from meshkit_host._runtimes.tables import runtimes
 from meshkit_host._sessions.tables import sessions
 from meshkit_host._store.database import Row, Transaction
+from meshkit_host._work.waiting import waiting_work
 
 _MOST = 100
 
@@ -35,6 +36,7 @@ _MOST = 100
 def inbox(tx: Transaction) -> Inbox:
     finders = (_approvals, _questions, _deliveries, _actions, _access_requests)
     items = [item for find in finders for item in find(tx)]
+    items += waiting_work(tx, _MOST)
     return Inbox(items=sorted(items, key=lambda item: item.since))
 
 

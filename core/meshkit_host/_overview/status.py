@@ -13,6 +13,7 @@ from meshkit_host._runtimes.records import usage_of
 from meshkit_host._runtimes.tables import runtimes
 from meshkit_host._runtimes.views import Views
 from meshkit_host._store.database import Row, Transaction
+from meshkit_host._work.reading import open_tasks
 
 _ADVISORY = (
     "Roots are advisory for {}, so members can read the operator's token and write wherever you "
@@ -44,7 +45,7 @@ def session_status(tx: Transaction, views: Views, session_id: str) -> SessionSta
         )
     advisory = [one.name for one in members if one.runtime and one.runtime.sandbox == "advisory"]
     warnings = [_ADVISORY.format(", ".join(advisory))] if advisory else []
-    return SessionStatus(members=members, warnings=warnings)
+    return SessionStatus(members=members, tasks=open_tasks(tx, session_id), warnings=warnings)
 
 
 def _health(member: Row, runtime: MeshSession | None) -> MemberHealth:

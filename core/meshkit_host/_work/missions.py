@@ -27,7 +27,7 @@ from meshkit_host._sessions.tables import sessions
 from meshkit_host._store.database import Row, Transaction
 from meshkit_host._work.editors import Editor
 from meshkit_host._work.pausing import pause_all, require_within
-from meshkit_host._work.reading import as_mission, visible
+from meshkit_host._work.reading import UNSETTLED, as_mission, visible
 from meshkit_host._work.states import FINISHED
 from meshkit_host._work.tables import missions
 
@@ -113,9 +113,8 @@ def close_mission(
     elif mission.status != "approved":
         raise Conflict("this mission was never approved, so it can only be cancelled")
     else:
-        unsettled = todos.c.status.not_in(FINISHED) | todos.c.pause.is_not(None)
         own = (todos.c.mission_id == mission.id, todos.c.session_id.in_(present))
-        if left := tx.count(todos, *own, unsettled):
+        if left := tx.count(todos, *own, UNSETTLED):
             raise Conflict(f"{left} of its tasks are unfinished or paused; settle them first")
     return _save(tx, editor, mission, "mission.close", status=closing.status, proposal=None)
 

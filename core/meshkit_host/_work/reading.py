@@ -18,7 +18,10 @@ from meshkit_host._projects.rules import get_project
 from meshkit_host._sessions.rules import get_session
 from meshkit_host._store.database import Row, Transaction
 from meshkit_host._work.graph import Graph
+from meshkit_host._work.states import FINISHED
 from meshkit_host._work.tables import assignments, decisions, missions, task_evidence, verdicts
+
+UNSETTLED = todos.c.status.not_in(FINISHED) | todos.c.pause.is_not(None)
 
 
 def work_of_session(tx: Transaction, session_id: str) -> Work:
@@ -49,6 +52,10 @@ def tasks_where(tx: Transaction, condition: sa.ColumnElement[bool]) -> list[Task
         for name in wanted
         if (row := graph.rows.get(name))
     ]
+
+
+def open_tasks(tx: Transaction, session_id: str) -> list[Task]:
+    return tasks_where(tx, (todos.c.session_id == session_id) & UNSETTLED)
 
 
 def get_task(tx: Transaction, task_id: str) -> Task:

@@ -17,6 +17,7 @@ from meshkit_host.cli._errors import UsageError
 _GROUP = "meshkit.commands"
 _OPERATING = "meshkit_host.cli._operating"
 _TEAM = "meshkit_host.cli._team"
+_WORK = "meshkit_host.cli._work"
 _LAUNCHING = "meshkit_host.cli._launching.commands"
 
 
@@ -48,6 +49,9 @@ SECTIONS: dict[str, list[Command]] = {
         Command("member", f"{_TEAM}.member:app", "Put agents in a session."),
         Command("access", "meshkit_host.cli._access.access:app", "Say what members may do."),
         Command("token", "meshkit_host.cli._access.token:app", "Let others into one project."),
+        Command("mission", f"{_WORK}.mission:app", "Set the goals that tasks serve."),
+        Command("task", f"{_WORK}.task:app", "Plan, assign and accept work."),
+        Command("decision", f"{_WORK}.decision:app", "Record and approve decisions."),
         Command("launch", f"{_LAUNCHING}:launch", "Resume a member, or start it fresh."),
         Command("attach", f"{_LAUNCHING}:attach", "Talk to a running member, or observe it."),
         Command("stop", f"{_LAUNCHING}:stop", "Stop a member."),

@@ -15,7 +15,6 @@ from meshkit.client import (
     MeshSession,
     Registration,
     Session,
-    Todo,
 )
 from meshkit_host.cli._access.requests import print_request
 from meshkit_host.cli._launching.notices import print_launches
@@ -27,6 +26,7 @@ from meshkit_host.cli._team.connecting import with_client
 from meshkit_host.cli._team.names import find_session, name_of_session, project_of
 from meshkit_host.cli._team.printing import print_rows, summary
 from meshkit_host.cli._team.waiting import Waiting, print_waiting, waiting_approvals
+from meshkit_host.cli._work.status import print_work
 
 _ADVISORY = (
     "Roots are advisory for {}, so members can read the operator's token and write wherever you "
@@ -95,7 +95,9 @@ async def status(client: Client, place: SessionArgument, as_json: JsonOption = F
     approvals = await waiting_approvals(client, runtimes)
     requests = await client.access.requests(session=session.id)
     questions = await client.questions.pending(session.id)
-    tasks = (await client.plan.get(session.id)).todos
+    tasks = await client.tasks.list(session.id)
+    missions = await client.missions.list(session.id)
+    decisions = await client.decisions.list(session.id)
     actions = (await client.audit.summary(session.id)).uncertain
     launches = await client.launches.list(session.id)
     advisory = [one.name for one in members if one.runtime and one.runtime.sandbox == "advisory"]
@@ -112,6 +114,8 @@ async def status(client: Client, place: SessionArgument, as_json: JsonOption = F
                 "accessRequests": requests,
                 "questions": questions,
                 "tasks": tasks,
+                "missions": missions,
+                "decisions": decisions,
                 "warnings": warnings,
             }
         )
@@ -125,7 +129,7 @@ async def status(client: Client, place: SessionArgument, as_json: JsonOption = F
     print_uncertain_actions(actions)
     _print_approvals(approvals, requests)
     _print_questions(questions, names)
-    _print_tasks(tasks, names)
+    print_work(tasks, missions, decisions, names)
     for warning in warnings:
         print_text(f"\n{safe_line(warning)}", style="yellow")
 
@@ -220,18 +224,4 @@ def _print_questions(questions: Sequence[Clarification], names: dict[str, str]) 
                 "question": safe_line(" ".join(one.question for one in asked.questions), 200),
             }
             for asked in questions
-        )
-
-
-def _print_tasks(tasks: Sequence[Todo], names: dict[str, str]) -> None:
-    if tasks:
-        _heading("Tasks")
-        print_rows(
-            {
-                "id": task.id,
-                "status": task.status,
-                "assignee": names.get(task.assignee_project_member_id or ""),
-                "title": safe_line(task.text, 200),
-            }
-            for task in tasks
         )
