@@ -169,6 +169,7 @@ class Gate:
         self._step(tx, call, "started", writes=True, authorization="observed")
 
     def _finish(self, tx: Transaction, call: _Call, result: Tool) -> None:
+        never_allowed = self._gated and call.action_id is None
         if call.action_id is None:
             self._observe(tx, call)  # As a rule, the provider rejected it before the gate.
         if (step := self._open_step(tx, call)) is None:
@@ -183,7 +184,8 @@ class Gate:
             )
         elif outcome == "failed" and self._interrupted:
             # What a provider says of a command that it killed isn't that command's result.
-            outcome, reason = "uncertain" if step.writes else "cancelled", "it was interrupted"
+            unknown = step.writes and not never_allowed
+            outcome, reason = "uncertain" if unknown else "cancelled", "it was interrupted"
         facts = {"reason": reason, "exit_code": result.exit_code}
         self._step(tx, call, outcome, evidence={"output": result.output}, **facts)
 
