@@ -17,6 +17,7 @@ from meshkit_adapters.codex._usage import Meter
 _MISSING = ("no rollout found", "invalid thread id", "invalid session id", "thread not found")
 _TURN_IS_OVER = ("no active turn", "expected active turn")
 _KILL_ROUNDS, _KILL_PAUSE = 60, 0.05
+_REPLACING = "These standing instructions replace any that you were given before."
 
 
 class CodexDriver(mk.JsonRpcDriver):
@@ -54,7 +55,7 @@ class CodexDriver(mk.JsonRpcDriver):
     def send_with_images(self, text: str, images: Sequence[mk.Image]) -> mk.Steps:
         if self._owed_instructions:
             # A thread that has begun ignores `developerInstructions`.
-            content = [{"type": "input_text", "text": self._owed_instructions}]
+            content = [{"type": "input_text", "text": f"{_REPLACING}\n\n{self._owed_instructions}"}]
             message = {"type": "message", "role": "developer", "content": content}
             yield self.call("thread/inject_items", threadId=self.live.main, items=[message])
             self._owed_instructions = None
