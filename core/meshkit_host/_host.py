@@ -50,7 +50,7 @@ class Host:
         self.database = database
         self.journal = journal
         token = _home.operator_token(settings.home, settings.token)
-        self._redacted = Secrets([token, database.server and database.server.password])
+        self._redacted = Secrets([token, database.server.password if database.server else None])
         self.credentials = Credentials(token, database)
         self.providers = Providers(settings.adapters)
         self.runtimes = Supervisor(settings, cluster, database, journal, self.providers, metrics)

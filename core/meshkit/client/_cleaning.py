@@ -18,4 +18,4 @@ class Retention(Subject[Mode]):
         """Delete archived sessions, and ended runtimes' output, that have been idle this long."""
         ages = {"archived_days": archived_days, "output_days": output_days}
         body = build(CleanUp, **ages, project_id=project, dry_run=dry_run)
-        return await self._http.request("POST", "/v1/mesh/clean-up", Cleaned, body=body)
+        return await self._http.request("POST", "/mesh/clean-up", Cleaned, body=body)

@@ -1,6 +1,6 @@
 """Retention clean-up. It runs only when asked, and no audit record is ever removed."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import anyio.lowlevel
 import sqlalchemy as sa
@@ -22,7 +22,7 @@ from meshkit_host._sessions.rules import PRESENT, mark_deleted
 from meshkit_host._sessions.tables import sessions
 from meshkit_host._store.database import Row, Transaction
 
-_Query = sa.Select[Any]
+_Query: TypeAlias = "sa.Select[*tuple[Any, ...]]"
 _DAY = 24 * 60 * 60
 _UNSETTLED = sa.exists().where(open_actions.c.session_id == sessions.c.id).label("unsettled")
 _NEEDED_AS_EVIDENCE = "the session has an action whose effect is unknown"
@@ -76,7 +76,7 @@ def _old_sessions(request: CleanUp) -> _Query:
 def _old_output(request: CleanUp) -> _Query:
     has_output = sa.exists().where(runtime_epochs.c.runtime_id == runtimes.c.id)
     return (
-        sa.select(runtimes.c["id", "session_id", "provider", "updated_at"], sessions.c.title)
+        sa.select(*runtimes.c["id", "session_id", "provider", "updated_at"], sessions.c.title)
         .add_columns(_UNSETTLED)
         .join_from(runtimes, sessions)
         .where(_within(request), ~ALIVE, has_output)

@@ -23,6 +23,9 @@ _READ = [needs(Permission.READ_HOST)]
 async def get_health(host: ThisHost, request: Request) -> Health:
     """503 while the host drains, or can't record what happens."""
     host.runtimes.require_fit()
+    if host.database.server:
+        with host.database.read():
+            pass  # Beginning one shows that the server answers.
     return Health(version=request.app.version)
 
 

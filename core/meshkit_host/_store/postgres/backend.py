@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 
 import psycopg
 import sqlalchemy as sa
@@ -63,24 +63,19 @@ class PostgresBackend:
 
     def _begin(self, statements: str) -> sa.Connection:
         def attempt() -> sa.Connection:
-            connection = self.engine.connect()
             try:
-                connection.exec_driver_sql(statements)
-            except BaseException:
-                connection.close()
+                with ExitStack() as on_failure:
+                    connection = on_failure.enter_context(self.engine.connect())
+                    connection.exec_driver_sql(statements)
+                    on_failure.pop_all()
+            except sa.exc.DBAPIError as exc:
+                if exc.connection_invalidated or isinstance(exc.orig, Lost):
+                    raise Lost(str(exc.orig)) from None
                 raise
             return connection
 
-        def watched() -> sa.Connection:
-            try:
-                return attempt()
-            except sa.exc.DBAPIError as exc:
-                if exc.connection_invalidated or isinstance(exc.orig, Lost):
-                    raise Lost(exc.orig) from None
-                raise
-
         try:
-            return self.server.patiently(watched)
+            return self.server.patiently(attempt)
         except Lost as exc:
             raise sa.exc.OperationalError(None, None, exc) from None
 
@@ -102,7 +97,7 @@ class PostgresBackend:
                     query = "SELECT 1 FROM commit_receipts WHERE writer = %s AND number = %s"
                     return bool(connection.execute(query, (self._writer, self._commits)).rowcount)
                 except psycopg.Error as exc:
-                    raise Lost(exc) if connection.closed else exc from None
+                    raise Lost(str(exc)) if connection.closed else exc from None
 
         try:
             return self.server.patiently(look)

@@ -80,7 +80,8 @@ class _Statements(PGCompiler_psycopg):
             binary = sa.BinaryExpression(
                 sa.cast(text, sa.JSON), binary.right, binary.operator, binary.type
             )
-        return super().visit_json_getitem_op_binary(binary, operator, _cast_applied, **options)
+        visit: Callable[..., str] = super().visit_json_getitem_op_binary
+        return visit(binary, operator, _cast_applied, **options)
 
     def order_by_clause(self, select: Any, **options: Any) -> str:
         terms = (

@@ -240,7 +240,7 @@ class PostgresJournal:
                 return work(self._connection)
             except psycopg.Error as exc:
                 if self._connection.broken:
-                    raise Lost(exc) from None
+                    raise Lost(str(exc)) from None
                 raise
 
         with self._in_use, self._failing_as(action):
