@@ -34,3 +34,9 @@ export const memberName = (projectId, id) =>
 
 /** @param {string} id A session's. */
 export const launches = (id) => read("/v1/sessions/{session_id}/launches", { session_id: id });
+
+/** @param {string} id A session's. */
+export const work = (id) => read("/v1/sessions/{session_id}/work", { session_id: id });
+
+/** A member's name, or else the id itself, such as `operator`. @param {string | null | undefined} projectId @param {string} id */
+export const actorName = (projectId, id) => memberName(projectId, id) ?? id;

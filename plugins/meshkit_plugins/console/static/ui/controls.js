@@ -64,9 +64,10 @@ export const obstacle = ({ needs, unless }) =>
 export function button(action) {
   const bare = action.look?.includes("icon-only");
   const why = obstacle(action);
-  /** @param {{currentTarget: HTMLElement}} event */
-  const onclick = async ({ currentTarget: pressed }) => {
-    if (pressed.ariaBusy) return;
+  /** @param {{currentTarget: HTMLElement, detail: number}} event */
+  const onclick = async ({ currentTarget: pressed, detail: clicks }) => {
+    // A double click's second half could land on the approval that has moved up in this one's place.
+    if (pressed.ariaBusy || (action.needs && clicks > 1)) return;
     pressed.ariaBusy = "true";
     await attempt(action.run);
     pressed.ariaBusy = null;
@@ -134,5 +135,5 @@ function moveFocus(event) {
   const found = event.currentTarget.closest(".menu")?.querySelectorAll(".menu-list :enabled");
   const items = /** @type {HTMLElement[]} */ ([...(found ?? [])]);
   const at = items.indexOf(/** @type {HTMLElement} */ (document.activeElement));
-  items.at((at + step) % items.length)?.focus();
+  items.at(at < 0 ? Math.min(step, 0) : (at + step) % items.length)?.focus();
 }

@@ -136,3 +136,10 @@ export function field(label, name, { hint, options, value, ...props } = {}) {
     hint && h("small", { id: `${id}-hint` }, hint),
   );
 }
+
+/** @param {string} label @param {string} name @param {boolean} [checked] */
+export const checkbox = (label, name, checked) =>
+  h("label.row", { key: name }, h("input", { type: "checkbox", name, checked }), label);
+
+/** Of a field that takes one item a line. @param {string} text */
+export const linesOf = (text) => text.split(/\r?\n/).filter((line) => line.trim());

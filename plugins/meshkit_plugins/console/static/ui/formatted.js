@@ -19,7 +19,7 @@ let working = false;
  * @param {string[]} [names] Those that can be mentioned.
  */
 export function formatted(key, format, text, names = []) {
-  if (text.length > LONGEST) return h(`div.formatted.${format}.plain`, null, text);
+  if (text.length > LONGEST) return h(`div.formatted.${format}.plain`, null, plain(format, text));
   /** @type {Slot} */
   const slot = keep(`formatted ${format} ${key}`, (signal) => {
     signal.onabort = () => waiting.delete(slot);
@@ -30,10 +30,20 @@ export function formatted(key, format, text, names = []) {
     waiting.add(slot);
     work();
   }
-  // Until it is emulated, a terminal's output is only a jumble of controls.
-  const plain = format === "terminal" ? "" : text;
-  const props = slot.html === undefined ? { class: "plain" } : { formatted: slot.html };
-  return h(`div.formatted.${format}`, props, plain);
+  return slot.html === undefined
+    ? h(`div.formatted.${format}.plain`, null, plain(format, text))
+    : h(`div.formatted.${format}`, { formatted: slot.html });
+}
+
+/** @param {Wire["ConsoleText"]["format"]} format @param {string} text */
+function plain(format, text) {
+  if (format === "terminal") return ""; // Until it is emulated, it is only a jumble of controls.
+  if (format !== "tool-input") return text;
+  // A direction mark could make a command look like another.
+  return text.replace(
+    /\p{C}/gu,
+    (mark) => `⟨U+${mark.codePointAt(0)?.toString(16).toUpperCase()}⟩`,
+  );
 }
 
 async function work() {

@@ -65,3 +65,12 @@ export const facts = (rows) =>
     null,
     rows.map(([name, value]) => !!value && [h("dt", null, name), h("dd", null, value)]),
   );
+
+/** Nothing, if there are none. @param {View[]} items */
+export const bullets = (items) =>
+  items.length > 0 &&
+  h(
+    "ul.bullets",
+    null,
+    items.map((item) => h("li", null, item)),
+  );

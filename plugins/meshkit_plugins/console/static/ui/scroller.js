@@ -3,7 +3,9 @@
 import { button } from "./controls.js";
 import { h } from "./dom.js";
 import { notice } from "./parts.js";
-import { redraw } from "./state.js";
+import { pause, redraw } from "./state.js";
+
+const RETRY = 1000;
 
 export class Scroller {
   /** Whether the reader is at the newest end. */
@@ -53,7 +55,10 @@ export class Scroller {
     const load = async () => {
       if (this.#loading) return;
       [this.#loading, this.#failure] = [true, ""];
-      await loadEarlier().catch((error) => (this.#failure = error.message));
+      await loadEarlier().catch(async (error) => {
+        if (error.passing) await pause(RETRY);
+        else this.#failure = error.message;
+      });
       this.#loading = false;
       this.#loads++;
       redraw();

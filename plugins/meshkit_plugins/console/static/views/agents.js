@@ -3,7 +3,7 @@
 import { call } from "../host/http.js";
 import { agents, presets } from "../host/records.js";
 import { button, menu } from "../ui/controls.js";
-import { confirmFirst, field, openForm } from "../ui/dialogs.js";
+import { confirmFirst, field, linesOf, openForm } from "../ui/dialogs.js";
 import { h } from "../ui/dom.js";
 import { avatar, badge, empty, loaded } from "../ui/parts.js";
 import { sheet } from "./shell.js";
@@ -164,8 +164,7 @@ export async function createAgent(values) {
 
 /** @param {Wire["Profile"]} before @param {Record<string, string>} values */
 function save(before, { provider, model, approvals, instructions, command, args, env }) {
-  const lines = (/** @type {string} */ text) => text.split(/\r?\n/).filter(Boolean);
-  const variables = lines(env)
+  const variables = linesOf(env)
     .map((line) => line.split(/=(.*)/))
     .map(([key, value]) => [key.trim(), value ?? null]);
   const adapterSettings = {
@@ -178,7 +177,7 @@ function save(before, { provider, model, approvals, instructions, command, args,
     ...before,
     provider,
     command: command || undefined,
-    args: lines(args),
+    args: linesOf(args),
     env: Object.fromEntries(variables),
     adapterSettings,
   };

@@ -9,6 +9,7 @@ import { formatted } from "../ui/formatted.js";
 import { avatar, empty, loaded } from "../ui/parts.js";
 import { sentence, time } from "../ui/words.js";
 import { evidenceView, settlements } from "./session/audit.js";
+import { waitingWork } from "./session/waiting-work.js";
 import { sheet } from "./shell.js";
 import { sessionLink } from "./usage.js";
 
@@ -23,7 +24,7 @@ export function inboxPage() {
           h(
             "div.stack",
             null,
-            items.map((item) => card(item, sessionLink(item.sessionId))),
+            items.map((item) => card(item, item.sessionId && sessionLink(item.sessionId))),
           ),
         )
       : empty(
@@ -54,7 +55,7 @@ function card(item, where, unless) {
   const last = actions.length - 1;
   return h(
     "article.card.request",
-    { key: item.id, "aria-label": `${item.name} ${asks}` },
+    { key: `${item.kind} ${item.id}`, "aria-label": `${item.name} ${asks}` },
     h(
       "header",
       null,
@@ -87,6 +88,8 @@ function describe(item) {
       return action(item);
     case "access":
       return access(item);
+    case "work":
+      return waitingWork(item);
   }
 }
 

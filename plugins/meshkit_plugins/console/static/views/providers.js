@@ -1,14 +1,15 @@
 // What can run on the host's machine, what is missing, and how to mend it.
 
-import { call } from "../host/http.js";
+import { address, call } from "../host/http.js";
 import { read } from "../host/queries.js";
 import { agents, presets } from "../host/records.js";
+import { followWhileSeen } from "../host/streams.js";
 import { attempt, button } from "../ui/controls.js";
 import { field, openDialog } from "../ui/dialogs.js";
 import { h } from "../ui/dom.js";
 import { formatted } from "../ui/formatted.js";
 import { badge, loaded, notice, section } from "../ui/parts.js";
-import { every } from "../ui/state.js";
+import { every, local } from "../ui/state.js";
 import { addAgent } from "./agents.js";
 import { sheet } from "./shell.js";
 
@@ -132,9 +133,13 @@ async function signIn(name, over) {
     event.target.reset();
   };
   const body = () => {
-    const shown = read(LOGIN, params);
-    every(`heartbeat ${session.id}`, 30_000, () => shown.reload());
-    const { outputSnapshot, exitedAt, authState } = shown.data?.session ?? session;
+    const [{ outputSnapshot, exitedAt, authState }, show] = local(`login ${session.id}`, session);
+    if (!exitedAt) {
+      const url = () => address(`${LOGIN}/events`, params);
+      followWhileSeen(session.id, { url, receive: show, lost: (error) => error?.passing ?? true });
+      const beat = () => call("post", `${LOGIN}/heartbeat`, params).catch(() => {});
+      every(`heartbeat ${session.id}`, 20_000, beat);
+    }
     // An address is longer than the screen is wide, so it can't be copied from there.
     const href = outputSnapshot.match(/https:\/\/[!-~]+/g)?.at(-1);
     const keys = Object.entries(KEYS).map(([key, sent]) =>

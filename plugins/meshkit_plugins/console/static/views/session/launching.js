@@ -1,8 +1,7 @@
 // Resume carries a member's conversation on. Fresh replaces it, and briefs the new one from the plan.
 
 import { call } from "../../host/http.js";
-import { read } from "../../host/queries.js";
-import { launches } from "../../host/records.js";
+import { launches, work as readWork } from "../../host/records.js";
 import { button, toast } from "../../ui/controls.js";
 import { field, openForm } from "../../ui/dialogs.js";
 import { h } from "../../ui/dom.js";
@@ -43,8 +42,8 @@ export const resuming = (sessionId, member) => ({
 export function startingFresh(session_id, member) {
   const fields = () => {
     const [work, setWork] = local("fresh work", "continue");
-    const open = read("/v1/sessions/{session_id}/plan", { session_id }).data?.plan.todos.filter(
-      ({ status }) => status !== "completed",
+    const open = readWork(session_id).data?.tasks.filter(
+      ({ status }) => status === "pending" || status === "in_progress",
     );
     const onchange = (/** @type {{target: HTMLSelectElement}} */ event) =>
       setWork(event.target.value);

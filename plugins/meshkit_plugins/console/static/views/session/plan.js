@@ -1,123 +1,76 @@
-// A session's plan, as a board.
+// A session's plan: its missions, and its tasks as a board.
 
-import { call, idempotencyKey } from "../../host/http.js";
-import { read } from "../../host/queries.js";
-import { memberName, status } from "../../host/records.js";
+import { actorName, work } from "../../host/records.js";
 import { button, menu } from "../../ui/controls.js";
-import { confirmFirst, field, openForm } from "../../ui/dialogs.js";
 import { h } from "../../ui/dom.js";
-import { avatar, empty, loaded } from "../../ui/parts.js";
+import { avatar, badge, empty, loaded, notice } from "../../ui/parts.js";
 import { label } from "../../ui/words.js";
+import { missionsView, newMission } from "./missions.js";
+import { showTask } from "./task-history.js";
+import { newTask, taskActions } from "./tasks.js";
 
-/** @typedef {Wire["Todo"]} Task */
+/** @typedef {Wire["Task"]} Task */
 
-const PLAN = "/v1/sessions/{session_id}/plan";
-/** @type {Task["status"][]} */
-const STATUSES = ["pending", "in_progress", "completed"];
-const needs = "plan.change";
+/** @type {Record<string, Task["status"][]>} */
+const LANES = {
+  Pending: ["pending"],
+  "In progress": ["in_progress"],
+  "To be accepted": ["in_review", "at_checkpoint"],
+  Done: ["completed", "cancelled"],
+};
 
 /** @param {Wire["Session"]} session */
 export function planView(session) {
-  const add = {
-    label: "New task",
-    icon: /** @type {const} */ ("plus"),
-    run: () => newTask(session.id),
-  };
-  return loaded(read(PLAN, { session_id: session.id }), ({ plan: { todos } }) => {
-    if (!todos.length)
+  return loaded(work(session.id), (plan) => {
+    const { tasks, missions, decisions } = plan;
+    if (!tasks.length && !missions.length && !decisions.length) {
       return empty(
         "plan",
         "No tasks yet",
-        "Members keep their tasks here, and so can you.",
-        button({ ...add, needs, look: "primary" }),
+        "Members keep their tasks here, and so can you. A mission gives several tasks one goal.",
+        button({ ...newTask(session), look: "primary" }),
+        button(newMission(session)),
       );
-    const lane = (/** @type {Task["status"]} */ state) => {
-      const tasks = todos.filter((task) => task.status === state);
+    }
+    const lanes = Object.entries(LANES).map(([name, states], index) => {
+      const own = tasks.filter(({ status }) => states.includes(status));
       return h(
-        "section.lane.plan-lane",
-        { "aria-label": label(state) },
-        h("h2", null, label(state), h("span.muted", null, tasks.length)),
-        tasks.map((task) => card(session, task)),
-        state === "pending" && button({ ...add, needs, look: "quiet" }),
+        "section.lane",
+        { "aria-label": name },
+        h("h2", null, name, h("span.muted", null, own.length)),
+        own.map((task) => card(session, task, missions, states.length > 1)),
+        index === 0 && button({ ...newTask(session), look: "quiet" }),
       );
-    };
-    return h("div.board", { tabindex: 0 }, STATUSES.map(lane));
+    });
+    return h("div.plan", null, missionsView(session, plan), h("div.board", { tabindex: 0 }, lanes));
   });
 }
 
-/** @param {Wire["Session"]} session @param {Task} task */
-function card(session, task) {
-  const assignee = memberName(session.projectId, task.assigneeProjectMemberId);
-  const [route, params] = /** @type {const} */ ([
-    `${PLAN}/todos/{todo_id}`,
-    { session_id: session.id, todo_id: task.id },
-  ]);
-  const versioned = () => ({ requestId: idempotencyKey(), expectedVersion: task.version });
-  const change = (/** @type {Wire["TodoPatch"]} */ patch) =>
-    call("patch", route, params, { ...versioned(), patch });
-  const edit = () =>
-    openForm({
-      title: "Edit task",
-      confirm: "Save",
-      fields: () => taskFields(session.id, task),
-      submit: ({ text, assignee }) => change({ text, assigneeProjectMemberId: assignee || null }),
-    });
-  const remove = () =>
-    confirmFirst("Delete this task?", task.text, "Delete task", () =>
-      call("delete", route, params, versioned()),
-    );
-  /** @type {import("../../ui/controls.js").Action[]} */
-  const moves = STATUSES.filter((other) => other !== task.status).map((other) => ({
-    label: `Mark ${label(other).toLowerCase()}`,
-    icon: "chevron",
-    needs,
-    run: () => change({ status: other }),
-  }));
+/** @param {Wire["Session"]} session @param {Task} task @param {Wire["Mission"][]} missions @param {boolean} withStatus */
+function card(session, task, missions, withStatus) {
+  const assignee = task.assigneeId && actorName(session.projectId, task.assigneeId);
+  const mission = missions.find(({ id }) => id === task.missionId);
+  const tone = task.status === "completed" ? "good" : task.status === "cancelled" ? "" : "warn";
+  const proposed = !task.assignment && !withStatus && " (proposed)";
+  const open = { type: "button", onclick: () => showTask(task) };
   return h(
     "article.card.task",
     { key: task.id },
     h(
       "header",
       null,
-      h("p.grow.verbatim", null, task.text),
-      menu(task.id, `Actions for ${task.text.slice(0, 60)}`, [
-        ...moves,
-        { label: "Edit", icon: "edit", needs, run: edit },
-        { label: "Delete", icon: "trash", look: "danger", needs, run: remove },
-      ]),
+      h("button.grow.verbatim", open, task.text),
+      menu(task.id, `Actions for ${task.text.slice(0, 60)}`, taskActions(session, task)),
     ),
+    mission && h("small.clip", null, mission.title),
+    task.blockers.map(({ message }) => notice("warn", message)),
     h(
       "div.row",
       null,
-      assignee ? [avatar(assignee), assignee] : h("span.muted", null, "Unassigned"),
+      assignee
+        ? [avatar(assignee), h("span.grow.clip", null, assignee, proposed)]
+        : h("span.grow.muted", null, "Unassigned"),
+      withStatus && badge(label(task.status), tone),
     ),
   );
 }
-
-/** @param {string} sessionId @param {Task} [task] */
-function taskFields(sessionId, task) {
-  const members = status(sessionId).data?.members ?? [];
-  const options = /** @type {[string, string][]} */ ([
-    ["", "Nobody"],
-    ...members.map(({ id, name }) => [id, name]),
-  ]);
-  return [
-    field("Task", "text", { rows: 2, value: task?.text, required: true, maxlength: 4096 }),
-    field("Assignee", "assignee", { options, value: task?.assigneeProjectMemberId }),
-  ];
-}
-
-/** @param {string} session_id */
-const newTask = (session_id) =>
-  openForm({
-    title: "New task",
-    confirm: "Add task",
-    fields: () => taskFields(session_id),
-    submit: ({ text, assignee }) =>
-      call(
-        "post",
-        `${PLAN}/todos`,
-        { session_id },
-        { requestId: idempotencyKey(), text, assigneeProjectMemberId: assignee || undefined },
-      ),
-  });

@@ -1,0 +1,172 @@
+// What a person can do with a task. The host decides whether they may.
+
+import { call, idempotencyKey } from "../../host/http.js";
+import { status, work } from "../../host/records.js";
+import { checkbox, field, linesOf, openForm } from "../../ui/dialogs.js";
+import { h } from "../../ui/dom.js";
+import { closedBecause } from "./page.js";
+
+/** @typedef {Wire["Task"]} Task */
+/** @typedef {import("../../ui/controls.js").Action} Action */
+
+const TASK = "/v1/sessions/{session_id}/tasks/{task_id}";
+/** @type {Permission} */
+const needs = "plan.change";
+
+/** @param {Task} task */
+const at = (task) => ({ session_id: task.sessionId, task_id: task.id });
+
+/** @param {Wire["Session"]} session @returns {Action} */
+export function newTask(session) {
+  const run = () => {
+    const key = idempotencyKey();
+    openForm({
+      title: "New task",
+      confirm: "Add task",
+      fields: () => taskFields(session.id),
+      submit(values) {
+        const task = { ...described(values), assigneeId: values.assignee || undefined };
+        return call(
+          "post",
+          "/v1/sessions/{session_id}/tasks",
+          { session_id: session.id },
+          task,
+          key,
+        );
+      },
+    });
+  };
+  return { label: "New task", icon: "plus", needs, unless: closedBecause(session), run };
+}
+
+/** @param {Wire["Session"]} session @param {Task} task @returns {(Action | false)[]} */
+export function taskActions(session, task) {
+  const [unless, expectedVersion] = [closedBecause(session), task.version];
+  const move = (/** @type {Wire["Moving"]["move"]} */ move, evidence = "") =>
+    call("post", `${TASK}/move`, at(task), { move, expectedVersion, evidence: evidence || null });
+  const finish = () =>
+    openForm({
+      title: "Hand in for review",
+      confirm: "Hand in",
+      fields: () => field("Evidence", "evidence", { rows: 3, hint: "What you checked." }),
+      submit: ({ evidence }) => move("finish", evidence),
+    });
+  const assign = () =>
+    openForm({
+      title: "Assign this task",
+      confirm: "Assign",
+      fields: () => assigneeField(session.id, task),
+      submit: ({ assignee }) =>
+        call("post", `${TASK}/assign`, at(task), { assigneeId: assignee || null, expectedVersion }),
+    });
+  const edit = () =>
+    openForm({
+      title: "Edit task",
+      confirm: "Save",
+      fields: () => taskFields(session.id, task),
+      submit: (values) =>
+        call("patch", TASK, at(task), { patch: described(values), expectedVersion }),
+    });
+  const workable = task.status === "pending" || task.status === "in_progress";
+  const finished = task.status === "completed" || task.status === "cancelled";
+  /** @type {(Action | false)[]} */
+  const changes = [
+    task.status === "pending" && { label: "Start", icon: "play", run: () => move("start") },
+    workable && {
+      label: "Finish",
+      icon: "check",
+      run: task.review ? finish : () => move("finish"),
+    },
+    workable && { label: "Assign…", icon: "agent", run: assign },
+    !workable && { label: "Reopen", icon: "refresh", run: () => move("reopen") },
+    !finished && { label: "Edit", icon: "edit", run: edit },
+    !finished && { label: "Cancel task", icon: "close", look: "danger", run: () => move("cancel") },
+  ];
+  return [
+    ...verdicts(task).toReversed(),
+    !!task.pause && reconciling(task),
+    ...changes.map((action) => action && { ...action, needs, unless }),
+  ];
+}
+
+/** The answers to a task that waits for its review or its checkpoint. @param {Task} task @returns {Action[]} */
+export function verdicts(task) {
+  if (task.status !== "in_review" && task.status !== "at_checkpoint") return [];
+  const stage = task.status === "in_review" ? "review" : "checkpoint";
+  const needs = stage === "review" ? "work.review" : "work.approve";
+  const judging = (/** @type {boolean} */ accept, /** @type {string} */ verb) => () =>
+    openForm({
+      title: `${verb} at its ${stage}`,
+      confirm: verb,
+      fields: () => [h("p.verbatim", null, task.text), reasonField()],
+      submit: ({ reason }) =>
+        call("post", `${TASK}/${stage}`, at(task), {
+          accept,
+          reason,
+          expectedVersion: task.version,
+        }),
+    });
+  return [
+    { label: "Send back…", icon: "reply", needs, run: judging(false, "Send back") },
+    { label: "Accept…", icon: "check", needs, run: judging(true, "Accept") },
+  ];
+}
+
+/** @param {Task} task @returns {Action} */
+export const reconciling = (task) => ({
+  label: "End the pause…",
+  icon: "play",
+  needs: "work.assign",
+  run: () =>
+    openForm({
+      title: "End the pause",
+      confirm: "End the pause",
+      fields: () => reasonField("Why the task, as it now stands, fits the changed plan."),
+      submit: ({ reason }) =>
+        call("post", `${TASK}/reconcile`, at(task), { reason, expectedVersion: task.version }),
+    }),
+});
+
+/** @param {string} [hint] */
+const reasonField = (hint) =>
+  field("Reason", "reason", { rows: 3, required: true, maxlength: 4096, hint });
+
+/** @param {string} sessionId @param {Task} [task] */
+function assigneeField(sessionId, task) {
+  const members = status(sessionId).data?.members ?? [];
+  /** @type {[string, string][]} */
+  const options = members.map(({ id, name }) => [id, name]);
+  return field("Assignee", "assignee", {
+    options: [["", "Nobody"], ...options],
+    value: task?.assigneeId,
+    hint: "This starts no turn. Write to the member when it should begin.",
+  });
+}
+
+/** @param {string} sessionId @param {Task} [task] */
+function taskFields(sessionId, task) {
+  /** @type {[string, string][]} */
+  const missions = work(sessionId).data?.missions.map(({ id, title }) => [id, title]) ?? [];
+  return [
+    field("Task", "text", { rows: 2, value: task?.text, required: true, maxlength: 4096 }),
+    field("Criteria", "criteria", {
+      rows: 2,
+      value: task?.criteria.join("\n"),
+      hint: "What must be true once it is done. One a line.",
+    }),
+    missions.length > 0 &&
+      field("Mission", "mission", { options: [["", "None"], ...missions], value: task?.missionId }),
+    !task && assigneeField(sessionId),
+    checkbox("Somebody else must review it", "review", task?.review),
+    checkbox("An owner must accept it at a checkpoint", "checkpoint", task?.checkpoint),
+  ];
+}
+
+/** @param {Record<string, string>} values */
+const described = (values) => ({
+  text: values.text,
+  criteria: linesOf(values.criteria),
+  missionId: values.mission || null,
+  review: "review" in values,
+  checkpoint: "checkpoint" in values,
+});
