@@ -40,9 +40,10 @@ def change_todo(
         and task.status not in WORKABLE
     ):
         move(tx, editor, task, "reopen")
-    assigned = True
+    assigned, status = True, task.status
     if "assignee_project_member_id" in given:
         assigned = assigning.assign(tx, editor, task, patch.assignee_project_member_id)
+        task.status = status  # A patch changes no field that it doesn't name.
         if not assigned and (held := assigning.assignment_to(tx, task.id)):
             raise assigning.not_yours(tx, held)
     if patch.status and patch.status != IN_PLAN[task.status]:

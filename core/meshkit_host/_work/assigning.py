@@ -15,7 +15,7 @@ from meshkit_host._members.tables import members
 from meshkit_host._plan.records import Draft
 from meshkit_host._store.database import Row, Transaction
 from meshkit_host._work.editors import Editor
-from meshkit_host._work.states import WORKABLE, in_words
+from meshkit_host._work.states import SUBMITTED, in_words
 from meshkit_host._work.tables import assignments
 
 
@@ -38,7 +38,7 @@ def assign(tx: Transaction, editor: Editor, task: Draft, member_id: str | None) 
     held = assignment_to(tx, task.id)
     if held and held.member_id == member_id:
         return True
-    if task.status not in WORKABLE and (held or member_id):
+    if task.status in SUBMITTED:
         raise Conflict(f"this task is {in_words(task.status)}; reopen it first")
     authority = member_id and authority_over(tx, editor, task, member_id)
     releasing = held and held.member_id == editor.caller.id

@@ -22,7 +22,8 @@ _CUT = "The rest is left out for length. Read it with work_list."
 
 
 def brief_for(tx: Transaction, session_id: str, member_id: str) -> str | None:
-    reader, parts, size = member_as_caller(tx, session_id, member_id), [], 0
+    reader, size = member_as_caller(tx, session_id, member_id), 0
+    parts: list[str] = []
     for part in _parts(tx, reader, work_of_session(tx, session_id)):
         if (size := size + len(part)) > MAX_CHARACTERS and parts:
             parts.append(_CUT)

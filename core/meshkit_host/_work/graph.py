@@ -43,7 +43,7 @@ class Graph:
         edges = dependencies.select().where(dependencies.c.task_id.in_(ids))
         for edge in tx.all(edges.order_by(dependencies.c.seq)):
             self.prerequisites[edge.task_id].append(edge.prerequisite_id)
-        unknown = sa.select(open_actions.c["task_id", "id"]).where(open_actions.c.blocking)
+        unknown = sa.select(*open_actions.c["task_id", "id"]).where(open_actions.c.blocking)
         uncertain = {row.task_id: row.id for row in tx.all(unknown) if row.task_id in self.rows}
         self._paused = self._nearest({name: name for name, row in self.rows.items() if row.pause})
         self._uncertain = self._nearest(uncertain)

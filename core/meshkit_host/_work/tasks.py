@@ -77,14 +77,9 @@ def delete_task(tx: Transaction, editor: Editor, task_id: str, version: int) -> 
     require_certain(tx, task.session_id, task_ids=[task.id])
     if task.status in WORKABLE:
         assigning.end(tx, task, "deleted")
-    forget(tx, task)
+    tx.execute(assignments.delete().filter_by(task_id=task.id, ended_at=None))
     remove(tx, task, editor.author)
     record(tx, task.session_id, "task.delete", task.id, task_id=task.id)
-
-
-def forget(tx: Transaction, task: Draft) -> None:
-    """Drop the assignment of a task that is about to go, unless its member may still act on it."""
-    tx.execute(assignments.delete().filter_by(task_id=task.id, ended_at=None))
 
 
 def require_right_to_drop(tx: Transaction, editor: Editor, task: Draft) -> None:
@@ -163,7 +158,7 @@ def _depend(tx: Transaction, editor: Editor, task: Draft, wanted: list[str]) -> 
 
 
 def _require_in_reach(tx: Transaction, editor: Editor, task_id: str) -> None:
-    query = sa.select(sessions.c["id", "project_id"]).join(todos).where(todos.c.id == task_id)
+    query = sa.select(*sessions.c["id", "project_id"]).join(todos).where(todos.c.id == task_id)
     home = tx.first(query)
     near = home and editor.project_id and home.project_id == editor.project_id
     if not (home and (home.id == editor.scope or (near and may_read(tx, editor.caller, home.id)))):

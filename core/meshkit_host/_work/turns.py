@@ -86,8 +86,9 @@ def close_requests(tx: Transaction, runtime: Row, *, completed: bool) -> None:
         return
     locked = sa.select(sessions.c.id).filter_by(id=runtime.session_id).where(PRESENT)
     unfinished = tx.all(HELD.where(lent)) if tx.first(locked.with_for_update()) else []
-    tx.execute(assignments.update().where(lent).values(runtime_id=None, set_aside=True))
+    tx.execute(assignments.update().where(lent).values(runtime_id=None))
     for held in unfinished:
+        assigning.change_assignment(tx, held.task_id, set_aside=True)  # Even if the audit fails.
         with if_possible(tx, held.session_id):
             _close(tx, held, completed=completed)
 
@@ -141,7 +142,7 @@ def _require_not_lost(
 
 def _requests(tx: Transaction, runtime_id: str) -> list[_Request]:
     """Oldest first. A turn that the provider began by itself carries on the last one."""
-    begun = sa.select(inputs.c["id", "assigner_id", "created_at"]).filter_by(runtime_id=runtime_id)
+    begun = sa.select(*inputs.c["id", "assigner_id", "created_at"]).filter_by(runtime_id=runtime_id)
     begun = begun.where(inputs.c.state.in_(("sent", "running", "ended")))
     if (turn := tx.first(begun.order_by(inputs.c.seq.desc()).limit(1))) is None:
         return []

@@ -1,0 +1,117 @@
+"""Random changes by every role, through the real rules and records, break no promise."""
+
+import itertools
+import random
+from collections import Counter
+
+from meshkit._wire import work as wire
+from meshkit._wire.plan import TodoPatch
+from meshkit_host._access.deciding import member_as_caller
+from meshkit_host._access.permissions import Permission
+from meshkit_host._errors import Refusal
+from meshkit_host._plan.rules import change_todo, get_plan
+from meshkit_host._work import decisions, pausing, progress, reading, tasks
+from meshkit_host._work.editors import in_session
+from tests.host.teams import Team
+
+ROLES = ("contributor", "reviewer", "coordinator", "owner")
+PLAIN = {"in_review": "in_progress", "at_checkpoint": "in_progress", "cancelled": "completed"}
+STAGES = {"review": Permission.REVIEW, "checkpoint": Permission.APPROVE_WORK}
+
+
+def attempt(tx, editor, rng, task, others, members):
+    """One change, with the permission that its route needs. Returns whether it was stale."""
+    stale = rng.random() < 0.05
+    at = {"expected_version": task.version - stale}
+    kind = rng.choices(
+        ["move", "judge", "todo", "assign", "depend", "pause", "reconcile"], [8, 8, 3, 3, 2, 1, 3]
+    )[0]
+    stage = rng.choice(list(STAGES))
+    if kind == "move":
+        move = rng.choice(["start", "stop", "finish", "finish", "finish", "cancel", "reopen"])
+        progress.move_task(tx, editor, task.id, wire.Moving(move=move, evidence="seen", **at))
+    elif kind == "judge":
+        editor.require(STAGES[stage], "judge")
+        verdict = wire.Judgement(accept=rng.random() < 0.8, reason="so", **at)
+        progress.judge(tx, editor, task.id, stage, verdict)
+    elif kind == "todo":
+        patch = TodoPatch(status=rng.choice(["pending", "in_progress", "completed"]))
+        change_todo(tx, editor, task.id, at["expected_version"], patch)
+    elif kind == "assign":
+        wish = wire.Assigning(assignee_id=rng.choice([None, *members]), **at)
+        tasks.assign_task(tx, editor, task.id, wish)
+    elif kind == "depend":
+        patch = wire.TaskPatch(depends_on=rng.sample(others, rng.choice([0, 0, 1])))
+        tasks.change_task(tx, editor, task.id, wire.TaskChange(patch=patch, **at))
+    elif kind == "reconcile":
+        editor.require(Permission.ASSIGN, "reconcile")
+        pausing.reconcile(tx, editor, task.id, wire.Reconciliation(reason="fits", **at))
+    else:
+        decisions.add_decision(tx, editor, wire.NewDecision(text="change", affects=[task.id]))
+        return False
+    return stale
+
+
+def check(before, history, caller):
+    task, held = history.task, [one for one in history.assignments if one.ended_at is None]
+    assert task.version - before.version in (0, 1)
+    assert held == ([task.assignment] if task.assignment else [])
+    assert all(one.member_id == task.assignee_id for one in held)
+    if held and task.assignment != before.assignment:
+        assert held[0].id == getattr(before.assignment, "id", None) or caller.role in ROLES[2:]
+    if task.status == before.status:
+        return
+    if (
+        before.assignment
+        and caller.role in ROLES[:2]
+        and before.status in ("pending", "in_progress")
+    ):
+        assert caller.id == before.assignee_id
+    if task.status in ("in_review", "at_checkpoint", "completed"):
+        assert before.blockers == []
+    if task.status == "completed":
+        needed = ["review"] * task.review + ["checkpoint"] * task.checkpoint
+        passed = history.verdicts[len(history.verdicts) - len(needed) :]
+        assert [(one.stage, one.accepted) for one in passed] == [(one, True) for one in needed]
+        if needed:
+            assert caller.id not in {one.member_id for one in history.assignments}
+            assert STAGES[needed[-1]] in caller.permissions
+
+
+def walk(database, session, members, rng, seen):
+    with database.write() as tx:
+        editors = [in_session(tx, member_as_caller(tx, session, one), session) for one in members]
+        ids = []
+        for review, checkpoint in itertools.product([False, True], repeat=2):
+            new = wire.NewTask(
+                text="x", review=review, checkpoint=checkpoint, assignee_id=members[0]
+            )
+            ids.append(tasks.add_task(tx, editors[-1], new).task.id)
+    for _ in range(150):
+        editor = rng.choice(editors)
+        try:
+            with database.write() as tx:
+                before = reading.get_task(tx, rng.choice(ids))
+                assert not attempt(tx, editor, rng, before, ids, members)
+                history = reading.history_of(tx, session, before.id)
+                (todo,) = [one for one in get_plan(tx, session).todos if one.id == before.id]
+        except Refusal as refusal:
+            seen[refusal.code] += 1
+            continue
+        check(before, history, editor.caller)
+        task = history.task
+        assert (todo.status, todo.version) == (PLAIN.get(task.status, task.status), task.version)
+        seen[task.status] += 1
+
+
+def test_no_order_of_changes_gets_round_ownership_review_checkpoints_or_pauses(api):
+    team, seen = Team(api), Counter()
+    members = [team.add(role) for role in ROLES]
+    for member, role in zip(members, ROLES, strict=True):
+        team.change(member, role=role)
+    api.ok("PUT", f"{team.path}/delegations/{members[2]}", {"assignees": members[:2]})
+    for seed in range(6):
+        rng = random.Random(seed)
+        api.inside(lambda host, rng=rng: walk(host.database, team.id, members, rng, seen))
+    hard_to_reach = {"SELF_ACCEPTANCE", "WORK_PAUSED", "DEPENDENCY_CYCLE", "NOT_THE_ASSIGNEE"}
+    assert {*wire.TaskStatus.__args__, *hard_to_reach} <= set(seen)
