@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import anyio
 import httpx
@@ -190,6 +190,10 @@ def _server(connection: sa.Connection) -> Iterator[Finding]:
     if not ask("SELECT has_schema_privilege(current_schema, 'CREATE')"):
         remedy = "make the role the database's owner"
         yield Finding("server", "problem", "this role may not create tables", remedy)
+    driver: Any = connection.connection.driver_connection
+    if not driver.pgconn.used_password:
+        detail = "it asked for no password, so agents may be able to connect too"
+        yield Finding("server", "warning", detail, "require scram-sha-256 in pg_hba.conf")
     used = "SELECT sum(numbackends) FROM pg_stat_database"
     if ask(f"SELECT current_setting('max_connections')::int - ({used}) < {_CONNECTIONS_PER_HOST}"):
         detail = "it has too few connections left for another host"

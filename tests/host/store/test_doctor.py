@@ -73,5 +73,8 @@ def test_a_server_that_is_unsafe_or_refuses_is_found(home, url):
     (home / "records.db").touch()
     warnings = found("warning", database=url)
     assert "fsync is off" in warnings and "records.db is not in use" in warnings
+    assert "no password" not in warnings
+    trusted = url.replace(f"meshkit:{postgres.PASSWORD}", "postgres")
+    assert "asked for no password" in found("warning", database=trusted)
     refused = found(database=url.replace(postgres.PASSWORD, "hunter2"))
     assert "password authentication failed" in refused and "hunter2" not in refused

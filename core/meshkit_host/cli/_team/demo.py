@@ -39,7 +39,7 @@ def demo(
 
 async def _host_the_sample(folder: Path, port: int, *, as_json: bool) -> None:
     home = folder / "home"
-    settings = Settings(home=home, token=None, drain_timeout=0)
+    settings = Settings(home=home, token=None, database=None, drain_timeout=0)
 
     async def present(url: str) -> None:
         note("Setting up a sample project…", style="dim")

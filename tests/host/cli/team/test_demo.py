@@ -21,6 +21,7 @@ async def meshkit_sign_in_link(url):
 def test_the_sample_team_really_works_and_leaves_nothing_behind(packages, tmp_path, monkeypatch):
     install_package(packages, "linker", "[meshkit.plugins]\nlinker = linker", PLUGIN)
     monkeypatch.setenv("MONAD_HOME", str(tmp_path / "own"))
+    monkeypatch.setenv("MESHKIT_DATABASE", "the demo must not use this")
     before = set(Path.home().rglob("*"))
     with in_background("demo") as demo, in_background("demo", "--json") as second:
         advice = read_until(demo.stderr, "Ctrl-C")
