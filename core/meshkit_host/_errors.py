@@ -72,6 +72,10 @@ class OutcomeUnknown(StoreError):
 IN_PROGRESS = "IDEMPOTENCY_IN_PROGRESS"
 
 
+class Disconnected(StoreError):
+    """The connection broke in the middle of a transaction, and nothing of that was committed."""
+
+
 class Lapsed(StoreError):
     def __init__(self) -> None:
         super().__init__("this host's lease on the database ran out; try again shortly")

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import anyio
@@ -148,6 +149,7 @@ class Gate:
     def _close(self, tx: Transaction, approval: Approval, answer: Answer) -> None:
         if approval.id in self._announced:
             self._announced.remove(approval.id)
+            tx.undo.append(partial(self._announced.add, approval.id))
             approvals.resolve(tx, self._runtime, approval.id, answer)
         call = self._call(approval.event_id, approval.tool)
         if answer != "allow" and (call.action_id is None or self._open_step(tx, call)):
@@ -218,6 +220,7 @@ class Gate:
             evidence = {"input": tool.input, **(evidence or {})}
         facts |= {"tool": tool.name, "target": _target(tool.input)}
         action = step or self._new_action(tx, call)
+        tx.undo.append(partial(vars(call).update, dict(vars(call))))
         call.action_id = advance(tx, action, outcome, evidence=evidence, **facts).action_id
         call.recorded_input = tool.input
 
@@ -245,8 +248,7 @@ class Gate:
         if self._failed:
             return
         try:
-            with self._database.write() as tx:
-                change(tx)
+            self._database.persist(change)
         except Refusal:
             raise
         except Exception as exc:

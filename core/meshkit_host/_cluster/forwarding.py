@@ -95,7 +95,7 @@ class Forwarder:
         outgoing = _outgoing(request, peer, await request.body())
         try:
             with self._waiting_for(peer):
-                reply = await self._pool.handle_async_request(outgoing)
+                reply = await self._send(outgoing)
                 if reply.headers.get("content-type", "").startswith(EventStream.media_type):
                     return _Relayed(self._subscribers, self._events(reply, peer), reply)
                 async with aclosing(reply):
@@ -110,6 +110,12 @@ class Forwarder:
             ) from exc
         response.raw_headers += _without(_NOT_SENT_BACK, reply.headers.raw)
         return None if reply.status_code == _MISDIRECTED else response
+
+    async def _send(self, request: httpx.Request) -> httpx.Response:
+        try:
+            return await self._pool.handle_async_request(request)
+        except AttributeError as exc:  # On uvloop, httpx fails so on a connection that was reset.
+            raise httpx.NetworkError("the connection was reset") from exc
 
     async def _events(self, reply: httpx.Response, peer: Row) -> Chunks:
         """Whole events only, since this host puts its own keepalives between chunks."""

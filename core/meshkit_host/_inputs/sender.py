@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from meshkit._effects import Image
 from meshkit._epoch import Signal
-from meshkit._errors import MeshkitError
+from meshkit._errors import JournalError, MeshkitError
 from meshkit._runtime import Runtime
 from meshkit._tasks import detach
 from meshkit_host._deliveries import turns
@@ -16,12 +16,12 @@ from meshkit_host._errors import StoreError, as_failure
 from meshkit_host._inputs import records
 from meshkit_host._launches.records import takes_turns, with_opening
 from meshkit_host._runtimes.records import mark_prompted
-from meshkit_host._store.database import Database
+from meshkit_host._store.database import Database, Transaction
 
 
 class Sender:
     def __init__(
-        self, runtime_id: str, database: Database, *, on_failure: Callable[[StoreError], None]
+        self, runtime_id: str, database: Database, *, on_failure: Callable[[MeshkitError], None]
     ) -> None:
         self._runtime_id = runtime_id
         self._database = database
@@ -72,24 +72,19 @@ class Sender:
         try:
             while (process := self._idle_process()) and await self._send_next(process):
                 pass
-        except StoreError as exc:
+        except (StoreError, JournalError) as exc:
             self._on_failure(exc)
         finally:
             self._sending = False
             self._rested.notify()
 
     async def _send_next(self, process: Runtime) -> bool:
-        with self._database.write() as tx:
-            if not takes_turns(tx, self._runtime_id):
-                return False
-            turns.claim(tx, self._runtime_id)
-            if (prompt := records.take_next(tx, self._runtime_id)) is None:
-                return False
-            mark_prompted(tx, self._runtime_id)
-            text = with_opening(tx, self._runtime_id, prompt.input)
-        images = [Image(image.media_type, image.data) for image in prompt.images or ()]
+        if (taken := self._database.persist(self._take)) is None:
+            return False
         try:
-            await process.send(text, images)
+            await process.send(*taken)
+        except JournalError:
+            raise  # That is no refusal: the provider may have it, so it ends as uncertain.
         except MeshkitError as exc:
             if self._process is None:
                 return False
@@ -97,3 +92,13 @@ class Sender:
                 turns.failed(tx, self._runtime_id, as_failure(exc).message)
                 records.mark_failed(tx, self._runtime_id, as_failure(exc))
         return True
+
+    def _take(self, tx: Transaction) -> tuple[str, list[Image]] | None:
+        if not takes_turns(tx, self._runtime_id):
+            return None
+        turns.claim(tx, self._runtime_id)
+        if (prompt := records.take_next(tx, self._runtime_id)) is None:
+            return None
+        mark_prompted(tx, self._runtime_id)
+        images = [Image(image.media_type, image.data) for image in prompt.images or ()]
+        return with_opening(tx, self._runtime_id, prompt.input), images

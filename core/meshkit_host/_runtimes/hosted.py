@@ -204,8 +204,7 @@ class HostedRuntime:
         """What can't be recorded ends the runtime, and nothing is recorded after that gap."""
         if self._failure is None:
             try:
-                with self._database.write() as tx:
-                    change(tx)
+                self._database.persist(change)
             except (StoreError, JournalError, Conflict) as exc:
                 self._fail(exc)
 

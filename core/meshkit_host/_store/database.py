@@ -6,9 +6,9 @@ never await and never control a runtime, whose listener needs a transaction of i
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import sqlalchemy as sa
 from alembic import command
@@ -16,7 +16,7 @@ from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.util import CommandError
 
-from meshkit_host._errors import StoreError
+from meshkit_host._errors import Disconnected, StoreError
 from meshkit_host._store.notifier import ANYTHING, Notifier
 from meshkit_host._store.sqlite import SqliteBackend
 
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 Row = Any
 """A table's row, with its columns as attributes."""
+T = TypeVar("T")
 
 
 class Transaction:
@@ -32,6 +33,8 @@ class Transaction:
         self.execute = connection.execute
         self._savepoint = connection.begin_nested
         self.topics: set[str] = set()
+        self.undo: list[Callable[[], object]] = []
+        """For `persist`: what takes back the changes that it has made outside the records."""
 
     def first(self, statement: sa.Executable) -> Row | None:
         return self.execute(statement).first()
@@ -96,6 +99,17 @@ class Database:
     def write(self) -> AbstractContextManager[Transaction]:
         return self._transaction(writing=True)
 
+    def persist(self, change: Callable[[Transaction], T]) -> T:
+        """A write that no client would repeat. If a restart cuts it short, it is made again."""
+        undo: list[Callable[[], object]] = []
+        with suppress(Disconnected), self.write() as tx:
+            undo = tx.undo
+            return change(tx)
+        for step in reversed(undo):
+            step()
+        with self.write() as tx:
+            return change(tx)
+
     def migrate(self) -> None:
         with self.failing_as("open"), self.backend.migration() as connection:
             self.upgrade(connection, "head")
@@ -139,7 +153,7 @@ class Database:
             if is_bug and action != "open":
                 raise
             cause = self.backend.describe(exc.orig or exc)
-            raise StoreError(
+            raise (Disconnected if exc.connection_invalidated else StoreError)(
                 f"can't {action} the records in {self.backend.name}: {cause}; {self.backend.remedy}"
             ) from exc
 

@@ -1,5 +1,6 @@
 """One host's process is killed or frozen, or the database restarts, and the others carry on."""
 
+import itertools
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
@@ -18,6 +19,7 @@ from tests import postgres
 from tests.core.toy import END
 from tests.host.hosting import events, in_process, in_thread, said
 from tests.host.puppet import say, until_exists
+from tests.host.teams import Team
 from tests.host.test_recovery import alive
 from tests.support import wait_until
 
@@ -118,6 +120,47 @@ def test_a_host_whose_event_loop_hangs_loses_its_runtimes(home, url, monkeypatch
             patch.setattr(lease, "HUNG_SECONDS", 0.5)
             api.inside(lambda host: wait_until(lambda: not alive(provider), 25))
         assert wait_until(lambda: ending(runtime))["error"]["code"] == "HOST_LOST"
+
+
+def test_a_member_works_on_though_each_of_its_writes_is_cut_short_once(home, url):
+    def cut_every_other_write(host):
+        fence, cut = host.database.before_commit, itertools.cycle([True, False])
+        persist = host.database.persist
+
+        def disconnect(tx):
+            if next(cut):
+                tx.execute(sa.text("SELECT pg_terminate_backend(pg_backend_pid())"))
+            fence(tx)
+
+        def persist_with_a_cut(change):
+            host.database.before_commit = disconnect
+            try:
+                return persist(change)
+            finally:
+                host.database.before_commit = fence
+
+        host.database.persist = persist_with_a_cut
+
+    with in_thread(home, database=url) as api:
+        team = Team(api, cwd=str(api.workspace))
+        team.add("ada")
+        api.inside(cut_every_other_write)
+        assert team.say("[[run echo once >> ran]] [[say done]]") == ["done"]
+        assert (api.workspace / "ran").read_text() == "once\n"
+        records = api.ok("GET", f"{team.path}/audit")["records"]
+        assert [r["outcome"] for r in records if r["operation"] == "tool.call"] == ["completed"]
+
+
+def test_input_that_the_journal_fails_on_is_uncertain_and_its_repeat_is_answered(api):
+    def fail(*_):
+        raise JournalError("the disk is full")
+
+    runtime, key = api.start(), {"idempotency-key": "idem_000000000001"}
+    api.inside(lambda host: setattr(host.journal, "append", fail))
+    runtime.request("POST", "/input", {"input": "[]"}, key)
+    assert wait_until(lambda: ending(runtime))["error"]["code"] == "STORAGE_FAILED"
+    repeat = runtime.request("POST", "/input", {"input": "[]"}, key)
+    assert repeat.json()["input"]["state"] == "uncertain"
 
 
 @pytest.mark.parametrize("mode", ["fast", "immediate"])
