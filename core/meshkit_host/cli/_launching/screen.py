@@ -21,7 +21,7 @@ class Screen:
 
     async def __aenter__(self) -> None:
         self._printers += 1
-        self._reader.give_way()
+        self.erase_prompt()
         try:
             await self._lock.acquire()
         finally:
@@ -29,6 +29,9 @@ class Screen:
 
     async def __aexit__(self, *_: object) -> None:
         self._lock.release()
+
+    def erase_prompt(self) -> None:
+        self._reader.give_way()
 
     async def tell(self, text: str, style: str = "dim") -> None:
         async with self:

@@ -164,8 +164,12 @@ class _Attachment:
             if isinstance(frame, mk.Patch):
                 await self._show(frame.operations)
         async with self._acting:  # /fresh ends this runtime before it has the next.
-            self.ended = True
-            self._attached.cancel()
+            self._end()
+
+    def _end(self) -> None:
+        self.ended = True
+        self._screen.erase_prompt()
+        self._attached.cancel()
 
     async def _show(self, operations: tuple[mk.Operation, ...]) -> None:
         if not operations:
@@ -204,8 +208,7 @@ class _Attachment:
         launch = await self._launches.check(self._remote.runtime)
         activity, controller = launch.runtime.activity, launch.controller
         if (ending := launch.runtime.lifecycle.termination) and ending.with_its_host:
-            self.ended = True  # Its stream would wait for a resume.
-            self._attached.cancel()
+            self._end()  # Its stream would wait for a resume.
         # Not every prompt gets a turn.
         if patches == self._patches and activity.state == "idle":
             self._note_activity(busy=False)

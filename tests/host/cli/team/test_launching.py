@@ -9,6 +9,7 @@ import pytest
 from tests.governance.launching import command, open_desk
 from tests.host.cli.commands import HOSTILE, finish, on_terminal, plain
 from tests.host.cli.team.driving import in_background, read_until
+from tests.host.hosting import in_thread
 from tests.support import wait_until
 
 pytestmark = pytest.mark.timeout(300)
@@ -201,3 +202,13 @@ def test_attach_with_pi_as_the_engine(desk, scripted_model):
         finish(child)
     assert (desk.cwd / "made").read_text() == "42\n"
     assert [call["outcome"] for call in desk.calls()] == ["completed"]
+
+
+@pytest.mark.usefixtures("session")
+def test_attach_ends_with_the_cause_when_its_host_has_restarted(host):
+    with on_terminal("launch", "ada", "shop/fix") as child:
+        await_prompt(child, "ada in shop/fix>")
+        host.process.kill()
+        host.process.wait()
+        with in_thread(host.home):
+            assert "has ended: the host died" in finish(child, 1)
