@@ -11,7 +11,7 @@ from tests.host.tools.members import Member
 def join(desk, name, role="contributor"):
     """A running demo member, whose tools the test can call."""
     member = desk.add(name)
-    desk.change(member, role=role)
+    desk.api.ok("PUT", f"/v1/projects/{desk.project}/members/{member}/role", {"role": role})
     return Member(desk, member).start()
 
 

@@ -108,7 +108,7 @@ def test_no_order_of_changes_gets_round_ownership_review_checkpoints_or_pauses(a
     team, seen = Team(api), Counter()
     members = [team.add(role) for role in ROLES]
     for member, role in zip(members, ROLES, strict=True):
-        team.change(member, role=role)
+        api.ok("PUT", f"/v1/projects/{team.project}/members/{member}/role", {"role": role})
     api.ok("PUT", f"{team.path}/delegations/{members[2]}", {"assignees": members[:2]})
     for seed in range(6):
         rng = random.Random(seed)

@@ -114,5 +114,5 @@ def _own_path(record: wire.Mission | wire.Decision, kind: str) -> str:
 
 def _path(scope: str, rest: str) -> str:
     if scope.startswith("prj_"):
-        return f"/v1/projects/{segment(scope)}{rest}"
+        return f"/projects/{segment(scope)}{rest}"
     return session_path(scope, rest)
