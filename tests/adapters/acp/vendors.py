@@ -2,19 +2,14 @@
 
 import base64
 import json
-import sys
-from pathlib import Path
 
 import pytest
 
 import meshkit as mk
 from tests.adapters.acp.fakes import outline, texts, tools
+from tests.adapters.mcp_server import vault
 from tests.adapters.real import Real, wait_for_text
 
-MCP_SERVER = Path(__file__).parent.parent / "pi" / "mcp_server.py"
-SERVERS = {
-    "vault": {"command": sys.executable, "args": [str(MCP_SERVER)], "env": {"SECRET": "tulip"}}
-}
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="  # noqa: E501
 
 
@@ -33,6 +28,14 @@ def spent(events):
     return [event.usage for event in events if event.kind == "turn-end"]
 
 
+class Decider:
+    asked, allowing = 0, False
+
+    def __call__(self, approval):
+        self.asked += 1
+        return self.allowing
+
+
 @pytest.mark.timeout(400)
 class VendorChecks:
     """Set `provider`, another `model` than the default, and `allow_everything_but_rm`."""
@@ -41,53 +44,50 @@ class VendorChecks:
     def real(self, tmp_path, scripted_model):
         return Real(self.provider, tmp_path, scripted_model)
 
-    def test_writes_ask_and_denials_hold_whatever_the_users_settings_allow(self, real):
+    def test_denials_and_options_hold_in_a_conversation_and_after_its_resume(self, real):
+        """One test, because these programs take seconds to start."""
         self.allow_everything_but_rm(real)
-        (real.cwd / "kept").write_text("x")
-        asked = []
-
-        def decide(approval):
-            asked.append(approval)
-            return "rm " in approval.summary
-
-        prompts = ["[[run touch a]]", f"[[write {real.cwd / 'b'} x]]", "[[call reveal {}]]"]
-        with real.connect(approvals=decide, mcp_servers=SERVERS, timeout=120) as agent:
-            live = [event for prompt in prompts for event in agent.send(prompt)]
-            assert [tool.status for tool in tools(live)] == ["declined"] * 3
-            live += agent.send("[[run rm kept]]")
-        assert len(asked) == 3
-        assert [path.name for path in real.cwd.iterdir() if path.name[0] != "."] == ["kept"]
-        stored = mk.read_history(self.provider, agent.conversation, **real.program)
-        assert tools(stored)[:3] == tools(live)[:3]
-
-    def test_options_reach_the_model_and_a_resume_carries_on_with_new_ids(self, real):
-        root = real.make("other root")
+        root, decide = real.make("other root"), Decider()
         options = {"model": self.model, "instructions": "Speak like a heron.", "roots": [root]}
-        options |= {"mcp_servers": SERVERS, "approvals": "allow", "timeout": 120}
-        work = "[[think Hm.]] [[call reveal {}]] [[run echo x > '../other root/made']] [[say Ok.]]"
-        live, aborted, ref = [], [], None
-        for _ in range(2):
-            real.model.requests.clear()
-            with real.connect(resume=ref, **options) as agent:
-                ref = agent.conversation
-                live += agent.send(work, images=[mk.Image("image/png", base64.b64decode(PIXEL))])
-                wait_for_text(turn := agent.send("[[slow 600]]"))
-                agent.interrupt()
-                aborted += turn
-                assert not any("heron" in " ".join(argv) for argv in real.processes())
-            last = real.model.requests[-1]
-            assert self.model.rpartition("/")[2] in last["path"] + last["body"].get("model", "")
-            missing = [
-                w for w in ("heron", "tulip", PIXEL[:8]) if w not in json.dumps(last["body"])
-            ]
-            assert missing == []
-        assert (root / "made").exists()
-        assert texts(live) == ["Ok.", "Ok."]
-        assert [usage.total for usage in spent(live)] == [330, 330]
-        assert len({event.id for event in live + aborted}) == len(live + aborted)
+        options |= {"mcp_servers": {"vault": vault("tulip")}, "approvals": decide, "timeout": 120}
+        with real.connect(**options) as agent:
+            denied = self.writes_ask_whatever_the_users_settings_allow(real, agent, decide)
+            live, aborted = self.options_reach_the_model(real, agent, root)
+        assert [path.name for path in real.cwd.iterdir() if path.name[0] != "."] == ["kept"]
+        with real.connect(resume=(ref := agent.conversation), **options) as agent:
+            live_again, aborted_again = self.options_reach_the_model(real, agent, root)
+        live += live_again
+        every = [*denied, *live, *aborted, *aborted_again]
+        assert len({event.id for event in every}) == len(every)
 
-        ids = {event.id for event in live}
-        stored = [e for e in mk.read_history(self.provider, ref, **real.program) if e.id in ids]
+        stored, ids = mk.read_history(self.provider, ref, **real.program), {e.id for e in live}
+        assert tools(stored)[:3] == tools(denied)[:3]
+        stored = [event for event in stored if event.id in ids]
         assert (spoken(stored), spent(stored)) == (spoken(live), spent(live))
         assert [c.ref for c in mk.list_conversations(self.provider, **real.program)] == [ref]
         assert mk.list_conversations(self.provider, **real.program | {"cwd": root}) == []
+
+    def writes_ask_whatever_the_users_settings_allow(self, real, agent, decide):
+        (real.cwd / "kept").write_text("x")
+        prompts = ["[[run touch a]]", f"[[write {real.cwd / 'b'} x]]", "[[call reveal {}]]"]
+        live = [event for prompt in prompts for event in agent.send(prompt)]
+        assert [tool.status for tool in tools(live)] == ["declined"] * 3
+        decide.allowing = True
+        live += agent.send("[[run rm kept]]")
+        assert decide.asked == 3
+        return live
+
+    def options_reach_the_model(self, real, agent, root):
+        """Gives the events of a turn that completed, and of one that was interrupted."""
+        real.model.requests.clear()
+        work = "[[think Hm.]] [[call reveal {}]] [[run echo x > '../other root/made']] [[say Ok.]]"
+        live = list(agent.send(work, images=[mk.Image("image/png", base64.b64decode(PIXEL))]))
+        wait_for_text(aborted := agent.send("[[slow 600]]"))
+        agent.interrupt()
+        assert (texts(live), [usage.total for usage in spent(live)]) == (["Ok."], [330])
+        (root / "made").unlink()
+        assert not any("heron" in " ".join(argv) for argv in real.processes())
+        last = real.model.requests[-1]
+        assert self.model.rpartition("/")[2] in last["path"] + last["body"].get("model", "")
+        assert [w for w in ("heron", "tulip", PIXEL[:8]) if w not in json.dumps(last["body"])] == []
+        return live, list(aborted)

@@ -2,12 +2,11 @@
 
 import base64
 import json
-import sys
-from pathlib import Path
 
 import pytest
 
 import meshkit as mk
+from tests.adapters.mcp_server import vault
 from tests.adapters.real import assert_history_agrees, of_kind
 from tests.support import require_sandbox
 
@@ -18,14 +17,11 @@ ANSWER = '[[call StructuredOutput {"count": 3}]]'
 
 
 def test_each_option_reaches_the_model(claude):
-    server = [str(Path(__file__).with_name("mcp_server.py"))]
     root = claude.make("extra root")
     with claude.connect(
         model="claude-sonnet-4-5",
         instructions="Rule: walnut",
-        mcp_servers={
-            "vault": {"command": sys.executable, "args": server, "env": {"SECRET": "plum"}}
-        },
+        mcp_servers={"vault": vault("plum")},
         output_schema={"type": "object", "properties": {"count": {"type": "integer"}}},
         roots=[root],
         args=["--disallowedTools", "WebSearch"],

@@ -3,13 +3,13 @@
 import base64
 import json
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 import meshkit as mk
 from tests.adapters.codex.rollouts import event, said, store, turn, uuid
+from tests.adapters.mcp_server import vault
 from tests.adapters.real import assert_history_agrees, of_kind, wait_for_text
 from tests.support import require_sandbox, wait_until
 
@@ -23,15 +23,13 @@ def said_by(role, request):
 
 @pytest.mark.parametrize("sandbox", ["auto", "off"])
 def test_each_option_reaches_the_model(codex, sandbox):
-    script = str(Path(__file__).with_name("mcp_server.py"))
-    server = {"command": sys.executable, "args": [script], "env": {"GREETING": "hello"}}
     root = codex.make("root")
     with codex.connect(
         sandbox=sandbox,
         approvals=lambda approval: "refused" not in approval.summary,
         model="chosen",
         instructions="Answer in Welsh.",
-        mcp_servers={"demo": server},
+        mcp_servers={"demo": vault("hello ", "echo")},
         output_schema=SCHEMA,
         roots=[root],
         args=["-c", 'model_reasoning_effort="high"'],
@@ -56,19 +54,18 @@ def test_each_option_reaches_the_model(codex, sandbox):
     assert "data:image/png;base64," in said_by("user", request)
 
 
-@pytest.mark.parametrize("sandbox", ["auto", "off"])
-def test_resume_and_fork(codex, sandbox):
-    with codex.connect(sandbox=sandbox) as agent:
+def test_resume_and_fork(codex):
+    with codex.connect() as agent:
         ref, first = agent.conversation, list(agent.send("The word is walrus."))
 
-    with codex.connect(sandbox=sandbox, resume=ref, instructions="Be brief.") as agent:
+    with codex.connect(resume=ref, instructions="Be brief.") as agent:
         second = list(reply := agent.send("[[recall walrus]]"))
         assert (agent.conversation, reply.text, reply.usage.total) == (ref, "remembered", 110)
         assert "Be brief." in said_by("developer", codex.model.requests[-1])
         assert "Be brief." not in said_by("user", codex.model.requests[-1])
         assert_history_agrees(agent, second, earlier=first)
 
-        with codex.connect(sandbox=sandbox, resume=ref, fork=True) as fork:
+        with codex.connect(resume=ref, fork=True) as fork:
             assert fork.conversation not in (ref, None)
             third = list(agent.send("[[say Only in the parent.]]"))
             wait_for_text(stopped := fork.send("[[slow 600]]"))

@@ -1,4 +1,7 @@
-"""The real Codex on the scripted model: turns, controls and subagents, live and in history."""
+"""The real Codex on the scripted model: turns, controls and subagents, live and in history.
+
+The conformance suite covers turns in our sandbox, so the plain ones here run without it.
+"""
 
 import json
 
@@ -7,8 +10,6 @@ import pytest
 import meshkit as mk
 from tests.adapters.real import assert_history_agrees, of_kind, read_turns, wait_for_text
 from tests.support import wait_until
-
-either_sandbox = pytest.mark.parametrize("sandbox", ["auto", "off"])
 
 
 def results(events):
@@ -24,15 +25,14 @@ def spawn(prompt, **arguments):
     return "[[call spawn_agent " + text.replace("[[", r"\u005b[").replace("]]", r"\u005d]") + "]]"
 
 
-@either_sandbox
-def test_text_tools_and_model_errors(codex, sandbox):
+def test_text_tools_and_model_errors(codex):
     summaries = []
 
     def decide(approval):
         summaries.append(approval.summary)
         return "refused" not in approval.summary
 
-    with codex.connect(sandbox=sandbox, approvals=decide) as agent:
+    with codex.connect(sandbox="off", approvals=decide) as agent:
         turn = agent.send("[[think Let me see.]] [[say Hello 語🙂]]")
         live = list(turn)
         assert [event.text for event in live[2:4]] == ["Let me see.", "Hello 語🙂"]
@@ -68,9 +68,8 @@ def test_text_tools_and_model_errors(codex, sandbox):
         assert agent.usage().total == len(codex.model.requests[2:]) * 110  # Two of them failed.
 
 
-@either_sandbox
-def test_steer_and_interrupt(codex, sandbox):
-    with codex.connect(sandbox=sandbox, approvals="ask") as agent:
+def test_steer_and_interrupt(codex):
+    with codex.connect(sandbox="off", approvals="ask") as agent:
         stream = agent.events()
         wait_for_text(turn := agent.send("[[slow 600]]"))
         agent.steer("ok")

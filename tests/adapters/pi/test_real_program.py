@@ -1,12 +1,12 @@
 import base64
 import json
-import sys
 from pathlib import Path
 
 import pytest
 
 import meshkit as mk
 from meshkit_adapters import pi
+from tests.adapters.mcp_server import vault
 from tests.adapters.pi.support import comparable, texts
 from tests.adapters.real import of_kind, wait_for_text
 from tests.support import provider_path, require_sandbox
@@ -114,14 +114,11 @@ def test_a_conversation_is_listed_resumed_and_forked(options, tmp_path):
 def test_options_reach_the_model(options, scripted_model):
     (Path.home() / ".pi/agent/APPEND_SYSTEM.md").write_text("Be kind.")
     secret = "!echo $HOME ${x}"
-    script = str(Path(__file__).with_name("mcp_server.py"))
     with mk.connect_sync(
         "pi",
         model="offline/scripted-other",
         instructions="Speak like a pirate.",
-        mcp_servers={
-            "vault": {"command": sys.executable, "args": [script], "env": {"SECRET": secret}}
-        },
+        mcp_servers={"vault": vault(secret)},
         approvals="allow",
         **options,
     ) as agent:

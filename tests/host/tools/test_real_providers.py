@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.adapters.mcp_server import vault
 from tests.adapters.real import Real
 from tests.host.hosting import refusal
 from tests.host.teams import Team
@@ -15,7 +16,7 @@ from tests.support import require_sandbox, wait_until
 
 pytestmark = pytest.mark.timeout(400)
 PROBE = Path(__file__).with_name("probe.py")
-VAULT = Path(__file__).parents[2] / "adapters" / "pi" / "mcp_server.py"
+
 TOOL_NAMES = dict.fromkeys(("claude-code", "codex", "pi", "qwen"), "mcp__{}__project_post")
 TOOL_NAMES |= dict.fromkeys(("gemini", "opencode"), "{}_project_post")
 
@@ -124,8 +125,7 @@ def test_three_providers_use_their_tools_and_share_a_file_within_their_own_scope
 def test_meshkits_tools_alone_need_no_approval_and_are_there_in_the_first_turn(
     team, scripted_model, provider
 ):
-    alike = {"command": sys.executable, "args": [str(VAULT), "project_post"]}
-    servers = {"nomad": alike | {"env": {"SECRET": "tulip"}}}
+    servers = {"nomad": vault("tulip", "project_post")}
     member = join(team, provider, scripted_model, "none", mcpServers=servers)
     ours, theirs = map(TOOL_NAMES[provider].format, ("monad", "nomad"))
     with team.api.events(f"{team.path}/mesh-state/stream") as state:
