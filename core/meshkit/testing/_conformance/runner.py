@@ -40,7 +40,9 @@ TIMEOUT = 15.0
 TIME_LIMIT = 90.0
 _PR_SET_CHILD_SUBREAPER = 36
 # Shares of the time limit. What follows the scenario is for stopping, playback and the report.
-_SCENARIO, _ALARM, _KILL = 0.8, 0.92, 0.95
+_SCENARIO, _ALARM = 0.8, 0.92
+_SECONDS_TO_ANSWER_THE_ALARM = 5.0
+_CALLERS_OF_ADAPTERS = ("_adapter.py", "_machine.py", "_recorder.py")
 
 
 def check_adapter(
@@ -54,7 +56,7 @@ def check_adapter(
     timeout: float = TIMEOUT,
     time_limit: float = TIME_LIMIT,
 ) -> ConformanceReport:
-    """Try every conformance rule on an adapter. This blocks, for `time_limit` seconds at most.
+    """Try every conformance rule on an adapter. This blocks, for about `time_limit` at most.
 
     `timeout` is how long a turn or a control may take. It raises if the adapter can't be loaded
     or its program isn't installed, since then nothing can be tried.
@@ -80,7 +82,7 @@ def check_adapter(
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning), theirs:
         child.start()
     try:
-        answered = ours.poll(_KILL * time_limit)
+        answered = ours.poll(_ALARM * time_limit + _SECONDS_TO_ANSWER_THE_ALARM)
         answer = ours.recv() if answered else _stuck(subject, "it never answered")
     except EOFError:
         answer = AdapterBroken(f"the {subject.adapter.name} adapter ended the check's process")
@@ -96,14 +98,7 @@ def check_adapter(
 
 def _child(subject: Subject, folder: Path, parent: Connection) -> None:
     def give_up(signum: int, frame: FrameType | None) -> None:
-        stack = traceback.extract_stack(frame)
-        kit = Path(__file__).parents[2]
-        inner = stack[-1]
-        ours = (
-            Path(inner.filename).is_relative_to(kit) or Path(inner.filename).name == "selectors.py"
-        )
-        where = f"it is stuck in {inner.name}, at {inner.filename}:{inner.lineno}"
-        parent.send(_stuck(subject, None if ours else where))
+        parent.send(_stuck(subject, _place_in_adapter(frame)))
         os._exit(0)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -116,6 +111,16 @@ def _child(subject: Subject, folder: Path, parent: Connection) -> None:
         parent.send(exc)
     except Exception:
         parent.send(AdapterBroken(f"the check couldn't go on:\n{traceback.format_exc()}"))
+
+
+def _place_in_adapter(frame: FrameType | None) -> str | None:
+    """None if meshkit or one of its libraries is at work, which only a slow machine explains."""
+    stack, kit = traceback.extract_stack(frame), Path(__file__).parents[2]
+    ours = [entry for entry in stack if Path(entry.filename).is_relative_to(kit)]
+    inner = stack[-1]
+    if ours[-1] is inner or Path(ours[-1].filename).name not in _CALLERS_OF_ADAPTERS:
+        return None
+    return f"it is stuck in {inner.name}, at {inner.filename}:{inner.lineno}"
 
 
 def _check(subject: Subject, folder: Path) -> ConformanceReport:
