@@ -56,6 +56,16 @@ def test_a_provider_that_takes_no_instructions_gets_them_with_its_first_turn(tea
         assert ("Mind the walrus." in (team.api.workspace / "prompt").read_text()) is first
 
 
+def test_a_provider_that_takes_no_instructions_gets_the_current_ones_again_after_resume(team):
+    team.say(script(END))
+    team.runtime(team.ada).post("/stop")
+    team.change(team.ada, customPrompt="Mind the otter.")
+    team.say(script(END))
+    prompt = (team.api.workspace / "prompt").read_text()
+    assert prompt.index("They replace any that you were given") < prompt.index("Mind the otter.")
+    assert "walrus" not in prompt
+
+
 def test_a_turn_that_follows_on_by_itself_is_posted_too(team):
     team.post(script(in_one_write(say("started"), END, {"own_turn": 1}, say("finished"), END)))
     wait_until(lambda: answers(team) == ["started", "finished"])
