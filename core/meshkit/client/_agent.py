@@ -51,7 +51,7 @@ class RemoteAgent(Agent):
         return Turn(
             lambda: TurnReader(self._routes, sent, self._note_end, approvals),
             asking=self._asking,
-            open_approval=approvals.of if approvals else None,
+            open_approval=approvals.take if approvals else None,
         )
 
     async def steer(self, text: str) -> None:

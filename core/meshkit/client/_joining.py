@@ -129,7 +129,7 @@ class Follower:
 
     def _new_finals(self) -> Finals:
         approvals = self._approvals
-        return Finals(asking=True, open_approval=approvals.of) if approvals else Finals()
+        return Finals(asking=True, open_approval=approvals.take) if approvals else Finals()
 
     def _take_missed(self, timeline: Timeline) -> list[Event]:
         events = timeline.events

@@ -15,10 +15,15 @@ class OpenApprovals:
     def __init__(self, fetch: Callable[[], Awaitable[Sequence[Approval]]]) -> None:
         self._fetch = fetch
         self._open: dict[str, str] = {}
+        self._given: dict[str, str | None] = {}
         self._pending: set[str] = set()
 
-    def of(self, call: str) -> str | None:
-        return self._open.get(call)
+    def take(self, call: str) -> str | None:
+        """The call's open approval, once: a reader that lags may meet it under earlier events."""
+        if (approval := self._open.get(call)) in (None, self._given.get(call)):
+            return None
+        self._given[call] = approval
+        return approval
 
     async def refresh(self, operations: Iterable[Operation]) -> None:
         """Call it before these are read. Safe to cancel."""

@@ -7,6 +7,7 @@ from dataclasses import asdict
 from types import UnionType
 from typing import Self, TypeVar
 
+import anyio
 from pydantic import BaseModel
 
 from meshkit._cursor import LiveCursor
@@ -177,16 +178,18 @@ class _FrameListener(Listener[Frame]):
         query = {**routes.target, **query}
         super().__init__(routes.http, path, Frame, query=query, after=after, is_over=is_over)
         self._approvals = approvals
+        self._reading = anyio.Lock(fast_acquire=True)
         self._held: list[Frame] | None = None
         self._epoch: str | None = None
         self._farewell: Unavailable | None = None
 
     async def read(self) -> list[Frame] | None:
-        self._held = self._held or await super().read()
-        if self._approvals and self._held:
-            patches = (frame for frame in self._held if isinstance(frame, Patch))
-            await self._approvals.refresh(op for patch in patches for op in patch.operations)
-        frames, self._held = self._held, None
+        async with self._reading:
+            self._held = self._held or await super().read()
+            if self._approvals and self._held:
+                patches = (frame for frame in self._held if isinstance(frame, Patch))
+                await self._approvals.refresh(op for patch in patches for op in patch.operations)
+            frames, self._held = self._held, None
         if frames is None and self._farewell:
             frames, self._farewell = [self._farewell], None
         return frames
