@@ -1,0 +1,102 @@
+"""Text as HTML. Whatever the text, the HTML holds only our own few elements and attributes."""
+
+import json
+import re
+from html import escape
+from html.parser import HTMLParser
+
+import psutil
+from hypothesis import given
+from hypothesis import strategies as st
+
+from meshkit_plugins.console._markup import markdown, record, tool_input
+from meshkit_plugins.console._screen import screen
+from tests.host.hosting import in_thread
+
+ELEMENTS = re.compile(r"a|b(lockquote|r)|code|d[dlt]|em|h[1-6r]|li|[ou]l|p|pre|s(pan|trong)?|t\w+")
+ATTRIBUTES = {"class", "href", "title", "target", "rel", "start"}
+PIECES = [
+    *"<>&\"'`*[]()|\\\n @#-\x1b\r\0\u202e",
+    *("<script>", "<img src=x onerror=f()>", "</code>", "&lt;", "```html\n", '```" x="\n'),
+    *("[a](javascript:f())", "<javascript:f()>", "![a](/b)", '[a](/b "c\\" d=\\"")'),
+    *("|a|\n|-:|\n", "\x1b[31m", "\x1b[1;2;3;4H", "\x1b[?1;2m", "@ada", "amp", "span"),
+]
+hostile = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
+
+
+class Checked(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.text = ""
+        self.feed(html)
+        self.close()
+
+    def handle_starttag(self, tag, attrs):
+        assert ELEMENTS.fullmatch(tag), tag
+        assert dict(attrs).keys() <= ATTRIBUTES
+        assert not dict(attrs).get("href", "").lower().startswith("javascript:")
+
+    def handle_data(self, data):
+        self.text += data
+
+
+@given(hostile, hostile)
+def test_no_text_becomes_an_element_or_an_attribute(text, name):
+    Checked(markdown(text, [name, "ada"]))
+    Checked(record("{" + text))
+    Checked(screen(text))
+    edit = {"old_string": text, "new_string": name}
+    Checked(tool_input(json.dumps({name: text, "command": text, "patch": text, "edits": [edit]})))
+
+
+@given(hostile)
+def test_a_command_shows_exactly_with_its_invisible_characters_spelled_out(command):
+    shown = Checked(tool_input(json.dumps({"command": command}))).text.removeprefix("command")
+    spelled = re.sub(r"⟨U\+(\w+)⟩", lambda found: chr(int(found[1], 16)), shown)
+    assert spelled.rstrip("\n") == command.rstrip("\n")
+    assert not set(shown) & set("\x1b\r\0\u202e")
+
+
+def test_an_edit_shows_as_a_diff_beside_its_other_arguments():
+    edit = {"file_path": "a.py", "old_string": "one\ntwo", "new_string": "one\n2", "all": True}
+    html = tool_input(json.dumps(edit))
+    assert re.findall(r'"line (\w*)">(.*)', html) == [
+        ("", " one"),
+        ("removed", "-two"),
+        ("added", "+2"),
+    ]
+    assert "a.py" in html and "true" in html
+
+
+def test_only_a_whole_name_outside_code_is_a_mention():
+    html = markdown("@Ada, @ada-2, @adam, x@ada, `@ada`, @a&b", ["ada", "a&b"])
+    assert re.findall(r'"mention">(.*?)<', html) == ["@Ada", "@a&amp;b"]
+
+
+def test_a_terminal_shows_its_last_state_with_colours_and_what_scrolled_away():
+    lines = "".join(f"{number}\r\n" for number in range(30))
+    html = screen(lines + "10%\r\x1b[32mdone\x1b[0m")
+    assert Checked(html).text.split() == [*map(str, range(30)), "done"]
+    assert '<span class="ansi-green">done</span>' in html
+
+
+def ask(api, *texts):
+    body = {"texts": [{"format": "markdown", "text": text} for text in texts]}
+    return api.post("/v1/console/format", json=body)
+
+
+def formatters():
+    children = psutil.Process().children()
+    alive = (child for child in children if child.status() != psutil.STATUS_ZOMBIE)
+    return [child for child in alive if child.cmdline()[-1].endswith("._formatter")]
+
+
+def test_the_formatter_outlasts_a_slow_text_and_its_own_death_but_not_the_host(home):
+    endless = ("```js\n'" + "\\'" * 9000 + "\n```\n") * 10
+    with in_thread(home) as api:
+        assert formatters() == []
+        html = ask(api, endless, "*next*").json()["html"]
+        assert html == [f"<pre>{escape(endless)}</pre>", "<p><em>next</em></p>\n"]
+        formatters()[0].kill()
+        assert [ask(api, "again").status_code for _ in range(2)] == [503, 200]
+    assert formatters() == []

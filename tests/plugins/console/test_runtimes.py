@@ -1,0 +1,97 @@
+"""Watching a runtime, and steering it."""
+
+import sys
+
+from playwright.sync_api import expect
+
+from tests.host.puppet import until_exists
+from tests.host.teams import Team
+from tests.plugins.console.browsing import link_to
+from tests.support import wait_until
+
+
+def numbered(start, end):
+    return f"for n in range({start}, {end}): emit(say=f'line {{n}}', id=f'm{{n}}')"
+
+
+def test_a_long_timeline_holds_only_its_end_and_pages_back_with_no_gap(api, console, tmp_path):
+    runtime = api.start()
+    runtime.run(numbered(0, 150))
+    console.watch(runtime)
+    lines = console.events("assistant-message")
+    expect(lines.last).to_have_text("line 149")
+    runtime.send(numbered(150, 450), until_exists(tmp_path / "go"), numbered(450, 460))
+    expect(lines.last).to_have_text("line 449")
+    assert lines.count() <= 200
+
+    console.scroll_back_to(lines.get_by_text("line 0", exact=True))
+    (tmp_path / "go").touch()
+    expect(lines).to_have_text([f"line {number}" for number in range(460)])
+    expect(lines.first).to_be_in_viewport()
+    console.press("Jump to latest")
+    expect(lines.last).to_be_in_viewport()
+
+
+def test_a_member_is_launched_steered_taken_over_stopped_and_started_fresh(api, console, visit):
+    team = Team(api)
+    ada = team.add("ada")
+    console.go("sessions", team.id)
+    console.choose("ada", "Launch")
+    console.link("ada").click()
+    console.write("[[think Let me see]] [[subagent [[run echo inner]]]] [[slow 3000]]")
+    expect(console.events("reasoning")).to_contain_text("Let me see")
+    expect(console.log.locator(".nested .tool-call .output")).to_have_text("inner")
+    console.press("Show raw frames", console.events("reasoning"))
+    expect(console.events("reasoning").locator(".raw").last).to_contain_text("{")
+    console.press("Interrupt")
+    expect(console.events("turn-end")).to_contain_text("Turn interrupted")
+    expect(console.button("Interrupt")).to_be_disabled()
+
+    runtime, gate = team.runtime(ada), api.workspace / "gate"
+    console.write(f"[[run until [ -e {gate} ]; do sleep 0.05; done]] [[say Unsteered]]")
+    expect(console.button("Steer")).to_be_visible()
+    console.write("[[say Steered]]")
+    gate.touch()
+    expect(console.events("turn-end")).to_have_count(2)
+    expect(console.events("assistant-message").last).to_have_text("Steered")
+
+    other = visit().sign_in(link_to(api))
+    other.watch(runtime)
+    console.press("Take control")
+    expect(other.button("Stop")).to_be_disabled()
+    assert runtime.request("POST", "/stop").status_code == 409
+    other.press("Take control")
+    other.submit("Take control")
+    expect(console.main.get_by_role("textbox")).to_be_disabled()
+    other.press("Stop")
+    console.press("Fresh…")
+    console.submit("Start fresh")
+    wait_until(lambda: console.page.evaluate("location.hash").endswith(team.runtime(ada).id))
+    assert team.runtime(ada).id != runtime.id
+
+
+def test_a_terminal_shows_as_one_and_offers_only_the_controls_that_it_has(api, console):
+    api.add_agent("python", "terminal", command=sys.executable, args=["-I", "-S", "-i", "-q"])
+    console.watch(api.start("python"))
+    console.write(r"print('\x1b[31m' + str(6 * 7) + '\x1b[0m'); __import__('time').sleep(100)")
+    expect(console.main.locator(".screen .ansi-red")).to_have_text("42")
+    expect(console.button("Queue")).to_be_visible()
+    expect(console.button("Steer")).to_be_hidden()
+    console.press("Interrupt")
+    expect(console.main.locator(".screen")).to_contain_text("KeyboardInterrupt")
+
+
+def test_the_providers_page_says_what_is_missing_and_signs_an_agent_in(api, console):
+    api.add_agent("ada", "puppet", command=sys.executable)
+    console.link("Providers", console.nav).click()
+    claude = console.main.locator("article", has_text="Claude Code")
+    expect(claude).to_contain_text("Not installed")
+    expect(claude).to_contain_text("npm install")
+    expect(console.main).to_contain_text("Roots are")
+    console.press("Sign in")
+    expect(console.dialog).to_contain_text("Paste the code")
+    console.dialog.get_by_role("textbox").fill("1234")
+    console.page.keyboard.press("Enter")
+    expect(console.dialog).to_contain_text("Signed in.")
+    console.press("Close")
+    expect(console.main.locator(".signed")).to_have_text("adaSigned in")
