@@ -2,6 +2,9 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
+from meshkit import InvalidOption
 from tests.governance.launching import Desk
 from tests.governance.working import client_as, join, latest, naming, refused, write
 from tests.host.hosting import refusal
@@ -83,7 +86,7 @@ def test_nothing_refers_to_another_project(desk):
         lambda: client.missions.add(desk.id, "x", owner=stranger),
         lambda: client.missions.add(desk.id, "x", parent=mission.id),
     ):
-        with refused("VALIDATION"):
+        with pytest.raises(InvalidOption):
             attempt()
     assert (client.tasks.list(desk.id), client.tasks.list(far.id)) == ([ours], [their_task])
 

@@ -1,6 +1,6 @@
 """Random changes by every role, through the real rules and records, break no promise."""
 
-import itertools
+import functools
 import random
 from collections import Counter
 
@@ -57,8 +57,8 @@ def check(before, history, caller):
     assert task.version - before.version in (0, 1)
     assert held == ([task.assignment] if task.assignment else [])
     assert all(one.member_id == task.assignee_id for one in held)
-    if held and task.assignment != before.assignment:
-        assert held[0].id == getattr(before.assignment, "id", None) or caller.role in ROLES[2:]
+    if held and held[0].id != (before.assignment and before.assignment.id):
+        assert Permission.ASSIGN in caller.permissions
     if task.status == before.status:
         return
     if (
@@ -78,30 +78,25 @@ def check(before, history, caller):
             assert STAGES[needed[-1]] in caller.permissions
 
 
-def walk(database, session, members, rng, seen):
-    with database.write() as tx:
-        editors = [in_session(tx, member_as_caller(tx, session, one), session) for one in members]
-        ids = []
-        for review, checkpoint in itertools.product([False, True], repeat=2):
-            new = wire.NewTask(
-                text="x", review=review, checkpoint=checkpoint, assignee_id=members[0]
-            )
-            ids.append(tasks.add_task(tx, editors[-1], new).task.id)
-    for _ in range(150):
-        editor = rng.choice(editors)
-        try:
-            with database.write() as tx:
-                before = reading.get_task(tx, rng.choice(ids))
-                assert not attempt(tx, editor, rng, before, ids, members)
-                history = reading.history_of(tx, session, before.id)
-                (todo,) = [one for one in get_plan(tx, session).todos if one.id == before.id]
-        except Refusal as refusal:
-            seen[refusal.code] += 1
-            continue
-        check(before, history, editor.caller)
-        task = history.task
-        assert (todo.status, todo.version) == (PLAIN.get(task.status, task.status), task.version)
-        seen[task.status] += 1
+def editor_of(tx, session, member):
+    return in_session(tx, member_as_caller(tx, session, member), session)
+
+
+def step(host, *, session, members, ids, rng):
+    """Returns the code of its refusal, or else the status that it leaves."""
+    try:
+        with host.database.write() as tx:
+            editor = editor_of(tx, session, rng.choice(members))
+            before = reading.get_task(tx, rng.choice(ids))
+            assert not attempt(tx, editor, rng, before, ids, members)
+            history = reading.history_of(tx, session, before.id)
+            (todo,) = [one for one in get_plan(tx, session).todos if one.id == before.id]
+    except Refusal as refusal:
+        return refusal.code
+    check(before, history, editor.caller)
+    task = history.task
+    assert (todo.status, todo.version) == (PLAIN.get(task.status, task.status), task.version)
+    return task.status
 
 
 def test_no_order_of_changes_gets_round_ownership_review_checkpoints_or_pauses(api):
@@ -110,8 +105,13 @@ def test_no_order_of_changes_gets_round_ownership_review_checkpoints_or_pauses(a
     for member, role in zip(members, ROLES, strict=True):
         api.ok("PUT", f"/v1/projects/{team.project}/members/{member}/role", {"role": role})
     api.ok("PUT", f"{team.path}/delegations/{members[2]}", {"assignees": members[:2]})
-    for seed in range(6):
-        rng = random.Random(seed)
-        api.inside(lambda host, rng=rng: walk(host.database, team.id, members, rng, seen))
+    for seed, assignee in enumerate(members):
+        ids = [
+            api.ok("POST", f"{team.path}/tasks", {"text": "x", "assigneeId": assignee, **stages})
+            for stages in ({}, {"review": True}, {"checkpoint": True}, dict.fromkeys(STAGES, True))
+        ]
+        ids, rng = [reply["task"]["id"] for reply in ids], random.Random(seed)
+        one = functools.partial(step, session=team.id, members=members, ids=ids, rng=rng)
+        seen.update(api.inside(one) for _ in range(120))
     hard_to_reach = {"SELF_ACCEPTANCE", "WORK_PAUSED", "DEPENDENCY_CYCLE", "NOT_THE_ASSIGNEE"}
     assert {*wire.TaskStatus.__args__, *hard_to_reach} <= set(seen)
