@@ -30,7 +30,23 @@ async def read_timeline(
     timeline.apply(Ready(epoch, live[0].frames[0].cursor if live and live[0].frames else None))
     for page in (*live, *settled):
         timeline.prepend(page)
+    if timeline.cursor and (provisional := _half_stored(settled, live)):
+        timeline.apply(Patch(timeline.cursor, tuple(map(Remove, provisional))))
     return timeline
+
+
+def _half_stored(settled: Sequence[EventPage], live: Sequence[EventPage]) -> list[str]:
+    """History's own ids in a turn that was still being written. Codex names a prompt only later."""
+    seen = {event.id for page in live for event in page.events}
+    only_stored: list[str] = []
+    for event in (event for page in settled for event in reversed(page.events)):
+        if event.kind == "turn-end":
+            break
+        if event.kind == "turn-start":
+            return only_stored if event.id in seen else []
+        if event.id not in seen:
+            only_stored.append(event.id)
+    return []
 
 
 async def _pages(routes: RuntimeRoutes, start: LiveCursor | ProviderCursor) -> list[EventPage]:
