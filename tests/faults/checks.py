@@ -30,7 +30,7 @@ def every_turn_ended_once(site, clients):
         scope = {"transcriptTargetId": session, "epoch": epoch, "after": f"live:{epoch}:0"}
         found = events(_stream(site, f"{path}/stream/convenience", **scope))
         edges = [event["kind"] for event in found if event["kind"].startswith("turn-")]
-        assert edges == ["turn-start", "turn-end"] * (len(edges) // 2), epoch
+        assert edges == ["turn-start", "turn-end"] * (len(edges) // 2), (epoch, edges[-6:])
         turns += len(edges) // 2
     return turns
 
@@ -117,7 +117,7 @@ def no_host_logged_an_error(site, clients):
     lines = [
         line for path in site.home.parent.glob("?.log") for line in path.read_text().splitlines()
     ]
-    assert [line for line in lines if '"level": "warning"' not in line] == []
+    assert not (others := [line for line in lines if '"level": "warning"' not in line]), others
     return dict(Counter(json.loads(line)["message"] for line in lines))
 
 

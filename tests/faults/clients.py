@@ -97,7 +97,7 @@ class Clients:
             return next(self._tasks)
 
     def _post_messages(self):
-        while not self._writers_stop.wait(self._chance.uniform(0.2, 0.8)):
+        while not self._writers_stop.wait(self._chance.uniform(0.3, 1.2)):
             task = self._next_task()
             reply = self.request(
                 "POST", f"{self._site.team.path}/messages", {"text": task}, key=task

@@ -51,7 +51,7 @@ def await_recovery(site, clients):
     before = completed_turns(site)
 
     def recovered():
-        time.sleep(0.2)
+        time.sleep(0.4)
         clients.raise_failures()
         assert [api.process.poll() for api in site.hosts] == [None, None]
         return len(completed_turns(site) - before) == 3
@@ -93,5 +93,10 @@ def test_nothing_is_lost_doubled_or_left_running(tmp_path):
                 if chance.random() < 0.7 or number == COUNT:
                     await_recovery(site, clients)
             wind_down(site, clients)
+            broken = []
             for check in CHECKS:
-                print(f"{check.__name__}: {check(site, clients)}", flush=True)
+                try:
+                    print(f"{check.__name__}: {check(site, clients)}", flush=True)
+                except AssertionError as exc:
+                    broken.append(f"{check.__name__}: {exc}")
+            assert not broken, "\n".join(broken)

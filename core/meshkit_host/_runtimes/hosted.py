@@ -28,7 +28,7 @@ from meshkit_host._inputs.sender import Sender
 from meshkit_host._operations.metrics import Metrics
 from meshkit_host._runtimes import records
 from meshkit_host._runtimes.plans import Prepared
-from meshkit_host._runtimes.recovery import LOST
+from meshkit_host._runtimes.recovery import LOST, end_open_turn
 from meshkit_host._settings import Settings
 from meshkit_host._store.database import Database, Row, Transaction
 from meshkit_host._tools.equipping import equip
@@ -143,6 +143,12 @@ class HostedRuntime:
             self._stopping, self._stop_cause = True, cause
         await self._process.stop()
         await self._over.wait()
+
+    def close_journal(self, cause: str) -> None:
+        """Once it has ended: end the turn that a failing journal may have kept open."""
+        epoch = self._epoch
+        epoch.head = epoch.journal.span(epoch.id)[1]  # A batch may have committed unheard.
+        end_open_turn(epoch, self.feed.conversation, cause)
 
     def _assemble(self, prepared: Prepared) -> Runtime:
         agent = prepared.plan.agent

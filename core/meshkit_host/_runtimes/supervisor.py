@@ -30,7 +30,7 @@ from meshkit_host._runtimes import records
 from meshkit_host._runtimes.bars import require_unbarred
 from meshkit_host._runtimes.hosted import HostedRuntime, not_running, reason_for
 from meshkit_host._runtimes.plans import LaunchPlan, Prepared, plan_to_resume, prepare
-from meshkit_host._runtimes.recovery import end_open_turn, reconcile
+from meshkit_host._runtimes.recovery import reconcile
 from meshkit_host._runtimes.tables import runtimes
 from meshkit_host._runtimes.views import Views
 from meshkit_host._sessions.rules import get_session, require_inside
@@ -202,16 +202,14 @@ class Supervisor:
     def record_endings(self) -> None:
         """One that can't be written now is tried again on the next call."""
         own = runtimes.c.host_id == self._cluster.id  # An earlier try may have committed unheard.
-        with suppress(StoreError):
+        with suppress(StoreError, JournalError):
             for runtime_id, termination in list(self._unrecorded.items()):
                 hosted = self._ending[runtime_id]
                 with self._database.write() as tx:
                     if tx.count(runtimes, runtimes.c.id == runtime_id, own, records.ALIVE):
+                        hosted.close_journal(reason_for(termination))
                         records.end(tx, runtime_id, termination, hosted.usage)
                 del self._unrecorded[runtime_id], self._ending[runtime_id]
-                if (epoch := hosted.feed.epoch) and epoch.failure:
-                    with suppress(JournalError):
-                        end_open_turn(epoch, hosted.feed.conversation, reason_for(termination))
 
     async def prepare(self, session_id: str, plan: LaunchPlan) -> Prepared:
         prepared = await run_sync(prepare, plan, self._providers, self._settings.home, session_id)

@@ -163,6 +163,23 @@ def test_input_that_the_journal_fails_on_is_uncertain_and_its_repeat_is_answered
     assert repeat.json()["input"]["state"] == "uncertain"
 
 
+def test_a_turn_that_the_journal_fails_in_is_ended_once_that_works_again(api, tmp_path):
+    def fail(*_):
+        raise JournalError("the disk is full")
+
+    runtime = api.start()
+    with runtime.events("/stream/convenience") as stream:
+        runtime.send(say("kept"), until_exists(tmp_path / "go"), END)
+        cursor = stream.through("kept")[-1]["cursor"]
+    api.inside(lambda host: setattr(host.journal, "append", fail))
+    (tmp_path / "go").touch()
+    wait_until(lambda: api.get("/health").status_code == 503)
+    api.inside(lambda host: delattr(host.journal, "append"))
+    wait_until(lambda: api.get("/health").is_success)
+    with runtime.events("/stream/convenience", cursor) as stream:
+        assert [(e["kind"], e["reason"]) for e in events(stream)] == [("turn-end", "error")]
+
+
 @pytest.mark.parametrize("mode", ["fast", "immediate"])
 def test_a_turn_and_its_streams_outlast_a_restart_of_the_database(home, url, tmp_path, mode):
     with (
