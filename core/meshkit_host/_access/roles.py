@@ -3,6 +3,7 @@
 No role lets its holder choose a program or a folder, or read another's conversation.
 """
 
+import operator
 from collections.abc import Collection, Iterable
 from itertools import accumulate
 
@@ -42,7 +43,9 @@ _ADDED: dict[MemberRole, frozenset[Permission]] = {
     ),
     "owner": frozenset({Permission.APPROVE_WORK, Permission.APPROVE, Permission.MANAGE_SESSION}),
 }
-ROLES = dict(zip(_ADDED, accumulate(_ADDED.values(), frozenset.union), strict=True))
+ROLES: dict[MemberRole, frozenset[Permission]] = dict(
+    zip(_ADDED, accumulate(_ADDED.values(), operator.or_), strict=True)
+)
 
 
 def permitted(

@@ -210,10 +210,9 @@ class Gate:
         tx: Transaction,
         call: _Call,
         outcome: ActionOutcome,
-        evidence: dict[str, object] | None = None,
         **facts: Any,
     ) -> None:
-        step, tool = self._open_step(tx, call), call.tool
+        step, tool, evidence = self._open_step(tx, call), call.tool, facts.pop("evidence", None)
         if step and step.outcome in UNKNOWN and outcome in _ANSWERS_TO_ASKING:
             step = None  # The call's id is being used again, which says nothing of its first use.
         if step is None or call.recorded_input != tool.input:

@@ -113,7 +113,7 @@ def catch_up(database: Database) -> None:
 
 def _orphans(tx: Transaction) -> list[Row]:
     """The runtimes that ended with calls under way, while their audit couldn't be written."""
-    query = sa.select(open_actions.c["session_id", "runtime_id"]).distinct()
+    query = sa.select(*open_actions.c["session_id", "runtime_id"]).distinct()
     ended = query.join(runtimes, runtimes.c.id == open_actions.c.runtime_id)
     return tx.all(
         ended.where(runtimes.c.state == "terminal", open_actions.c.outcome.in_(UNDER_WAY))

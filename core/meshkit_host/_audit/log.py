@@ -96,7 +96,7 @@ def named(tx: Transaction, actor: Actor) -> Actor:
         return actor.model_copy(update={"name": holder})
     if actor.kind != "member" or actor.name:
         return actor
-    query = sa.select(members.c["display_name", "agent_name"]).filter_by(id=actor.id)
+    query = sa.select(*members.c["display_name", "agent_name"]).filter_by(id=actor.id)
     name, agent = tx.first(query) or (None, None)
     return actor.model_copy(update={"name": name, "agent_name": agent})
 

@@ -16,7 +16,7 @@ from meshkit_host._store.database import Row, Transaction
 def summarize(tx: Transaction, session_id: str) -> AuditSummary:
     """Members who have left are in it too."""
     get_session(tx, session_id)
-    own = sa.select(runtimes.c["member_id", "usage", "features"]).filter_by(session_id=session_id)
+    own = sa.select(*runtimes.c["member_id", "usage", "features"]).filter_by(session_id=session_id)
     launched = tx.all(own.order_by(runtimes.c.started_at))
     by_member: dict[str, list[Row]] = {}
     for runtime in launched:

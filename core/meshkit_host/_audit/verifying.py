@@ -54,7 +54,7 @@ class _Walk:
         self._chain = tx.first(audit_chains.select().filter_by(scope=scope))
         self._session = tx.first(sessions.select().filter_by(id=scope))
         self._purged = scope.startswith("ses_") and self._session is None
-        listed = sa.select(open_actions.c[_OPEN_COLUMNS]).filter_by(session_id=scope)
+        listed = sa.select(*open_actions.c[_OPEN_COLUMNS]).filter_by(session_id=scope)
         self._listed_open = {row.id: tuple(row) for row in tx.all(listed)}
         self._open: dict[str, tuple[object, ...]] = {}
 

@@ -100,8 +100,8 @@ def resolve(tx: Transaction, session_id: str, delivery_id: str, resolution: Reso
     delivery, this = get_delivery(tx, session_id, delivery_id), deliveries.c.id == delivery_id
     if delivery.state not in ("uncertain", "failed"):
         raise Conflict(f"this delivery is {delivery.state}, so there is nothing to resolve")
-    about = {"member_id": delivery.member_instance_id, "details": {"resolution": resolution}}
-    record(tx, session_id, "delivery.resolve", delivery_id, **about)
+    member_id, facts = delivery.member_instance_id, {"resolution": resolution}
+    record(tx, session_id, "delivery.resolve", delivery_id, member_id=member_id, details=facts)
     if resolution == "retry":
         get_working(tx, session_id, delivery.member_instance_id)
         cleared = dict.fromkeys(("batch", "runtime_id", "turn", "error_summary"))

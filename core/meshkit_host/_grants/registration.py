@@ -26,7 +26,7 @@ def register(
         wish = f"register {new.agent_name} as a {new.role}"
         request = ask(tx, caller, session_id, "register", new.model_dump(), wish=wish, why=why)
         return RegistrationResult(status="pending", request=request)
-    member_id = enrol(tx, session_id, new, held and f"delegation {held.id}")
+    member_id = enrol(tx, session_id, new, f"delegation {held.id}" if held else None)
     if held:
         spend(tx, held, member_id)
     return RegistrationResult(status="registered", project_member_id=member_id)

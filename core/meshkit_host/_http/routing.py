@@ -88,7 +88,7 @@ class Route(APIRoute):
             raise TypeError(f"{path} must be an async function with exactly one `needs`")
         self._need, permission = needed[0], needed[0].permission
         self._reads_target = _reads_query(self.dependant, _TARGET)
-        access = {"x-permission": permission} if permission else {"security": []}
+        access: dict[str, object] = {"x-permission": permission} if permission else {"security": []}
         self.openapi_extra = {**(self.openapi_extra or {}), **access}
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:

@@ -17,7 +17,7 @@ from meshkit_host._sessions.tables import sessions
 from meshkit_host._store.database import Database, Row, Transaction
 
 _SPENDERS = (
-    sa.select(runtimes.c["id", "session_id", "agent_name", "provider", "usage"])
+    sa.select(*runtimes.c["id", "session_id", "agent_name", "provider", "usage"])
     .where(runtimes.c.usage.is_not(None), VISIBLE)
     .order_by(runtimes.c.started_at)
 )
@@ -45,7 +45,7 @@ def overview(tx: Transaction, place: Place | None) -> UsageOverview:
 async def usage_stream(database: Database, runtime: Row) -> Chunks:
     """The runtime's usage now and whenever it changes, until the runtime ends."""
     sent = None
-    query = sa.select(runtimes.c["state", "usage"]).filter_by(id=runtime.id)
+    query = sa.select(*runtimes.c["state", "usage"]).filter_by(id=runtime.id)
     async for _ in database.notifier.changes(runtime.session_id):
         with database.read() as tx:
             current = tx.first(query)

@@ -3,8 +3,7 @@
 import json
 
 from tests.adapters.real import Real
-from tests.host.hosting import sql
-from tests.host.hosting import Api
+from tests.host.hosting import Api, sql
 from tests.host.teams import Team
 from tests.postgres import HOMES
 from tests.support import require_sandbox, wait_until
