@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import anyio
 
@@ -264,7 +264,8 @@ class GatedRuntime(Runtime):
     """A person's answer passes the gate as well."""
 
     def __init__(self, gate: Gate, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **options, approvals=gate.decide)
+        # The public type of a policy leaves out `Answer`, which carries a reason.
+        super().__init__(*arguments, **options, approvals=cast(Any, gate.decide))
         self._gate, gate.process = gate, self
 
     def approve(self, name: str, decision: Decision | bool, reason: str | None = None) -> None:
