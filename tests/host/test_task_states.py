@@ -17,6 +17,7 @@ from tests.host.teams import Team
 ROLES = ("contributor", "reviewer", "coordinator", "owner")
 PLAIN = {"in_review": "in_progress", "at_checkpoint": "in_progress", "cancelled": "completed"}
 STAGES = {"review": Permission.REVIEW, "checkpoint": Permission.APPROVE_WORK}
+AWAITED = {"in_review": "review", "at_checkpoint": "checkpoint"}
 
 
 def attempt(tx, editor, rng, task, others, members):
@@ -24,9 +25,10 @@ def attempt(tx, editor, rng, task, others, members):
     stale = rng.random() < 0.05
     at = {"expected_version": task.version - stale}
     kind = rng.choices(
-        ["move", "judge", "todo", "assign", "depend", "pause", "reconcile"], [8, 8, 3, 3, 2, 1, 3]
+        ["move", "judge", "todo", "assign", "depend", "pause", "reconcile"],
+        [2, 12, 1, 1, 1, 1, 2] if task.status in AWAITED else [8, 1, 3, 3, 3, 1, 3],
     )[0]
-    stage = rng.choice(list(STAGES))
+    stage = rng.choice([*STAGES, *[AWAITED.get(task.status, "review")] * 4])
     if kind == "move":
         move = rng.choice(["start", "stop", "finish", "finish", "finish", "cancel", "reopen"])
         progress.move_task(tx, editor, task.id, wire.Moving(move=move, evidence="seen", **at))
@@ -41,7 +43,7 @@ def attempt(tx, editor, rng, task, others, members):
         wish = wire.Assigning(assignee_id=rng.choice([None, *members]), **at)
         tasks.assign_task(tx, editor, task.id, wish)
     elif kind == "depend":
-        patch = wire.TaskPatch(depends_on=rng.sample(others, rng.choice([0, 0, 1])))
+        patch = wire.TaskPatch(depends_on=rng.sample(others, rng.choice([0, 0, 1, 2, 4])))
         tasks.change_task(tx, editor, task.id, wire.TaskChange(patch=patch, **at))
     elif kind == "reconcile":
         editor.require(Permission.ASSIGN, "reconcile")
@@ -112,6 +114,6 @@ def test_no_order_of_changes_gets_round_ownership_review_checkpoints_or_pauses(a
         ]
         ids, rng = [reply["task"]["id"] for reply in ids], random.Random(seed)
         one = functools.partial(step, session=team.id, members=members, ids=ids, rng=rng)
-        seen.update(api.inside(one) for _ in range(120))
+        seen.update(api.inside(one) for _ in range(80))
     hard_to_reach = {"SELF_ACCEPTANCE", "WORK_PAUSED", "DEPENDENCY_CYCLE", "NOT_THE_ASSIGNEE"}
     assert {*wire.TaskStatus.__args__, *hard_to_reach} <= set(seen)
