@@ -10,6 +10,7 @@ from playwright.sync_api import sync_playwright
 from benchmarks.host_servers import TOKEN, serving
 from benchmarks.measure import heading, interleaved, row
 from meshkit.client import SyncClient
+from meshkit_plugins.console._shapes import ConsoleLinkRequest
 from tests.plugins.console.browsing import DESKTOP, find_chromium
 
 LARGE, SMALL, WARM = 50_000, 500, 5000
@@ -35,7 +36,7 @@ class Conversation:
     def wait_for_its_end(self, page):
         """Until the last message shows, and is formatted."""
         last = page.locator(".assistant-message p:has(strong)", has_text=f"Event-{self.events}")
-        last.wait_for(timeout=600_000)
+        last.wait_for()
 
     def open(self, page, root):
         page.goto(f"{root}#/sessions/{self.session}/runtimes/{self.runtime.id}")
@@ -72,7 +73,9 @@ def peak_while_growing(conversation, page, events):
 
 def measure(client, folder, page):
     client.agents.put("demo", provider="demo")
-    page.goto(client.url + client.plugins.request("POST", "console", "links", body={})["path"])
+    link = client.plugins.request("POST", "console", "links", body=ConsoleLinkRequest())
+    page.goto(client.url + link["path"])
+    page.set_default_timeout(600_000)
     page.locator("nav").wait_for()
     root = f"{client.url}/console/"
 

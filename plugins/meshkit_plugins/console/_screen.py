@@ -33,7 +33,7 @@ def screen(output: str) -> str:
             stream.feed(piece)
     lines = [*terminal.scrolled, *(terminal.buffer[row] for row in range(_ROWS))]
     shown = "\n".join(map(_line, lines)).rstrip("\n")
-    return f'<pre class="screen">{shown}</pre>'
+    return f'<pre class="screen" tabindex="0">{shown}</pre>'
 
 
 def _line(cells: Mapping[int, Char]) -> str:

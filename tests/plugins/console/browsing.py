@@ -5,16 +5,16 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
 
-from tests.host.hosting import PATIENCE
 from tests.support import TOOLS, require, wait_until
 
+PATIENCE_MS = 60_000
 DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 360, "height": 740}
 _AXE = TOOLS / "console" / "node_modules" / "axe-core" / "axe.min.js"
 _SERIOUS_VIOLATIONS = """async () => (await axe.run({resultTypes: ["violations"]})).violations
     .filter(({impact}) => impact === "serious" || impact === "critical")
     .flatMap(({id, nodes}) => nodes.map(({html}) => `${id}: ${html}`))"""
 
-expect.set_options(timeout=PATIENCE * 1000)
+expect.set_options(timeout=PATIENCE_MS)
 
 
 def find_chromium():

@@ -1,7 +1,13 @@
 import pytest
 
-from tests.host.hosting import PATIENCE
-from tests.plugins.console.browsing import DESKTOP, Console, chromium, find_chromium, link_to
+from tests.plugins.console.browsing import (
+    DESKTOP,
+    PATIENCE_MS,
+    Console,
+    chromium,
+    find_chromium,
+    link_to,
+)
 from tests.support import require
 
 
@@ -20,7 +26,7 @@ def visit(browser):
 
     def new_console(**options):
         context = browser.new_context(viewport=DESKTOP, reduced_motion="reduce", **options)
-        context.set_default_timeout(PATIENCE * 1000)
+        context.set_default_timeout(PATIENCE_MS)
         consoles.append(Console(context.new_page()))
         return consoles[-1]
 

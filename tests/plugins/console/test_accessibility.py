@@ -65,7 +65,7 @@ def walk_through(console, demo):
     console.page.set_viewport_size(PHONE)
     expect(console.nav).to_be_hidden()
     console.press("Projects and sessions")
-    console.link("prices", console.nav).click()
+    console.nav.get_by_role("link", name="prices").click()
     expect(console.nav).to_be_hidden()
     console.press("Allow")
     expect(console.log).to_contain_text("Thank you, Bob.")

@@ -14,7 +14,7 @@ from meshkit_plugins.console._screen import screen
 from tests.host.hosting import in_thread
 
 ELEMENTS = re.compile(r"a|b(lockquote|r)|code|d[dlt]|em|h[1-6r]|li|[ou]l|p|pre|s(pan|trong)?|t\w+")
-ATTRIBUTES = {"class", "href", "title", "target", "rel", "start"}
+ATTRIBUTES = {"class", "href", "title", "target", "rel", "start", "tabindex"}
 PIECES = [
     *"<>&\"'`*[]()|\\\n @#-\x1b\r\0\u202e",
     *("<script>", "<img src=x onerror=f()>", "</code>", "&lt;", "```html\n", '```" x="\n'),

@@ -32,10 +32,7 @@ export function dialogView() {
     key,
     class: wide && "wide",
     "aria-labelledby": "dialog-title",
-    mount: (/** @type {HTMLDialogElement} */ dialog) => {
-      dialog.showModal();
-      /** @type {HTMLElement | null} */ (dialog.querySelector("input, select, textarea"))?.focus();
-    },
+    mount: (/** @type {HTMLDialogElement} */ dialog) => dialog.showModal(),
     onclose: () => current?.key === key && closeDialog(),
   };
   const close = button({
@@ -118,6 +115,10 @@ export function field(label, name, { hint, options, value, ...props } = {}) {
     id,
     name,
     autocomplete: "off",
+    // The first field gets the focus, also if it comes only once the dialog has loaded its choices.
+    mount(/** @type {HTMLElement} */ element) {
+      if (!document.activeElement?.matches("input, select, textarea")) element.focus();
+    },
     "aria-describedby": hint && `${id}-hint`,
     ...props,
   };

@@ -1,5 +1,5 @@
 import { call } from "../../host/http.js";
-import { status } from "../../host/records.js";
+import { inbox, status } from "../../host/records.js";
 import { Transcript } from "../../host/transcript.js";
 import { may } from "../../host/user.js";
 import { composer } from "../../ui/composer.js";
@@ -8,10 +8,10 @@ import { h } from "../../ui/dom.js";
 import { formatted } from "../../ui/formatted.js";
 import { icon } from "../../ui/icons.js";
 import { avatar, empty, notice, skeleton } from "../../ui/parts.js";
-import { runtimePlace } from "../../ui/places.js";
+import { place, runtimePlace } from "../../ui/places.js";
 import { Scroller } from "../../ui/scroller.js";
 import { keep, local } from "../../ui/state.js";
-import { time } from "../../ui/words.js";
+import { count, time } from "../../ui/words.js";
 import { waitingHere } from "../inbox.js";
 import { attachmentChip, uploads } from "./attachments.js";
 import { addMember } from "./membership.js";
@@ -94,10 +94,21 @@ export function messagesView(session) {
     h(
       "div.dock",
       null,
-      waitingHere((item) => item.sessionId === id),
+      workNotice(id),
+      waitingHere((item) => item.sessionId === id && item.kind !== "work"),
       box,
     ),
   );
+}
+
+/** These hold no turn up, so they don't crowd the conversation. @param {string} sessionId */
+function workNotice(sessionId) {
+  const items = inbox().data?.items.filter(
+    (one) => one.sessionId === sessionId && one.kind === "work",
+  );
+  if (!items?.length) return null;
+  const open = h("a.button.small", { href: place("inbox") }, "Open the inbox");
+  return notice("accent", `The plan waits for you on ${count(items.length, "point")}.`, open);
 }
 
 /** @param {Wire["Session"]} session @param {string[]} names */
