@@ -2,7 +2,7 @@
 
 import re
 import signal
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import pytest
 from playwright.sync_api import expect
@@ -76,7 +76,8 @@ def test_a_newcomer_puts_claude_code_to_work_and_its_timeline_stays_whole(
         offline = console.page.get_by_text("The host doesn't answer. Reconnecting")
         with network.outage():
             expect(offline).to_be_visible()
-            assert (seen := len(counted(console)))
+            seen = len(counted(console))
+            assert seen > 0
         goes_on_counting(console, seen)
         expect(offline).to_be_hidden()
         before = shown(console)
@@ -91,8 +92,11 @@ def test_a_newcomer_puts_claude_code_to_work_and_its_timeline_stays_whole(
         expect(console.events("assistant-message").last).to_have_text("remembered")
         expect(console.events("turn-end").last).to_contain_text("Turn completed")
         runtime = RuntimeApi(api, runtime_id, session)
-        wait_until(lambda: shown(console) == recorded(runtime))
+        # A program may report a turn's end before it has flushed its file.
+        with suppress(pytest.fail.Exception):
+            wait_until(lambda: shown(console) == recorded(runtime))
         after = shown(console)
+        assert after == recorded(runtime)
         assert len(after) == len(set(after))
         # Claude Code stores no text that was still streaming, so only that may be gone.
         assert after[:5] == before[:5]

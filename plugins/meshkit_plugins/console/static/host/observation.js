@@ -51,12 +51,21 @@ export class Observation {
   async loadEarlier() {
     const { timeline } = this;
     const before = timeline.earlier;
-    const page = await call("get", `${RUNTIME}/events/convenience`, {
-      ...this.#params,
-      before,
-      limit: 100,
-    });
+    const page = await this.#page(before);
     if (before === timeline.earlier) timeline.prepend(page);
+  }
+
+  /** @param {string | undefined} before */
+  #page(before) {
+    return call("get", `${RUNTIME}/events/convenience`, { ...this.#params, before, limit: 100 });
+  }
+
+  /** History shows that a turn was cut off only once another has followed it. */
+  async #mendHistory() {
+    const latest = await this.#page(LATEST).catch(() => undefined);
+    if (latest && this.#following && this.timeline.historyIsCut)
+      this.timeline.replaceHistory(latest);
+    redraw();
   }
 
   /** @param {Wire["Ready"] | Wire["Patch"] | Wire["Unavailable"]} frame */
@@ -65,8 +74,14 @@ export class Observation {
     if (frame.kind !== "unavailable") {
       this.timeline.apply(frame);
       if (this.#following) this.timeline.trim(KEPT);
+      if (this.timeline.historyIsCut && endsTurn(frame)) this.#mendHistory();
     } else if (!this.ready) this.timeline.earlier = LATEST;
     this.ready = true;
     redraw();
   }
 }
+
+/** @param {Wire["Ready"] | Wire["Patch"]} frame */
+const endsTurn = (frame) =>
+  frame.kind === "patch" &&
+  frame.operations.some((change) => change.op === "upsert" && change.event.kind === "turn-end");

@@ -44,6 +44,18 @@ export class Timeline {
     this.earlier = page.nextCursor ?? undefined;
   }
 
+  /** Whether history stopped in mid-turn when it was read, as after a crash. */
+  get historyIsCut() {
+    const [newest] = this.#settled.values();
+    return !!newest && newest.kind !== "turn-end";
+  }
+
+  /** @param {Wire["EventPage"]} latest */
+  replaceHistory(latest) {
+    this.#settled.clear();
+    this.prepend(latest);
+  }
+
   /** Once it holds twice as many, forgets all but the newest. Paging brings them back. @param {number} count */
   trim(count) {
     if (this.#live.size < 2 * count) return;
