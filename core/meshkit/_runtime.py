@@ -27,7 +27,8 @@ from meshkit._recorder import Action, Approval, ApprovalClosed, Recorder
 from meshkit._tasks import detach
 
 if TYPE_CHECKING:
-    from meshkit._launch import Launch
+    from meshkit._framing import Oversize
+from meshkit._launch import Launch
 
 TIMEOUT = 60.0
 _STOP_GRACE = 1.0
@@ -240,7 +241,7 @@ class Runtime:
                     self._tasks.start_soon(self._watch_prompts)
                     self._recorder.terminal = (await self._connection.open(self._deadline)).terminal
                     self._progress.notify()
-                    await self._connection.run(lambda rs: self._act(self._recorder.record(rs)))
+                    await self._connection.run(self._record)
                 self._tasks.cancel_scope.cancel()
         except Exception as exc:
             failure = as_failure(exc)
@@ -274,6 +275,15 @@ class Runtime:
         self.epoch.end()
         self._progress.notify()
         self._tell(Ended())
+
+    def _record(self, records: Sequence[bytes | Oversize]) -> None:
+        try:
+            if self.epoch.failure is None:
+                self._act(self._recorder.record(records))
+        except errors.JournalError as exc:
+            # Now, since the process takes a while to end and nothing may commit after the gap.
+            self.epoch.failure = exc
+            raise
 
     def _settle(self, *, final: bool = False) -> None:
         try:

@@ -66,7 +66,7 @@ class Sender:
         process = self._process
         if process is None or self._halted or process.stopping or process.ended or process.turn:
             return None
-        return process
+        return None if process.epoch.failure else process
 
     async def _send_all(self) -> None:
         try:

@@ -180,6 +180,23 @@ def test_a_turn_that_the_journal_fails_in_is_ended_once_that_works_again(api, tm
         assert [(e["kind"], e["reason"]) for e in events(stream)] == [("turn-end", "error")]
 
 
+def test_nothing_is_sent_or_recorded_after_one_failed_write_of_the_journal(api, tmp_path):
+    def fail_once(host):
+        def fail(*_):
+            del host.journal.append
+            host.runtimes.get(runtime.id).sender.wake()
+            raise JournalError("the disk was full for a moment")
+
+        host.journal.append = fail
+
+    runtime = api.start()
+    cut, queued = runtime.send(until_exists(tmp_path / "go"), END), runtime.send(END)
+    api.inside(fail_once)
+    (tmp_path / "go").touch()
+    assert wait_until(lambda: ending(runtime))["error"]["code"] == "STORAGE_FAILED"
+    assert [runtime.input(sent)["state"] for sent in (cut, queued)] == ["uncertain", "queued"]
+
+
 @pytest.mark.parametrize("mode", ["fast", "immediate"])
 def test_a_turn_and_its_streams_outlast_a_restart_of_the_database(home, url, tmp_path, mode):
     with (

@@ -92,7 +92,8 @@ def test_tools_work_in_a_home_too_deep_for_a_socket_address(tmp_path):
         team = Team(api)
         ada = started(team, "ada")
         assert team.say('@ada [[call project_post {"text": "Through"}]]') == ["Through"]
-    assert not ada.socket.exists()
+        socket = ada.socket
+    assert not socket.exists()
 
 
 def test_a_server_whose_tools_could_pose_as_meshkits_is_refused(team):
