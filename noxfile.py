@@ -27,7 +27,13 @@ def lint(session: nox.Session) -> None:
 def types(session: nox.Session) -> None:
     """Check the source with strict mypy."""
     session.install(
-        "-e", ".[postgres,pytest]", "mypy==2.5.*", "types-pexpect", "types-psutil", "types-PyYAML"
+        "-e",
+        ".[postgres,pytest]",
+        "mypy==2.5.*",
+        "types-pexpect",
+        "types-psutil",
+        "types-Pygments",
+        "types-PyYAML",
     )
     session.run("mypy")
 

@@ -63,7 +63,7 @@ def _health(member: Row, runtime: MeshSession | None) -> MemberHealth:
 
 def _spent(tx: Transaction, session_id: str) -> dict[str, Usage]:
     spent: dict[str, Usage] = {}
-    query = sa.select(runtimes.c["member_id", "usage"]).filter_by(session_id=session_id)
+    query = sa.select(runtimes.c.member_id, runtimes.c.usage).filter_by(session_id=session_id)
     for row in tx.all(query):
         spent[row.member_id] = spent.get(row.member_id, NO_USAGE) + (usage_of(row) or NO_USAGE)
     return spent
