@@ -210,4 +210,4 @@ def test_a_missing_driver_is_named_with_its_extra(tmp_path, monkeypatch):
     (tmp_path / "psycopg.py").write_text("raise ImportError")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     done = meshkit("serve", "--database", f"postgresql:///db?host={tmp_path}", code=2)
-    assert "pip install 'meshkit[postgres]'" in done.stderr
+    assert "meshkit[postgres]" in done.stderr

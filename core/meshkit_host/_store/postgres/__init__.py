@@ -6,5 +6,5 @@ try:
     import psycopg  # noqa: F401
 except ImportError as exc:
     raise InvalidOption(
-        "PostgreSQL needs its driver; install it with: pip install 'meshkit[postgres]'"
+        "PostgreSQL needs the extra meshkit[postgres], or: pip install 'psycopg[binary]'"
     ) from exc
