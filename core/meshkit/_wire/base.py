@@ -53,7 +53,8 @@ class _Struct:
         )
 
     def __get_pydantic_json_schema__(self, *_: Any) -> dict[str, Any]:
-        return msgspec.json.schema_components([self.shape])[1][self.shape.__name__]
+        _, schemas = msgspec.json.schema_components([self.shape])
+        return dict(schemas[self.shape.__name__])
 
 
 UsageField = Annotated[Usage, _Struct(Usage)]

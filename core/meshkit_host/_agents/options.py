@@ -18,7 +18,7 @@ def program_options(agent: Profile, cwd: str) -> ProgramOptions:
 def launch_options(agent: Profile, cwd: str) -> Options:
     settings = settings_of(agent)
     return Options(
-        **program_options(agent, cwd),
+        **program_options(agent, cwd),  # type: ignore[typeddict-item]  # The rest are optional.
         args=None if agent.command else agent.args,
         roots=settings.roots,
         model=settings.model,

@@ -106,13 +106,16 @@ def prepare(plan: LaunchPlan, providers: Providers, home: Path, session_id: str)
     if copied := has_files(plan.agent, plan.inputs):
         variables = launch.env | {FOLDER_VARIABLE: str(folder)}
         launch = launch.model_copy(update={"env": variables, "visible": (*launch.visible, folder)})
-    grant = plan.member and Grant(plan.member.scopes(home).runtime / ".token", Reach.of(launch))
+    grant = limits = None
+    if plan.member:
+        grant = Grant(plan.member.scopes(home).runtime / ".token", Reach.of(launch))
+        limits = limits_of(launch)
     return Prepared(
         plan,
         adapter,
         launch,
         grant,
-        plan.member and limits_of(launch),
+        limits,
         inputs_folder=folder if copied else None,
         owed_instructions=instructions if owed else None,
     )
@@ -132,7 +135,8 @@ def prepare_history(plan: LaunchPlan, providers: Providers, home: Path) -> Prepa
 
 
 def _instructions(plan: LaunchPlan, folder: Path) -> str | None:
-    soul, own = settings_of(plan.agent).instructions, plan.member and plan.member.instructions
+    soul = settings_of(plan.agent).instructions
+    own = plan.member.instructions if plan.member else None
     return "\n\n".join(filter(None, [soul, *plan.inputs.paragraphs(folder), own])) or None
 
 

@@ -40,7 +40,7 @@ def get_runtime(tx: Transaction, session_id: str, runtime_id: str) -> Row:
 
 
 def usage_of(runtime: Row) -> Usage | None:
-    return msgspec.convert(runtime.usage, Usage | None)  # type: ignore[no-any-return]
+    return msgspec.convert(runtime.usage, Usage | None)
 
 
 def epochs_in_session(tx: Transaction, session_id: str) -> list[str]:

@@ -8,6 +8,7 @@ from meshkit._wire.runtimes import (
     Activity,
     Capabilities,
     Lifecycle,
+    LifecycleState,
     Link,
     MeshSession,
     RuntimeList,
@@ -93,7 +94,7 @@ class Views:
 
     def _describe(self, runtime: Row) -> MeshSession:
         plan, termination = plan_of(runtime), self.termination(runtime)
-        state = "terminal" if termination else runtime.state
+        state: LifecycleState = "terminal" if termination else runtime.state
         resumable = "resume" in runtime.features
         return MeshSession(
             id=runtime.id,

@@ -126,6 +126,7 @@ def _run(
             "output_schema": schema,
             "resume": _latest(provider, program, resume) if latest else resume,
             "fork": fork,
+            "gate": False,
             "sandbox": sandbox,
             "network": hosts or "open",
         },
