@@ -28,7 +28,7 @@ from meshkit._tasks import detach
 
 if TYPE_CHECKING:
     from meshkit._framing import Oversize
-from meshkit._launch import Launch
+    from meshkit._launch import Launch
 
 TIMEOUT = 60.0
 _STOP_GRACE = 1.0
