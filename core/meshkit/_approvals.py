@@ -5,7 +5,7 @@ import inspect
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Literal, get_args
+from typing import Literal, cast, get_args
 
 import anyio
 import anyio.to_thread
@@ -16,7 +16,8 @@ from meshkit._recorder import Approval
 from meshkit._tasks import detach
 
 APPROVAL_TIMEOUT = 600.0
-ApprovalCallback = Callable[[Approval], Decision | bool | Awaitable[Decision | bool]]
+_Reply = Decision | Answer | bool
+ApprovalCallback = Callable[[Approval], _Reply | Awaitable[_Reply]]
 ApprovalPolicy = Literal["deny", "allow", "ask"] | ApprovalCallback
 log = logging.getLogger("meshkit")
 
@@ -26,12 +27,12 @@ def check_policy(policy: ApprovalPolicy) -> None:
         raise InvalidOption('approvals must be "deny", "allow", "ask" or a function')
 
 
-def as_answer(decision: Decision | bool, reason: str | None = None) -> Answer:
+def as_answer(decision: _Reply, reason: str | None = None) -> Answer:
     if isinstance(decision, bool):
         return Answer("allow" if decision else "deny", reason)
     if decision not in get_args(Decision):
         raise InvalidOption('a decision must be "allow", "deny", "cancel", True or False')
-    return Answer(decision, reason or getattr(decision, "reason", None))
+    return Answer(cast(Decision, decision), reason or getattr(decision, "reason", None))
 
 
 class Deciders:
