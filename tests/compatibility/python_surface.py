@@ -1,9 +1,9 @@
 """The public modules' names, with their members and arguments, and the hooks."""
 
-import dataclasses
 import enum
 import importlib
 import inspect
+import re
 from contextlib import suppress
 
 import pydantic
@@ -21,8 +21,21 @@ MODULES = [
     "meshkit_host",
     "meshkit_host.cli",
     "meshkit_host.plugins",
-    "meshkit_plugins.kanban",
 ]
+# Programs are handed these, and only meshkit makes one.
+HANDED_OUT = {
+    "History",
+    "PluginHost",
+    "Records",
+    "RemoteAgent",
+    "ScriptedModel",
+    "Stream",
+    "SyncAgent",
+    "SyncRemoteAgent",
+    "SyncStream",
+    "SyncTurn",
+    "Turn",
+}
 PROTOCOLS = {"__aenter__", "__aiter__", "__call__", "__enter__", "__iter__", "__len__"}
 
 
@@ -58,26 +71,24 @@ def construction(cls):
         return [f"is:{base.__name__}" for base in cls.__mro__[1:] if is_ours(base)]
     if issubclass(cls, pydantic.BaseModel):
         return []  # What a request needs is pinned with the routes.
-    with suppress(ValueError):  # A protocol has no signature.
-        if dataclasses.is_dataclass(cls) or not takes_private_types(cls):
+    if cls.__name__ not in HANDED_OUT:
+        with suppress(ValueError):  # A protocol has no signature.
             return arguments(cls)
     return []
 
 
-def takes_private_types(cls):
-    """Then only meshkit can make one."""
-    annotations = (p.annotation for p in inspect.signature(cls).parameters.values())
-    return any(inspect.isclass(a) and is_ours(a) and not is_exported(a) for a in annotations)
-
-
-def is_exported(cls):
-    return any(cls.__name__ in importlib.import_module(name).__all__ for name in MODULES)
-
-
 def own_names(cls):
     for base in filter(is_ours, cls.__mro__):
-        names = [*vars(base), *inspect.get_annotations(base)]
+        names = [*vars(base), *inspect.get_annotations(base), *set_by_init(base)]
         yield from (n for n in names if n in PROTOCOLS or not n.startswith(("_", "model_")))
+
+
+def set_by_init(cls):
+    with suppress(KeyError, OSError, TypeError):  # It has none, or a generated one.
+        return re.findall(
+            r"^ +self\.(\w+)(?::.*)? = ", inspect.getsource(vars(cls)["__init__"]), re.M
+        )
+    return []
 
 
 def attributes(cls):
@@ -94,7 +105,8 @@ def arguments(function):
     parameters = [p for p in inspect.signature(function).parameters.values() if p.name != "self"]
     for place, parameter in enumerate(parameters):
         if parameter.kind is parameter.VAR_KEYWORD:
-            unpacked = getattr(parameter.annotation, "__args__", ())
+            annotation = inspect.get_annotations(function, eval_str=True).get(parameter.name)
+            unpacked = getattr(annotation, "__args__", ())
             traits += [name for options in unpacked for name in options.__annotations__] or ["**"]
         elif parameter.kind is parameter.VAR_POSITIONAL:
             traits.append("*")

@@ -7,8 +7,6 @@ import meshkit as mk
 from meshkit_adapters.codex import _history, _hosts, _offline, _rollouts, _settings
 from meshkit_adapters.codex._driver import CodexDriver
 
-__all__: list[str] = []
-
 
 @mk.hookimpl
 def meshkit_provider() -> mk.Provider:

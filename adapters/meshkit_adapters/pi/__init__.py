@@ -9,8 +9,6 @@ from meshkit_adapters.pi import _history, _hosts, _setup, _store
 from meshkit_adapters.pi._driver import PiDriver
 from meshkit_adapters.pi._projector import LiveProjector
 
-__all__: list[str] = []
-
 
 @mk.hookimpl
 def meshkit_provider() -> mk.Provider:

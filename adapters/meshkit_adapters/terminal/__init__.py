@@ -5,8 +5,6 @@ from pathlib import Path
 import meshkit as mk
 from meshkit_adapters.terminal._driver import TerminalDriver
 
-__all__: list[str] = []
-
 
 @mk.hookimpl
 def meshkit_provider() -> mk.Provider:

@@ -52,10 +52,6 @@ class Place:
     project_id: str
     session_id: str | None = None
 
-    @property
-    def columns(self) -> dict[str, str]:
-        return {name: value for name, value in vars(self).items() if value}
-
 
 @dataclass(frozen=True)
 class Caller:
@@ -69,13 +65,18 @@ class Caller:
     """All that it reaches. None is the whole host."""
     role: str | None = None
 
-    @property
-    def as_assigner(self) -> str | None:
-        """What is kept with a request of its own, so that a task can be recorded from that."""
-        return self.id if Permission.ASSIGN in self.permissions else None
-
 
 OPERATOR = Caller("operator", frozenset(Permission), "http")
+
+
+def columns_of(place: Place | None) -> dict[str, str]:
+    """The values that the rows within a place have. The whole host has none."""
+    return {name: value for name, value in vars(place).items() if value} if place else {}
+
+
+def as_assigner(caller: Caller) -> str | None:
+    """What is kept with a caller's request, so that a task can be recorded from that."""
+    return caller.id if Permission.ASSIGN in caller.permissions else None
 
 
 def authorize(caller: Caller, permission: Permission) -> None:

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from meshkit._ids import new_id, now
 from meshkit._wire.access import AccessRequest, RequestState
-from meshkit_host._access.permissions import Caller, Permission, Place, authorize
+from meshkit_host._access.permissions import Caller, Permission, Place, authorize, columns_of
 from meshkit_host._audit.log import record
 from meshkit_host._errors import Conflict, NotFound
 from meshkit_host._events.log import append_event
@@ -81,7 +81,7 @@ def list_requests(
 ) -> list[AccessRequest]:
     """Newest first."""
     query = _VISIBLE.filter_by(state=state).order_by(access_requests.c.created_at.desc())
-    for where in (place.columns if place else {}, {"session_id": session_id} if session_id else {}):
+    for where in (columns_of(place), {"session_id": session_id} if session_id else {}):
         query = query.filter_by(**where)
     return list(map(_as_request, tx.all(query.limit(limit))))
 

@@ -7,7 +7,7 @@ from meshkit._wire import access as wire
 from meshkit._wire.base import NO_NUL
 from meshkit._wire.sessions import Deleted, SessionReply
 from meshkit_host._access.deciding import access_of
-from meshkit_host._access.permissions import Caller, Permission
+from meshkit_host._access.permissions import Caller, Permission, columns_of
 from meshkit_host._access.roles import ROLES
 from meshkit_host._grants import (
     adoption,
@@ -43,7 +43,7 @@ async def list_roles() -> wire.RoleList:
 
 @routes.get("/identity")
 async def get_identity(caller: Annotated[Caller, needs(Permission.READ_HOST)]) -> wire.Identity:
-    place = caller.place.columns if caller.place else {}
+    place = columns_of(caller.place)
     held = sorted(map(str, caller.permissions))
     return wire.Identity(id=caller.id, role=caller.role, permissions=held, **place)
 

@@ -6,7 +6,7 @@ from meshkit._arguments import check_prompt
 from meshkit._errors import ProviderRejected, Unsupported
 from meshkit._wire.errors import error_named
 from meshkit._wire.inputs import Input, NewInput
-from meshkit_host._access.permissions import Caller
+from meshkit_host._access.permissions import Caller, as_assigner
 from meshkit_host._audit.launches import record_control
 from meshkit_host._host import Host
 from meshkit_host._inputs import records
@@ -25,7 +25,7 @@ def accept(host: Host, tx: Transaction, runtime: Row, prompt: NewInput, caller: 
     if prompt.images and "images" not in runtime.features:
         raise Unsupported(f"{runtime.provider} doesn't support images")
     record_control(tx, runtime, "input", prompt.input)
-    return records.enqueue(tx, runtime, prompt, caller.as_assigner)
+    return records.enqueue(tx, runtime, prompt, as_assigner(caller))
 
 
 async def send(host: Host, runtime: Row, input_id: str) -> Input:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from meshkit._ids import new_id, now
 from meshkit._wire.messages import Message, NewMessage, Producer, Role
-from meshkit_host._access.permissions import Caller
+from meshkit_host._access.permissions import Caller, as_assigner
 from meshkit_host._attachments.intake import File, from_uploads
 from meshkit_host._attachments.rules import copy_attachments, keep
 from meshkit_host._audit.log import record
@@ -45,7 +45,7 @@ def post(tx: Transaction, session_id: str, new: NewMessage, caller: Caller) -> M
         idempotency_key=key,
         to=to if new.generate else (),
         guidance=new.ambient_context,
-        assigner_id=caller.as_assigner,
+        assigner_id=as_assigner(caller),
     )
     if caller.role:  # A message itself doesn't say which token it came from.
         record(tx, session_id, "message.post", message.id)

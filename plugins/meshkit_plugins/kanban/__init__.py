@@ -5,8 +5,6 @@ from fastapi import APIRouter
 from meshkit_host.plugins import hookimpl
 from meshkit_plugins.kanban._routes import routes
 
-__all__: list[str] = []
-
 
 @hookimpl
 def meshkit_routes() -> list[APIRouter]:
