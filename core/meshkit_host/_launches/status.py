@@ -20,7 +20,7 @@ from meshkit_host._sessions.rules import get_session
 from meshkit_host._store.database import Row, Transaction
 
 _WORDS = {
-    "soul": "SOUL",
+    "soul": "soul",
     "instructions": "shared instructions",
     "skills": "skills",
     "settings": "program or model settings",

@@ -157,7 +157,7 @@ def test_others_turns_and_one_notice_show_without_losing_what_is_being_typed(des
         assert "Fresh is recommended" not in screen
 
         enter(child, "/status")
-        assert "has changed since its launch (SOUL)" in await_prompt(child)
+        assert "has changed since its launch (soul)" in await_prompt(child)
         enter(child, "/fresh")
         child.expect("Starting a fresh conversation")
         await_prompt(child)
