@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.host.audit.audited import Audited
 from tests.host.hosting import in_thread
 from tests.host.teams import Team
 from tests.plugins.projects import sessions_of, staffed_project
@@ -201,3 +202,22 @@ def test_a_card_follows_its_todo_and_outlives_the_host(home):
         assert [(task["title"], task["host"]) for task in board(api, project)] == [
             ("Renamed", host)
         ]
+
+
+def test_a_projects_token_uses_the_board_within_its_role_and_its_place(api, project, task):
+    other, team = Task(api, project, key="two"), Audited(api, project, task.team.id)
+    task.hand_to("ada")
+    start = {"projectId": project, "taskId": task.id, "expectedVersion": task.read()["version"]}
+    with Audited(api).holder("owner") as stranger:
+        assert stranger.get(TASKS, params={"projectId": project}).status_code == 400
+        assert stranger.post(f"{TASKS}/start", json=start).status_code == 400
+    with team.holder("owner", sessionId=other.team.id) as neighbour:
+        assert [one["id"] for one in board(neighbour, project)] == [other.id]
+        assert neighbour.post(f"{TASKS}/start", json=start).status_code == 400
+    with team.holder("viewer") as viewer:
+        assert board(viewer, project) == board(api, project)
+        assert viewer.post(f"{TASKS}/start", json=start).status_code == 403
+    assert task.read()["run"] == "idle"
+    with team.holder("contributor") as contributor:
+        assert create(contributor, project, "Mine", "three").status_code == 403
+        assert contributor.ok("POST", f"{TASKS}/start", start)["task"]["run"] != "idle"

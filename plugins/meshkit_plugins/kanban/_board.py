@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 import meshkit as mk
-from meshkit.client import Attachment, Client, Conflict, NotFound, Todo
+from meshkit.client import AccessDenied, Attachment, Client, Conflict, NotFound, Todo
 from meshkit_host.plugins import PluginHost
 from meshkit_plugins.kanban._shapes import KanbanTask, RunState
 from meshkit_plugins.kanban._stages import DOCUMENTS, Stage, brief, documents_folder, stage_after
@@ -91,7 +91,8 @@ class Board:
             key=f"kanban:{task_id}:{version}",
         )
         started = await self._change(key, card, brief_id=brief_id)
-        with suppress(Conflict):  # The host has changed its todo already.
+        # The host has changed its todo already, or the caller has no say over that.
+        with suppress(Conflict, AccessDenied):
             await self._client.plan.update(await self._todo(card), status="in_progress")
         return started
 

@@ -12,12 +12,13 @@ from meshkit_plugins.kanban._board import Board, StaleVersion
 from meshkit_plugins.kanban._shapes import KanbanTaskList, KanbanTaskReply
 
 routes = router("/v1/atoms/workplace-experiences/kanban/api/tasks", "kanban")
-_Planner = Annotated[Caller, needs(Permission.CHANGE_PLAN)]
+# A board reads and acts through the caller's own client, which keeps to the caller's place.
+_Planner = Annotated[Caller, needs(Permission.CHANGE_PLAN, sifts=True)]
 
 
 @routes.get("")
 async def list_kanban_tasks(
-    caller: Annotated[Caller, needs(Permission.READ_PROJECTS)],
+    caller: Annotated[Caller, needs(Permission.READ_PROJECTS, sifts=True)],
     host: ThisHost,
     project_id: Annotated[str, Query(alias="projectId")],
 ) -> KanbanTaskList:
