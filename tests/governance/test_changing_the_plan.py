@@ -104,3 +104,16 @@ def test_the_tasks_of_a_proposed_mission_wait_for_an_owner(desk):
     assert "which is proposed" in write(desk, cora.id, "begun")["reason"]
     missions.answer(missions.list(desk.id)[0], approve=True)
     assert write(desk, cora.id, "begun")["outcome"] == "completed"
+
+
+def test_the_session_is_told_of_a_change_by_names_and_titles(desk):
+    ada, client = desk.add("ada"), desk.client
+    mission = client.missions.add(desk.id, "Checkout", goal="Take cards")
+    task = client.tasks.add(desk.id, "Build\nthe till", assignee=ada, mission=mission.id)
+    client.missions.update(mission, goal="Take cash")
+    client.decisions.add(desk.id, "No coins", affects=[task.id])
+    assert [message["text"] for message in desk.messages()] == [
+        "ada's task “Build the till” is newly assigned.",
+        "ada's task “Build the till” is paused: the mission “Checkout” changed",
+        "ada's task “Build the till” is paused: the decision “No coins” changed the plan",
+    ]

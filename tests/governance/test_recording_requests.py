@@ -72,7 +72,7 @@ def test_an_assigned_member_works_under_its_task_and_old_requests_leave_the_plan
     ada, tasks = join(desk, "ada").id, desk.client.tasks
     planned = tasks.add(desk.id, "Mend it", assignee=ada)
     assert write(desk, ada, "mended")["taskId"] == planned.id
-    assert planned.id in desk.prompts(ada)[-1]
+    assert planned.text in desk.prompts(ada)[-1]
 
     tasks.move(latest(desk, planned), "finish")
     recorded = [write(desk, ada, name)["taskId"] for name in ("a", "b", "c")]

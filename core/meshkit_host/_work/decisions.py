@@ -9,6 +9,7 @@ from meshkit_host._plan.tables import todos
 from meshkit_host._store.database import Row, Transaction
 from meshkit_host._work.editors import Editor
 from meshkit_host._work.missions import announce, get_mission
+from meshkit_host._work.notices import in_quotes
 from meshkit_host._work.pausing import pause_all, require_within
 from meshkit_host._work.reading import as_decision
 from meshkit_host._work.tables import decisions
@@ -66,6 +67,6 @@ def _take_effect(tx: Transaction, editor: Editor, row: Row, operation: str) -> D
     details = {"decisionId": row.id, "status": row.status, "deviation": row.deviation}
     record(tx, editor.scope, operation, row.text, task_id=row.task_id, details=details)
     if row.status == "approved" and row.affects:
-        reason = f"the decision {row.id} changed the plan"
+        reason = f"the decision {in_quotes(row.text)} changed the plan"
         pause_all(tx, editor, todos.c.id.in_(row.affects), reason)
     return DecisionReply(decision=as_decision(row))

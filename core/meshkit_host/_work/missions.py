@@ -26,6 +26,7 @@ from meshkit_host._sessions.rules import PRESENT
 from meshkit_host._sessions.tables import sessions
 from meshkit_host._store.database import Row, Transaction
 from meshkit_host._work.editors import Editor
+from meshkit_host._work.notices import in_quotes
 from meshkit_host._work.pausing import pause_all, require_within
 from meshkit_host._work.reading import UNSETTLED, as_mission, visible
 from meshkit_host._work.states import FINISHED
@@ -156,7 +157,7 @@ def _apply(
         affected = todos.c.mission_id.in_(ids) & todos.c.status.not_in(FINISHED)
     else:
         return reply
-    reason = wanted.reason or f"the mission {mission.id} changed"
+    reason = wanted.reason or f"the mission {in_quotes(reply.mission.title)} changed"
     return MissionReply(mission=reply.mission, paused=pause_all(tx, editor, affected, reason))
 
 

@@ -7,9 +7,18 @@ from meshkit_host._plan.records import Draft
 from meshkit_host._store.database import Transaction
 
 _PRODUCER = Producer(kind="system", subsystem="work")
+_TITLE = 120
+
+
+def in_quotes(text: str) -> str:
+    """Enough of a record's text for a person to know it by."""
+    line = " ".join(text.split())
+    return f"“{line[: _TITLE - 1]}…”" if len(line) > _TITLE else f"“{line}”"
 
 
 def tell_assignee(tx: Transaction, task: Draft, news: str) -> None:
     if member_id := task.assignee_project_member_id:
-        text = f"The task {task.id} of {name_of(tx, member_id)} {news}"
+        # A recorded task's text is old chat, which would read as a request to do it all again.
+        which = "from an earlier request" if task.recorded_from else in_quotes(task.text)
+        text = f"{name_of(tx, member_id)}'s task {which} {news}"
         deliver(tx, task.session_id, "system", text, _PRODUCER, to=())

@@ -117,7 +117,7 @@ def _assign_and_save(
     if not done:
         request = assigning.ask_if_able(tx, editor, task, member_id)
     elif "assignedBy" in task.facts and member_id != editor.caller.id:
-        tell_assignee(tx, task, "is newly assigned. task_read says what it asks for.")
+        tell_assignee(tx, task, "is newly assigned.")
     return TaskReply(task=get_task(tx, task.id), request=request)
 
 
