@@ -1,7 +1,5 @@
 """Launching and stopping a member, by its project's session."""
 
-import anyio
-
 from meshkit._ids import new_id
 from meshkit._wire.launches import LaunchRequest, LaunchResult
 from meshkit_host._access.permissions import Caller
@@ -64,9 +62,7 @@ async def stop(host: Host, session_id: str, member_id: str, token: str | None) -
         running = tx.all(own.where(ALIVE).order_by(runtimes.c.started_at))
         for runtime in running:
             require_control(tx, runtime.id, token)
-    async with anyio.create_task_group() as tasks:
-        for runtime in running:
-            tasks.start_soon(controls.stop, host, runtime)
+    await controls.stop(host, *running)
     return [runtime.id for runtime in running]
 
 

@@ -72,10 +72,11 @@ async def steer(host: Host, runtime: Row, text: str, transport: Transport) -> No
     await process.steer(text)
 
 
-async def stop(host: Host, runtime: Row) -> None:
-    await host.runtimes.stop(runtime)
+async def stop(host: Host, *unwanted: Row) -> None:
+    await host.runtimes.stop(*unwanted)
     with host.database.write() as tx:
-        records.give_up(tx, records.get_runtime(tx, runtime.session_id, runtime.id))
+        for runtime in unwanted:
+            records.give_up(tx, records.get_runtime(tx, runtime.session_id, runtime.id))
 
 
 async def interrupt(host: Host, runtime: Row) -> None:

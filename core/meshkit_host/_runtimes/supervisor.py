@@ -147,15 +147,16 @@ class Supervisor:
                     break
         return False
 
-    async def stop(self, runtime: Row) -> None:
-        """Stop it at somebody's wish, which also cancels the input that waits for it."""
+    async def stop(self, *unwanted: Row) -> None:
+        """Stop them at somebody's wish, which also cancels the input that waits for them."""
         try:
             with self._database.write() as tx:
-                cancel_queued(tx, runtime)
-                hold_back(tx, runtime)
-                record_stop(tx, runtime)
+                for runtime in unwanted:
+                    cancel_queued(tx, runtime)
+                    hold_back(tx, runtime)
+                    record_stop(tx, runtime)
         finally:
-            await self.end(runtime.id)
+            await self.end(*(runtime.id for runtime in unwanted))
 
     async def end(self, *runtime_ids: str | None) -> None:
         """Stop their processes, on whichever host, and leave their input queued."""
