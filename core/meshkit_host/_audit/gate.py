@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 import anyio
 
@@ -41,6 +41,12 @@ class _Call:
     action_id: str | None = None
     """Set once it has a record."""
     recorded_input: object = None
+    cut_short: bool = False
+
+    @property
+    def is_new(self) -> bool:
+        """It has no record, or another call has taken the id of one that never got its result."""
+        return self.action_id is None or (self.cut_short and self.recorded_input != self.tool.input)
 
 
 class Gate:
@@ -103,7 +109,7 @@ class Gate:
                     self._write(self._cut_short)
             case Event(kind="tool-call", tool=Tool() as tool) if tool.name not in self._own_tools:
                 call = self._call(milestone.id, tool)
-                if not self._gated and call.action_id is None:
+                if not self._gated and call.is_new:
                     self._write(lambda tx: self._observe(tx, call))
             case Event(kind="tool-result", tool=Tool(call_id=str(name)) as result):
                 if ended := self._calls.pop(name, None):
@@ -197,6 +203,7 @@ class Gate:
             if (step := self._open_step(tx, call)) and step.outcome == "started":
                 outcome: ActionOutcome = "uncertain" if step.writes else "cancelled"
                 self._step(tx, call, outcome, reason="its turn ended before it had a result")
+                call.cut_short = True
 
     @property
     def _interrupted(self) -> bool:
@@ -221,7 +228,7 @@ class Gate:
         action = step or self._new_action(tx, call)
         tx.undo.append(partial(vars(call).update, dict(vars(call))))
         call.action_id = advance(tx, action, outcome, evidence=evidence, **facts).action_id
-        call.recorded_input = tool.input
+        call.recorded_input, call.cut_short = tool.input, False
 
     def _new_action(self, tx: Transaction, call: _Call) -> dict[str, object]:
         return {
@@ -264,8 +271,7 @@ class GatedRuntime(Runtime):
     """A person's answer passes the gate as well."""
 
     def __init__(self, gate: Gate, *arguments: Any, **options: Any) -> None:
-        # The public type of a policy leaves out `Answer`, which carries a reason.
-        super().__init__(*arguments, **options, approvals=cast(Any, gate.decide))
+        super().__init__(*arguments, **options, approvals=gate.decide)
         self._gate, gate.process = gate, self
 
     def approve(self, name: str, decision: Decision | bool, reason: str | None = None) -> None:
