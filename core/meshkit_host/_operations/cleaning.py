@@ -1,5 +1,6 @@
 """Retention clean-up. It runs only when asked, and no audit record is ever removed."""
 
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import anyio.lowlevel
@@ -15,7 +16,10 @@ from meshkit_host._audit.tables import open_actions
 from meshkit_host._clock import shifted
 from meshkit_host._errors import Invalid
 from meshkit_host._host import Host
+from meshkit_host._launches.inputs import launches_folder
+from meshkit_host._launches.tables import launches
 from meshkit_host._projects.rules import get_project
+from meshkit_host._projects.scopes import remove_folder
 from meshkit_host._runtimes.records import ALIVE
 from meshkit_host._runtimes.tables import runtime_epochs, runtimes
 from meshkit_host._sessions.rules import PRESENT, mark_deleted
@@ -55,7 +59,7 @@ async def clean_up(host: Host, request: CleanUp) -> Cleaned:
             with host.database.write() as tx:
                 gone = _delete_session(tx, old_sessions, item.id)
         else:
-            gone = _drop_output(host, old_output, item)
+            gone = await _drop_output(host, old_output, item)
         removed += [item] * gone
         await anyio.lowlevel.checkpoint()
     return Cleaned(dry_run=False, removed=removed, kept=kept)
@@ -139,17 +143,22 @@ def _delete_session(tx: Transaction, old: _Query, session_id: str) -> bool:
     return True
 
 
-def _drop_output(host: Host, old: _Query, item: CleanedItem) -> bool:
+async def _drop_output(host: Host, old: _Query, item: CleanedItem) -> bool:
     with host.database.write() as tx:
         row = tx.first(old.where(runtimes.c.id == item.id))
         if row is None or row.unsettled:
             return False
         listed = sa.select(runtime_epochs.c.id).filter_by(runtime_id=item.id)
         epochs = [epoch for (epoch,) in tx.all(listed)]
+        copied = launches.c.epoch.in_(epochs) & launches.c.folder.is_not(None)
+        copies = [Path(launch.folder).name for launch in tx.all(launches.select().where(copied))]
         record(tx, HOST_SCOPE, "clean-up.output", item.id, details={"sessionId": item.session_id})
     # The journal before its rows: the records are all that knows these epochs.
     for epoch in epochs:
         host.journal.delete(epoch)
+    for name in copies:  # By name, since a restored record may give a path in another home.
+        await run_sync(remove_folder, launches_folder(host.settings.home, item.session_id) / name)
     with host.database.write() as tx:
+        tx.execute(launches.update().where(copied).values(folder=None))
         tx.execute(runtime_epochs.delete().where(runtime_epochs.c.id.in_(epochs)))
     return True

@@ -105,3 +105,19 @@ def test_the_command_asks_first(api, monkeypatch):
     assert api.get(team.path).is_success
     assert "Removed 1 session " in meshkit("clean-up", "--archived=0", "--yes").stdout
     assert api.get(team.path).status_code == 404
+
+
+def test_copies_of_launch_inputs_go_with_the_output_and_their_fingerprint_stays(api):
+    team = Team(api)
+    ada, bob = (team.add(name, agent={"instructions": "Be brief."}) for name in ("ada", "bob"))
+    team.say("[[say Hello]]")
+    ended, running = team.runtime(ada), team.runtime(bob)
+    before = ended.get("/launch")
+    ended.post("/stop")
+
+    assert clean(api, outputDays=0) == [[ended.id], []]
+    left = [str(folder) for folder in api.home.resolve().glob("launches/*/*")]
+    assert left == [running.get("/launch")["inputsFolder"]]
+    after = ended.get("/launch")
+    assert (after.get("inputsFolder"), after["fingerprint"]) == (None, before["fingerprint"])
+    assert team.say("@ada [[recall Be brief.]]") == ["remembered"]
