@@ -90,6 +90,9 @@ def test_what_was_in_flight_waits_for_an_operator_and_what_was_queued_runs(home)
         assert len(ran.read_text().splitlines()) == 1
 
         (api.workspace / "again").touch()
+        [action] = api.ok("GET", f"{team.path}/audit/summary")["uncertain"]
+        found = {"effect": "partly-applied", "evidence": "It wrote its note, and no more"}
+        api.ok("POST", f"{team.path}/audit/actions/{action['id']}/resolve", found)
         assert team.resolve(delivery, "retry").is_success
         assert team.settle(cut)["replies"][-1]["text"] == "finished"
         assert len(ran.read_text().splitlines()) == 2
