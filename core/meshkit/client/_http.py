@@ -2,6 +2,7 @@
 
 import functools
 import random
+import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Mapping
 from contextlib import asynccontextmanager
 from types import UnionType
@@ -95,7 +96,10 @@ class Http:
         self._tasks: set[anyio.CancelScope] = set()
         self._task_ended = Signal()
         self._pool = httpx.AsyncClient(
-            limits=_LIMITS, trust_env=not self.address.is_local, transport=transport
+            limits=_LIMITS,
+            trust_env=not self.address.is_local,
+            transport=transport,
+            verify=_trust_for(self.address),
         )
 
     async def aclose(self) -> None:
@@ -217,6 +221,12 @@ class Http:
             f"the connection to {self.address.url} broke before the reply ({describe(cause)}); "
             "the host may have carried out the request, so check before repeating it"
         )
+
+
+def _trust_for(address: Address) -> ssl.SSLContext | bool:
+    """Loading the certificates takes longer than a request, and a local host has none to check."""
+    is_plain = address.is_local and address.url.startswith("http://")
+    return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if is_plain else True
 
 
 def _encode(body: BaseModel) -> bytes:

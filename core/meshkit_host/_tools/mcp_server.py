@@ -1,21 +1,18 @@
 """The stdio MCP server that a member's provider starts. Run it with `python -m`."""
 
-import gc
 from typing import Any
 
+from meshkit_host._imports import without_collecting
 from meshkit_host._tools.relay import SERVER_NAME, Relay, ToolFailed
 
 
 def main() -> None:
-    # Nearly all of the start is this import, which makes many objects and no garbage.
-    gc.disable()
-    import anyio
-    from anyio.to_thread import run_sync
-    from mcp import stdio_server, types
-    from mcp.server.lowlevel import Server
+    with without_collecting():
+        import anyio
+        from anyio.to_thread import run_sync
+        from mcp import stdio_server, types
+        from mcp.server.lowlevel import Server
 
-    gc.freeze()
-    gc.enable()
     relay = Relay()
 
     async def list_tools(_context: Any, _params: Any) -> types.ListToolsResult:

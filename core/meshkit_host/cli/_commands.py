@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import typer
 from typer.core import TyperCommand
 
+from meshkit_host._imports import without_collecting
 from meshkit_host.cli._errors import UsageError
 
 _GROUP = "meshkit.commands"
@@ -91,7 +92,8 @@ def plugin_commands() -> dict[str, Command]:
 
 def load(command: Command) -> Any:
     try:
-        target = pkgutil.resolve_name(command.target)
+        with without_collecting():
+            target = pkgutil.resolve_name(command.target)
     except Exception as exc:
         raise UsageError(
             f"the {command.name} command ({command.target}) can't be imported: "

@@ -1,0 +1,16 @@
+"""Most of a short command's time goes to imports, which make many objects and no garbage."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def without_collecting() -> Iterator[None]:
+    """The garbage collector never walks what exists by the end of this, even at exit."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
