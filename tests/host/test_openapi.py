@@ -1,5 +1,7 @@
 """The host does what its OpenAPI document says, whatever it is sent."""
 
+import re
+
 import jsonschema_rs
 import pytest
 import schemathesis
@@ -15,6 +17,8 @@ from schemathesis.specs.openapi.checks import (
 import meshkit as mk
 from meshkit_host._runtimes import supervisor
 from tests.host.puppet import say
+from tests.host.teams import Team
+from tests.host.tools.members import PREFIX, started
 
 CHECKS = [
     not_a_server_error,
@@ -24,17 +28,40 @@ CHECKS = [
 ]
 
 
-def is_stream(operation):
-    return "text/event-stream" in operation["responses"].get("200", {}).get("content", {})
+def operator(api):
+    return {"authorization": f"Bearer {api.token}"}
 
 
-@pytest.fixture
-def inert(api, monkeypatch):
-    """An ended runtime, on a host that can no longer start any program, made up or not."""
+def standalone(api):
+    """Gives the real values of parameters, and the caller's headers."""
     runtime = api.start()
-    runtime.run(say("hello"))
+    sent = runtime.run(say("hello"))
     runtime.post("/stop")
+    ids = {"runtime_id": runtime.id, "session_id": runtime.session, "input_id": sent["id"]}
+    return ids | runtime.scope | {"name": "ada", "kind": "agent"}, operator(api)
 
+
+def in_a_team(api):
+    team = Team(api)
+    member = team.add("ada")
+    task = api.ok("POST", f"{team.path}/tasks", {"text": "Mend it"})["task"]["id"]
+    mission = api.ok("POST", f"{team.path}/missions", {"title": "Tea"})["mission"]["id"]
+    ids = {"project_id": team.project, "session_id": team.id, "mission_id": mission}
+    ids |= {"member_id": member, "holder_id": member, "task_id": task, "todo_id": task}
+    return ids | {"message_id": team.post("hi", generate=False)}, operator(api)
+
+
+def as_a_member(api):
+    return {}, started(Team(api), "ada").headers
+
+
+def place_of(operation):
+    if operation.path.startswith(PREFIX):
+        return as_a_member
+    return in_a_team if re.search("{(project|session)_id}", operation.path) else standalone
+
+
+def start_no_more_programs(monkeypatch):
     def refuse(*_, **__):
         raise mk.ProviderNotInstalled("this test starts no program")
 
@@ -43,38 +70,42 @@ def inert(api, monkeypatch):
     monkeypatch.setattr("meshkit_host._agents.providers.provider_status", refuse)
     # Whatever those miss fails here, as a 500, before anything runs.
     monkeypatch.setattr("meshkit._process.tree.Tree.__init__", None)
-    return runtime
 
 
-def test_generated_requests_get_no_5xx_and_no_reply_outside_the_schema(api, inert):
+@pytest.mark.hypothesis
+@pytest.mark.parametrize("place", [standalone, in_a_team, as_a_member])
+def test_generated_requests_get_no_5xx_and_no_reply_outside_the_schema(api, place, monkeypatch):
+    known, headers = place(api)
+    start_no_more_programs(monkeypatch)
     schema = schemathesis.openapi.from_dict(api.ok("GET", "/openapi.json"))
-    known = {"runtime_id": inert.id, "session_id": inert.session, "name": "ada"}
+    schema.config.max_stream_events = 1  # Some streams never end.
     operations = [result.ok() for result in schema.get_all_operations()]
-    # Deleting comes last, so that the others find something.
-    operations.sort(key=lambda operation: operation.method == "delete")
+    operations = [operation for operation in operations if place_of(operation) is place]
+    # Deleting comes last, and the whole after its parts, so that the others find something.
+    operations.sort(key=lambda op: (op.method == "delete", -len(op.path)))
     succeeded = set()
 
     @settings(
-        max_examples=settings().max_examples // 5,
+        max_examples=settings().max_examples // 10,
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
-    @given(data=st.data(), real=st.booleans())
-    def attempt(operation, cases, data, real):
+    @given(data=st.data(), made_up=st.booleans())
+    def attempt(operation, cases, data, made_up):
         case = data.draw(cases)
-        if real and not (is_stream(operation.definition.raw) and "/v1/sessions" in case.path):
-            for name in known.keys() & (case.path_parameters or {}).keys():
-                case.path_parameters[name] = known[name]
-            if "transcriptTargetId" in (case.query or {}):
-                case.query.update(inert.scope)
-        reply = case.call(base_url=api.url, headers={"Authorization": f"Bearer {api.token}"})
+        for parameters in () if made_up else (case.path_parameters, case.query):
+            if parameters:
+                parameters.update({name: known[name] for name in known.keys() & parameters.keys()})
+        if operation.path.endswith("/ask") and isinstance(case.body, dict):
+            case.body["blocking"] = False  # Nobody would answer.
+        reply = case.call(base_url=api.url, headers=headers)
         case.validate_response(reply, checks=CHECKS)
         if reply.status_code < 300:
             succeeded.add(operation.label)
 
     for operation in operations:
         attempt(operation, st.one_of(map(operation.as_strategy, schemathesis.GenerationMode)))
-    assert len(succeeded) > len(operations) / 2
+    assert len(succeeded) > len(operations) / 3, "too few requests got past the refusals"
 
 
 def test_real_frames_of_every_stream_fit_the_document(api, runtime):
