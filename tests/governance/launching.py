@@ -68,7 +68,8 @@ class Desk(Audited):
         return message
 
     def let_the_command_end(self):
-        (self.cwd / "go").touch()
+        if self.cwd.exists():  # It doesn't if the test was skipped before a launch.
+            (self.cwd / "go").touch()
 
 
 def command(capfd, line, code=0):

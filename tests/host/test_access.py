@@ -8,15 +8,17 @@ import meshkit as mk
 from meshkit_host._access.permissions import Caller, Permission
 from meshkit_host._http.routing import router
 from tests.host.hosting import in_thread, refusal
+from tests.host.tools.members import PREFIX
 
 
 def operations(api):
+    """Without the agents' tools, which take a runtime's token and have refusals of their own."""
     paths = api.ok("GET", "/openapi.json")["paths"]
     found = [
         (method, re.sub(r"{\w+}", "x", path), operation["x-permission"])
         for path, methods in paths.items()
         for method, operation in methods.items()
-        if operation.get("security") != []
+        if operation.get("security") != [] and not path.startswith(PREFIX)
     ]
     assert len(found) > 50
     return found

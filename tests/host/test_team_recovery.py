@@ -9,6 +9,7 @@ from contextlib import suppress
 
 import httpx
 
+from tests.host.audit.audited import Audited
 from tests.host.hosting import in_process, in_thread
 from tests.host.teams import Team
 from tests.support import wait_until
@@ -30,12 +31,21 @@ def post_until_killed(team, texts, acknowledged):
             time.sleep(0.03)
 
 
+def refused_commands(team):
+    """A kill in mid-command leaves an uncertain action, which bars its member's later commands."""
+    return {
+        (record["target"].split()[1], record["memberId"])
+        for record in team.calls()
+        if record["outcome"] == "refused" and "uncertain" in record["reason"]
+    }
+
+
 def test_every_acknowledged_message_is_kept_and_no_delivery_runs_twice(home):
     chance, team, acknowledged = random.Random(SEED), None, {}
     for kill in range(KILLS):
         with in_process(home) as api:
             if team is None:
-                team = Team(api, cwd=str(api.workspace))
+                team = Audited(api, cwd=str(api.workspace))
                 members = {team.add("ada"), team.add("bob")}
             team = team.on(api)
             texts = [note(kill * 100 + n) for n in range(8)]
@@ -51,6 +61,7 @@ def test_every_acknowledged_message_is_kept_and_no_delivery_runs_twice(home):
     with in_thread(home) as api:
         team = team.on(api)
         assert team.say("[[say alive]]") == ["alive", "alive"]
+        refused = refused_commands(team)
         pages = [api.ok("GET", f"{team.path}/messages", limit=200)]
         while before := pages[-1].get("nextCursor"):
             pages.append(api.ok("GET", f"{team.path}/messages", limit=200, before=before))
@@ -67,8 +78,12 @@ def test_every_acknowledged_message_is_kept_and_no_delivery_runs_twice(home):
         own = [delivery for delivery in deliveries if delivery["triggerMessageId"] == message]
         assert sorted(delivery["memberInstanceId"] for delivery in own) == sorted(members)
         for delivery in own:
-            line = f"{text.split()[2]} {delivery['memberInstanceId']}"
-            assert ran[line] or delivery["state"] == "uncertain"
+            number, member = text.split()[2], delivery["memberInstanceId"]
+            assert (
+                ran[f"{number} {member}"]
+                or delivery["state"] == "uncertain"
+                or (number, member) in refused
+            )
 
 
 def test_what_was_in_flight_waits_for_an_operator_and_what_was_queued_runs(home):

@@ -58,6 +58,13 @@ def only_for(member, text):
     return replies
 
 
+def todo_named(team, text):
+    """The Plan also holds the tasks that the host records for a member's commands."""
+    todos = team.api.ok("GET", f"{team.path}/plan")["plan"]["todos"]
+    (todo,) = [todo for todo in todos if todo["text"] == text]
+    return todo
+
+
 def test_three_providers_use_their_tools_and_share_a_file_within_their_own_scopes(
     api, team, scripted_model
 ):
@@ -78,7 +85,7 @@ def test_three_providers_use_their_tools_and_share_a_file_within_their_own_scope
     )
     assert [reply["text"] for reply in wrote] == ["I wrote it"]
     assert wrote[0]["attachments"][0]["path"] == str(note)
-    (todo,) = api.ok("GET", f"{team.path}/plan")["plan"]["todos"]
+    todo = todo_named(team, "Read the note")
     assert todo["createdBy"]["projectMemberId"] == claude.id
 
     done = {"todoId": todo["id"], "expectedVersion": 1, "patch": {"status": "completed"}}
@@ -89,7 +96,7 @@ def test_three_providers_use_their_tools_and_share_a_file_within_their_own_scope
         + call("memory_write", name="breakfast", text="Toast is best"),
     )
     assert (team.folder / "agents" / codex.id / "note.txt").read_text() == "marmalade\n"
-    (todo,) = api.ok("GET", f"{team.path}/plan")["plan"]["todos"]
+    todo = todo_named(team, "Read the note")
     assert (todo["status"], todo["updatedBy"]["projectMemberId"]) == ("completed", codex.id)
 
     only_for(pi, call("memory_read", name="breakfast") + f"[[run cat {note}]]")

@@ -52,7 +52,7 @@ def test_an_agent_keeps_its_soul_and_secrets_through_an_edit(
 
     meshkit("agent", "edit", "cy", "--approve", "all", "--unset", "model", "--unset", "env.GONE")
     shown = meshkit("agent", "show", "cy").stdout
-    assert "env       ONLY_THE_CALLER_HAS_IT\n" in shown
+    assert ["env", "ONLY_THE_CALLER_HAS_IT"] in map(str.split, shown.splitlines())
     assert "  Say héllo." in shown
     assert "s3cret" not in shown + str(added)
     assert "m1" not in shown.split()
