@@ -92,12 +92,12 @@ class HostApp:
             exception_handlers=HANDLERS,
             openapi_url=None,
             redirect_slashes=False,
-            generate_unique_id_function=lambda route: route.name,
         )
         api.state.host = None
         api.openapi = functools.cache(lambda: describe(api))  # type: ignore[method-assign]
         for routes in ROUTERS:
-            api.include_router(routes)
+            # `include_router` would build each route again, and hold up the first requests.
+            api.router.routes.extend(routes.routes)
         self._plugins = api.state.plugins = Plugins(api, settings.plugins)
         if settings.allowed_origins:
             api.add_middleware(

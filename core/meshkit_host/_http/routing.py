@@ -82,6 +82,7 @@ class _JsonRequest(Request):
 
 class Route(APIRoute):
     def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
+        options["generate_unique_id_function"] = lambda route: route.name
         super().__init__(path, endpoint, **options)
         needed = [d.call for d in self.dependant.dependencies if isinstance(d.call, _Need)]
         if len(needed) != 1 or not inspect.iscoroutinefunction(endpoint):
