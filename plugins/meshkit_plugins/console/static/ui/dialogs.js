@@ -67,6 +67,7 @@ export function openForm({ title, fields, confirm, danger, submit }) {
     /** @param {SubmitEvent & {target: HTMLFormElement}} event */
     const onsubmit = async (event) => {
       event.preventDefault();
+      if (event.target.querySelector(".skeleton")) return; // Its fields are still loading.
       const data = new FormData(event.target);
       setState({ busy: true, refusal: "" });
       try {

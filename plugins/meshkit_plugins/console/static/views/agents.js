@@ -102,8 +102,11 @@ function agentRow(agent) {
 }
 
 /** @param {Partial<Wire["Profile"]>} agent */
-export function agentFields({ name, provider, command, args, env, adapterSettings: settings }) {
-  const found = (presets().data?.presets ?? []).toSorted((a, b) => +b.installed - +a.installed);
+export const agentFields = (agent) => loaded(presets(), (data) => fieldsOf(agent, data.presets));
+
+/** @param {Partial<Wire["Profile"]>} agent @param {Wire["Preset"][]} known */
+function fieldsOf({ name, provider, command, args, env, adapterSettings: settings }, known) {
+  const found = known.toSorted((a, b) => +b.installed - +a.installed);
   /** @type {[string, string][]} */
   const providers = found.map(({ id, label, installed, command }) => [
     id,
