@@ -50,6 +50,12 @@ def pytest_addoption(parser):
     )
 
 
+@pytest.hookimpl(wrapper=True, optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since tests often wait for a process or a lease."""
+    return (yield) + 1
+
+
 def pytest_configure(config):
     HOMES.enabled = config.getoption("database") == "postgresql"
     LEFT_OUT.update(config.getoption("leave_out"))

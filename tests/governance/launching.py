@@ -8,7 +8,7 @@ import pytest
 from meshkit.client import AgentDefinition, SyncClient
 from meshkit_host.cli import main
 from tests.host.audit.audited import Audited
-from tests.host.hosting import in_thread
+from tests.host.hosting import in_thread, migrated
 from tests.support import wait_until
 
 real_providers = pytest.mark.parametrize("provider", ["pi", "claude-code"])
@@ -84,7 +84,10 @@ def command(capfd, line, code=0):
 @contextmanager
 def open_desk(tmp_path, monkeypatch):
     """shop/work, on a host that commands find."""
-    with in_thread(tmp_path / "home") as api, SyncClient(api.url, token=api.token) as client:
+    with (
+        in_thread(migrated(tmp_path / "home")) as api,
+        SyncClient(api.url, token=api.token) as client,
+    ):
         monkeypatch.setenv("MESHKIT_URL", api.url)
         monkeypatch.setenv("MESHKIT_TOKEN", api.token)
         yield Desk(api, client)

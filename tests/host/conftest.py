@@ -2,7 +2,7 @@ import logging
 
 import pytest
 
-from tests.host.hosting import in_thread
+from tests.host.hosting import in_thread, migrated
 
 
 @pytest.fixture
@@ -14,7 +14,7 @@ def home(tmp_path):
 @pytest.fixture
 def api(home, caplog):
     """A client of a new host. The test fails if the host logs an error."""
-    with in_thread(home) as client:
+    with in_thread(migrated(home)) as client:
         yield client
     assert not [record for record in caplog.get_records("call") if record.levelno >= logging.ERROR]
 

@@ -4,11 +4,13 @@
 """
 
 import asyncio
+import functools
 import json
 import os
 import queue
 import subprocess
 import sys
+import tempfile
 import threading
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -188,6 +190,23 @@ def _client(url, home):
     workspace.mkdir(exist_ok=True)
     token = os.environ.get("MESHKIT_TOKEN") or (home / "operator.token").read_text("utf-8-sig")
     return Api(url, token.strip(), workspace)
+
+
+@functools.cache
+def _empty_records():
+    with tempfile.TemporaryDirectory() as folder:
+        with closing(Database(path := Path(folder, "records.db"))) as database:
+            database.migrate()
+        return path.read_bytes()
+
+
+def migrated(home):
+    """The home, with its tables made already, which is half of a host's start."""
+    if not HOMES.enabled and not home.exists():
+        home.mkdir(0o700, parents=True)
+        (home / "records.db").touch(0o600)
+        (home / "records.db").write_bytes(_empty_records())
+    return home
 
 
 @contextmanager

@@ -46,9 +46,11 @@ def test_a_route_cannot_be_declared_without_a_permission():
         router("", "test").get("/careless")(careless)
 
 
-def test_the_home_is_private(api, runtime):
-    for path in (api.home, *api.home.iterdir()):
-        assert not stat.S_IMODE(path.stat().st_mode) & 0o077, path
+def test_a_new_home_is_private(home):
+    with in_thread(home) as api:
+        api.start()
+        for path in (home, *home.iterdir()):
+            assert not stat.S_IMODE(path.stat().st_mode) & 0o077, path
 
 
 def test_a_token_from_the_environment_is_not_written_down(home, monkeypatch):

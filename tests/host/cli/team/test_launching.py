@@ -147,7 +147,7 @@ def test_others_turns_and_one_notice_show_without_losing_what_is_being_typed(des
         child.send("[[say Half")
         child.expect("Half")
         desk.tell(ada, "[[say From elsewhere]]")
-        child.expect("\nFrom elsewhere")
+        child.expect("(?<!say )From elsewhere")  # The answer, not the prompt.
         desk.set_soul("ada", "Answer in Breton.")
         child.expect("Fresh is recommended")
         await_prompt(child)
@@ -183,7 +183,7 @@ def test_a_second_terminal_observes_until_control_is_transferred(desk, ada):
             enter(second, "[[run touch made]] [[say Finished]]")
             second.expect(QUESTION)
             second.sendline("y")
-            first.expect("\nFinished")
+            first.expect("(?<!say )Finished")
             assert "Allow?" not in first.before
             second.terminate()
         wait_until(lambda: desk.launch_of(ada).controller is None, timeout=15)
