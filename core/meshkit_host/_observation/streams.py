@@ -18,7 +18,6 @@ _SHARED_BYTES = 32 * MIB
 _ENTRY_BYTES = 4096
 _RAW_EVENT = b"id: %b\nevent: mesh.raw_observation\ndata: %b\n\n"
 _encode = msgspec.json.Encoder().encode
-_encode_lines = msgspec.json.Encoder().encode_lines
 
 
 class RawEncoder:
@@ -43,7 +42,7 @@ def _raw_events(feed: Feed, epoch: Epoch, batch: Batch) -> bytes:
     """Frames of one batch differ only in position and text, so the rest is encoded once."""
     records = batch.records
     try:
-        texts = _encode_lines(list(map(bytes.decode, records))).splitlines()  # type: ignore[arg-type]
+        texts = list(map(_encode, map(bytes.decode, records)))  # type: ignore[arg-type]
     except (TypeError, UnicodeDecodeError):  # A position with no record, or one that isn't text.
         frames = feed.raw_frames(epoch, batch)
         return b"".join([_RAW_EVENT % (f.cursor.encode(), _encode(f)) for f in frames])
