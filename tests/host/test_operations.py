@@ -1,5 +1,7 @@
 import logging
+import resource
 import sqlite3
+import sys
 from contextlib import closing
 
 import pytest
@@ -11,7 +13,7 @@ import meshkit as mk
 from meshkit_host._operations.logs import JsonFormatter
 from meshkit_host._store.database import Database
 from meshkit_host._store.schema import all_tables
-from tests.host.hosting import in_thread, refusal, require_sqlite
+from tests.host.hosting import in_process, in_thread, refusal, require_sqlite
 
 
 def test_the_migrations_make_exactly_the_declared_tables(tmp_path):
@@ -56,3 +58,11 @@ def test_a_bug_is_a_500_and_its_log_line_quotes_nothing(home, caplog, monkeypatc
     line = JsonFormatter().format(record)
     assert all(part in line for part in (reply.json()["requestId"], "ValueError", "break_down"))
     assert "hunter2" not in line + reply.text
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads another process's limits")
+@pytest.mark.parametrize(("hard", "raised"), [(1000, 1000), (2000, 16 * 10 + 1024)])
+def test_serve_allows_itself_the_open_files_that_its_runtimes_need(home, hard, raised):
+    limited = ["sh", "-c", f'ulimit -Sn 200 && ulimit -Hn {hard} && exec "$@"', "sh"]
+    with in_process(home, "--max-runtimes", "10", wrapper=limited) as api:
+        assert resource.prlimit(api.process.pid, resource.RLIMIT_NOFILE) == (raised, hard)

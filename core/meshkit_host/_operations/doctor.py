@@ -2,7 +2,6 @@
 
 import importlib.metadata
 import os
-import resource
 import shutil
 import sqlite3
 from collections.abc import Iterator
@@ -28,13 +27,13 @@ from meshkit_host._agents.rules import list_agents
 from meshkit_host._audit.tables import audit_chains, audit_records
 from meshkit_host._audit.verifying import verify
 from meshkit_host._home import JOURNAL_FILE, MOVED_FOLDER, RECORDS_FILE
+from meshkit_host._operations.open_files import files_allowed, files_needed
 from meshkit_host._settings import MIB, Settings
 from meshkit_host._store import snapshots
 from meshkit_host._store.database import Database, migration_config, revision_of
 from meshkit_host._store.opening import open_database
 
 _LOW_SPACE, _NO_SPACE = 1024 * MIB, 64 * MIB
-_FILES_PER_RUNTIME = 6
 _CONNECTIONS_PER_HOST = 4
 _RESTORE = "move the home aside, and `meshkit restore` a backup"
 
@@ -122,12 +121,11 @@ def _sandbox() -> Finding:
 
 
 def _open_files(settings: Settings) -> Finding:
-    limit, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
-    needed = _FILES_PER_RUNTIME * settings.max_runtimes + settings.max_subscribers
-    if limit == resource.RLIM_INFINITY or limit >= needed:
+    limit, needed = files_allowed(settings), files_needed(settings)
+    if limit == needed:
         return Finding("open files", "ok", "the limit is enough for a full host")
-    detail = f"the limit is {limit:,}, and a full host needs about {needed:,}"
-    return Finding("open files", "warning", detail, "raise `ulimit -n`, or systemd's LimitNOFILE")
+    detail = f"the hard limit is {limit:,}, and a full host needs about {needed:,}"
+    return Finding("open files", "warning", detail, "raise `ulimit -Hn`, or systemd's LimitNOFILE")
 
 
 def _stores(settings: Settings) -> Iterator[Finding]:

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from meshkit._wire.home import TOKEN_FILE
+from meshkit_host._operations.open_files import raise_file_limit
 from meshkit_host._server import Server, log_as_json
 from meshkit_host._settings import Settings
 from meshkit_host.cli._database import DatabaseOption
@@ -75,6 +76,7 @@ def serve(
             print_text(f"Listening on {url}\nThe token is in {token_file or 'MESHKIT_TOKEN'}")
 
     log_as_json(log_level)
+    raise_file_limit(settings)
     server = Server(settings, host, port, on_ready=announce)
     server.run_until_stopped()
     if signal.SIGINT in server.signals:
