@@ -2,6 +2,7 @@
 while 50,000 more stream in."""
 
 import functools
+import statistics
 import sys
 import time
 
@@ -61,14 +62,14 @@ def memory(page):
     return {"JavaScript heap, MB": heap / 1e6, "DOM nodes": nodes}
 
 
-def peak_while_growing(conversation, page, events):
-    """The timeline forgets in batches, so one sample might fall on a peak or in a trough."""
+def memory_while_growing(conversation, page, events):
+    """A median, since a sample may catch elements that have only just been replaced."""
     samples = []
     while conversation.events < events:
         conversation.grow_to(conversation.events + EVENTS_A_TURN).wait_for_its_end(page)
         if conversation.events > events - WARM:
             samples.append(memory(page))
-    return {name: max(sample[name] for sample in samples) for name in samples[0]}
+    return {name: statistics.median(sample[name] for sample in samples) for name in samples[0]}
 
 
 def measure(client, folder, page):
@@ -81,7 +82,7 @@ def measure(client, folder, page):
 
     large, small = Conversation(client, folder), Conversation(client, folder).grow_to(SMALL)
     large.grow_to(EVENTS_A_TURN).open(page, root)
-    early, late = (peak_while_growing(large, page, events) for events in (WARM, LARGE))
+    early, late = (memory_while_growing(large, page, events) for events in (WARM, LARGE))
     heading(f"The console's memory after {LARGE:,} streamed events", f"after {WARM:,}")
     for name in late:
         row(name, late[name], early[name], "at most", 1.25)

@@ -17,6 +17,7 @@ CLAUDE_SDK, ACP_SDK = "claude-agent-sdk", "agent-client-protocol"
 def python(*arguments):
     with tempfile.TemporaryDirectory() as home:
         env = {
+            "CLAUDE_AGENT_SDK_SKIP_VERSION_CHECK": "1",
             "HOME": home,
             "PATH": os.environ["PATH"],
             "PYTHONPATH": str(Path(__file__).parents[1]),
@@ -39,9 +40,10 @@ def import_time(statement):
 
 def main():
     heading("Embedding, on stream-json", CLAUDE_SDK)
-    ours, theirs = read(["claude-code", CLAUDE_SDK], BURST)
+    ours, kept, theirs = read(["claude-code", "claude-code:journal.db", CLAUDE_SDK], BURST)
     speed, memory = "frames_per_cpu_second", "peak_megabytes"
     row("Frames per CPU second", ours[speed], theirs[speed], "at least", 3)
+    row("The same, with a journal that is kept", kept[speed], theirs[speed], "at least", 3)
     row("Peak memory, MB", ours[memory], theirs[memory], "at most", 0.8)
     ours, theirs = read(["claude-code", CLAUDE_SDK], 1000, rate=200)
     row("Median latency at 200/s, ms", ours["latency_ms"], theirs["latency_ms"], "at most", 1.5)
