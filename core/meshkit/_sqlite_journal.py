@@ -44,7 +44,7 @@ INSERT INTO events VALUES (?, ?, ?, ?, ?) ON CONFLICT (epoch, id)
 DO UPDATE SET born = excluded.born, changed = excluded.changed, body = excluded.body
 """
 _INSERT = "INSERT INTO batches VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
-_BATCHES = "SELECT size, first, at, records, changes FROM batches WHERE epoch = ?"
+_BATCHES = "SELECT size, first, at, records, changes FROM batches WHERE epoch = :epoch"
 
 
 class SqliteJournal:
@@ -128,30 +128,31 @@ class SqliteJournal:
         ).fetchone()
         self._db.execute("DELETE FROM batches WHERE epoch = ? AND last < ?", (epoch, oldest))
         self._db.execute(
-            "DELETE FROM events WHERE epoch = ?1 AND born < ?2 AND changed < ?2", (epoch, oldest)
+            "DELETE FROM events WHERE epoch = ? AND born < ? AND changed < ?",
+            (epoch, oldest, oldest),
         )
 
     def span(self, epoch: str) -> tuple[int, int]:
         with self._failing_as("read"):
             oldest, newest = self._db.execute(
-                "SELECT (SELECT first FROM batches WHERE epoch = ?1 ORDER BY last LIMIT 1),"
-                " (SELECT max(last) FROM batches WHERE epoch = ?1)",
-                (epoch,),
+                "SELECT (SELECT first FROM batches WHERE epoch = ? ORDER BY last LIMIT 1),"
+                " (SELECT max(last) FROM batches WHERE epoch = ?)",
+                (epoch, epoch),
             ).fetchone()
         return oldest or 1, newest or 0
 
     def batches_after(self, epoch: str, position: int, size: int) -> list[Batch]:
-        return self._batches(f"{_BATCHES} AND last > ? ORDER BY last", (epoch, position), size)
+        return self._batches(f"{_BATCHES} AND last > :at ORDER BY last", epoch, position, size)
 
     def batches_before(self, epoch: str, position: int, size: int) -> list[Batch]:
         # Bounding `last` by the batch that holds the position lets the index do the seeking.
-        query = f"""{_BATCHES} AND first < ?2 AND last <= coalesce(
-            (SELECT min(last) FROM batches WHERE epoch = ?1 AND last >= ?2), ?2)
+        query = f"""{_BATCHES} AND first < :at AND last <= coalesce(
+            (SELECT min(last) FROM batches WHERE epoch = :epoch AND last >= :at), :at)
             ORDER BY last DESC"""
-        return self._batches(query, (epoch, position), size)
+        return self._batches(query, epoch, position, size)
 
-    def _batches(self, query: str, values: tuple[str, int], size: int) -> list[Batch]:
-        batches = []
+    def _batches(self, query: str, epoch: str, position: int, size: int) -> list[Batch]:
+        batches, values = [], {"epoch": epoch, "at": position}
         with self._failing_as("read"), closing(self._db.execute(query, values)) as rows:
             for taken, first, at, records, changes in rows:
                 batches.append(decode_batch(first, at, records, changes))
