@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, settings
 from meshkit.testing import leave_network
 from tests.isolation import isolated
 from tests.postgres import HOMES
-from tests.support import LEFT_OUT, TOOLS
+from tests.support import TOOLS
 
 # These need the package index. `nox -s packaging` runs them without this file.
 collect_ignore = ["packaging"]
@@ -41,13 +41,6 @@ def pytest_addoption(parser):
         default="sqlite",
         help="where the hosts of the tests keep their records and their journal",
     )
-    parser.addoption(
-        "--leave-out",
-        choices=["providers", "terminals"],
-        action="append",
-        default=[],
-        help="skip the tests that run real providers, or a command on a terminal",
-    )
 
 
 @pytest.hookimpl(wrapper=True, optionalhook=True)
@@ -58,7 +51,6 @@ def pytest_xdist_auto_num_workers():
 
 def pytest_configure(config):
     HOMES.enabled = config.getoption("database") == "postgresql"
-    LEFT_OUT.update(config.getoption("leave_out"))
 
 
 def move_home(patch, tmp_path_factory):

@@ -15,13 +15,6 @@ from meshkit.testing import leave_network
 REPOSITORY = Path(__file__).parent.parent
 TOOLS = REPOSITORY / ".tools"  # scripts/install-providers fills TOOLS / "bin"
 SHARED = Path(shared).resolve() if (shared := os.environ.get("MESHKIT_SHARED")) else None
-LEFT_OUT = set()  # pytest's --leave-out fills it
-
-
-def skip_if_left_out(kind):
-    __tracebackhide__ = True
-    if kind in LEFT_OUT:
-        pytest.skip(f"--leave-out={kind}", allow_module_level=True)
 
 
 def require(condition, reason):
@@ -37,7 +30,6 @@ def require(condition, reason):
 def provider_path(*programs):
     """A PATH that holds our installs of the real programs, which may only run offline."""
     __tracebackhide__ = True
-    skip_if_left_out("providers")
     for program in programs:
         installed = (TOOLS / "bin" / program).exists()
         require(installed, f"{program} is not installed; run scripts/install-providers")

@@ -68,7 +68,7 @@ class Desk(Audited):
         return message
 
     def let_the_command_end(self):
-        if self.cwd.exists():  # It doesn't if the test was skipped before a launch.
+        if self.cwd.exists():  # It doesn't if the test was skipped for want of a provider.
             (self.cwd / "go").touch()
 
 

@@ -10,8 +10,6 @@ from pathlib import Path
 
 import pexpect
 
-from tests.support import skip_if_left_out
-
 MESHKIT = str(Path(sysconfig.get_path("scripts"), "meshkit"))
 HOSTILE = "\x1b]0;title\x07\x1b[2J\x9b31m\u202eevil\r[bold]x[/nope]"
 HOSTILE_SPELLED = r"\x1b]0;title\x07\x1b[2J\x9b31m\u202eevil\r[bold]x[/nope]"
@@ -36,7 +34,6 @@ def resume_ref(text):
 
 @contextlib.contextmanager
 def on_terminal(*arguments, program=MESHKIT):
-    skip_if_left_out("terminals")
     child = pexpect.spawn(
         program,
         list(map(str, arguments)),
