@@ -277,11 +277,13 @@ def in_process(home, *arguments, port=0, wrapper=(), log="host.log"):
                 yield api
         finally:
             host.kill()
-    if HOMES.enabled and "--database" not in arguments:
-        _let_leases_run_out(home)
+    if "--database" not in arguments:
+        let_leases_run_out(home)
 
 
-def _let_leases_run_out(home):
+def let_leases_run_out(home):
     """So that the next host finds at once what it would on SQLite."""
+    if not HOMES.enabled:
+        return
     with closing(Database(HOMES.url(home))) as db, db.write() as tx:
         tx.execute(sa.text("UPDATE hosts SET expires_at = 0"))

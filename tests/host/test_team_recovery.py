@@ -91,8 +91,9 @@ def test_what_was_in_flight_waits_for_an_operator_and_what_was_queued_runs(home)
         team = Team(api, cwd=str(api.workspace))
         ada = team.add("ada")
         team.say("walrus [[say noted]]")
-        cut = team.post(f"{note(1)} [[run test -e again || sleep 600]] [[say finished]]")
-        wait_until((ran := api.workspace / "ran").exists)
+        stall = "[[run test -e again || (touch stalled && sleep 600)]]"
+        cut, ran = team.post(f"{note(1)} {stall} [[say finished]]"), api.workspace / "ran"
+        wait_until((api.workspace / "stalled").exists)
         queued = team.post("[[recall walrus]]")
 
     with in_thread(home) as api:

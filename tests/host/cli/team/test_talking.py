@@ -21,7 +21,7 @@ from tests.host.cli.team.driving import (
     set_rules,
     the_approval,
 )
-from tests.host.hosting import in_process
+from tests.host.hosting import in_process, let_leases_run_out
 
 
 def test_waiting_prints_the_whole_chain_and_fails_with_a_members_turn(client, session):
@@ -122,6 +122,7 @@ def test_status_shows_what_a_crash_left_uncertain_and_advisory_roots(host, clien
     eventually(lambda: client.deliveries.list(session, state="visible").deliveries)
     host.process.send_signal(signal.SIGKILL)
     host.process.wait()
+    let_leases_run_out(host.home)
     with in_process(host.home):
         status = meshkit("status", "shop/fix").stdout
         assert re.search(r"ada +ada +contributor +failed +0 +0 +1\n", status)
