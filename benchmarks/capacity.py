@@ -1,11 +1,9 @@
 """What one member costs the machine, with each real provider on the scripted model."""
 
 import functools
-import sys
 
-from benchmarks.host_servers import TOKEN, serving
+from benchmarks.host_servers import meshkit_serve
 from benchmarks.measure import interleaved
-from meshkit.client import SyncClient
 from meshkit.testing import scripted_model
 from tests.adapters.real import Real
 
@@ -21,11 +19,7 @@ def answer(client, project, agent):
 
 
 def first_turn(provider, model):
-    command = [sys.executable, "-m", "meshkit_host.cli", "serve"]
-    with (
-        serving(command, MESHKIT_TOKEN=TOKEN) as (url, home, host),
-        SyncClient(url, token=TOKEN) as client,
-    ):
+    with meshkit_serve() as (_, home, host, client):
         (folder := home / provider).mkdir()
         real = Real(provider, folder, model)
         program, *arguments = [*(real.offline.command or [None]), *real.offline.args]

@@ -8,9 +8,8 @@ import time
 
 from playwright.sync_api import sync_playwright
 
-from benchmarks.host_servers import TOKEN, serving
+from benchmarks.host_servers import meshkit_serve
 from benchmarks.measure import heading, interleaved, row
-from meshkit.client import SyncClient
 from meshkit_plugins.console._shapes import ConsoleLinkRequest
 from tests.plugins.console.browsing import DESKTOP, find_chromium
 
@@ -100,10 +99,8 @@ def measure(client, folder, page):
 def main():
     if not (chromium := find_chromium()):
         sys.exit("chromium is not on PATH; install it, as with `apt install chromium`")
-    command = [sys.executable, "-m", "meshkit_host.cli", "serve"]
     with (
-        serving(command, MESHKIT_TOKEN=TOKEN) as (url, home, _),
-        SyncClient(url, token=TOKEN) as client,
+        meshkit_serve() as (_, home, _, client),
         sync_playwright() as playwright,
     ):
         (folder := home / "work").mkdir()

@@ -128,13 +128,20 @@ def _resuming(last_id):
 
 
 @contextmanager
-def host():
+def meshkit_serve(**variables):
+    """Gives what `serving` does, and the operator's client."""
     command = [sys.executable, "-m", "meshkit_host.cli", "serve"]
     with (
-        serving(command, MESHKIT_TOKEN=TOKEN) as server,
-        SyncClient(server[0], token=TOKEN) as client,
+        serving(command, MESHKIT_TOKEN=TOKEN, **variables) as (url, home, process),
+        SyncClient(url, token=TOKEN) as client,
     ):
-        yield Host(*server, client)
+        yield url, home, process, client
+
+
+@contextmanager
+def host():
+    with meshkit_serve() as server:
+        yield Host(*server)
 
 
 @contextmanager

@@ -1,13 +1,11 @@
 """How long a host on PostgreSQL takes to mark the runtime of a failed one as lost."""
 
 import signal
-import sys
 import tempfile
 import time
 
-from benchmarks.host_servers import TOKEN, serving
+from benchmarks.host_servers import meshkit_serve
 from benchmarks.measure import RUNS, heading, row
-from meshkit.client import SyncClient
 from tests import postgres
 
 LIMIT = 15
@@ -15,15 +13,11 @@ FAILURES = {"`kill -9`": signal.SIGKILL, "A freeze": signal.SIGSTOP}
 
 
 def seconds_until_lost(failure):
-    command = [sys.executable, "-m", "meshkit_host.cli", "serve"]
     with postgres.database() as database, tempfile.TemporaryDirectory() as folder:
-        shared = {"MESHKIT_TOKEN": TOKEN, "MESHKIT_DATABASE": database}
-        shared["MONAD_HOME"] = f"{folder}/home"
+        shared = {"MESHKIT_DATABASE": database, "MONAD_HOME": f"{folder}/home"}
         with (
-            serving(command, **shared) as (failing_url, work, failing),
-            serving(command, **shared) as (other_url, _, _),
-            SyncClient(failing_url, token=TOKEN) as owner,
-            SyncClient(other_url, token=TOKEN) as other,
+            meshkit_serve(**shared) as (_, work, failing, owner),
+            meshkit_serve(**shared) as (_, _, _, other),
         ):
             owner.agents.put("demo", provider="demo")
             session = owner.sessions.create("benchmark").id

@@ -5,14 +5,12 @@ One member has read them all. The other has read none, so each still waits for i
 
 import functools
 import statistics
-import sys
 import time
 from contextlib import closing, contextmanager
 
-from benchmarks.host_servers import TOKEN, serving
+from benchmarks.host_servers import meshkit_serve
 from benchmarks.measure import heading, row
 from meshkit._ids import new_id, now
-from meshkit.client import SyncClient
 from meshkit_host._deliveries.tables import deliveries
 from meshkit_host._events.tables import session_events
 from meshkit_host._messages.tables import messages
@@ -53,11 +51,7 @@ def fill(path, session, states, count):
 @contextmanager
 def session_of(count):
     """Gives what there is to time in it."""
-    command = [sys.executable, "-m", "meshkit_host.cli", "serve"]
-    with (
-        serving(command, MESHKIT_TOKEN=TOKEN) as (url, home, _),
-        SyncClient(url, token=TOKEN) as client,
-    ):
+    with meshkit_serve() as (_, home, _, client):
         yield operations(client, home / ".meshkit" / "records.db", count)
 
 
