@@ -105,7 +105,9 @@ def test_generated_requests_get_no_5xx_and_no_reply_outside_the_schema(api, plac
 
     for operation in operations:
         attempt(operation, st.one_of(map(operation.as_strategy, schemathesis.GenerationMode)))
-    assert len(succeeded) > len(operations) / 3, "too few requests got past the refusals"
+    # The tools take their ids in the body, where the generated ones name nothing.
+    share = 1 / 3 if place is as_a_member else 1 / 2
+    assert len(succeeded) > len(operations) * share, "too few requests got past the refusals"
 
 
 def test_real_frames_of_every_stream_fit_the_document(api, runtime):
