@@ -10,6 +10,7 @@ Feed it controls, frames and answers, then `drain` what should happen. The rules
 - When the program is gone, every turn has ended and nobody is left waiting.
 """
 
+import itertools
 from collections import deque
 from collections.abc import Callable, Generator, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -87,6 +88,8 @@ class TurnClosed:
 class Timer:
     seconds: float
     call: Call
+    number: int
+    """Counts the driver's sleeps, from 0."""
 
 
 @dataclass(frozen=True)
@@ -109,6 +112,7 @@ class Machine:
         self._questions: dict[str, Question] = {}
         self._waiting: set[Call] = set()
         self._runnable: deque[tuple[Call, Any]] = deque()
+        self._sleeps = itertools.count()
 
     @property
     def current(self) -> TurnState | None:
@@ -279,7 +283,7 @@ class Machine:
             case effects.Serving(key):
                 call.serving = key
             case effects.Sleep(seconds):
-                self.outputs.append(Timer(float(seconds), call))
+                self.outputs.append(Timer(float(seconds), call, next(self._sleeps)))
                 return True
             case TurnStarted():
                 self._start_turn(effect)

@@ -306,7 +306,7 @@ class Runtime:
                     continue
                 case Timer():
                     if self._tasks:
-                        self._tasks.start_soon(self._wake, action)
+                        self._tasks.start_soon(self._sleep, action)
                     continue
                 case ConversationOpened(ref):
                     self._open_conversation(ref)
@@ -334,8 +334,11 @@ class Runtime:
         except Exception:
             log.exception("a runtime's listener failed on %s", type(milestone).__name__)
 
-    async def _wake(self, timer: Timer) -> None:
+    async def _sleep(self, timer: Timer) -> None:
         await anyio.sleep(timer.seconds)
+        self._wake(timer)
+
+    def _wake(self, timer: Timer) -> None:
         self._machine.wake(timer)
         self._settle()
 

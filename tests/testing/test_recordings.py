@@ -1,8 +1,10 @@
-"""Masking a tape, and reading a recording's file."""
+"""Masking a tape, reading a recording's file, and playing its sleeps back."""
 
 import itertools
 import json
+import time
 
+import anyio
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,8 +12,9 @@ from hypothesis import strategies as st
 import meshkit as mk
 from meshkit.testing import replay
 from meshkit.testing._recording.masking import Masker
+from meshkit.testing._recording.recorder import record_run
 from meshkit.testing._recording.tape import Read
-from tests.core.toy import TOY
+from tests.core.toy import TOY, ToyDriver, adapter_with
 
 KEY = "sk-ant-" + "a1B2" * 8
 TEXT = f"Use {KEY} or hunter2 in /home/alice/app, not /home/alicia; ask al@example.org now"
@@ -88,3 +91,54 @@ def test_a_damaged_recording_names_the_cause(data, says, tmp_path):
     (file := tmp_path / "run.jsonl").write_bytes(data)
     with pytest.raises(mk.InvalidOption, match=says):
         replay(file, adapter=TOY)
+
+
+class SleepyDriver(ToyDriver):
+    def send(self, text):
+        yield mk.TurnStarted()
+        yield mk.Sleep(1)
+        yield mk.Message("nap", "awake")
+
+
+@pytest.mark.parametrize(
+    ("woke", "order"),
+    [
+        ({"sleep": 0, "seconds": 1}, ["hello", "awake"]),
+        ({"sleep": 0, "seconds": 4}, ["awake", "hello"]),
+        ({"sleep": 7, "seconds": 1}, ["awake", "hello"]),
+    ],
+    ids=["taped", "another length", "another sleep"],
+)
+def test_a_sleep_ends_where_it_was_taped_or_else_by_the_clock(woke, order, tmp_path):
+    header, send, read, _ = LINES
+    lines = [header, send, read | {"at": 2}, {"step": "woke", "at": 5, **woke}]
+    (file := tmp_path / "run.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    events = replay(file, adapter=adapter_with(SleepyDriver))
+    assert [event.text for event in events if event.kind == "assistant-message"] == order
+
+
+@pytest.mark.anyio
+async def test_a_terminal_run_on_a_busy_machine_replays_as_it_went(tmp_path):
+    async def make_every_timer_late():
+        while True:
+            time.sleep(0.03)
+            await anyio.sleep(0.001)
+
+    file, turns = tmp_path / "run.jsonl", []
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(make_every_timer_late)
+        await record_run(
+            "terminal",
+            ["echo one", "echo two"],
+            file,
+            approvals="deny",
+            secrets=(),
+            on_turn=turns.append,
+            command=["sh"],
+            cwd=tmp_path,
+        )
+        tasks.cancel_scope.cancel()
+    events = replay(file)
+    answers = [event.text for event in events if event.kind == "assistant-message"]
+    assert answers == [turn.text for turn in turns] == ["one", "two"]
+    assert [event.reason for event in events if event.kind == "turn-end"] == ["completed"] * 2

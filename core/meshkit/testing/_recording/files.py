@@ -23,10 +23,11 @@ from meshkit.testing._recording.tape import (
     Started,
     Step,
     TapedRuntime,
+    Woke,
     Wrote,
 )
 
-_AnyStep = Started | Wrote | Read | Called | Answered | Exited
+_AnyStep = Started | Wrote | Read | Called | Answered | Woke | Exited
 
 
 class _Header(msgspec.Struct, omit_defaults=True):

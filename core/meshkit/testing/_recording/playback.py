@@ -1,7 +1,6 @@
 """Takes a tape through an adapter's driver and projector, with no program and no waiting."""
 
 import heapq
-import itertools
 import re
 from collections import deque
 from collections.abc import Iterable, Sequence
@@ -19,7 +18,16 @@ from meshkit._machine import Machine, Timer
 from meshkit._parts import Projector, TurnEnded
 from meshkit._recorder import Action, Recorder
 from meshkit._sqlite_journal import SqliteJournal
-from meshkit.testing._recording.tape import Answered, Called, Exited, Read, Started, Step, Wrote
+from meshkit.testing._recording.tape import (
+    Answered,
+    Called,
+    Exited,
+    Read,
+    Started,
+    Step,
+    Woke,
+    Wrote,
+)
 
 _ID = re.compile(r"[\w.:-]{8,200}", re.ASCII)
 
@@ -41,6 +49,8 @@ def events_of(epoch: Epoch, after: int = 0, through: int | None = None) -> list[
 class Playback:
     """A driver makes up new ids on each run, and the taped answers quote the old ones. So each
     write is compared with the taped one, and an id that differs is replaced in what is read.
+
+    A sleep ends where it did on the tape. One that the tape lacks ends by the tape's clock.
     """
 
     def __init__(self, adapter: Adapter, launch: Launch, tape: Sequence[Step]) -> None:
@@ -57,7 +67,8 @@ class Playback:
         self._framer: LineFramer | TerminalFramer = LineFramer()
         self._expected = deque(step.data for step in tape if isinstance(step, Wrote))
         self._timers: list[tuple[float, int, Timer]] = []
-        self._order = itertools.count()
+        self._wakes_ahead = {(s.sleep, s.seconds) for s in tape if isinstance(s, Woke)}
+        self._taped_timers: dict[int, Timer] = {}
         self._now = 0.0
 
     def run(self, *, piece: int | None = None) -> list[Event]:
@@ -88,6 +99,10 @@ class Playback:
                 with suppress(ControlError):  # The turn's end has cancelled it again.
                     call = self._rename(call.encode()).decode()
                     self._machine.approve(call, Answer(decision, reason))
+            case Woke(_, sleep, seconds):
+                self._wakes_ahead.discard((sleep, seconds))
+                if timer := self._taped_timers.pop(sleep, None):
+                    self._machine.wake(timer)
             case Exited(_, code):
                 self._act(self._recorder.record(self._framer.finish()))
                 self._machine.run("exited", code)
@@ -107,8 +122,7 @@ class Playback:
         self._act(self._recorder.settle(final=True))
 
     def _pass_time(self, until: float) -> None:
-        # Tapes round their times, and a timer that is just due had fired in the taped run.
-        while self._timers and self._timers[0][0] <= until + 0.001:
+        while self._timers and self._timers[0][0] <= until:
             self._now, _, timer = heapq.heappop(self._timers)
             self._machine.wake(timer)
             self._settle()
@@ -129,9 +143,11 @@ class Playback:
                     self.written.append(data)
                     if self._expected:
                         self._compare(parse_record(self._expected.popleft()), parse_record(data))
-                case Timer(seconds):
+                case Timer(seconds, _, number) if (number, seconds) in self._wakes_ahead:
+                    self._taped_timers[number] = action
+                case Timer(seconds, _, number):
                     due = self._now + max(seconds, 0.001)
-                    heapq.heappush(self._timers, (due, next(self._order), action))
+                    heapq.heappush(self._timers, (due, number, action))
 
     def _compare(self, old: object, new: object) -> None:
         if isinstance(old, dict) and isinstance(new, dict):

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from meshkit._effects import Decision, Image, Spawn, Write
-from meshkit._machine import TurnState
+from meshkit._machine import Timer, TurnState
 from meshkit._recorder import Action, ApprovalClosed
 from meshkit._runtime import Runtime
 
@@ -38,6 +38,13 @@ class Answered(Step, frozen=True):
     call: str
     decision: Decision
     reason: str | None = None
+
+
+class Woke(Step, frozen=True):
+    """One of the driver's sleeps ended. On a busy machine that is later than it asked."""
+
+    sleep: int
+    seconds: float
 
 
 class Exited(Step, frozen=True):
@@ -83,6 +90,10 @@ class TapedRuntime(Runtime):
     def _note_call(self, method: str, *arguments: str | int) -> None:
         if method == "send" or method in self.controls:
             self.tape.append(Called(self._now(), method, list(arguments)))
+
+    def _wake(self, timer: Timer) -> None:
+        self.tape.append(Woke(self._now(), timer.number, timer.seconds))
+        super()._wake(timer)
 
     def _now(self) -> float:
         return round(time.monotonic() - self._began, 4)
