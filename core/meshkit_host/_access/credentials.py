@@ -1,5 +1,6 @@
 """From a request's credential to its caller."""
 
+import hmac
 import secrets
 
 from starlette.requests import HTTPConnection
@@ -17,6 +18,10 @@ class Credentials:
     def __init__(self, operator_token: str, database: Database) -> None:
         self._database = database
         self._operator_token = operator_token
+
+    def digest(self, secret: str) -> str:
+        key = self._operator_token.encode()
+        return hmac.digest(key, secret.encode(errors="replace"), "sha256").hex()
 
     def identify(self, request: HTTPConnection) -> Caller:
         if isinstance(caller := request.scope.get(LOCAL_CALLER), Caller):

@@ -30,6 +30,10 @@ class PluginHost:
         """This plugin's own records of one kind. No other plugin sees them."""
         return Records(self._host.database, self._plugin, kind, shape)
 
+    def digest(self, secret: str) -> str:
+        """What to store in place of a credential. A new operator's token changes every digest."""
+        return self._host.credentials.digest(f"{self._plugin}\n{secret}")
+
     def session_workspace(self, project: str, session: str) -> Path:
         """The real path of a session's scope. Its members can write anything there, links too."""
         return session_folder(self._host.settings.home, project, session)

@@ -5,7 +5,6 @@ script can read. The other is a header, which no other site can send. The header
 too: a browser sends its cookies to every port of a machine, such as that of an agent's own server.
 """
 
-import hashlib
 import secrets
 import time
 from typing import Annotated
@@ -77,11 +76,12 @@ async def sign_every_browser_out(_: _Admitter, host: ThisHost) -> ConsoleSignedO
 async def sign_browser_in(
     host: ThisHost, request: Request, response: Response, body: ConsoleCode
 ) -> ConsoleToken:
-    links, key = _links(host), _digest(body.code)
+    links, key = _links(host), host.digest(body.code)
     if not (link := _valid(links.get(key))) or not links.remove(key):
         raise HTTPException(401, "this link is used or expired; `meshkit open` prints a new one")
     cookie, token = secrets.token_urlsafe(32), secrets.token_urlsafe(32)
-    _keep(_sign_ins(host), _digest(cookie, token), observer=link.observer, seconds=SIGN_IN_SECONDS)
+    key = host.digest(f"{cookie}\n{token}")
+    _keep(_sign_ins(host), key, observer=link.observer, seconds=SIGN_IN_SECONDS)
     response.headers["cache-control"] = "no-store"
     response.set_cookie(
         _cookie_name(request),
@@ -96,13 +96,13 @@ async def sign_browser_in(
 
 @routes.delete("/sign-in", status_code=204, dependencies=[needs(Permission.READ_HOST)])
 async def sign_browser_out(host: ThisHost, request: Request, response: Response) -> None:
-    _sign_ins(host).remove(_key_of(request))
+    _sign_ins(host).remove(_key_of(host, request))
     response.delete_cookie(_cookie_name(request))
 
 
 def new_link(host: PluginHost, *, observer: bool) -> ConsoleLink:
     code = secrets.token_urlsafe(24)
-    _keep(_links(host), _digest(code), observer=observer, seconds=LINK_SECONDS)
+    _keep(_links(host), host.digest(code), observer=observer, seconds=LINK_SECONDS)
     # In the fragment, the code reaches no log, and a link preview doesn't spend it.
     return ConsoleLink(path=f"/console/#/sign-in/{code}")
 
@@ -110,7 +110,7 @@ def new_link(host: PluginHost, *, observer: bool) -> ConsoleLink:
 def identify(host: PluginHost, request: Request) -> Caller | None:
     if CSRF_HEADER not in request.headers:
         return None
-    if not (grant := _valid(_sign_ins(host).get(_key_of(request)))):
+    if not (grant := _valid(_sign_ins(host).get(_key_of(host, request)))):
         return None
     name = "observer" if grant.observer else OPERATOR.id
     return Caller(name, _permissions(grant.observer), "http")
@@ -139,15 +139,11 @@ def _valid(grant: _Grant | None) -> _Grant | None:
     return grant if grant and grant.expires > time.time() else None
 
 
-def _key_of(request: Request) -> str:
+def _key_of(host: PluginHost, request: Request) -> str:
     cookie = request.cookies.get(_cookie_name(request), "")
-    return _digest(cookie, request.headers.get(CSRF_HEADER, ""))
+    return host.digest(f"{cookie}\n{request.headers.get(CSRF_HEADER, '')}")
 
 
 def _cookie_name(request: Request) -> str:
     # Two hosts on one machine would otherwise replace each other's cookie.
     return f"meshkit-{request.url.port or 'console'}"
-
-
-def _digest(*halves: str) -> str:
-    return hashlib.sha256("\n".join(halves).encode()).hexdigest()

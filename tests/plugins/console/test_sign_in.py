@@ -75,6 +75,15 @@ def test_links_and_sign_ins_outlast_the_host(home):
         assert (exchange(api, link).status_code, status(api, browser)) == (200, 200)
 
 
+def test_a_new_operators_token_ends_every_link_and_sign_in(home):
+    with in_thread(home) as api:
+        link, browser, port = link_to(api), halves(api), httpx.URL(api.url).port
+    (home / "operator.token").unlink()
+    with in_thread(home, port=port) as api:
+        assert (exchange(api, link).status_code, status(api, browser)) == (401, 401)
+        assert status(api, halves(api)) == 200
+
+
 def test_an_observer_is_refused_on_every_route_that_changes_something(api):
     observer, refused = halves(api, observer=True), set()
     harmless = {"/v1/console/format", "/v1/console/sign-in", "/v1/acp/token"}
