@@ -6,6 +6,7 @@ import pytest
 from tests.core.toy import END
 from tests.host.hosting import in_thread, refusal, said
 from tests.host.puppet import say
+from tests.host.teams import Team
 from tests.support import require_sandbox, wait_until
 
 
@@ -178,6 +179,27 @@ def test_usage_adds_up_over_turns_and_epochs(api, runtime):
     overview = api.ok("GET", "/v1/mesh/usage")
     assert overview["providerUsage"][0]["records"] == records
     assert overview["sessionUsage"][0]["meshSessionId"] == runtime.id
+
+
+def test_a_session_shows_the_cost_that_its_provider_reports(api, runtime):
+    with runtime.events("/usage/events") as stream:
+        runtime.send(END | {"usage": {"total": 3, "input": 2, "output": 1, "cost_usd": 0.25}})
+        next(stream)
+    assert api.ok("GET", f"/v1/sessions/{runtime.session}")["session"]["costUsd"] == 0.25
+
+
+def test_a_session_shows_what_its_own_runtimes_have_spent(api):
+    team, idle = Team(api), api.new_session()
+    team.add("ada")
+    team.add("bob")
+    team.say("[[say hi]]")
+    spent = [each["usage"] for each in api.ok("GET", "/v1/mesh/usage")["sessionUsage"]]
+    session = api.ok("GET", team.path)["session"]
+    assert len(spent) == 2
+    assert session["usage"]["total"] == sum(usage["total"] for usage in spent)
+    assert api.ok("GET", f"/v1/projects/{team.project}/sessions")["sessions"] == [session]
+    listed = {each["id"]: each.get("usage") for each in api.ok("GET", "/v1/sessions")["sessions"]}
+    assert listed == {team.id: session["usage"], idle: None}
 
 
 def test_a_repeated_start_launches_nothing_more_and_fails_as_the_first_did(api):

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from meshkit._wire.base import NO_NUL, AbsolutePath, Label, Maybe, MessageId, Model
+from meshkit._wire.base import NO_NUL, AbsolutePath, Label, Maybe, MessageId, Model, UsageField
 
 Surface = Literal["editor", "web", "tui", "im", "api", "automation"]
 Transport = Literal["http", "acp", "channel"]
@@ -40,6 +40,10 @@ class Session(Model):
     restore_count: int = 0
     cwd: Maybe[str] = None
     origin: Maybe[OperationSource] = None
+    usage: Maybe[UsageField] = None
+    """What its runtimes have spent in the turns that have ended."""
+    cost_usd: Maybe[float] = None
+    """That of `usage`. It covers only the providers that report a cost."""
     activity_at: Maybe[str] = None
     created_at: str
     updated_at: str

@@ -24,6 +24,7 @@ from meshkit_host._http.routing import ThisHost, needs, router
 from meshkit_host._members.rules import get_member
 from meshkit_host._sessions.origin import require_authority
 from meshkit_host._sessions.rules import get_session
+from meshkit_host._usage.totals import with_usage
 
 routes = router("/v1", "access")
 _PROJECT = "/projects/{project_id}"
@@ -204,4 +205,5 @@ async def review_adoption(
 async def adopt_session(host: ThisHost, session_id: str, body: wire.Adoption) -> SessionReply:
     """Move a standalone session into a project, if it still is as it was reviewed."""
     with host.database.write() as tx:
-        return SessionReply(session=adoption.adopt(tx, session_id, body))
+        [session] = with_usage(tx, [adoption.adopt(tx, session_id, body)])
+        return SessionReply(session=session)

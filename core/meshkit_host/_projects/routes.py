@@ -26,6 +26,7 @@ from meshkit_host._projects import rules
 from meshkit_host._projects.sessions import create_project_session
 from meshkit_host._sessions.origin import stamp
 from meshkit_host._sessions.rules import etag, list_sessions
+from meshkit_host._usage.totals import with_usage
 
 routes = router("/v1", "projects")
 _PROJECTS = "/workplace/projects"
@@ -132,7 +133,7 @@ async def list_sessions_in_project(
 ) -> SessionList:
     with host.database.read() as tx:
         rules.get_project(tx, project_id)
-        return list_sessions(
+        page = list_sessions(
             tx,
             project_id=project_id,
             place=caller.place,
@@ -140,6 +141,7 @@ async def list_sessions_in_project(
             limit=limit,
             offset=offset,
         )
+        return page.model_copy(update={"sessions": with_usage(tx, page.sessions)})
 
 
 def _stamp(caller: Caller, body: NewSession) -> OperationSource:

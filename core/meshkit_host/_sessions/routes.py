@@ -19,6 +19,8 @@ from meshkit_host._http.idempotency import Once
 from meshkit_host._http.routing import ThisHost, needs, router
 from meshkit_host._sessions import rules
 from meshkit_host._sessions.origin import stamp
+from meshkit_host._store.database import Transaction
+from meshkit_host._usage.totals import with_usage
 
 routes = router("/v1/sessions", "sessions")
 _DELETE = [needs(Permission.DELETE_SESSION)]
@@ -52,7 +54,7 @@ async def list_sessions(
     offset: Annotated[int, Query(ge=0, lt=2**31)] = 0,
 ) -> SessionList:
     with host.database.read() as tx:
-        return rules.list_sessions(
+        page = rules.list_sessions(
             tx,
             archived=archived,
             state=state,
@@ -61,12 +63,13 @@ async def list_sessions(
             limit=limit,
             offset=offset,
         )
+        return page.model_copy(update={"sessions": with_usage(tx, page.sessions)})
 
 
 @routes.get("/{session_id}", dependencies=[needs(Permission.READ_SESSION)])
 async def get_session(host: ThisHost, session_id: str, response: Response) -> SessionReply:
     with host.database.read() as tx:
-        return _tagged(rules.get_session(tx, session_id), response)
+        return _reply(tx, rules.get_session(tx, session_id), response)
 
 
 @routes.patch("/{session_id}")
@@ -80,8 +83,9 @@ async def change_session(
 ) -> SessionReply:
     with host.database.write() as tx:
         session = rules.change_session(tx, session_id, body, if_match=if_match, place=caller.place)
+        reply = _reply(tx, session, response)
     await host.dispatcher.stop_barred()
-    return _tagged(session, response)
+    return reply
 
 
 @routes.delete("/{session_id}", dependencies=_DELETE)
@@ -99,6 +103,6 @@ async def undo_delete(host: ThisHost, session_id: str) -> Undone:
         return Undone(undone=rules.undo_delete(tx, session_id))
 
 
-def _tagged(session: Session, response: Response) -> SessionReply:
+def _reply(tx: Transaction, session: Session, response: Response) -> SessionReply:
     response.headers["etag"] = rules.etag(session.updated_at)
-    return SessionReply(session=session)
+    return SessionReply(session=with_usage(tx, [session])[0])

@@ -1,11 +1,12 @@
 """Adding up usage. It is recorded as each turn ends."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import sqlalchemy as sa
 
 from meshkit._events import NO_USAGE, Usage
 from meshkit._ids import now
+from meshkit._wire.sessions import Session
 from meshkit._wire.usage import AgentUsage, RuntimeUsage, UsageOverview, UsageRecord
 from meshkit_host._access.permissions import Place
 from meshkit_host._agents.rules import get_agent
@@ -40,6 +41,15 @@ def overview(tx: Transaction, place: Place | None) -> UsageOverview:
         by_agent.setdefault((runtime.agent_name, runtime.provider), []).append(runtime.usage)
     totals = [_total(*agent, spent) for agent, spent in by_agent.items()]
     return UsageOverview(checked_at=now(), provider_usage=totals, session_usage=each)
+
+
+def with_usage(tx: Transaction, found: Sequence[Session]) -> list[Session]:
+    spent: dict[str, Usage] = {}
+    for row in tx.all(_SPENDERS.where(runtimes.c.session_id.in_([s.id for s in found]))):
+        if usage := usage_of(row):
+            spent[row.session_id] = spent.get(row.session_id, NO_USAGE) + usage
+    totals = {name: {"usage": usage, "cost_usd": usage.cost_usd} for name, usage in spent.items()}
+    return [session.model_copy(update=totals.get(session.id)) for session in found]
 
 
 async def usage_stream(database: Database, runtime: Row) -> Chunks:
