@@ -27,6 +27,7 @@ Feature = Literal[
     "mcp_servers",
     "model",
     "output_schema",
+    "reasoning_effort",
     "resume",
 ]
 

@@ -75,6 +75,7 @@ class Launch(_Options):
     """The program's whole environment, already filtered."""
 
     model: _Name | None = None
+    reasoning_effort: _Name | None = None
     instructions: _Argument | None = None
     mcp_servers: dict[Annotated[str, Field(pattern=r"^[\w-]+$")], McpServer] = {}
     output_schema: dict[str, Any] | None = None

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 StrPath = str | os.PathLike[str]
 _FEATURE_OPTIONS = (
     "model",
+    "reasoning_effort",
     "instructions",
     "mcp_servers",
     "output_schema",
@@ -47,6 +48,7 @@ class Options(ProgramOptions, total=False):
     args: Sequence[str] | None
     roots: Sequence[StrPath] | None
     model: str | None
+    reasoning_effort: str | None
     instructions: str | None
     mcp_servers: Mapping[str, McpServer | Mapping[str, Any]] | None
     output_schema: Mapping[str, Any] | None

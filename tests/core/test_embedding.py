@@ -74,7 +74,12 @@ def test_controls_and_options_that_the_provider_lacks_are_refused_by_name(agent,
         agent.steer("more")
     with pytest.raises(mk.Unsupported, match="images"):
         agent.send("hi", images=[mk.Image("image/png", b"x")])
-    for option in ({"model": "m"}, {"resume": "r"}, {"output_schema": {}}):
+    for option in (
+        {"model": "m"},
+        {"resume": "r"},
+        {"output_schema": {}},
+        {"reasoning_effort": "x"},
+    ):
         with pytest.raises(mk.Unsupported, match=min(option)), mk.connect_sync(TOY, **option):
             pass
 

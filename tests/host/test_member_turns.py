@@ -123,3 +123,23 @@ def test_a_real_member_resumes_from_its_own_scope(api, provider, scripted_model,
     assert list((team.folder / "runtime" / team.id / ada).rglob(f"*{conversation}*"))
     assert "walrus" in team.prompts(ada)[0]
     assert team.say("[[recall walrus]]") == ["remembered"]
+
+
+def test_a_members_reasoning_effort_replaces_its_agents(api, scripted_model, tmp_path):
+    real, team = Real("codex", tmp_path, scripted_model), Team(api)
+    ada = team.add("ada")
+    settings = {"reasoningEffort": "high"}
+    api.add_agent("ada", "codex", settings, args=[*real.offline.args], env=real.env)
+    team.say("[[say one]]")
+    team.change(ada, launchOverrides={"reasoningEffort": "low"})
+    team.runtime(ada).post("/restart")
+    team.say("[[say two]]")
+    efforts = [request["body"]["reasoning"]["effort"] for request in scripted_model.requests]
+    assert efforts == ["high", "low"]
+
+
+def test_an_effort_that_the_provider_lacks_is_refused_by_name(api):
+    team = Team(api)
+    team.add("ada", reasoningEffort="high")
+    [notice] = team.say("hello")
+    assert "demo doesn't support reasoning_effort" in notice

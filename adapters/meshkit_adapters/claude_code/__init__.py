@@ -28,6 +28,7 @@ def meshkit_provider() -> mk.Provider:
                 "mcp_servers",
                 "model",
                 "output_schema",
+                "reasoning_effort",
                 "resume",
             }
         ),

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import meshkit as mk
+from meshkit_adapters._efforts import reasoning_effort
 
 LOGIN_REMEDY = "run `meshkit login claude-code`, or set ANTHROPIC_API_KEY"
 # Not CLAUDE_CODE_*: a Claude Code that runs meshkit puts its own session's variables there.
@@ -29,6 +30,7 @@ VARIABLES = (
     "MCP_TIMEOUT",
     "MCP_TOOL_TIMEOUT",
 )
+_EFFORTS = ("low", "medium", "high", "xhigh", "max")
 _PROTOCOL = (
     *("-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"),
     *("--include-partial-messages", "--replay-user-messages", "--forward-subagent-text"),
@@ -51,6 +53,8 @@ def spawn(launch: mk.Launch, new_conversation: str | None, settings: mk.Json) ->
         argv += ["--session-id", new_conversation]
     if launch.model:
         argv += ["--model", launch.model]
+    if effort := reasoning_effort(launch, _EFFORTS):
+        argv += ["--effort", effort]
     if launch.instructions:
         files["instructions.md"] = launch.instructions
         argv += ["--append-system-prompt-file", str(scratch / "instructions.md")]

@@ -16,7 +16,16 @@ def meshkit_provider() -> mk.Provider:
         install_url="https://github.com/openai/codex",
         env=_settings.VARIABLES,
         features=frozenset(
-            {"approvals", "fork", "instructions", "mcp_servers", "model", "output_schema", "resume"}
+            {
+                "approvals",
+                "fork",
+                "instructions",
+                "mcp_servers",
+                "model",
+                "output_schema",
+                "reasoning_effort",
+                "resume",
+            }
         ),
         login_args=("login",),
     )

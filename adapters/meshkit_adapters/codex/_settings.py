@@ -61,6 +61,8 @@ def thread_options(launch: mk.Launch) -> mk.Json:
     for name in launch.preapproved:
         # Codex starts a turn without an optional server that takes over a second to start.
         config[f"mcp_servers.{name}"] |= {"required": True, "startup_timeout_sec": 60}
+    if launch.reasoning_effort:
+        config["model_reasoning_effort"] = launch.reasoning_effort
     sandbox = None
     if launch.confined:
         sandbox = "danger-full-access"

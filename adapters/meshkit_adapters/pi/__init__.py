@@ -18,7 +18,16 @@ def meshkit_provider() -> mk.Provider:
         install_url="https://pi.dev",
         env=_setup.VARIABLES,
         features=frozenset(
-            {"approvals", "fork", "gate", "instructions", "mcp_servers", "model", "resume"}
+            {
+                "approvals",
+                "fork",
+                "gate",
+                "instructions",
+                "mcp_servers",
+                "model",
+                "reasoning_effort",
+                "resume",
+            }
         ),
         # `pi auth login` needs a vendor's name, so this opens Pi, whose /login offers the choice.
         login_args=("--no-session",),

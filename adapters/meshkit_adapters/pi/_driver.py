@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import Any
 
 import meshkit as mk
+from meshkit_adapters._efforts import reasoning_effort
 from meshkit_adapters.pi._projector import APPROVAL_DIALOG
 from meshkit_adapters.pi._store import Stored, not_found
 from meshkit_adapters.pi._transcript import DENIED, LOGIN_REMEDY, Transcript
 
 _EXTENSION = resources.files(__package__).joinpath("extension.js").read_text(encoding="utf-8")
 _ANNOUNCEMENTS = ("notify", "setStatus", "setWidget", "setTitle", "set_editor_text")
+_EFFORTS = ("off", "minimal", "low", "medium", "high", "xhigh", "max")
 _READING_TOOLS = ("read", "grep", "find", "ls")
 _SIGNED_OUT = re.compile(r"No API key|No model selected|No models available|Authentication failed")
 
@@ -41,6 +43,8 @@ class PiDriver(mk.Driver):
         flags = ["--mode", "rpc", "-e", str(scratch / "meshkit.js"), *self._conversation_flags()]
         if launch.model:
             flags += ["--model", launch.model]
+        if effort := reasoning_effort(launch, _EFFORTS):
+            flags += ["--thinking", effort]
         yield mk.Spawn(
             [*launch.command, *flags, *launch.args],
             env={"MESHKIT_PI_SETTINGS": str(scratch / "meshkit.json")},

@@ -31,6 +31,7 @@ class AdapterSettings(Model):
     model_config = ConfigDict(extra="allow")
 
     model: Maybe[Label] = None
+    reasoning_effort: Maybe[Label] = None
     instructions: Maybe[_Argument] = None
     roots: Maybe[list[AbsolutePath]] = None
     approvals: Maybe[Literal["ask", "all", "none"]] = None

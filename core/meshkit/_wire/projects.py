@@ -21,13 +21,14 @@ class LaunchOverrides(Model):
     """Replaces the agent's model."""
     model_name: Maybe[Label] = None
     """Likewise, if there is no `modelId`."""
+    reasoning_effort: Maybe[Label] = None
+    """Replaces the agent's."""
     os_sandbox: Maybe[bool] = None
     """If true, it launches only where its roots are enforced."""
     allow_autopilot: Maybe[bool] = None
     """If false, `approvals: all` counts as `ask`."""
     forward_mcp: Maybe[bool] = None
     managed_project_agent: Maybe[bool] = None
-    reasoning_effort: Maybe[Label] = None
     speed: Maybe[Literal["standard", "fast"]] = None
 
 

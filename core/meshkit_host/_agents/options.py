@@ -22,6 +22,7 @@ def launch_options(agent: Profile, cwd: str) -> Options:
         args=None if agent.command else agent.args,
         roots=settings.roots,
         model=settings.model,
+        reasoning_effort=settings.reasoning_effort,
         instructions=settings.instructions,
         mcp_servers=settings.mcp_servers,
         sandbox=settings.sandbox or "auto",

@@ -73,6 +73,7 @@ def _overridden(agent: Profile, member: Row) -> Profile:
     overrides, settings = LaunchOverrides(**member.launch_overrides), settings_of(agent)
     changes = {
         "model": overrides.model_id or overrides.model_name or settings.model,
+        "reasoning_effort": overrides.reasoning_effort or settings.reasoning_effort,
         "sandbox": "require" if overrides.os_sandbox else settings.sandbox,
     }
     autopilot = agent.allow_autopilot and overrides.allow_autopilot is not False

@@ -59,6 +59,9 @@ def _run(
         list[Path] | None, _option("--root", "DIR", "Another directory to write in. Repeatable.")
     ] = None,
     model: Annotated[str | None, _option("--model", "NAME", "The model to use.")] = None,
+    effort: Annotated[
+        str | None, _option("--effort", "LEVEL", "How hard it reasons, such as low or high.")
+    ] = None,
     resume: Annotated[str | None, _option("--resume", "REF", "Carry on a conversation.")] = None,
     latest: Annotated[
         bool, _option("--continue", None, "Carry on the directory's latest conversation.")
@@ -121,6 +124,7 @@ def _run(
             "args": context.meta[_PROVIDER_FLAGS],
             "roots": roots,
             "model": model,
+            "reasoning_effort": effort,
             "instructions": instructions,
             "mcp_servers": read_mcp_servers(mcp_config) if mcp_config else None,
             "output_schema": schema,

@@ -19,7 +19,8 @@ ANSWER = '[[call StructuredOutput {"count": 3}]]'
 def test_each_option_reaches_the_model(claude):
     root = claude.make("extra root")
     with claude.connect(
-        model="claude-sonnet-4-5",
+        model="claude-sonnet-4-6",
+        reasoning_effort="low",
         instructions="Rule: walnut",
         mcp_servers={"vault": vault("plum")},
         output_schema={"type": "object", "properties": {"count": {"type": "integer"}}},
@@ -39,12 +40,17 @@ def test_each_option_reaches_the_model(claude):
 
     request = claude.model.requests[-1]["body"]
     tools = {tool["name"] for tool in request["tools"]}
-    assert request["model"] == "claude-sonnet-4-5"
+    assert (request["model"], request["output_config"]["effort"]) == ("claude-sonnet-4-6", "low")
     assert "walnut" in json.dumps(request["system"])
     assert str(root) in json.dumps(request)
     assert "image" in [block["type"] for block in request["messages"][0]["content"]]
     assert "WebFetch" in tools
     assert "WebSearch" not in tools
+
+
+def test_an_effort_that_the_program_would_ignore_is_refused(claude):
+    with pytest.raises(mk.InvalidOption, match="low, medium"), claude.connect(reasoning_effort="x"):
+        pass
 
 
 @pytest.mark.parametrize("sandbox", ["require", "off"])

@@ -32,7 +32,8 @@ def test_each_option_reaches_the_model(codex, sandbox):
         mcp_servers={"demo": vault("hello ", "echo")},
         output_schema=SCHEMA,
         roots=[root],
-        args=["-c", 'model_reasoning_effort="high"'],
+        reasoning_effort="high",
+        args=["-c", 'model_reasoning_summary="detailed"'],
     ) as agent:
         calls = '[[call echo {"text": "you"}]] [[call echo {"text": "refused"}]]'
         prompt = f'{calls} [[run touch {root}/made]] [[say {{"n": 1}}]]'
@@ -49,19 +50,20 @@ def test_each_option_reaches_the_model(codex, sandbox):
     request = codex.model.requests[0]
     body = request["body"]
     assert (body["model"], body["text"]["format"]["schema"]) == ("chosen", SCHEMA)
-    assert body["reasoning"]["effort"] == "high"
+    assert (body["reasoning"]["effort"], body["reasoning"]["summary"]) == ("high", "detailed")
     assert "Answer in Welsh." in said_by("developer", request)
     assert "data:image/png;base64," in said_by("user", request)
 
 
 def test_resume_and_fork(codex):
-    with codex.connect() as agent:
+    with codex.connect(reasoning_effort="high") as agent:
         ref, first = agent.conversation, list(agent.send("The word is walrus."))
 
-    with codex.connect(resume=ref, instructions="Be brief.") as agent:
+    with codex.connect(resume=ref, instructions="Be brief.", reasoning_effort="low") as agent:
         second = list(reply := agent.send("[[recall walrus]]"))
         assert (agent.conversation, reply.text, reply.usage.total) == (ref, "remembered", 110)
         assert "Be brief." in said_by("developer", codex.model.requests[-1])
+        assert codex.model.requests[-1]["body"]["reasoning"]["effort"] == "low"
         assert "Be brief." not in said_by("user", codex.model.requests[-1])
         assert_history_agrees(agent, second, earlier=first)
 

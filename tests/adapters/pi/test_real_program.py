@@ -117,6 +117,7 @@ def test_options_reach_the_model(options, scripted_model):
     with mk.connect_sync(
         "pi",
         model="offline/scripted-other",
+        reasoning_effort="low",
         instructions="Speak like a pirate.",
         mcp_servers={"vault": vault(secret)},
         approvals="allow",
@@ -126,7 +127,7 @@ def test_options_reach_the_model(options, scripted_model):
     assert of_kind(events, "tool-call")[0].approval == "allowed"
     assert of_kind(events, "tool-result")[0].tool.output == secret
     body = scripted_model.requests[0]["body"]
-    assert body["model"] == "scripted-other"
+    assert (body["model"], body["reasoning_effort"]) == ("scripted-other", "low")
     for expected in ("Speak like a pirate.", "Be kind.", "data:image/png;base64,"):
         assert expected in json.dumps(body["messages"])
 

@@ -37,6 +37,9 @@ _Name = Annotated[str, typer.Argument(metavar="NAME", help="The agent's name.")]
 _PROVIDER = typer.Option("--provider", metavar="P", help="`meshkit providers` lists them.")
 _Soul = Annotated[Path | None, typer.Option(metavar="FILE", help="Its standing instructions.")]
 _Model = Annotated[str | None, typer.Option(metavar="NAME", help="The model.")]
+_Effort = Annotated[
+    str | None, typer.Option(metavar="LEVEL", help="How hard it reasons, such as low or high.")
+]
 _Approve = Annotated[
     Literal["ask", "all", "none"] | None, typer.Option(help="Which tools run. By default, ask.")
 ]
@@ -64,6 +67,7 @@ async def add(
     skills: SkillsOption = None,
     ceiling: CeilingOption = None,
     model: _Model = None,
+    effort: _Effort = None,
     approve: _Approve = None,
     roots: _Roots = None,
     sandbox: _Sandbox = None,
@@ -73,7 +77,7 @@ async def add(
     as_json: JsonOption = False,
 ) -> None:
     """Add an agent."""
-    settings = _settings(soul, model, approve, roots, sandbox, hosts)
+    settings = _settings(soul, model, effort, approve, roots, sandbox, hosts)
     program, values = _program(command), _values(env)
     if any(agent.name == name for agent in await client.agents.list()):
         raise CommandError(f"there is an agent named {name!r}; change it with `meshkit agent edit`")
@@ -106,6 +110,7 @@ async def show(client: Client, name: _Name, as_json: JsonOption = False) -> None
     settings = _settings_of(agent)
     history = await client.definitions.revisions("agent", name)
     more = {
+        "effort": settings.reasoning_effort,
         "revision": next((one.number for one in history if one.current), None),
         "proposed": ", ".join(str(one.number) for one in history if one.state == "proposed"),
         "instructions": ", ".join(agent.shared_instructions or ()),
@@ -136,6 +141,7 @@ async def edit(
     skills: SkillsOption = None,
     ceiling: CeilingOption = None,
     model: _Model = None,
+    effort: _Effort = None,
     approve: _Approve = None,
     roots: _Roots = None,
     sandbox: _Sandbox = None,
@@ -153,7 +159,7 @@ async def edit(
     as_json: JsonOption = False,
 ) -> None:
     """Change an agent, from its next launch on. --env adds, and other lists are replaced."""
-    others = (provider, model, approve, roots, sandbox, hosts, env, command, enabled)
+    others = (provider, model, effort, approve, roots, sandbox, hosts, env, command, enabled)
     require_a_change(soul, instructions, skills, ceiling, unset, *others)
     if propose and (any(o is not None for o in others) or {*(unset or ())} - {"soul", *FIELDS}):
         raise UsageError("only the soul, instructions, skills and ceiling can be proposed")
@@ -180,7 +186,8 @@ async def edit(
         "command": None,
         "args": None,
         "env": values | _values(env),
-        "adapter_settings": settings | _settings(soul, model, approve, roots, sandbox, hosts),
+        "adapter_settings": settings
+        | _settings(soul, model, effort, approve, roots, sandbox, hosts),
         **program,
         **defined | await definition_fields(client, instructions, skills, ceiling),
         **changes(provider=provider, enabled=enabled),
@@ -218,7 +225,13 @@ async def find_agent(client: Client, name: str) -> Profile:
         raise CommandError(f"no agent is named {name!r}; see `meshkit agent list`") from None
 
 
-_UNSETTABLE = {"soul": "instructions", "model": "model", "root": "roots", "allow-host": "network"}
+_UNSETTABLE = {
+    "soul": "instructions",
+    "model": "model",
+    "effort": "reasoning_effort",
+    "root": "roots",
+    "allow-host": "network",
+}
 
 
 def _settings_of(agent: Profile) -> AdapterSettings:
@@ -243,6 +256,7 @@ def _row(agent: Profile) -> dict[str, object]:
 def _settings(
     soul: Path | None,
     model: str | None,
+    effort: str | None,
     approve: str | None,
     roots: list[Path] | None,
     sandbox: str | None,
@@ -251,6 +265,7 @@ def _settings(
     return changes(
         instructions=read_text("the soul", soul) if soul else None,
         model=model,
+        reasoning_effort=effort,
         approvals=approve,
         roots=[directory(root) for root in roots] if roots else None,
         sandbox=sandbox,
