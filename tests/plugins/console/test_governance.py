@@ -4,6 +4,9 @@ import re
 
 from playwright.sync_api import expect
 
+from meshkit.client import SyncClient
+from tests.governance.launching import Desk
+from tests.governance.working import join, latest, naming
 from tests.host.audit.audited import Audited
 from tests.host.cli.commands import meshkit
 from tests.host.cli.team.driving import record
@@ -57,6 +60,38 @@ def test_work_is_accepted_in_the_inbox_and_shows_as_it_does_in_status(api, conso
     console.press("Fresh…")
     console.submit("Start fresh")
     expect(notice).to_be_hidden()
+
+
+def test_reviews_proposals_and_pauses_are_answered_in_the_inbox(api, console):
+    with SyncClient(api.url, token=api.token) as client:
+        desk = Desk(api, client)
+        ada, cora = join(desk, "ada"), join(desk, "cora", "coordinator")
+        task = client.tasks.add(desk.id, "Mend the till", assignee=ada.id, review=True)
+        cora.call("mission_add", title="Rewrite it all")
+        ada.call("decision_add", text="No coins", affects=[task.id], deviation=True)
+        console.go("inbox")
+
+        mission = console.request("cora proposes a mission")
+        expect(mission).to_contain_text("Rewrite it all")
+        console.press("Decline", mission)
+        expect(mission).to_be_hidden()
+        assert [each.status for each in client.missions.list(desk.id)] == ["declined"]
+
+        decision = console.request("ada proposes a decision")
+        expect(decision).to_contain_text("Approving it pauses 1 task")
+        console.press("Approve", decision)
+        console.press("End the pause…", paused := console.request("ada has a paused task"))
+        console.submit("End the pause", Reason="It takes cards")
+        expect(paused).to_be_hidden()
+        assert latest(desk, task).pause is None
+
+        client.members.remove(desk.id, cora.id)
+        ada.call("task_add_evidence", text="It rang twice", **naming(desk, task))
+        ada.call("task_move", move="finish", **naming(desk, task))
+        console.press("Accept…", console.request("ada waits for a review"))
+        console.submit("Accept", Reason="It rings")
+        expect(console.main).to_contain_text("Nothing waits for you")
+        assert latest(desk, task).status == "completed"
 
 
 def test_an_uncertain_action_is_settled_in_the_inbox_and_the_audit_has_the_evidence(api, console):
