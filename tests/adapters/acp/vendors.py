@@ -52,10 +52,11 @@ class VendorChecks:
         options |= {"mcp_servers": {"vault": vault("tulip")}, "approvals": decide, "timeout": 120}
         with real.connect(**options) as agent:
             denied = self.writes_ask_whatever_the_users_settings_allow(real, agent, decide)
-            live, aborted = self.options_reach_the_model(real, agent, root)
+            live, aborted = self.options_reach_the_model(real, agent, root, "heron")
         assert [path.name for path in real.cwd.iterdir() if path.name[0] != "."] == ["kept"]
+        options["instructions"] = "Speak like a stork."
         with real.connect(resume=(ref := agent.conversation), **options) as agent:
-            live_again, aborted_again = self.options_reach_the_model(real, agent, root)
+            live_again, aborted_again = self.options_reach_the_model(real, agent, root, "stork")
         live += live_again
         every = [*denied, *live, *aborted, *aborted_again]
         assert len({event.id for event in every}) == len(every)
@@ -77,7 +78,7 @@ class VendorChecks:
         assert decide.asked == 3
         return live
 
-    def options_reach_the_model(self, real, agent, root):
+    def options_reach_the_model(self, real, agent, root, bird):
         """Gives the events of a turn that completed, and of one that was interrupted."""
         real.model.requests.clear()
         work = "[[think Hm.]] [[call reveal {}]] [[run echo x > '../other root/made']] [[say Ok.]]"
@@ -86,8 +87,8 @@ class VendorChecks:
         agent.interrupt()
         assert (texts(live), [usage.total for usage in spent(live)]) == (["Ok."], [330])
         (root / "made").unlink()
-        assert not any("heron" in " ".join(argv) for argv in real.processes())
+        assert not any(bird in " ".join(argv) for argv in real.processes())
         last = real.model.requests[-1]
         assert self.model.rpartition("/")[2] in last["path"] + last["body"].get("model", "")
-        assert [w for w in ("heron", "tulip", PIXEL[:8]) if w not in json.dumps(last["body"])] == []
+        assert [w for w in (bird, "tulip", PIXEL[:8]) if w not in json.dumps(last["body"])] == []
         return live, list(aborted)
