@@ -5,7 +5,7 @@ from pathlib import Path
 
 import nox
 
-nox.needs_version = ">=2024.3.2"
+nox.needs_version = ">=2024.4.15"
 nox.options.default_venv_backend = "uv|virtualenv"
 nox.options.reuse_venv = "yes"
 nox.options.sessions = ["lint", "types", "console", "docs", "packaging"]
@@ -72,6 +72,15 @@ def benchmarks(session: nox.Session) -> None:
 def matrix(session: nox.Session) -> None:
     """Run the test suite on each supported Python."""
     session.install("-e", ".[test]")
+    session.run("pytest", *PARALLEL, *session.posargs)
+
+
+@nox.session(python="3.11")
+def floors(session: nox.Session) -> None:
+    """Run the test suite with the oldest version of each dependency that we allow."""
+    project = nox.project.load_toml("pyproject.toml")["project"]
+    allowed = [*project["dependencies"], *project["optional-dependencies"]["postgres"]]
+    session.install("-e", ".[test]", *(each.replace(">=", "==") for each in allowed))
     session.run("pytest", *PARALLEL, *session.posargs)
 
 
