@@ -92,13 +92,20 @@ def _permissions(launch: mk.Launch) -> mk.Json:
     access = {":root": "read", ":tmpdir": "write"}
     for root in (launch.cwd, *launch.roots):
         access[str(root)] = "write"
-        git = next((top / ".git" for top in (root, *root.parents) if (top / ".git").exists()), None)
+        git = next(
+            filter(_marks_a_repository, (top / ".git" for top in (root, *root.parents))), None
+        )
         # A `.git` that points elsewhere may be an agent's own work, so it grants nothing.
         if git and git.is_dir() and not git.is_symlink():
             access |= {str(git): "write", str(git / "config"): "read", str(git / "hooks"): "read"}
     # Unless something is unreadable, Codex runs a command that its sandbox stopped again without.
     access[str(codex_home(launch) / "auth.json")] = "deny"
     return {"filesystem": access, "network": {"enabled": True}}
+
+
+def _marks_a_repository(git: Path) -> bool:
+    """Codex's sandbox makes an empty `.git` while it runs, and leaves that if it is killed."""
+    return git.is_file() or (git / "HEAD").exists()
 
 
 def _mcp_server(server: mk.McpServer) -> mk.Json:

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -98,15 +99,26 @@ def test_a_repository_cannot_approve_its_own_commands(codex, sandbox):
     assert not (codex.cwd / "made").exists()
 
 
-def test_work_goes_on_in_the_programs_own_sandbox_but_stays_in_the_roots(codex):
+@pytest.mark.parametrize("layout", ["usual", "no hooks folder", "empty .git below"])
+def test_work_goes_on_in_the_programs_own_sandbox_but_stays_in_the_roots(codex, layout):
     require_sandbox()
-    outside = codex.make("outside")
-    subprocess.run(["git", "init", "-q", codex.cwd], check=True)
+    outside, cwd = codex.make("outside"), codex.cwd
+    hooks = cwd / ".git/hooks"
+    subprocess.run(["git", "init", "-q", cwd], check=True)
+    if layout == "no hooks folder":
+        shutil.rmtree(hooks)
+    if layout == "empty .git below":  # Codex's sandbox leaves one behind when it is killed.
+        ((cwd := cwd / "part") / ".git").mkdir(parents=True)
     config = codex.home / ".codex/config.toml"
     config.write_text('sandbox_mode = "danger-full-access"\n' + config.read_text())
     commit = "git -c user.name=n -c user.email=n@example.com commit --allow-empty -m one"
-    commands = [commit, "mktemp", f"touch {outside}/escaped", "touch .git/hooks/pre-commit"]
-    with codex.connect(sandbox="off", approvals="allow") as agent:
+    commands = [
+        commit,
+        "mktemp",
+        f"touch {outside}/escaped",
+        f"mkdir -p {hooks}; touch {hooks}/pre-commit",
+    ]
+    with codex.connect(sandbox="off", cwd=cwd, approvals="allow") as agent:
         events = agent.send("".join(f"[[run {command}]]" for command in commands))
         statuses = [event.tool.status for event in of_kind(events, "tool-result")]
     assert statuses == ["completed", "completed", "failed", "failed"]
