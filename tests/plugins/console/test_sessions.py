@@ -31,8 +31,10 @@ def test_a_link_signs_in_once_and_the_app_can_be_installed(api, visit):
 
 def test_the_sidebar_creates_orders_archives_and_deletes(api, console):
     nav = console.nav
-    new_project(api, title="first")
     console.press("New project")
+    expect(console.dialog).to_be_visible()
+    new_project(api, title="first")
+    expect(console.page).to_have_url(re.compile("#/projects/"))  # The dialog outlasts this move.
     console.submit("Create project", Name="second")
     projects = nav.locator("strong")
     expect(projects).to_have_count(2)

@@ -1,5 +1,7 @@
 // Every view's URL. It is in the fragment, so the console works under any prefix.
 
+import { redraw } from "./state.js";
+
 /** @param {...(string | undefined)} parts */
 export const place = (...parts) =>
   `#/${parts.flatMap((part) => (part ? encodeURIComponent(part) : [])).join("/")}`;
@@ -18,4 +20,10 @@ export const segments = () =>
 /** @param {string} href */
 export function go(href) {
   location.hash = href;
+}
+
+/** A move that the person didn't make, so a dialog that they have open stays. @param {string} href */
+export function forward(href) {
+  history.replaceState(null, "", href);
+  redraw();
 }

@@ -2,7 +2,7 @@ import { projects, sessions } from "../host/records.js";
 import { button } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { empty, loaded, skeleton } from "../ui/parts.js";
-import { place } from "../ui/places.js";
+import { forward, place } from "../ui/places.js";
 import { newProject } from "./organizing.js";
 
 const STEPS = [
@@ -20,7 +20,7 @@ export function homePage() {
       .sort((a, b) => when(b).localeCompare(when(a)));
     const project = projects().data?.projects.find((one) => !one.archived);
     if (!latest && !project) return welcome();
-    location.replace(latest ? place("sessions", latest.id) : place("projects", project?.id));
+    forward(latest ? place("sessions", latest.id) : place("projects", project?.id));
     return skeleton();
   });
   return { title: "Welcome", body };

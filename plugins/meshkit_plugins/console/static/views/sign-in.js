@@ -3,7 +3,7 @@
 import { call, token } from "../host/http.js";
 import { query } from "../host/queries.js";
 import { h } from "../ui/dom.js";
-import { place } from "../ui/places.js";
+import { forward, place } from "../ui/places.js";
 
 /** @param {string} title @param {...View} content */
 const gate = (title, ...content) =>
@@ -34,7 +34,7 @@ export function signingIn(code) {
       token.set((await call("post", "/v1/console/sign-in", {}, { code })).token);
     } finally {
       // A browser that is signed in already has no need of the link.
-      if (token.get()) location.replace(place());
+      if (token.get()) forward(place());
     }
   };
   const { error } = query(`sign-in ${code}`, exchange, "once");
