@@ -58,7 +58,7 @@ def test_a_runtime_is_lost_only_once_its_processes_are_gone_and_resumes_elsewher
             far.events("/stream/convenience") as forwarded,
         ):
             in_flight, queued = near.send(STUBBORN, TICKING), near.send(say("queued"), END)
-            cursor = forwarded.through('"."')[-1]["cursor"]
+            cursor = forwarded.through('"text":".')[-1]["cursor"]
             processes = psutil.Process(victim.process.pid).children(recursive=True)
             providers = [process for process in processes if process.cwd() != "/"]
             assert len(providers) >= 2
