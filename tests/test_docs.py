@@ -23,7 +23,6 @@ def documented_scripts():
                 yield pytest.param(script, id=f"{name(page)}:{last.line}")
 
 
-@pytest.mark.timeout(300)
 @pytest.mark.parametrize("script", list(documented_scripts()))
 def test_documented_code_runs(script, tmp_path):
     pages.run(script, tmp_path)

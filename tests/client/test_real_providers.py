@@ -22,7 +22,6 @@ def add_agent(client, real):
     client.agents.put("real", provider=real.provider, command=program, args=arguments, env=real.env)
 
 
-@pytest.mark.timeout(300)
 @pytest.mark.parametrize(("provider", "seed"), [("claude-code", 1), ("codex", 2)])
 def test_a_client_that_is_cut_off_ends_with_the_same_timeline(
     provider, seed, host, proxied, scripted_model, tmp_path

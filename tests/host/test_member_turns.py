@@ -108,7 +108,6 @@ def test_an_answer_past_the_limit_is_cut_and_says_so(team):
     assert answer.endswith("conversation.]")
 
 
-@pytest.mark.timeout(300)
 @pytest.mark.parametrize("provider", ["claude-code", "codex", "pi"])
 def test_a_real_member_resumes_from_its_own_scope(api, provider, scripted_model, tmp_path):
     require_sandbox()

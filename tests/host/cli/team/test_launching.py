@@ -12,7 +12,6 @@ from tests.host.cli.team.driving import in_background, read_until
 from tests.host.hosting import in_thread
 from tests.support import wait_until
 
-pytestmark = pytest.mark.timeout(300)
 ADA = ("ada", "shop/work")
 QUESTION = r"Allow\? .*no: "
 EDITING = re.escape("\x1b[?2004h")  # The line editor has taken the keyboard.
