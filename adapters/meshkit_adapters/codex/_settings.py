@@ -92,9 +92,8 @@ def _permissions(launch: mk.Launch) -> mk.Json:
     access = {":root": "read", ":tmpdir": "write"}
     for root in (launch.cwd, *launch.roots):
         access[str(root)] = "write"
-        git = next(
-            filter(_marks_a_repository, (top / ".git" for top in (root, *root.parents))), None
-        )
+        entries = (top / ".git" for top in (root, *root.parents))
+        git = next(filter(_marks_a_repository, entries), None)
         # A `.git` that points elsewhere may be an agent's own work, so it grants nothing.
         if git and git.is_dir() and not git.is_symlink():
             access |= {str(git): "write", str(git / "config"): "read", str(git / "hooks"): "read"}
