@@ -165,7 +165,7 @@ async def edit(
         raise UsageError("only the soul, instructions, skills and ceiling can be proposed")
     agent = await find_agent(client, name)
     defined: dict[str, Any] = {}
-    settings, values = _settings_of(agent).model_dump(), dict(agent.env or {})
+    settings, values = _settings_of(agent).model_dump(by_alias=False), dict(agent.env or {})
     program: dict[str, Any] = {"command": agent.command, "args": agent.args}
     for what in unset or ():
         if what == "command":

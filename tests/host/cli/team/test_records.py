@@ -34,6 +34,14 @@ def test_the_commands_load_no_web_stack():
     assert subprocess.check_output([sys.executable, "-c", check], text=True) == "set()\n"
 
 
+def test_an_agents_effort_is_set_changed_and_unset(client):
+    client.agents.put("cy", provider="pi", settings={"reasoningEffort": "high", "my_note": 1})
+    edit = ["agent", "edit", "cy"]
+    changed = record(*edit, "--effort", "low")["adapterSettings"]
+    assert changed == {"reasoningEffort": "low", "my_note": 1}
+    assert record(*edit, "--unset", "effort")["adapterSettings"] == {"my_note": 1}
+
+
 def test_an_agent_keeps_its_soul_and_secrets_through_an_edit(
     client, session, tmp_path, monkeypatch
 ):
