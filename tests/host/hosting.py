@@ -257,9 +257,12 @@ def serve_command(*arguments):
 def in_process(home, *arguments, port=0, wrapper=(), log="host.log"):
     """Gives an `Api`, with the host's `process` and the path of its `log`."""
     offers = home.parent / "plugins" / "puppet-1.dist-info"
-    offers.mkdir(parents=True, exist_ok=True)
-    (offers / "METADATA").write_text("Name: puppet\nVersion: 1\n")
-    (offers / "entry_points.txt").write_text("[meshkit.adapters]\npuppet = tests.host.puppet:hooks")
+    if not offers.exists():  # Another host of this home may be reading it.
+        offers.mkdir(parents=True, exist_ok=True)
+        (offers / "METADATA").write_text("Name: puppet\nVersion: 1\n")
+        (offers / "entry_points.txt").write_text(
+            "[meshkit.adapters]\npuppet = tests.host.puppet:hooks"
+        )
     path = os.pathsep.join(map(str, (offers.parent, REPOSITORY)))
     environment = os.environ | {"MONAD_HOME": str(home), "PYTHONPATH": path}
     environment = HOMES.environment(home) | environment
