@@ -57,6 +57,7 @@ class Project(Model):
     member_templates: list[Template]
     cwd: Maybe[str] = None
     model: Maybe[str] = None
+    """Kept, to no effect. A member's model is its agent's, or its own `modelId`."""
     origin: Maybe[OperationSource] = None
     auto_invite_project_members: Maybe[bool] = None
     """Unless it is false, each new session gets the member of every template."""
