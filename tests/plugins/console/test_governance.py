@@ -94,6 +94,23 @@ def test_reviews_proposals_and_pauses_are_answered_in_the_inbox(api, console):
         assert latest(desk, task).status == "completed"
 
 
+def test_editing_a_task_changes_only_what_was_edited(api, console):
+    team, criteria = Team(api), ["It rings\nand opens", " It adds up "]
+    with SyncClient(api.url, token=api.token) as client:
+        task = client.tasks.add(team.id, "Mend the till", criteria=criteria)
+        console.go("sessions", team.id, "plan")
+        console.choose("Mend the till", "Edit")
+        console.submit("Save")
+        assert client.tasks.list(team.id) == [task]
+
+        console.choose("Mend the till", "Edit")
+        console.dialog.get_by_label("at a checkpoint").check()
+        console.submit("Save", Task="Mend both tills")
+        [edited] = client.tasks.list(team.id)
+        assert (edited.text, edited.checkpoint) == ("Mend both tills", True)
+        assert edited.criteria == criteria
+
+
 def test_an_uncertain_action_is_settled_in_the_inbox_and_the_audit_has_the_evidence(api, console):
     team = Audited(api)
     ada = team.add("ada")

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.host.teams import Team, new_project
@@ -165,3 +166,15 @@ def test_a_card_moves_on_once_its_stage_has_a_document(api, console):
     lane = console.main.get_by_role("region", name="Tech design")
     lane.get_by_role("button", name="product-design.md").click()
     expect(console.dialog.get_by_role("heading", name="Design", exact=True)).to_be_visible()
+
+
+@pytest.mark.parametrize("kind", ["session", "project"])
+def test_renaming_leaves_the_folder_as_it_is(api, console, tmp_path, kind):
+    (folder := tmp_path / "ends in a space ").mkdir()
+    route = "/v1/sessions" if kind == "session" else "/v1/workplace/projects"
+    made = api.ok("POST", route, {"title": "Old", "cwd": str(folder)})[f"{kind}Id"]
+    for change in ({}, {"Name": "New"}):
+        console.choose("Old", "Edit", console.nav)
+        console.submit("Save", **change)
+    record = api.ok("GET", f"{route}/{made}")[kind]
+    assert (record["title"], record["cwd"]) == ("New", str(folder))

@@ -50,17 +50,29 @@ export function dialogView() {
 }
 
 /**
+ * Keeps the entries named after a field that was edited. A field can't show every stored value
+ * exactly, so sending back the others would change them.
+ * @typedef {<Changes extends object>(changes: Changes) => Partial<Changes>} Edited
+ */
+
+/**
  * A form that stays open, with the reason, if the host refuses it.
  * @param {object} form
  * @param {string} form.title
  * @param {() => View} form.fields
  * @param {string} form.confirm
  * @param {boolean} [form.danger]
- * @param {(values: Record<string, string>, data: FormData) => Promise<unknown>} form.submit
+ * @param {(values: Record<string, string>, data: FormData, edited: Edited) => Promise<unknown>} form.submit
  */
 export function openForm({ title, fields, confirm, danger, submit }) {
   openDialog({ title, body });
   const key = opened;
+  const touched = new Set();
+  const oninput = (/** @type {{target: HTMLInputElement}} */ event) =>
+    touched.add(event.target.name);
+  const edited = /** @type {Edited} */ (
+    (changes) => Object.fromEntries(Object.entries(changes).filter(([name]) => touched.has(name)))
+  );
 
   function body() {
     const [{ busy, refusal }, setState] = local(`form ${key}`, { busy: false, refusal: "" });
@@ -74,6 +86,7 @@ export function openForm({ title, fields, confirm, danger, submit }) {
         await submit(
           Object.fromEntries([...data].map(([name, value]) => [name, `${value}`.trim()])),
           data,
+          edited,
         );
         await refresh();
         if (current?.key === key) closeDialog();
@@ -88,7 +101,7 @@ export function openForm({ title, fields, confirm, danger, submit }) {
     };
     return h(
       "form",
-      { onsubmit },
+      { onsubmit, oninput },
       h("div.dialog-body", null, fields(), refusal && notice("bad", refusal)),
       h(
         "footer",
@@ -123,9 +136,13 @@ export function field(label, name, { hint, options, value, ...props } = {}) {
     "aria-describedby": hint && `${id}-hint`,
     ...props,
   };
-  const choices = options?.map(([choice, text]) =>
-    h("option", { key: choice, value: choice, selected: choice === value }, text),
-  );
+  // Otherwise the browser would show the first option as if it were the current one.
+  const unlisted = value && !options?.some(([choice]) => choice === value) ? [[value, value]] : [];
+  const choices =
+    options &&
+    [...options, ...unlisted].map(([choice, text]) =>
+      h("option", { key: choice, value: choice, selected: choice === value }, text),
+    );
   return h(
     "div.field",
     { key: name },

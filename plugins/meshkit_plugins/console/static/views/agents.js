@@ -55,7 +55,8 @@ function agentRow(agent) {
       title: `Edit ${name}`,
       confirm: "Save",
       fields: () => agentFields(agent),
-      submit: (values) => save(agent, values),
+      submit: (values, _, edited) =>
+        save(agent, edited(programIn(values)), edited(settingsIn(values))),
     });
   const remove = () =>
     confirmFirst(
@@ -67,6 +68,7 @@ function agentRow(agent) {
   const details = [
     provider?.label ?? agent.provider,
     settings?.model,
+    settings?.reasoningEffort && `${settings.reasoningEffort} effort`,
     provider?.capabilities?.approvals && APPROVALS[settings?.approvals ?? "ask"],
   ];
   return h(
@@ -123,11 +125,15 @@ function fieldsOf({ name, provider, command, args, env, adapterSettings: setting
         placeholder: "ada",
         hint: "You mention it by this name.",
       }),
+    field("Provider", "provider", { options: providers, value: provider, required: true }),
     h(
       "div.pair",
       null,
-      field("Provider", "provider", { options: providers, value: provider, required: true }),
-      field("Model", "model", { value: settings?.model, placeholder: "The provider's default" }),
+      field("Model", "model", { value: settings?.model, placeholder: "Default" }),
+      field("Effort", "reasoningEffort", {
+        value: settings?.reasoningEffort,
+        placeholder: "low, high…",
+      }),
     ),
     field("Approvals", "approvals", {
       options: Object.entries(APPROVALS),
@@ -162,27 +168,33 @@ export async function createAgent(values) {
   const { agents: all } = await call("get", "/v1/mesh/agents", {});
   if (all.some((agent) => agent.name === name))
     throw new Error(`There is an agent named ${name} already.`);
-  await save({ name, provider }, values);
+  await save({ name, provider }, programIn(values), settingsIn(values));
 }
 
-/** @param {Wire["Profile"]} before @param {Record<string, string>} values */
-function save(before, { provider, model, approvals, instructions, command, args, env }) {
+/** @param {Record<string, string>} values */
+function programIn({ provider, command, args, env }) {
   const variables = linesOf(env)
     .map((line) => line.split(/=(.*)/))
     .map(([key, value]) => [key.trim(), value ?? null]);
-  const adapterSettings = {
-    ...before.adapterSettings,
-    model: model || undefined,
-    instructions: instructions || undefined,
-    approvals: /** @type {keyof typeof APPROVALS} */ (approvals),
-  };
-  const agent = {
-    ...before,
+  return {
     provider,
     command: command || undefined,
     args: linesOf(args),
     env: Object.fromEntries(variables),
-    adapterSettings,
   };
+}
+
+/** @param {Record<string, string>} values */
+const settingsIn = ({ model, reasoningEffort, instructions, approvals }) => ({
+  model: model || undefined,
+  reasoningEffort: reasoningEffort || undefined,
+  instructions: instructions || undefined,
+  approvals: /** @type {keyof typeof APPROVALS} */ (approvals),
+});
+
+/** @param {Wire["Profile"]} before @param {Partial<Wire["Profile"]>} changes @param {Wire["Profile"]["adapterSettings"]} settings */
+function save(before, changes, settings) {
+  const adapterSettings = { ...before.adapterSettings, ...settings };
+  const agent = { ...before, ...changes, adapterSettings };
   return call("put", AGENT, { name: before.name }, { agent });
 }

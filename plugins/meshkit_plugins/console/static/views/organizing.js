@@ -144,7 +144,7 @@ function changes(record, needs, folderHint, patch) {
       title: `Edit ${titleOf(record)}`,
       confirm: "Save",
       fields: () => [titleField(record.title), folderField(folderHint, record.cwd)],
-      submit: ({ title, cwd }) => patch({ title, cwd: cwd || null }),
+      submit: ({ title, cwd }, _, edited) => patch(edited({ title, cwd: cwd || null })),
     });
   const { archived } = record;
   return [

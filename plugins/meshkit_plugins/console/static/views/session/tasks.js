@@ -64,8 +64,11 @@ export function taskActions(session, task) {
       title: "Edit task",
       confirm: "Save",
       fields: () => taskFields(session.id, task),
-      submit: (values) =>
-        call("patch", TASK, at(task), { patch: described(values), expectedVersion }),
+      async submit(values, _, edited) {
+        const patch = edited(described(values));
+        if (Object.keys(patch).length)
+          await call("patch", TASK, at(task), { patch, expectedVersion });
+      },
     });
   const workable = task.status === "pending" || task.status === "in_progress";
   const finished = task.status === "completed" || task.status === "cancelled";
@@ -155,7 +158,10 @@ function taskFields(sessionId, task) {
       hint: "What must be true once it is done. One a line.",
     }),
     missions.length > 0 &&
-      field("Mission", "mission", { options: [["", "None"], ...missions], value: task?.missionId }),
+      field("Mission", "missionId", {
+        options: [["", "None"], ...missions],
+        value: task?.missionId,
+      }),
     !task && assigneeField(sessionId),
     checkbox("Somebody else must review it", "review", task?.review),
     checkbox("An owner must accept it at a checkpoint", "checkpoint", task?.checkpoint),
@@ -166,7 +172,7 @@ function taskFields(sessionId, task) {
 const described = (values) => ({
   text: values.text,
   criteria: linesOf(values.criteria),
-  missionId: values.mission || null,
+  missionId: values.missionId || null,
   review: "review" in values,
   checkpoint: "checkpoint" in values,
 });
