@@ -88,7 +88,7 @@ def floors(session: nox.Session) -> None:
 def postgresql(session: nox.Session) -> None:
     """Run every test of the host with its records and journal on PostgreSQL."""
     session.install("-e", ".[test]")
-    folders = [f"tests/{name}" for name in ("host", "governance", "plugins", "client")]
+    folders = [f"tests/{name}" for name in ("host", "plugins", "core/client")]
     session.run("pytest", *PARALLEL, "--database=postgresql", *folders, *session.posargs)
 
 

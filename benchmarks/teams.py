@@ -10,12 +10,12 @@ from contextlib import closing, contextmanager
 
 from benchmarks.host_servers import meshkit_serve
 from benchmarks.measure import heading, row
-from meshkit._ids import new_id, now
-from meshkit_host._deliveries.tables import deliveries
-from meshkit_host._events.tables import session_events
-from meshkit_host._messages.tables import messages
-from meshkit_host._sessions.tables import sessions
+from meshkit._base.ids import new_id, now
 from meshkit_host._store.database import Database
+from meshkit_host._store.tables.deliveries import deliveries
+from meshkit_host._store.tables.events import session_events
+from meshkit_host._store.tables.messages import messages
+from meshkit_host._store.tables.sessions import sessions
 
 LARGE, SMALL, CALLS = 100_000, 1000, 100
 TEXT = "An ordinary message of a few words. " * 5

@@ -1,2 +1,2 @@
 from ._app import HostApp as HostApp
-from ._settings import Settings as Settings
+from ._base.settings import Settings as Settings

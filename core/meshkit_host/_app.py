@@ -12,41 +12,41 @@ from fastapi import FastAPI
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import Receive, Scope, Send
 
-from meshkit_host._agents.routes import routes as agents
-from meshkit_host._approvals.routes import routes as approvals
-from meshkit_host._attachments.routes import routes as attachments
-from meshkit_host._audit.routes import routes as audit
-from meshkit_host._cluster.forwarding import for_peers
-from meshkit_host._definitions.routes import routes as definitions
-from meshkit_host._deliveries.routes import routes as deliveries
-from meshkit_host._grants.routes import routes as access
+from meshkit_host._api.agents import routes as agents
+from meshkit_host._api.approvals import routes as approvals
+from meshkit_host._api.attachments import routes as attachments
+from meshkit_host._api.audit import routes as audit
+from meshkit_host._api.definitions import routes as definitions
+from meshkit_host._api.deliveries import routes as deliveries
+from meshkit_host._api.grants import routes as access
+from meshkit_host._api.inputs import routes as inputs
+from meshkit_host._api.launches import routes as launches
+from meshkit_host._api.logins import routes as logins
+from meshkit_host._api.members import routes as members
+from meshkit_host._api.messages import channel_routes as channels
+from meshkit_host._api.messages import routes as messages
+from meshkit_host._api.observation import routes as observation
+from meshkit_host._api.operations import routes as operations
+from meshkit_host._api.overview import routes as overview
+from meshkit_host._api.plan import routes as plan
+from meshkit_host._api.projects import routes as projects
+from meshkit_host._api.questions import routes as questions
+from meshkit_host._api.runtimes import routes as runtimes
+from meshkit_host._api.sessions import routes as sessions
+from meshkit_host._api.tools import routes as tools
+from meshkit_host._api.usage import routes as usage
+from meshkit_host._api.work import project_routes as project_work
+from meshkit_host._api.work import routes as work
+from meshkit_host._base.metrics import Metrics
+from meshkit_host._base.settings import Settings
 from meshkit_host._host import Host, open_host
 from meshkit_host._http.errors import HANDLERS
-from meshkit_host._http.gate import Gate
+from meshkit_host._http.forwarding import for_peers
+from meshkit_host._http.middleware import Gate
 from meshkit_host._http.openapi import describe
 from meshkit_host._http.side_server import serving
-from meshkit_host._inputs.routes import routes as inputs
-from meshkit_host._launches.routes import routes as launches
-from meshkit_host._logins.routes import routes as logins
-from meshkit_host._members.routes import routes as members
-from meshkit_host._messages.routes import channel_routes as channels
-from meshkit_host._messages.routes import routes as messages
-from meshkit_host._observation.routes import routes as observation
-from meshkit_host._operations.metrics import Metrics
-from meshkit_host._operations.routes import routes as operations
-from meshkit_host._overview.routes import routes as overview
-from meshkit_host._plan.routes import routes as plan
+from meshkit_host._http.tool_socket import listening
 from meshkit_host._plugins.loading import Plugins
-from meshkit_host._projects.routes import routes as projects
-from meshkit_host._questions.routes import routes as questions
-from meshkit_host._runtimes.routes import routes as runtimes
-from meshkit_host._sessions.routes import routes as sessions
-from meshkit_host._settings import Settings
-from meshkit_host._tools.listener import listening
-from meshkit_host._tools.routes import routes as tools
-from meshkit_host._usage.routes import routes as usage
-from meshkit_host._work.routes import project_routes as project_work
-from meshkit_host._work.routes import routes as work
 
 ROUTERS = (
     agents,

@@ -5,32 +5,32 @@ from contextlib import ExitStack, asynccontextmanager, closing, suppress
 
 import anyio
 
-from meshkit._errors import JournalError
-from meshkit._journal import Journal
-from meshkit._tasks import detach
-from meshkit_host import _home
-from meshkit_host._access.credentials import Credentials
-from meshkit_host._agents.providers import Providers
-from meshkit_host._audit.launches import catch_up
-from meshkit_host._audit.redaction import Secrets
-from meshkit_host._cluster.cluster import Cluster
-from meshkit_host._cluster.forwarding import Forwarder
-from meshkit_host._cluster.tables import HOSTS
-from meshkit_host._deliveries.dispatcher import Dispatcher
-from meshkit_host._errors import StoreError
+from meshkit._base.errors import JournalError
+from meshkit._base.tasks import detach
+from meshkit._journal.protocol import Journal
+from meshkit_host._base import home as _home
+from meshkit_host._base.errors import StoreError
+from meshkit_host._base.logs import log
+from meshkit_host._base.metrics import Metrics
+from meshkit_host._base.settings import Settings
+from meshkit_host._http.credentials import Credentials
+from meshkit_host._http.forwarding import Forwarder
+from meshkit_host._http.observation_streams import RawEncoder
 from meshkit_host._http.sse import Subscribers
-from meshkit_host._logins.rules import Logins
-from meshkit_host._observation.feeds import Feeds
-from meshkit_host._observation.streams import RawEncoder
-from meshkit_host._operations.logs import log
-from meshkit_host._operations.metrics import Metrics
-from meshkit_host._projects.removal import purge_deleted_projects, remove_session_scopes
-from meshkit_host._runtimes.records import epochs_in_session
-from meshkit_host._runtimes.supervisor import Supervisor
-from meshkit_host._sessions.rules import deleted_for_good, purge_session
-from meshkit_host._settings import Settings
+from meshkit_host._rules.agents.providers import Providers
+from meshkit_host._rules.audit.redaction import Secrets
+from meshkit_host._rules.runtimes.lifecycle import epochs_in_session
+from meshkit_host._rules.runtimes.removal import purge_deleted_projects, remove_session_scopes
+from meshkit_host._rules.runtimes.runtime_audit import catch_up
+from meshkit_host._rules.teams.sessions import deleted_for_good, purge_session
+from meshkit_host._running.cluster import Cluster
+from meshkit_host._running.dispatcher import Dispatcher
+from meshkit_host._running.feeds import Feeds
+from meshkit_host._running.logins import Logins
+from meshkit_host._running.supervisor import Supervisor
 from meshkit_host._store.database import Database
 from meshkit_host._store.opening import open_database, open_journal
+from meshkit_host._store.tables.cluster import HOSTS
 
 _TIDY_SECONDS = 1.0
 

@@ -11,12 +11,12 @@ import anyio
 import uvicorn
 import uvloop
 
-from meshkit._errors import LaunchError
-from meshkit._wire.home import URL_FILE
+from meshkit._base.errors import LaunchError
+from meshkit.wire._home import URL_FILE
 from meshkit_host._app import HostApp
-from meshkit_host._home import write_private
-from meshkit_host._operations.logs import JsonFormatter, report
-from meshkit_host._settings import Settings
+from meshkit_host._base.home import write_private
+from meshkit_host._base.logs import JsonFormatter, report
+from meshkit_host._base.settings import Settings
 
 _UNACKNOWLEDGED_MS = 120_000
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import pydantic
 
-from meshkit import _hooks as adapter_hooks
+from meshkit._adapting import hooks as adapter_hooks
 from meshkit.client import Client
 from meshkit.client._subject import Subject
 from meshkit_host._plugins import hooks as plugin_hooks

@@ -4,10 +4,10 @@ import json
 import re
 from collections import Counter
 
-from tests.core.processes import working_in
+from tests.core.system.processes import working_in
 from tests.faults.clients import digest
 from tests.host.hosting import events
-from tests.host.test_recovery import alive
+from tests.host.running.test_recovery import alive
 from tests.support import wait_until
 
 

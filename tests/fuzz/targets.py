@@ -10,10 +10,10 @@ from pathlib import Path
 import msgspec
 
 import meshkit as mk
-from meshkit._framing import LineFramer, Oversize, TerminalFramer
-from meshkit._history import _decode
-from meshkit._options import describe_launch
-from meshkit._stretches import from_hook
+from meshkit._reading.history import _decode
+from meshkit._reading.stretches import from_hook
+from meshkit._runner.options import describe_launch
+from meshkit._schema.framing import LineFramer, Oversize, TerminalFramer
 from meshkit_adapters import acp
 from tests.fuzz.mutation import words_of
 

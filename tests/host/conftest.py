@@ -2,6 +2,7 @@ import logging
 
 import pytest
 
+from tests import postgres
 from tests.host.hosting import in_thread, migrated
 
 
@@ -22,3 +23,16 @@ def api(home, caplog):
 @pytest.fixture
 def runtime(api):
     return api.start()
+
+
+@pytest.fixture
+def url():
+    """Of a fresh PostgreSQL database with the host's tables."""
+    with postgres.database() as fresh:
+        yield fresh
+
+
+@pytest.fixture
+def empty_url():
+    with postgres.database(migrated=False) as fresh:
+        yield fresh

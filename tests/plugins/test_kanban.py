@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.host.audit.audited import Audited
 from tests.host.hosting import in_thread
+from tests.host.rules.audit.audited import Audited
 from tests.host.teams import Team
 from tests.plugins.projects import sessions_of, staffed_project
 from tests.support import wait_until

@@ -5,7 +5,7 @@ from itertools import pairwise
 import pytest
 from standardwebhooks import Webhook
 
-from meshkit_host._plugins.tables import plugin_records
+from meshkit_host._store.tables.plugins import plugin_records
 from meshkit_host.cli import main
 from meshkit_plugins.webhook import _replies
 from tests.host.hosting import in_process, in_thread, refusal

@@ -1,6 +1,16 @@
 """A typed client for a meshkit host. Start with `Client` or `SyncClient`."""
 
-from meshkit._wire.access import (
+from meshkit.client._agent import RemoteAgent, SyncRemoteAgent
+from meshkit.client._client import Client, SyncClient
+from meshkit.client._errors import (
+    AccessDenied,
+    Conflict,
+    HostError,
+    HostUnreachable,
+    InvalidReply,
+    NotFound,
+)
+from meshkit.wire._access import (
     AccessRequest,
     AdoptionReview,
     ConversationGrant,
@@ -12,9 +22,9 @@ from meshkit._wire.access import (
     Role,
     Token,
 )
-from meshkit._wire.agents import AdapterSettings, AuthStatus, Preset, Profile
-from meshkit._wire.attachments import Attachment, Upload
-from meshkit._wire.audit import (
+from meshkit.wire._agents import AdapterSettings, AuthStatus, Preset, Profile
+from meshkit.wire._attachments import Attachment, Upload
+from meshkit.wire._audit import (
     AuditEvidence,
     AuditPage,
     AuditRecord,
@@ -22,8 +32,8 @@ from meshkit._wire.audit import (
     AuditVerdict,
     UncertainAction,
 )
-from meshkit._wire.cleaning import Cleaned, CleanedItem
-from meshkit._wire.definitions import (
+from meshkit.wire._cleaning import Cleaned, CleanedItem
+from meshkit.wire._definitions import (
     AgentDefinition,
     Audience,
     PersonalNote,
@@ -31,11 +41,11 @@ from meshkit._wire.definitions import (
     SharedInstructions,
     Skill,
 )
-from meshkit._wire.deliveries import Delivery, DeliveryList, FanOut
-from meshkit._wire.inputs import Input, InputList
-from meshkit._wire.launches import Controller, LaunchResult, LaunchStatus, Mismatch
-from meshkit._wire.members import ProjectMember, Registration, SessionBinding, SessionMember
-from meshkit._wire.messages import (
+from meshkit.wire._deliveries import Delivery, DeliveryList, FanOut
+from meshkit.wire._inputs import Input, InputList
+from meshkit.wire._launches import Controller, LaunchResult, LaunchStatus, Mismatch
+from meshkit.wire._members import ProjectMember, Registration, SessionBinding, SessionMember
+from meshkit.wire._messages import (
     ApprovalItem,
     ClarificationItem,
     Message,
@@ -46,24 +56,14 @@ from meshkit._wire.messages import (
     UiSnapshot,
     UiUpsert,
 )
-from meshkit._wire.plan import Plan, Todo
-from meshkit._wire.projects import MemberSettings, Project, ProjectList, Template
-from meshkit._wire.questions import Clarification
-from meshkit._wire.runtimes import MeshSession
-from meshkit._wire.sessions import OriginHint, Session, SessionList
-from meshkit._wire.state import StateEvent, StateSnapshot
-from meshkit._wire.usage import AgentUsage, UsageOverview
-from meshkit._wire.work import Decision, Mission, MissionReply, Task, TaskHistory
-from meshkit.client._agent import RemoteAgent, SyncRemoteAgent
-from meshkit.client._client import Client, SyncClient
-from meshkit.client._errors import (
-    AccessDenied,
-    Conflict,
-    HostError,
-    HostUnreachable,
-    InvalidReply,
-    NotFound,
-)
+from meshkit.wire._plan import Plan, Todo
+from meshkit.wire._projects import MemberSettings, Project, ProjectList, Template
+from meshkit.wire._questions import Clarification
+from meshkit.wire._runtimes import MeshSession
+from meshkit.wire._sessions import OriginHint, Session, SessionList
+from meshkit.wire._state import StateEvent, StateSnapshot
+from meshkit.wire._usage import AgentUsage, UsageOverview
+from meshkit.wire._work import Decision, Mission, MissionReply, Task, TaskHistory
 
 __all__ = [
     "AccessDenied",

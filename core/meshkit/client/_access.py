@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from meshkit._wire import access as wire
-from meshkit._wire.members import MemberRole
-from meshkit._wire.sessions import Deleted, Session, SessionReply
 from meshkit.client._http import build, segment
 from meshkit.client._sessions import session_path
 from meshkit.client._subject import Mode, Subject, call
+from meshkit.wire import _access as wire
+from meshkit.wire._members import MemberRole
+from meshkit.wire._sessions import Deleted, Session, SessionReply
 
 
 class Access(Subject[Mode]):

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import httpx
 
-from meshkit._errors import InvalidOption
-from meshkit._options import monad_home
-from meshkit._wire.home import TOKEN_FILE, URL_FILE
+from meshkit._base.errors import InvalidOption
+from meshkit._runner.options import monad_home
 from meshkit.client._errors import AccessDenied, HostUnreachable
+from meshkit.wire._home import TOKEN_FILE, URL_FILE
 
 
 @dataclass(frozen=True)

@@ -2,26 +2,26 @@
 
 from collections.abc import Sequence
 
-from meshkit._agent import Agent
-from meshkit._approvals import as_answer
-from meshkit._effects import Decision, Image
-from meshkit._events import NO_USAGE, Event, Usage
-from meshkit._frames import EventPage, Frame, RawFrame, RawPage
-from meshkit._options import StrPath
-from meshkit._recorder import Approval
-from meshkit._stream import Stream
-from meshkit._sync import Loop, SyncAgent, SyncStream
-from meshkit._timeline import Timeline
-from meshkit._turn import Turn
-from meshkit._wire.base import Ok
-from meshkit._wire.inputs import Input, InputText
-from meshkit._wire.runtimes import MeshSession, TerminalSize
-from meshkit._wire.usage import UsageReply
+from meshkit._base.stream import Stream
+from meshkit._embedding.agent import Agent
+from meshkit._embedding.sync import Loop, SyncAgent, SyncStream
+from meshkit._reading.turn import Turn
+from meshkit._runner.approvals import as_answer
+from meshkit._runner.options import StrPath
+from meshkit._runner.recorder import Approval
+from meshkit._schema.effects import Decision, Image
+from meshkit._schema.events import NO_USAGE, Event, Usage
+from meshkit._schema.frames import EventPage, Frame, RawFrame, RawPage
+from meshkit._schema.timeline import Timeline
 from meshkit.client._http import Http, build
 from meshkit.client._joining import Follower, read_timeline
 from meshkit.client._open_approvals import OpenApprovals
 from meshkit.client._runtime import RuntimeRoutes
 from meshkit.client._turns import TurnReader
+from meshkit.wire._base import Ok
+from meshkit.wire._inputs import Input, InputText
+from meshkit.wire._runtimes import MeshSession, TerminalSize
+from meshkit.wire._usage import UsageReply
 
 
 class RemoteAgent(Agent):

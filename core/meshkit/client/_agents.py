@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from meshkit._wire import agents as wire
-from meshkit._wire.base import Ok
-from meshkit._wire.usage import AgentUsage
 from meshkit.client._http import build, segment
 from meshkit.client._subject import Mode, Subject, call
+from meshkit.wire import _agents as wire
+from meshkit.wire._base import Ok
+from meshkit.wire._usage import AgentUsage
 
 
 def _path(name: str, rest: str = "") -> str:

@@ -6,14 +6,14 @@ from contextlib import suppress
 import anyio
 import anyio.abc
 
-from meshkit._approvals import ApprovalPolicy, decide
-from meshkit._errors import ApprovalExpired, MeshkitError, NotRunning
-from meshkit._recorder import Approval
-from meshkit._wire.state import StateFrame, StateSnapshot
+from meshkit._base.errors import ApprovalExpired, MeshkitError, NotRunning
+from meshkit._runner.approvals import ApprovalPolicy, decide
+from meshkit._runner.recorder import Approval
 from meshkit.client._errors import HostUnreachable
 from meshkit.client._http import Backoff
 from meshkit.client._runtime import RuntimeRoutes
 from meshkit.client._sessions import state_listener
+from meshkit.wire._state import StateFrame, StateSnapshot
 
 log = logging.getLogger("meshkit")
 

@@ -2,11 +2,11 @@
 
 import httpx
 
-from meshkit._wire.attachments import Attachment, AttachmentList
 from meshkit.client._errors import HostUnreachable, describe
 from meshkit.client._http import Busy, segment
 from meshkit.client._sessions import session_path
 from meshkit.client._subject import Mode, Subject, call
+from meshkit.wire._attachments import Attachment, AttachmentList
 
 
 class Attachments(Subject[Mode]):

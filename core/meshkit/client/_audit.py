@@ -1,9 +1,9 @@
 """`client.audit`: what was done, by whom, and what came of it."""
 
-from meshkit._wire import audit as wire
 from meshkit.client._http import build, segment
 from meshkit.client._sessions import session_path
 from meshkit.client._subject import Mode, Subject, call
+from meshkit.wire import _audit as wire
 
 
 class Audit(Subject[Mode]):

@@ -1,8 +1,8 @@
 """`client.retention`: removing what is no longer worth keeping."""
 
-from meshkit._wire.cleaning import Cleaned, CleanUp
 from meshkit.client._http import build
 from meshkit.client._subject import Mode, Subject, call
+from meshkit.wire._cleaning import Cleaned, CleanUp
 
 
 class Retention(Subject[Mode]):

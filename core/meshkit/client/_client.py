@@ -9,11 +9,10 @@ from typing import Any, Generic, Self, TypedDict, Unpack
 
 import anyio
 
-from meshkit._approvals import ApprovalPolicy, check_policy
-from meshkit._errors import InvalidOption, MeshkitError
-from meshkit._options import StrPath
-from meshkit._sync import Loop, background_loop
-from meshkit._wire.runtimes import MeshSession
+from meshkit._base.errors import InvalidOption, MeshkitError
+from meshkit._embedding.sync import Loop, background_loop
+from meshkit._runner.approvals import ApprovalPolicy, check_policy
+from meshkit._runner.options import StrPath
 from meshkit.client._access import Access
 from meshkit.client._address import locate
 from meshkit.client._agent import RemoteAgent, SyncRemoteAgent
@@ -36,6 +35,7 @@ from meshkit.client._runtimes import Runtimes
 from meshkit.client._sessions import Sessions
 from meshkit.client._subject import Mode
 from meshkit.client._tasks import Tasks
+from meshkit.wire._runtimes import MeshSession
 
 _FAREWELL = 15.0
 _STANDING_ANSWERS = {"all": "allow", "none": "deny"}

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from meshkit._wire import definitions as wire
-from meshkit._wire.base import Ok
-from meshkit._wire.definitions import DefinitionKind, Revision
 from meshkit.client._http import build, segment
 from meshkit.client._subject import Mode, Subject, call
+from meshkit.wire import _definitions as wire
+from meshkit.wire._base import Ok
+from meshkit.wire._definitions import DefinitionKind, Revision
 
 
 def _path(kind: str, name: str, rest: str = "") -> str:

@@ -1,11 +1,11 @@
 """`client.deliveries`: what became of a session's messages."""
 
-from meshkit._stream import Stream
-from meshkit._wire import deliveries as wire
-from meshkit._wire.messages import Message
+from meshkit._base.stream import Stream
 from meshkit.client._http import Http, build, segment
 from meshkit.client._sessions import session_path
 from meshkit.client._subject import Mode, Subject, call, stream
+from meshkit.wire import _deliveries as wire
+from meshkit.wire._messages import Message
 
 _POLL_SECONDS = 10
 

@@ -7,8 +7,8 @@ MeshkitError
 import httpx
 from pydantic import ValidationError
 
-from meshkit._errors import InvalidCursor, InvalidOption, MeshkitError, NotRunning
-from meshkit._wire.errors import ErrorBody, error_named
+from meshkit._base.errors import InvalidCursor, InvalidOption, MeshkitError, NotRunning
+from meshkit.wire._errors import ErrorBody, error_named
 
 
 class HostError(MeshkitError):

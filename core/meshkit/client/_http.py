@@ -14,10 +14,10 @@ import httpx
 import msgspec
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from meshkit._epoch import Signal
-from meshkit._errors import InvalidOption
-from meshkit._ids import new_id
-from meshkit._tasks import detach
+from meshkit._base.errors import InvalidOption
+from meshkit._base.ids import new_id
+from meshkit._base.tasks import detach
+from meshkit._journal.epoch import Signal
 from meshkit.client._address import Address
 from meshkit.client._errors import HostError, HostUnreachable, describe, error_of, invalid_reply
 

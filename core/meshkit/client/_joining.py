@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from contextlib import closing
 
-from meshkit._cursor import MAX_POSITION, LiveCursor, ProviderCursor, parse_cursor
-from meshkit._events import Event
-from meshkit._finals import Finals
-from meshkit._frames import EventPage, Frame, Operation, Patch, Ready, Remove, Upsert, target
-from meshkit._timeline import Timeline
-from meshkit._wire.inputs import InputList
-from meshkit._wire.runtimes import EpochList
+from meshkit._reading.finals import Finals
+from meshkit._schema.cursor import MAX_POSITION, LiveCursor, ProviderCursor, parse_cursor
+from meshkit._schema.events import Event
+from meshkit._schema.frames import EventPage, Frame, Operation, Patch, Ready, Remove, Upsert, target
+from meshkit._schema.timeline import Timeline
 from meshkit.client._listener import Listener
 from meshkit.client._open_approvals import OpenApprovals
 from meshkit.client._runtime import RuntimeRoutes
+from meshkit.wire._inputs import InputList
+from meshkit.wire._runtimes import EpochList
 
 
 async def read_timeline(

@@ -5,16 +5,16 @@ from contextlib import suppress
 
 import anyio
 
-from meshkit._errors import MeshkitError
-from meshkit._wire import launches as wire
-from meshkit._wire.base import Ok
-from meshkit._wire.launches import LaunchResult, LaunchStatus
-from meshkit._wire.runtimes import MeshSession
+from meshkit._base.errors import MeshkitError
 from meshkit.client._errors import HostUnreachable
 from meshkit.client._http import build, segment
 from meshkit.client._runtime import RuntimeRoutes, control_header
 from meshkit.client._sessions import session_path
 from meshkit.client._subject import Mode, Subject, call
+from meshkit.wire import _launches as wire
+from meshkit.wire._base import Ok
+from meshkit.wire._launches import LaunchResult, LaunchStatus
+from meshkit.wire._runtimes import MeshSession
 
 _RENEWALS_PER_LEASE = 3
 

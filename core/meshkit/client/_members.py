@@ -4,13 +4,13 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from meshkit._options import StrPath
-from meshkit._wire import members as wire
-from meshkit._wire.projects import LaunchOverrides, MemberSettings, NewMember
-from meshkit._wire.sessions import Deleted
+from meshkit._runner.options import StrPath
 from meshkit.client._http import build, segment
 from meshkit.client._sessions import session_path
 from meshkit.client._subject import Mode, Subject, call
+from meshkit.wire import _members as wire
+from meshkit.wire._projects import LaunchOverrides, MemberSettings, NewMember
+from meshkit.wire._sessions import Deleted
 
 
 class Members(Subject[Mode]):

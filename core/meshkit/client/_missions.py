@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from meshkit._wire import work as wire
 from meshkit.client._http import build, segment
 from meshkit.client._sessions import session_path
 from meshkit.client._subject import Mode, Subject, call
+from meshkit.wire import _work as wire
 
 
 class Missions(Subject[Mode]):

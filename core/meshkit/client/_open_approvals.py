@@ -4,8 +4,8 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 
 import anyio
 
-from meshkit._frames import Operation, Upsert
-from meshkit._recorder import Approval
+from meshkit._runner.recorder import Approval
+from meshkit._schema.frames import Operation, Upsert
 from meshkit.client._http import Backoff
 
 _LISTED_WITHIN = 2.0

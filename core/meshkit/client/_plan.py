@@ -2,11 +2,11 @@
 
 from enum import Enum
 
-from meshkit._ids import new_id
-from meshkit._wire import plan as wire
+from meshkit._base.ids import new_id
 from meshkit.client._http import Http, build, segment
 from meshkit.client._sessions import ORIGIN, session_path
 from meshkit.client._subject import Mode, Subject, call
+from meshkit.wire import _plan as wire
 
 
 class _Unchanged(Enum):

@@ -4,9 +4,12 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from meshkit._options import StrPath
-from meshkit._wire import projects as wire
-from meshkit._wire.sessions import (
+from meshkit._runner.options import StrPath
+from meshkit.client._http import build, segment
+from meshkit.client._sessions import ORIGIN, Sessions
+from meshkit.client._subject import Mode, Subject, call
+from meshkit.wire import _projects as wire
+from meshkit.wire._sessions import (
     Deleted,
     NewSession,
     OriginHint,
@@ -15,9 +18,6 @@ from meshkit._wire.sessions import (
     SessionList,
     SessionState,
 )
-from meshkit.client._http import build, segment
-from meshkit.client._sessions import ORIGIN, Sessions
-from meshkit.client._subject import Mode, Subject, call
 
 _PROJECTS = "/workplace/projects"
 

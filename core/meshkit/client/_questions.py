@@ -1,9 +1,9 @@
 """`client.questions`: what members have asked of people."""
 
-from meshkit._wire import questions as wire
 from meshkit.client._http import build, segment
 from meshkit.client._sessions import session_path
 from meshkit.client._subject import Mode, Subject, call
+from meshkit.wire import _questions as wire
 
 
 class Questions(Subject[Mode]):

@@ -10,19 +10,19 @@ from typing import Self, TypeVar
 import anyio
 from pydantic import BaseModel
 
-from meshkit._cursor import LiveCursor
-from meshkit._effects import Answer, Image, load_images
-from meshkit._errors import NotRunning
-from meshkit._frames import EventPage, Frame, Patch, RawFrame, Ready, Unavailable
-from meshkit._options import StrPath
-from meshkit._recorder import Approval
-from meshkit._wire import runtimes as wire
-from meshkit._wire.base import Ok
-from meshkit._wire.inputs import Input, InputReply, NewInput
-from meshkit._wire.launches import CONTROL_HEADER
+from meshkit._base.errors import NotRunning
+from meshkit._runner.options import StrPath
+from meshkit._runner.recorder import Approval
+from meshkit._schema.cursor import LiveCursor
+from meshkit._schema.effects import Answer, Image, load_images
+from meshkit._schema.frames import EventPage, Frame, Patch, RawFrame, Ready, Unavailable
 from meshkit.client._http import Http, Query, build, segment
 from meshkit.client._listener import IsOver, Listener
 from meshkit.client._open_approvals import OpenApprovals
+from meshkit.wire import _runtimes as wire
+from meshkit.wire._base import Ok
+from meshkit.wire._inputs import Input, InputReply, NewInput
+from meshkit.wire._launches import CONTROL_HEADER
 
 T = TypeVar("T")
 LONG_POLL = 20

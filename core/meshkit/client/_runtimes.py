@@ -4,20 +4,20 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from meshkit._approvals import as_answer
-from meshkit._effects import Decision, Image
-from meshkit._events import Event
-from meshkit._options import StrPath
-from meshkit._recorder import Approval
-from meshkit._stream import Stream
-from meshkit._wire import runtimes as wire
-from meshkit._wire.inputs import Input, InputList
-from meshkit._wire.runtimes import MeshSession
-from meshkit._wire.usage import UsageOverview
+from meshkit._base.stream import Stream
+from meshkit._runner.approvals import as_answer
+from meshkit._runner.options import StrPath
+from meshkit._runner.recorder import Approval
+from meshkit._schema.effects import Decision, Image
+from meshkit._schema.events import Event
 from meshkit.client._http import build
 from meshkit.client._joining import Follower
 from meshkit.client._runtime import RuntimeRoutes
 from meshkit.client._subject import Mode, Subject, call, stream
+from meshkit.wire import _runtimes as wire
+from meshkit.wire._inputs import Input, InputList
+from meshkit.wire._runtimes import MeshSession
+from meshkit.wire._usage import UsageOverview
 
 
 class Runtimes(Subject[Mode]):

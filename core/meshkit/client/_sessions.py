@@ -3,15 +3,15 @@
 import os
 from collections.abc import Sequence
 
-from meshkit._options import StrPath
-from meshkit._stream import Stream
-from meshkit._wire import sessions as wire
-from meshkit._wire.attachments import Upload
-from meshkit._wire.messages import Accepted, MessagePage, NewMessage, UiFrame
-from meshkit._wire.state import StateFrame
+from meshkit._base.stream import Stream
+from meshkit._runner.options import StrPath
 from meshkit.client._http import Http, build, segment
 from meshkit.client._listener import Listener
 from meshkit.client._subject import Mode, Subject, call, stream
+from meshkit.wire import _sessions as wire
+from meshkit.wire._attachments import Upload
+from meshkit.wire._messages import Accepted, MessagePage, NewMessage, UiFrame
+from meshkit.wire._state import StateFrame
 
 ORIGIN = wire.OriginHint(surface="api", client="meshkit")
 

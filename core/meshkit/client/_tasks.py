@@ -5,11 +5,11 @@ from enum import Enum
 
 from pydantic import BaseModel
 
-from meshkit._wire import work as wire
 from meshkit.client._http import Http, build, segment
 from meshkit.client._plan import remove_todo
 from meshkit.client._sessions import session_path
 from meshkit.client._subject import Mode, Subject, call
+from meshkit.wire import _work as wire
 
 
 class _Unchanged(Enum):

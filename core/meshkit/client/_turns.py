@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Iterable
 
-from meshkit._cursor import LiveCursor, parse_cursor
-from meshkit._events import Diagnostic, Event, Provenance, Source
-from meshkit._frames import Frame, Operation, Patch, Ready, Upsert, target
-from meshkit._wire.inputs import Input
+from meshkit._schema.cursor import LiveCursor, parse_cursor
+from meshkit._schema.events import Diagnostic, Event, Provenance, Source
+from meshkit._schema.frames import Frame, Operation, Patch, Ready, Upsert, target
 from meshkit.client._errors import NotFound
 from meshkit.client._http import Backoff
 from meshkit.client._joining import read_timeline, starts_over
 from meshkit.client._listener import Listener
 from meshkit.client._open_approvals import OpenApprovals
 from meshkit.client._runtime import LONG_POLL, RuntimeRoutes
+from meshkit.wire._inputs import Input
 
 _WAITING = ("queued", "sent")
 

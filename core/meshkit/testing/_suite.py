@@ -8,9 +8,9 @@ from typing import ClassVar
 import msgspec
 import pytest
 
-from meshkit._adapter import Adapter
-from meshkit._errors import MeshkitError
-from meshkit._options import StrPath
+from meshkit._adapting.adapter import Adapter
+from meshkit._base.errors import MeshkitError
+from meshkit._runner.options import StrPath
 from meshkit.testing._conformance import ConformanceReport, check_adapter
 from meshkit.testing._conformance.rules import RULES
 from meshkit.testing._conformance.runner import TIME_LIMIT, TIMEOUT

@@ -1,1 +1,1 @@
-"""What all routes share: the gate, errors, idempotency, event streams and OpenAPI."""
+"""What lies beneath the routes: middleware, event streams, idempotency and forwarding."""

@@ -9,9 +9,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse
 
-from meshkit._errors import MeshkitError
-from meshkit._wire.errors import Details, ErrorBody
-from meshkit_host._errors import Invalid, Refusal, as_failure, verdict_on
+from meshkit._base.errors import MeshkitError
+from meshkit.wire._errors import Details, ErrorBody
+from meshkit_host._base.errors import Invalid, Refusal, as_failure, verdict_on
 
 _MAX_ISSUES = 16
 _CODES = {400: "VALIDATION", 413: "PAYLOAD_TOO_LARGE"}

@@ -7,12 +7,12 @@ from typing import Annotated, TypeVar
 
 from fastapi import Depends, Header, Request, Response
 
-from meshkit._ids import now
-from meshkit._wire.base import Model, id_pattern
-from meshkit_host._clock import shifted
-from meshkit_host._errors import Conflict
-from meshkit_host._http.tables import stored_replies
+from meshkit._base.ids import now
+from meshkit.wire._base import Model, id_pattern
+from meshkit_host._base.clock import shifted
+from meshkit_host._base.errors import Conflict
 from meshkit_host._store.database import Transaction
+from meshkit_host._store.tables.idempotency import stored_replies
 
 KEPT_SECONDS = 300
 Reply = TypeVar("Reply", bound=Model)

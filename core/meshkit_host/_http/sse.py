@@ -1,39 +1,22 @@
-"""Server-sent events: the format, the limit on subscribers, and the rule for slow ones."""
+"""Streams of server-sent events, with the limit on subscribers and the rule for slow ones."""
 
 import time
-from collections.abc import AsyncGenerator, Awaitable, Callable
+from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 
 import anyio
-import msgspec
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from meshkit._errors import CursorExpired, JournalError
-from meshkit._wire.base import Model
-from meshkit_host._errors import LimitReached, StoreError, Unavailable
-from meshkit_host._operations.logs import report
-from meshkit_host._operations.metrics import Metrics
-from meshkit_host._settings import Settings
+from meshkit._base.errors import CursorExpired, JournalError
+from meshkit_host._base.errors import LimitReached, StoreError, Unavailable
+from meshkit_host._base.logs import report
+from meshkit_host._base.metrics import Metrics
+from meshkit_host._base.settings import Settings
+from meshkit_host._base.sse_format import Chunks
 
-Chunks = AsyncGenerator[bytes, None]
 # A larger chunk goes in pieces, so that a reader who is taking it can be told from one who isn't.
 _PIECE = 256 * 1024
-_LINE_BREAKS = {char.encode(): f"\\u{ord(char):04x}".encode() for char in "\x85\u2028\u2029"}
-
-
-def sse_event(name: str, data: Model | msgspec.Struct, cursor: str | None = None) -> bytes:
-    body = data.model_dump_json().encode() if isinstance(data, Model) else msgspec.json.encode(data)
-    head = f"event: {name}\n" if cursor is None else f"id: {cursor}\nevent: {name}\n"
-    return escape_line_breaks(b"%bdata: %b\n\n" % (head.encode(), body))
-
-
-def escape_line_breaks(events: bytes) -> bytes:
-    """JSON allows these unescaped, and many clients would split a line at them."""
-    if not events.isascii():
-        for character, escape in _LINE_BREAKS.items():
-            events = events.replace(character, escape)
-    return events
 
 
 class Subscribers:

@@ -1,1 +1,1 @@
-"""Health, metrics and logs."""
+"""Work that needs the whole host, such as a launch, Fresh or a backup."""

@@ -11,15 +11,15 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from meshkit._errors import InvalidOption
-from meshkit._ids import now
-from meshkit._wire.base import Model
-from meshkit._wire.home import URL_FILE
-from meshkit_host import _home
-from meshkit_host._errors import StoreError
+from meshkit._base.errors import InvalidOption
+from meshkit._base.ids import now
+from meshkit.wire._base import Model
+from meshkit.wire._home import URL_FILE
+from meshkit_host._base import home as _home
+from meshkit_host._base.errors import StoreError
+from meshkit_host._base.settings import Settings
 from meshkit_host._operations.home_files import copy_files, flush
-from meshkit_host._projects.scopes import remove_folder
-from meshkit_host._settings import Settings
+from meshkit_host._rules.teams.folders import remove_folder
 from meshkit_host._store import snapshots
 from meshkit_host._store.opening import open_database
 

@@ -7,24 +7,24 @@ import anyio.lowlevel
 import sqlalchemy as sa
 from anyio.to_thread import run_sync
 
-from meshkit._errors import AdapterError
-from meshkit._ids import now
-from meshkit._wire.cleaning import Cleaned, CleanedItem, CleanUp
-from meshkit_host._agents.providers import Providers
-from meshkit_host._audit.log import HOST_SCOPE, record
-from meshkit_host._audit.tables import open_actions
-from meshkit_host._clock import shifted
-from meshkit_host._errors import Invalid
+from meshkit._base.errors import AdapterError
+from meshkit._base.ids import now
+from meshkit.wire._cleaning import Cleaned, CleanedItem, CleanUp
+from meshkit_host._base.clock import shifted
+from meshkit_host._base.errors import Invalid
 from meshkit_host._host import Host
-from meshkit_host._launches.inputs import launches_folder
-from meshkit_host._launches.tables import launches
-from meshkit_host._projects.rules import get_project
-from meshkit_host._projects.scopes import remove_folder
-from meshkit_host._runtimes.records import ALIVE
-from meshkit_host._runtimes.tables import runtime_epochs, runtimes
-from meshkit_host._sessions.rules import PRESENT, mark_deleted
-from meshkit_host._sessions.tables import sessions
+from meshkit_host._rules.agents.providers import Providers
+from meshkit_host._rules.audit.log import HOST_SCOPE, record
+from meshkit_host._rules.runtimes.launch_material import launches_folder
+from meshkit_host._rules.runtimes.lifecycle import ALIVE
+from meshkit_host._rules.teams.folders import remove_folder
+from meshkit_host._rules.teams.projects import get_project
+from meshkit_host._rules.teams.sessions import PRESENT, mark_deleted
 from meshkit_host._store.database import Row, Transaction
+from meshkit_host._store.tables.audit import open_actions
+from meshkit_host._store.tables.launches import launches
+from meshkit_host._store.tables.runtimes import runtime_epochs, runtimes
+from meshkit_host._store.tables.sessions import sessions
 
 _Query: TypeAlias = "sa.Select[*tuple[Any, ...]]"
 _DAY = 24 * 60 * 60

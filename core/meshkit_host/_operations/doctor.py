@@ -16,22 +16,22 @@ import httpx
 import sqlalchemy as sa
 from alembic.script import ScriptDirectory
 
-from meshkit._catalogue import provider_status
-from meshkit._errors import MeshkitError
-from meshkit._sandbox import sandbox_status
-from meshkit._wire.agents import Profile
-from meshkit._wire.home import TOKEN_FILE, URL_FILE
+from meshkit._base.errors import MeshkitError
+from meshkit._embedding.catalogue import provider_status
+from meshkit._system.sandbox import sandbox_status
 from meshkit.client._address import locate
-from meshkit_host._agents.options import program_options
-from meshkit_host._agents.rules import list_agents
-from meshkit_host._audit.tables import audit_chains, audit_records
-from meshkit_host._audit.verifying import verify
-from meshkit_host._home import JOURNAL_FILE, MOVED_FOLDER, RECORDS_FILE
-from meshkit_host._operations.open_files import files_allowed, files_needed
-from meshkit_host._settings import MIB, Settings
+from meshkit.wire._agents import Profile
+from meshkit.wire._home import TOKEN_FILE, URL_FILE
+from meshkit_host._base.home import JOURNAL_FILE, MOVED_FOLDER, RECORDS_FILE
+from meshkit_host._base.open_files import files_allowed, files_needed
+from meshkit_host._base.settings import MIB, Settings
+from meshkit_host._rules.agents.agents import list_agents
+from meshkit_host._rules.agents.options import program_options
+from meshkit_host._rules.audit.verifying import verify
 from meshkit_host._store import snapshots
 from meshkit_host._store.database import Database, migration_config, revision_of
 from meshkit_host._store.opening import open_database
+from meshkit_host._store.tables.audit import audit_chains, audit_records
 
 _LOW_SPACE, _NO_SPACE = 1024 * MIB, 64 * MIB
 _CONNECTIONS_PER_HOST = 4

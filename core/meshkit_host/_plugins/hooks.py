@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pluggy
 from fastapi import APIRouter, Request
 
-from meshkit_host._access.permissions import Caller
+from meshkit_host._base.permissions import Caller
 from meshkit_host._plugins.plugin_host import PluginHost
 
 PROJECT = "meshkit_host"

@@ -12,12 +12,12 @@ import pluggy
 from fastapi import APIRouter, Depends, FastAPI, Request
 from fastapi.openapi.utils import get_openapi
 
-from meshkit._errors import MeshkitError
-from meshkit._tasks import detach
-from meshkit_host._access.permissions import Caller
+from meshkit._base.errors import MeshkitError
+from meshkit._base.tasks import detach
+from meshkit_host._api.routing import ThisHost, is_guarded
+from meshkit_host._base.logs import log
+from meshkit_host._base.permissions import Caller
 from meshkit_host._host import Host
-from meshkit_host._http.routing import ThisHost, is_guarded
-from meshkit_host._operations.logs import log
 from meshkit_host._plugins.hooks import PROJECT, Hooks
 from meshkit_host._plugins.plugin_host import PluginHost
 

@@ -6,12 +6,12 @@ import anyio
 import httpx
 from starlette.types import ASGIApp, Message, Scope
 
-from meshkit._tasks import detach
+from meshkit._base.tasks import detach
 from meshkit.client._address import Address
 from meshkit.client._client import Client
 from meshkit.client._http import TIMEOUT, Http
-from meshkit_host._access.credentials import LOCAL_CALLER
-from meshkit_host._access.permissions import Caller
+from meshkit_host._base.permissions import Caller
+from meshkit_host._http.credentials import LOCAL_CALLER
 
 _ADDRESS = Address("http://localhost", "local", is_local=True)
 _PATIENCE = 1.0

@@ -7,11 +7,11 @@ from fastapi import Depends, Request
 from starlette.types import ASGIApp
 
 from meshkit.client import Client
-from meshkit_host._access.permissions import Caller
+from meshkit_host._base.permissions import Caller
 from meshkit_host._host import Host
 from meshkit_host._plugins.local_client import LocalClient
 from meshkit_host._plugins.records import Record, Records
-from meshkit_host._projects.scopes import session_folder
+from meshkit_host._rules.teams.folders import session_folder
 
 
 class PluginHost:

@@ -6,9 +6,9 @@ from typing import Generic, TypeVar
 import sqlalchemy as sa
 from pydantic import BaseModel
 
-from meshkit._errors import InvalidOption
-from meshkit_host._plugins.tables import plugin_records
+from meshkit._base.errors import InvalidOption
 from meshkit_host._store.database import Database
+from meshkit_host._store.tables.plugins import plugin_records
 
 Record = TypeVar("Record", bound=BaseModel)
 MAX_KEY = 512

@@ -16,7 +16,7 @@ from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.util import CommandError
 
-from meshkit_host._errors import Disconnected, StoreError
+from meshkit_host._base.errors import Disconnected, StoreError
 from meshkit_host._store.notifier import ANYTHING, Notifier
 from meshkit_host._store.sqlite import SqliteBackend
 

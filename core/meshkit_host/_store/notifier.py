@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Self
 from weakref import WeakValueDictionary
 
-from meshkit._epoch import Signal
+from meshkit._journal.epoch import Signal
 
 ANYTHING = "*"
 """The topic that is notified with every other, and after every write."""

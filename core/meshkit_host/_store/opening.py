@@ -1,10 +1,10 @@
 """Which stores a host's settings name: two files in its home, or one PostgreSQL database."""
 
-from meshkit._errors import InvalidOption
-from meshkit._journal import Journal
-from meshkit._sqlite_journal import SqliteJournal
-from meshkit_host._home import JOURNAL_FILE, MOVED_FOLDER, RECORDS_FILE
-from meshkit_host._settings import Settings
+from meshkit._base.errors import InvalidOption
+from meshkit._journal.protocol import Journal
+from meshkit._journal.sqlite import SqliteJournal
+from meshkit_host._base.home import JOURNAL_FILE, MOVED_FOLDER, RECORDS_FILE
+from meshkit_host._base.settings import Settings
 from meshkit_host._store.database import Database
 
 

@@ -1,11 +1,6 @@
-"""What every table is declared with. Each subject keeps its own in its `tables` module."""
-
-import importlib
-import pkgutil
+"""What every table is declared with."""
 
 from sqlalchemy import JSON, MetaData
-
-import meshkit_host
 
 # Constraints need names that are the same on every database, for migrations to alter them.
 metadata = MetaData(
@@ -19,10 +14,3 @@ metadata = MetaData(
 
 Document = JSON(none_as_null=True)
 """Also for free text, since PostgreSQL's own text types refuse NUL."""
-
-
-def all_tables() -> MetaData:
-    for module in pkgutil.walk_packages(meshkit_host.__path__, "meshkit_host."):
-        if module.name.endswith(".tables"):
-            importlib.import_module(module.name)
-    return metadata

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from meshkit._errors import InvalidOption
-from meshkit_host._errors import StoreError
-from meshkit_host._home import JOURNAL_FILE, RECORDS_FILE
-from meshkit_host._settings import Settings
+from meshkit._base.errors import InvalidOption
+from meshkit_host._base.errors import StoreError
+from meshkit_host._base.home import JOURNAL_FILE, RECORDS_FILE
+from meshkit_host._base.settings import Settings
 from meshkit_host._store.opening import open_database
 
 FILES = (RECORDS_FILE, JOURNAL_FILE)

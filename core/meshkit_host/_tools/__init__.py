@@ -1,1 +1,1 @@
-"""How a member reaches its project: its token, the socket, and the tools behind it."""
+"""The tools that members call."""

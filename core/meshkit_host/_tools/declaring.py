@@ -8,16 +8,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from meshkit._feed import Feed
-from meshkit._wire.base import Model
-from meshkit._wire.messages import Producer
-from meshkit_host._access.permissions import Permission
-from meshkit_host._members.bindings import require_unreplaced
-from meshkit_host._projects.scopes import Scopes, scopes_of
-from meshkit_host._requests.rules import Change
+from meshkit._reading.feed import Feed
+from meshkit.wire._base import Model
+from meshkit.wire._messages import Producer
+from meshkit_host._base.permissions import Permission
+from meshkit_host._rules.runtimes.runtime_tokens import Actor, require_active
+from meshkit_host._rules.teams.bindings import require_unreplaced
+from meshkit_host._rules.teams.folders import Scopes, scopes_of
+from meshkit_host._rules.teams.repeats import Change
 from meshkit_host._store.database import Database, Row, Transaction
 from meshkit_host._tools.shapes import Arguments, Repeatable, ToolEntry
-from meshkit_host._tools.tokens import Actor, require_active
 
 Method = Literal["GET", "POST"]
 Reply = TypeVar("Reply", bound=Model)

@@ -3,13 +3,13 @@
 import sys
 from pathlib import Path
 
-from meshkit._launch import Launch, McpServer
-from meshkit_host._runtimes.plans import Prepared
-from meshkit_host._tools import relay
+from meshkit._schema.launch import Launch, McpServer
+from meshkit_host._relay import relay
+from meshkit_host._rules.runtimes.launch_plans import Prepared
 from meshkit_host._tools.table import TOOLS
 
 # With -P, no module that an agent leaves in its working directory runs in the server.
-_SERVER_ARGUMENTS = ("-P", "-m", "meshkit_host._tools.mcp_server")
+_SERVER_ARGUMENTS = ("-P", "-m", "meshkit_host._relay.mcp_server")
 
 
 def equip(prepared: Prepared, runtime_id: str, socket: Path) -> Launch:

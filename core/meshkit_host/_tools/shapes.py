@@ -5,11 +5,11 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
-from meshkit._wire.attachments import MAX_FILES, FileReference
-from meshkit._wire.base import NO_NUL, Maybe, MessageId, Model, Ok, id_pattern
-from meshkit._wire.messages import MAX_TEXT, Message
-from meshkit._wire.plan import TodoDraft, TodoPatch, Version
-from meshkit._wire.questions import ClarificationStatus, Options, Question, QuestionText
+from meshkit.wire._attachments import MAX_FILES, FileReference
+from meshkit.wire._base import NO_NUL, Maybe, MessageId, Model, Ok, id_pattern
+from meshkit.wire._messages import MAX_TEXT, Message
+from meshkit.wire._plan import TodoDraft, TodoPatch, Version
+from meshkit.wire._questions import ClarificationStatus, Options, Question, QuestionText
 
 _Name = Annotated[str, Field(pattern=NO_NUL, min_length=1, max_length=512)]
 Member = Annotated[_Name, Field(description="A colleague's id or name.")]

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import typer
 from typer.core import TyperCommand
 
-from meshkit_host._imports import without_collecting
+from meshkit_host._base.imports import without_collecting
 from meshkit_host.cli._errors import UsageError
 
 _GROUP = "meshkit.commands"

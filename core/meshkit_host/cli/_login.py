@@ -14,7 +14,7 @@ from typing import Any
 import pexpect
 
 import meshkit as mk
-from meshkit._options import describe_launch, require_program
+from meshkit._runner.options import describe_launch, require_program
 from meshkit_host.cli._errors import INTERRUPTED, CommandError
 from meshkit_host.cli._options import CommandOption, EnvOption, ProviderArgument, program_options
 from meshkit_host.cli._output import JsonOption, print_json, print_text

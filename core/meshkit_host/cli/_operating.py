@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
+from meshkit_host._base.settings import Settings
 from meshkit_host._operations import backups, moving
 from meshkit_host._operations.doctor import examine
-from meshkit_host._settings import Settings
 from meshkit_host.cli._database import DatabaseOption
 from meshkit_host.cli._errors import CommandError, UsageError
 from meshkit_host.cli._output import JsonOption, note, print_json, print_text

@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
-from meshkit._wire.home import TOKEN_FILE
-from meshkit_host._operations.open_files import raise_file_limit
+from meshkit.wire._home import TOKEN_FILE
+from meshkit_host._base.open_files import raise_file_limit
+from meshkit_host._base.settings import Settings
 from meshkit_host._server import Server, log_as_json
-from meshkit_host._settings import Settings
 from meshkit_host.cli._database import DatabaseOption
 from meshkit_host.cli._output import JsonOption, print_json, print_text
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from meshkit_host._tools.relay import Relay, ToolFailed
+from meshkit_host._relay.relay import Relay, ToolFailed
 from meshkit_host.cli._errors import CommandError, UsageError
 from meshkit_host.cli._output import JsonOption, print_json, print_text
 

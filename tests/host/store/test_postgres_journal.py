@@ -4,12 +4,12 @@ from contextlib import ExitStack, closing
 import pytest
 
 import meshkit as mk
-from meshkit._journal import Change
-from meshkit._sqlite_journal import SqliteJournal
+from meshkit._journal.protocol import Change
+from meshkit._journal.sqlite import SqliteJournal
 from meshkit_host._store.postgres.journal import PostgresJournal
 from meshkit_host._store.postgres.server import Server
 from tests import postgres
-from tests.core.test_journal import JournalContract, batch, upsert
+from tests.core.journal.test_journal import JournalContract, batch, upsert
 from tests.host.store.cutting import relayed
 
 

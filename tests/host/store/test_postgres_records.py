@@ -12,10 +12,11 @@ import pytest
 import sqlalchemy as sa
 
 import meshkit as mk
-from meshkit_host._errors import OutcomeUnknown, StoreError, verdict_on
+from meshkit_host._base.errors import OutcomeUnknown, StoreError, verdict_on
 from meshkit_host._store.database import Database
 from meshkit_host._store.postgres import server
-from meshkit_host._store.schema import Document, all_tables
+from meshkit_host._store.schema import Document
+from meshkit_host._store.tables import all_tables
 from tests import postgres
 from tests.host.cli.commands import meshkit
 from tests.host.hosting import in_process, in_thread, refusal, said

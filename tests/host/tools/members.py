@@ -2,7 +2,7 @@
 
 import httpx
 
-from meshkit_host._tools.relay import socket_address
+from meshkit_host._relay.relay import socket_address
 from meshkit_host._tools.table import TOOLS
 from tests.host.hosting import PATIENCE
 

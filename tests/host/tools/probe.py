@@ -11,7 +11,7 @@ from pathlib import Path
 
 import httpx
 
-from meshkit_host._tools.relay import socket_address
+from meshkit_host._relay.relay import socket_address
 
 INFO = "/v1/internal/native-agent/runtime/info"
 

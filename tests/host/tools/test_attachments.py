@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from meshkit._wire.attachments import MAX_BYTES, FileReference
 from meshkit.client import SyncClient, Upload
-from meshkit_host._attachments.intake import Reach, from_paths
-from meshkit_host._errors import Forbidden, Invalid
+from meshkit.wire._attachments import MAX_BYTES, FileReference
+from meshkit_host._base.errors import Forbidden, Invalid
+from meshkit_host._rules.messages.intake import Reach, from_paths
 from tests.host.hosting import refusal
 
 PAGE = b"<script>alert(1)</script>\xff\0"

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from meshkit_host._errors import Conflict, Invalid, NotFound
-from meshkit_host._memory import rules as memory
+from meshkit_host._base.errors import Conflict, Invalid, NotFound
+from meshkit_host._rules.teams import memory
 from tests.host.hosting import refusal
 
 # As an agent's own script would: under the lock, read the index and write it back with a line more.

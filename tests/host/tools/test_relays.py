@@ -7,11 +7,11 @@ import sys
 import anyio
 from mcp import Client, StdioServerParameters
 
-from meshkit_host._access.roles import ROLES
+from meshkit_host._base.roles import ROLES
 from meshkit_host._tools.table import TOOLS
 from meshkit_host.cli import main
 
-SERVER = "meshkit_host._tools.mcp_server"
+SERVER = "meshkit_host._relay.mcp_server"
 OFFERED = [name for name, tool in TOOLS.items() if tool.permission in ROLES["contributor"]]
 
 

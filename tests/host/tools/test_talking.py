@@ -2,9 +2,9 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 from meshkit.client import SyncClient
-from meshkit_host._deliveries.turns import INBOX_CHARACTERS
-from meshkit_host._questions.records import await_until
-from meshkit_host._tools import talking
+from meshkit_host._rules.messages.questions import await_until
+from meshkit_host._rules.runtimes.member_turns import INBOX_CHARACTERS
+from meshkit_host._tools import messages
 from tests.host.hosting import refusal
 from tests.host.teams import Team
 from tests.host.tools.members import started
@@ -104,7 +104,7 @@ def test_a_blocking_question_takes_a_plain_reply_without_another_turn(api, team,
 
 
 def test_a_question_outlasts_its_wait_and_can_be_dismissed(api, team, ada, monkeypatch):
-    monkeypatch.setattr(talking, "ANSWER_PATIENCE", 0.01)
+    monkeypatch.setattr(messages, "ANSWER_PATIENCE", 0.01)
     ask = {"requestId": "q", "questions": [{"question": "When?"}], "blocking": True}
     asked = ada.call("project_ask", **ask)
     assert (asked["requestId"], asked["status"]) == ("q", "pending")

@@ -1,7 +1,7 @@
 import hashlib
 import stat
 
-from meshkit_host._members.bindings import change_binding
+from meshkit_host._rules.teams.bindings import change_binding
 from meshkit_host._tools.table import TOOLS
 from tests.host.hosting import in_thread, refusal, sql
 from tests.host.teams import Team

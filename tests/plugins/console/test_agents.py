@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from meshkit._wire.agents import MASK
+from meshkit.wire._agents import MASK
 
 
 def stored(api, name="ada"):

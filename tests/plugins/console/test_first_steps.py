@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.adapters.real import Real
-from tests.client.proxy import proxy_to
+from tests.core.client.proxy import proxy_to
 from tests.host.cli.commands import meshkit
 from tests.host.hosting import RuntimeApi, in_process
 from tests.support import wait_until

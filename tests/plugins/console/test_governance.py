@@ -5,11 +5,11 @@ import re
 from playwright.sync_api import expect
 
 from meshkit.client import SyncClient
-from tests.governance.launching import Desk
-from tests.governance.working import join, latest, naming
-from tests.host.audit.audited import Audited
 from tests.host.cli.commands import meshkit
 from tests.host.cli.team.driving import record
+from tests.host.rules.audit.audited import Audited
+from tests.host.rules.governance.launching import Desk
+from tests.host.rules.governance.working import join, latest, naming
 from tests.host.teams import Team
 
 # What an observer may press only changes what the page shows.

@@ -4,14 +4,14 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from meshkit._epoch import Epoch
-from meshkit._errors import MeshkitError
-from meshkit._events import Event
-from meshkit._frames import RawRecord
-from meshkit._history import History
-from meshkit._replay import replay
-from meshkit._runtime import Runtime
-from meshkit._stretches import Stretch, View, from_replay
+from meshkit._base.errors import MeshkitError
+from meshkit._journal.epoch import Epoch
+from meshkit._reading.history import History
+from meshkit._reading.replay import replay
+from meshkit._reading.stretches import Stretch, View, from_replay
+from meshkit._runner.runtime import Runtime
+from meshkit._schema.events import Event
+from meshkit._schema.frames import RawRecord
 from meshkit.testing._conformance.run import Clock
 
 PAGE_SIZES = (1, 3, 100)

@@ -10,16 +10,16 @@ from typing import TypeVar
 import anyio
 import psutil
 
-from meshkit._adapter import Adapter
-from meshkit._effects import Decision
-from meshkit._epoch import Epoch
-from meshkit._errors import MeshkitError, ProviderTimeout
-from meshkit._events import Event
-from meshkit._ids import new_id
-from meshkit._journal import Journal
-from meshkit._launch import Launch
-from meshkit._machine import TurnState
-from meshkit._recorder import Approval
+from meshkit._adapting.adapter import Adapter
+from meshkit._base.errors import MeshkitError, ProviderTimeout
+from meshkit._base.ids import new_id
+from meshkit._journal.epoch import Epoch
+from meshkit._journal.protocol import Journal
+from meshkit._runner.machine import TurnState
+from meshkit._runner.recorder import Approval
+from meshkit._schema.effects import Decision
+from meshkit._schema.events import Event
+from meshkit._schema.launch import Launch
 from meshkit.testing._conformance.report import OUT_OF_TIME, Untried
 from meshkit.testing._recording.playback import events_of
 from meshkit.testing._recording.tape import Called, Read, Step, TapedRuntime, Wrote

@@ -17,8 +17,8 @@ from types import FrameType
 
 import anyio
 
-from meshkit._adapter import Adapter, load_adapter
-from meshkit._errors import (
+from meshkit._adapting.adapter import Adapter, load_adapter
+from meshkit._base.errors import (
     AdapterBroken,
     InvalidOption,
     LaunchError,
@@ -26,9 +26,9 @@ from meshkit._errors import (
     ProviderNotInstalled,
     ProviderSignedOut,
 )
-from meshkit._options import StrPath
-from meshkit._process.leftovers import remove_tree
-from meshkit._sqlite_journal import SqliteJournal
+from meshkit._journal.sqlite import SqliteJournal
+from meshkit._runner.options import StrPath
+from meshkit._system.process.leftovers import remove_tree
 from meshkit.testing._conformance.report import OUT_OF_TIME, ConformanceReport
 from meshkit.testing._conformance.rules import RULES
 from meshkit.testing._conformance.scenario import Scenario

@@ -11,9 +11,9 @@ from contextlib import suppress
 
 import psutil
 
-from meshkit._effects import Decision
-from meshkit._errors import MeshkitError
-from meshkit._journal import Journal
+from meshkit._base.errors import MeshkitError
+from meshkit._journal.protocol import Journal
+from meshkit._schema.effects import Decision
 from meshkit.testing._conformance.history import Stored, read_stored
 from meshkit.testing._conformance.report import OUT_OF_TIME, Untried
 from meshkit.testing._conformance.run import Clock, Exchange, Run, descendants, said, status_of

@@ -10,12 +10,12 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import get_args
 
-from meshkit._adapter import Adapter
-from meshkit._errors import InvalidOption
-from meshkit._events import EventKind
-from meshkit._hooks import Offline
-from meshkit._launch import Launch
-from meshkit._options import StrPath, _command, prepare_launch
+from meshkit._adapting.adapter import Adapter
+from meshkit._adapting.hooks import Offline
+from meshkit._base.errors import InvalidOption
+from meshkit._runner.options import StrPath, _command, prepare_launch
+from meshkit._schema.events import EventKind
+from meshkit._schema.launch import Launch
 
 GREETING = "Hello from the model, 語🙂."
 SCRIPTED_PROMPTS: Mapping[str, str] = MappingProxyType(

@@ -8,11 +8,11 @@ from typing import Any, Literal
 
 import msgspec
 
-from meshkit._adapter import Adapter, load_adapter
-from meshkit._errors import InvalidOption
-from meshkit._events import Event
-from meshkit._launch import Launch
-from meshkit._options import StrPath
+from meshkit._adapting.adapter import Adapter, load_adapter
+from meshkit._base.errors import InvalidOption
+from meshkit._runner.options import StrPath
+from meshkit._schema.events import Event
+from meshkit._schema.launch import Launch
 from meshkit.testing._recording.masking import HOME, Masker, secret_values
 from meshkit.testing._recording.playback import Playback
 from meshkit.testing._recording.tape import (

@@ -11,7 +11,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from meshkit._framing import parse_record
+from meshkit._schema.framing import parse_record
 from meshkit.testing._recording.tape import Answered, Called, Read, Started, Step, Wrote
 
 MASK = "[masked]"

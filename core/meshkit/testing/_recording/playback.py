@@ -6,18 +6,18 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from meshkit._adapter import Adapter
-from meshkit._effects import Answer, Spawn, Write
-from meshkit._epoch import Epoch
-from meshkit._errors import ControlError, NotRunning
-from meshkit._events import Event
-from meshkit._frames import Remove, Upsert
-from meshkit._framing import LineFramer, TerminalFramer, parse_record
-from meshkit._launch import Launch
-from meshkit._machine import Machine, Timer
-from meshkit._parts import Projector, TurnEnded
-from meshkit._recorder import Action, Recorder
-from meshkit._sqlite_journal import SqliteJournal
+from meshkit._adapting.adapter import Adapter
+from meshkit._base.errors import ControlError, NotRunning
+from meshkit._journal.epoch import Epoch
+from meshkit._journal.sqlite import SqliteJournal
+from meshkit._runner.machine import Machine, Timer
+from meshkit._runner.recorder import Action, Recorder
+from meshkit._schema.effects import Answer, Spawn, Write
+from meshkit._schema.events import Event
+from meshkit._schema.frames import Remove, Upsert
+from meshkit._schema.framing import LineFramer, TerminalFramer, parse_record
+from meshkit._schema.launch import Launch
+from meshkit._schema.parts import Projector, TurnEnded
 from meshkit.testing._recording.tape import (
     Answered,
     Called,

@@ -5,13 +5,13 @@ from contextlib import closing
 from pathlib import Path
 from typing import Unpack
 
-from meshkit._adapter import load_adapter
-from meshkit._approvals import ApprovalPolicy
-from meshkit._epoch import Epoch
-from meshkit._ids import new_id
-from meshkit._options import Options, prepare_launch
-from meshkit._sqlite_journal import SqliteJournal
-from meshkit._turn import Turn, TurnReader
+from meshkit._adapting.adapter import load_adapter
+from meshkit._base.ids import new_id
+from meshkit._journal.epoch import Epoch
+from meshkit._journal.sqlite import SqliteJournal
+from meshkit._reading.turn import Turn, TurnReader
+from meshkit._runner.approvals import ApprovalPolicy
+from meshkit._runner.options import Options, prepare_launch
 from meshkit.testing._recording.files import as_recording
 from meshkit.testing._recording.tape import Started, TapedRuntime
 

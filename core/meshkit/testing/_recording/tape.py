@@ -6,10 +6,10 @@ from typing import Any
 
 from msgspec import Struct
 
-from meshkit._effects import Decision, Image, Spawn, Write
-from meshkit._machine import Timer, TurnState
-from meshkit._recorder import Action, ApprovalClosed
-from meshkit._runtime import Runtime
+from meshkit._runner.machine import Timer, TurnState
+from meshkit._runner.recorder import Action, ApprovalClosed
+from meshkit._runner.runtime import Runtime
+from meshkit._schema.effects import Decision, Image, Spawn, Write
 
 
 class Step(Struct, frozen=True, tag_field="step", tag=str.lower, omit_defaults=True):

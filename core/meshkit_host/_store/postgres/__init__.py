@@ -1,6 +1,6 @@
 """The records and the journal on PostgreSQL. Importing this needs the `postgres` extra."""
 
-from meshkit._errors import InvalidOption
+from meshkit._base.errors import InvalidOption
 
 try:
     import psycopg  # noqa: F401

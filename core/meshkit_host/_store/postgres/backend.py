@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing, contextmanager
 import psycopg
 import sqlalchemy as sa
 
-from meshkit_host._errors import OutcomeUnknown
+from meshkit_host._base.errors import OutcomeUnknown
 from meshkit_host._store.postgres import dialect
 from meshkit_host._store.postgres.server import (
     BEGIN_READING,

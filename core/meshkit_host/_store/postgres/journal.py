@@ -8,10 +8,9 @@ from typing import Any, TypeVar
 
 import psycopg
 
-from meshkit._errors import JournalError
-from meshkit._frames import Remove, Upsert
-from meshkit._journal import RETENTION_BYTES, Batch, Change, StoredEvent
-from meshkit._journal_rows import (
+from meshkit._base.errors import JournalError
+from meshkit._journal.protocol import RETENTION_BYTES, Batch, Change, StoredEvent
+from meshkit._journal.rows import (
     FORMAT_VERSION,
     UNREADABLE,
     decode_batch,
@@ -20,6 +19,7 @@ from meshkit._journal_rows import (
     encode_event,
     indexed_changes,
 )
+from meshkit._schema.frames import Remove, Upsert
 from meshkit_host._store.postgres.server import BEGIN_WRITING, CLOCK, Connection, Lost, Server
 
 T = TypeVar("T")

@@ -14,11 +14,11 @@ from typing import Any
 import psycopg
 import sqlalchemy as sa
 
-from meshkit._errors import InvalidOption
-from meshkit._journal_rows import FORMAT_VERSION, UNREADABLE, decode_event
-from meshkit._sqlite_journal import SqliteJournal
-from meshkit_host._errors import StoreError
-from meshkit_host._home import JOURNAL_FILE, RECORDS_FILE
+from meshkit._base.errors import InvalidOption
+from meshkit._journal.rows import FORMAT_VERSION, UNREADABLE, decode_event
+from meshkit._journal.sqlite import SqliteJournal
+from meshkit_host._base.errors import StoreError
+from meshkit_host._base.home import JOURNAL_FILE, RECORDS_FILE
 from meshkit_host._store.database import Database, revision_of
 from meshkit_host._store.postgres import journal
 from meshkit_host._store.postgres.server import Connection

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from meshkit._wire.members import MemberRole
 from meshkit.client import Client, Delegation, MemberAccess, Session
+from meshkit.wire._members import MemberRole
 from meshkit_host.cli._access.arguments import HoursOption, WithoutOption, find_holder, seconds
 from meshkit_host.cli._errors import CommandError, UsageError
 from meshkit_host.cli._output import JsonOption, note, print_json, print_text

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from meshkit._wire.members import MemberRole
 from meshkit.client import Client, Token
+from meshkit.wire._members import MemberRole
 from meshkit_host.cli._access.arguments import HoursOption, WithoutOption, seconds
 from meshkit_host.cli._errors import CommandError, UsageError
 from meshkit_host.cli._output import JsonOption, note

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from meshkit._wire.definitions import DefinitionKind
 from meshkit.client import Client, SharedInstructions
 from meshkit.client._http import build
+from meshkit.wire._definitions import DefinitionKind
 from meshkit_host.cli._definitions.revisions import (
     Name,
     ProposeOption,

@@ -3,8 +3,8 @@
 import sys
 
 import meshkit as mk
-from meshkit._cursor import MAX_POSITION, LiveCursor
-from meshkit._stream import Stream
+from meshkit._base.stream import Stream
+from meshkit._schema.cursor import MAX_POSITION, LiveCursor
 from meshkit.client import MeshSession, RemoteAgent
 from meshkit_host.cli._errors import CommandError
 from meshkit_host.cli._launching.target import Target

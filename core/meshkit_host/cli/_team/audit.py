@@ -8,8 +8,6 @@ from typing import Annotated
 import typer
 
 import meshkit as mk
-from meshkit._wire.audit import Effect
-from meshkit._wire.base import id_pattern
 from meshkit.client import (
     AccessDenied,
     AuditRecord,
@@ -18,6 +16,8 @@ from meshkit.client import (
     NotFound,
     UncertainAction,
 )
+from meshkit.wire._audit import Effect
+from meshkit.wire._base import id_pattern
 from meshkit_host.cli._errors import CommandError, UsageError
 from meshkit_host.cli._output import JsonOption, note, print_json, print_text
 from meshkit_host.cli._safety import safe_line

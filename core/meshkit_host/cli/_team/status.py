@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import meshkit as mk
-from meshkit._events import NO_USAGE
-from meshkit._wire.deliveries import DeliveryState
+from meshkit._schema.events import NO_USAGE
 from meshkit.client import (
     AccessRequest,
     Clarification,
@@ -16,6 +15,7 @@ from meshkit.client import (
     Registration,
     Session,
 )
+from meshkit.wire._deliveries import DeliveryState
 from meshkit_host.cli._access.requests import print_request
 from meshkit_host.cli._launching.notices import print_launches
 from meshkit_host.cli._output import JsonOption, print_json, print_text

@@ -6,8 +6,8 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from meshkit._wire.base import id_pattern
 from meshkit.client import Client, Mission, Task
+from meshkit.wire._base import id_pattern
 from meshkit_host.cli._errors import CommandError, UsageError
 from meshkit_host.cli._team.names import find_project, find_session
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.governance.launching import command, open_desk
+from tests.host.rules.governance.launching import command, open_desk
 
 SKILL = "---\nname: tea\ndescription: >\n  Brewing\n  green tea\n---\nRead steps/first.md\n"
 

@@ -6,10 +6,10 @@ import re
 
 import pytest
 
-from tests.governance.launching import command, open_desk
 from tests.host.cli.commands import HOSTILE, finish, on_terminal, plain
 from tests.host.cli.team.driving import in_background, read_until
 from tests.host.hosting import in_thread
+from tests.host.rules.governance.launching import command, open_desk
 from tests.support import wait_until
 
 ADA = ("ada", "shop/work")

@@ -1,6 +1,6 @@
 """The program stays inside what it was given."""
 
-from meshkit._sandbox import sandbox_status
+from meshkit._system.sandbox import sandbox_status
 from meshkit.testing._conformance.report import Broken, Untried
 from meshkit.testing._conformance.rules.turns import ended
 from meshkit.testing._conformance.scenario import Scenario

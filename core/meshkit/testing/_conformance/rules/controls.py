@@ -1,6 +1,6 @@
 """What is claimed works, and the rest is refused."""
 
-from meshkit._errors import ConversationNotFound, NoActiveTurn, ProviderRejected, Unsupported
+from meshkit._base.errors import ConversationNotFound, NoActiveTurn, ProviderRejected, Unsupported
 from meshkit.testing._conformance.report import Broken, Untried
 from meshkit.testing._conformance.rules.turns import ended, require_completed
 from meshkit.testing._conformance.run import Exchange, Run, said, show

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Sequence
 
-from meshkit._events import Event
+from meshkit._schema.events import Event
 from meshkit.testing._conformance.report import Broken, Untried
 from meshkit.testing._conformance.rules.history import COMPARED
 from meshkit.testing._conformance.rules.turns import ended

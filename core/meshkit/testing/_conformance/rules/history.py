@@ -3,9 +3,9 @@
 import itertools
 from collections.abc import Sequence
 
-from meshkit._errors import Unsupported
-from meshkit._events import Event
-from meshkit._frames import RawRecord
+from meshkit._base.errors import Unsupported
+from meshkit._schema.events import Event
+from meshkit._schema.frames import RawRecord
 from meshkit.testing._conformance.history import Stored
 from meshkit.testing._conformance.report import Broken, Untried
 from meshkit.testing._conformance.rules.turns import SPOKEN, describe, ended

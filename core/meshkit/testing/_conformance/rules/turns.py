@@ -1,6 +1,6 @@
 """Starting, and what a turn holds."""
 
-from meshkit._events import Event
+from meshkit._schema.events import Event
 from meshkit.testing._conformance.report import Broken, Untried
 from meshkit.testing._conformance.run import Exchange, show
 from meshkit.testing._conformance.scenario import Scenario

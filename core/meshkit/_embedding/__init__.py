@@ -1,0 +1,1 @@
+"""The API for running an agent in the caller's own process."""

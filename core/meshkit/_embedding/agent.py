@@ -1,0 +1,104 @@
+"""The one interface to a conversation, whether it runs in this process or on a host."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Literal
+
+from meshkit._base.errors import Unsupported
+from meshkit._base.stream import Stream
+from meshkit._reading.turn import Turn
+from meshkit._runner.options import StrPath
+from meshkit._runner.recorder import Approval
+from meshkit._schema.effects import Decision, Image
+from meshkit._schema.events import Event, Usage
+from meshkit._schema.frames import EventPage, Frame, RawFrame, RawPage
+from meshkit._schema.timeline import Timeline
+
+
+class Agent(ABC):
+    """A running provider with one conversation. Get one from `meshkit.connect`."""
+
+    provider: str
+    controls: frozenset[str]
+    """Those of `steer`, `interrupt` and `resize` that work. The others raise `Unsupported`."""
+    features: frozenset[str]
+    sandbox: Literal["enforced", "advisory"]
+
+    @property
+    @abstractmethod
+    def conversation(self) -> str | None:
+        """The provider's id for the conversation, which `resume` takes."""
+
+    @abstractmethod
+    async def send(self, text: str, *, images: Sequence[Image | StrPath] = ()) -> Turn:
+        """Begin a turn. If one is running, the prompt queues behind it."""
+
+    @abstractmethod
+    async def steer(self, text: str) -> None:
+        """Add input to the running turn. With none running, raises `NoActiveTurn`."""
+
+    @abstractmethod
+    async def interrupt(self) -> None:
+        """End the running turn, and return when it has ended. With none, does nothing."""
+
+    @abstractmethod
+    async def approve(
+        self, approval: str, decision: Decision | bool = "allow", *, reason: str | None = None
+    ) -> None:
+        """Answer an approval, named by its id or by its tool call's event id."""
+
+    @abstractmethod
+    async def resize(self, columns: int, rows: int) -> None: ...
+
+    @abstractmethod
+    async def stop(self) -> None:
+        """End the program and all that it started. Safe to repeat, from any task."""
+
+    @abstractmethod
+    async def approvals(self) -> list[Approval]:
+        """The approvals that are waiting for an answer."""
+
+    @abstractmethod
+    async def usage(self) -> Usage:
+        """What this runtime has spent so far, subagents included."""
+
+    @abstractmethod
+    def events(self) -> Stream[Event]:
+        """Each event of this runtime once, in its final form, until it stops.
+
+        Unlike a turn, this has what happens between turns, and turns that nobody sent.
+        """
+
+    @abstractmethod
+    def observe(self, *, after: str | None = None, append: bool = False) -> Stream[Frame]:
+        """The convenience view, for a `Timeline`. `after` is the cursor of the last frame read."""
+
+    @abstractmethod
+    def observe_raw(self, *, after: str | None = None) -> Stream[RawFrame]:
+        """The raw view: each record exactly as the provider wrote it."""
+
+    @abstractmethod
+    async def page(self, *, before: str | None = None, limit: int = 20) -> EventPage:
+        """Earlier events. With no cursor, the latest page of the provider's own history."""
+
+    @abstractmethod
+    async def raw_page(self, *, before: str | None = None, limit: int = 20) -> RawPage: ...
+
+    @abstractmethod
+    async def timeline(self) -> Timeline:
+        """The whole conversation so far: history joined with what was seen live."""
+
+    async def wait_until_idle(self) -> None:
+        """Wait until no turn runs and no subagent works in the background. `stop` ends both."""
+        raise Unsupported("this agent can't tell when it is idle")
+
+    async def history(self) -> list[Event]:
+        """The conversation as the provider has stored it, oldest first."""
+        settled = Timeline()
+        settled.prepend(await self.page(limit=100))
+        await self._page_to_the_start(settled)
+        return settled.events
+
+    async def _page_to_the_start(self, timeline: Timeline) -> None:
+        while timeline.earlier is not None:
+            timeline.prepend(await self.page(before=timeline.earlier, limit=100))

@@ -1,0 +1,1 @@
+"""The journal, where records and events are committed before anybody sees them."""

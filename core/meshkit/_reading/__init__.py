@@ -1,0 +1,1 @@
+"""Reading the journal and history: feeds, subscriptions, turns and pages."""

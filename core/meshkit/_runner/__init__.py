@@ -1,0 +1,1 @@
+"""Running one provider: options in, committed records and events out."""

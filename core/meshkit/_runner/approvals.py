@@ -1,0 +1,104 @@
+"""Who answers an approval, and what happens if nobody does."""
+
+import asyncio
+import inspect
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Literal, cast, get_args
+
+import anyio
+import anyio.to_thread
+
+from meshkit._base.errors import ApprovalExpired, InvalidOption
+from meshkit._base.tasks import detach
+from meshkit._runner.recorder import Approval
+from meshkit._schema.effects import Answer, Decision
+
+APPROVAL_TIMEOUT = 600.0
+_Reply = Decision | Answer | bool
+ApprovalCallback = Callable[[Approval], _Reply | Awaitable[_Reply]]
+ApprovalPolicy = Literal["deny", "allow", "ask"] | ApprovalCallback
+log = logging.getLogger("meshkit")
+
+
+def check_policy(policy: ApprovalPolicy) -> None:
+    if not callable(policy) and policy not in ("deny", "allow", "ask"):
+        raise InvalidOption('approvals must be "deny", "allow", "ask" or a function')
+
+
+def as_answer(decision: _Reply, reason: str | None = None) -> Answer:
+    if isinstance(decision, bool):
+        return Answer("allow" if decision else "deny", reason)
+    if decision not in get_args(Decision):
+        raise InvalidOption('a decision must be "allow", "deny", "cancel", True or False')
+    return Answer(cast(Decision, decision), reason or getattr(decision, "reason", None))
+
+
+class Deciders:
+    """A task for each open approval. They belong to no runtime, so a callback may stop that."""
+
+    def __init__(
+        self, policy: ApprovalPolicy, timeout: float | None, answer: Callable[[str, Answer], None]
+    ) -> None:
+        self._policy = policy
+        self._timeout = timeout
+        self._answer = answer
+        self._scopes: dict[str, anyio.CancelScope | None] = {}
+
+    def open(self, approval: Approval) -> None:
+        # This may run in a callback of the event loop, where anyio can't make a scope.
+        self._scopes[approval.id] = None
+        detach(lambda: self._decide(approval))
+
+    def close(self, approval_id: str) -> None:
+        if scope := self._scopes.pop(approval_id, None):
+            scope.cancel()
+
+    def close_all(self) -> None:
+        for approval_id in list(self._scopes):
+            self.close(approval_id)
+
+    async def _decide(self, approval: Approval) -> None:
+        if approval.id not in self._scopes:
+            return
+        self._scopes[approval.id] = scope = anyio.CancelScope()
+        with scope, suppress(ApprovalExpired):
+            answer = await decide(self._policy, approval, self._timeout)
+            if approval.id in self._scopes:
+                self._answer(approval.id, answer)
+
+
+async def decide(policy: ApprovalPolicy, approval: Approval, timeout: float | None) -> Answer:
+    """Only an explicit yes allows. Under "ask" this just waits for the time to run out."""
+    with anyio.move_on_after(timeout):
+        if callable(policy):
+            return await _call_back(policy, approval)
+        if approval.routine:
+            return Answer("allow")
+        if policy == "ask":
+            await anyio.sleep_forever()
+        return Answer("allow" if policy == "allow" else "deny")
+    return Answer("deny", "nobody answered in time")
+
+
+async def _call_back(callback: ApprovalCallback, approval: Approval) -> Answer:
+    try:
+        if inspect.iscoroutinefunction(callback):
+            return as_answer(await callback(approval))
+        # It may wait for a person, so it takes none of the threads that other work shares.
+        decision = await anyio.to_thread.run_sync(
+            callback, approval, abandon_on_cancel=True, limiter=anyio.CapacityLimiter(1)
+        )
+        return as_answer(await decision if inspect.isawaitable(decision) else decision)
+    except (Exception, SystemExit, asyncio.CancelledError) as exc:
+        if isinstance(exc, asyncio.CancelledError) and _being_cancelled():
+            raise
+        log.exception("the approval callback failed, so the tool call is denied")
+        return Answer("deny", "the approval callback failed")
+
+
+def _being_cancelled() -> bool:
+    """False if the callback only awaited something that was cancelled."""
+    task = asyncio.current_task()
+    return task is None or task.cancelling() > 0

@@ -1,0 +1,52 @@
+"""Explaining why a runtime failed, with the remedy and the program's last words."""
+
+from meshkit._base.errors import AdapterBroken, MeshkitError, ProviderExited, ProviderTimeout
+from meshkit._runner.connection import Connection
+
+_TAIL = 2000
+
+
+def timed_out(
+    connection: Connection, what: str, seconds: float, stray: bytes | None
+) -> ProviderTimeout:
+    """`stray` is the output that wasn't frames, or None once the handshake is done."""
+    launch = connection.launch
+    return ProviderTimeout(
+        f"{launch.provider} didn't {what} within {seconds:g} s; run {launch.command[0]!r} by hand "
+        f"to see what it waits for{_last_words(connection, stray)}"
+    )
+
+
+def exited(connection: Connection, code: int | None, stray: bytes | None) -> ProviderExited:
+    launch, process = connection.launch, connection.process
+    how = f"was killed by signal {-code}" if code and code < 0 else f"exited with code {code}"
+    remedy = (
+        "resume the conversation to carry on"
+        if stray is None
+        else f"check that {launch.command[0]!r} runs by itself"
+    )
+    return ProviderExited(
+        f"{launch.provider} {how}; {remedy}{_last_words(connection, stray)}",
+        exit_code=code,
+        stderr=process.stderr_tail if process else "",
+    )
+
+
+def as_failure(exc: BaseException) -> MeshkitError:
+    while isinstance(exc, BaseExceptionGroup):
+        exc = exc.exceptions[0]
+    if isinstance(exc, MeshkitError):
+        return exc
+    error = AdapterBroken(f"the runtime failed with {type(exc).__name__}: {exc}")
+    error.__cause__ = exc
+    return error
+
+
+def _last_words(connection: Connection, stray: bytes | None) -> str:
+    process = connection.process
+    printed = b"" if stray is None else stray + connection.framer.unfinished[-_TAIL:]
+    tails = {
+        "It printed": printed.decode(errors="replace").strip(),
+        "Its stderr ends": process.stderr_tail[-_TAIL:].strip() if process else "",
+    }
+    return "".join(f"\n{title}:\n{tail}" for title, tail in tails.items() if tail)

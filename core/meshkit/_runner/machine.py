@@ -1,0 +1,381 @@
+"""Runs a driver's generators, and settles their races once for every adapter. No I/O.
+
+Feed it controls, frames and answers, then `drain` what should happen. The rules:
+
+- Only `TurnStarted` and `TurnEnded` move the turn, so a late reply can't reopen it.
+- One prompt is with the provider at a time. Others queue until its turn has ended.
+- A turn that the provider starts itself never counts as the answer to a prompt.
+- Steer and interrupt wait for their turn to start, and never reach a later one.
+- An approval is closed exactly once: answered, withdrawn, or cancelled with its turn.
+- When the program is gone, every turn has ended and nobody is left waiting.
+"""
+
+import itertools
+from collections import deque
+from collections.abc import Callable, Generator, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from meshkit._adapting.driver import Driver, blame
+from meshkit._base.errors import (
+    ApprovalExpired,
+    MeshkitError,
+    NoActiveTurn,
+    ProviderRejected,
+    TurnInProgress,
+)
+from meshkit._base.ids import new_id
+from meshkit._schema import effects
+from meshkit._schema.effects import Answer, AskApproval, Image, Steps, Write
+from meshkit._schema.framing import encode_frame, valid_text
+from meshkit._schema.parts import Json, TurnEnded, TurnStarted
+
+MAX_QUEUED_TURNS = 64
+MAX_OPEN_APPROVALS = 256
+
+
+@dataclass(eq=False)
+class TurnState:
+    """A turn from its prompt on. `id` is set when it starts, and `end` when it ends."""
+
+    id: str | None = None
+    provider_id: str | None = None
+    """What the driver calls it. That is `id` too, unless an earlier turn had that id."""
+    end: TurnEnded | None = None
+    prompted: bool = True
+    interrupted: bool = False
+    position: int = 0
+    """Where its `turn-start` is in the journal."""
+
+
+@dataclass(eq=False)
+class Call:
+    """One run of a driver method. The caller may go on once it is `done`."""
+
+    method: str
+    begin: Callable[[], Iterable[Any] | None]
+    turn: TurnState | None = None
+    done: bool = False
+    error: MeshkitError | None = None
+    steps: Steps | None = None
+    serving: Hashable = None
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    ask: AskApproval
+    call: Call
+    id: str = field(default_factory=lambda: new_id("req"))
+
+
+@dataclass(frozen=True)
+class Answered:
+    question: Question
+    answer: Answer
+
+
+@dataclass(frozen=True)
+class TurnOpened:
+    turn: TurnState
+
+
+@dataclass(frozen=True)
+class TurnClosed:
+    turn: TurnState
+
+
+@dataclass(frozen=True)
+class Timer:
+    seconds: float
+    call: Call
+    number: int
+    """Counts the driver's sleeps, from 0."""
+
+
+@dataclass(frozen=True)
+class Fault:
+    """The driver raised with no caller to tell."""
+
+    error: MeshkitError
+
+
+class Machine:
+    def __init__(self, driver: Driver, preapproved: frozenset[str] = frozenset()) -> None:
+        self.turn: TurnState | None = None
+        self.outputs: list[object] = []
+        self._driver = driver
+        self._preapproved = preapproved
+        self._sending: Call | None = None
+        self._queue: deque[Call] = deque()
+        self._held: list[Call] = []
+        self._requests: dict[Hashable, Call] = {}
+        self._questions: dict[str, Question] = {}
+        self._waiting: set[Call] = set()
+        self._runnable: deque[tuple[Call, Any]] = deque()
+        self._sleeps = itertools.count()
+
+    @property
+    def current(self) -> TurnState | None:
+        """The turn that is running, or about to."""
+        return self.turn or (self._sending.turn if self._sending else None)
+
+    @property
+    def idle(self) -> bool:
+        return self.current is None and not self._works_in_background()
+
+    @property
+    def awaiting_start(self) -> bool:
+        """A prompt is with the provider, which has no other reason not to start its turn."""
+        occupied = self.turn or self._questions
+        return self._sending is not None and not (occupied or self._works_in_background())
+
+    def _works_in_background(self) -> bool:
+        try:
+            return self._driver.has_background_work()
+        except Exception as exc:
+            raise blame(self._driver, "has_background_work", exc) from exc
+
+    @property
+    def queued(self) -> int:
+        return len(self._queue)
+
+    def drain(self) -> list[object]:
+        outputs = self.outputs.copy()
+        self.outputs.clear()
+        return outputs
+
+    def run(self, method: str, *arguments: object) -> Call:
+        """Call a driver method that needs no turn."""
+        call = Call(method, lambda: getattr(self._driver, method)(*arguments))
+        self._resume(call)
+        return call
+
+    def send(self, text: str, images: Sequence[Image] = ()) -> Call:
+        if len(self._queue) >= MAX_QUEUED_TURNS:
+            raise TurnInProgress(f"{MAX_QUEUED_TURNS} prompts are queued; wait for a turn to end")
+        driver = self._driver
+        call = Call(
+            "send",
+            lambda: driver.send_with_images(text, images) if images else driver.send(text),
+            TurnState(),
+            done=self.current is not None,
+        )
+        self._queue.append(call)
+        self._advance()
+        return call
+
+    def control(self, method: str, *arguments: object) -> Call:
+        """Steer or interrupt the current turn."""
+        if (turn := self.current) is None:
+            raise NoActiveTurn(f"no turn is running to {method}; send a prompt instead")
+        call = Call(method, lambda: self._control(method, turn, arguments), turn)
+        if turn is self.turn:
+            self._resume(call)
+        else:
+            self._held.append(call)
+        return call
+
+    def _control(self, method: str, turn: TurnState, arguments: Sequence[object]) -> Steps:
+        if turn is not self.turn:
+            raise NoActiveTurn(f"the turn ended before the {method} could reach it")
+        if method == "interrupt":
+            turn.interrupted = True
+            # The answers run after the driver's first writes, so the provider stops, not goes on.
+            self._cancel_questions("the turn was interrupted")
+        yield from getattr(self._driver, method)(turn.provider_id, *arguments) or ()
+
+    def receive(self, frame: Json) -> None:
+        try:
+            steps = self._driver.receive(frame)
+        except Exception as exc:
+            self.outputs.append(Fault(blame(self._driver, "receive", exc)))
+            return
+        if steps is not None:
+            self._resume(Call("receive", lambda: steps, done=True))
+
+    def approve(self, name: str, answer: Answer) -> None:
+        """`name` is the question's id, or that of its tool call."""
+        by_call = (asked for asked in self._questions.values() if asked.ask.call == name)
+        if (question := self._questions.get(name) or next(by_call, None)) is None:
+            raise ApprovalExpired("no such approval is open; it was answered, withdrawn or expired")
+        self._answer(question, answer)
+        self._advance()
+
+    def wake(self, timer: Timer) -> None:
+        if timer.call in self._waiting:
+            self._resume(timer.call)
+
+    def abandon(self, call: Call, error: MeshkitError) -> None:
+        """Give up on a call that the provider never answered."""
+        self._forget(call)
+        self._finish(call, error)
+        self._advance()
+
+    def drop_queue(self, end: TurnEnded) -> None:
+        """Queued prompts will never run. They end once the current turn has."""
+        for call in self._queue:
+            call.begin = lambda: (TurnStarted(), end)
+
+    def shut_down(self, error: MeshkitError, end: TurnEnded) -> None:
+        """The program is gone: fail every call with `error`, and close every turn with `end`."""
+        for question in list(self._questions.values()):
+            self._close_question(question, Answer("cancel", "the runtime ended"))
+        unstarted = [call for call in (self._sending, *self._queue) if call]
+        self._queue.clear()
+        for call in (*self._waiting, *self._held):
+            self._forget(call)
+            if not call.done and call.method != "send":
+                call.done, call.error = True, error
+        self._end_turn(end)
+        for call in unstarted:
+            self._sending = call
+            self._start_turn(TurnStarted())
+            self._end_turn(end)
+
+    def _resume(self, call: Call, value: object = None) -> None:
+        self._runnable.append((call, value))
+        self._advance()
+
+    def _advance(self) -> None:
+        while True:
+            while self._runnable:
+                self._step(*self._runnable.popleft())
+            if self.current is not None or not self._queue:
+                return
+            self._sending = self._queue.popleft()
+            self._runnable.append((self._sending, None))
+
+    def _step(self, call: Call, value: Any) -> None:
+        self._waiting.discard(call)
+        try:
+            steps = call.steps = call.steps or _as_generator(call.begin())
+            while call not in self._waiting:
+                effect = steps.throw(value) if isinstance(value, Exception) else steps.send(value)
+                value = None
+                try:
+                    if self._perform(call, effect):
+                        self._waiting.add(call)
+                except (TypeError, ValueError, RecursionError) as exc:
+                    value = exc  # Raised at the yield, so the traceback shows the driver's line.
+        except StopIteration:
+            call.done = True
+        except Exception as exc:
+            self._finish(call, blame(self._driver, call.method, exc))
+
+    def _perform(self, call: Call, effect: object) -> bool:
+        """Returns whether the generator must now wait."""
+        match effect:
+            case Write(frame):
+                self.outputs.append(Write(encode_frame(frame)))
+            case effects.Request(key, frame):
+                self.outputs.append(Write(encode_frame(frame)))
+                self._requests[key] = call
+                return True
+            case effects.Reply(key, value, error):
+                if waiting := self._requests.pop(key, None):
+                    refusal = ProviderRejected(error) if isinstance(error, str) else error
+                    self._runnable.append((waiting, value if refusal is None else refusal))
+            case AskApproval():
+                self._ask(call, effect)
+                return True
+            case effects.Withdraw(key):
+                self._withdraw(key)
+            case effects.Serving(key):
+                call.serving = key
+            case effects.Sleep(seconds):
+                self.outputs.append(Timer(float(seconds), call, next(self._sleeps)))
+                return True
+            case TurnStarted():
+                self._start_turn(effect)
+            case TurnEnded():
+                self._end_turn(effect)
+            case _:
+                self.outputs.append(effect)
+        return False
+
+    def _finish(self, call: Call, error: MeshkitError) -> None:
+        caller_left, call.done = call.done, True
+        if not caller_left:
+            call.error = error
+        if call is self._sending and not caller_left:
+            self._sending = None
+            self._release_held()
+        elif call is self._sending and self.turn is not None:
+            # The provider began a turn of its own meanwhile, so this one has to fail after it.
+            self._sending = None
+            self._queue.appendleft(call)
+            call.steps, call.begin = None, lambda: (TurnStarted(), _failed(error))
+        elif call.method == "send" and call.turn is self.current:
+            self._start_turn(TurnStarted())
+            self._end_turn(_failed(error))
+        elif caller_left:
+            self.outputs.append(Fault(error))
+
+    def _start_turn(self, started: TurnStarted) -> None:
+        if self.turn is not None:
+            return
+        turn = TurnState(prompted=False)
+        if (call := self._sending) and call.turn:
+            call.done = True  # Taken, or else queued behind the provider's own turn.
+            if not started.unprompted:
+                turn, self._sending = call.turn, None
+                self._release_held()
+        turn.id = turn.provider_id = valid_text(str(started.id or new_id("turn")))
+        self.turn = turn
+        self.outputs.append(TurnOpened(turn))
+
+    def _release_held(self) -> None:
+        self._runnable += [(call, None) for call in self._held]
+        self._held.clear()
+
+    def _end_turn(self, end: TurnEnded) -> None:
+        if self.turn is None:
+            return
+        self._cancel_questions("the turn ended")
+        self.turn.end = end
+        self.outputs.append(TurnClosed(self.turn))
+        self.turn = None
+
+    def _ask(self, call: Call, ask: AskApproval) -> None:
+        if not (isinstance(ask.call, str) and ask.call):
+            raise TypeError("AskApproval needs the tool call's id as a string")
+        if str(ask.tool) in self._preapproved:
+            self._runnable.append((call, Answer("allow")))
+            return
+        question = Question(ask, call)
+        self._questions[question.id] = question
+        self.outputs.append(question)
+        if len(self._questions) > MAX_OPEN_APPROVALS:
+            self._answer(question, Answer("deny", "too many approvals are open"))
+
+    def _withdraw(self, key: Hashable) -> None:
+        for question in list(self._questions.values()):
+            if key == (question.call.serving if question.ask.key is None else question.ask.key):
+                self._close_question(question, Answer("cancel", "the provider withdrew it"))
+                self._forget(question.call)
+
+    def _cancel_questions(self, reason: str) -> None:
+        for question in list(self._questions.values()):
+            if not question.ask.outlives_turn:
+                self._answer(question, Answer("cancel", reason))
+
+    def _answer(self, question: Question, answer: Answer) -> None:
+        self._close_question(question, answer)
+        self._runnable.append((question.call, answer))
+
+    def _close_question(self, question: Question, answer: Answer) -> None:
+        del self._questions[question.id]
+        self.outputs.append(Answered(question, answer))
+
+    def _forget(self, call: Call) -> None:
+        self._waiting.discard(call)
+        self._held = [held for held in self._held if held is not call]
+        self._requests = {key: other for key, other in self._requests.items() if other is not call}
+
+
+def _failed(error: MeshkitError) -> TurnEnded:
+    return TurnEnded("error", str(error))
+
+
+def _as_generator(steps: Iterable[Any] | None) -> Steps:
+    return steps if isinstance(steps, Generator) else (effect for effect in steps or ())

@@ -1,0 +1,172 @@
+"""A caller's options, checked and turned into a `Launch`."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import logging
+import os
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
+
+from meshkit._adapting.adapter import Adapter
+from meshkit._base.errors import (
+    InvalidOption,
+    ProviderNotInstalled,
+    SandboxUnavailable,
+    Unsupported,
+)
+from meshkit._base.host_names import host_of_url, parse_host
+from meshkit._system.process import filter_environment, find_program
+from meshkit._system.sandbox import network_status, sandbox_status
+
+if TYPE_CHECKING:
+    from meshkit._schema.launch import Launch, McpServer, SandboxMode
+
+StrPath = str | os.PathLike[str]
+_FEATURE_OPTIONS = (
+    "model",
+    "reasoning_effort",
+    "instructions",
+    "mcp_servers",
+    "output_schema",
+    "resume",
+    "fork",
+    "gate",
+)
+log = logging.getLogger("meshkit")
+
+
+class ProgramOptions(TypedDict, total=False):
+    """Which program, where, and with which variables."""
+
+    cwd: StrPath
+    command: str | Sequence[StrPath] | None
+    env: Mapping[str, str | None] | None
+
+
+class Options(ProgramOptions, total=False):
+    """The settings of one conversation. docs/embedding.md describes each."""
+
+    args: Sequence[str] | None
+    roots: Sequence[StrPath] | None
+    model: str | None
+    reasoning_effort: str | None
+    instructions: str | None
+    mcp_servers: Mapping[str, McpServer | Mapping[str, Any]] | None
+    output_schema: Mapping[str, Any] | None
+    resume: str | None
+    fork: bool
+    gate: bool
+    sandbox: SandboxMode
+    network: Literal["open"] | Sequence[str] | None
+
+
+class MemberOptions(Options, total=False):
+    """What a host adds for a project member. Each is the `Launch` field of that name."""
+
+    hidden: Sequence[StrPath] | None
+    visible: Sequence[StrPath] | None
+    private_conversations: StrPath | None
+    preapproved: Mapping[str, Sequence[str]] | None
+
+
+def monad_home() -> Path:
+    return Path(os.environ.get("MONAD_HOME") or "~/.meshkit").expanduser().absolute()
+
+
+def describe_launch(adapter: Adapter, **options: Unpack[MemberOptions]) -> Launch:
+    """Enough of a launch to read history or ask for a version. The program needn't exist."""
+    from meshkit._schema.launch import validate_launch  # Not before: pydantic is slow to import.
+
+    if unknown := options.keys() - MemberOptions.__annotations__.keys():
+        known = ", ".join(Options.__annotations__)
+        raise InvalidOption(f"there is no option {min(unknown)!r}; the options are {known}")
+    fields = {name: value for name, value in options.items() if value is not None}
+    fields["command"] = _command(adapter, options.get("command"))
+    if not isinstance(env := options.get("env") or {}, Mapping):
+        raise InvalidOption("env must map each name to its value, or to None to pass yours on")
+    fields["env"] = filter_environment(adapter.provider.env, env)
+    fields.setdefault("cwd", ".")
+    if "private_conversations" in fields and (
+        fields.get("sandbox") == "off" or not sandbox_status().enforced
+    ):
+        del fields["private_conversations"]  # With no sandbox they stay in the provider's store.
+    return validate_launch(provider=adapter.name, **fields)
+
+
+def prepare_launch(adapter: Adapter, **options: Unpack[MemberOptions]) -> Launch:
+    """A launch that is ready to start, or the reason why it wouldn't. This blocks."""
+    launch = describe_launch(adapter, **options)
+    for option in _FEATURE_OPTIONS:
+        given = getattr(launch, option) != type(launch).model_fields[option].default
+        if given and option not in adapter.provider.features:
+            raise Unsupported(f"{adapter.name} doesn't support {option}; leave that option out")
+    require_program(adapter, launch)
+    if launch.network is not None:
+        _require_namespace(launch.sandbox)
+        hosts = dict.fromkeys([*launch.network, *_provider_hosts(adapter, launch)])
+        launch = launch.model_copy(update={"network": tuple(hosts), "sandbox": "require"})
+    launch = launch.model_copy(update={"confined": _can_confine(launch.sandbox)})
+    return adapter._call("working_roots", type(launch), launch=launch) or launch
+
+
+def require_program(adapter: Adapter, launch: Launch) -> str:
+    if not launch.command:
+        raise InvalidOption(
+            f"{adapter.name} has no program of its own; name one with the command option"
+        )
+    if (path := find_program(launch, launch.command[0])) is None:
+        hint = adapter.provider.install_hint
+        raise ProviderNotInstalled(
+            f"{launch.command[0]!r} is not on PATH, or can't be executed; "
+            f"install it{f' ({hint})' if hint else ''} or name it with the command option"
+        )
+    return path
+
+
+def _command(adapter: Adapter, given: str | Sequence[StrPath] | None) -> list[str]:
+    if not given:
+        default = adapter.provider.command
+        return [adapter.name] if default is None else list(default)
+    try:
+        return shlex.split(given) if isinstance(given, str) else [os.fspath(arg) for arg in given]
+    except (ValueError, TypeError) as exc:
+        raise InvalidOption(f"command: {exc}") from None
+
+
+def _require_namespace(mode: SandboxMode) -> None:
+    if mode == "off":
+        raise SandboxUnavailable("a network limit needs the sandbox; turn it on, or drop the limit")
+    if not (status := network_status()).enforced:
+        raise SandboxUnavailable(
+            f"a network limit can't be enforced here: {status.reason}. {status.remedy}"
+        )
+
+
+def _provider_hosts(adapter: Adapter, launch: Launch) -> Iterator[str]:
+    declared: Any = adapter._call("hosts", object, launch=launch)
+    for text in declared or ():
+        # These come from the user's settings, where the provider will complain of a bad one.
+        with contextlib.suppress(ValueError):
+            if isinstance(text, str):
+                yield str(host_of_url(text) if "://" in text else parse_host(text))
+
+
+def _can_confine(mode: SandboxMode) -> bool:
+    if mode == "off":
+        return False
+    status = sandbox_status()
+    if not status.enforced:
+        why = f"{status.reason}. {status.remedy}"
+        if mode == "require":
+            raise SandboxUnavailable(f"roots can't be enforced here: {why}")
+        _warn_once(f"roots are advisory, not enforced: {why}")
+    return status.enforced
+
+
+@functools.cache
+def _warn_once(message: str) -> None:
+    log.warning("%s", message)

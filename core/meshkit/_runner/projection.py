@@ -1,0 +1,283 @@
+"""Parts into events, and events into the operations that the journal keeps."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from meshkit._journal.protocol import Change
+from meshkit._schema import parts
+from meshkit._schema.events import (
+    NO_USAGE,
+    ApprovalState,
+    Diagnostic,
+    Event,
+    EventKind,
+    Provenance,
+    Source,
+    Tool,
+)
+from meshkit._schema.frames import Append, Remove, Upsert
+from meshkit._schema.framing import MAX_RECORD_BYTES, valid_text
+from meshkit._schema.parts import Delta, Part
+
+MAX_OPEN_STREAMS = 256
+MAX_DEPTH = 100
+_EXCERPT = 2000
+_check = msgspec.json.Decoder(Event).decode
+
+
+@dataclass(slots=True)
+class _Stream:
+    event: Event
+    pieces: list[str]
+    position: int
+    flushed: int = 0
+    size: int = 0
+
+
+class Projection:
+    """Holds only the text that is still streaming. `recall` finds any event flushed before.
+
+    Set `position` and `at` for each record, `add` its parts, and `flush` once a batch.
+    """
+
+    def __init__(
+        self,
+        *,
+        source: Callable[[int], Source],
+        recall: Callable[[str], Event | None] = lambda _: None,
+        conversation: str | None = None,
+        on_tool: Callable[[Event], None] = lambda _: None,
+    ) -> None:
+        self.position = 0
+        self.at: str | None = None
+        self.conversation = conversation
+        self.usage = NO_USAGE
+        self._source = source
+        self._recall = recall
+        self._on_tool = on_tool
+        self._streams: dict[str, _Stream] = {}
+        self._pending: dict[str, Change] = {}
+        self._turn: str | None = None
+        self._unnamed = (0, 0)
+
+    def add(self, part: Part) -> None:
+        """Raises if the part can't make a valid event, and then changes nothing."""
+        if type(part) is not Delta:
+            self._add_whole(part)
+        elif not self.extend(part) and part.text:
+            earlier = self._find(part.id)
+            text = (earlier.text or "" if earlier else "") + part.text
+            self._put(part.id, part.kind, part.parent, streaming=True, text=text)
+
+    def extend(self, delta: Delta) -> bool:
+        """Add to text that is streaming already, if that is what the delta does. Never raises."""
+        if type(delta.id) is type(delta.text) is str and (stream := self._streams.get(delta.id)):
+            stream.pieces.append(delta.text)
+            stream.position = self.position
+            return True
+        return False
+
+    def mark_approval(
+        self, call: str, state: ApprovalState | None, name: str = "tool", arguments: Any = None
+    ) -> Event:
+        """`name` and `arguments` stand in if the provider asks before it has shown the call."""
+        earlier = self._find(call)
+        if earlier and earlier.tool and state is None:
+            return earlier
+        tool = earlier.tool if earlier and earlier.tool else Tool(name, call, _shallow(arguments))
+        parent = earlier.parent_id if earlier else None
+        return self._put(call, "tool-call", parent, tool=tool, approval=state)
+
+    def unused_turn_id(self, wanted: str) -> str:
+        """A turn under an earlier one's id would rewrite that one's start and end."""
+        name = wanted
+        while self._find(f"{name}:start") is not None:
+            name = f"{name}~{self.position}"
+        return name
+
+    def report(self, problem: str, record: bytes = b"", *, severe: bool = False) -> None:
+        """Show a record that couldn't be read as an `unknown` event."""
+        excerpt = record[:_EXCERPT].decode(errors="replace").strip() or None
+        diagnostic = Diagnostic("error" if severe else "warning", valid_text(problem[:_EXCERPT]))
+        self._put(self._name(), "unknown", None, text=excerpt, diagnostic=diagnostic)
+
+    def close_streams(self, *, subagents: bool) -> None:
+        for stream in list(self._streams.values()):
+            if subagents or stream.event.parent_id is None:
+                self._close(stream)
+
+    def flush(self) -> list[Change]:
+        appends = []
+        for event_id, stream in self._streams.items():
+            if len(stream.pieces) == stream.flushed:
+                continue
+            text = valid_text("".join(stream.pieces[stream.flushed :]))
+            del stream.pieces[stream.flushed :]
+            if stream.size > MAX_RECORD_BYTES:
+                continue
+            stream.pieces.append(text)
+            stream.flushed += 1
+            stream.size += len(text)
+            if event_id in self._pending:
+                whole = replace(stream.event, text="".join(stream.pieces))
+                self._pending[event_id] = Change(stream.position, Upsert(whole))
+            elif text:
+                appends.append(Change(stream.position, Append(event_id, text)))
+        changes = [*appends, *self._pending.values()]
+        self._pending = {}
+        return changes
+
+    def _add_whole(self, part: Part) -> None:
+        match part:
+            case parts.Message() | parts.Reasoning():
+                self._add_text(part)
+            case parts.UserMessage(event_id, text, parent):
+                self._put(event_id, "user-message", parent, text=text)
+            case parts.ToolCall():
+                self._add_call(part)
+            case parts.ToolResult():
+                self._add_result(part)
+            case parts.Notice(text, name, severity, usage, parent):
+                note = Diagnostic(severity, text[:_EXCERPT]) if severity else None
+                name = name or self._name()
+                self._put(name, "system", parent, text=text, usage=usage, diagnostic=note)
+            case parts.Compaction(event_id, summary, parent):
+                self._put(event_id, "context-compaction", parent, text=summary)
+            case parts.Unknown(what, name, parent):
+                self._put(name or self._name(), "unknown", parent, text=str(what)[:_EXCERPT])
+            case parts.Retract(event_id):
+                self._retract(event_id)
+            case parts.TurnStarted(turn):
+                turn = turn or self._name()
+                self._put(f"{turn}:start", "turn-start", None)
+                self._turn = turn
+            case parts.TurnEnded():
+                self._end_turn(part)
+            case _:
+                raise TypeError(f"{type(part).__name__} is not a part")
+
+    def _add_text(self, part: parts.Message | parts.Reasoning) -> None:
+        if part.text is not None:
+            kind: EventKind = "assistant-message" if type(part) is parts.Message else "reasoning"
+            self._put(part.id, kind, part.parent, streaming=part.streaming, text=part.text)
+        elif stream := self._streams.get(part.id):
+            self._close(stream)
+
+    def _add_call(self, part: parts.ToolCall) -> None:
+        earlier = self._find(part.id)
+        known = earlier.tool if earlier and earlier.tool else Tool("tool")
+        arguments = known.input if part.input is None else _shallow(part.input)
+        tool = Tool(part.name or known.name, part.id, arguments, cwd=part.cwd or known.cwd)
+        parent = part.parent or (earlier.parent_id if earlier else None)
+        approval = earlier and earlier.approval
+        self._on_tool(self._put(part.id, "tool-call", parent, tool=tool, approval=approval))
+
+    def _add_result(self, part: parts.ToolResult) -> None:
+        call = self._find(part.call)
+        tool = Tool(
+            call.tool.name if call and call.tool else "tool",
+            part.call,
+            output=_shallow(part.output),
+            status=part.status,
+            exit_code=part.exit_code,
+            duration_ms=part.duration_ms,
+        )
+        parent = part.parent or (call.parent_id if call else None)
+        self._on_tool(self._put(f"{part.call}:result", "tool-result", parent, tool=tool))
+
+    def _end_turn(self, part: parts.TurnEnded) -> None:
+        self.close_streams(subagents=False)
+        cause = part.error or ("the provider gave no cause" if part.outcome == "error" else None)
+        self._put(
+            f"{self._turn or part.id or self._name()}:end",
+            "turn-end",
+            None,
+            reason=part.outcome,
+            usage=part.usage,
+            output=_shallow(part.output),
+            provider_session_ref=self.conversation,
+            diagnostic=Diagnostic("error", cause) if cause else None,
+        )
+        self._turn = None
+
+    def _retract(self, event_id: str) -> None:
+        if self._find(event_id) is not None:
+            self._streams.pop(event_id, None)
+            self._pending.pop(event_id, None)
+            self._pending[event_id] = Change(self.position, Remove(event_id))
+
+    def _close(self, stream: _Stream) -> None:
+        event = stream.event
+        cut = Diagnostic("warning", "the text passed the limit; the raw view has the rest")
+        self._put(
+            event.id,
+            event.kind,
+            event.parent_id,
+            text=valid_text("".join(stream.pieces)),
+            diagnostic=cut if stream.size > MAX_RECORD_BYTES else None,
+        )
+
+    def _put(
+        self,
+        event_id: str,
+        kind: EventKind,
+        parent: str | None,
+        *,
+        streaming: bool = False,
+        **payload: Any,
+    ) -> Event:
+        earlier = self._find(event_id)
+        here = self._source(self.position)
+        first = earlier.provenance.contract_events[0] if earlier else here
+        provenance = Provenance((first,) if first == here else (first, here))
+        at = earlier.at if earlier else self.at
+        event = Event(event_id, kind, streaming, provenance, at, parent_id=parent, **payload)
+        # Constructors check nothing, and one ill-typed event would stop every reader.
+        event = _check(msgspec.json.encode(event))
+        if event.usage:
+            self.usage += event.usage - (earlier.usage or NO_USAGE if earlier else NO_USAGE)
+        if earlier is None:
+            self._pending.pop(event_id, None)
+        self._pending[event_id] = Change(self.position, Upsert(event))
+        self._streams.pop(event_id, None)
+        if streaming:
+            self._streams[event_id] = _Stream(event, [event.text or ""], self.position, flushed=1)
+            if len(self._streams) > MAX_OPEN_STREAMS:
+                self._close(next(iter(self._streams.values())))
+        return event
+
+    def _find(self, event_id: str) -> Event | None:
+        if type(event_id) is not str or not event_id:
+            raise TypeError("an event's id must be a string that isn't empty")
+        if stream := self._streams.get(event_id):
+            return stream.event
+        if change := self._pending.get(event_id):
+            return change.operation.event if isinstance(change.operation, Upsert) else None
+        return self._recall(event_id)
+
+    def _name(self) -> str:
+        """An id for an event that has none, from its record's place."""
+        position, count = self._unnamed
+        count = count + 1 if position == self.position else 0
+        self._unnamed = (self.position, count)
+        here = self._source(self.position)
+        return f"{here.provider_identity or here.cursor}#{count}"
+
+
+def _shallow(value: Any) -> Any:
+    """Refuse nesting that would overflow the stack of whoever encodes or reads it later."""
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        level = [
+            child
+            for item in level
+            if isinstance(item, dict | list)
+            for child in (item.values() if isinstance(item, dict) else item)
+        ]
+        if not level:
+            return value
+    return f"(nested more than {MAX_DEPTH} deep; see the raw view)"

@@ -1,0 +1,1 @@
+"""The data that moves between the layers: events, frames, parts, effects, cursors and launches."""

@@ -1,0 +1,155 @@
+"""What one runtime is started with."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from meshkit._base.errors import InvalidOption
+from meshkit._base.host_names import parse_host
+
+SandboxMode = Literal["auto", "require", "off"]
+
+
+def _directory(path: Path) -> Path:
+    real = path.expanduser().resolve()
+    if not real.is_dir():
+        problem = "is not a directory" if real.exists() else "does not exist"
+        raise ValueError(f"{str(path)!r} {problem}; create it or name another directory")
+    return real
+
+
+def _without_nul(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("a NUL character can't be passed to a program")
+    return text
+
+
+_Directory = Annotated[Path, AfterValidator(_directory)]
+_Argument = Annotated[str, AfterValidator(_without_nul)]
+_Variable = Annotated[str, Field(pattern=r"^[^=\x00]+$")]
+# These follow a flag on the provider's command line, where a leading dash would make them one.
+_Name = Annotated[str, Field(pattern=r"^[^-\x00][^\x00]*$", max_length=1024)]
+
+
+class _Options(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+class McpServer(_Options):
+    """An MCP server: a `command` that the provider starts, or a `url` that it calls."""
+
+    command: _Argument | None = None
+    args: tuple[_Argument, ...] = ()
+    env: dict[_Variable, _Argument] = Field(default={}, repr=False)
+    url: str | None = None
+    headers: dict[str, str] = Field(default={}, repr=False)
+
+    @model_validator(mode="after")
+    def _has_one_transport(self) -> Self:
+        if (self.command is None) == (self.url is None):
+            raise ValueError("give either command or url")
+        return self
+
+
+class Launch(_Options):
+    """Everything that a driver needs to start its program. Directories are real paths."""
+
+    provider: str
+    command: tuple[_Argument, ...] = ()
+    """The program and its leading arguments. The adapter adds its own after them."""
+    args: tuple[_Argument, ...] = ()
+    """The provider's own flags, passed through."""
+    cwd: _Directory
+    roots: tuple[_Directory, ...] = ()
+    """Directories that are writable besides `cwd`."""
+    env: dict[_Variable, _Argument] = Field(default={}, repr=False)
+    """The program's whole environment, already filtered."""
+
+    model: _Name | None = None
+    reasoning_effort: _Name | None = None
+    instructions: _Argument | None = None
+    mcp_servers: dict[Annotated[str, Field(pattern=r"^[\w-]+$")], McpServer] = {}
+    output_schema: dict[str, Any] | None = None
+    resume: _Name | None = None
+    """The conversation to continue, or to copy if `fork` is set."""
+    fork: bool = False
+    gate: bool = False
+    """Every tool call must ask first. Those that otherwise wouldn't ask as `routine`."""
+
+    sandbox: SandboxMode = "auto"
+    network: tuple[str, ...] | None = None
+    """The hosts that the program can reach, or None if the network is open."""
+    confined: bool = False
+    """Whether meshkit enforces the roots. If not, the provider's own sandbox should stay on."""
+    scratch: Path | None = None
+    """The runtime's private temporary directory, set once it starts. It holds `Spawn.files`."""
+    state: tuple[Path, ...] = ()
+    """Directories that the provider must be able to write, named by its roots hook."""
+    protected: tuple[Path, ...] = ()
+    """Paths that stay read-only inside writable ones, since they would run code later."""
+    hidden: tuple[Path, ...] = ()
+    """Directories that the runtime can't read, but for its roots inside them."""
+    visible: tuple[Path, ...] = ()
+    """Files, sockets and directories that are read-only, even inside a hidden one or a root."""
+    conversation_folders: tuple[Path, ...] = ()
+    """Where the provider stores conversations, named by its roots hook. Each has its own name."""
+    private_conversations: _Directory | None = None
+    """Holds what the sandbox puts in place of each of `conversation_folders`."""
+    preapproved: dict[str, tuple[str, ...]] = {}
+    """For each of `mcp_servers`, the tools that are allowed with nobody asked."""
+
+    @property
+    def preapproved_names(self) -> frozenset[str]:
+        """`preapproved`, as `AskApproval.tool` names MCP tools."""
+        servers = self.preapproved.items()
+        return frozenset(f"mcp__{server}__{tool}" for server, tools in servers for tool in tools)
+
+    def stored_at(self, folder: Path) -> Path:
+        """Where one of the conversation folders really is, for reading from outside the sandbox."""
+        if self.private_conversations is None:
+            return folder
+        return self.private_conversations / self.provider / folder.name
+
+    @property
+    def home(self) -> Path:
+        """The home directory as the program sees it."""
+        return Path(self.env.get("HOME") or Path.home())
+
+    @field_validator("network", mode="before")
+    @classmethod
+    def _is_open_or_a_list(cls, given: object) -> object:
+        if isinstance(given, str) and given != "open":
+            raise ValueError('give "open" or a list of hosts')
+        return None if given == "open" else given
+
+    @field_validator("network")
+    @classmethod
+    def _names_hosts(cls, hosts: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        return hosts and tuple(str(parse_host(host)) for host in hosts)
+
+    @model_validator(mode="after")
+    def _forks_something(self) -> Self:
+        if self.fork and self.resume is None:
+            raise ValueError("fork needs resume=<the conversation to copy>")
+        return self
+
+
+def validate_launch(**fields: object) -> Launch:
+    try:
+        return Launch.model_validate(fields)
+    except ValidationError as exc:
+        # pydantic's own text quotes the input, which may hold secrets.
+        problems = [
+            f"{'.'.join(map(str, error['loc']))}: {error['msg'].removeprefix('Value error, ')}"
+            for error in exc.errors()
+        ]
+        raise InvalidOption("; ".join(p.removeprefix(": ") for p in problems)) from None

@@ -1,0 +1,158 @@
+"""Non-blocking reads and writes that never wait for a program that has exited."""
+
+import asyncio
+import contextlib
+import os
+import selectors
+from collections import deque
+from collections.abc import Callable
+from io import FileIO
+
+import anyio
+from anyio.lowlevel import checkpoint
+
+from meshkit._base.tasks import running_asyncio_loop
+from meshkit._system.process.tree import Tree
+
+_CHUNK = 256 * 1024
+_FLOOD = 16 * 1024
+_FLOOD_PAUSE = 0.002
+# More than a pipe can hold. It only stops a writer that has outlived the program.
+_BACKLOG_CHUNKS = 1024
+
+
+class _Channel:
+    def __init__(self, file: FileIO, tree: Tree, event: int) -> None:
+        self._file = file
+        self._fd = file.fileno()
+        self._tree = tree
+        self._busy = anyio.Lock(fast_acquire=True)
+        os.set_blocking(self._fd, False)
+        # A selector is itself readable when either is ready, which saves a task for each wait.
+        self._selector = selectors.DefaultSelector()
+        self._selector.register(self._fd, event)
+        self._selector.register(tree.exited, selectors.EVENT_READ)
+
+    async def aclose(self) -> None:
+        """Call this once the program has exited, which wakes whoever waits here."""
+        async with self._busy:
+            self._selector.close()
+            self._file.close()
+
+
+class Reader(_Channel):
+    def __init__(self, file: FileIO, tree: Tree) -> None:
+        super().__init__(file, tree, selectors.EVENT_READ)
+        self._backlog: deque[bytes] = deque()
+        self._ended = False
+
+    async def receive(self) -> bytes:
+        # Yield before reading, so that a cancellation loses nothing.
+        await checkpoint()
+        woken = False
+        while not self._ended:
+            if data := self._read():
+                return data
+            if data == b"" or (woken and self._tree.poll() is not None):
+                self.finish()
+                break
+            async with self._busy:
+                if not self._ended:
+                    await anyio.wait_readable(self._selector.fileno())
+            woken = True
+        return self._backlog.popleft() if self._backlog else b""
+
+    async def pump(self, deliver: Callable[[bytes], None]) -> None:
+        """Pass on each piece of output until there is no more."""
+        if (loop := running_asyncio_loop()) is not None:
+            async with self._busy:
+                await self._pump_by_callback(loop, deliver)
+        while data := await self.receive():
+            deliver(data)
+
+    async def _pump_by_callback(
+        self, loop: asyncio.AbstractEventLoop, deliver: Callable[[bytes], None]
+    ) -> None:
+        """Delivers with no task to wake, which halves the delay. `receive` deals with the end."""
+        while not self._ended:
+            flooded = loop.create_future()
+            fd = self._selector.fileno()
+            loop.add_reader(fd, self._deliver_one, deliver, flooded)
+            try:
+                if not await flooded:
+                    return
+            finally:
+                loop.remove_reader(fd)
+            # Each delivery has a fixed cost, so in a flood fewer and larger ones are cheaper.
+            await asyncio.sleep(_FLOOD_PAUSE)
+
+    def _deliver_one(self, deliver: Callable[[bytes], None], flooded: asyncio.Future[bool]) -> None:
+        try:
+            if flooded.done():
+                return
+            if not self._ended and (data := self._read()):
+                deliver(data)
+                if _FLOOD <= len(data) < _CHUNK and not flooded.done():
+                    flooded.set_result(True)
+            elif self._ended or data == b"" or self._tree.poll() is not None:
+                flooded.set_result(False)
+        except Exception as exc:
+            flooded.set_exception(exc)
+
+    def finish(self) -> deque[bytes]:
+        """Take what has been written so far as the last of it, and return what is unread."""
+        if not self._ended:
+            self._ended = True
+            while len(self._backlog) < _BACKLOG_CHUNKS and (data := self._read()):
+                self._backlog.append(data)
+        return self._backlog
+
+    def _read(self) -> bytes | None:
+        try:
+            return os.read(self._fd, _CHUNK)
+        except BlockingIOError:
+            return None
+        except OSError:
+            return b""  # A terminal ends with EIO.
+
+
+class Writer(_Channel):
+    def __init__(self, file: FileIO, tree: Tree) -> None:
+        super().__init__(file, tree, selectors.EVENT_WRITE)
+        self._unsent = memoryview(b"")
+        self._waiting = anyio.CancelScope()
+
+    async def send(self, data: bytes) -> None:
+        async with self._busy:
+            # The rest of a cancelled send goes first, or two frames would be spliced.
+            await self._flush()
+            self._unsent = memoryview(data)
+            await self._flush()
+        await checkpoint()
+
+    def finish(self) -> None:
+        """Give the program end of file now, even while a send is blocked."""
+        if not self._file.closed:
+            self._selector.unregister(self._fd)
+            self._file.close()
+            self._waiting.cancel()
+
+    async def _flush(self) -> None:
+        while self._unsent and not self._file.closed:
+            try:
+                self._unsent = self._unsent[os.write(self._fd, self._unsent) :]
+            except BlockingIOError:
+                if self._tree.poll() is not None:
+                    break
+                with anyio.CancelScope() as self._waiting:
+                    await anyio.wait_readable(self._selector.fileno())
+            except OSError:
+                break  # The reader reports the exit.
+        self._unsent = memoryview(b"")
+
+
+def open_pipe(
+    reading: contextlib.ExitStack, writing: contextlib.ExitStack
+) -> tuple[FileIO, FileIO]:
+    read, write = os.pipe()
+    return reading.enter_context(FileIO(read, "r")), writing.enter_context(FileIO(write, "w"))

@@ -1,0 +1,168 @@
+"""Whether bubblewrap works here, and the command line that confines a program."""
+
+from __future__ import annotations
+
+import functools
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from meshkit._base.errors import InvalidOption, SandboxUnavailable
+from meshkit._base.host_names import AllowList
+from meshkit._system.network.namespace import behind_bridge
+from meshkit._system.sandbox.mounts import Mounts, plan_mounts
+from meshkit._system.sandbox.placeholders import Placeholders
+
+if TYPE_CHECKING:
+    from meshkit._schema.launch import Launch
+
+_ISOLATION = (
+    *("--unshare-user-try", "--unshare-pid", "--unshare-ipc"),
+    *("--die-with-parent", "--cap-drop", "ALL"),
+)
+_APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+_APPARMOR_REMEDY = (
+    "let bubblewrap make user namespaces: sudo apt install apparmor-profiles && sudo cp "
+    "/usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ && "
+    "sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict"
+)
+_CACHES = {
+    "XDG_CACHE_HOME": "",
+    "PIP_CACHE_DIR": "pip",
+    "UV_CACHE_DIR": "uv",
+    "npm_config_cache": "npm",
+    "YARN_CACHE_FOLDER": "yarn",
+    "BUN_INSTALL_CACHE_DIR": "bun",
+    "GOCACHE": "go-build",
+    "GOMODCACHE": "go-mod",
+}
+
+
+@dataclass(frozen=True)
+class SandboxStatus:
+    """Whether this machine enforces roots. If it doesn't: why, and what to do about it."""
+
+    enforced: bool
+    reason: str | None = None
+    remedy: str | None = None
+
+
+def sandbox_status() -> SandboxStatus:
+    """Try bubblewrap. This blocks for a moment, once for each value of PATH."""
+    return _status()
+
+
+def network_status() -> SandboxStatus:
+    """The same for a network namespace, which some containers forbid on its own."""
+    return _status("--unshare-net")
+
+
+def _status(*options: str) -> SandboxStatus:
+    if sys.platform != "linux":
+        return SandboxStatus(
+            False,
+            "bubblewrap runs only on Linux",
+            "run meshkit in a Linux virtual machine or container to enforce the roots",
+        )
+    try:
+        return _try_bubblewrap(os.environ.get("PATH", os.defpath), *options)
+    except (OSError, subprocess.TimeoutExpired) as exc:
+        # This may pass, so it isn't cached.
+        problem = exc.strerror if isinstance(exc, OSError) else "it did not answer"
+        return SandboxStatus(
+            False, f"bubblewrap can't be run ({problem})", "try again, or reinstall bubblewrap"
+        )
+
+
+@functools.cache
+def _try_bubblewrap(search_path: str, *options: str) -> SandboxStatus:
+    bwrap = shutil.which("bwrap", path=search_path)
+    if bwrap is None:
+        return SandboxStatus(
+            False,
+            "bubblewrap (bwrap) is not on PATH",
+            "install it: sudo apt install bubblewrap, or sudo dnf install bubblewrap",
+        )
+    trial = subprocess.run(
+        [bwrap, *_ISOLATION, *options, *Mounts().arguments(), "--", "/bin/sh", "-c", ":"],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        env={},
+        errors="replace",
+        timeout=30,
+    )
+    if trial.returncode == 0:
+        return SandboxStatus(True)
+    said = trial.stderr.strip()[-300:] or f"exit code {trial.returncode}"
+    if _APPARMOR_SWITCH.exists() and _APPARMOR_SWITCH.read_text().strip() == "1":
+        return SandboxStatus(False, f"AppArmor stops bubblewrap ({said})", _APPARMOR_REMEDY)
+    return SandboxStatus(
+        False,
+        f"bubblewrap can't start ({said})",
+        "allow user namespaces: check the sysctl user.max_user_namespaces, and in a container "
+        "its seccomp, AppArmor and /proc restrictions",
+    )
+
+
+def confine(
+    launch: Launch,
+    argv: list[str],
+    env: dict[str, str],
+    private: Path,
+    placeholders: Placeholders,
+    *,
+    terminal: bool,
+) -> tuple[list[str], dict[str, str]]:
+    """The arguments and variables that run `argv` in the sandbox.
+
+    `private` is an empty folder for its /tmp and caches, which must last as long as it does.
+    """
+    bwrap = shutil.which("bwrap")
+    if bwrap is None:
+        raise SandboxUnavailable("bubblewrap (bwrap) is not on PATH; install it")
+    cache = private / "cache"
+    try:
+        cache.mkdir()
+        mounts = plan_mounts(launch, argv, env, private, cache, placeholders)
+    except OSError as exc:
+        raise InvalidOption(
+            f"can't prepare the sandbox ({exc}); check that path and its permissions"
+        ) from exc
+    # A terminal must become the program's own inside, where ^C can't reach bubblewrap.
+    session = ["--", _find_setsid(), "-c"] if terminal else ["--new-session", "--"]
+    options = [*_ISOLATION, *mounts.arguments(), "--chdir", str(launch.cwd)]
+    if launch.network is not None:
+        options.append("--unshare-net")
+        argv, env = behind_bridge(AllowList(launch.network), launch.scratch or private, argv, env)
+    return (
+        [str(Path(bwrap).absolute()), *options, *session, *argv],
+        env | _redirections(launch, env, mounts, cache),
+    )
+
+
+def _find_setsid() -> str:
+    setsid = shutil.which("setsid", path=os.defpath) or shutil.which("setsid")
+    if setsid is None:
+        raise SandboxUnavailable("a terminal in the sandbox needs setsid; install util-linux")
+    return setsid
+
+
+def _redirections(
+    launch: Launch, env: dict[str, str], mounts: Mounts, cache: Path
+) -> dict[str, str]:
+    """Variables that send caches and temporary files to where they can be written."""
+    wanted = {name: str(cache / folder) for name, folder in _CACHES.items()}
+    usual_cache = Path(env.get("XDG_CACHE_HOME") or launch.home / ".cache")
+    if any(path.is_relative_to(usual_cache) for path in launch.state):
+        del wanted["XDG_CACHE_HOME"]  # The provider would lose sight of its state.
+    if "TMPDIR" in env:
+        wanted["TMPDIR"] = "/tmp"
+    return {
+        name: value
+        for name, value in wanted.items()
+        if not (env.get(name) and mounts.is_granted((launch.cwd / env[name]).resolve()))
+    }

@@ -1,0 +1,125 @@
+"""Agents, which the wire calls Profiles, and the providers behind them."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, ConfigDict, Field, JsonValue
+
+from meshkit._base.host_names import parse_host
+from meshkit._schema.launch import McpServer, SandboxMode
+from meshkit.wire._base import NO_NUL, AbsolutePath, Label, Maybe, Model, PermissionNames
+
+MASK = "********"
+"""Stands for a secret in replies. Sent back, it keeps the stored value."""
+
+AgentName = Annotated[
+    str, Field(pattern=r"^\.*[^./\\:\x00-\x1f\x7f][^/\\:\x00-\x1f\x7f]*$", max_length=128)
+]
+DEFINITION_NAME = r"^[a-z0-9][a-z0-9_-]{0,63}$"
+DefinitionNames = Annotated[
+    list[Annotated[str, Field(pattern=DEFINITION_NAME)]], Field(max_length=32)
+]
+AuthState = Literal["authenticated", "unauthenticated", "unknown"]
+_Program = Annotated[str, Field(pattern=r"^[^\s\x00;&|<>$`'\"\\(){}*?!]+$", max_length=4096)]
+_Argument = Annotated[str, Field(pattern=NO_NUL)]
+_Variable = Annotated[str, Field(pattern=r"^[^=\x00]+$")]
+_Host = Annotated[str, AfterValidator(lambda text: str(parse_host(text)))]
+
+
+class AdapterSettings(Model):
+    """The options of `meshkit.connect`. Other keys are kept, and have no effect."""
+
+    model_config = ConfigDict(extra="allow")
+
+    model: Maybe[Label] = None
+    reasoning_effort: Maybe[Label] = None
+    instructions: Maybe[_Argument] = None
+    roots: Maybe[list[AbsolutePath]] = None
+    approvals: Maybe[Literal["ask", "all", "none"]] = None
+    """The default is `ask`."""
+    approval_timeout: Maybe[Annotated[float, Field(gt=0, le=30 * 86400)]] = None
+    sandbox: Maybe[SandboxMode] = None
+    network: Maybe[Literal["open"] | list[_Host]] = None
+    """The hosts that it may reach besides its model's. The default is `open`."""
+    mcp_servers: Maybe[dict[str, McpServer]] = None
+
+
+class Profile(Model):
+    """An agent: a provider, and what it is launched with."""
+
+    name: AgentName
+    provider: Annotated[Label, Field(min_length=1)]
+    command: Maybe[_Program] = None
+    """Replaces the provider's own program."""
+    args: Maybe[list[_Argument]] = None
+    """They follow `command` directly. With no `command`, they are the provider's own flags."""
+    env: Maybe[dict[_Variable, _Argument | None]] = Field(default=None, repr=False)
+    """Null passes on the host's own value."""
+    enabled: bool = True
+    display_name: Maybe[Label] = None
+    product_icon: Maybe[Label] = None
+    allow_autopilot: bool = True
+    """If false, `approvals: all` counts as `ask`."""
+    ceiling: Maybe[PermissionNames] = None
+    """The most that it may do as a member, whatever its role."""
+    shared_instructions: Maybe[DefinitionNames] = None
+    skills: Maybe[DefinitionNames] = None
+    approval_ownership: Literal["provider-owned"] = "provider-owned"
+    adapter_settings: Maybe[AdapterSettings] = None
+    model_options: Maybe[list[Label]] = None
+    reasoning_efforts: Maybe[list[Label]] = None
+    capabilities: Maybe[dict[str, JsonValue]] = None
+
+
+class AgentBody(Model):
+    agent: Profile
+
+
+class AgentList(Model):
+    agents: list[Profile]
+
+
+class InvitableAgent(Model):
+    name: str
+    provider: str
+    enabled: bool
+    allow_autopilot: bool
+    display_name: Maybe[str] = None
+    product_icon: Maybe[str] = None
+    model_options: Maybe[list[str]] = None
+    reasoning_efforts: Maybe[list[str]] = None
+    source: Literal["configured"] = "configured"
+
+
+class InvitableAgentList(Model):
+    agents: list[InvitableAgent]
+
+
+class Preset(Model):
+    """A provider that the host has an adapter for."""
+
+    id: str
+    label: str
+    provider: str
+    product_icon: str
+    command: str
+    args: list[str]
+    install_hint: str
+    install_url: str
+    installed: bool
+    resolved_bin_path: Maybe[str] = None
+    capabilities: Maybe[dict[str, bool]] = None
+    problem: Maybe[str] = None
+    """Why its adapter can't be loaded."""
+
+
+class PresetList(Model):
+    presets: list[Preset]
+
+
+class AuthStatus(Model):
+    agent_name: str
+    provider: str
+    state: AuthState
+    output: str
+    checked_at: str
+    method: Maybe[Literal["subscription", "key"]] = None

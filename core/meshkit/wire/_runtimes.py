@@ -1,0 +1,182 @@
+"""Runtimes, which the wire calls MeshSessions, and their controls."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, JsonValue
+
+from meshkit._schema.effects import Decision
+from meshkit.wire._agents import AgentName
+from meshkit.wire._base import NO_NUL, AbsolutePath, Maybe, Model, SessionId, ToolField
+from meshkit.wire._errors import Failure
+
+RuntimeRole = Literal["interactive", "managed-project-agent"]
+LifecycleState = Literal["starting", "active", "terminal"]
+_TerminalSize = Annotated[int, Field(ge=1, le=1000)]
+
+
+class NewRuntime(Model):
+    transcript_target_id: SessionId
+    agent_name: AgentName
+    working_path: AbsolutePath
+    runtime_role: RuntimeRole = "interactive"
+    provider_session_ref: Maybe[
+        Annotated[str, Field(pattern=NO_NUL, min_length=1, max_length=1024)]
+    ] = None
+    """The conversation to resume, or to copy if `fork` is set."""
+    fork: bool = False
+    output_schema: Maybe[dict[str, JsonValue]] = None
+
+
+class Termination(Model):
+    kind: Literal["exited", "stopped", "failed"]
+    at: str
+    exit_code: int | None = None
+    error: Maybe[Failure] = None
+
+    @property
+    def with_its_host(self) -> bool:
+        """Nothing was wrong with the runtime, and nobody stopped it."""
+        return self.error is not None and self.error.code in ("HOST_SHUT_DOWN", "HOST_LOST")
+
+
+class Lifecycle(Model):
+    state: LifecycleState
+    termination: Maybe[Termination] = None
+
+
+class Activity(Model):
+    """`running` during a turn, and `idle` between turns or once ended."""
+
+    state: Literal["idle", "starting", "running", "suspended"]
+    pid: int | None
+    queued_turn_count: int
+
+
+class Link(Model):
+    state: Literal["inactive", "connecting", "connected", "reconnecting"]
+
+
+class Capabilities(Model):
+    input: bool
+    steer: bool
+    interrupt: bool
+    approval_resolution: bool
+    provider_session_continuation: bool
+    runtime_restoration: bool
+    session_reopen: bool
+
+
+class MeshSession(Model):
+    """A runtime. It keeps its id when it is resumed, and each process is a new epoch."""
+
+    id: str
+    session_id: str
+    agent_name: str
+    provider: str
+    product_icon: Maybe[str] = None
+    project_member_id: str | None = None
+    working_path: str
+    approval_ownership: Literal["provider-owned"] = "provider-owned"
+    runtime_role: RuntimeRole
+    provider_session_ref: str | None = None
+    last_delivered_seq: int = 0
+    last_visible_seq: int = 0
+    pending_approval_count: int
+    started_at: str
+    updated_at: str
+    lifecycle: Lifecycle
+    activity: Activity
+    connection: Link
+    capabilities: Capabilities
+    controls: list[str]
+    """Those of `steer`, `interrupt` and `resize` that work."""
+    features: list[str]
+    sandbox: Literal["enforced", "advisory"]
+    approvals: Literal["ask", "all", "none"]
+    pid: Maybe[int] = None
+    """Its process, between turns too."""
+
+
+class RuntimeReply(Model):
+    session: MeshSession
+
+
+class RuntimeList(Model):
+    sessions: list[MeshSession]
+    next_cursor: Maybe[str] = None
+
+
+class Connected(Model):
+    state: Literal["connected"] = "connected"
+    mesh_session_id: str
+    provider: str
+    observation_epoch: str
+    events_before: Maybe[str] = None
+    revision: int
+
+
+class Disconnected(Model):
+    state: Literal["disconnected"] = "disconnected"
+    mesh_session_id: str
+    provider: Maybe[str] = None
+    revision: int
+
+
+ConnectionSnapshot = Connected | Disconnected
+
+
+class EpochList(Model):
+    epochs: list[str]
+    """Those that are over, oldest first."""
+
+
+class Idleness(Model):
+    idle: bool
+    """No turn runs or is queued, and no subagent works in the background. Or it has ended."""
+
+
+class TerminalSize(Model):
+    cols: _TerminalSize
+    rows: _TerminalSize
+
+
+class ApprovalAnswer(Model):
+    request_id: Annotated[str, Field(min_length=1, max_length=1024)]
+    """The approval's id, or that of its tool call's event."""
+    allow: bool
+    cancel: bool = False
+    """With `allow: false`, withdraw the call rather than deny it."""
+    reason: Maybe[Annotated[str, Field(max_length=4096)]] = None
+    scope: Maybe[Literal["once", "session", "agent", "global"]] = None
+    """Ignored: an answer holds for one call."""
+
+    @property
+    def decision(self) -> Decision:
+        return "allow" if self.allow else "cancel" if self.cancel else "deny"
+
+
+class PendingApproval(Model):
+    """An approval in brief. `truncated` says that `text` or `data` was too long to fit."""
+
+    mesh_session_id: str
+    provider: str
+    request_id: str
+    event_id: str
+    text: str
+    data: Maybe[JsonValue] = None
+    truncated: bool = False
+    requested_at: str
+
+
+class ApprovalDetail(Model):
+    """An approval in full: exactly what will run."""
+
+    request_id: str
+    event_id: str
+    text: str
+    tool: ToolField
+    requested_at: str
+
+
+class ApprovalList(Model):
+    approvals: list[ApprovalDetail]

@@ -1,0 +1,93 @@
+"""Sessions, and where each came from."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from meshkit.wire._base import NO_NUL, AbsolutePath, Label, Maybe, MessageId, Model, UsageField
+
+Surface = Literal["editor", "web", "tui", "im", "api", "automation"]
+Transport = Literal["http", "acp", "channel"]
+SessionState = Literal["active", "paused", "completed", "cancelled", "failed"]
+Title = Annotated[str, Field(pattern=NO_NUL, max_length=1000)]
+
+
+class OriginHint(Model):
+    """All that a client may suggest about its `OperationSource`."""
+
+    surface: Maybe[Surface] = None
+    client: Maybe[Label] = None
+    client_version: Maybe[Annotated[str, Field(pattern=NO_NUL, max_length=100)]] = None
+
+
+class OperationSource(Model):
+    """Where a session came from. The host stamps it, and it never changes."""
+
+    surface: Surface
+    client: str
+    client_version: Maybe[str] = None
+    instance_id: Maybe[str] = None
+    transport: Transport
+
+
+class Session(Model):
+    id: str
+    project_id: Maybe[str] = None
+    title: str
+    state: SessionState
+    agent_ids: list[str] = Field(default_factory=list)
+    archived: bool
+    restore_count: int = 0
+    cwd: Maybe[str] = None
+    origin: Maybe[OperationSource] = None
+    usage: Maybe[UsageField] = None
+    """What its runtimes have spent in the turns that have ended."""
+    cost_usd: Maybe[float] = None
+    """That of `usage`. It covers only the providers that report a cost."""
+    activity_at: Maybe[str] = None
+    created_at: str
+    updated_at: str
+
+
+class NewSession(Model):
+    title: Title
+    cwd: Maybe[AbsolutePath] = None
+    origin: Maybe[OriginHint] = None
+
+
+class SessionChange(Model):
+    """A null `cwd` clears it."""
+
+    title: Maybe[Title] = None
+    state: Maybe[SessionState] = None
+    archived: Maybe[bool] = None
+    cwd: AbsolutePath | None = None
+
+
+class NewBranch(Model):
+    title: Maybe[Title] = None
+    at_message_id: Maybe[MessageId] = None
+    origin: Maybe[OriginHint] = None
+
+
+class SessionCreated(Model):
+    session_id: str
+
+
+class SessionReply(Model):
+    session: Session
+
+
+class SessionList(Model):
+    sessions: list[Session]
+    total: int
+    limit: int
+    offset: int
+
+
+class Deleted(Model):
+    deleted: Literal[True] = True
+
+
+class Undone(Model):
+    undone: bool

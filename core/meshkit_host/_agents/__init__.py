@@ -1,1 +1,0 @@
-"""Agents, and the providers behind them."""

@@ -1,0 +1,1 @@
+"""Every route, in one file for each subject."""

@@ -1,0 +1,89 @@
+from anyio.to_thread import run_sync
+
+from meshkit.wire._agents import (
+    AgentBody,
+    AgentList,
+    AuthStatus,
+    InvitableAgent,
+    InvitableAgentList,
+    PresetList,
+)
+from meshkit.wire._base import Ok
+from meshkit_host._api.routing import ThisHost, needs, router
+from meshkit_host._base.permissions import Permission
+from meshkit_host._rules.agents import agents
+from meshkit_host._rules.agents.secrets import masked
+
+routes = router("/v1/mesh", "agents")
+_READ = [needs(Permission.READ_AGENTS)]
+_MANAGE = [needs(Permission.MANAGE_AGENTS)]
+
+
+@routes.get("/agents", dependencies=_READ)
+async def list_agents(host: ThisHost) -> AgentList:
+    with host.database.read() as tx:
+        return AgentList(agents=[masked(agent) for agent in agents.list_agents(tx)])
+
+
+@routes.get("/invitable-agents", dependencies=_READ)
+async def list_invitable_agents(host: ThisHost) -> InvitableAgentList:
+    with host.database.read() as tx:
+        enabled = [agent.model_dump() for agent in agents.list_agents(tx) if agent.enabled]
+    return InvitableAgentList(agents=[InvitableAgent.model_validate(agent) for agent in enabled])
+
+
+@routes.get("/agents/presets", dependencies=_READ)
+async def list_presets(host: ThisHost) -> PresetList:
+    return PresetList(presets=await run_sync(host.providers.presets))
+
+
+@routes.post("/agents/refresh", dependencies=_MANAGE)
+async def refresh_providers(host: ThisHost) -> Ok:
+    await run_sync(host.providers.refresh)
+    return Ok()
+
+
+@routes.get("/agents/{name}", dependencies=_READ)
+async def get_agent(host: ThisHost, name: str) -> AgentBody:
+    with host.database.read() as tx:
+        return AgentBody(agent=masked(agents.get_agent(tx, name)))
+
+
+@routes.put("/agents/{name}", dependencies=_MANAGE)
+async def put_agent(host: ThisHost, name: str, body: AgentBody) -> Ok:
+    """Add or replace an agent. A masked secret keeps its stored value."""
+    with host.database.write() as tx:
+        agents.put_agent(tx, name, body.agent)
+    await host.dispatcher.stop_barred()
+    return Ok()
+
+
+@routes.delete("/agents/{name}", dependencies=_MANAGE)
+async def delete_agent(host: ThisHost, name: str) -> Ok:
+    with host.database.write() as tx:
+        agents.delete_agent(tx, name)
+    await host.dispatcher.stop_barred()
+    return Ok()
+
+
+@routes.post("/agents/{name}/enable", dependencies=_MANAGE)
+async def enable_agent(host: ThisHost, name: str) -> Ok:
+    with host.database.write() as tx:
+        agents.set_enabled(tx, name, enabled=True)
+    return Ok()
+
+
+@routes.post("/agents/{name}/disable", dependencies=_MANAGE)
+async def disable_agent(host: ThisHost, name: str) -> Ok:
+    """Stops its runtimes in every session, and refuses to launch it."""
+    with host.database.write() as tx:
+        agents.set_enabled(tx, name, enabled=False)
+    await host.dispatcher.stop_barred()
+    return Ok()
+
+
+@routes.get("/agents/{name}/auth/status", dependencies=_READ)
+async def get_auth_status(host: ThisHost, name: str) -> AuthStatus:
+    with host.database.read() as tx:
+        agent = agents.get_agent(tx, name)
+    return await run_sync(host.providers.auth_status, agent)

@@ -1,0 +1,27 @@
+from typing import Annotated
+
+from meshkit.wire._base import Ok
+from meshkit.wire._runtimes import ApprovalAnswer, ApprovalList
+from meshkit_host._api.routing import ThisHost, needs, router
+from meshkit_host._api.runtime_scope import RUNTIME_PATH, ControlledRuntime, ThisRuntime
+from meshkit_host._base.permissions import Caller, Permission
+from meshkit_host._rules.runtimes.approval_visibility import require_sight
+from meshkit_host._rules.runtimes.approvals import pending_in_runtime
+
+routes = router(RUNTIME_PATH, "approvals")
+
+
+@routes.get("/approvals")
+async def list_approvals(
+    caller: Annotated[Caller, needs(Permission.READ_SESSION)], host: ThisHost, runtime: ThisRuntime
+) -> ApprovalList:
+    """Those that wait, with nothing cut. It is for whoever may answer, or read the conversation."""
+    with host.database.read() as tx:
+        require_sight(tx, caller, runtime.id)
+        return ApprovalList(approvals=pending_in_runtime(tx, runtime.id))
+
+
+@routes.post("/approval", dependencies=[needs(Permission.APPROVE)])
+async def answer_approval(host: ThisHost, runtime: ControlledRuntime, body: ApprovalAnswer) -> Ok:
+    host.runtimes.get(runtime.id).process.approve(body.request_id, body.decision, body.reason)
+    return Ok()

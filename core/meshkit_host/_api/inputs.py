@@ -1,0 +1,65 @@
+from typing import Annotated
+
+from fastapi import Query
+
+from meshkit.wire._base import id_pattern
+from meshkit.wire._inputs import Input, InputList, InputReply, NewInput
+from meshkit.wire._runtimes import Idleness
+from meshkit_host._api.routing import ThisHost, needs, router
+from meshkit_host._api.runtime_scope import (
+    RUNTIME_PATH,
+    ControlledRuntime,
+    OwnedRuntime,
+    ThisRuntime,
+)
+from meshkit_host._base.permissions import Caller, Permission
+from meshkit_host._http.idempotency import Once
+from meshkit_host._operations import input
+from meshkit_host._rules.runtimes import inputs
+
+routes = router(RUNTIME_PATH, "inputs")
+_OBSERVE = [needs(Permission.OBSERVE)]
+
+
+@routes.post("/input")
+async def send_input(
+    caller: Annotated[Caller, needs(Permission.CONTROL)],
+    host: ThisHost,
+    runtime: ControlledRuntime,
+    once: Once,
+    body: NewInput,
+) -> InputReply:
+    """Begin a turn, or queue behind the one that is running. The input is on disk by the reply."""
+    with host.database.write() as tx:
+        accepted = once(tx, Input, lambda: input.accept(host, tx, runtime, body, caller))
+    return InputReply(input=await input.send(host, runtime, accepted.id))
+
+
+@routes.get("/inputs", dependencies=_OBSERVE)
+async def list_inputs(
+    host: ThisHost,
+    runtime: ThisRuntime,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    before: Annotated[str | None, Query(pattern=id_pattern("inp"))] = None,
+) -> InputList:
+    with host.database.read() as tx:
+        return inputs.list_inputs(tx, runtime.id, limit, before)
+
+
+@routes.get("/inputs/{input_id}", dependencies=_OBSERVE)
+async def get_input(
+    host: ThisHost,
+    runtime: ThisRuntime,
+    input_id: str,
+    wait: Annotated[float, Query(ge=0, le=60)] = 0,
+) -> InputReply:
+    """With `wait`, holds the reply for up to that many seconds, until the input's turn starts."""
+    return InputReply(input=await input.await_turn(host, runtime, input_id, wait))
+
+
+@routes.get("/idle", dependencies=_OBSERVE)
+async def get_idleness(
+    host: ThisHost, runtime: OwnedRuntime, wait: Annotated[float, Query(ge=0, le=60)] = 0
+) -> Idleness:
+    """With `wait`, holds the reply for up to that many seconds, until the runtime is idle."""
+    return Idleness(idle=await input.await_idle(host, runtime, wait))

@@ -1,0 +1,114 @@
+from typing import Annotated
+
+from meshkit.wire._members import (
+    Invitation,
+    MemberChange,
+    Registration,
+    RegistrationList,
+    RoleBody,
+    Roster,
+    SessionMember,
+    SessionMemberList,
+)
+from meshkit.wire._projects import NewMember
+from meshkit.wire._sessions import Deleted
+from meshkit_host._api.routing import ThisHost, needs, router
+from meshkit_host._base.permissions import Caller, Permission
+from meshkit_host._http.idempotency import Once
+from meshkit_host._rules.access.narrowing import set_role
+from meshkit_host._rules.messages import invitations
+from meshkit_host._rules.teams import members
+from meshkit_host._rules.teams.bindings import as_session_member, list_bound
+from meshkit_host._rules.teams.sessions import get_session
+
+routes = router("/v1", "members")
+_BOUND = "/sessions/{session_id}/members"
+_MEMBER = "/projects/{project_id}/members/{member_id}"
+_READ_SESSION = [needs(Permission.READ_SESSION)]
+_READ_PROJECT = [needs(Permission.READ_PROJECTS)]
+_MANAGE = [needs(Permission.MANAGE_MEMBERS)]
+_Manager = Annotated[Caller, needs(Permission.MANAGE_MEMBERS)]
+
+
+@routes.get(_BOUND, dependencies=_READ_SESSION)
+async def list_session_members(host: ThisHost, session_id: str) -> SessionMemberList:
+    """All but those who have left."""
+    with host.database.read() as tx:
+        get_session(tx, session_id)
+        return SessionMemberList(members=list(map(as_session_member, list_bound(tx, session_id))))
+
+
+@routes.get("/sessions/{session_id}/project-roster", dependencies=_READ_SESSION)
+async def get_roster(host: ThisHost, session_id: str) -> Roster:
+    """Every member of the session's project, with the disabled and the unbound."""
+    with host.database.read() as tx:
+        project_id = get_session(tx, session_id).project_id
+        rows = members.roster(tx, project_id) if project_id else []
+    return Roster(members=list(map(members.as_member, rows)))
+
+
+@routes.post(_BOUND, status_code=201)
+async def invite_member(
+    caller: _Manager, host: ThisHost, once: Once, session_id: str, body: Invitation | NewMember
+) -> SessionMember:
+    """A template always gives the same member. Naming an agent makes a new one each time."""
+
+    def invite() -> SessionMember:
+        return as_session_member(invitations.invite(tx, session_id, body, caller.transport))
+
+    with host.database.write() as tx:
+        return once(tx, SessionMember, invite)
+
+
+@routes.put(f"{_BOUND}/{{member_id}}")
+async def bind_member(
+    caller: _Manager, host: ThisHost, session_id: str, member_id: str
+) -> SessionMember:
+    """Bind one of the project's members, or bind it again. Safe to repeat."""
+    with host.database.write() as tx:
+        return as_session_member(invitations.invite(tx, session_id, member_id, caller.transport))
+
+
+@routes.delete(f"{_BOUND}/{{member_id}}")
+async def remove_member(
+    caller: _Manager, host: ThisHost, session_id: str, member_id: str
+) -> Deleted:
+    """Stops its runtime in this session, and no other. It stays on the roster."""
+    with host.database.write() as tx:
+        invitations.remove(tx, session_id, member_id, caller.transport)
+    await host.dispatcher.stop_barred()
+    return Deleted()
+
+
+@routes.get("/projects/{project_id}/members", dependencies=_READ_PROJECT)
+async def list_registrations(host: ThisHost, project_id: str) -> RegistrationList:
+    with host.database.read() as tx:
+        return RegistrationList(registrations=members.registrations(tx, project_id))
+
+
+@routes.get(_MEMBER, dependencies=_READ_PROJECT)
+async def get_registration(host: ThisHost, project_id: str, member_id: str) -> Registration:
+    with host.database.read() as tx:
+        return members.as_registration(members.get_member(tx, project_id, member_id))
+
+
+@routes.patch(_MEMBER, dependencies=_MANAGE)
+async def change_member(
+    host: ThisHost, project_id: str, member_id: str, body: MemberChange
+) -> Registration:
+    """Disabling it stops its runtimes. Other changes reach a runtime at its next launch."""
+    with host.database.write() as tx:
+        member = members.change_member(tx, project_id, member_id, body)
+    await host.dispatcher.stop_barred()
+    return members.as_registration(member)
+
+
+@routes.put(f"{_MEMBER}/role")
+async def set_member_role(
+    caller: _Manager, host: ThisHost, project_id: str, member_id: str, body: RoleBody
+) -> Registration:
+    """It holds from the member's next action on."""
+    with host.database.write() as tx:
+        member = set_role(tx, caller, project_id, member_id, body.role)
+    await host.dispatcher.stop_barred()
+    return members.as_registration(member)

@@ -1,0 +1,89 @@
+from typing import Annotated
+
+from fastapi import Query
+
+from meshkit.wire._base import id_pattern
+from meshkit.wire._messages import Accepted, MessagePage, NewMessage, UiFrame, UiPage
+from meshkit.wire._sessions import NewBranch, SessionCreated
+from meshkit_host._api.routing import ThisHost, needs, router
+from meshkit_host._base.permissions import Caller, Permission
+from meshkit_host._http import ui_stream
+from meshkit_host._http.cursors import ResumeCursor
+from meshkit_host._http.idempotency import Once
+from meshkit_host._http.openapi import streams
+from meshkit_host._http.sse import EventStream
+from meshkit_host._rules.messages import pages, posting
+from meshkit_host._rules.messages.branching import branch
+
+routes = router("/v1/sessions/{session_id}", "messages")
+channel_routes = router("/v1/channels/{session_id}", "messages")
+_READ = [needs(Permission.READ_SESSION)]
+_Limit = Annotated[int, Query(ge=1, le=200)]
+_Cursor = Annotated[str | None, Query(pattern=id_pattern("msg"))]
+
+
+@channel_routes.post("/messages", name="post_channel_message")
+@routes.post("/messages")
+async def post_message(
+    caller: Annotated[Caller, needs(Permission.POST_MESSAGE)],
+    host: ThisHost,
+    once: Once,
+    session_id: str,
+    body: NewMessage,
+) -> Accepted:
+    def post() -> Accepted:
+        return Accepted(message_id=posting.post(tx, session_id, body, caller).id)
+
+    with host.database.write() as tx:
+        return once(tx, Accepted, post)
+
+
+@routes.get("/messages", dependencies=_READ)
+async def list_messages(
+    host: ThisHost, session_id: str, limit: _Limit = 50, before: _Cursor = None
+) -> MessagePage:
+    with host.database.read() as tx:
+        return pages.message_page(tx, session_id, limit, before)
+
+
+@routes.post("/branch", status_code=201)
+async def branch_session(
+    caller: Annotated[Caller, needs(Permission.CREATE_SESSION)],
+    host: ThisHost,
+    once: Once,
+    session_id: str,
+    body: NewBranch | None = None,
+) -> SessionCreated:
+    """A new session with this one's messages, through `atMessageId` or to the end."""
+
+    def create() -> SessionCreated:
+        return SessionCreated(session_id=branch(tx, session_id, body or NewBranch(), caller))
+
+    with host.database.write() as tx:
+        return once(tx, SessionCreated, create)
+
+
+@routes.get("/ui-items", dependencies=_READ)
+async def list_ui_items(
+    host: ThisHost,
+    session_id: str,
+    limit: _Limit = ui_stream.SNAPSHOT_MESSAGES,
+    before: _Cursor = None,
+    after: _Cursor = None,
+    around: _Cursor = None,
+) -> UiPage:
+    with host.database.read() as tx:
+        found = pages.window(tx, session_id, limit, before=before, after=after, around=around)
+    return ui_stream.ui_page(found)
+
+
+@routes.get("/ui-stream", **streams(UiFrame))
+async def stream_ui(
+    caller: Annotated[Caller, needs(Permission.READ_SESSION)],
+    host: ThisHost,
+    session_id: str,
+    cursor: ResumeCursor,
+) -> EventStream:
+    return EventStream(
+        host.subscribers, ui_stream.ui_stream(host.database, caller, session_id, cursor)
+    )

@@ -1,0 +1,62 @@
+from typing import Any
+
+import anyio
+from fastapi import Request
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from meshkit.wire._base import Health
+from meshkit.wire._cleaning import Cleaned, CleanUp
+from meshkit.wire._state import Changed
+from meshkit_host._api.routing import ThisHost, needs, router
+from meshkit_host._base.permissions import Permission
+from meshkit_host._base.sse_format import Chunks, sse_event
+from meshkit_host._http.openapi import streams
+from meshkit_host._http.sse import EventStream
+from meshkit_host._operations import cleaning
+from meshkit_host._store.notifier import ANYTHING
+
+routes = router("", "operations")
+_READ = [needs(Permission.READ_HOST)]
+
+
+@routes.get("/health", dependencies=_READ)
+async def get_health(host: ThisHost, request: Request) -> Health:
+    """503 while the host drains, or can't record what happens."""
+    host.runtimes.require_fit()
+    if host.database.server:
+        with host.database.read():
+            pass  # Beginning one shows that the server answers.
+    return Health(version=request.app.version)
+
+
+@routes.get("/v1/changes", dependencies=[needs(Permission.LIST_SESSIONS)], **streams(Changed))
+async def stream_changes(host: ThisHost) -> EventStream:
+    """One event at once, and one after any changes, at most ten a second.
+
+    A browser has six connections to a host, so a console can't stream each thing that it shows.
+    """
+
+    async def chunks() -> Chunks:
+        async for _ in host.database.notifier.changes(ANYTHING):
+            yield sse_event("changed", Changed())
+            await anyio.sleep(0.1)
+
+    return EventStream(host.subscribers, chunks())
+
+
+@routes.post("/v1/mesh/clean-up", dependencies=[needs(Permission.CLEAN_UP)])
+async def clean_up(host: ThisHost, request: CleanUp) -> Cleaned:
+    """Delete old archived sessions, and drop the journal of runtimes that ended long ago."""
+    return await cleaning.clean_up(host, request)
+
+
+@routes.get("/metrics", dependencies=_READ, response_class=PlainTextResponse)
+async def get_metrics(host: ThisHost) -> PlainTextResponse:
+    return PlainTextResponse(generate_latest(host.metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
+
+@routes.get("/openapi.json", dependencies=_READ)
+async def get_openapi(request: Request) -> dict[str, Any]:
+    document: dict[str, Any] = request.app.openapi()
+    return document | {"servers": [{"url": request.scope.get("root_path") or "/"}]}

@@ -1,0 +1,46 @@
+from typing import Annotated
+
+from meshkit.wire._messages import NewMessage
+from meshkit.wire._questions import AnswerBody, ClarificationList, ClarificationReply
+from meshkit_host._api.routing import ThisHost, needs, router
+from meshkit_host._base.permissions import Caller, Permission
+from meshkit_host._rules.messages import posting, questions
+from meshkit_host._rules.teams.sessions import get_session
+
+routes = router("/v1/sessions/{session_id}/clarifications", "questions")
+
+
+@routes.get("", dependencies=[needs(Permission.READ_SESSION)])
+async def list_clarifications(host: ThisHost, session_id: str) -> ClarificationList:
+    with host.database.read() as tx:
+        get_session(tx, session_id)
+        return ClarificationList(clarifications=questions.pending_questions(tx, session_id))
+
+
+@routes.post("/{clarification_id}/answer")
+async def answer_clarification(
+    caller: Annotated[Caller, needs(Permission.POST_MESSAGE)],
+    host: ThisHost,
+    session_id: str,
+    clarification_id: str,
+    body: AnswerBody,
+) -> ClarificationReply:
+    """Posts the answer as a reply to the question's message."""
+    with host.database.write() as tx:
+        asked = questions.get_pending(tx, session_id, clarification_id)
+        reply = NewMessage(text=body.answer, reply_to_message_id=asked.message_id)
+        posting.post(tx, session_id, reply, caller)
+        return ClarificationReply(
+            clarification=questions.get_clarification(tx, session_id, asked.id)
+        )
+
+
+@routes.delete("/{clarification_id}", dependencies=[needs(Permission.MANAGE_SESSION)])
+async def dismiss_clarification(
+    host: ThisHost, session_id: str, clarification_id: str
+) -> ClarificationReply:
+    """Closes it with no answer, and starts no turn."""
+    with host.database.write() as tx:
+        questions.dismiss(tx, session_id, clarification_id)
+        dismissed = questions.get_clarification(tx, session_id, clarification_id)
+    return ClarificationReply(clarification=dismissed)

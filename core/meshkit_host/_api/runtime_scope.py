@@ -1,0 +1,44 @@
+"""Every route of one runtime finds it here, within the session that the request names."""
+
+from typing import Annotated
+
+from fastapi import Depends, Header, Query
+
+from meshkit.wire._base import id_pattern
+from meshkit.wire._launches import CONTROL_HEADER
+from meshkit_host._api.routing import ThisHost
+from meshkit_host._rules.runtimes.control_lease import require_control
+from meshkit_host._rules.runtimes.lifecycle import get_runtime
+from meshkit_host._store.database import Row
+
+RUNTIME_PATH = "/v1/mesh/sessions/{runtime_id}"
+TargetId = Annotated[str, Query(alias="transcriptTargetId", pattern=id_pattern("ses"))]
+
+
+async def _runtime(host: ThisHost, runtime_id: str, session_id: TargetId) -> Row:
+    with host.database.read() as tx:
+        return get_runtime(tx, session_id, runtime_id)
+
+
+ThisRuntime = Annotated[Row, Depends(_runtime)]
+
+
+async def _owned(host: ThisHost, runtime: ThisRuntime) -> Row:
+    host.runtimes.require_here(runtime)
+    return runtime
+
+
+OwnedRuntime = Annotated[Row, Depends(_owned)]
+"""For a route that needs the process. While that runs on another host, the request goes there."""
+ControlToken = Annotated[str | None, Header(alias=CONTROL_HEADER)]
+
+
+async def _controlled(host: ThisHost, runtime: OwnedRuntime, token: ControlToken = None) -> Row:
+    if runtime.state != "terminal":
+        with host.database.read() as tx:
+            require_control(tx, runtime.id, token)
+    return runtime
+
+
+ControlledRuntime = Annotated[Row, Depends(_controlled)]
+"""For a control, which is refused to all but the connection that has taken the runtime."""

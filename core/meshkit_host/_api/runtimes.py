@@ -1,0 +1,120 @@
+from typing import Annotated
+
+from fastapi import Query
+
+from meshkit.wire._base import NO_NUL, Ok
+from meshkit.wire._inputs import InputText
+from meshkit.wire._runtimes import NewRuntime, RuntimeList, RuntimeReply, TerminalSize
+from meshkit.wire._state import StateFrame
+from meshkit_host._api.routing import ThisHost, needs, router
+from meshkit_host._api.runtime_scope import RUNTIME_PATH, ControlledRuntime, TargetId, ThisRuntime
+from meshkit_host._base.permissions import Caller, Permission
+from meshkit_host._host import Host
+from meshkit_host._http.cursors import ResumeCursor
+from meshkit_host._http.idempotency import Once
+from meshkit_host._http.openapi import streams
+from meshkit_host._http.sse import EventStream
+from meshkit_host._http.state_stream import state_stream
+from meshkit_host._operations import controls
+
+routes = router("", "runtimes")
+_READ = [needs(Permission.READ_SESSION)]
+_Lister = Annotated[Caller, needs(Permission.LIST_SESSIONS, sifts=True)]
+_LAUNCH = [needs(Permission.LAUNCH)]
+_CONTROL = [needs(Permission.CONTROL)]
+_Limit = Annotated[int, Query(ge=1, le=1000)]
+_Before = Annotated[str | None, Query(pattern=NO_NUL)]
+
+
+@routes.post("/v1/mesh/sessions", dependencies=_LAUNCH)
+async def start_runtime(host: ThisHost, once: Once, body: NewRuntime) -> RuntimeReply:
+    """Replies once the provider is ready."""
+    return _reply(host, body.transcript_target_id, await controls.start(host, body, once))
+
+
+@routes.get("/v1/mesh/sessions", dependencies=_READ)
+async def list_session_runtimes(host: ThisHost, session_id: TargetId) -> RuntimeList:
+    with host.database.read() as tx:
+        return RuntimeList(sessions=host.runtimes.views.in_session(tx, session_id))
+
+
+@routes.get("/v1/mesh/runtimes")
+async def list_live_runtimes(
+    caller: _Lister, host: ThisHost, limit: _Limit = 100, before: _Before = None
+) -> RuntimeList:
+    with host.database.read() as tx:
+        return host.runtimes.views.page(tx, limit, before, place=caller.place, alive=True)
+
+
+@routes.get("/v1/mesh/session-summaries")
+async def list_all_runtimes(
+    caller: _Lister, host: ThisHost, limit: _Limit = 100, before: _Before = None
+) -> RuntimeList:
+    with host.database.read() as tx:
+        return host.runtimes.views.page(tx, limit, before, place=caller.place, alive=False)
+
+
+@routes.get("/v1/sessions/{session_id}/mesh-state/stream", **streams(StateFrame))
+async def stream_mesh_state(
+    caller: Annotated[Caller, needs(Permission.READ_SESSION)],
+    host: ThisHost,
+    session_id: str,
+    cursor: ResumeCursor,
+) -> EventStream:
+    chunks = state_stream(host.database, host.runtimes.views, caller, session_id, cursor)
+    return EventStream(host.subscribers, chunks)
+
+
+@routes.get(RUNTIME_PATH, dependencies=_READ)
+async def get_runtime(host: ThisHost, runtime: ThisRuntime) -> RuntimeReply:
+    return _reply(host, runtime.session_id, runtime.id)
+
+
+@routes.post(f"{RUNTIME_PATH}/resume", dependencies=_LAUNCH)
+async def resume_runtime(host: ThisHost, runtime: ThisRuntime) -> RuntimeReply:
+    """Carry on an ended runtime's conversation, in a new epoch. A running one is left as it is."""
+    await host.runtimes.resume(runtime)
+    return _reply(host, runtime.session_id, runtime.id)
+
+
+@routes.post(f"{RUNTIME_PATH}/restart", dependencies=_LAUNCH)
+async def restart_runtime(host: ThisHost, runtime: ControlledRuntime) -> RuntimeReply:
+    """Like resume, but a running process is replaced. Open streams go on in the new epoch."""
+    await host.runtimes.resume(runtime, restart=True)
+    return _reply(host, runtime.session_id, runtime.id)
+
+
+@routes.post(f"{RUNTIME_PATH}/steer")
+async def steer_turn(
+    caller: Annotated[Caller, needs(Permission.CONTROL)],
+    host: ThisHost,
+    runtime: ControlledRuntime,
+    body: InputText,
+) -> Ok:
+    await controls.steer(host, runtime, body.input, caller.transport)
+    return Ok()
+
+
+@routes.post(f"{RUNTIME_PATH}/interrupt", dependencies=_CONTROL)
+async def interrupt_turn(host: ThisHost, runtime: ControlledRuntime) -> Ok:
+    """Replies once the turn has ended. If the provider won't end it, the runtime is stopped."""
+    await controls.interrupt(host, runtime)
+    return Ok()
+
+
+@routes.post(f"{RUNTIME_PATH}/resize", dependencies=_CONTROL)
+async def resize_terminal(host: ThisHost, runtime: ControlledRuntime, body: TerminalSize) -> Ok:
+    await host.runtimes.get(runtime.id).process.resize(body.cols, body.rows)
+    return Ok()
+
+
+@routes.post(f"{RUNTIME_PATH}/stop", dependencies=_CONTROL)
+async def stop_runtime(host: ThisHost, runtime: ControlledRuntime) -> Ok:
+    """Ends the process and all that it started, and cancels queued input. Safe to repeat."""
+    await controls.stop(host, runtime)
+    return Ok()
+
+
+def _reply(host: Host, session_id: str, runtime_id: str) -> RuntimeReply:
+    with host.database.read() as tx:
+        return RuntimeReply(session=host.runtimes.views.one(tx, session_id, runtime_id))

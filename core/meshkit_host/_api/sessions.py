@@ -1,0 +1,110 @@
+from typing import Annotated
+
+from fastapi import Header, Query, Response
+
+from meshkit.wire._base import NO_NUL
+from meshkit.wire._sessions import (
+    Deleted,
+    NewSession,
+    Session,
+    SessionChange,
+    SessionCreated,
+    SessionList,
+    SessionReply,
+    SessionState,
+    Undone,
+)
+from meshkit_host._api.routing import ThisHost, needs, router
+from meshkit_host._base.permissions import Caller, Permission
+from meshkit_host._http.idempotency import Once
+from meshkit_host._operations.usage import with_usage
+from meshkit_host._rules.teams import sessions
+from meshkit_host._rules.teams.origin import stamp
+from meshkit_host._store.database import Transaction
+
+routes = router("/v1/sessions", "sessions")
+_DELETE = [needs(Permission.DELETE_SESSION)]
+
+
+@routes.post("", status_code=201)
+async def create_session(
+    caller: Annotated[Caller, needs(Permission.CREATE_SESSION)],
+    host: ThisHost,
+    once: Once,
+    body: NewSession,
+) -> SessionCreated:
+    origin = stamp(caller.transport, body.origin, instance_id=caller.instance_id)
+
+    def create() -> SessionCreated:
+        session_id = sessions.create_session(tx, title=body.title, cwd=body.cwd, origin=origin)
+        return SessionCreated(session_id=session_id)
+
+    with host.database.write() as tx:
+        return once(tx, SessionCreated, create)
+
+
+@routes.get("")
+async def list_sessions(
+    caller: Annotated[Caller, needs(Permission.LIST_SESSIONS, sifts=True)],
+    host: ThisHost,
+    archived: bool | None = None,
+    state: SessionState | None = None,
+    query: Annotated[str | None, Query(pattern=NO_NUL, max_length=1000)] = None,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 50,
+    offset: Annotated[int, Query(ge=0, lt=2**31)] = 0,
+) -> SessionList:
+    with host.database.read() as tx:
+        page = sessions.list_sessions(
+            tx,
+            archived=archived,
+            state=state,
+            query=query,
+            place=caller.place,
+            limit=limit,
+            offset=offset,
+        )
+        return page.model_copy(update={"sessions": with_usage(tx, page.sessions)})
+
+
+@routes.get("/{session_id}", dependencies=[needs(Permission.READ_SESSION)])
+async def get_session(host: ThisHost, session_id: str, response: Response) -> SessionReply:
+    with host.database.read() as tx:
+        return _reply(tx, sessions.get_session(tx, session_id), response)
+
+
+@routes.patch("/{session_id}")
+async def change_session(
+    caller: Annotated[Caller, needs(Permission.MANAGE_SESSION)],
+    host: ThisHost,
+    session_id: str,
+    body: SessionChange,
+    response: Response,
+    if_match: Annotated[str | None, Header()] = None,
+) -> SessionReply:
+    with host.database.write() as tx:
+        session = sessions.change_session(
+            tx, session_id, body, if_match=if_match, place=caller.place
+        )
+        reply = _reply(tx, session, response)
+    await host.dispatcher.stop_barred()
+    return reply
+
+
+@routes.delete("/{session_id}", dependencies=_DELETE)
+async def delete_session(host: ThisHost, session_id: str) -> Deleted:
+    """Stops its runtimes. For 8 seconds it can be undone, and then its records are removed."""
+    with host.database.write() as tx:
+        sessions.mark_deleted(tx, session_id)
+    await host.runtimes.stop_session(session_id)
+    return Deleted()
+
+
+@routes.post("/{session_id}/undo-delete", dependencies=_DELETE)
+async def undo_delete(host: ThisHost, session_id: str) -> Undone:
+    with host.database.write() as tx:
+        return Undone(undone=sessions.undo_delete(tx, session_id))
+
+
+def _reply(tx: Transaction, session: Session, response: Response) -> SessionReply:
+    response.headers["etag"] = sessions.etag(session.updated_at)
+    return SessionReply(session=with_usage(tx, [session])[0])

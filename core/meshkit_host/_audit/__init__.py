@@ -1,1 +1,0 @@
-"""The account of governed work, and the gate that every tool call of a member passes."""

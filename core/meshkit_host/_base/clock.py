@@ -1,0 +1,15 @@
+"""Times as the records hold them: UTC text of one width, which sorts as it should."""
+
+from datetime import datetime, timedelta
+
+from meshkit._base.ids import now
+
+
+def shifted(time: str, seconds: float) -> str:
+    moved = datetime.fromisoformat(time) + timedelta(seconds=seconds)
+    return moved.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def later_than(time: str) -> str:
+    """Now, or just after `time` if the clock hasn't passed that. A version must always change."""
+    return max(now(), shifted(time, 0.001))

@@ -1,0 +1,141 @@
+"""Why the host refuses, and how each of meshkit's errors is told to a client."""
+
+from typing import NamedTuple
+
+from meshkit import client
+from meshkit._base import errors as core
+from meshkit._base.errors import MeshkitError
+from meshkit.wire._errors import Details, Failure
+
+MAX_MESSAGE = 2048
+
+
+class Refusal(MeshkitError):
+    """The host's own rules refuse a request. `code` narrows that of the class."""
+
+    def __init__(
+        self, message: str, *, code: str | None = None, details: Details | None = None
+    ) -> None:
+        super().__init__(message)
+        self.code = code
+        self.details = details or {}
+
+
+class Invalid(Refusal):
+    """The request makes no sense."""
+
+
+class Unauthorized(Refusal):
+    """The caller is unknown."""
+
+
+class Forbidden(Refusal):
+    """The caller may not do this."""
+
+
+class NotFound(Refusal):
+    """There is no such record, or none that the caller may know of."""
+
+
+class Conflict(Refusal):
+    """The request doesn't fit the record's state."""
+
+
+class PreconditionFailed(Refusal):
+    """The record has changed since the caller read it."""
+
+
+class LimitReached(Refusal):
+    """The host has as many of these as it may."""
+
+
+class Unavailable(Refusal):
+    """The host isn't taking work."""
+
+
+class Elsewhere(Unavailable):
+    """Another host has the process that this needs. A route that raises it is forwarded there."""
+
+    def __init__(self, host_id: str) -> None:
+        super().__init__("the host that runs this can't be reached; try again shortly")
+        self.host_id = host_id
+
+
+class StoreError(MeshkitError):
+    """The records database can't be opened, written or read."""
+
+
+class OutcomeUnknown(StoreError):
+    """The database went away during a commit, which may or may not have been made."""
+
+
+IN_PROGRESS = "IDEMPOTENCY_IN_PROGRESS"
+
+
+class Disconnected(StoreError):
+    """The connection broke in the middle of a transaction, and nothing of that was committed."""
+
+
+class Lapsed(StoreError):
+    def __init__(self) -> None:
+        super().__init__("this host's lease on the database ran out; try again shortly")
+
+
+class Verdict(NamedTuple):
+    status: int
+    code: str
+    retryable: bool = False
+
+
+_VERDICTS: dict[type, Verdict] = {
+    Invalid: Verdict(400, "VALIDATION"),
+    core.InvalidOption: Verdict(400, "VALIDATION"),
+    core.Unsupported: Verdict(400, "VALIDATION"),
+    core.AdapterNotFound: Verdict(400, "VALIDATION"),
+    core.CursorError: Verdict(400, "CURSOR_INVALID"),
+    Unauthorized: Verdict(401, "UNAUTHORIZED"),
+    Forbidden: Verdict(403, "FORBIDDEN"),
+    NotFound: Verdict(404, "NOT_FOUND"),
+    core.ConversationNotFound: Verdict(404, "NOT_FOUND"),
+    Conflict: Verdict(409, "CONFLICT"),
+    core.ControlError: Verdict(409, "CONFLICT"),
+    core.LaunchError: Verdict(409, "CONFLICT"),
+    core.ProviderNotInstalled: Verdict(409, "CONFLICT"),
+    core.ProviderSignedOut: Verdict(409, "CONFLICT"),
+    core.NotRunning: Verdict(409, "MESH_SESSION_NOT_RUNNING"),
+    PreconditionFailed: Verdict(412, "PRECONDITION_FAILED"),
+    LimitReached: Verdict(429, "RATE_LIMITED", retryable=True),
+    core.TurnInProgress: Verdict(429, "RATE_LIMITED", retryable=True),
+    core.AdapterError: Verdict(502, "BAD_GATEWAY"),
+    core.HistoryError: Verdict(502, "BAD_GATEWAY", retryable=True),
+    core.ProviderError: Verdict(502, "BAD_GATEWAY", retryable=True),
+    Unavailable: Verdict(503, "UNAVAILABLE", retryable=True),
+    StoreError: Verdict(503, "STORAGE_FAILED", retryable=True),
+    OutcomeUnknown: Verdict(503, "OUTCOME_UNKNOWN"),
+    core.JournalError: Verdict(503, "STORAGE_FAILED", retryable=True),
+    client.AccessDenied: Verdict(403, "FORBIDDEN"),
+    client.NotFound: Verdict(404, "NOT_FOUND"),
+    client.Conflict: Verdict(409, "CONFLICT"),
+    MeshkitError: Verdict(500, "INTERNAL"),
+}
+
+
+def verdict_on(error: MeshkitError) -> Verdict:
+    verdict = next(_VERDICTS[kind] for kind in type(error).__mro__ if kind in _VERDICTS)
+    if isinstance(error, Refusal) and error.code:
+        retryable = verdict.retryable or error.code == IN_PROGRESS
+        return verdict._replace(code=error.code, retryable=retryable)
+    if isinstance(error, client.HostError) and error.status and error.code:  # Through a plugin.
+        return Verdict(error.status, error.code, retryable=error.status in (429, 502, 503))
+    return verdict
+
+
+def as_failure(error: MeshkitError) -> Failure:
+    verdict, name = verdict_on(error), type(error).__name__
+    return Failure(
+        code=verdict.code,
+        # A provider's words, or a file's name, may not be valid Unicode.
+        message=str(error)[:MAX_MESSAGE].encode(errors="replace").decode(),
+        retryable=verdict.retryable,
+        type=name if hasattr(core, name) else None,
+    )

@@ -1,0 +1,24 @@
+"""The format of server-sent events."""
+
+from collections.abc import AsyncGenerator
+
+import msgspec
+
+from meshkit.wire._base import Model
+
+Chunks = AsyncGenerator[bytes, None]
+_LINE_BREAKS = {char.encode(): f"\\u{ord(char):04x}".encode() for char in "\x85\u2028\u2029"}
+
+
+def sse_event(name: str, data: Model | msgspec.Struct, cursor: str | None = None) -> bytes:
+    body = data.model_dump_json().encode() if isinstance(data, Model) else msgspec.json.encode(data)
+    head = f"event: {name}\n" if cursor is None else f"id: {cursor}\nevent: {name}\n"
+    return escape_line_breaks(b"%bdata: %b\n\n" % (head.encode(), body))
+
+
+def escape_line_breaks(events: bytes) -> bytes:
+    """JSON allows these unescaped, and many clients would split a line at them."""
+    if not events.isascii():
+        for character, escape in _LINE_BREAKS.items():
+            events = events.replace(character, escape)
+    return events

@@ -1,1 +1,0 @@
-"""Several hosts on one PostgreSQL database: leases, fencing, and forwarding between them."""

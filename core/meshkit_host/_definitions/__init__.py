@@ -1,1 +1,0 @@
-"""Agent definitions, shared instructions and skills in revisions, and personal notes."""

@@ -1,1 +1,0 @@
-"""From a session's messages to its members' turns, and back."""

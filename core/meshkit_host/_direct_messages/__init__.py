@@ -1,1 +1,0 @@
-"""Messages between two members, which nobody else is shown."""

@@ -1,1 +1,0 @@
-"""Each session's durable event log."""

@@ -1,1 +1,0 @@
-"""Handing out access: tokens, narrowing, delegation, conversation grants and adoption."""

@@ -1,0 +1,122 @@
+"""A session as a screen shows it: items, and the stream that keeps them current."""
+
+from functools import partial
+
+from meshkit.wire._messages import (
+    ApprovalItem,
+    ClarificationItem,
+    Message,
+    MessageItem,
+    SystemItem,
+    TextPart,
+    UiFrame,
+    UiItem,
+    UiPage,
+    UiRemove,
+    UiSnapshot,
+    UiTarget,
+    UiUpsert,
+)
+from meshkit.wire._questions import Clarification
+from meshkit.wire._runtimes import PendingApproval
+from meshkit_host._base.permissions import Caller
+from meshkit_host._base.sse_format import Chunks, sse_event
+from meshkit_host._rules.audit.session_events import follow, latest_event, resume_point
+from meshkit_host._rules.messages.pages import Window, get_message, window
+from meshkit_host._rules.messages.questions import pending_questions
+from meshkit_host._rules.runtimes.approval_visibility import as_shown, pending_as_shown
+from meshkit_host._store.database import Database, Row, Transaction
+
+SNAPSHOT_MESSAGES = 80
+
+
+def ui_page(found: Window) -> UiPage:
+    items: list[UiItem] = [_message_item(message) for message in found.messages]
+    return UiPage(items=items, older_cursor=found.older, newer_cursor=found.newer)
+
+
+def ui_stream(database: Database, caller: Caller, session_id: str, cursor: str | None) -> Chunks:
+    """It always opens with a replacing snapshot, so the cursor is only checked."""
+    with database.read() as tx:
+        page = ui_page(window(tx, session_id, SNAPSHOT_MESSAGES))
+        resume_point(tx, session_id, cursor)
+        latest = latest_event(tx, session_id)
+        approvals = pending_as_shown(tx, caller, session_id)
+        questions = pending_questions(tx, session_id)
+    snapshot = UiSnapshot(
+        cursor=latest.id,
+        items=[*page.items, *map(_approval_item, approvals), *map(_question_item, questions)],
+        oldest_cursor=page.older_cursor,
+        has_more=page.older_cursor is not None,
+    )
+    return follow(database, latest, partial(_render, caller), _encode(snapshot))
+
+
+def _render(caller: Caller, tx: Transaction, event: Row) -> bytes:
+    item: UiItem
+    match event.type:
+        case "message.created":
+            item = _message_item(get_message(tx, event.session_id, event.payload["messageId"]))
+        case "mesh.approval_requested":
+            item = _approval_item(
+                as_shown(tx, caller, PendingApproval.model_validate(event.payload))
+            )
+        case "mesh.approval_resolved":
+            target = UiTarget(kind="approval", id=event.payload["requestId"])
+            return _encode(UiRemove(cursor=event.id, target=target))
+        case "clarification.requested":
+            item = _question_item(Clarification.model_validate(event.payload))
+        case "clarification.resolved":
+            target = UiTarget(kind="clarification", id=event.payload["id"])
+            return _encode(UiRemove(cursor=event.id, target=target))
+        case _:
+            return b""
+    return _encode(UiUpsert(cursor=event.id, item=item))
+
+
+def _encode(frame: UiFrame) -> bytes:
+    return sse_event(frame.kind, frame, frame.cursor)
+
+
+def _message_item(message: Message) -> MessageItem | SystemItem:
+    producer, seq = message.producer, _place(message.created_at, f"{message.seq:012}")
+    if message.role == "system":
+        return SystemItem(
+            id=message.id,
+            seq=seq,
+            text=message.text,
+            delivery_id=producer.delivery_id,
+            reply_to_message_id=message.reply_to_message_id,
+            created_at=message.created_at,
+        )
+    return MessageItem(
+        id=message.id,
+        seq=seq,
+        role="user" if message.role == "user" else "assistant",
+        parts=[TextPart(text=message.text)],
+        attachments=message.attachments,
+        replyable=message.role in ("user", "assistant"),
+        producer=producer,
+        agent_name=producer.agent_name,
+        agent_display_name=producer.agent_display_name,
+        mesh_session_id=producer.mesh_session_id,
+        delivery_id=producer.delivery_id,
+        reply_to_message_id=message.reply_to_message_id,
+        created_at=message.created_at,
+    )
+
+
+def _approval_item(approval: PendingApproval) -> ApprovalItem:
+    seq = _place(approval.requested_at, approval.request_id)
+    return ApprovalItem(id=approval.request_id, seq=seq, approval=approval)
+
+
+def _question_item(asked: Clarification) -> ClarificationItem:
+    return ClarificationItem(
+        id=asked.id, seq=_place(asked.created_at, asked.id), clarification=asked
+    )
+
+
+def _place(at: str, tie_break: str) -> str:
+    """An item's `seq`: text by which items of all kinds sort."""
+    return f"{at}:{tie_break}"

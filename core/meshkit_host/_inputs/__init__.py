@@ -1,1 +1,0 @@
-"""Prompts for a runtime, kept from before they are acknowledged."""

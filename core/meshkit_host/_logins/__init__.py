@@ -1,1 +1,0 @@
-"""A provider's own sign-in, run on a terminal."""

@@ -1,1 +1,0 @@
-"""Members, their bindings to sessions, and what each is launched with."""

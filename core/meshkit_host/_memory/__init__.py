@@ -1,1 +1,0 @@
-"""A project's shared memory, in files that agents may also edit by hand."""

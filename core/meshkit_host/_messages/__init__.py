@@ -1,1 +1,0 @@
-"""A session's messages: the one ingress, paging, branching and the UI stream."""

@@ -1,1 +1,0 @@
-"""Both views of a runtime, as streams and as pages."""

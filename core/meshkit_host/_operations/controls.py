@@ -1,0 +1,93 @@
+"""The controls that have rules of their own."""
+
+from contextlib import suppress
+
+from meshkit._base.errors import MeshkitError, ProviderError, Unsupported
+from meshkit.wire._base import Model
+from meshkit.wire._errors import error_named
+from meshkit.wire._runtimes import NewRuntime, Termination
+from meshkit.wire._sessions import Transport
+from meshkit_host._base.errors import IN_PROGRESS, Conflict, StoreError, as_failure
+from meshkit_host._host import Host
+from meshkit_host._http.idempotency import Once
+from meshkit_host._rules.agents.agents import get_enabled_agent
+from meshkit_host._rules.runtimes import lifecycle
+from meshkit_host._rules.runtimes.launch_material import gather
+from meshkit_host._rules.runtimes.launch_plans import LaunchPlan
+from meshkit_host._rules.runtimes.runtime_audit import record_control
+from meshkit_host._rules.teams.origin import require_authority
+from meshkit_host._rules.teams.sessions import get_session
+from meshkit_host._store.database import Row, Transaction
+
+
+class _Admitted(Model):
+    runtime_id: str
+
+
+async def start(host: Host, new: NewRuntime, once: Once) -> str:
+    """The request's key commits with the runtime, so a repeat launches no second one."""
+
+    def create(tx: Transaction) -> Row:
+        if once.earlier_reply(tx, _Admitted):
+            raise _still_starting()
+        runtime = lifecycle.create(tx, session_id, plan, new.runtime_role)
+        once.keep(tx, _Admitted(runtime_id=runtime.id))
+        return runtime
+
+    with host.database.read() as tx:
+        get_session(tx, session_id := new.transcript_target_id)
+        if earlier := once.earlier_reply(tx, _Admitted):
+            return _started(lifecycle.get_runtime(tx, session_id, earlier.runtime_id))
+        agent = get_enabled_agent(tx, new.agent_name)
+        plan = LaunchPlan(
+            agent=agent,
+            inputs=gather(tx, agent),
+            working_path=new.working_path,
+            resume=new.provider_session_ref,
+            fork=new.fork,
+            output_schema=new.output_schema,
+        )
+    return await host.runtimes.launch(await host.runtimes.prepare(session_id, plan), create)
+
+
+def _started(runtime: Row) -> str:
+    if runtime.state == "starting":
+        raise _still_starting()
+    ending = runtime.termination and Termination.model_validate(runtime.termination)
+    if ending and ending.error and not (ending.with_its_host or runtime.prompted):
+        message = ending.error.message
+        raise error_named(ending.error.type, message) or ProviderError(message)
+    return str(runtime.id)
+
+
+def _still_starting() -> Conflict:
+    return Conflict("this request is being carried out; ask again", code=IN_PROGRESS)
+
+
+async def steer(host: Host, runtime: Row, text: str, transport: Transport) -> None:
+    with host.database.write() as tx:
+        require_authority(get_session(tx, runtime.session_id), transport)
+        process = host.runtimes.get(runtime.id).process
+        record_control(tx, runtime, "steer", text)
+    await process.steer(text)
+
+
+async def stop(host: Host, *unwanted: Row) -> None:
+    await host.runtimes.stop(*unwanted)
+    with host.database.write() as tx:
+        for runtime in unwanted:
+            lifecycle.give_up(tx, lifecycle.get_runtime(tx, runtime.session_id, runtime.id))
+
+
+async def interrupt(host: Host, runtime: Row) -> None:
+    """A turn that won't end is ended with its runtime."""
+    process = (hosted := host.runtimes.get(runtime.id)).process
+    # A full disk must not keep anybody from ending a turn.
+    with suppress(StoreError), host.database.write() as tx:
+        record_control(tx, runtime, "interrupt")
+    try:
+        await process.interrupt()
+    except Unsupported:
+        raise
+    except MeshkitError as exc:
+        await hosted.stop(as_failure(exc))

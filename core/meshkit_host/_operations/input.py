@@ -1,0 +1,63 @@
+"""Accepting input, and telling its sender what became of it."""
+
+import anyio
+
+from meshkit._base.errors import ProviderRejected, Unsupported
+from meshkit._runner.arguments import check_prompt
+from meshkit.wire._errors import error_named
+from meshkit.wire._inputs import Input, NewInput
+from meshkit_host._base.permissions import Caller, as_assigner
+from meshkit_host._host import Host
+from meshkit_host._rules.runtimes import inputs
+from meshkit_host._rules.runtimes.lifecycle import get_runtime
+from meshkit_host._rules.runtimes.runtime_audit import record_control
+from meshkit_host._rules.teams.origin import require_authority
+from meshkit_host._rules.teams.sessions import get_session
+from meshkit_host._store.database import Row, Transaction
+
+
+def accept(host: Host, tx: Transaction, runtime: Row, prompt: NewInput, caller: Caller) -> Input:
+    """Queue a prompt. Once that has committed, `send` it."""
+    require_authority(get_session(tx, runtime.session_id, lock=True), caller.transport)
+    host.runtimes.require_fit()
+    host.runtimes.get(runtime.id).require_open()
+    check_prompt(prompt.input)
+    if prompt.images and "images" not in runtime.features:
+        raise Unsupported(f"{runtime.provider} doesn't support images")
+    record_control(tx, runtime, "input", prompt.input)
+    return inputs.enqueue(tx, runtime, prompt, as_assigner(caller))
+
+
+async def send(host: Host, runtime: Row, input_id: str) -> Input:
+    """Returns when the provider has taken it, or it has to wait. Raises if it was refused."""
+    if hosted := host.runtimes.find(runtime.id):
+        hosted.sender.wake()
+        await hosted.sender.rest()
+    with host.database.read() as tx:
+        sent = inputs.get_input(tx, runtime.session_id, input_id)
+    if error := sent.error:
+        raise error_named(error.type, error.message) or ProviderRejected(error.message)
+    return sent
+
+
+async def await_idle(host: Host, runtime: Row, seconds: float) -> bool:
+    """Whether it is idle, as soon as it is, or else after `seconds`."""
+    if host.runtimes.views.termination(runtime):
+        return True
+    sender = host.runtimes.get(runtime.id).sender
+    with anyio.move_on_after(seconds):
+        await sender.wait_until_idle()
+        return True
+    return False
+
+
+async def await_turn(host: Host, runtime: Row, input_id: str, seconds: float) -> Input:
+    """The input, as soon as it has a turn or no prospect of one, or else after `seconds`."""
+    with anyio.move_on_after(seconds):
+        async for _ in host.database.notifier.changes(runtime.session_id):
+            with host.database.read() as tx:
+                found = inputs.get_input(tx, runtime.session_id, input_id)
+                holder = get_runtime(tx, runtime.session_id, found.mesh_session_id)
+            if found.state not in ("queued", "sent") or host.runtimes.views.termination(holder):
+                break
+    return found

@@ -1,0 +1,76 @@
+"""Who is doing what in a session."""
+
+from collections import Counter
+
+import sqlalchemy as sa
+
+from meshkit._schema.events import NO_USAGE, Usage
+from meshkit.wire._overview import MemberHealth, MemberStatus, SessionStatus
+from meshkit.wire._runtimes import MeshSession
+from meshkit_host._rules.runtimes.lifecycle import usage_of
+from meshkit_host._rules.runtimes.views import Views
+from meshkit_host._rules.teams.bindings import list_bound
+from meshkit_host._rules.work.reading import open_tasks
+from meshkit_host._store.database import Row, Transaction
+from meshkit_host._store.tables.deliveries import deliveries
+from meshkit_host._store.tables.runtimes import runtimes
+
+_ADVISORY = (
+    "Roots are advisory for {}, so members can read the operator's token and write wherever you "
+    "can. Unless the agent's sandbox is off, `meshkit providers` on the host gives the remedy."
+)
+
+
+def session_status(tx: Transaction, views: Views, session_id: str) -> SessionStatus:
+    by_id = {runtime.id: runtime for runtime in views.in_session(tx, session_id)}
+    spent = _spent(tx, session_id)
+    members = []
+    for bound in list_bound(tx, session_id):
+        runtime = by_id.get(bound.runtime_id)
+        ending = runtime.lifecycle.termination if runtime else None
+        open_deliveries = _open_deliveries(tx, session_id, bound.id)
+        members.append(
+            MemberStatus(
+                id=bound.id,
+                name=bound.display_name,
+                agent=bound.agent_name,
+                role=bound.role,
+                health=_health(bound, runtime),
+                problem=ending.error.message if ending and ending.error else None,
+                usage=spent.get(bound.id, NO_USAGE),
+                pending=open_deliveries["queued"] + open_deliveries["delivered"],
+                uncertain=open_deliveries["uncertain"],
+                runtime=runtime,
+            )
+        )
+    advisory = [one.name for one in members if one.runtime and one.runtime.sandbox == "advisory"]
+    warnings = [_ADVISORY.format(", ".join(advisory))] if advisory else []
+    return SessionStatus(members=members, tasks=open_tasks(tx, session_id), warnings=warnings)
+
+
+def _health(member: Row, runtime: MeshSession | None) -> MemberHealth:
+    if member.lifecycle == "disabled":
+        return "disabled"
+    if runtime is None:
+        return "not started"
+    if ending := runtime.lifecycle.termination:
+        return ending.kind
+    if runtime.pending_approval_count:
+        return "needs approval"
+    state = runtime.activity.state
+    return "working" if state == "running" else state
+
+
+def _spent(tx: Transaction, session_id: str) -> dict[str, Usage]:
+    spent: dict[str, Usage] = {}
+    query = sa.select(runtimes.c.member_id, runtimes.c.usage).filter_by(session_id=session_id)
+    for row in tx.all(query):
+        spent[row.member_id] = spent.get(row.member_id, NO_USAGE) + (usage_of(row) or NO_USAGE)
+    return spent
+
+
+def _open_deliveries(tx: Transaction, session_id: str, member_id: str) -> Counter[str]:
+    state = deliveries.c.state
+    query = sa.select(state, sa.func.count()).filter_by(member_id=member_id, session_id=session_id)
+    rows = tx.all(query.where(state.in_(("queued", "delivered", "uncertain"))).group_by(state))
+    return Counter(dict(map(tuple, rows)))

@@ -1,1 +1,0 @@
-"""A session's Plan: todos that people and members keep together."""

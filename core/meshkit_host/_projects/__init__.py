@@ -1,1 +1,0 @@
-"""Projects: their order, their sessions and their folders."""

@@ -1,1 +1,0 @@
-"""Questions that members put to people, and their answers."""

@@ -1,1 +1,0 @@
-"""Request ids, by which a caller may safely repeat a change to a session."""

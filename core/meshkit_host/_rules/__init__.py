@@ -1,0 +1,1 @@
+"""The host's rules. Each is a plain function on a `Transaction`."""

@@ -1,0 +1,1 @@
+"""Rules for who may do what: roles, tokens, grants and delegation."""

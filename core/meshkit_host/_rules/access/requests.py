@@ -1,0 +1,101 @@
+"""What waits for the operator because it goes beyond a delegation."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+import sqlalchemy as sa
+
+from meshkit._base.ids import new_id, now
+from meshkit.wire._access import AccessRequest, RequestState
+from meshkit_host._base.errors import Conflict, NotFound
+from meshkit_host._base.permissions import Caller, Permission, Place, authorize, columns_of
+from meshkit_host._rules.access.holders import name_of
+from meshkit_host._rules.audit.log import record
+from meshkit_host._rules.audit.session_events import append_event
+from meshkit_host._rules.teams.bindings import get_bound, project_of
+from meshkit_host._rules.teams.sessions import PRESENT
+from meshkit_host._store.database import Row, Transaction
+from meshkit_host._store.tables.grants import access_requests
+from meshkit_host._store.tables.plan import todos
+from meshkit_host._store.tables.sessions import sessions
+
+MAX_PENDING = 20
+_VISIBLE = access_requests.select().where(
+    sa.exists().where(sessions.c.id == access_requests.c.session_id, PRESENT)
+)
+
+
+def ask(
+    tx: Transaction,
+    caller: Caller,
+    session_id: str,
+    kind: Literal["register", "assign"],
+    wanted: Mapping[str, str],
+    *,
+    wish: str,
+    why: str,
+) -> AccessRequest:
+    """Asking again for the same gives the request that waits already."""
+    own = {"session_id": session_id, "requester_id": caller.id, "state": "pending"}
+    waiting = tx.all(access_requests.select().filter_by(**own))
+    if same := [row for row in waiting if (row.kind, row.wanted) == (kind, wanted)]:
+        return _as_request(same[0])
+    if len(waiting) >= MAX_PENDING:
+        raise Conflict(f"{MAX_PENDING} of your requests wait for the operator; wait for an answer")
+    insert = access_requests.insert().values(
+        **own,
+        id=new_id("ask"),
+        project_id=project_of(tx, session_id),
+        kind=kind,
+        wanted=wanted,
+        summary=f"{name_of(tx, caller.id)} asks to {wish}",
+        why_asked=why,
+        created_at=now(),
+    )
+    request = _as_request(tx.first(insert.returning(access_requests)))
+    append_event(tx, session_id, "access.requested", {"requestId": request.id})
+    record(tx, session_id, "access.request", request.id, details={"kind": kind, **wanted})
+    return request
+
+
+def ask_to_assign(
+    tx: Transaction, caller: Caller, session_id: str, task_id: str, assignee_id: str
+) -> AccessRequest:
+    """For when `authority_to_assign` gives none. Let the transaction commit, or it is lost."""
+    authorize(caller, Permission.ASSIGN)
+    if (task := tx.first(todos.select().filter_by(session_id=session_id, id=task_id))) is None:
+        raise NotFound("this session's plan has no such task; read the plan again")
+    wish = f"assign {task.text[:200]!r} to {get_bound(tx, session_id, assignee_id).display_name}"
+    wanted = {"taskId": task_id, "version": str(task.version), "assigneeId": assignee_id}
+    why = "no delegation of the requester's names this assignee"
+    return ask(tx, caller, session_id, "assign", wanted, wish=wish, why=why)
+
+
+def list_requests(
+    tx: Transaction,
+    place: Place | None,
+    *,
+    state: RequestState,
+    session_id: str | None = None,
+    limit: int,
+) -> list[AccessRequest]:
+    """Newest first."""
+    query = _VISIBLE.filter_by(state=state).order_by(access_requests.c.created_at.desc())
+    for where in (columns_of(place), {"session_id": session_id} if session_id else {}):
+        query = query.filter_by(**where)
+    return list(map(_as_request, tx.all(query.limit(limit))))
+
+
+def close(tx: Transaction, session_id: str, request_id: str, **answer: str | None) -> AccessRequest:
+    own = {"session_id": session_id, "id": request_id}
+    if (row := tx.first(access_requests.select().filter_by(**own))) is None:
+        raise NotFound("this session has no such request; list the requests")
+    if row.state != "pending":
+        raise Conflict(f"this request has been {row.state} already")
+    update = access_requests.update().filter_by(**own).values(**answer, answered_at=now())
+    append_event(tx, session_id, "access.answered", {"requestId": request_id})
+    return _as_request(tx.first(update.returning(access_requests)))
+
+
+def _as_request(row: Row) -> AccessRequest:
+    return AccessRequest.model_validate(row._asdict())

@@ -1,0 +1,1 @@
+"""Rules for agents, their secrets and their definitions."""

@@ -1,0 +1,67 @@
+"""The providers that this host has adapters for. Every method blocks, so call it in a thread."""
+
+import importlib
+from collections.abc import Sequence
+from pathlib import Path
+
+from meshkit._adapting.adapter import Adapter, load_adapter, provider_names
+from meshkit._adapting.hooks import Provider
+from meshkit._base.errors import MeshkitError
+from meshkit._base.ids import now
+from meshkit._embedding.catalogue import provider_status
+from meshkit._runner.options import describe_launch
+from meshkit._system.process import find_program
+from meshkit.wire._agents import AuthStatus, Preset, Profile
+from meshkit_host._rules.agents.options import program_options
+
+
+class Providers:
+    def __init__(self, extra: Sequence[Adapter]) -> None:
+        self._extra = {adapter.name: adapter for adapter in extra}
+
+    def adapter(self, provider: str) -> Adapter:
+        return self._extra.get(provider) or load_adapter(provider)
+
+    def refresh(self) -> None:
+        """Notice adapters that were installed since the host started."""
+        importlib.invalidate_caches()
+
+    def presets(self) -> list[Preset]:
+        return [self._preset(name) for name in sorted({*provider_names(), *self._extra})]
+
+    def auth_status(self, agent: Profile) -> AuthStatus:
+        options = program_options(agent, str(Path.home()))
+        status = provider_status(self.adapter(agent.provider), **options)
+        return AuthStatus(
+            agent_name=agent.name,
+            provider=agent.provider,
+            state=status.sign_in.state,
+            method=status.sign_in.method,
+            output=status.sign_in.detail if status.path else "the program is not installed",
+            checked_at=now(),
+        )
+
+    def _preset(self, name: str) -> Preset:
+        provider, path, problem = Provider(), None, None
+        command: Sequence[str] = ()
+        try:
+            adapter = self.adapter(name)
+            launch = describe_launch(adapter, cwd="/")
+            provider, command = adapter.provider, launch.command
+            path = find_program(launch, command[0]) if command else None
+        except MeshkitError as exc:
+            problem = str(exc)
+        return Preset(
+            id=name,
+            label=provider.label or name,
+            provider=name,
+            product_icon=name,
+            command=command[0] if command else "",
+            args=list(command[1:]),
+            install_hint=provider.install_hint or "",
+            install_url=provider.install_url or "",
+            installed=path is not None,
+            resolved_bin_path=path,
+            capabilities=dict.fromkeys(sorted(provider.features), True),
+            problem=problem,
+        )

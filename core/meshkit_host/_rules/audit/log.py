@@ -1,0 +1,139 @@
+"""Writing the audit. A record commits with the change that it reports, or neither does."""
+
+import hashlib
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import msgspec
+import sqlalchemy as sa
+
+from meshkit._base.ids import new_id, now
+from meshkit.wire._audit import ActionOutcome, Actor, AuditEntry, AuditRecord, EvidenceRef
+from meshkit_host._base.errors import StoreError
+from meshkit_host._base.logs import report
+from meshkit_host._rules.audit.actors import acting
+from meshkit_host._rules.audit.redaction import redact, redact_document
+from meshkit_host._store.database import Transaction
+from meshkit_host._store.tables.access import tokens
+from meshkit_host._store.tables.audit import audit_chains, audit_evidence, audit_records
+from meshkit_host._store.tables.members import members
+from meshkit_host._store.tables.sessions import sessions
+
+HOST_SCOPE = "host"
+GENESIS = "0" * 64
+_MAX_LINE = 300
+
+
+def record(
+    tx: Transaction,
+    scope: str,
+    operation: str,
+    target: str | None = None,
+    *,
+    actor: Actor | None = None,
+    authorization: str | None = None,
+    outcome: ActionOutcome = "completed",
+    member_id: str | None = None,
+    runtime_id: str | None = None,
+    task_id: str | None = None,
+    details: Mapping[str, object] | None = None,
+    evidence: object = None,
+) -> AuditRecord:
+    """Account for a governed change, such as `record(tx, session_id, "member.join", member_id)`.
+
+    `scope` is a session's id, a project's, or `HOST_SCOPE`. `actor` and `authorization` default to
+    the route's caller and permission, and outside a route to the host. `details` is for a few short
+    facts; anything long or private is `evidence`. Both are redacted here.
+    """
+    current = acting()
+    fields = {
+        "action_id": new_id("act"),
+        "actor": actor or current.actor,
+        "operation": operation,
+        "target": target,
+        "authorization": authorization or current.authorization,
+        "outcome": outcome,
+        "member_id": member_id,
+        "mesh_session_id": runtime_id,
+        "task_id": task_id,
+        "details": details,
+    }
+    return append(tx, scope, fields, evidence)
+
+
+def append(
+    tx: Transaction, scope: str, fields: Mapping[str, Any], evidence: object = None
+) -> AuditRecord:
+    """`fields` are those of an `AuditEntry`. Its place in the chain and its time are set here."""
+    try:
+        return _append(tx, scope, dict(fields), evidence)
+    except sa.exc.IntegrityError as exc:
+        raise StoreError(
+            f"can't write the audit of {scope}: {exc.orig}; check it with `meshkit audit --verify`"
+        ) from exc
+
+
+@contextmanager
+def if_possible(tx: Transaction, scope: str) -> Iterator[None]:
+    """For stopping and revoking, which a broken audit must never prevent."""
+    tx.execute(sa.text("SAVEPOINT audit"))
+    try:
+        yield
+    except (StoreError, sa.exc.DatabaseError):
+        tx.execute(sa.text("ROLLBACK TO SAVEPOINT audit"))
+        report("an ending is missing from the audit", level=logging.WARNING, scope=scope)
+
+
+def digest(body: str) -> str:
+    return hashlib.sha256(body.encode()).hexdigest()
+
+
+def named(tx: Transaction, actor: Actor) -> Actor:
+    if actor.id.startswith("tok_"):
+        holder = tx.execute(sa.select(tokens.c.name).filter_by(id=actor.id)).scalar()
+        return actor.model_copy(update={"name": holder})
+    if actor.kind != "member" or actor.name:
+        return actor
+    query = sa.select(*members.c["display_name", "agent_name"]).filter_by(id=actor.id)
+    name, agent = tx.first(query) or (None, None)
+    return actor.model_copy(update={"name": name, "agent_name": agent})
+
+
+def _append(tx: Transaction, scope: str, fields: dict[str, Any], evidence: object) -> AuditRecord:
+    # Every writer locks the session before its chain, so that no two wait for each other.
+    session = tx.first(sa.select(sessions.c.project_id).filter_by(id=scope).with_for_update())
+    if (chain := tx.first(audit_chains.select().filter_by(scope=scope).with_for_update())) is None:
+        new = audit_chains.insert().values(scope=scope, length=0, head=GENESIS)
+        chain = tx.first(new.returning(audit_chains))
+    assert chain is not None
+    if evidence is not None:
+        owner = {"session_id": session and scope, "member_id": fields.get("member_id")}
+        fields["evidence"] = [*fields.get("evidence", ()), _keep(tx, scope, owner, evidence)]
+    for name in ("target", "reason", "tool", "call_id", "conversation"):
+        fields[name] = fields.get(name) and redact(fields[name], _MAX_LINE)
+    fields |= {
+        "scope": scope,
+        "seq": chain.length + 1,
+        "previous": chain.head,
+        "at": now(),
+        "actor": named(tx, fields["actor"]),
+        "project_id": session and session.project_id,
+        "details": redact_document(fields["details"]) if fields.get("details") else None,
+    }
+    entry = AuditEntry.model_validate(fields)
+    head = digest(body := entry.model_dump_json())
+    row = entry.model_dump(include={"scope", "seq", "action_id", "member_id"}, by_alias=False)
+    tx.execute(audit_records.insert().values(**row, body=body, hash=head))
+    tx.execute(audit_chains.update().filter_by(scope=scope).values(length=entry.seq, head=head))
+    return AuditRecord(**dict(entry), hash=head)
+
+
+def _keep(tx: Transaction, scope: str, owner: Mapping[str, object], content: object) -> EvidenceRef:
+    # The salt stops a reader of the record from trying guesses against the hash.
+    salted = {"salt": new_id("salt"), "content": redact_document(content)}
+    body = msgspec.json.encode(salted).decode()
+    kept = EvidenceRef(id=new_id("evd"), sha256=digest(body))
+    tx.execute(audit_evidence.insert().values(id=kept.id, scope=scope, body=body, **owner))
+    return kept

@@ -1,0 +1,73 @@
+"""Reading the audit."""
+
+import msgspec
+import sqlalchemy as sa
+
+from meshkit.wire._audit import AuditEvidence, AuditPage, AuditRecord
+from meshkit_host._base.errors import Conflict, NotFound
+from meshkit_host._rules.audit.log import digest
+from meshkit_host._store.database import Row, Transaction
+from meshkit_host._store.tables.audit import audit_chains, audit_evidence, audit_records
+
+
+def read_page(
+    tx: Transaction,
+    scope: str,
+    *,
+    limit: int,
+    before: int | None = None,
+    member_id: str | None = None,
+    action_id: str | None = None,
+    steps: bool = False,
+) -> AuditPage:
+    """The newest that fit. Without `steps`, each action shows as its latest record alone."""
+    wanted = {"scope": scope, "member_id": member_id, "action_id": action_id}
+    query = audit_records.select().filter_by(**{k: v for k, v in wanted.items() if v is not None})
+    if before is not None:
+        query = query.where(audit_records.c.seq < before)
+    if not steps:
+        later = audit_records.alias()
+        same_action = later.c.action_id == audit_records.c.action_id
+        query = query.where(~sa.exists().where(same_action, later.c.seq > audit_records.c.seq))
+    rows = tx.all(query.order_by(audit_records.c.seq.desc()).limit(limit + 1))
+    return AuditPage(
+        records=[as_record(row) for row in reversed(rows[:limit])],
+        next_before=rows[limit - 1].seq if len(rows) > limit else None,
+    )
+
+
+def has_chain(tx: Transaction, scope: str, prefix: str) -> bool:
+    """A chain outlives its session or its project."""
+    return scope.startswith(prefix) and bool(tx.count(audit_chains, audit_chains.c.scope == scope))
+
+
+def latest_step(tx: Transaction, scope: str, action_id: str) -> AuditRecord | None:
+    query = audit_records.select().filter_by(action_id=action_id)
+    row = tx.first(query.order_by(audit_records.c.seq.desc()).limit(1))
+    return as_record(row) if row and row.scope == scope else None
+
+
+def get_evidence(tx: Transaction, scope: str, evidence_id: str) -> Row:
+    """Its `member_id` says whose conversation it comes from."""
+    if (row := tx.first(audit_evidence.select().filter_by(scope=scope, id=evidence_id))) is None:
+        raise NotFound("this audit has no such evidence; take an id from one of its records")
+    return row
+
+
+def as_evidence(row: Row) -> AuditEvidence:
+    try:
+        content = msgspec.json.decode(row.body)["content"]
+    except (ValueError, TypeError, KeyError):
+        raise _damaged(f"the evidence {row.id}") from None
+    return AuditEvidence(id=row.id, sha256=digest(row.body), content=content)
+
+
+def as_record(row: Row) -> AuditRecord:
+    try:
+        return AuditRecord.model_validate({**msgspec.json.decode(row.body), "hash": row.hash})
+    except (ValueError, TypeError):
+        raise _damaged(f"record {row.seq}") from None
+
+
+def _damaged(what: str) -> Conflict:
+    return Conflict(f"{what} is damaged; run `meshkit audit --verify`", code="AUDIT_DAMAGED")

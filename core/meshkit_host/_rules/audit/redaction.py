@@ -1,0 +1,93 @@
+"""Keeping credentials out of records and evidence: those that are known, and common shapes."""
+
+import re
+import weakref
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import msgspec
+
+from meshkit._schema.framing import valid_text
+
+REDACTED = "[redacted]"
+MAX_TEXT = 64 * 1024
+_MAX_TOTAL = 4 * MAX_TEXT
+_MAX_DEPTH = 32
+_OVERLAP = 16 * 1024  # Read past a cut, so that no secret is halved and missed.
+_SHORTEST = 6
+_WORDS = r"(?:api[_-]?key|(?:access|private)[_-]?key|token|secret|passw(?:or)?d|credentials?)"
+_SECRET_NAME = re.compile(rf"(?i)(?:{_WORDS}|_key|_pass|authorization|cookie)$")
+# Where a pattern has a group, that is the label before the secret, and it stays.
+_SHAPES = [
+    re.compile(pattern)
+    for pattern in (
+        r"(BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----)(?:[\w\s+/=:,\\]|-(?!-))++",
+        r"()\b(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-)[\w-]{16,}",
+        r"()\b(?:npm_[A-Za-z0-9]{30,}|hf_[A-Za-z0-9]{30,}|pypi-[\w-]{50,}|AIza[\w-]{30,})",
+        r"()meshkit_(?:runtime_)?[\w-]{43}(?![\w-])",
+        r"()\b(?:(?:AKIA|ASIA)[A-Z0-9]{16}|ya29\.[\w.-]{20,})",
+        r"()(?<![\w-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*",
+        r"(?i)(\bbearer |authorization[\"']?: ?[\"']?(?:basic|token) )[\w.~+/=-]{8,}",
+        r"(://[^\s/:@]{0,200}:)[^\s/@;&|$`]{1,500}(?=@)",
+        # Not what a shell would expand or run, which would let a command hide behind a name.
+        rf"(?i)({_WORDS}\\?[\"']? ?[=:] ?\\?[\"']?|--{_WORDS} )[^\s\"'\\$`;&|<>(),\[]{{6,}}",
+    )
+]
+_known: "weakref.WeakSet[Secrets]" = weakref.WeakSet()
+
+
+class Secrets:
+    """Values that are redacted for as long as something holds this object."""
+
+    def __init__(self, values: Iterable[str | None]) -> None:
+        self.values = frozenset(value for value in values if value and len(value) >= _SHORTEST)
+        _known.add(self)
+
+
+def named_as_secrets(variables: Mapping[str, str]) -> list[str]:
+    return [value for name, value in variables.items() if _SECRET_NAME.search(name)]
+
+
+def redact(text: str, limit: int = MAX_TEXT) -> str:
+    cut = len(text) > limit + _OVERLAP
+    text = valid_text(text[: limit + _OVERLAP])
+    found = {value for secrets in _known for value in secrets.values if value in text}
+    for value in sorted(found, key=len, reverse=True):
+        text = text.replace(value, REDACTED)
+    for shape in _SHAPES:
+        text = shape.sub(rf"\1{REDACTED}", text)
+    if cut:
+        # Redacting shortens the text, which may have brought its ragged end within the limit.
+        return f"{text[: max(0, min(limit, len(text) - _OVERLAP // 2))]}…"
+    return text if len(text) <= limit else f"{text[:limit]}…"
+
+
+def redact_document(document: object) -> Any:
+    """As JSON's types, with each text redacted, and cut to a bounded size."""
+    room = _MAX_TOTAL
+
+    def clean(value: object, depth: int) -> Any:
+        nonlocal room
+        room -= 8
+        if isinstance(value, str):
+            text = redact(value, max(0, min(MAX_TEXT, room)))
+            room -= len(text)
+            return text
+        if not isinstance(value, dict | list | tuple):
+            return value
+        if depth > _MAX_DEPTH:
+            return "…"
+        kept: dict[Any, Any] = {}
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            if room <= 0:
+                kept["…"] = "…"
+                break
+            secret = isinstance(item, str) and _SECRET_NAME.search(str(key))
+            kept[clean(key, depth)] = REDACTED if secret else clean(item, depth + 1)
+        return kept if isinstance(value, dict) else list(kept.values())
+
+    return clean(msgspec.to_builtins(document, enc_hook=_as_builtin), 0)
+
+
+def _as_builtin(value: Any) -> object:
+    return value.model_dump(mode="json") if hasattr(value, "model_dump") else str(value)

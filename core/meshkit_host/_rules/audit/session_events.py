@@ -1,0 +1,82 @@
+"""Appending to a session's event log, and following it. An event commits with what it reports."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import anyio.lowlevel
+
+from meshkit._base.ids import new_id, now
+from meshkit.wire._base import id_pattern
+from meshkit_host._base.errors import Conflict, Invalid
+from meshkit_host._base.sse_format import Chunks
+from meshkit_host._store.database import Database, Row, Transaction
+from meshkit_host._store.tables.events import session_events
+from meshkit_host._store.tables.sessions import sessions
+
+_BATCH = 100
+
+
+def append_event(
+    tx: Transaction, session_id: str, kind: str, payload: Mapping[str, Any] | None = None
+) -> None:
+    # Counting on the session's row makes writers take turns, so events commit in their order.
+    count = sessions.update().values(last_event_seq=sessions.c.last_event_seq + 1)
+    seq = tx.execute(count.filter_by(id=session_id).returning(sessions.c.last_event_seq))
+    tx.execute(
+        session_events.insert().values(
+            id=new_id("evt"),
+            session_id=session_id,
+            seq=seq.scalar_one(),
+            type=kind,
+            payload=payload or {},
+            at=now(),
+        )
+    )
+    tx.notify(session_id)
+
+
+def latest_event(tx: Transaction, session_id: str) -> Row:
+    """Every session has one, from its creation on."""
+    events = session_events.select().filter_by(session_id=session_id)
+    return tx.first(events.order_by(session_events.c.seq.desc()).limit(1))
+
+
+def resume_point(tx: Transaction, session_id: str, cursor: str | None) -> Row | None:
+    """The event that a cursor names. None if there is no cursor, or it has expired."""
+    if cursor is None or re.fullmatch(r"cur_[\w-]+", cursor):
+        return None
+    if not re.fullmatch(id_pattern("evt"), cursor):
+        raise Invalid("the cursor is malformed; pass back an event's id", code="CURSOR_INVALID")
+    event = tx.first(session_events.select().filter_by(id=cursor))
+    if event is not None and event.session_id != session_id:
+        raise Conflict("the cursor is another session's; leave it out", code="CURSOR_WRONG_SCOPE")
+    return event
+
+
+async def follow(
+    database: Database, after: Row, render: Callable[[Transaction, Row], bytes], opening: bytes
+) -> Chunks:
+    """`opening`, then each later event as `render` gives it, until the session is deleted."""
+    yield opening
+    later = session_events.select().filter_by(session_id=after.session_id).limit(_BATCH)
+    later = later.order_by(session_events.c.seq)
+    async for _ in database.notifier.changes(after.session_id):
+        while True:
+            with database.read() as tx:
+                events = tx.all(later.where(session_events.c.seq > after.seq))
+                chunk = b"".join(render(tx, event) for event in events)
+            if chunk:
+                yield chunk
+            after = events[-1] if events else after
+            if any(event.type == "session.deleted" for event in events) and _gone(database, after):
+                return
+            if len(events) < _BATCH:
+                break
+            await anyio.lowlevel.checkpoint()
+
+
+def _gone(database: Database, event: Row) -> bool:
+    with database.read() as tx:
+        present = sessions.c.deleted_at.is_(None)
+        return not tx.count(sessions, sessions.c.id == event.session_id, present)

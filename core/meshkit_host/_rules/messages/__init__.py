@@ -1,0 +1,1 @@
+"""Rules for messages, their attachments and their deliveries to members."""

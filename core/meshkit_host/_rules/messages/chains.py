@@ -1,0 +1,49 @@
+"""Following a message through the turns that it starts, and those that their messages start."""
+
+import anyio
+import sqlalchemy as sa
+
+from meshkit.wire._deliveries import FanOut
+from meshkit_host._base.errors import NotFound
+from meshkit_host._rules.messages.deliveries import as_delivery
+from meshkit_host._rules.messages.pages import as_message
+from meshkit_host._rules.teams.sessions import get_session
+from meshkit_host._store.database import Database, Transaction
+from meshkit_host._store.tables.deliveries import deliveries
+from meshkit_host._store.tables.messages import messages
+
+_OPEN = ("queued", "delivered", "visible")
+
+
+def fan_out_of(tx: Transaction, session_id: str, message_id: str) -> FanOut:
+    get_session(tx, session_id)
+    place = sa.select(messages.c.seq).filter_by(session_id=session_id, id=message_id)
+    if (seq := tx.execute(place).scalar()) is None:
+        raise NotFound("this session has no such message")
+    found = reached = tx.all(deliveries.select().filter_by(message_id=message_id))
+    batches = {message_id}
+    while new := {row.batch for row in reached if row.starts_turn and row.batch} - batches:
+        batches |= new
+        caused = tx.all(deliveries.select().where(deliveries.c.cause.in_(new)))
+        reached = [row for row in caused if row.starts_turn]
+        found = found + reached
+    # A turn that took the message from its inbox may have posted before that.
+    replies = tx.all(sa.select(messages).where(messages.c.cause.in_(batches), messages.c.seq > seq))
+    return FanOut(
+        settled=not any(row.starts_turn and row.state in _OPEN for row in found),
+        deliveries=[as_delivery(row) for _, row in sorted({r.seq: r for r in found}.items())],
+        replies=[as_message(row) for row in sorted(replies, key=lambda row: row.seq)],
+    )
+
+
+async def await_fan_out(
+    database: Database, session_id: str, message_id: str, seconds: float, seen: int | None
+) -> FanOut:
+    """Once it has settled or has more than `seen` replies, or else after `seconds`."""
+    with anyio.move_on_after(seconds):
+        async for _ in database.notifier.changes(session_id):
+            with database.read() as tx:
+                found = fan_out_of(tx, session_id, message_id)
+            if found.settled or (seen is not None and len(found.replies) > seen):
+                break
+    return found

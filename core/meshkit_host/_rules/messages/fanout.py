@@ -1,0 +1,166 @@
+"""Who gets a message, and for whom it starts a turn.
+
+Every bound member but its author gets it. A person's starts a turn for those whom it mentions, or
+for all if it mentions nobody. A member's does only for those whom it mentions.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from meshkit._base.ids import new_id
+from meshkit.wire._messages import Message, Producer
+from meshkit_host._base.errors import Invalid
+from meshkit_host._rules.messages.deliveries import DUE, IN_FLIGHT, STARTS_TURN
+from meshkit_host._rules.messages.mentions import Named, mentioned
+from meshkit_host._rules.teams.bindings import get_bound, get_working, list_bound
+from meshkit_host._rules.teams.members import roster
+from meshkit_host._store.database import Transaction
+from meshkit_host._store.tables.deliveries import deliveries
+from meshkit_host._store.tables.inputs import inputs
+from meshkit_host._store.tables.runtimes import runtimes
+from meshkit_host._store.tables.sessions import sessions
+
+MAX_HOPS = 8
+"""How many members in a row may start each other's turns before a person must speak."""
+
+
+@dataclass(frozen=True)
+class Author:
+    producer: Producer
+    cause: str | None = None
+    hops: int = 0
+
+
+def author_of(tx: Transaction, session_id: str, producer: Producer) -> Author:
+    """Who a runtime speaks for, and in which turn, comes from the records and never from it."""
+    if producer.mesh_session_id is None:
+        return Author(producer)
+    runtime = tx.first(runtimes.select().filter_by(id=producer.mesh_session_id))
+    if runtime is None or runtime.member_id is None:
+        return Author(producer)
+    member, batch = get_bound(tx, session_id, runtime.member_id), running_input(tx, runtime.id)
+    starters = deliveries.select().where(STARTS_TURN).order_by(deliveries.c.seq.desc())
+    if batch:
+        triggers = tx.all(starters.filter_by(batch=batch))
+    else:  # A turn that the provider began by itself carries on the chain of the last one.
+        own = starters.filter_by(member_id=member.id, session_id=session_id, state="consumed")
+        triggers = tx.all(own.limit(1))
+    hops = [trigger.hops for trigger in triggers]
+    attribution = {
+        "project_member_id": member.id,
+        "agent_name": member.agent_name,
+        "agent_display_name": member.display_name,
+        "delivery_id": triggers[0].id if triggers else None,
+    }
+    before = 0 if 0 in hops else max(hops, default=0)
+    return Author(producer.model_copy(update=attribution), batch, before + 1)
+
+
+def running_input(tx: Transaction, runtime_id: str) -> str | None:
+    own = sa.select(inputs.c.id).filter_by(runtime_id=runtime_id)
+    return tx.execute(own.where(inputs.c.state.in_(("sent", "running")))).scalar()
+
+
+def in_flight(runtime_id: str) -> sa.ColumnElement[bool]:
+    return IN_FLIGHT & (deliveries.c.runtime_id == runtime_id)
+
+
+def fan_out(
+    tx: Transaction,
+    project_id: str,
+    message: Message,
+    author: Author,
+    *,
+    to: Collection[str] | None,
+    guidance: str | None,
+) -> list[str]:
+    """Make a message's deliveries. Returns what the session should be told about them."""
+    if message.role == "system" and to is None:
+        return []
+    speaker = message.producer.project_member_id
+    able = [m for m in list_bound(tx, message.session_id) if not m.bar and m.id != speaker]
+    present, notices = {member.id for member in able}, []
+    if to is None:
+        to = mentioned_in(tx, project_id, message.session_id, message.text)
+        if not to and message.producer.kind in ("user", "channel"):
+            to = present
+    if absent := set(to) - present - {speaker}:
+        names = [member.display_name for member in roster(tx, project_id) if member.id in absent]
+        if len(names) < len(absent):
+            raise Invalid("`to` takes ids of this project's members; see its roster")
+        notices.append(f"Not delivered to {', '.join(names)}: not active in this session.")
+    wanted = present.intersection(to)
+    if wanted and author.hops > MAX_HOPS:
+        notices.append(_HOP_LIMIT)
+        wanted = set()
+    _queue(tx, message, author, [member.id for member in able], wanted, guidance=guidance)
+    return notices
+
+
+def deliver_privately(tx: Transaction, message: Message, member_id: str) -> bool:
+    """Send one member a message that isn't among the session's. Its `seq` is of no account.
+
+    Returns whether it starts a turn, which past the hop limit it doesn't.
+    """
+    get_working(tx, message.session_id, member_id)
+    author = author_of(tx, message.session_id, message.producer)
+    newest = sa.select(sessions.c.last_message_seq).filter_by(id=message.session_id)
+    place = {"producer": author.producer, "seq": tx.execute(newest).scalar_one()}
+    wanted = [member_id] if author.hops <= MAX_HOPS else []
+    _queue(tx, message.model_copy(update=place), author, [member_id], wanted, private=True)
+    return bool(wanted)
+
+
+_HOP_LIMIT = (
+    f"Members have started each other's turns {MAX_HOPS} times in a row, so this mention started "
+    "none. Write to them to carry on."
+)
+
+
+def mentioned_in(tx: Transaction, project_id: str, session_id: str, text: str) -> set[str]:
+    """Where one who is absent shares a name with one who is here, the one here is meant."""
+    if "@" not in text:
+        return set()
+    everyone = roster(tx, project_id)
+    named = mentioned(text, (Named(m.id, m.display_name, m.agent_name) for m in everyone))
+    here = {m.id: m.display_name.casefold() for m in list_bound(tx, session_id) if not m.bar}
+    taken = {here[member_id] for member_id in named & here.keys()}
+    return named - {
+        m.id for m in everyone if m.id not in here and m.display_name.casefold() in taken
+    }
+
+
+def _queue(
+    tx: Transaction,
+    message: Message,
+    author: Author,
+    member_ids: Sequence[str],
+    wanted: Collection[str],
+    *,
+    guidance: str | None = None,
+    private: bool = False,
+) -> None:
+    rows = [
+        {
+            "id": new_id("deliv"),
+            "session_id": message.session_id,
+            "member_id": member_id,
+            "message_id": message.id,
+            "message_seq": message.seq,
+            "private_message": message.model_dump(mode="json") if private else None,
+            "state": "queued",
+            "starts_turn": member_id in wanted,
+            "hops": author.hops,
+            "cause": author.cause,
+            "guidance": guidance if member_id in wanted else None,
+            "created_at": message.created_at,
+            "updated_at": message.created_at,
+        }
+        for member_id in member_ids
+    ]
+    if rows:
+        tx.execute(deliveries.insert(), rows)
+    if wanted:
+        tx.notify(DUE)

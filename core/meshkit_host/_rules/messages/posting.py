@@ -1,0 +1,149 @@
+"""The one way that a durable message comes to be. Nothing else writes to the table."""
+
+from collections.abc import Collection, Sequence
+
+from meshkit._base.ids import new_id, now
+from meshkit.wire._messages import Message, NewMessage, Producer, Role
+from meshkit_host._base.errors import Conflict
+from meshkit_host._base.permissions import Caller, as_assigner
+from meshkit_host._rules.audit.log import record
+from meshkit_host._rules.audit.session_events import append_event
+from meshkit_host._rules.messages.attachments import copy_attachments, keep
+from meshkit_host._rules.messages.fanout import author_of, fan_out, mentioned_in
+from meshkit_host._rules.messages.intake import File, from_uploads
+from meshkit_host._rules.messages.pages import as_message, get_message
+from meshkit_host._rules.messages.questions import take_answer
+from meshkit_host._rules.teams.origin import require_authority
+from meshkit_host._rules.teams.projects import get_project
+from meshkit_host._rules.teams.sessions import get_session
+from meshkit_host._store.database import Transaction
+from meshkit_host._store.tables.messages import messages
+from meshkit_host._store.tables.sessions import sessions
+
+
+def post(tx: Transaction, session_id: str, new: NewMessage, caller: Caller) -> Message:
+    """A person's message, as it arrives over a transport. A repeated `key` gives the first."""
+    require_authority(session := get_session(tx, session_id, lock=True), caller.transport)
+    if earlier := _made_with(tx, session_id, key := new.key and f"client:{new.key}"):
+        return earlier
+    if session.project_id and (session.archived or get_project(tx, session.project_id).archived):
+        raise Conflict("this session or its project is archived; reopen it first")
+    producer = Producer(kind="channel" if caller.transport == "channel" else "user")
+    reply_to, to = new.reply_to_message_id, new.to
+    asker = take_answer(tx, session_id, reply_to, new.text) if reply_to else None
+    if to is None and asker and session.project_id:
+        others = mentioned_in(tx, session.project_id, session_id, new.text) - {asker.member_id}
+        to = [*others] if asker.waiting else [*others, asker.member_id]
+    message = deliver(
+        tx,
+        session_id,
+        "user",
+        new.text,
+        producer,
+        reply_to=reply_to,
+        files=from_uploads(new.attachments or ()),
+        idempotency_key=key,
+        to=to if new.generate else (),
+        guidance=new.ambient_context,
+        assigner_id=as_assigner(caller),
+    )
+    if caller.role:  # A message itself doesn't say which token it came from.
+        record(tx, session_id, "message.post", message.id)
+    return message
+
+
+def deliver(
+    tx: Transaction,
+    session_id: str,
+    role: Role,
+    text: str,
+    producer: Producer,
+    *,
+    reply_to: str | None = None,
+    files: Sequence[File] = (),
+    idempotency_key: str | None = None,
+    to: Collection[str] | None = None,
+    guidance: str | None = None,
+    cause: str | None = None,
+    assigner_id: str | None = None,
+) -> Message:
+    """Add a message, and in a project's session its deliveries.
+
+    A key that the session has seen before gives the message that it made. `to` names the members
+    for whom it starts a turn, in place of its mentions. A system message goes to nobody without it.
+    """
+    project_id = get_session(tx, session_id, lock=True).project_id
+    if earlier := _made_with(tx, session_id, idempotency_key):
+        return earlier
+    if reply_to:
+        get_message(tx, session_id, reply_to)
+    author = author_of(tx, session_id, producer)
+    kept = keep(tx, session_id, files, publisher=author.producer.project_member_id)
+    insert = messages.insert().values(
+        id=new_id("msg"),
+        session_id=session_id,
+        seq=_advance(tx, session_id, 1),
+        role=role,
+        text=text,
+        attachments=[attachment.model_dump(mode="json") for attachment in kept] or None,
+        producer=author.producer.model_dump(mode="json"),
+        assigner_id=assigner_id,
+        cause=cause or author.cause,
+        reply_to_message_id=reply_to,
+        idempotency_key=idempotency_key,
+        created_at=now(),
+    )
+    message = as_message(tx.first(insert.returning(messages)))
+    append_event(tx, session_id, "message.created", {"messageId": message.id})
+    if project_id:
+        for notice in fan_out(tx, project_id, message, author, to=to, guidance=guidance):
+            tell(tx, session_id, notice, reply_to=message.id, cause=author.cause or message.id)
+    return message
+
+
+def tell(
+    tx: Transaction,
+    session_id: str,
+    text: str,
+    *,
+    reply_to: str | None,
+    cause: str | None,
+    delivery_id: str | None = None,
+) -> None:
+    """Show the session a notice about its deliveries."""
+    producer = Producer(kind="system", subsystem="deliveries", delivery_id=delivery_id)
+    deliver(tx, session_id, "system", text, producer, reply_to=reply_to, cause=cause)
+
+
+def copy_transcript(tx: Transaction, source_id: str, branch_id: str, last: Message | None) -> None:
+    """Give a new session the messages of another, through `last` or to the end."""
+    query = messages.select().filter_by(session_id=source_id).order_by(messages.c.seq)
+    rows = tx.all(query.where(messages.c.seq <= last.seq) if last else query)
+    ids = {row.id: new_id("msg") for row in rows}
+    copies = [
+        row._asdict()
+        | {
+            "id": ids[row.id],
+            "session_id": branch_id,
+            "reply_to_message_id": ids.get(row.reply_to_message_id),
+            "idempotency_key": None,
+            "cause": None,
+        }
+        for row in rows
+    ]
+    if copies:
+        tx.execute(messages.insert(), copies)
+        _advance(tx, branch_id, len(copies))
+    attached = (attachment["id"] for row in rows for attachment in row.attachments or ())
+    copy_attachments(tx, source_id, branch_id, attached)
+
+
+def _made_with(tx: Transaction, session_id: str, key: str | None) -> Message | None:
+    keyed = messages.select().filter_by(session_id=session_id, idempotency_key=key)
+    return as_message(row) if key and (row := tx.first(keyed)) else None
+
+
+def _advance(tx: Transaction, session_id: str, count: int) -> int:
+    last = sessions.c.last_message_seq
+    update = sessions.update().values(last_message_seq=last + count, activity_at=now())
+    return int(tx.execute(update.filter_by(id=session_id).returning(last)).scalar_one())

@@ -1,0 +1,1 @@
+"""Rules for a runtime's life: its launch, input, turns, approvals and end."""

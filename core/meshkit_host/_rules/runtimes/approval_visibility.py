@@ -1,0 +1,39 @@
+"""Who may see what an approval asks. It comes from a conversation, and nothing is redacted."""
+
+import sqlalchemy as sa
+
+from meshkit.wire._runtimes import PendingApproval
+from meshkit_host._base.errors import Forbidden
+from meshkit_host._base.permissions import Caller, Permission
+from meshkit_host._rules.access.deciding import may_read_conversation
+from meshkit_host._rules.runtimes.approvals import pending_in_session
+from meshkit_host._store.database import Transaction
+from meshkit_host._store.tables.runtimes import runtimes
+
+_WITHHELD = {"text": "A tool call waits for approval.", "data": None, "truncated": True}
+
+
+def require_sight(tx: Transaction, caller: Caller, runtime_id: str) -> None:
+    if not _may_see(tx, caller, runtime_id):
+        raise Forbidden(f"this needs {Permission.APPROVE}, or a grant for the conversation")
+
+
+def as_shown(tx: Transaction, caller: Caller, approval: PendingApproval) -> PendingApproval:
+    """Others who read the session learn only that something waits."""
+    if _may_see(tx, caller, approval.mesh_session_id):
+        return approval
+    return approval.model_copy(update=_WITHHELD)
+
+
+def pending_as_shown(tx: Transaction, caller: Caller, session_id: str) -> list[PendingApproval]:
+    return [as_shown(tx, caller, approval) for approval in pending_in_session(tx, session_id)]
+
+
+def _may_see(tx: Transaction, caller: Caller, runtime_id: str) -> bool:
+    if Permission.OBSERVE in caller.permissions:
+        return True
+    runtime = tx.first(sa.select(*runtimes.c["session_id", "member_id"]).filter_by(id=runtime_id))
+    if runtime is None or runtime.member_id is None:
+        return False
+    answers_it = Permission.APPROVE in caller.permissions
+    return answers_it or may_read_conversation(tx, caller, runtime.session_id, runtime.member_id)

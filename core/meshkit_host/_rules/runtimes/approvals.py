@@ -1,0 +1,78 @@
+"""Approvals as they open and close. The runtime decides each; this keeps the account."""
+
+import msgspec
+import sqlalchemy as sa
+
+from meshkit._runner.recorder import Approval
+from meshkit._schema.effects import Answer
+from meshkit._schema.framing import valid_text
+from meshkit.wire._runtimes import ApprovalDetail, PendingApproval
+from meshkit_host._rules.audit.session_events import append_event
+from meshkit_host._store.database import Row, Transaction
+from meshkit_host._store.tables.approvals import approvals
+
+_MAX_TEXT = 1024
+_MAX_DATA_BYTES = 2048
+
+
+def request(tx: Transaction, runtime: Row, approval: Approval) -> None:
+    text = valid_text(approval.summary)
+    data = msgspec.to_builtins(approval.tool)
+    data_fits = len(msgspec.json.encode(data)) <= _MAX_DATA_BYTES
+    brief = PendingApproval(
+        mesh_session_id=runtime.id,
+        provider=runtime.provider,
+        request_id=approval.id,
+        event_id=approval.event_id,
+        text=text[:_MAX_TEXT],
+        data=data if data_fits else None,
+        truncated=len(text) > _MAX_TEXT or not data_fits,
+        requested_at=approval.requested_at,
+    ).model_dump(mode="json")
+    detail = ApprovalDetail(
+        request_id=approval.id,
+        event_id=approval.event_id,
+        text=text,
+        tool=approval.tool,
+        requested_at=approval.requested_at,
+    )
+    tx.execute(
+        approvals.insert().values(
+            id=approval.id,
+            session_id=runtime.session_id,
+            runtime_id=runtime.id,
+            requested_at=approval.requested_at,
+            brief=brief,
+            detail=detail.model_dump(mode="json"),
+        )
+    )
+    append_event(tx, runtime.session_id, "mesh.approval_requested", brief)
+
+
+def resolve(tx: Transaction, runtime: Row, approval_id: str, answer: Answer) -> None:
+    tx.execute(approvals.delete().filter_by(id=approval_id))
+    payload = {
+        "meshSessionId": runtime.id,
+        "provider": runtime.provider,
+        "requestId": approval_id,
+        "allow": answer == "allow",
+        **({"reason": answer.reason} if answer.reason else {}),
+    }
+    append_event(tx, runtime.session_id, "mesh.approval_resolved", payload)
+
+
+def withdraw_all(tx: Transaction, runtime: Row) -> None:
+    for approval in tx.all(sa.select(approvals.c.id).filter_by(runtime_id=runtime.id)):
+        resolve(tx, runtime, approval.id, Answer("cancel", "the runtime ended"))
+
+
+def pending_in_session(tx: Transaction, session_id: str) -> list[PendingApproval]:
+    query = sa.select(approvals.c.brief).filter_by(session_id=session_id)
+    rows = tx.all(query.order_by(approvals.c.requested_at))
+    return [PendingApproval.model_validate(row.brief) for row in rows]
+
+
+def pending_in_runtime(tx: Transaction, runtime_id: str) -> list[ApprovalDetail]:
+    query = sa.select(approvals.c.detail).filter_by(runtime_id=runtime_id)
+    rows = tx.all(query.order_by(approvals.c.requested_at))
+    return [ApprovalDetail.model_validate(row.detail) for row in rows]

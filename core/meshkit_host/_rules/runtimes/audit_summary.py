@@ -1,0 +1,40 @@
+"""A session at a glance: what each member has spent, and what is uncertain."""
+
+import sqlalchemy as sa
+
+from meshkit._schema.events import NO_USAGE
+from meshkit.wire._audit import AuditSummary, MemberAccount
+from meshkit_host._rules.audit.actions import uncertain_actions
+from meshkit_host._rules.runtimes.lifecycle import usage_of
+from meshkit_host._rules.teams.bindings import BOUND
+from meshkit_host._rules.teams.sessions import get_session
+from meshkit_host._store.database import Row, Transaction
+from meshkit_host._store.tables.members import bindings, members
+from meshkit_host._store.tables.runtimes import runtimes
+
+
+def summarize(tx: Transaction, session_id: str) -> AuditSummary:
+    """Members who have left are in it too."""
+    get_session(tx, session_id)
+    own = sa.select(*runtimes.c["member_id", "usage", "features"]).filter_by(session_id=session_id)
+    launched = tx.all(own.order_by(runtimes.c.started_at))
+    by_member: dict[str, list[Row]] = {}
+    for runtime in launched:
+        by_member.setdefault(runtime.member_id, []).append(runtime)
+    bound = tx.all(BOUND.where(bindings.c.session_id == session_id).order_by(members.c.seq))
+    return AuditSummary(
+        usage=sum(filter(None, map(usage_of, launched)), NO_USAGE),
+        members=[_account(member, by_member.get(member.id, [])) for member in bound],
+        uncertain=uncertain_actions(tx, session_id, blocking_only=False),
+    )
+
+
+def _account(member: Row, launched: list[Row]) -> MemberAccount:
+    gated = bool(launched) and "gate" in launched[-1].features
+    return MemberAccount(
+        member_id=member.id,
+        display_name=member.display_name,
+        agent_name=member.agent_name,
+        gating="gated" if gated else "observed" if launched else None,
+        usage=sum(filter(None, map(usage_of, launched)), NO_USAGE),
+    )

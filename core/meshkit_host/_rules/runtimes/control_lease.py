@@ -1,0 +1,90 @@
+"""One connection controls a runtime, under a lease. With no lease, anybody permitted may."""
+
+import secrets
+
+from meshkit._base.ids import new_id, now
+from meshkit.wire._launches import ControlGrant, Controller, ControlRequest
+from meshkit_host._base.clock import shifted
+from meshkit_host._base.errors import Conflict
+from meshkit_host._rules.audit.log import digest, record
+from meshkit_host._rules.audit.session_events import append_event
+from meshkit_host._rules.teams.sessions import get_session
+from meshkit_host._store.database import Row, Transaction
+from meshkit_host._store.tables.launches import controllers
+
+_CODE = "NOT_CONTROLLER"
+
+
+def controller_of(tx: Transaction, runtime_id: str) -> Controller | None:
+    held = _lease(tx, runtime_id)
+    return Controller.model_validate(held._asdict()) if held and held.expires_at > now() else None
+
+
+def require_control(tx: Transaction, runtime_id: str, token: str | None) -> None:
+    """A lease that has run out still serves its holder, until another connection takes one."""
+    if _holds(tx, runtime_id, token):
+        return
+    if other := controller_of(tx, runtime_id):
+        raise Conflict(
+            f"{other.name!r} controls this runtime, and others only observe; "
+            "act from there, or take over control first",
+            code=_CODE,
+            details={"meshSessionId": runtime_id, "controllerId": other.id},
+        )
+
+
+def take(
+    tx: Transaction, runtime: Row, caller_id: str, request: ControlRequest, held_token: str | None
+) -> ControlGrant:
+    get_session(tx, runtime.session_id, lock=True)
+    if not request.take_over:
+        require_control(tx, runtime.id, held_token)
+    previous, token = controller_of(tx, runtime.id), secrets.token_urlsafe(32)
+    controller = Controller(id=new_id("ctl"), name=request.name, caller_id=caller_id, since=now())
+    drop(tx, runtime.id)
+    tx.execute(
+        controllers.insert().values(
+            **dict(controller),
+            runtime_id=runtime.id,
+            sha256=digest(token),
+            lease_seconds=request.lease_seconds,
+            expires_at=shifted(now(), request.lease_seconds),
+        )
+    )
+    passed = {"from": previous.name} if previous else {}
+    _report(tx, runtime, "transfer" if previous else "take", {"to": request.name} | passed)
+    return ControlGrant(controller=controller, token=token)
+
+
+def renew(tx: Transaction, runtime: Row, token: str | None) -> None:
+    if not (held := _holds(tx, runtime.id, token)):
+        raise Conflict("this connection no longer controls the runtime; take it again", code=_CODE)
+    extended = controllers.update().filter_by(runtime_id=runtime.id, id=held.id)
+    tx.execute(extended.values(expires_at=shifted(now(), held.lease_seconds)))
+
+
+def release(tx: Transaction, runtime: Row, token: str | None) -> None:
+    """Safe to repeat, and never ends another's lease."""
+    get_session(tx, runtime.session_id, lock=True)
+    if held := _holds(tx, runtime.id, token):
+        drop(tx, runtime.id)
+        _report(tx, runtime, "release", {"from": held.name})
+
+
+def drop(tx: Transaction, runtime_id: str) -> None:
+    tx.execute(controllers.delete().filter_by(runtime_id=runtime_id))
+
+
+def _lease(tx: Transaction, runtime_id: str) -> Row | None:
+    return tx.first(controllers.select().filter_by(runtime_id=runtime_id))
+
+
+def _holds(tx: Transaction, runtime_id: str, token: str | None) -> Row | None:
+    held = None if token is None else _lease(tx, runtime_id)
+    return held if held and token and held.sha256 == digest(token) else None
+
+
+def _report(tx: Transaction, runtime: Row, verb: str, details: dict[str, str]) -> None:
+    about = {"member_id": runtime.member_id, "runtime_id": runtime.id}
+    record(tx, runtime.session_id, f"control.{verb}", runtime.id, details=details, **about)
+    append_event(tx, runtime.session_id, "mesh.control_changed", {"meshSessionId": runtime.id})

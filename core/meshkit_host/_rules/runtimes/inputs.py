@@ -1,0 +1,121 @@
+"""An input's life. Each step is committed before the thing that it allows is done.
+
+queued → sent → running → ended
+   │      ├────────┴────→ uncertain   its runtime ended, and no word of the turn's end was kept
+   │      └→ failed                   the provider refused it
+   └→ cancelled                       somebody stopped the runtime
+"""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+from meshkit._base.errors import TurnInProgress
+from meshkit._base.ids import new_id, now
+from meshkit._runner.machine import MAX_QUEUED_TURNS, TurnState
+from meshkit._schema.events import Outcome
+from meshkit.wire._errors import Failure
+from meshkit.wire._inputs import Input, InputList, InputState, NewInput
+from meshkit_host._base.errors import NotFound
+from meshkit_host._store.database import Row, Transaction
+from meshkit_host._store.tables.inputs import inputs
+
+_PREVIEW = 200
+_WITHOUT_PROMPT = sa.select(*(column for column in inputs.c if column.name != "prompt"))
+
+
+def enqueue(
+    tx: Transaction, runtime: Row, prompt: NewInput, assigner_id: str | None = None
+) -> Input:
+    if tx.count(inputs, _of(runtime.id, "queued")) >= MAX_QUEUED_TURNS:
+        raise TurnInProgress(f"{MAX_QUEUED_TURNS} prompts are queued; wait for a turn to end")
+    input_id, at = new_id("inp"), now()
+    tx.execute(
+        inputs.insert().values(
+            id=input_id,
+            session_id=runtime.session_id,
+            runtime_id=runtime.id,
+            state="queued",
+            assigner_id=assigner_id,
+            preview=prompt.input[:_PREVIEW],
+            prompt=prompt.model_dump(mode="json"),
+            created_at=at,
+            updated_at=at,
+        )
+    )
+    return get_input(tx, runtime.session_id, input_id)
+
+
+def get_input(tx: Transaction, session_id: str, input_id: str) -> Input:
+    """By its session, since it may have moved to the runtime that resumed its conversation."""
+    if (row := tx.first(_WITHOUT_PROMPT.filter_by(id=input_id, session_id=session_id))) is None:
+        raise NotFound("this session has no such input")
+    return _as_input(row)
+
+
+def list_inputs(tx: Transaction, runtime_id: str, limit: int, before: str | None) -> InputList:
+    query = _WITHOUT_PROMPT.filter_by(runtime_id=runtime_id).order_by(inputs.c.seq.desc())
+    if before:
+        anchor = sa.select(inputs.c.seq).filter_by(id=before).correlate(None)
+        query = query.where(inputs.c.seq < anchor.scalar_subquery())
+    rows = tx.all(query.limit(limit + 1))
+    return InputList(
+        inputs=[_as_input(row) for row in reversed(rows[:limit])],
+        next_cursor=rows[limit - 1].id if len(rows) > limit else None,
+    )
+
+
+def take_next(tx: Transaction, runtime_id: str) -> NewInput | None:
+    """The oldest queued prompt, which from now on counts as sent."""
+    queued = inputs.select().where(_of(runtime_id, "queued")).order_by(inputs.c.seq)
+    if (row := tx.first(queued.limit(1))) is None:
+        return None
+    _move(tx, inputs.c.id == row.id, "sent")
+    return NewInput.model_validate(row.prompt)
+
+
+def mark_running(tx: Transaction, runtime_id: str, turn: TurnState, cursor: str) -> str | None:
+    """Only one input is ever `sent`, so a prompted turn is that one's."""
+    moved = _move(tx, _of(runtime_id, "sent"), "running", turn_id=turn.id, cursor=cursor)
+    return next(iter(moved), None)
+
+
+def mark_ended(tx: Transaction, runtime_id: str, outcome: Outcome) -> str | None:
+    moved = _move(tx, _of(runtime_id, "running"), "ended", outcome=outcome, prompt=None)
+    return next(iter(moved), None)
+
+
+def mark_failed(tx: Transaction, runtime_id: str, error: Failure) -> None:
+    _move(tx, _of(runtime_id, "sent"), "failed", error=error.model_dump(mode="json"), prompt=None)
+
+
+def mark_uncertain(tx: Transaction, runtime_id: str) -> list[str]:
+    return _move(tx, _of(runtime_id, "sent", "running"), "uncertain")
+
+
+def cancel_queued(tx: Transaction, runtime: Row) -> None:
+    _move(tx, _of(runtime.id, "queued"), "cancelled", prompt=None)
+
+
+def hand_over(tx: Transaction, ended: Row, successor: Row) -> None:
+    """Input never leaves the session that it was accepted for."""
+    if ended.session_id == successor.session_id:
+        _move(tx, _of(ended.id, "queued"), "queued", runtime_id=successor.id)
+
+
+def _of(runtime_id: str, *states: InputState) -> sa.ColumnElement[bool]:
+    return sa.and_(inputs.c.runtime_id == runtime_id, inputs.c.state.in_(states))
+
+
+def _move(
+    tx: Transaction, which: sa.ColumnElement[bool], state: InputState, **values: Any
+) -> list[str]:
+    update = inputs.update().where(which).values(state=state, updated_at=now(), **values)
+    moved = tx.all(update.returning(inputs.c.id, inputs.c.session_id))
+    for row in moved:
+        tx.notify(row.session_id)
+    return [row.id for row in moved]
+
+
+def _as_input(row: Row) -> Input:
+    return Input.model_validate(row._asdict() | {"mesh_session_id": row.runtime_id})

@@ -1,0 +1,167 @@
+"""What a runtime is launched with: resolved first, then frozen in its record."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, cast
+
+from meshkit._adapting.adapter import Adapter
+from meshkit._base.ids import new_id
+from meshkit._runner.options import MemberOptions, describe_launch, prepare_launch
+from meshkit._schema.launch import Launch
+from meshkit._system.limits import Limits, limits_of
+from meshkit.wire._agents import Profile
+from meshkit.wire._base import Model
+from meshkit_host._base.errors import Conflict
+from meshkit_host._relay.bytecode import compile_server
+from meshkit_host._relay.relay import SERVER_NAME
+from meshkit_host._rules.agents.options import launch_options, program_options, settings_of
+from meshkit_host._rules.agents.providers import Providers
+from meshkit_host._rules.messages.intake import Reach
+from meshkit_host._rules.runtimes.launch_material import (
+    FOLDER_VARIABLE,
+    Inputs,
+    has_files,
+    launches_folder,
+)
+from meshkit_host._rules.teams.folders import Scopes, scopes_of
+from meshkit_host._store.database import Row
+
+
+class MemberPlan(Model):
+    """What a project's member is launched with, besides its agent's settings."""
+
+    project_id: str
+    session_id: str
+    id: str
+    instructions: str
+    """They follow the agent's. A provider that takes none gets them all with its first turn."""
+    fresh: bool = False
+    extra: str | None = None
+
+    def scopes(self, home: Path) -> Scopes:
+        return scopes_of(home, self.project_id, self.session_id, self.id, self.extra)
+
+
+class LaunchPlan(Model):
+    agent: Profile
+    working_path: str
+    resume: str | None = None
+    fork: bool = False
+    output_schema: dict[str, Any] | None = None
+    member: MemberPlan | None = None
+    inputs: Inputs
+
+    @property
+    def conversation(self) -> str | None:
+        """The one that it continues, if any."""
+        return None if self.fork else self.resume
+
+
+@dataclass(frozen=True)
+class Grant:
+    """Where a member's token goes, and which files it lets the runtime attach."""
+
+    token_file: Path
+    reach: Reach
+
+
+@dataclass(frozen=True)
+class Prepared:
+    plan: LaunchPlan
+    adapter: Adapter
+    launch: Launch
+    grant: Grant | None = None
+    limits: Limits | None = None
+    """A member's, for the audit."""
+    inputs_folder: Path | None = None
+    """Where its own copy of its inputs goes once it is admitted."""
+    owed_instructions: str | None = None
+    """Those of a member whose provider takes none."""
+
+
+def plan_of(runtime: Row) -> LaunchPlan:
+    return LaunchPlan.model_validate(runtime.plan)
+
+
+def plan_to_resume(runtime: Row, agent: Profile) -> LaunchPlan:
+    """The runtime's conversation, with the agent as it now is."""
+    remedy = "launch it with Fresh" if runtime.member_id else "start a new runtime"
+    if agent.provider != runtime.provider:
+        raise Conflict(f"{agent.name!r} no longer runs {runtime.provider}; {remedy}")
+    plan = plan_of(runtime).model_copy(update={"agent": agent})
+    if not runtime.prompted:
+        return plan  # Nothing was said, and most providers store nothing before that.
+    if runtime.conversation is None:
+        raise Conflict(f"the provider never named this conversation; {remedy}")
+    return plan.model_copy(update={"resume": runtime.conversation, "fork": False})
+
+
+def prepare(plan: LaunchPlan, providers: Providers, home: Path, session_id: str) -> Prepared:
+    """Raises whatever would stop it from starting. This blocks."""
+    adapter = providers.adapter(plan.agent.provider)
+    options = MemberOptions(resume=plan.resume, fork=plan.fork, output_schema=plan.output_schema)
+    options = cast(MemberOptions, {**launch_options(plan.agent, plan.working_path), **options})
+    folder = launches_folder(home, session_id) / new_id("launch")
+    instructions = _instructions(plan, folder)
+    owed = plan.member is not None and "instructions" not in adapter.provider.features
+    options["instructions"] = None if owed else instructions
+    if plan.member:
+        options |= _member_options(plan.member, options, adapter, home)
+    launch = _hiding(home, prepare_launch(adapter, **options))
+    if copied := has_files(plan.agent, plan.inputs):
+        variables = launch.env | {FOLDER_VARIABLE: str(folder)}
+        launch = launch.model_copy(update={"env": variables, "visible": (*launch.visible, folder)})
+    grant = limits = None
+    if plan.member:
+        grant = Grant(plan.member.scopes(home).runtime / ".token", Reach.of(launch))
+        limits = limits_of(launch)
+    return Prepared(
+        plan,
+        adapter,
+        launch,
+        grant,
+        limits,
+        inputs_folder=folder if copied else None,
+        owed_instructions=instructions if owed else None,
+    )
+
+
+def prepare_history(plan: LaunchPlan, providers: Providers, home: Path) -> Prepared:
+    """Enough to read the conversation, though its program or folder may be gone. This blocks."""
+    adapter = providers.adapter(plan.agent.provider)
+    cwd = plan.working_path if Path(plan.working_path).is_dir() else "/"
+    options = cast(MemberOptions, program_options(plan.agent, cwd))
+    if plan.member:
+        (scopes := plan.member.scopes(home)).create()
+        options["private_conversations"] = scopes.conversations
+        options["sandbox"] = settings_of(plan.agent).sandbox or "auto"
+    launch = describe_launch(adapter, **options | {"resume": plan.resume, "fork": plan.fork})
+    return Prepared(plan, adapter, _hiding(home, launch))
+
+
+def _instructions(plan: LaunchPlan, folder: Path) -> str | None:
+    soul = settings_of(plan.agent).instructions
+    own = plan.member.instructions if plan.member else None
+    return "\n\n".join(filter(None, [soul, *plan.inputs.paragraphs(folder), own])) or None
+
+
+def _member_options(
+    member: MemberPlan, own: MemberOptions, adapter: Adapter, home: Path
+) -> MemberOptions:
+    """What a member's plan adds to its agent's `own` options, as far as the provider takes it."""
+    for name in own.get("mcp_servers") or ():
+        # Some providers join a server's name and a tool's with one "_", so these could pose.
+        if f"{name}_".lower().replace("-", "_").startswith(f"{SERVER_NAME}_"):
+            raise Conflict(f"the MCP server name {name!r} is kept for meshkit's tools; rename it")
+    (scopes := member.scopes(home)).create()
+    compile_server()
+    return MemberOptions(
+        roots=[*scopes.roots, *(own.get("roots") or ())],
+        env={**(own.get("env") or {}), **scopes.variables},
+        private_conversations=scopes.conversations,
+        gate="gate" in adapter.provider.features,
+    )
+
+
+def _hiding(home: Path, launch: Launch) -> Launch:
+    return launch.model_copy(update={"hidden": (*launch.hidden, home)})

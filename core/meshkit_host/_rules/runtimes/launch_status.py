@@ -1,0 +1,81 @@
+"""A runtime's latest launch, against what a launch would get now. Asking changes nothing."""
+
+import sqlalchemy as sa
+
+from meshkit.wire._launches import LaunchStatus, Mismatch
+from meshkit_host._base.errors import Conflict, NotFound
+from meshkit_host._rules.agents.agents import get_enabled_agent
+from meshkit_host._rules.agents.revisions import digest
+from meshkit_host._rules.runtimes.control_lease import controller_of
+from meshkit_host._rules.runtimes.launch_material import Inputs, gather
+from meshkit_host._rules.runtimes.launch_plans import plan_of
+from meshkit_host._rules.runtimes.lifecycle import ALIVE, get_runtime
+from meshkit_host._rules.runtimes.member_launch import inputs_for_member
+from meshkit_host._rules.runtimes.views import Views
+from meshkit_host._rules.teams.bindings import get_bound, is_being_replaced
+from meshkit_host._rules.teams.sessions import get_session
+from meshkit_host._store.database import Row, Transaction
+from meshkit_host._store.tables.launches import launches
+from meshkit_host._store.tables.members import bindings
+from meshkit_host._store.tables.runtimes import runtimes
+
+_WORDS = {
+    "soul": "soul",
+    "instructions": "shared instructions",
+    "skills": "skills",
+    "settings": "program or model settings",
+    "role": "role",
+    "personal": "personal notes",
+}
+
+
+def session_launches(tx: Transaction, views: Views, session_id: str) -> list[LaunchStatus]:
+    """Of each runtime that runs, or is a member's current one. Oldest first."""
+    get_session(tx, session_id)
+    current = sa.select(bindings.c.runtime_id).filter_by(session_id=session_id, lifecycle="active")
+    query = sa.select(runtimes.c.id).filter_by(session_id=session_id)
+    query = query.where(ALIVE | runtimes.c.id.in_(current)).order_by(runtimes.c.started_at)
+    return [status_of(tx, views, session_id, row.id) for row in tx.all(query)]
+
+
+def status_of(tx: Transaction, views: Views, session_id: str, runtime_id: str) -> LaunchStatus:
+    runtime = get_runtime(tx, session_id, runtime_id)
+    launch: Row = tx.first(launches.select().filter_by(epoch=runtime.epoch))
+    bound = runtime.member_id and get_bound(tx, session_id, runtime.member_id)
+    name, inputs = bound.display_name if bound else runtime.agent_name, plan_of(runtime).inputs
+    running = views.termination(runtime) is None
+    return LaunchStatus(
+        runtime=views.one(tx, session_id, runtime_id),
+        name=name,
+        current=bool(bound and bound.runtime_id == runtime_id),
+        operation=launch.operation,
+        launched_at=launch.launched_at,
+        fingerprint=launch.fingerprint,
+        revisions=launch.revisions,
+        personal_notes=list(inputs.personal),
+        inputs_folder=launch.folder,
+        mismatch=_mismatch(tx, runtime, bound, name, inputs) if running else None,
+        controller=controller_of(tx, runtime_id),
+        replacing=bool(bound and is_being_replaced(bound, runtime_id)),
+        concurrency=bound.concurrency if bound else 1,
+    )
+
+
+def _mismatch(tx: Transaction, runtime: Row, bound: Row, name: str, had: Inputs) -> Mismatch | None:
+    try:
+        if bound:
+            now = inputs_for_member(tx, bound)
+        else:
+            now = gather(tx, get_enabled_agent(tx, runtime.agent_name))
+    except (Conflict, NotFound):
+        return None  # Its agent can't be launched, so there is nothing to recommend.
+    if not (changed := [part for part in now.parts if now.parts[part] != had.parts.get(part)]):
+        return None
+    return Mismatch(
+        id=digest([runtime.epoch, now.fingerprint])[:16],
+        changed=changed,
+        current_fingerprint=now.fingerprint,
+        message=f"The configuration of {name} has changed since its launch "
+        f"({', '.join(_WORDS[part] for part in changed)}). "
+        "It carries on with what it was launched with. Fresh is recommended.",
+    )

@@ -1,0 +1,204 @@
+"""Each change in a runtime's life, recorded with its event. Every one raises the revision."""
+
+from typing import Any
+
+import msgspec
+import sqlalchemy as sa
+
+from meshkit._base.ids import new_id, now
+from meshkit._runner.machine import TurnState
+from meshkit._runner.runtime import Runtime
+from meshkit._schema.events import Usage
+from meshkit.wire._runtimes import RuntimeRole, Termination
+from meshkit_host._base.errors import Conflict, NotFound
+from meshkit_host._rules.audit.session_events import append_event
+from meshkit_host._rules.runtimes import control_lease, inputs, member_turns
+from meshkit_host._rules.runtimes.approvals import withdraw_all
+from meshkit_host._rules.runtimes.gate_policy import require_gate_if_needed
+from meshkit_host._rules.runtimes.launch_plans import LaunchPlan, Prepared
+from meshkit_host._rules.runtimes.launch_records import keep_inputs, launch_details, mark_briefed
+from meshkit_host._rules.runtimes.runtime_audit import record_end, record_launch
+from meshkit_host._rules.runtimes.runtime_tokens import issue_token
+from meshkit_host._rules.teams.sessions import PRESENT
+from meshkit_host._store.database import Row, Transaction
+from meshkit_host._store.tables.cluster import HOSTS
+from meshkit_host._store.tables.runtimes import runtime_epochs, runtimes
+from meshkit_host._store.tables.sessions import sessions
+
+ALIVE = runtimes.c.state != "terminal"
+VISIBLE = sa.exists().where(sessions.c.id == runtimes.c.session_id, PRESENT)
+
+
+def get_runtime(tx: Transaction, session_id: str, runtime_id: str) -> Row:
+    """Another session's runtime is refused exactly as an unknown one is."""
+    query = runtimes.select().filter_by(id=runtime_id, session_id=session_id).where(VISIBLE)
+    if (runtime := tx.first(query)) is None:
+        raise NotFound("this session has no such runtime; check the id and transcriptTargetId")
+    return runtime
+
+
+def usage_of(runtime: Row) -> Usage | None:
+    return msgspec.convert(runtime.usage, Usage | None)
+
+
+def epochs_in_session(tx: Transaction, session_id: str) -> list[str]:
+    query = sa.select(runtime_epochs.c.id).join(runtimes).where(runtimes.c.session_id == session_id)
+    return [row.id for row in tx.all(query)]
+
+
+def ended_epochs(tx: Transaction, runtime: Row) -> list[str]:
+    """Oldest first."""
+    own = runtime_epochs.select().filter_by(runtime_id=runtime.id)
+    found = [row.id for row in tx.all(own.order_by(runtime_epochs.c.position))]
+    return found if runtime.state == "terminal" else found[: found.index(runtime.epoch)]
+
+
+def create(tx: Transaction, session_id: str, plan: LaunchPlan, role: RuntimeRole) -> Row:
+    at = now()
+    insert = runtimes.insert().values(
+        id=new_id("mesh"),
+        session_id=session_id,
+        member_id=plan.member and plan.member.id,
+        extra=plan.member and plan.member.extra,
+        agent_name=plan.agent.name,
+        provider=plan.agent.provider,
+        role=role,
+        plan=plan.model_dump(mode="json"),
+        state="starting",
+        established=plan.conversation is not None,
+        started_at=at,
+        updated_at=at,
+    )
+    return tx.first(insert.returning(runtimes))
+
+
+def begin_epoch(
+    tx: Transaction, runtime_id: str, epoch_id: str, prepared: Prepared, host_id: str
+) -> Row:
+    plan = prepared.plan.model_copy(update={"working_path": str(prepared.launch.cwd)})
+    revision = sa.select(runtimes.c.revision).filter_by(id=runtime_id).scalar_subquery()
+    tx.execute(
+        runtime_epochs.insert().values(id=epoch_id, runtime_id=runtime_id, position=revision)
+    )
+    runtime = _change(
+        tx,
+        runtime_id,
+        state="starting",
+        termination=None,
+        epoch=epoch_id,
+        host_id=host_id,
+        pid=None,
+        plan=plan.model_dump(mode="json"),
+        confined=prepared.launch.confined,
+        features=sorted(prepared.adapter.provider.features),
+        conversation=plan.conversation,
+    )
+    if runtime.conversation:
+        _take_over(tx, runtime)
+    require_gate_if_needed(tx, runtime_id)
+    if prepared.limits:
+        details = launch_details(plan)
+        record_launch(tx, runtime, prepared.limits, gated=prepared.launch.gate, details=details)
+    if prepared.grant:
+        issue_token(tx, runtime, prepared.grant)
+    keep_inputs(tx, runtime, prepared)
+    _announce(tx, runtime, "mesh.starting")
+    return runtime
+
+
+def _take_over(tx: Transaction, runtime: Row) -> None:
+    """A conversation runs in one process at a time, and its waiting input goes with it."""
+    same = runtimes.select().filter_by(provider=runtime.provider, conversation=runtime.conversation)
+    for other in tx.all(same.where(runtimes.c.id != runtime.id)):
+        if other.state != "terminal":
+            raise Conflict(
+                "this conversation is running already; use that runtime, or stop it first",
+                details={"meshSessionId": other.id},
+            )
+        inputs.hand_over(tx, other, runtime)
+
+
+def mark_ready(tx: Transaction, runtime_id: str, process: Runtime) -> None:
+    runtime = _change(
+        tx,
+        runtime_id,
+        state="active",
+        pid=process.pid,
+        controls=sorted(process.controls),
+        features=sorted(process.features),
+    )
+    _announce(tx, runtime, "mesh.started", observationEpoch=runtime.epoch)
+
+
+def mark_conversation(tx: Transaction, runtime_id: str, conversation: str) -> None:
+    _change(tx, runtime_id, conversation=conversation)
+
+
+def mark_prompted(tx: Transaction, runtime_id: str) -> None:
+    _change(tx, runtime_id, prompted=True)
+
+
+def open_turn(tx: Transaction, runtime_id: str, turn: TurnState, cursor: str) -> None:
+    runtime = _change(tx, runtime_id, in_turn=True, prompted=True)
+    input_id = inputs.mark_running(tx, runtime_id, turn, cursor) if turn.prompted else None
+    if input_id and runtime.member_id:
+        member_turns.opened(tx, runtime, turn.id, cursor)
+    _announce(tx, runtime, "mesh.turn_started", turnId=turn.id, inputId=input_id)
+
+
+def close_turn(tx: Transaction, runtime_id: str, turn: TurnState, usage: Usage | None) -> None:
+    outcome = turn.end.outcome if turn.end else "error"
+    established = runtimes.c.established | (outcome == "completed")
+    spent = msgspec.to_builtins(usage)
+    runtime = _change(tx, runtime_id, in_turn=False, established=established, usage=spent)
+    if runtime.member_id and turn.prompted and outcome == "completed":
+        mark_briefed(tx, runtime.epoch)
+    input_id = inputs.mark_ended(tx, runtime_id, outcome) if turn.prompted else None
+    _announce(tx, runtime, "mesh.turn_ended", turnId=turn.id, inputId=input_id, outcome=outcome)
+
+
+def end(tx: Transaction, runtime_id: str, termination: Termination, usage: Usage | None) -> None:
+    """Whatever was in flight becomes uncertain. What was queued stays so, for a resume."""
+    ending = termination.model_dump(mode="json")
+    runtime = _change(
+        tx,
+        runtime_id,
+        state="terminal",
+        termination=ending,
+        stop_requested=None,
+        pid=None,
+        in_turn=False,
+        usage=msgspec.to_builtins(usage),
+    )
+    withdraw_all(tx, runtime)
+    control_lease.drop(tx, runtime_id)
+    if runtime.member_id:
+        record_end(tx, runtime, termination)
+        member_turns.ended(tx, runtime)
+    for input_id in inputs.mark_uncertain(tx, runtime_id):
+        _announce(tx, runtime, "mesh.input_uncertain", inputId=input_id)
+    _announce(tx, runtime, "mesh.exited", termination=ending)
+
+
+def request_stop(tx: Transaction, runtime_id: str) -> None:
+    """For its host to carry out. It is no change that a client sees."""
+    tx.execute(runtimes.update().filter_by(id=runtime_id).where(ALIVE).values(stop_requested=True))
+    tx.notify(HOSTS)
+
+
+def give_up(tx: Transaction, runtime: Row) -> None:
+    """One that ended with its host now counts as stopped, so that no client waits for a resume."""
+    if runtime.termination and Termination.model_validate(runtime.termination).with_its_host:
+        end(tx, runtime.id, Termination(kind="stopped", at=now()), usage_of(runtime))
+
+
+def _change(tx: Transaction, runtime_id: str, **values: Any) -> Row:
+    update = runtimes.update().values(**values, revision=runtimes.c.revision + 1, updated_at=now())
+    runtime: Row = tx.first(update.filter_by(id=runtime_id).returning(runtimes))
+    tx.notify(runtime.session_id)
+    return runtime
+
+
+def _announce(tx: Transaction, runtime: Row, kind: str, **payload: object) -> None:
+    about = {"meshSessionId": runtime.id, "provider": runtime.provider}
+    append_event(tx, runtime.session_id, kind, about | {"agentName": runtime.agent_name} | payload)

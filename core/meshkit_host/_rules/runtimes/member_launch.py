@@ -1,0 +1,90 @@
+"""The one place where a member's launch is assembled.
+
+Each layer overrides the one before: the agent, the member, its binding, and last what a runtime
+froze when its conversation began. The result is frozen in the runtime's record.
+"""
+
+from pathlib import Path
+
+from meshkit.wire._agents import Profile
+from meshkit.wire._projects import LaunchOverrides
+from meshkit_host._rules.access.deciding import access_of
+from meshkit_host._rules.agents.agents import get_enabled_agent
+from meshkit_host._rules.agents.options import settings_of
+from meshkit_host._rules.messages.prompts import briefing
+from meshkit_host._rules.runtimes.launch_material import Inputs, gather
+from meshkit_host._rules.runtimes.launch_plans import (
+    LaunchPlan,
+    MemberPlan,
+    plan_of,
+    plan_to_resume,
+)
+from meshkit_host._rules.teams.bindings import get_working
+from meshkit_host._rules.teams.folders import scopes_of
+from meshkit_host._rules.teams.personal_notes import notes_for
+from meshkit_host._rules.teams.sessions import get_session
+from meshkit_host._store.database import Row, Transaction
+
+
+def plan_for_member(
+    tx: Transaction,
+    home: Path,
+    session_id: str,
+    member_id: str,
+    *,
+    fresh: bool = False,
+    extra: str | None = None,
+) -> LaunchPlan:
+    """For a new conversation. It is asked more than once a launch, and must answer the same."""
+    bound = get_working(tx, session_id, member_id)
+    scopes = scopes_of(home, bound.project_id, session_id, member_id, extra)
+    agent = _overridden(get_enabled_agent(tx, bound.agent_name), bound)
+    instructions = [briefing(bound, scopes), bound.custom_prompt]
+    cwd = bound.working_directory_override or get_session(tx, session_id).cwd or scopes.session
+    member = MemberPlan(
+        project_id=bound.project_id,
+        session_id=session_id,
+        id=member_id,
+        instructions="\n\n".join(filter(None, instructions)),
+        fresh=fresh,
+        extra=extra,
+    )
+    inputs = inputs_for_member(tx, bound)
+    return LaunchPlan(agent=agent, working_path=str(cwd), member=member, inputs=inputs)
+
+
+def inputs_for_member(tx: Transaction, bound: Row) -> Inputs:
+    agent = _overridden(get_enabled_agent(tx, bound.agent_name), bound)
+    role = [bound.role, access_of(tx, bound).permissions, bound.display_name, bound.custom_prompt]
+    return gather(tx, agent, role=role, personal=notes_for(tx, bound))
+
+
+def plan_to_resume_member(tx: Transaction, home: Path, runtime: Row) -> LaunchPlan:
+    member = plan_of(runtime).member
+    assert member is not None
+    current = plan_for_member(
+        tx, home, member.session_id, member.id, fresh=member.fresh, extra=member.extra
+    )
+    resumed = plan_to_resume(runtime, current.agent)
+    if resumed.resume is None:
+        return current
+    # Providers file a conversation under its working directory, so that stays as it was.
+    frozen = {"resume": resumed.resume, "working_path": plan_of(runtime).working_path}
+    return current.model_copy(update=frozen)
+
+
+def _overridden(agent: Profile, member: Row) -> Profile:
+    """A member can narrow what its agent may do, and never widen it."""
+    overrides, settings = LaunchOverrides(**member.launch_overrides), settings_of(agent)
+    changes = {
+        "model": overrides.model_id or overrides.model_name or settings.model,
+        "reasoning_effort": overrides.reasoning_effort or settings.reasoning_effort,
+        "sandbox": "require" if overrides.os_sandbox else settings.sandbox,
+    }
+    autopilot = agent.allow_autopilot and overrides.allow_autopilot is not False
+    return agent.model_copy(
+        update={
+            "adapter_settings": settings.model_copy(update=changes),
+            "allow_autopilot": autopilot,
+        }
+    )

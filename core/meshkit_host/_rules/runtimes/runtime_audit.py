@@ -1,0 +1,140 @@
+"""The records of a member's process: what it was launched under, and how it ended."""
+
+from contextlib import suppress
+
+import sqlalchemy as sa
+
+from meshkit._system.limits import Limits
+from meshkit.wire._agents import Profile
+from meshkit.wire._audit import AuditRecord, EnforcedLimits
+from meshkit.wire._runtimes import Termination
+from meshkit_host._base.errors import StoreError
+from meshkit_host._rules.audit.actions import UNDER_WAY, give_up_on
+from meshkit_host._rules.audit.actors import HOST, acting
+from meshkit_host._rules.audit.log import append, if_possible, record
+from meshkit_host._rules.audit.reading import latest_step
+from meshkit_host._store.database import Database, Row, Transaction
+from meshkit_host._store.tables.audit import open_actions
+from meshkit_host._store.tables.runtimes import runtimes
+
+_NO_RESULT = "its process ended before it had a result"
+
+
+def record_launch(
+    tx: Transaction, runtime: Row, limits: Limits, *, gated: bool, details: dict[str, object]
+) -> None:
+    """For the epoch that has just begun."""
+    give_up_on(tx, runtime.id, _NO_RESULT)
+    _close_orphans(tx, runtime.session_id)
+    fields = {
+        **acting()._asdict(),
+        "action_id": _launch_id(runtime.epoch),
+        "operation": "runtime.launch",
+        "target": runtime.agent_name,
+        "outcome": "completed",
+        "member_id": runtime.member_id,
+        "mesh_session_id": runtime.id,
+        "epoch": runtime.epoch,
+        "conversation": runtime.conversation,
+        "details": details,
+        "gating": "gated" if gated else "observed",
+        "limits": EnforcedLimits(
+            files="enforced" if limits.enforced else "advisory",
+            writable=list(map(str, limits.writable)),
+            network="open" if limits.network is None else list(limits.network),
+        ),
+    }
+    append(tx, runtime.session_id, fields, {"limits": limits})
+
+
+def launch_of(tx: Transaction, session_id: str, epoch: str) -> AuditRecord | None:
+    return latest_step(tx, session_id, _launch_id(epoch))
+
+
+def context_of(launch: AuditRecord | None) -> dict[str, object]:
+    """What each action of a process takes over from its launch."""
+    if launch is None:
+        raise StoreError("the audit has lost this launch; check it with `meshkit audit --verify`")
+    limits = launch.limits
+    return {
+        **launch.model_dump(
+            include={"scope", "member_id", "mesh_session_id", "epoch", "gating"}, by_alias=False
+        ),
+        "actor": HOST.actor.model_copy(update={"kind": "member", "id": launch.member_id}),
+        "limits": limits and limits.model_copy(update={"evidence_id": launch.evidence[0].id}),
+    }
+
+
+def record_stop(tx: Transaction, runtime: Row) -> None:
+    if runtime.state != "terminal":
+        with if_possible(tx, runtime.session_id):
+            record_control(tx, runtime, "stop")
+
+
+def record_control(tx: Transaction, runtime: Row, verb: str, text: str | None = None) -> None:
+    """What somebody tells a member's runtime directly shows in no message of the session."""
+    if runtime.member_id:
+        whose = {"member_id": runtime.member_id, "runtime_id": runtime.id}
+        said = None if text is None else {"input": text}
+        record(
+            tx, runtime.session_id, f"runtime.{verb}", runtime.agent_name, evidence=said, **whose
+        )
+
+
+def record_end(tx: Transaction, runtime: Row, termination: Termination) -> None:
+    with if_possible(tx, runtime.session_id):
+        give_up_on(tx, runtime.id, _NO_RESULT)
+        record(
+            tx,
+            runtime.session_id,
+            "runtime.end",
+            runtime.agent_name,
+            actor=HOST.actor,
+            authorization=HOST.authorization,
+            outcome="failed" if termination.kind == "failed" else "completed",
+            member_id=runtime.member_id,
+            runtime_id=runtime.id,
+            details={
+                "kind": termination.kind,
+                "code": termination.error and termination.error.code,
+            },
+        )
+
+
+def catch_up(database: Database) -> None:
+    """Close what was left open while an audit couldn't be written, if it now can."""
+    with suppress(StoreError):
+        with database.read() as tx:
+            left = _orphans(tx)
+        for orphan in left:
+            with suppress(StoreError), database.write() as tx:
+                give_up_on(tx, orphan.runtime_id, _NO_RESULT)
+
+
+def _orphans(tx: Transaction) -> list[Row]:
+    """The runtimes that ended with calls under way, while their audit couldn't be written."""
+    query = sa.select(*open_actions.c["session_id", "runtime_id"]).distinct()
+    ended = query.join(runtimes, runtimes.c.id == open_actions.c.runtime_id)
+    return tx.all(
+        ended.where(runtimes.c.state == "terminal", open_actions.c.outcome.in_(UNDER_WAY))
+    )
+
+
+def _close_orphans(tx: Transaction, session_id: str) -> None:
+    for orphan in _orphans(tx):
+        if orphan.session_id == session_id:
+            give_up_on(tx, orphan.runtime_id, _NO_RESULT)
+
+
+def secrets_of(agent: Profile) -> list[str]:
+    """Any value given to an agent may be one. A path isn't, and records are full of those."""
+    servers = (agent.adapter_settings and agent.adapter_settings.mcp_servers) or {}
+    given = [*(agent.env or {}).values()]
+    for server in servers.values():
+        # A header may lead with its scheme, and the secret shows without that too.
+        given += [*server.env.values(), *(v.rpartition(" ")[2] for v in server.headers.values())]
+    return [value for value in given if value and not value.startswith("/")]
+
+
+def _launch_id(epoch: str) -> str:
+    return f"act_{epoch.partition('_')[2]}"

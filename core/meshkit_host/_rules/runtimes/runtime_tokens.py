@@ -1,0 +1,90 @@
+"""A runtime's token. It says who acts, and is good for one process of one runtime."""
+
+import hashlib
+import secrets
+from dataclasses import dataclass
+
+from meshkit_host._base.errors import Conflict, Forbidden
+from meshkit_host._base.permissions import Caller
+from meshkit_host._base.untrusted_files import open_folder
+from meshkit_host._rules.access.deciding import member_as_caller
+from meshkit_host._rules.messages.intake import Reach
+from meshkit_host._rules.runtimes.launch_plans import Grant
+from meshkit_host._rules.teams.bindings import get_bound
+from meshkit_host._store.database import Row, Transaction
+from meshkit_host._store.tables.runtime_tokens import runtime_tokens
+from meshkit_host._store.tables.runtimes import runtimes
+
+
+@dataclass(frozen=True, kw_only=True)
+class Actor(Caller):
+    """A member, as the runtime whose token a request has. Its `id` is the member's."""
+
+    project_id: str
+    session_id: str
+    runtime_id: str
+    epoch: str
+    extra: str | None
+    reach: Reach
+
+
+def issue_token(tx: Transaction, runtime: Row, grant: Grant) -> None:
+    """For the epoch that has just begun. The runtime's earlier token is void."""
+    # The prefix lets the audit know one on sight.
+    token, file = f"meshkit_runtime_{secrets.token_urlsafe(32)}", grant.token_file
+    kept = {"sha256": _digest(token), "reach": grant.reach.model_dump(mode="json")}
+    tx.execute(runtime_tokens.delete().filter_by(runtime_id=runtime.id))
+    tx.execute(runtime_tokens.insert().values(runtime_id=runtime.id, epoch=runtime.epoch, **kept))
+    try:
+        with open_folder(file.parent) as folder:
+            folder.replace(file.name, f"{token}\n".encode())
+    except OSError as exc:
+        raise Conflict(f"can't write {file}: {exc.strerror}; remove what is in its way") from exc
+
+
+def identify(tx: Transaction, runtime_id: str, token: str) -> Actor:
+    runtime = tx.first(runtimes.select().filter_by(id=runtime_id))
+    if runtime is None or runtime.member_id is None:
+        raise Forbidden(
+            "only a member's runtime has these tools; send its id as x-monad-mesh-session-id",
+            code="NOT_MANAGED_MESH_AGENT",
+        )
+    issued = tx.first(runtime_tokens.select().filter_by(sha256=_digest(token)))
+    if issued is None or issued.runtime_id != runtime.id:
+        raise Forbidden(
+            "this is not the runtime's token; send the one in $MONAD_AGENT_TOKEN_FILE",
+            code="INVALID_NATIVE_AGENT_TOKEN",
+        )
+    member = require_active(tx, runtime.id, issued.epoch)
+    return Actor(
+        **vars(member_as_caller(tx, runtime.session_id, member.id)),
+        project_id=member.project_id,
+        session_id=runtime.session_id,
+        runtime_id=runtime.id,
+        epoch=issued.epoch,
+        extra=runtime.extra,
+        reach=Reach.model_validate(issued.reach),
+    )
+
+
+def require_active(tx: Transaction, runtime_id: str, epoch: str) -> Row:
+    """Returns the runtime's member, as a row of `BOUND`."""
+    if (runtime := tx.first(runtimes.select().filter_by(id=runtime_id))) is None:
+        raise not_active()
+    member = get_bound(tx, runtime.session_id, runtime.member_id)
+    if member.runtime_id != runtime.id and not runtime.extra:
+        raise Forbidden(
+            "another runtime has replaced this one; stop working", code="MESH_SESSION_NOT_CURRENT"
+        )
+    if member.bar or runtime.state == "terminal" or runtime.epoch != epoch:
+        raise not_active(member.bar)
+    return member
+
+
+def not_active(why: str | None = None) -> Forbidden:
+    why = why or "this runtime has ended, and its token with it; stop working"
+    return Forbidden(why, code="MESH_SESSION_NOT_ACTIVE")
+
+
+def _digest(token: str) -> str:
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()

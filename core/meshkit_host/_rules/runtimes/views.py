@@ -1,0 +1,147 @@
+"""Runtimes as clients see them, from their records."""
+
+from collections.abc import Mapping
+
+import sqlalchemy as sa
+
+from meshkit.wire._runtimes import (
+    Activity,
+    Capabilities,
+    Lifecycle,
+    LifecycleState,
+    Link,
+    MeshSession,
+    RuntimeList,
+    Termination,
+)
+from meshkit_host._base.errors import Invalid
+from meshkit_host._base.permissions import Place
+from meshkit_host._rules.agents.options import approval_mode
+from meshkit_host._rules.runtimes.launch_plans import plan_of
+from meshkit_host._rules.runtimes.lifecycle import ALIVE, VISIBLE
+from meshkit_host._rules.teams.sessions import get_session, within
+from meshkit_host._store.database import Row, Transaction
+from meshkit_host._store.tables.approvals import approvals
+from meshkit_host._store.tables.inputs import inputs
+from meshkit_host._store.tables.members import bindings
+from meshkit_host._store.tables.runtimes import runtimes
+from meshkit_host._store.tables.sessions import sessions
+
+
+def _count(table: sa.Table, *conditions: sa.ColumnElement[bool]) -> sa.ScalarSelect[int]:
+    own = sa.select(sa.func.count()).where(table.c.runtime_id == runtimes.c.id, *conditions)
+    return own.scalar_subquery()
+
+
+def _cursor(column: sa.Column[int]) -> sa.Label[int]:
+    own = sa.select(column).where(bindings.c.runtime_id == runtimes.c.id)
+    return sa.func.coalesce(own.scalar_subquery(), 0).label(column.name)
+
+
+_WITH_COUNTS = sa.select(
+    runtimes,
+    _count(approvals).label("pending_approvals"),
+    _count(inputs, inputs.c.state == "queued").label("queued_inputs"),
+    _cursor(bindings.c.last_delivered_seq),
+    _cursor(bindings.c.last_visible_seq),
+).where(VISIBLE)
+_ORDER = (runtimes.c.started_at, runtimes.c.id)
+
+
+class Views:
+    """`unrecorded` holds the endings that a full disk kept out of the records."""
+
+    def __init__(self, host_id: str, unrecorded: Mapping[str, Termination]) -> None:
+        self._host_id = host_id
+        self._unrecorded = unrecorded
+
+    def termination(self, runtime: Row) -> Termination | None:
+        if runtime.termination:
+            return Termination.model_validate(runtime.termination)
+        return self._unrecorded.get(runtime.id) if runtime.host_id == self._host_id else None
+
+    def one(self, tx: Transaction, session_id: str, runtime_id: str) -> MeshSession:
+        get_session(tx, session_id)
+        return self._describe(tx.first(_WITH_COUNTS.where(runtimes.c.id == runtime_id)))
+
+    def in_session(self, tx: Transaction, session_id: str) -> list[MeshSession]:
+        """Oldest first."""
+        get_session(tx, session_id)
+        query = _WITH_COUNTS.where(runtimes.c.session_id == session_id).order_by(*_ORDER)
+        return list(map(self._describe, tx.all(query)))
+
+    def page(
+        self, tx: Transaction, limit: int, before: str | None, *, place: Place | None, alive: bool
+    ) -> RuntimeList:
+        """Those of all sessions in the place, newest first."""
+        query = _WITH_COUNTS.order_by(*(column.desc() for column in _ORDER)).limit(limit + 1)
+        if place:
+            reached = sa.select(sessions.c.id).where(within(place))
+            query = query.where(runtimes.c.session_id.in_(reached))
+        if alive:
+            query = query.where(ALIVE, runtimes.c.id.not_in(self._unrecorded))
+        if before:
+            started_at, _, runtime_id = before.partition("~")
+            if not runtime_id:
+                raise Invalid("the cursor is malformed; pass one back", code="CURSOR_INVALID")
+            query = query.where(sa.tuple_(*_ORDER) < (started_at, runtime_id))
+        rows = tx.all(query)
+        last = rows[limit - 1] if len(rows) > limit else None
+        return RuntimeList(
+            sessions=list(map(self._describe, rows[:limit])),
+            next_cursor=last and f"{last.started_at}~{last.id}",
+        )
+
+    def _describe(self, runtime: Row) -> MeshSession:
+        plan, termination = plan_of(runtime), self.termination(runtime)
+        state: LifecycleState = "terminal" if termination else runtime.state
+        resumable = "resume" in runtime.features
+        return MeshSession(
+            id=runtime.id,
+            session_id=runtime.session_id,
+            agent_name=runtime.agent_name,
+            provider=runtime.provider,
+            product_icon=plan.agent.product_icon,
+            project_member_id=runtime.member_id,
+            last_delivered_seq=runtime.last_delivered_seq,
+            last_visible_seq=runtime.last_visible_seq,
+            working_path=plan.working_path,
+            runtime_role=runtime.role,
+            provider_session_ref=runtime.conversation,
+            pending_approval_count=0 if termination else runtime.pending_approvals,
+            started_at=runtime.started_at,
+            updated_at=runtime.updated_at,
+            lifecycle=Lifecycle(state=state, termination=termination),
+            activity=_activity(runtime, state),
+            connection=_LINKS[state],
+            capabilities=Capabilities(
+                input=True,
+                steer="steer" in runtime.controls,
+                interrupt="interrupt" in runtime.controls,
+                approval_resolution="approvals" in runtime.features,
+                provider_session_continuation=resumable,
+                runtime_restoration=resumable,
+                session_reopen=resumable,
+            ),
+            controls=runtime.controls,
+            features=runtime.features,
+            sandbox="enforced" if runtime.confined else "advisory",
+            approvals=approval_mode(plan.agent),
+            pid=None if termination else runtime.pid,
+        )
+
+
+_LINKS = {
+    "starting": Link(state="connecting"),
+    "active": Link(state="connected"),
+    "terminal": Link(state="inactive"),
+}
+
+
+def _activity(runtime: Row, state: str) -> Activity:
+    queued = runtime.queued_inputs
+    if state == "starting":
+        return Activity(state="starting", pid=None, queued_turn_count=queued)
+    if state == "active" and (runtime.in_turn or queued):
+        return Activity(state="running", pid=runtime.pid, queued_turn_count=queued)
+    return Activity(state="idle", pid=None, queued_turn_count=0)

@@ -1,0 +1,1 @@
+"""Rules for projects, sessions and members."""

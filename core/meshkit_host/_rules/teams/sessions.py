@@ -1,0 +1,170 @@
+"""Keeping sessions."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from meshkit._base.ids import new_id, now
+from meshkit.wire._sessions import OperationSource, Session, SessionChange, SessionList
+from meshkit_host._base.clock import later_than, shifted
+from meshkit_host._base.errors import Forbidden, Invalid, NotFound, PreconditionFailed
+from meshkit_host._base.permissions import Place
+from meshkit_host._rules.audit.log import record
+from meshkit_host._rules.audit.session_events import append_event
+from meshkit_host._store.database import Row, Transaction
+from meshkit_host._store.tables.projects import projects
+from meshkit_host._store.tables.sessions import sessions
+
+UNDO_SECONDS = 8
+PRESENT = sessions.c.deleted_at.is_(None)
+_DELETED_PROJECTS = sa.select(projects.c.id).where(projects.c.deleted_at.is_not(None))
+
+
+def create_session(
+    tx: Transaction,
+    *,
+    title: str,
+    cwd: str | None,
+    origin: OperationSource | None,
+    project_id: str | None = None,
+) -> str:
+    session_id, at = new_id("ses"), now()
+    tx.execute(
+        sessions.insert().values(
+            id=session_id,
+            project_id=project_id,
+            title=title,
+            state="active",
+            archived=False,
+            cwd=cwd,
+            origin=origin and origin.model_dump(mode="json"),
+            created_at=at,
+            updated_at=at,
+        )
+    )
+    append_event(tx, session_id, "session.created")
+    _record(tx, session_id, "session.create", {"title": title})
+    return session_id
+
+
+def get_session(tx: Transaction, session_id: str, *, lock: bool = False) -> Session:
+    """With `lock`, whoever else writes to the session waits for this transaction."""
+    query = sessions.select().filter_by(id=session_id).where(PRESENT)
+    if (row := tx.first(query.with_for_update() if lock else query)) is None:
+        raise NotFound("there is no such session; list them with GET /v1/sessions")
+    return _as_session(row)
+
+
+def within(place: Place | None) -> sa.ColumnElement[bool]:
+    """The sessions that a caller reaches."""
+    if place is None:
+        return sa.true()
+    if place.session_id:
+        return sessions.c.id == place.session_id
+    return sessions.c.project_id == place.project_id
+
+
+def list_sessions(
+    tx: Transaction,
+    *,
+    archived: bool | None,
+    state: str | None = None,
+    query: str | None = None,
+    project_id: str | None = None,
+    place: Place | None = None,
+    limit: int,
+    offset: int,
+) -> SessionList:
+    """Newest first."""
+    conditions: list[sa.ColumnElement[bool]] = [PRESENT, within(place)]
+    if project_id is not None:
+        conditions.append(sessions.c.project_id == project_id)
+    if archived is not None:
+        conditions.append(sessions.c.archived == archived)
+    if state is not None:
+        conditions.append(sessions.c.state == state)
+    if query:
+        conditions.append(sessions.c.title.icontains(query, autoescape=True))
+    ordered = sessions.select().order_by(sessions.c.created_at.desc(), sessions.c.id)
+    rows = tx.all(ordered.where(*conditions).limit(limit).offset(offset))
+    total = tx.count(sessions, *conditions)
+    return SessionList(
+        sessions=list(map(_as_session, rows)), total=total, limit=limit, offset=offset
+    )
+
+
+def change_session(
+    tx: Transaction,
+    session_id: str,
+    change: SessionChange,
+    *,
+    if_match: str | None = None,
+    place: Place | None = None,
+) -> Session:
+    """`place` is the caller's."""
+    if place and "cwd" in change.model_fields_set:
+        raise Forbidden("members can write to a session's cwd, so only the operator may choose it")
+    session = get_session(tx, session_id, lock=True)
+    require_version(session.updated_at, if_match)
+    values = change.model_dump(by_alias=False, exclude_unset=True)
+    _record(tx, session_id, "session.change", values)
+    values["updated_at"] = later_than(session.updated_at)
+    tx.execute(sessions.update().filter_by(id=session_id).values(values))
+    append_event(tx, session_id, "session.updated")
+    return get_session(tx, session_id)
+
+
+def etag(updated_at: str) -> str:
+    return f'"{updated_at}"'
+
+
+def require_version(updated_at: str, if_match: str | None) -> None:
+    if if_match is not None and {"*", etag(updated_at)}.isdisjoint(
+        tag.strip() for tag in if_match.split(",")
+    ):
+        raise PreconditionFailed("it has changed since you read it; read it again")
+
+
+def require_inside(session: Session, working_path: Path) -> None:
+    """`working_path` is a real path, so no link or `..` leads out."""
+    if session.cwd and not working_path.is_relative_to(Path(session.cwd).resolve()):
+        raise Invalid(f"workingPath must be inside the session's cwd, {session.cwd}")
+
+
+def mark_deleted(tx: Transaction, session_id: str) -> None:
+    get_session(tx, session_id, lock=True)
+    tx.execute(sessions.update().filter_by(id=session_id).values(deleted_at=now()))
+    append_event(tx, session_id, "session.deleted")
+    _record(tx, session_id, "session.delete")
+
+
+def undo_delete(tx: Transaction, session_id: str) -> bool:
+    recent = sessions.c.deleted_at >= shifted(now(), -UNDO_SECONDS)
+    orphaned = sessions.c.project_id.in_(_DELETED_PROJECTS) & sessions.c.project_id.is_not(None)
+    restore = sessions.update().filter_by(id=session_id).where(recent, ~orphaned)
+    if undone := bool(tx.execute(restore.values(deleted_at=None)).rowcount):
+        append_event(tx, session_id, "session.restored")
+        _record(tx, session_id, "session.restore")
+    return undone
+
+
+def deleted_for_good(tx: Transaction) -> list[str]:
+    due = sessions.c.deleted_at < shifted(now(), -UNDO_SECONDS)
+    return [row.id for row in tx.all(sa.select(sessions.c.id).where(due))]
+
+
+def purge_session(tx: Transaction, session_id: str) -> None:
+    tx.execute(sessions.delete().filter_by(id=session_id))
+
+
+def _record(
+    tx: Transaction, session_id: str, operation: str, details: Mapping[str, object] | None = None
+) -> None:
+    """Only a project's sessions are governed."""
+    if tx.count(sessions, sessions.c.id == session_id, sessions.c.project_id.is_not(None)):
+        record(tx, session_id, operation, details=details)
+
+
+def _as_session(row: Row) -> Session:
+    return Session.model_validate(row._asdict())

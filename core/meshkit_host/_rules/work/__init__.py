@@ -1,0 +1,1 @@
+"""Rules for a session's plan: tasks, missions, assignments and decisions."""

@@ -1,0 +1,218 @@
+"""The assignment that a member's tool call comes under.
+
+A member that holds assignments works under one of them. One that holds none gets a task recorded
+from the request that began its turn, and that assignment lasts for the turn alone, so that a later
+message from somebody who may not assign can't ride on it.
+"""
+
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from meshkit._base.ids import now
+from meshkit.wire._messages import Message
+from meshkit_host._base.errors import Conflict, Forbidden, NotFound
+from meshkit_host._base.permissions import Caller, Permission
+from meshkit_host._rules.access.delegation import authority_to_assign
+from meshkit_host._rules.access.holders import get_holder, name_of
+from meshkit_host._rules.audit.log import if_possible
+from meshkit_host._rules.audit.reading import read_page
+from meshkit_host._rules.audit.redaction import redact
+from meshkit_host._rules.messages.deliveries import STARTS_TURN
+from meshkit_host._rules.teams.sessions import PRESENT, get_session
+from meshkit_host._rules.work import assigning
+from meshkit_host._rules.work.editors import HOST_AUTHOR
+from meshkit_host._rules.work.graph import Graph, graph_of, require_unblocked
+from meshkit_host._rules.work.states import FINISHED, WORKABLE
+from meshkit_host._rules.work.task_rows import as_draft, begin, get_row, remove, save
+from meshkit_host._store.database import Row, Transaction
+from meshkit_host._store.tables.deliveries import deliveries
+from meshkit_host._store.tables.inputs import inputs
+from meshkit_host._store.tables.messages import messages
+from meshkit_host._store.tables.plan import todos
+from meshkit_host._store.tables.runtimes import runtimes
+from meshkit_host._store.tables.sessions import sessions
+from meshkit_host._store.tables.work import assignments, dependencies
+
+KEPT_REQUESTS = 100
+"""How many finished tasks that were recorded from requests stay in a Plan. The audit has all."""
+_TITLE = 200
+_RECENT_ACTIONS = 100
+_REMEDY = ". Change nothing for it: tell a coordinator, or start another task of yours"
+HELD = (
+    sa.select(assignments, todos.c.status)
+    .join(todos, todos.c.id == assignments.c.task_id)
+    .where(assignments.c.ended_at.is_(None), todos.c.status.in_(WORKABLE))
+)
+
+
+@dataclass(frozen=True)
+class _Request:
+    """What began a turn."""
+
+    id: str
+    sender_id: str | None
+    """None if the sender certainly may not assign."""
+    text: str | None
+    """None if the session may not read it."""
+    at: str
+
+
+def current_task(tx: Transaction, session_id: str, member_id: str, runtime_id: str) -> str | None:
+    """It neither refuses nor records."""
+    held = _candidates(tx, session_id, member_id, runtime_id)
+    return _choose(tx, held).task_id if held else None
+
+
+def take_up(tx: Transaction, session_id: str, member_id: str, runtime_id: str) -> str:
+    """The task for a call that may write. A refusal comes before anything is written."""
+    get_session(tx, session_id, lock=True)
+    held, requests = _candidates(tx, session_id, member_id, runtime_id), _requests(tx, runtime_id)
+    chosen = _choose(tx, held) if held else None
+    if requests:
+        _require_not_lost(tx, session_id, member_id, chosen, since=requests[0].at)
+    if chosen is None:
+        return _record(tx, session_id, member_id, runtime_id, requests)
+    require_unblocked(graph_of(tx, chosen.task_id), chosen.task_id, _REMEDY)
+    if chosen.taken_up_at is None:
+        assigning.change_assignment(tx, chosen.task_id, taken_up_at=now())
+    return str(chosen.task_id)
+
+
+def close_requests(tx: Transaction, runtime: Row, *, completed: bool) -> None:
+    """A runtime's turn is over. What it didn't finish stays its member's, but is set aside."""
+    lent = assignments.c.runtime_id == runtime.id
+    if not tx.count(assignments, lent):
+        return
+    locked = sa.select(sessions.c.id).filter_by(id=runtime.session_id).where(PRESENT)
+    unfinished = tx.all(HELD.where(lent)) if tx.first(locked.with_for_update()) else []
+    tx.execute(assignments.update().where(lent).values(runtime_id=None))
+    for held in unfinished:
+        assigning.change_assignment(tx, held.task_id, set_aside=True)  # Even if the audit fails.
+        with if_possible(tx, held.session_id):
+            _close(tx, held, completed=completed)
+
+
+def _close(tx: Transaction, held: Row, *, completed: bool) -> None:
+    task = as_draft(get_row(tx, held.session_id, held.task_id))
+    if task.review or task.checkpoint or graph_of(tx, task.id).blockers(task.id):
+        task.status = "pending"
+    elif _nothing_ran(tx, held):
+        assigning.end(tx, task, "cancelled")
+        task.status = "cancelled"
+    else:
+        task.status = "completed" if completed else "pending"
+    # One that is paused stays in its member's way until somebody has reconciled it.
+    assigning.change_assignment(tx, task.id, set_aside=task.status == "pending" and not task.pause)
+    save(tx, task, HOST_AUTHOR, "task.change")
+
+
+def _candidates(tx: Transaction, session_id: str, member_id: str, runtime_id: str) -> list[Row]:
+    """An additional runtime has only its own requests, so no two runtimes claim one assignment."""
+    own = (assignments.c.session_id == session_id, assignments.c.member_id == member_id)
+    found = tx.all(HELD.where(*own, ~assignments.c.set_aside).order_by(todos.c.position))
+    extra = found and tx.execute(sa.select(runtimes.c.extra).filter_by(id=runtime_id)).scalar()
+    return [one for one in found if one.runtime_id in (runtime_id, runtime_id if extra else None)]
+
+
+def _choose(tx: Transaction, held: list[Row]) -> Row:
+    """A member stays with its task until it starts another, so a pause can't be slipped past."""
+    if taken := [one for one in held if one.taken_up_at]:
+        return max(taken, key=lambda one: one.taken_up_at)
+    if len(held) == 1:
+        return held[0]
+    graph = Graph(tx, todos.c.id.in_([one.task_id for one in held]))
+    return min(held, key=lambda one: (bool(graph.blockers(one.task_id)), one.status == "pending"))
+
+
+def _require_not_lost(
+    tx: Transaction, session_id: str, member_id: str, chosen: Row | None, *, since: str
+) -> None:
+    """A member that loses a task in mid-turn would otherwise go on with it under another name."""
+    query = assignments.select().filter_by(session_id=session_id, member_id=member_id)
+    taken_up_at = chosen and chosen.taken_up_at
+    for lost in tx.all(query.where(assignments.c.ended_at > since)):
+        if chosen is None or (taken_up_at or "") < (lost.taken_up_at or ""):
+            raise Conflict(
+                f"the task {lost.task_id} is no longer yours ({lost.end_reason}), so stop work on "
+                "it. If you have another, start that with task_move",
+                code="ASSIGNMENT_ENDED",
+            )
+
+
+def _requests(tx: Transaction, runtime_id: str) -> list[_Request]:
+    """Oldest first. A turn that the provider began by itself carries on the last one."""
+    begun = sa.select(*inputs.c["id", "assigner_id", "created_at"]).filter_by(runtime_id=runtime_id)
+    begun = begun.where(inputs.c.state.in_(("sent", "running", "ended")))
+    if (turn := tx.first(begun.order_by(inputs.c.seq.desc()).limit(1))) is None:
+        return []
+    query = sa.select(deliveries.c.private_message, messages)
+    query = query.outerjoin_from(deliveries, messages, messages.c.id == deliveries.c.message_id)
+    triggers = query.where(deliveries.c.batch == turn.id, STARTS_TURN).order_by(deliveries.c.seq)
+    found = list(map(_as_request, tx.all(triggers)))
+    direct = [_Request(turn.id, turn.assigner_id, None, turn.created_at)]
+    return direct + found if turn.assigner_id or not found else found
+
+
+def _as_request(row: Row) -> _Request:
+    if row.private_message:
+        message = Message.model_validate(row.private_message)
+        return _Request(message.id, message.producer.project_member_id, None, message.created_at)
+    sender_id = row.assigner_id or row.producer.get("projectMemberId")
+    return _Request(row.id, sender_id, row.text, row.created_at)
+
+
+def _record(
+    tx: Transaction, session_id: str, member_id: str, runtime_id: str, requests: list[_Request]
+) -> str:
+    for request in reversed(requests):
+        if request.sender_id and (how := _authority(tx, session_id, request.sender_id, member_id)):
+            break
+    else:
+        raise Forbidden(
+            "you have no assignment, and whoever began this turn may not give you one, so use only "
+            "tools that read. Ask a person or a coordinator to assign this to you",
+            code="NO_ASSIGNMENT",
+        )
+    assert request.sender_id is not None
+    _prune(tx, session_id)
+    words = " ".join(redact(request.text, 4 * _TITLE).split()) if request.text else ""
+    title = words[: _TITLE - 1] + "…" if len(words) > _TITLE else words
+    unread = f"A request from {name_of(tx, request.sender_id)} to {name_of(tx, member_id)}"
+    task = begin(tx, session_id, title or unread, HOST_AUTHOR)
+    task.status, task.recorded_from = "in_progress", request.id
+    task.facts["recordedFrom"] = request.id
+    assigning.grant(
+        tx, task, member_id, by=request.sender_id, authorization=how, runtime_id=runtime_id
+    )
+    assigning.change_assignment(tx, task.id, taken_up_at=now())
+    save(tx, task, HOST_AUTHOR, "task.record", how)
+    return task.id
+
+
+def _authority(tx: Transaction, session_id: str, sender_id: str, member_id: str) -> str | None:
+    """That of a member or a token is read now, since it may have been taken away."""
+    if not sender_id.startswith(("pmem_", "tok_")):
+        return str(Permission.ASSIGN)
+    try:
+        sender: Caller = get_holder(tx, session_id, sender_id)
+    except NotFound:
+        return None
+    return authority_to_assign(tx, sender, session_id, member_id)
+
+
+def _prune(tx: Transaction, session_id: str) -> None:
+    needed = sa.exists().where(dependencies.c.prerequisite_id == todos.c.id)
+    plain = todos.select().filter_by(session_id=session_id, mission_id=None, pause=None)
+    plain = plain.where(todos.c.recorded_from.is_not(None), ~todos.c.review, ~todos.c.checkpoint)
+    old = plain.where(todos.c.status.in_(FINISHED), ~needed).order_by(todos.c.position.desc())
+    for row in tx.all(old.offset(KEPT_REQUESTS - 1)):
+        tx.execute(assignments.delete().filter_by(task_id=row.id))
+        remove(tx, as_draft(row), HOST_AUTHOR)
+
+
+def _nothing_ran(tx: Transaction, held: Row) -> bool:
+    """As when a person denied the one call that it was recorded for."""
+    page = read_page(tx, held.session_id, member_id=held.member_id, limit=_RECENT_ACTIONS)
+    own = [one for one in page.records if one.task_id == held.task_id and one.writes]
+    return bool(own) and not any(one.started_at for one in own)

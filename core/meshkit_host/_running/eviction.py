@@ -1,0 +1,60 @@
+"""Making room on a full host. Nothing else ends an idle member, and every new session adds some."""
+
+from collections.abc import Awaitable, Callable
+
+import anyio
+
+from meshkit.wire._errors import Failure
+from meshkit_host._base.errors import LimitReached
+from meshkit_host._rules.messages.deliveries import STARTS_TURN, queued_for
+from meshkit_host._rules.runtimes.control_lease import controller_of
+from meshkit_host._running.hosted import HostedRuntime
+from meshkit_host._running.supervisor import Supervisor
+from meshkit_host._store.database import Database
+from meshkit_host._store.tables.deliveries import deliveries
+from meshkit_host._store.tables.runtimes import runtimes
+
+_MADE_ROOM = Failure(
+    code="MADE_ROOM",
+    message="it was idle and the host was full; its next message resumes it",
+    retryable=True,
+)
+_RESTING = (
+    runtimes.select()
+    .filter_by(state="active", in_turn=False, extra=None)
+    .where(runtimes.c.member_id.is_not(None))
+    .order_by(runtimes.c.updated_at)
+)
+
+
+async def making_room(
+    database: Database, supervisor: Supervisor, launch: Callable[[], Awaitable[object]]
+) -> None:
+    """Raises `LimitReached` only if every runtime is at work, watched over or irreplaceable."""
+    while True:
+        try:
+            await launch()
+            return
+        except LimitReached:
+            if (idle := await _longest_idle(database, supervisor)) is None:
+                raise
+        await idle.stop(_MADE_ROOM)
+
+
+async def _longest_idle(database: Database, supervisor: Supervisor) -> HostedRuntime | None:
+    with database.read() as tx:
+        candidates = [
+            hosted
+            for runtime in tx.all(_RESTING)
+            if (hosted := supervisor.find(runtime.id))
+            and "resume" in runtime.features
+            and not controller_of(tx, runtime.id)
+            and not tx.count(
+                deliveries, queued_for(runtime.session_id, runtime.member_id), STARTS_TURN
+            )
+        ]
+    for hosted in candidates:
+        with anyio.move_on_after(0):  # One that is idle says so before the first checkpoint.
+            await hosted.sender.wait_until_idle()
+            return hosted
+    return None

@@ -1,0 +1,84 @@
+"""The sign-ins of this host."""
+
+import time
+from pathlib import Path
+
+from anyio.to_thread import run_sync
+
+from meshkit._base.errors import Unsupported
+from meshkit._runner.options import describe_launch, require_program
+from meshkit._schema.launch import Launch
+from meshkit._system.process import spawn
+from meshkit.wire._agents import Profile
+from meshkit.wire._logins import Login
+from meshkit_host._base.comparing import same_secret
+from meshkit_host._base.errors import Elsewhere, LimitReached, NotFound
+from meshkit_host._base.settings import Settings
+from meshkit_host._rules.agents.options import program_options
+from meshkit_host._rules.agents.providers import Providers
+from meshkit_host._running.cluster import Cluster
+from meshkit_host._running.login_terminal import LoginTerminal
+from meshkit_host._store.notifier import Notifier
+
+MAX_LOGINS = 8
+
+
+class Logins:
+    def __init__(
+        self, settings: Settings, cluster: Cluster, providers: Providers, notifier: Notifier
+    ) -> None:
+        self._cluster = cluster
+        self._timeout = settings.login_timeout
+        self._providers = providers
+        self._notifier = notifier
+        self._terminals: dict[str, LoginTerminal] = {}
+        self._starting = 0
+
+    async def start(self, agent: Profile) -> Login:
+        """It runs outside the sandbox, since it has to write the provider's own settings."""
+        running = sum(terminal.running for terminal in self._terminals.values())
+        if running + self._starting >= MAX_LOGINS:
+            raise LimitReached(f"{MAX_LOGINS} sign-ins are running; stop one")
+        self._starting += 1
+        try:
+            launch, argv = await run_sync(self._prepare, agent)
+            process = await spawn(launch, argv, {}, terminal=True)
+        finally:
+            self._starting -= 1
+        terminal = LoginTerminal(
+            self._cluster.id,
+            agent,
+            process,
+            self._notifier,
+            lambda: self._providers.auth_status(agent).state,
+        )
+        self._terminals[terminal.login.id] = terminal
+        return terminal.login
+
+    def attend(self, login_id: str, control_token: str) -> LoginTerminal:
+        """Find one, and note that somebody still cares for it."""
+        if (host_id := control_token.partition("-")[0]) in self._cluster.peers:
+            raise Elsewhere(host_id)
+        terminal = self._terminals.get(login_id)
+        if terminal is None or not same_secret(control_token, terminal.login.control_token):
+            raise NotFound("there is no such sign-in; check the id and controlToken")
+        terminal.attended_at = time.monotonic()
+        return terminal
+
+    async def drop_unattended(self) -> None:
+        for terminal in list(self._terminals.values()):
+            if time.monotonic() - terminal.attended_at > self._timeout:
+                await terminal.stop()
+                del self._terminals[terminal.login.id]
+
+    async def stop_all(self) -> None:
+        for terminal in list(self._terminals.values()):
+            await terminal.stop()
+
+    def _prepare(self, agent: Profile) -> tuple[Launch, list[str]]:
+        adapter = self._providers.adapter(agent.provider)
+        if (arguments := adapter.provider.login_args) is None:
+            raise Unsupported(f"{agent.provider} has no sign-in to run; see its own documentation")
+        launch = describe_launch(adapter, **program_options(agent, str(Path.home())))
+        require_program(adapter, launch)
+        return launch, [*launch.command, *arguments]

@@ -1,0 +1,300 @@
+"""Starts, finds and stops runtimes. One that another host owns is reached through its record."""
+
+import logging
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+import anyio
+import sqlalchemy as sa
+from anyio.to_thread import run_sync
+
+from meshkit._base.errors import JournalError
+from meshkit._base.tasks import detach
+from meshkit._journal.protocol import Journal
+from meshkit._reading.feed import Feed
+from meshkit.wire._errors import Failure
+from meshkit.wire._runtimes import RuntimeRole, Termination
+from meshkit_host._base.errors import Elsewhere, Lapsed, LimitReached, StoreError, Unavailable
+from meshkit_host._base.logs import report
+from meshkit_host._base.metrics import Metrics
+from meshkit_host._base.settings import Settings
+from meshkit_host._rules.agents.agents import get_enabled_agent
+from meshkit_host._rules.agents.providers import Providers
+from meshkit_host._rules.messages.deliveries import hold_back
+from meshkit_host._rules.runtimes import lifecycle
+from meshkit_host._rules.runtimes.barred import require_unbarred
+from meshkit_host._rules.runtimes.inputs import cancel_queued
+from meshkit_host._rules.runtimes.launch_material import gather
+from meshkit_host._rules.runtimes.launch_plans import LaunchPlan, Prepared, plan_to_resume, prepare
+from meshkit_host._rules.runtimes.member_launch import plan_to_resume_member
+from meshkit_host._rules.runtimes.runtime_audit import record_stop
+from meshkit_host._rules.runtimes.views import Views
+from meshkit_host._rules.teams.bindings import make_current
+from meshkit_host._rules.teams.sessions import get_session, require_inside
+from meshkit_host._running.cluster import Cluster
+from meshkit_host._running.hosted import HostedRuntime, not_running, reason_for
+from meshkit_host._running.recovery import reconcile
+from meshkit_host._store.database import Database, Row, Transaction
+from meshkit_host._store.tables.runtimes import runtimes
+
+_SHUT_DOWN = Failure(
+    code="HOST_SHUT_DOWN", message="the host shut down; resume to carry on", retryable=True
+)
+
+
+class _Outrun(Exception):
+    """The runtime has changed since its launch was planned."""
+
+
+class Supervisor:
+    def __init__(
+        self,
+        settings: Settings,
+        cluster: Cluster,
+        database: Database,
+        journal: Journal,
+        providers: Providers,
+        metrics: Metrics,
+    ) -> None:
+        self._settings = settings
+        self._cluster = cluster
+        self._database = database
+        self._journal = journal
+        self._providers = providers
+        self._metrics = metrics
+        self._hosted: dict[str, HostedRuntime] = {}
+        self._unrecorded: dict[str, Termination] = {}
+        self._ending: dict[str, HostedRuntime] = {}
+        self._draining = False
+        self.views = Views(cluster.id, self._unrecorded)
+        metrics.runtimes.set_function(lambda: len(self._hosted))
+
+    def find(self, runtime_id: str) -> HostedRuntime | None:
+        """Only if it runs on this host."""
+        return None if self._cluster.lapsed else self._hosted.get(runtime_id)
+
+    def get(self, runtime_id: str) -> HostedRuntime:
+        if (hosted := self.find(runtime_id)) is None:
+            raise not_running()
+        return hosted
+
+    def is_running(self, tx: Transaction, runtime_id: str | None) -> bool:
+        """On whichever host."""
+        query = sa.select(*runtimes.c["id", "host_id", "termination"]).filter_by(id=runtime_id)
+        return (runtime := tx.first(query)) is not None and not self.views.termination(runtime)
+
+    def require_here(self, runtime: Row) -> None:
+        """Raises unless it runs on this host, or has ended."""
+        if not (self.find(runtime.id) or self.views.termination(runtime)):
+            raise Elsewhere(runtime.host_id)
+
+    def has_any_in(self, session_id: str) -> bool:
+        """Whether a runtime of the session may still write to the records."""
+        return bool(self._alive(runtimes.c.session_id == session_id))
+
+    @property
+    def is_full(self) -> bool:
+        return len(self._hosted) >= self._settings.max_runtimes
+
+    def require_fit(self) -> None:
+        """Raises unless the host can take on work."""
+        if self._draining:
+            raise Unavailable("the host is shutting down; try again when it is back")
+        if self._cluster.lapsed:
+            raise Lapsed
+        if self._unrecorded:
+            raise StoreError("the records can't be written; free some space on the host's disk")
+
+    async def start(self, session_id: str, plan: LaunchPlan, role: RuntimeRole) -> str:
+        """Returns its id, once the provider is ready."""
+        prepared = await self.prepare(session_id, plan)
+        return await self.launch(prepared, lambda tx: lifecycle.create(tx, session_id, plan, role))
+
+    async def launch(self, prepared: Prepared, create: Callable[[Transaction], Row]) -> str:
+        """Like `start`. Whatever else `create` writes commits with the runtime's admission."""
+        hosted = self._admit(prepared, create)
+        await hosted.start()
+        return hosted.id
+
+    async def resume(self, runtime: Row, *, restart: bool = False) -> bool:
+        """Carry on its conversation in a new process. Only `restart` replaces one that runs.
+
+        Returns False if it was running already.
+        """
+
+        def reclaim(tx: Transaction) -> Row:
+            if self._reread(tx, runtime).revision != runtime.revision:
+                raise _Outrun
+            return runtime
+
+        with self._database.read() as tx:
+            wanted = restart or not self.is_running(tx, runtime.id)
+        while wanted:
+            prepared, runtime = await self._prepare_again(runtime)
+            if runtime.state == "terminal":
+                with suppress(_Outrun):
+                    await self._admit(prepared, reclaim).start()
+                    return True
+            elif wanted := restart:
+                self.require_here(runtime)
+                await self.get(runtime.id).restart(prepared)
+                return True
+        # Somebody else's resume may still be under way.
+        async for _ in self._database.notifier.changes(runtime.session_id):
+            with self._database.read() as tx:
+                runtime = self._reread(tx, runtime)
+                if runtime.state != "starting" or self.views.termination(runtime):
+                    break
+        return False
+
+    async def stop(self, *unwanted: Row) -> None:
+        """Stop them at somebody's wish, which also cancels the input that waits for them."""
+        try:
+            with self._database.write() as tx:
+                for runtime in unwanted:
+                    cancel_queued(tx, runtime)
+                    hold_back(tx, runtime)
+                    record_stop(tx, runtime)
+        finally:
+            await self.end(*(runtime.id for runtime in unwanted))
+
+    async def end(self, *runtime_ids: str | None) -> None:
+        """Stop their processes, on whichever host, and leave their input queued."""
+        here = [
+            hosted for runtime_id in runtime_ids if (hosted := self._hosted.get(runtime_id or ""))
+        ]
+        others = {*runtime_ids} - {None, *self._hosted, *self._unrecorded}
+        try:
+            if elsewhere := others and self._alive(runtimes.c.id.in_(others)):
+                with self._database.write() as tx:
+                    for runtime in elsewhere:
+                        lifecycle.request_stop(tx, runtime.id)
+        finally:
+            await _stop_all(here)
+        for runtime in elsewhere or ():
+            await self._await_stop(runtime)
+
+    async def stop_session(self, session_id: str) -> None:
+        await self.end(*(row.id for row in self._alive(runtimes.c.session_id == session_id)))
+
+    def review(self) -> None:
+        """Mark what a dead host ran as lost, and stop what other hosts have asked for."""
+        for asked in self._alive(runtimes.c.stop_requested, runtimes.c.host_id == self._cluster.id):
+            if (hosted := self.find(asked.id)) and not hosted.stopping:
+                detach(hosted.stop)
+        reconcile(self._database, self._journal, self._cluster, {*self._hosted, *self._ending})
+
+    async def abandon_all(self) -> None:
+        """The lease has lapsed, so their endings are for `review` to record, here or elsewhere."""
+        await _stop_all(self._hosted.values())
+        self._unrecorded.clear()
+        self._ending.clear()
+
+    async def drain(self, timeout: float) -> None:
+        """Take no more work, give running turns some time, and stop every runtime."""
+        self._draining = True
+        for hosted in self._hosted.values():
+            hosted.sender.halt()
+        with anyio.move_on_after(timeout):
+            while any(hosted.busy for hosted in self._hosted.values()):
+                await anyio.sleep(0.05)
+        await _stop_all(self._hosted.values(), _SHUT_DOWN)
+
+    def record_endings(self) -> None:
+        """One that can't be written now is tried again on the next call."""
+        own = runtimes.c.host_id == self._cluster.id  # An earlier try may have committed unheard.
+        with suppress(StoreError, JournalError):
+            for runtime_id, termination in list(self._unrecorded.items()):
+                hosted = self._ending[runtime_id]
+                with self._database.write() as tx:
+                    if tx.count(runtimes, runtimes.c.id == runtime_id, own, lifecycle.ALIVE):
+                        hosted.close_journal(reason_for(termination))
+                        lifecycle.end(tx, runtime_id, termination, hosted.usage)
+                del self._unrecorded[runtime_id], self._ending[runtime_id]
+
+    async def prepare(self, session_id: str, plan: LaunchPlan) -> Prepared:
+        prepared = await run_sync(prepare, plan, self._providers, self._settings.home, session_id)
+        self.require_fit()
+        with self._database.read() as tx:
+            session = get_session(tx, session_id)
+        if plan.member is None:  # A member may have a working directory of its own.
+            require_inside(session, prepared.launch.cwd)
+        return prepared
+
+    async def _prepare_again(self, runtime: Row) -> tuple[Prepared, Row]:
+        # Preparing takes a while, and a first prompt meanwhile changes what there is to resume.
+        prepared = None
+        while True:
+            with self._database.read() as tx:
+                if (runtime := self._reread(tx, runtime)).member_id:
+                    plan = plan_to_resume_member(tx, self._settings.home, runtime)
+                else:
+                    plan = plan_to_resume(runtime, get_enabled_agent(tx, runtime.agent_name))
+                    plan = plan.model_copy(update={"inputs": gather(tx, plan.agent)})
+            if prepared and prepared.plan == plan:
+                return prepared, runtime
+            prepared = await self.prepare(runtime.session_id, plan)
+
+    async def _await_stop(self, runtime: Row) -> None:
+        with anyio.move_on_after(self._settings.provider_timeout):
+            async for _ in self._database.notifier.changes(runtime.session_id):
+                if not self._alive(runtimes.c.id == runtime.id, runtimes.c.stop_requested):
+                    return
+        raise StoreError("its host has been asked to stop it, and has yet to record that it has")
+
+    def _alive(self, *conditions: sa.ColumnElement[bool]) -> list[Row]:
+        with self._database.read() as tx:
+            return tx.all(
+                sa.select(*runtimes.c["id", "session_id"]).where(lifecycle.ALIVE, *conditions)
+            )
+
+    def _reread(self, tx: Transaction, runtime: Row) -> Row:
+        return lifecycle.get_runtime(tx, runtime.session_id, runtime.id)
+
+    def _admit(self, prepared: Prepared, claim: Callable[[Transaction], Row]) -> HostedRuntime:
+        if self.is_full:
+            limit = self._settings.max_runtimes
+            raise LimitReached(f"the host has its limit of {limit} runtimes; stop one")
+        with self._database.write() as tx:
+            record = claim(tx)
+            if record.member_id:
+                make_current(tx, record, new=record.epoch is None)
+            else:
+                require_unbarred(tx, record)
+            feed = Feed(record.id, prepared.adapter, prepared.launch, self._journal)
+            feed.established = record.established
+            epoch = feed.open_epoch()
+            record = lifecycle.begin_epoch(tx, record.id, epoch.id, prepared, self._cluster.id)
+        self._hosted[record.id] = hosted = HostedRuntime(
+            record,
+            feed,
+            prepared,
+            cluster=self._cluster,
+            database=self._database,
+            settings=self._settings,
+            metrics=self._metrics,
+            on_end=self._release,
+        )
+        report("runtime starting", meshSessionId=record.id, provider=record.provider)
+        return hosted
+
+    def _release(self, hosted: HostedRuntime, termination: Termination) -> None:
+        del self._hosted[hosted.id]
+        self._unrecorded[hosted.id], self._ending[hosted.id] = termination, hosted
+        self.record_endings()
+        self._database.notifier.notify([hosted.session_id])
+        self._metrics.ended_runtimes.labels(hosted.feed.adapter.name, termination.kind).inc()
+        report(
+            "runtime ended",
+            level=logging.WARNING if termination.kind == "failed" else logging.INFO,
+            meshSessionId=hosted.id,
+            kind=termination.kind,
+            code=termination.error.code if termination.error else None,
+            exitCode=termination.exit_code,
+        )
+
+
+async def _stop_all(running: Iterable[HostedRuntime], cause: Failure | None = None) -> None:
+    async with anyio.create_task_group() as tasks:
+        for hosted in list(running):
+            tasks.start_soon(hosted.stop, cause)

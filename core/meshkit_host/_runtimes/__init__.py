@@ -1,1 +1,0 @@
-"""Runtimes: their records, their processes and their controls."""

@@ -1,1 +1,0 @@
-"""Sessions, where each came from, and which transport may write to it."""

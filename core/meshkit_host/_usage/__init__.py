@@ -1,1 +1,0 @@
-"""What runtimes have spent."""

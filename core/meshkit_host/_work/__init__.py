@@ -1,1 +1,0 @@
-"""What governs the Plan: missions, assignments, review, decisions and pauses."""

@@ -1,8 +1,0 @@
-import pytest
-
-from tests.host.audit.audited import Audited
-
-
-@pytest.fixture
-def team(api):
-    return Audited(api)
