@@ -50,6 +50,9 @@ from ._embedding.sync import SyncTurn as SyncTurn
 from ._embedding.sync import connect_sync as connect_sync
 from ._reading.history import History as History
 from ._reading.turn import Turn as Turn
+from ._runner.approvals import ApprovalPolicy as ApprovalPolicy
+from ._runner.options import Options as Options
+from ._runner.options import ProgramOptions as ProgramOptions
 from ._runner.recorder import Approval as Approval
 from ._schema.cursor import LiveCursor as LiveCursor
 from ._schema.cursor import ProviderCursor as ProviderCursor
@@ -57,6 +60,7 @@ from ._schema.cursor import parse_cursor as parse_cursor
 from ._schema.effects import Answer as Answer
 from ._schema.effects import AskApproval as AskApproval
 from ._schema.effects import ConversationOpened as ConversationOpened
+from ._schema.effects import Decision as Decision
 from ._schema.effects import Image as Image
 from ._schema.effects import Reply as Reply
 from ._schema.effects import Request as Request
@@ -88,6 +92,7 @@ from ._schema.frames import Upsert as Upsert
 from ._schema.framing import parse_record as parse_record
 from ._schema.launch import Launch as Launch
 from ._schema.launch import McpServer as McpServer
+from ._schema.launch import SandboxMode as SandboxMode
 from ._schema.parts import Compaction as Compaction
 from ._schema.parts import Delta as Delta
 from ._schema.parts import Json as Json

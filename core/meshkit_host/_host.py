@@ -5,7 +5,7 @@ from contextlib import ExitStack, asynccontextmanager, closing, suppress
 
 import anyio
 
-from meshkit._base.errors import JournalError
+from meshkit import JournalError
 from meshkit._base.tasks import detach
 from meshkit._journal.protocol import Journal
 from meshkit_host._base import home as _home

@@ -11,8 +11,8 @@ import anyio
 import uvicorn
 import uvloop
 
-from meshkit._base.errors import LaunchError
-from meshkit.wire._home import URL_FILE
+from meshkit import LaunchError
+from meshkit.wire import URL_FILE
 from meshkit_host._app import HostApp
 from meshkit_host._base.home import write_private
 from meshkit_host._base.logs import JsonFormatter, report

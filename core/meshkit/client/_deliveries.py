@@ -30,7 +30,7 @@ class Deliveries(Subject[Mode]):
 
     @call
     async def resolve(
-        self, session: str, delivery: str, resolution: wire.Resolution
+        self, session: str, delivery: str, resolution: wire.DeliveryResolution
     ) -> wire.Delivery:
         """Settle one that is uncertain or has failed: it is `done`, or `retry` or `drop` it."""
         reply = await self._http.request(

@@ -1,1 +1,6 @@
-"""The requests and records of the HTTP protocol, shared by the host and the client."""
+"""The requests and replies of the HTTP protocol, for anybody who writes a host or a client."""
+
+import lazy_loader
+
+# The public names are those of __init__.pyi. Each loads its module when it is first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

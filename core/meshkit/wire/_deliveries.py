@@ -6,7 +6,7 @@ from meshkit.wire._base import Maybe, Model
 from meshkit.wire._messages import Message
 
 DeliveryState = Literal["queued", "delivered", "visible", "consumed", "failed", "uncertain"]
-Resolution = Literal["done", "retry", "drop"]
+DeliveryResolution = Literal["done", "retry", "drop"]
 
 
 class DeliveryTurn(Model):
@@ -51,7 +51,7 @@ class DeliveryList(Model):
 
 
 class ResolutionBody(Model):
-    resolution: Resolution
+    resolution: DeliveryResolution
     """`done` counts it as consumed, `retry` sends it again, and `drop` counts it as failed."""
 
 

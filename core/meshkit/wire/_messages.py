@@ -10,7 +10,7 @@ from meshkit.wire._questions import Clarification
 from meshkit.wire._runtimes import PendingApproval
 
 MAX_TEXT = 100_000
-Role = Literal["system", "user", "assistant", "tool"]
+MessageRole = Literal["system", "user", "assistant", "tool"]
 
 
 class Producer(Model):
@@ -33,7 +33,7 @@ class MessageStream(Model):
 class Message(Model):
     id: str
     session_id: str
-    role: Role
+    role: MessageRole
     text: str
     type: str = "text"
     attachments: Maybe[list[Attachment]] = None

@@ -19,7 +19,7 @@ TaskId = Annotated[str, Field(pattern=id_pattern("todo"))]
 MissionId = Annotated[str, Field(pattern=id_pattern("msn"))]
 TaskIds = Annotated[list[TaskId], Field(max_length=100)]
 Statement = Annotated[str, Field(pattern=r"\S", max_length=4096)]
-Title = Annotated[str, Field(pattern=r"\S", max_length=200)]
+WorkTitle = Annotated[str, Field(pattern=r"\S", max_length=200)]
 Criteria = Annotated[
     list[Annotated[str, Field(pattern=r"\S", max_length=1000)]], Field(max_length=20)
 ]
@@ -116,7 +116,7 @@ class TaskReply(Model):
 
 
 class MissionPatch(Model):
-    title: Maybe[Title] = None
+    title: Maybe[WorkTitle] = None
     goal: Maybe[Statement] = None
     criteria: Maybe[Criteria] = None
     owner_id: Maybe[Label] = None
@@ -240,7 +240,7 @@ class Reconciliation(Versioned):
 
 
 class NewMission(Model):
-    title: Title
+    title: WorkTitle
     goal: Maybe[Statement] = None
     criteria: Criteria = Field(default_factory=list)
     parent_id: Maybe[MissionId] = None

@@ -1,14 +1,14 @@
 from anyio.to_thread import run_sync
 
-from meshkit.wire._agents import (
+from meshkit.wire import (
     AgentBody,
     AgentList,
     AuthStatus,
     InvitableAgent,
     InvitableAgentList,
+    Ok,
     PresetList,
 )
-from meshkit.wire._base import Ok
 from meshkit_host._api.routing import ThisHost, needs, router
 from meshkit_host._base.permissions import Permission
 from meshkit_host._rules.agents import agents

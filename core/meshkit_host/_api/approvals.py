@@ -1,7 +1,6 @@
 from typing import Annotated
 
-from meshkit.wire._base import Ok
-from meshkit.wire._runtimes import ApprovalAnswer, ApprovalList
+from meshkit.wire import ApprovalAnswer, ApprovalList, Ok
 from meshkit_host._api.routing import ThisHost, needs, router
 from meshkit_host._api.runtime_scope import RUNTIME_PATH, ControlledRuntime, ThisRuntime
 from meshkit_host._base.permissions import Caller, Permission

@@ -3,8 +3,7 @@ from urllib.parse import quote
 
 from fastapi import Query, Response
 
-from meshkit.wire._attachments import AttachmentList
-from meshkit.wire._base import NO_NUL
+from meshkit.wire import NO_NUL, AttachmentList
 from meshkit_host._api.routing import ThisHost, needs, router
 from meshkit_host._base.permissions import Permission
 from meshkit_host._rules.messages import attachments

@@ -3,7 +3,8 @@ from typing import Annotated
 
 from fastapi import Depends, Query
 
-from meshkit.wire._audit import (
+from meshkit.wire import (
+    NO_NUL,
     AuditEvidence,
     AuditPage,
     AuditRecord,
@@ -12,7 +13,6 @@ from meshkit.wire._audit import (
     Escalation,
     Resolution,
 )
-from meshkit.wire._base import NO_NUL
 from meshkit_host._api.routing import ThisHost, needs, router
 from meshkit_host._base.permissions import Caller, Permission
 from meshkit_host._rules.access.deciding import require_conversation

@@ -2,11 +2,11 @@ from typing import Annotated
 
 from fastapi import Path
 
-from meshkit.wire._base import Ok
-from meshkit.wire._definitions import (
+from meshkit.wire import (
     DefinitionKind,
     NewRevision,
     NoteBody,
+    Ok,
     PersonalNote,
     PersonalNoteList,
     Revision,

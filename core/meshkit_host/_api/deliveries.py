@@ -2,13 +2,13 @@ from typing import Annotated
 
 from fastapi import Query
 
-from meshkit.wire._base import id_pattern
-from meshkit.wire._deliveries import (
+from meshkit.wire import (
     DeliveryList,
     DeliveryReply,
     DeliveryState,
     FanOut,
     ResolutionBody,
+    id_pattern,
 )
 from meshkit_host._api.routing import ThisHost, needs, router
 from meshkit_host._api.runtime_scope import TargetId

@@ -3,9 +3,8 @@ from typing import Annotated
 
 from fastapi import Query
 
-from meshkit.wire import _access as wire
-from meshkit.wire._base import NO_NUL
-from meshkit.wire._sessions import Deleted, SessionReply
+from meshkit import wire
+from meshkit.wire import NO_NUL, Deleted, SessionReply
 from meshkit_host._api.routing import ThisHost, needs, router
 from meshkit_host._base.permissions import Caller, Permission, columns_of
 from meshkit_host._base.roles import ROLES

@@ -2,9 +2,7 @@ from typing import Annotated
 
 from fastapi import Query
 
-from meshkit.wire._base import id_pattern
-from meshkit.wire._inputs import Input, InputList, InputReply, NewInput
-from meshkit.wire._runtimes import Idleness
+from meshkit.wire import Idleness, Input, InputList, InputReply, NewInput, id_pattern
 from meshkit_host._api.routing import ThisHost, needs, router
 from meshkit_host._api.runtime_scope import (
     RUNTIME_PATH,

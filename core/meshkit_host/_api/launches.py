@@ -1,7 +1,6 @@
 from typing import Annotated
 
-from meshkit.wire._base import Ok
-from meshkit.wire._launches import (
+from meshkit.wire import (
     Concurrency,
     ControlGrant,
     ControlRequest,
@@ -9,6 +8,7 @@ from meshkit.wire._launches import (
     LaunchRequest,
     LaunchResult,
     LaunchStatus,
+    Ok,
     Stopped,
 )
 from meshkit_host._api.routing import ThisHost, needs, router

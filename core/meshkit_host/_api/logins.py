@@ -2,10 +2,7 @@ from typing import Annotated
 
 from fastapi import Depends, Query
 
-from meshkit.wire._base import Ok
-from meshkit.wire._inputs import InputText
-from meshkit.wire._logins import Login, LoginReply
-from meshkit.wire._runtimes import TerminalSize
+from meshkit.wire import InputText, Login, LoginReply, Ok, TerminalSize
 from meshkit_host._api.routing import ThisHost, needs, router
 from meshkit_host._base.permissions import Permission
 from meshkit_host._http.openapi import streams

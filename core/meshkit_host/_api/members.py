@@ -1,8 +1,10 @@
 from typing import Annotated
 
-from meshkit.wire._members import (
+from meshkit.wire import (
+    Deleted,
     Invitation,
     MemberChange,
+    NewMember,
     Registration,
     RegistrationList,
     RoleBody,
@@ -10,8 +12,6 @@ from meshkit.wire._members import (
     SessionMember,
     SessionMemberList,
 )
-from meshkit.wire._projects import NewMember
-from meshkit.wire._sessions import Deleted
 from meshkit_host._api.routing import ThisHost, needs, router
 from meshkit_host._base.permissions import Caller, Permission
 from meshkit_host._http.idempotency import Once

@@ -2,9 +2,16 @@ from typing import Annotated
 
 from fastapi import Query
 
-from meshkit.wire._base import id_pattern
-from meshkit.wire._messages import Accepted, MessagePage, NewMessage, UiFrame, UiPage
-from meshkit.wire._sessions import NewBranch, SessionCreated
+from meshkit.wire import (
+    Accepted,
+    MessagePage,
+    NewBranch,
+    NewMessage,
+    SessionCreated,
+    UiFrame,
+    UiPage,
+    id_pattern,
+)
 from meshkit_host._api.routing import ThisHost, needs, router
 from meshkit_host._base.permissions import Caller, Permission
 from meshkit_host._http import ui_stream

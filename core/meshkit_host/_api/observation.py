@@ -2,9 +2,9 @@ from typing import Annotated
 
 from fastapi import Depends, Query
 
+from meshkit import EventPage, Frame, RawFrame, RawPage
 from meshkit._reading.history import MAX_PAGE
-from meshkit._schema.frames import EventPage, Frame, RawFrame, RawPage
-from meshkit.wire._runtimes import ConnectionSnapshot, EpochList
+from meshkit.wire import ConnectionSnapshot, EpochList
 from meshkit_host._api.routing import ThisHost, needs, router
 from meshkit_host._api.runtime_scope import RUNTIME_PATH, OwnedRuntime, ThisRuntime
 from meshkit_host._base.errors import NotFound

@@ -5,9 +5,7 @@ from fastapi import Request
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from meshkit.wire._base import Health
-from meshkit.wire._cleaning import Cleaned, CleanUp
-from meshkit.wire._state import Changed
+from meshkit.wire import Changed, Cleaned, CleanUp, Health
 from meshkit_host._api.routing import ThisHost, needs, router
 from meshkit_host._base.permissions import Permission
 from meshkit_host._base.sse_format import Chunks, sse_event

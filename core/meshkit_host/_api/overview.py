@@ -1,7 +1,7 @@
 from anyio.to_thread import run_sync
 
-from meshkit._system.sandbox import sandbox_status
-from meshkit.wire._overview import Inbox, Sandbox, SessionStatus
+from meshkit import sandbox_status
+from meshkit.wire import Inbox, Sandbox, SessionStatus
 from meshkit_host._api.routing import ThisHost, needs, router
 from meshkit_host._base.permissions import Permission
 from meshkit_host._operations.inbox import inbox

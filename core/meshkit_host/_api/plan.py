@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from meshkit.wire._plan import NewTodo, PlanReply, TodoChange, TodoDeleted, TodoRemoval, TodoReply
+from meshkit.wire import NewTodo, PlanReply, TodoChange, TodoDeleted, TodoRemoval, TodoReply
 from meshkit_host._api.routing import ThisHost, needs, router
 from meshkit_host._base.permissions import Caller, Permission
 from meshkit_host._rules.teams.repeats import Change

@@ -2,7 +2,10 @@ from typing import Annotated
 
 from fastapi import Header, Query, Response
 
-from meshkit.wire._projects import (
+from meshkit.wire import (
+    Deleted,
+    NewSession,
+    OperationSource,
     Project,
     ProjectChange,
     ProjectCreated,
@@ -10,11 +13,6 @@ from meshkit.wire._projects import (
     ProjectMove,
     ProjectOrder,
     ProjectReply,
-)
-from meshkit.wire._sessions import (
-    Deleted,
-    NewSession,
-    OperationSource,
     SessionCreated,
     SessionList,
     SessionState,

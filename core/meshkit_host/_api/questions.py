@@ -1,7 +1,6 @@
 from typing import Annotated
 
-from meshkit.wire._messages import NewMessage
-from meshkit.wire._questions import AnswerBody, ClarificationList, ClarificationReply
+from meshkit.wire import AnswerBody, ClarificationList, ClarificationReply, NewMessage
 from meshkit_host._api.routing import ThisHost, needs, router
 from meshkit_host._base.permissions import Caller, Permission
 from meshkit_host._rules.messages import posting, questions

@@ -13,7 +13,7 @@ from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.dependencies.models import Dependant
 from fastapi.routing import APIRoute
 
-from meshkit._base.errors import MeshkitError
+from meshkit import MeshkitError
 from meshkit_host._base.errors import Unauthorized, Unavailable
 from meshkit_host._base.permissions import OPERATOR, Caller, Permission, authorize
 from meshkit_host._host import Host

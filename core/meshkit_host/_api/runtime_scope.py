@@ -4,8 +4,7 @@ from typing import Annotated
 
 from fastapi import Depends, Header, Query
 
-from meshkit.wire._base import id_pattern
-from meshkit.wire._launches import CONTROL_HEADER
+from meshkit.wire import CONTROL_HEADER, id_pattern
 from meshkit_host._api.routing import ThisHost
 from meshkit_host._rules.runtimes.control_lease import require_control
 from meshkit_host._rules.runtimes.lifecycle import get_runtime

@@ -2,10 +2,16 @@ from typing import Annotated
 
 from fastapi import Query
 
-from meshkit.wire._base import NO_NUL, Ok
-from meshkit.wire._inputs import InputText
-from meshkit.wire._runtimes import NewRuntime, RuntimeList, RuntimeReply, TerminalSize
-from meshkit.wire._state import StateFrame
+from meshkit.wire import (
+    NO_NUL,
+    InputText,
+    NewRuntime,
+    Ok,
+    RuntimeList,
+    RuntimeReply,
+    StateFrame,
+    TerminalSize,
+)
 from meshkit_host._api.routing import ThisHost, needs, router
 from meshkit_host._api.runtime_scope import RUNTIME_PATH, ControlledRuntime, TargetId, ThisRuntime
 from meshkit_host._base.permissions import Caller, Permission

@@ -2,8 +2,8 @@ from typing import Annotated
 
 from fastapi import Header, Query, Response
 
-from meshkit.wire._base import NO_NUL
-from meshkit.wire._sessions import (
+from meshkit.wire import (
+    NO_NUL,
     Deleted,
     NewSession,
     Session,

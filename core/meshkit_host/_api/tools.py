@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Request
 from pydantic import ValidationError
 
-from meshkit.wire._base import Model
+from meshkit.wire import Model
 from meshkit_host._api.routing import Route, ThisHost, needs
 from meshkit_host._base.errors import Forbidden
 from meshkit_host._base.permissions import Permission

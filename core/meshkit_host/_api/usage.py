@@ -1,7 +1,7 @@
 from typing import Annotated
 
-from meshkit._schema.events import Usage
-from meshkit.wire._usage import AgentUsage, UsageOverview, UsageReply
+from meshkit import Usage
+from meshkit.wire import AgentUsage, UsageOverview, UsageReply
 from meshkit_host._api.routing import ThisHost, needs, router
 from meshkit_host._api.runtime_scope import RUNTIME_PATH, OwnedRuntime, ThisRuntime
 from meshkit_host._base.permissions import Caller, Permission

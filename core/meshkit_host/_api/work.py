@@ -4,8 +4,8 @@ from typing import Annotated, Any, TypeVar
 
 from fastapi import APIRouter, Depends
 
-from meshkit.wire import _work as wire
-from meshkit.wire._base import Model
+from meshkit import wire
+from meshkit.wire import Model
 from meshkit_host._api.routing import ThisHost, needs, router
 from meshkit_host._base.permissions import Caller, Permission
 from meshkit_host._host import Host

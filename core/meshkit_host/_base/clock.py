@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from meshkit._base.ids import now
+from meshkit.wire import now
 
 
 def shifted(time: str, seconds: float) -> str:

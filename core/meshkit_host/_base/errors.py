@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
-from meshkit import client
-from meshkit._base import errors as core
-from meshkit._base.errors import MeshkitError
-from meshkit.wire._errors import Details, Failure
+import meshkit as core
+from meshkit import MeshkitError, client
+from meshkit.wire import Details, Failure
 
 MAX_MESSAGE = 2048
 

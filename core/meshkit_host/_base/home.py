@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from meshkit._base.errors import InvalidOption, LaunchError
-from meshkit.wire._home import TOKEN_FILE
+from meshkit import InvalidOption, LaunchError
+from meshkit.wire import TOKEN_FILE
 
 RECORDS_FILE = "records.db"
 JOURNAL_FILE = "journal.db"

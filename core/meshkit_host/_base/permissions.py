@@ -4,7 +4,7 @@ from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from enum import StrEnum
 
-from meshkit.wire._sessions import Transport
+from meshkit.wire import Transport
 from meshkit_host._base.errors import Forbidden, Invalid
 
 

@@ -7,7 +7,7 @@ import operator
 from collections.abc import Collection, Iterable
 from itertools import accumulate
 
-from meshkit.wire._members import MemberRole
+from meshkit.wire import MemberRole
 from meshkit_host._base.permissions import Permission
 
 _ADDED: dict[MemberRole, frozenset[Permission]] = {

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from meshkit._adapting.adapter import Adapter
+from meshkit import Adapter
 from meshkit._journal.protocol import RETENTION_BYTES
 from meshkit._runner.options import monad_home
 from meshkit._runner.runtime import TIMEOUT

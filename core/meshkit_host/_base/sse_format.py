@@ -4,7 +4,7 @@ from collections.abc import AsyncGenerator
 
 import msgspec
 
-from meshkit.wire._base import Model
+from meshkit.wire import Model
 
 Chunks = AsyncGenerator[bytes, None]
 _LINE_BREAKS = {char.encode(): f"\\u{ord(char):04x}".encode() for char in "\x85\u2028\u2029"}

@@ -9,8 +9,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse
 
-from meshkit._base.errors import MeshkitError
-from meshkit.wire._errors import Details, ErrorBody
+from meshkit import MeshkitError
+from meshkit.wire import Details, ErrorBody
 from meshkit_host._base.errors import Invalid, Refusal, as_failure, verdict_on
 
 _MAX_ISSUES = 16

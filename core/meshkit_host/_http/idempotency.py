@@ -7,8 +7,7 @@ from typing import Annotated, TypeVar
 
 from fastapi import Depends, Header, Request, Response
 
-from meshkit._base.ids import now
-from meshkit.wire._base import Model, id_pattern
+from meshkit.wire import Model, id_pattern, now
 from meshkit_host._base.clock import shifted
 from meshkit_host._base.errors import Conflict
 from meshkit_host._store.database import Transaction

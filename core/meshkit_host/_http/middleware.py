@@ -9,8 +9,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from meshkit._base.errors import MeshkitError
-from meshkit._base.ids import new_id
+from meshkit import MeshkitError
+from meshkit.wire import new_id
 from meshkit_host._base.errors import Forbidden, NotFound, Refusal
 from meshkit_host._base.logs import log, report
 from meshkit_host._base.metrics import Metrics

@@ -3,11 +3,11 @@
 import msgspec
 from cachetools import LRUCache
 
+from meshkit import Frame, Unavailable
 from meshkit._journal.epoch import Epoch
 from meshkit._journal.protocol import Batch
 from meshkit._reading.feed import Feed
 from meshkit._reading.subscriptions import RawSubscription, Subscription
-from meshkit._schema.frames import Frame, Unavailable
 from meshkit_host._base import errors
 from meshkit_host._base.settings import MIB
 from meshkit_host._base.sse_format import Chunks, escape_line_breaks, sse_event

@@ -6,9 +6,8 @@ import msgspec
 from fastapi import FastAPI, Response
 from fastapi.openapi.utils import get_openapi
 
-from meshkit._schema.events import Usage
-from meshkit._schema.frames import EventPage, Frame, RawFrame, RawPage
-from meshkit.wire._errors import ErrorBody
+from meshkit import EventPage, Frame, RawFrame, RawPage, Usage
+from meshkit.wire import ErrorBody
 from meshkit_host._http.sse import EventStream
 
 _REFERENCE = "#/components/schemas/{name}"

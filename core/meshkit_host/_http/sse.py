@@ -8,7 +8,7 @@ import anyio
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from meshkit._base.errors import CursorExpired, JournalError
+from meshkit import CursorExpired, JournalError
 from meshkit_host._base.errors import LimitReached, StoreError, Unavailable
 from meshkit_host._base.logs import report
 from meshkit_host._base.metrics import Metrics

@@ -2,9 +2,15 @@
 
 from functools import partial
 
-from meshkit._base.errors import ProviderSignedOut
-from meshkit.wire._runtimes import MeshSession, PendingApproval
-from meshkit.wire._state import LoginRequirement, SessionEvent, StateEvent, StateSnapshot
+from meshkit import ProviderSignedOut
+from meshkit.wire import (
+    LoginRequirement,
+    MeshSession,
+    PendingApproval,
+    SessionEvent,
+    StateEvent,
+    StateSnapshot,
+)
 from meshkit_host._base.permissions import Caller
 from meshkit_host._base.sse_format import Chunks, sse_event
 from meshkit_host._rules.audit.session_events import follow, latest_event, resume_point

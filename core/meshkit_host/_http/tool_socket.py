@@ -7,7 +7,7 @@ from pathlib import Path
 
 from starlette.types import ASGIApp
 
-from meshkit._base.errors import LaunchError
+from meshkit import LaunchError
 from meshkit_host._http.side_server import serving
 from meshkit_host._relay.relay import socket_address
 

@@ -2,11 +2,13 @@
 
 from functools import partial
 
-from meshkit.wire._messages import (
+from meshkit.wire import (
     ApprovalItem,
+    Clarification,
     ClarificationItem,
     Message,
     MessageItem,
+    PendingApproval,
     SystemItem,
     TextPart,
     UiFrame,
@@ -17,8 +19,6 @@ from meshkit.wire._messages import (
     UiTarget,
     UiUpsert,
 )
-from meshkit.wire._questions import Clarification
-from meshkit.wire._runtimes import PendingApproval
 from meshkit_host._base.permissions import Caller
 from meshkit_host._base.sse_format import Chunks, sse_event
 from meshkit_host._rules.audit.session_events import follow, latest_event, resume_point

@@ -11,10 +11,8 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from meshkit._base.errors import InvalidOption
-from meshkit._base.ids import now
-from meshkit.wire._base import Model
-from meshkit.wire._home import URL_FILE
+from meshkit import InvalidOption
+from meshkit.wire import URL_FILE, Model, now
 from meshkit_host._base import home as _home
 from meshkit_host._base.errors import StoreError
 from meshkit_host._base.settings import Settings

@@ -7,9 +7,8 @@ import anyio.lowlevel
 import sqlalchemy as sa
 from anyio.to_thread import run_sync
 
-from meshkit._base.errors import AdapterError
-from meshkit._base.ids import now
-from meshkit.wire._cleaning import Cleaned, CleanedItem, CleanUp
+from meshkit import AdapterError
+from meshkit.wire import Cleaned, CleanedItem, CleanUp, now
 from meshkit_host._base.clock import shifted
 from meshkit_host._base.errors import Invalid
 from meshkit_host._host import Host

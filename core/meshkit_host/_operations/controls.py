@@ -2,11 +2,8 @@
 
 from contextlib import suppress
 
-from meshkit._base.errors import MeshkitError, ProviderError, Unsupported
-from meshkit.wire._base import Model
-from meshkit.wire._errors import error_named
-from meshkit.wire._runtimes import NewRuntime, Termination
-from meshkit.wire._sessions import Transport
+from meshkit import MeshkitError, ProviderError, Unsupported
+from meshkit.wire import Model, NewRuntime, Termination, Transport, error_named
 from meshkit_host._base.errors import IN_PROGRESS, Conflict, StoreError, as_failure
 from meshkit_host._host import Host
 from meshkit_host._http.idempotency import Once

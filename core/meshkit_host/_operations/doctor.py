@@ -16,12 +16,9 @@ import httpx
 import sqlalchemy as sa
 from alembic.script import ScriptDirectory
 
-from meshkit._base.errors import MeshkitError
-from meshkit._embedding.catalogue import provider_status
-from meshkit._system.sandbox import sandbox_status
+from meshkit import MeshkitError, provider_status, sandbox_status
 from meshkit.client._address import locate
-from meshkit.wire._agents import Profile
-from meshkit.wire._home import TOKEN_FILE, URL_FILE
+from meshkit.wire import TOKEN_FILE, URL_FILE, Profile
 from meshkit_host._base.home import JOURNAL_FILE, MOVED_FOLDER, RECORDS_FILE
 from meshkit_host._base.open_files import files_allowed, files_needed
 from meshkit_host._base.settings import MIB, Settings

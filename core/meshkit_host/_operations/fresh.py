@@ -13,10 +13,8 @@ from dataclasses import dataclass
 import anyio
 import sqlalchemy as sa
 
-from meshkit._base.errors import MeshkitError
-from meshkit._base.ids import now
-from meshkit.wire._audit import AuditRecord
-from meshkit.wire._launches import LaunchRequest
+from meshkit import MeshkitError
+from meshkit.wire import AuditRecord, LaunchRequest, now
 from meshkit_host._base.clock import shifted
 from meshkit_host._base.errors import Conflict, StoreError
 from meshkit_host._base.permissions import Caller

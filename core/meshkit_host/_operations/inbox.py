@@ -5,10 +5,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from meshkit.wire._audit import UncertainAction
-from meshkit.wire._overview import (
+from meshkit.wire import (
     Inbox,
     InboxItem,
+    UncertainAction,
     WaitingAccess,
     WaitingAction,
     WaitingApproval,

@@ -2,10 +2,9 @@
 
 import anyio
 
-from meshkit._base.errors import ProviderRejected, Unsupported
+from meshkit import ProviderRejected, Unsupported
 from meshkit._runner.arguments import check_prompt
-from meshkit.wire._errors import error_named
-from meshkit.wire._inputs import Input, NewInput
+from meshkit.wire import Input, NewInput, error_named
 from meshkit_host._base.permissions import Caller, as_assigner
 from meshkit_host._host import Host
 from meshkit_host._rules.runtimes import inputs

@@ -1,7 +1,6 @@
 """Launching and stopping a member, by its project's session."""
 
-from meshkit._base.ids import new_id
-from meshkit.wire._launches import LaunchRequest, LaunchResult
+from meshkit.wire import LaunchRequest, LaunchResult, new_id
 from meshkit_host._base.errors import Conflict
 from meshkit_host._base.permissions import Caller
 from meshkit_host._host import Host

@@ -3,7 +3,7 @@
 from contextlib import closing
 from pathlib import Path
 
-from meshkit._base.errors import InvalidOption
+from meshkit import InvalidOption
 from meshkit_host._base import home as _home
 from meshkit_host._operations.home_files import flush
 from meshkit_host._store import snapshots

@@ -4,9 +4,8 @@ from collections import Counter
 
 import sqlalchemy as sa
 
-from meshkit._schema.events import NO_USAGE, Usage
-from meshkit.wire._overview import MemberHealth, MemberStatus, SessionStatus
-from meshkit.wire._runtimes import MeshSession
+from meshkit import Usage
+from meshkit.wire import NO_USAGE, MemberHealth, MemberStatus, MeshSession, SessionStatus
 from meshkit_host._rules.runtimes.lifecycle import usage_of
 from meshkit_host._rules.runtimes.views import Views
 from meshkit_host._rules.teams.bindings import list_bound

@@ -4,10 +4,16 @@ from collections.abc import Iterable, Sequence
 
 import sqlalchemy as sa
 
-from meshkit._base.ids import now
-from meshkit._schema.events import NO_USAGE, Usage
-from meshkit.wire._sessions import Session
-from meshkit.wire._usage import AgentUsage, RuntimeUsage, UsageOverview, UsageRecord
+from meshkit import Usage
+from meshkit.wire import (
+    NO_USAGE,
+    AgentUsage,
+    RuntimeUsage,
+    Session,
+    UsageOverview,
+    UsageRecord,
+    now,
+)
 from meshkit_host._base.permissions import Place
 from meshkit_host._base.sse_format import Chunks, sse_event
 from meshkit_host._rules.agents.agents import get_agent

@@ -12,7 +12,7 @@ import pluggy
 from fastapi import APIRouter, Depends, FastAPI, Request
 from fastapi.openapi.utils import get_openapi
 
-from meshkit._base.errors import MeshkitError
+from meshkit import MeshkitError
 from meshkit._base.tasks import detach
 from meshkit_host._api.routing import ThisHost, is_guarded
 from meshkit_host._base.logs import log

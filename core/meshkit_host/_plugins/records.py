@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 import sqlalchemy as sa
 from pydantic import BaseModel
 
-from meshkit._base.errors import InvalidOption
+from meshkit import InvalidOption
 from meshkit_host._store.database import Database
 from meshkit_host._store.tables.plugins import plugin_records
 

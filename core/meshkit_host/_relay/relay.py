@@ -12,7 +12,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from meshkit._base.errors import MeshkitError
+from meshkit import MeshkitError
 
 SERVER_NAME = "monad"
 PREFIX = "/v1/internal/native-agent"

@@ -4,7 +4,7 @@ import ipaddress
 import socket
 from urllib.parse import urlsplit
 
-from meshkit._base.errors import InvalidOption, LaunchError
+from meshkit import InvalidOption, LaunchError
 
 
 def is_loopback(url: str) -> bool:

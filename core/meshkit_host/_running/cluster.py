@@ -10,10 +10,10 @@ from typing import Any
 import anyio
 import sqlalchemy as sa
 
-from meshkit._base.errors import InvalidOption, LaunchError
-from meshkit._base.ids import new_id
+from meshkit import InvalidOption, LaunchError
 from meshkit._journal.epoch import Signal
 from meshkit._system.process import Deadline, make_scratch, remove_scratch
+from meshkit.wire import new_id
 from meshkit_host._base import home
 from meshkit_host._base.errors import StoreError
 from meshkit_host._base.logs import report

@@ -12,9 +12,9 @@ import anyio
 import sqlalchemy as sa
 from cachetools import LRUCache
 
-from meshkit._base.errors import ConversationNotFound, MeshkitError, ProviderError
+from meshkit import ConversationNotFound, MeshkitError, ProviderError
 from meshkit._base.tasks import detach
-from meshkit.wire._runtimes import Termination
+from meshkit.wire import Termination
 from meshkit_host._base.errors import StoreError, Unavailable, as_failure
 from meshkit_host._base.logs import log
 from meshkit_host._base.settings import Settings

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 
 import anyio
 
-from meshkit.wire._errors import Failure
+from meshkit.wire import Failure
 from meshkit_host._base.errors import LimitReached
 from meshkit_host._rules.messages.deliveries import STARTS_TURN, queued_for
 from meshkit_host._rules.runtimes.control_lease import controller_of

@@ -6,12 +6,11 @@ from contextlib import suppress
 from anyio.to_thread import run_sync
 from cachetools import LRUCache
 
-from meshkit._base.errors import InvalidCursor
+from meshkit import InvalidCursor, LiveCursor, parse_cursor
 from meshkit._journal.epoch import Epoch
 from meshkit._journal.protocol import Journal
 from meshkit._reading.feed import Feed
-from meshkit._schema.cursor import LiveCursor, parse_cursor
-from meshkit.wire._runtimes import Connected, ConnectionSnapshot, Disconnected
+from meshkit.wire import Connected, ConnectionSnapshot, Disconnected
 from meshkit_host._base.settings import Settings
 from meshkit_host._rules.agents.providers import Providers
 from meshkit_host._rules.runtimes.launch_plans import plan_of, prepare_history

@@ -8,16 +8,11 @@ from typing import Any
 
 import anyio
 
-from meshkit._base.errors import MeshkitError
-from meshkit._base.ids import new_id
+from meshkit import Answer, Approval, Decision, Event, Launch, MeshkitError, Tool
 from meshkit._runner.machine import TurnClosed, TurnOpened, TurnState
-from meshkit._runner.recorder import Approval, ApprovalClosed
+from meshkit._runner.recorder import ApprovalClosed
 from meshkit._runner.runtime import Milestone, Runtime
-from meshkit._schema.effects import Answer, Decision
-from meshkit._schema.events import Event, Tool
-from meshkit._schema.launch import Launch
-from meshkit.wire._agents import Profile
-from meshkit.wire._audit import ActionOutcome, AuditRecord
+from meshkit.wire import ActionOutcome, AuditRecord, Profile, new_id
 from meshkit_host._base.errors import Conflict, Refusal, StoreError
 from meshkit_host._rules.agents.options import approval_mode
 from meshkit_host._rules.audit.actions import UNKNOWN, advance, find_open

@@ -5,19 +5,24 @@ from functools import partial
 
 import anyio
 
-from meshkit._base.errors import JournalError, MeshkitError, NotRunning
-from meshkit._base.ids import now
+from meshkit import (
+    Approval,
+    ApprovalPolicy,
+    ConversationOpened,
+    Event,
+    JournalError,
+    MeshkitError,
+    NotRunning,
+    Usage,
+)
 from meshkit._base.tasks import detach
 from meshkit._journal.epoch import Epoch
 from meshkit._reading.feed import Feed
-from meshkit._runner.approvals import APPROVAL_TIMEOUT, ApprovalPolicy
+from meshkit._runner.approvals import APPROVAL_TIMEOUT
 from meshkit._runner.machine import TurnClosed, TurnOpened
-from meshkit._runner.recorder import Approval, ApprovalClosed
+from meshkit._runner.recorder import ApprovalClosed
 from meshkit._runner.runtime import Ended, Milestone, Runtime
-from meshkit._schema.effects import ConversationOpened
-from meshkit._schema.events import NO_USAGE, Event, Usage
-from meshkit.wire._errors import Failure
-from meshkit.wire._runtimes import Termination
+from meshkit.wire import NO_USAGE, Failure, Termination, now
 from meshkit_host._base.errors import Conflict, Lapsed, StoreError, as_failure
 from meshkit_host._base.metrics import Metrics
 from meshkit_host._base.settings import Settings

@@ -9,12 +9,10 @@ from typing import Any
 import anyio
 from anyio.to_thread import run_sync
 
-from meshkit._base.errors import MeshkitError
-from meshkit._base.ids import new_id, now
+from meshkit import MeshkitError
 from meshkit._base.tasks import detach
 from meshkit._system.process import Process
-from meshkit.wire._agents import AuthState, Profile
-from meshkit.wire._logins import Login
+from meshkit.wire import AuthState, Login, Profile, new_id, now
 from meshkit_host._base.errors import Conflict
 from meshkit_host._base.sse_format import Chunks, sse_event
 from meshkit_host._store.notifier import Notifier

@@ -5,12 +5,10 @@ from pathlib import Path
 
 from anyio.to_thread import run_sync
 
-from meshkit._base.errors import Unsupported
+from meshkit import Launch, Unsupported
 from meshkit._runner.options import describe_launch, require_program
-from meshkit._schema.launch import Launch
 from meshkit._system.process import spawn
-from meshkit.wire._agents import Profile
-from meshkit.wire._logins import Login
+from meshkit.wire import Login, Profile
 from meshkit_host._base.comparing import same_secret
 from meshkit_host._base.errors import Elsewhere, LimitReached, NotFound
 from meshkit_host._base.settings import Settings

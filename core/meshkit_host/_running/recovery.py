@@ -4,15 +4,12 @@ from collections.abc import Collection
 
 import sqlalchemy as sa
 
-from meshkit._base.ids import now
+from meshkit import Message, Reasoning, Source, TurnEnded
 from meshkit._journal.epoch import Epoch
 from meshkit._journal.pages import newest_first
 from meshkit._journal.protocol import Batch, Journal
 from meshkit._runner.projection import Projection
-from meshkit._schema.events import Source
-from meshkit._schema.parts import Message, Reasoning, TurnEnded
-from meshkit.wire._errors import Failure
-from meshkit.wire._runtimes import Termination
+from meshkit.wire import Failure, Termination, now
 from meshkit_host._base.logs import report
 from meshkit_host._rules.runtimes import lifecycle
 from meshkit_host._running.cluster import Cluster

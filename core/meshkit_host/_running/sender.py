@@ -6,11 +6,10 @@ so that whatever is still `queued` after a crash is certain to have reached no p
 
 from collections.abc import Callable
 
-from meshkit._base.errors import JournalError, MeshkitError
+from meshkit import Image, JournalError, MeshkitError
 from meshkit._base.tasks import detach
 from meshkit._journal.epoch import Signal
 from meshkit._runner.runtime import Runtime
-from meshkit._schema.effects import Image
 from meshkit_host._base.errors import StoreError, as_failure
 from meshkit_host._rules.runtimes import inputs, member_turns
 from meshkit_host._rules.runtimes.launch_records import takes_turns, with_opening

@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from meshkit._base.errors import InvalidCursor
+from meshkit import InvalidCursor, LiveCursor, RawPage, RawRecord, parse_cursor
 from meshkit._journal.epoch import Epoch
 from meshkit._journal.pages import records_before
 from meshkit._reading.feed import Feed
 from meshkit._reading.history import MAX_PAGE
-from meshkit._schema.cursor import LiveCursor, parse_cursor
-from meshkit._schema.frames import RawPage, RawRecord
 
 _SEARCHED_PAGES = 200
 

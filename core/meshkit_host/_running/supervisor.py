@@ -8,12 +8,11 @@ import anyio
 import sqlalchemy as sa
 from anyio.to_thread import run_sync
 
-from meshkit._base.errors import JournalError
+from meshkit import JournalError
 from meshkit._base.tasks import detach
 from meshkit._journal.protocol import Journal
 from meshkit._reading.feed import Feed
-from meshkit.wire._errors import Failure
-from meshkit.wire._runtimes import RuntimeRole, Termination
+from meshkit.wire import Failure, RuntimeRole, Termination
 from meshkit_host._base.errors import Elsewhere, Lapsed, LimitReached, StoreError, Unavailable
 from meshkit_host._base.logs import report
 from meshkit_host._base.metrics import Metrics

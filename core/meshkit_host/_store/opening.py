@@ -1,6 +1,6 @@
 """Which stores a host's settings name: two files in its home, or one PostgreSQL database."""
 
-from meshkit._base.errors import InvalidOption
+from meshkit import InvalidOption
 from meshkit._journal.protocol import Journal
 from meshkit._journal.sqlite import SqliteJournal
 from meshkit_host._base.home import JOURNAL_FILE, MOVED_FOLDER, RECORDS_FILE

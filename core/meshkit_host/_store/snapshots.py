@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from meshkit._base.errors import InvalidOption
+from meshkit import InvalidOption
 from meshkit_host._base.errors import StoreError
 from meshkit_host._base.home import JOURNAL_FILE, RECORDS_FILE
 from meshkit_host._base.settings import Settings

@@ -5,17 +5,20 @@ from typing import Annotated, Any
 import msgspec
 from pydantic import Field
 
-from meshkit._schema.events import Event
-from meshkit.wire._access import (
+from meshkit import Event
+from meshkit.wire import (
     AccessRequest,
+    AuditEvidence,
+    AuditPage,
     ConversationGrant,
     Delegation,
+    Maybe,
+    Model,
     NewConversationGrant,
     NewRegistration,
     RegistrationResult,
+    id_pattern,
 )
-from meshkit.wire._audit import AuditEvidence, AuditPage
-from meshkit.wire._base import Maybe, Model, id_pattern
 from meshkit_host._base.errors import NotFound
 from meshkit_host._base.permissions import Permission
 from meshkit_host._rules.access import conversations

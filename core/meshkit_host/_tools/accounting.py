@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from meshkit._base.ids import new_id
-from meshkit.wire._audit import ActionOutcome
-from meshkit.wire._base import Model
+from meshkit.wire import ActionOutcome, Model, new_id
 from meshkit_host._base.errors import Refusal, StoreError
 from meshkit_host._rules.audit.actions import advance
 from meshkit_host._rules.audit.actors import acting

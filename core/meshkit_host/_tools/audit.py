@@ -4,8 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from meshkit.wire._audit import AuditRecord, Escalation, Resolution, UncertainActionList
-from meshkit.wire._base import id_pattern
+from meshkit.wire import AuditRecord, Escalation, Resolution, UncertainActionList, id_pattern
 from meshkit_host._base.permissions import Permission
 from meshkit_host._rules.audit.actions import uncertain_actions
 from meshkit_host._rules.runtimes import settling

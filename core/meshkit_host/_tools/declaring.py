@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from meshkit._reading.feed import Feed
-from meshkit.wire._base import Model
-from meshkit.wire._messages import Producer
+from meshkit.wire import Model, Producer
 from meshkit_host._base.permissions import Permission
 from meshkit_host._rules.runtimes.runtime_tokens import Actor, require_active
 from meshkit_host._rules.teams.bindings import require_unreplaced

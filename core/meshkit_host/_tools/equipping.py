@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from meshkit._schema.launch import Launch, McpServer
+from meshkit import Launch, McpServer
 from meshkit_host._relay import relay
 from meshkit_host._rules.runtimes.launch_plans import Prepared
 from meshkit_host._tools.table import TOOLS

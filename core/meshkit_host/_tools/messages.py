@@ -6,8 +6,7 @@ from contextlib import suppress
 import anyio
 from anyio.to_thread import run_sync
 
-from meshkit._base.ids import now
-from meshkit.wire._questions import Question
+from meshkit.wire import Question, now
 from meshkit_host._base.clock import shifted
 from meshkit_host._base.errors import Conflict, Invalid, NotFound, StoreError
 from meshkit_host._base.permissions import Permission

@@ -1,7 +1,6 @@
 """The tools for what a team keeps together: the session's Plan and the project's memory."""
 
-from meshkit.wire._base import Ok
-from meshkit.wire._plan import PlanReply, TodoDeleted, TodoReply
+from meshkit.wire import Ok, PlanReply, TodoDeleted, TodoReply
 from meshkit_host._base.permissions import Permission
 from meshkit_host._rules.teams import memory
 from meshkit_host._rules.work import todos as plan

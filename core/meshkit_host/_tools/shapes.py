@@ -5,11 +5,25 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
-from meshkit.wire._attachments import MAX_FILES, FileReference
-from meshkit.wire._base import NO_NUL, Maybe, MessageId, Model, Ok, id_pattern
-from meshkit.wire._messages import MAX_TEXT, Message
-from meshkit.wire._plan import TodoDraft, TodoPatch, Version
-from meshkit.wire._questions import ClarificationStatus, Options, Question, QuestionText
+from meshkit.wire import (
+    MAX_FILES,
+    MAX_TEXT,
+    NO_NUL,
+    ClarificationStatus,
+    FileReference,
+    Maybe,
+    Message,
+    MessageId,
+    Model,
+    Ok,
+    Options,
+    Question,
+    QuestionText,
+    TodoDraft,
+    TodoPatch,
+    Version,
+    id_pattern,
+)
 
 _Name = Annotated[str, Field(pattern=NO_NUL, min_length=1, max_length=512)]
 Member = Annotated[_Name, Field(description="A colleague's id or name.")]

@@ -5,8 +5,8 @@ from typing import Annotated, TypeVar
 
 from pydantic import Field
 
-from meshkit.wire import _work as wire
-from meshkit.wire._base import Model, id_pattern
+from meshkit import wire
+from meshkit.wire import Model, id_pattern
 from meshkit_host._base.permissions import Permission
 from meshkit_host._rules.work import decisions, editors, missions, pausing, progress, reading, tasks
 from meshkit_host._rules.work.states import FINISHED

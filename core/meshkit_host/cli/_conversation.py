@@ -11,7 +11,7 @@ import anyio
 import anyio.abc
 
 import meshkit as mk
-from meshkit._runner.options import Options
+from meshkit import Options
 from meshkit_host.cli._asking import ask
 from meshkit_host.cli._display import Display
 from meshkit_host.cli._errors import FAILED, INTERRUPTED

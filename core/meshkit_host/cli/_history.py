@@ -13,8 +13,8 @@ import msgspec
 import typer
 
 import meshkit as mk
+from meshkit import ProgramOptions
 from meshkit._reading.history import MAX_PAGE
-from meshkit._runner.options import ProgramOptions
 from meshkit_host.cli._errors import CommandError, UsageError
 from meshkit_host.cli._options import (
     CommandOption,

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from meshkit._runner.options import ProgramOptions
+from meshkit import ProgramOptions
 from meshkit_host.cli._errors import UsageError
 
 _MOST_BYTES = 16 * 1024 * 1024

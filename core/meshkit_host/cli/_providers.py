@@ -9,8 +9,8 @@ from typing import Annotated, Any
 import typer
 
 import meshkit as mk
+from meshkit import ProgramOptions
 from meshkit._adapting.adapter import shadowed_packages
-from meshkit._runner.options import ProgramOptions
 from meshkit_host.cli._errors import UsageError
 from meshkit_host.cli._options import CommandOption, EnvOption, program_options
 from meshkit_host.cli._output import JsonOption, print_json, print_table, print_text

@@ -9,7 +9,7 @@ import typer
 from typer.core import TyperCommand
 
 import meshkit as mk
-from meshkit._runner.options import ProgramOptions
+from meshkit import ProgramOptions
 from meshkit_host.cli._asking import find_keyboard
 from meshkit_host.cli._conversation import Approve, Plan, converse
 from meshkit_host.cli._errors import UsageError

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from meshkit.wire._home import TOKEN_FILE
+from meshkit.wire import TOKEN_FILE
 from meshkit_host._base.open_files import raise_file_limit
 from meshkit_host._base.settings import Settings
 from meshkit_host._server import Server, log_as_json

@@ -1,4 +1,4 @@
-from meshkit.wire._messages import Producer
+from meshkit.wire import Producer
 from meshkit_host._rules.messages.posting import deliver
 from tests.host.hosting import refusal
 

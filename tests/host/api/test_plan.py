@@ -2,8 +2,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from meshkit._base.ids import new_id
 from meshkit.client import Conflict, SyncClient
+from meshkit.wire import new_id
 from meshkit_host._rules.teams.origin import stamp
 from meshkit_host._rules.teams.sessions import create_session
 from meshkit_host._rules.work import task_rows

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
 
 import meshkit as mk
-from meshkit._schema.frames import EventPage, Frame
+from meshkit import EventPage, Frame
 from tests.host.hosting import in_thread
 from tests.host.puppet import say
 

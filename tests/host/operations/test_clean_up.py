@@ -1,4 +1,4 @@
-from meshkit._base.ids import now
+from meshkit.wire import now
 from tests.host.cli.commands import meshkit
 from tests.host.hosting import refusal, said, sql
 from tests.host.puppet import say

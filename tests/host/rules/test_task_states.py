@@ -4,8 +4,8 @@ import functools
 import random
 from collections import Counter
 
-from meshkit.wire import _work as wire
-from meshkit.wire._plan import TodoPatch
+from meshkit import wire
+from meshkit.wire import TodoPatch
 from meshkit_host._base.errors import Refusal
 from meshkit_host._base.permissions import Permission
 from meshkit_host._rules.access.deciding import member_as_caller

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from meshkit.wire._messages import Message, Producer
+from meshkit.wire import Message, Producer
 from meshkit_host._rules.messages.mentions import Named, mentioned
 from meshkit_host._rules.messages.prompts import entry
 

@@ -7,7 +7,7 @@ import signal
 import pytest
 
 import meshkit as mk
-from meshkit.wire._messages import MAX_TEXT
+from meshkit.wire import MAX_TEXT
 from meshkit_host._running.sender import Sender
 from tests.adapters.real import Real
 from tests.core.toy import script

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from meshkit.client import SyncClient, Upload
-from meshkit.wire._attachments import MAX_BYTES, FileReference
+from meshkit.wire import MAX_BYTES, FileReference
 from meshkit_host._base.errors import Forbidden, Invalid
 from meshkit_host._rules.messages.intake import Reach, from_paths
 from tests.host.hosting import refusal

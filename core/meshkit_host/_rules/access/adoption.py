@@ -6,8 +6,7 @@ and no old runtime becomes a member's.
 
 import hashlib
 
-from meshkit.wire._access import AdoptedRuntime, Adoption, AdoptionReview
-from meshkit.wire._sessions import Session
+from meshkit.wire import AdoptedRuntime, Adoption, AdoptionReview, Session
 from meshkit_host._base.clock import later_than
 from meshkit_host._base.errors import Conflict
 from meshkit_host._rules.access.issuing import list_tokens

@@ -1,7 +1,6 @@
 """Letting one reader see one member's conversations in one session. It sends and loads nothing."""
 
-from meshkit._base.ids import new_id, now
-from meshkit.wire._access import ConversationGrant, NewConversationGrant
+from meshkit.wire import ConversationGrant, NewConversationGrant, new_id, now
 from meshkit_host._base.errors import Forbidden, Invalid, NotFound
 from meshkit_host._base.permissions import Caller, Permission
 from meshkit_host._rules.access.deciding import ACCESS

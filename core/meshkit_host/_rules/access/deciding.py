@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from meshkit.wire._access import MemberAccess
+from meshkit.wire import MemberAccess
 from meshkit_host._base.errors import Forbidden, NotFound
 from meshkit_host._base.permissions import Caller, Permission, Place, authorize
 from meshkit_host._base.roles import permitted

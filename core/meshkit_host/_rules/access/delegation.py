@@ -1,7 +1,6 @@
 """What a coordinator may do without asking the operator."""
 
-from meshkit._base.ids import new_id, now
-from meshkit.wire._access import Bounds, Delegation, NewRegistration
+from meshkit.wire import Bounds, Delegation, NewRegistration, new_id, now
 from meshkit_host._base.clock import shifted
 from meshkit_host._base.errors import Conflict, NotFound
 from meshkit_host._base.permissions import Caller, Permission, authorize, require_held

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from meshkit._base.ids import now
+from meshkit.wire import now
 from meshkit_host._base.errors import NotFound
 from meshkit_host._base.permissions import Caller
 from meshkit_host._rules.access.deciding import ACCESS, member_as_caller

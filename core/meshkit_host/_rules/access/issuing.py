@@ -2,8 +2,7 @@
 
 import secrets
 
-from meshkit._base.ids import new_id, now
-from meshkit.wire._access import IssuedToken, NewToken, Token
+from meshkit.wire import IssuedToken, NewToken, Token, new_id, now
 from meshkit_host._base.clock import shifted
 from meshkit_host._base.errors import Conflict, NotFound
 from meshkit_host._base.permissions import Caller, known, require_held

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from meshkit.wire._access import MemberAccess
-from meshkit.wire._members import MemberRole
+from meshkit.wire import MemberAccess, MemberRole
 from meshkit_host._base.permissions import Caller, Permission, known, require_held
 from meshkit_host._rules.access.deciding import access_of
 from meshkit_host._rules.audit.log import record

@@ -1,7 +1,6 @@
 """Bringing an agent into a session under a delegation, which chooses no folder and no settings."""
 
-from meshkit.wire._access import NewRegistration, RegistrationResult
-from meshkit.wire._projects import NewMember
+from meshkit.wire import NewMember, NewRegistration, RegistrationResult
 from meshkit_host._base.permissions import Caller
 from meshkit_host._rules.access.delegation import bound_passed, delegation_of, spend
 from meshkit_host._rules.access.requests import ask

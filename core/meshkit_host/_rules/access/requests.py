@@ -5,8 +5,7 @@ from typing import Literal
 
 import sqlalchemy as sa
 
-from meshkit._base.ids import new_id, now
-from meshkit.wire._access import AccessRequest, RequestState
+from meshkit.wire import AccessRequest, RequestState, new_id, now
 from meshkit_host._base.errors import Conflict, NotFound
 from meshkit_host._base.permissions import Caller, Permission, Place, authorize, columns_of
 from meshkit_host._rules.access.holders import name_of

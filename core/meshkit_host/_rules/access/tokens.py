@@ -4,7 +4,7 @@ import hashlib
 
 import sqlalchemy as sa
 
-from meshkit._base.ids import now
+from meshkit.wire import now
 from meshkit_host._base.permissions import Caller, Permission, Place
 from meshkit_host._base.roles import permitted
 from meshkit_host._store.database import Row, Transaction

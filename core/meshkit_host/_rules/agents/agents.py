@@ -1,7 +1,6 @@
 """Keeping agents. What these return holds their secrets, so a reply must be `masked`."""
 
-from meshkit._base.ids import now
-from meshkit.wire._agents import Profile
+from meshkit.wire import Profile, now
 from meshkit_host._base.errors import Conflict, Invalid, NotFound
 from meshkit_host._base.permissions import known
 from meshkit_host._rules.agents.revisions import make_current, note_agent

@@ -2,8 +2,7 @@
 
 import re
 
-from meshkit.wire._agents import DEFINITION_NAME, Profile
-from meshkit.wire._definitions import AgentDefinition, Content, NewRevision, Revision
+from meshkit.wire import DEFINITION_NAME, AgentDefinition, Content, NewRevision, Profile, Revision
 from meshkit_host._base.errors import Conflict, Invalid
 from meshkit_host._base.permissions import known
 from meshkit_host._rules.agents import revisions

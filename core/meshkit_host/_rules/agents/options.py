@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from meshkit._runner.options import Options, ProgramOptions
-from meshkit.wire._agents import AdapterSettings, Profile
+from meshkit import Options, ProgramOptions
+from meshkit.wire import AdapterSettings, Profile
 
 
 def settings_of(agent: Profile) -> AdapterSettings:

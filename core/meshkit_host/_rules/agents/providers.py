@@ -4,14 +4,10 @@ import importlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from meshkit._adapting.adapter import Adapter, load_adapter, provider_names
-from meshkit._adapting.hooks import Provider
-from meshkit._base.errors import MeshkitError
-from meshkit._base.ids import now
-from meshkit._embedding.catalogue import provider_status
+from meshkit import Adapter, MeshkitError, Provider, load_adapter, provider_names, provider_status
 from meshkit._runner.options import describe_launch
 from meshkit._system.process import find_program
-from meshkit.wire._agents import AuthStatus, Preset, Profile
+from meshkit.wire import AuthStatus, Preset, Profile, now
 from meshkit_host._rules.agents.options import program_options
 
 

@@ -5,9 +5,7 @@ import json
 
 import sqlalchemy as sa
 
-from meshkit._base.ids import now
-from meshkit.wire._agents import Profile
-from meshkit.wire._definitions import AgentDefinition, Content, Revision, Skill
+from meshkit.wire import AgentDefinition, Content, Profile, Revision, Skill, now
 from meshkit_host._base.errors import Conflict, Invalid, NotFound
 from meshkit_host._rules.agents.options import settings_of
 from meshkit_host._rules.audit.actors import acting

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from meshkit.wire._agents import MASK, Profile
+from meshkit.wire import MASK, Profile
 from meshkit_host._base.errors import Invalid
 
 

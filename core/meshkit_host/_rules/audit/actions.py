@@ -5,8 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from meshkit._base.ids import now
-from meshkit.wire._audit import ActionOutcome, AuditEntry, AuditRecord, UncertainAction
+from meshkit.wire import ActionOutcome, AuditEntry, AuditRecord, UncertainAction, now
 from meshkit_host._base.errors import Conflict
 from meshkit_host._rules.audit.log import append
 from meshkit_host._store.database import Transaction

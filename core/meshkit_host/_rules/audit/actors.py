@@ -4,7 +4,7 @@ import asyncio
 from contextvars import ContextVar
 from typing import NamedTuple
 
-from meshkit.wire._audit import Actor
+from meshkit.wire import Actor
 
 
 class Acting(NamedTuple):

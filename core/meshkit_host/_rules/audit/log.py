@@ -9,8 +9,7 @@ from typing import Any
 import msgspec
 import sqlalchemy as sa
 
-from meshkit._base.ids import new_id, now
-from meshkit.wire._audit import ActionOutcome, Actor, AuditEntry, AuditRecord, EvidenceRef
+from meshkit.wire import ActionOutcome, Actor, AuditEntry, AuditRecord, EvidenceRef, new_id, now
 from meshkit_host._base.errors import StoreError
 from meshkit_host._base.logs import report
 from meshkit_host._rules.audit.actors import acting

@@ -3,7 +3,7 @@
 import msgspec
 import sqlalchemy as sa
 
-from meshkit.wire._audit import AuditEvidence, AuditPage, AuditRecord
+from meshkit.wire import AuditEvidence, AuditPage, AuditRecord
 from meshkit_host._base.errors import Conflict, NotFound
 from meshkit_host._rules.audit.log import digest
 from meshkit_host._store.database import Row, Transaction

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from meshkit._schema.framing import valid_text
+from meshkit.wire import valid_text
 
 REDACTED = "[redacted]"
 MAX_TEXT = 64 * 1024

@@ -6,8 +6,7 @@ from typing import Any
 
 import anyio.lowlevel
 
-from meshkit._base.ids import new_id, now
-from meshkit.wire._base import id_pattern
+from meshkit.wire import id_pattern, new_id, now
 from meshkit_host._base.errors import Conflict, Invalid
 from meshkit_host._base.sse_format import Chunks
 from meshkit_host._store.database import Database, Row, Transaction

@@ -6,7 +6,7 @@ import anyio.lowlevel
 import sqlalchemy as sa
 from pydantic import ValidationError
 
-from meshkit.wire._audit import AuditEntry, AuditVerdict
+from meshkit.wire import AuditEntry, AuditVerdict
 from meshkit_host._rules.audit.actions import UNDER_WAY, UNKNOWN, blocks
 from meshkit_host._rules.audit.log import GENESIS, HOST_SCOPE, digest
 from meshkit_host._store.database import Database, Row, Transaction

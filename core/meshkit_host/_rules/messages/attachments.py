@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import sqlalchemy as sa
 
-from meshkit._base.ids import new_id, now
-from meshkit.wire._attachments import Attachment
+from meshkit.wire import Attachment, new_id, now
 from meshkit_host._base.errors import NotFound
 from meshkit_host._rules.messages.intake import File
 from meshkit_host._rules.teams.sessions import get_session

@@ -1,6 +1,6 @@
 """A new session that starts from another's messages."""
 
-from meshkit.wire._sessions import NewBranch
+from meshkit.wire import NewBranch
 from meshkit_host._base.errors import Invalid
 from meshkit_host._base.permissions import Caller
 from meshkit_host._rules.messages.pages import get_message

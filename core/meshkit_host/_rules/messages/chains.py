@@ -3,7 +3,7 @@
 import anyio
 import sqlalchemy as sa
 
-from meshkit.wire._deliveries import FanOut
+from meshkit.wire import FanOut
 from meshkit_host._base.errors import NotFound
 from meshkit_host._rules.messages.deliveries import as_delivery
 from meshkit_host._rules.messages.pages import as_message

@@ -12,8 +12,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from meshkit._base.ids import now
-from meshkit.wire._deliveries import Delivery, DeliveryList, DeliveryState, Resolution
+from meshkit.wire import Delivery, DeliveryList, DeliveryResolution, DeliveryState, now
 from meshkit_host._base.errors import Conflict, Invalid, NotFound
 from meshkit_host._rules.audit.log import record
 from meshkit_host._rules.teams.bindings import get_working
@@ -94,7 +93,9 @@ def list_deliveries(
     )
 
 
-def resolve(tx: Transaction, session_id: str, delivery_id: str, resolution: Resolution) -> Delivery:
+def resolve(
+    tx: Transaction, session_id: str, delivery_id: str, resolution: DeliveryResolution
+) -> Delivery:
     """An operator's word on a delivery that is uncertain, or has failed."""
     get_session(tx, session_id, lock=True)
     delivery, this = get_delivery(tx, session_id, delivery_id), deliveries.c.id == delivery_id

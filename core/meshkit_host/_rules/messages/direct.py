@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import sqlalchemy as sa
 
-from meshkit._base.ids import new_id, now
-from meshkit.wire._messages import Message, Producer
+from meshkit.wire import Message, Producer, new_id, now
 from meshkit_host._base.errors import Invalid
 from meshkit_host._rules.messages.attachments import keep
 from meshkit_host._rules.messages.fanout import deliver_privately

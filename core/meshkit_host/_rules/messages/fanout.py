@@ -9,8 +9,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from meshkit._base.ids import new_id
-from meshkit.wire._messages import Message, Producer
+from meshkit.wire import Message, Producer, new_id
 from meshkit_host._base.errors import Invalid
 from meshkit_host._rules.messages.deliveries import DUE, IN_FLIGHT, STARTS_TURN
 from meshkit_host._rules.messages.mentions import Named, mentioned

@@ -10,10 +10,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-from meshkit._schema.launch import Launch
+from meshkit import Launch
 from meshkit._system.sandbox.mounts import find_places
-from meshkit.wire._attachments import MAX_BYTES, FileReference, Upload
-from meshkit.wire._base import Model
+from meshkit.wire import MAX_BYTES, FileReference, Model, Upload
 from meshkit_host._base.errors import Forbidden, Invalid
 from meshkit_host._base.untrusted_files import open_folder
 

@@ -1,8 +1,6 @@
 """Changes to a session's members, as they arrive over a transport."""
 
-from meshkit.wire._members import Invitation
-from meshkit.wire._projects import NewMember
-from meshkit.wire._sessions import Transport
+from meshkit.wire import Invitation, NewMember, Transport
 from meshkit_host._base.errors import NotFound
 from meshkit_host._rules.access.holders import take_back
 from meshkit_host._rules.agents.agents import get_enabled_agent

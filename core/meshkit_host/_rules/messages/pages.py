@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from meshkit.wire._messages import Message, MessagePage
+from meshkit.wire import Message, MessagePage
 from meshkit_host._base.errors import Invalid
 from meshkit_host._rules.teams.sessions import get_session
 from meshkit_host._store.database import Row, Transaction

@@ -2,8 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from meshkit._base.ids import new_id, now
-from meshkit.wire._messages import Message, NewMessage, Producer, Role
+from meshkit.wire import Message, MessageRole, NewMessage, Producer, new_id, now
 from meshkit_host._base.errors import Conflict
 from meshkit_host._base.permissions import Caller, as_assigner
 from meshkit_host._rules.audit.log import record
@@ -55,7 +54,7 @@ def post(tx: Transaction, session_id: str, new: NewMessage, caller: Caller) -> M
 def deliver(
     tx: Transaction,
     session_id: str,
-    role: Role,
+    role: MessageRole,
     text: str,
     producer: Producer,
     *,

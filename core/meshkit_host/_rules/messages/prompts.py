@@ -6,7 +6,7 @@ import shlex
 import sys
 from collections.abc import Iterable, Sequence
 
-from meshkit.wire._messages import Message
+from meshkit.wire import Message
 from meshkit_host._rules.teams.folders import Scopes
 from meshkit_host._store.database import Row
 

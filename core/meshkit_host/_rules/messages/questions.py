@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from meshkit._base.ids import new_id, now
-from meshkit.wire._questions import Clarification, Question
+from meshkit.wire import Clarification, Question, new_id, now
 from meshkit_host._base.errors import Conflict, NotFound
 from meshkit_host._rules.audit.session_events import append_event
 from meshkit_host._rules.teams.sessions import get_session

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from meshkit.wire._runtimes import PendingApproval
+from meshkit.wire import PendingApproval
 from meshkit_host._base.errors import Forbidden
 from meshkit_host._base.permissions import Caller, Permission
 from meshkit_host._rules.access.deciding import may_read_conversation

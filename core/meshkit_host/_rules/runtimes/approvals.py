@@ -3,10 +3,8 @@
 import msgspec
 import sqlalchemy as sa
 
-from meshkit._runner.recorder import Approval
-from meshkit._schema.effects import Answer
-from meshkit._schema.framing import valid_text
-from meshkit.wire._runtimes import ApprovalDetail, PendingApproval
+from meshkit import Answer, Approval
+from meshkit.wire import ApprovalDetail, PendingApproval, valid_text
 from meshkit_host._rules.audit.session_events import append_event
 from meshkit_host._store.database import Row, Transaction
 from meshkit_host._store.tables.approvals import approvals

@@ -2,8 +2,7 @@
 
 import sqlalchemy as sa
 
-from meshkit._schema.events import NO_USAGE
-from meshkit.wire._audit import AuditSummary, MemberAccount
+from meshkit.wire import NO_USAGE, AuditSummary, MemberAccount
 from meshkit_host._rules.audit.actions import uncertain_actions
 from meshkit_host._rules.runtimes.lifecycle import usage_of
 from meshkit_host._rules.teams.bindings import BOUND

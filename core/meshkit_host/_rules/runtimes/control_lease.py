@@ -2,8 +2,7 @@
 
 import secrets
 
-from meshkit._base.ids import new_id, now
-from meshkit.wire._launches import ControlGrant, Controller, ControlRequest
+from meshkit.wire import ControlGrant, Controller, ControlRequest, new_id, now
 from meshkit_host._base.clock import shifted
 from meshkit_host._base.errors import Conflict
 from meshkit_host._rules.audit.log import digest, record

@@ -8,8 +8,7 @@ import sqlalchemy as sa
 from meshkit._journal.epoch import Epoch
 from meshkit._journal.pages import newest_first
 from meshkit._runner.machine import TurnState
-from meshkit._schema.framing import valid_text
-from meshkit.wire._messages import MAX_TEXT, Producer
+from meshkit.wire import MAX_TEXT, Producer, valid_text
 from meshkit_host._base.permissions import Permission
 from meshkit_host._rules.access.deciding import member_as_caller
 from meshkit_host._rules.messages.deliveries import STARTS_TURN

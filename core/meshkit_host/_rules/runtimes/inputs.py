@@ -10,12 +10,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from meshkit._base.errors import TurnInProgress
-from meshkit._base.ids import new_id, now
+from meshkit import Outcome, TurnInProgress
 from meshkit._runner.machine import MAX_QUEUED_TURNS, TurnState
-from meshkit._schema.events import Outcome
-from meshkit.wire._errors import Failure
-from meshkit.wire._inputs import Input, InputList, InputState, NewInput
+from meshkit.wire import Failure, Input, InputList, InputState, NewInput, new_id, now
 from meshkit_host._base.errors import NotFound
 from meshkit_host._store.database import Row, Transaction
 from meshkit_host._store.tables.inputs import inputs

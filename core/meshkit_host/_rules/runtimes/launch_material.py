@@ -4,11 +4,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from meshkit._base.errors import LaunchError
-from meshkit.wire._agents import Profile
-from meshkit.wire._base import Model
-from meshkit.wire._definitions import SKILL_FILE, RevisionRef, SharedInstructions, Skill
-from meshkit.wire._launches import Part
+from meshkit import LaunchError
+from meshkit.wire import SKILL_FILE, Model, Part, Profile, RevisionRef, SharedInstructions, Skill
 from meshkit_host._rules.agents.options import approval_mode, settings_of
 from meshkit_host._rules.agents.revisions import (
     definition_of,

@@ -4,13 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
-from meshkit._adapting.adapter import Adapter
-from meshkit._base.ids import new_id
+from meshkit import Adapter, Launch
 from meshkit._runner.options import MemberOptions, describe_launch, prepare_launch
-from meshkit._schema.launch import Launch
 from meshkit._system.limits import Limits, limits_of
-from meshkit.wire._agents import Profile
-from meshkit.wire._base import Model
+from meshkit.wire import Model, Profile, new_id
 from meshkit_host._base.errors import Conflict
 from meshkit_host._relay.bytecode import compile_server
 from meshkit_host._relay.relay import SERVER_NAME

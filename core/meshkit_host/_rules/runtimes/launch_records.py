@@ -2,8 +2,7 @@
 
 import sqlalchemy as sa
 
-from meshkit._base.ids import now
-from meshkit.wire._launches import Operation
+from meshkit.wire import Operation, now
 from meshkit_host._rules.runtimes.launch_material import write_copy
 from meshkit_host._rules.runtimes.launch_plans import LaunchPlan, Prepared
 from meshkit_host._rules.work.at_launch import brief

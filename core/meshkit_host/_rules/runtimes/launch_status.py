@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from meshkit.wire._launches import LaunchStatus, Mismatch
+from meshkit.wire import LaunchStatus, Mismatch
 from meshkit_host._base.errors import Conflict, NotFound
 from meshkit_host._rules.agents.agents import get_enabled_agent
 from meshkit_host._rules.agents.revisions import digest

@@ -5,11 +5,10 @@ from typing import Any
 import msgspec
 import sqlalchemy as sa
 
-from meshkit._base.ids import new_id, now
+from meshkit import Usage
 from meshkit._runner.machine import TurnState
 from meshkit._runner.runtime import Runtime
-from meshkit._schema.events import Usage
-from meshkit.wire._runtimes import RuntimeRole, Termination
+from meshkit.wire import RuntimeRole, Termination, new_id, now
 from meshkit_host._base.errors import Conflict, NotFound
 from meshkit_host._rules.audit.session_events import append_event
 from meshkit_host._rules.runtimes import control_lease, inputs, member_turns

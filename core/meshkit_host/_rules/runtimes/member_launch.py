@@ -6,8 +6,7 @@ froze when its conversation began. The result is frozen in the runtime's record.
 
 from pathlib import Path
 
-from meshkit.wire._agents import Profile
-from meshkit.wire._projects import LaunchOverrides
+from meshkit.wire import LaunchOverrides, Profile
 from meshkit_host._rules.access.deciding import access_of
 from meshkit_host._rules.agents.agents import get_enabled_agent
 from meshkit_host._rules.agents.options import settings_of

@@ -7,13 +7,9 @@ from collections.abc import Sequence
 
 import sqlalchemy as sa
 
-from meshkit._base.ids import new_id
 from meshkit._journal.epoch import Epoch
 from meshkit._runner.machine import TurnState
-from meshkit._schema.framing import valid_text
-from meshkit.wire._deliveries import DeliveryTurn
-from meshkit.wire._inputs import NewInput
-from meshkit.wire._messages import Message
+from meshkit.wire import DeliveryTurn, Message, NewInput, new_id, valid_text
 from meshkit_host._rules.messages import prompts
 from meshkit_host._rules.messages.deliveries import DUE, STARTS_TURN, move, pass_over, queued_for
 from meshkit_host._rules.messages.fanout import in_flight, running_input

@@ -5,9 +5,7 @@ from contextlib import suppress
 import sqlalchemy as sa
 
 from meshkit._system.limits import Limits
-from meshkit.wire._agents import Profile
-from meshkit.wire._audit import AuditRecord, EnforcedLimits
-from meshkit.wire._runtimes import Termination
+from meshkit.wire import AuditRecord, EnforcedLimits, Profile, Termination
 from meshkit_host._base.errors import StoreError
 from meshkit_host._rules.audit.actions import UNDER_WAY, give_up_on
 from meshkit_host._rules.audit.actors import HOST, acting

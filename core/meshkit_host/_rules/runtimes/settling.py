@@ -1,6 +1,6 @@
 """What becomes of an uncertain action: evidence resolves it, or it is escalated."""
 
-from meshkit.wire._audit import AuditRecord, Escalation, Resolution
+from meshkit.wire import AuditRecord, Escalation, Resolution
 from meshkit_host._base.errors import Conflict, NotFound
 from meshkit_host._rules.audit.actions import UNKNOWN, advance, find_open
 from meshkit_host._rules.audit.actors import acting

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import sqlalchemy as sa
 
-from meshkit.wire._runtimes import (
+from meshkit.wire import (
     Activity,
     Capabilities,
     Lifecycle,

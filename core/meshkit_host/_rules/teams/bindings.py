@@ -4,8 +4,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from meshkit._base.ids import now
-from meshkit.wire._members import RuntimeHealth, SessionBinding, SessionMember
+from meshkit.wire import RuntimeHealth, SessionBinding, SessionMember, now
 from meshkit_host._base.errors import Conflict, Invalid, NotFound
 from meshkit_host._rules.audit.log import record
 from meshkit_host._rules.audit.session_events import append_event

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from meshkit._base.errors import LaunchError
+from meshkit import LaunchError
 
 
 def project_folder(home: Path, project_id: str) -> Path:

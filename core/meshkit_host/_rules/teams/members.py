@@ -5,9 +5,17 @@ from functools import partial
 
 import sqlalchemy as sa
 
-from meshkit._base.ids import new_id, now
-from meshkit.wire._members import MemberChange, ProjectMember, Registration
-from meshkit.wire._projects import LaunchOverrides, MemberSettings, NewMember, Template
+from meshkit.wire import (
+    LaunchOverrides,
+    MemberChange,
+    MemberSettings,
+    NewMember,
+    ProjectMember,
+    Registration,
+    Template,
+    new_id,
+    now,
+)
 from meshkit_host._base.clock import later_than
 from meshkit_host._base.errors import Conflict, NotFound
 from meshkit_host._rules.audit.log import record

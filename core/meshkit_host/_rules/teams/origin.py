@@ -1,6 +1,6 @@
 """Stamping where a session came from, and the one thing that follows from it."""
 
-from meshkit.wire._sessions import OperationSource, OriginHint, Session, Surface, Transport
+from meshkit.wire import OperationSource, OriginHint, Session, Surface, Transport
 from meshkit_host._base.errors import Forbidden
 
 _DEFAULTS: dict[Transport, tuple[Surface, str]] = {

@@ -1,7 +1,6 @@
 """The user's personal notes. A member gets only preferences, and those authorized for it."""
 
-from meshkit._base.ids import now
-from meshkit.wire._definitions import NoteBody, PersonalNote
+from meshkit.wire import NoteBody, PersonalNote, now
 from meshkit_host._base.errors import Conflict, Invalid, NotFound
 from meshkit_host._rules.audit.log import HOST_SCOPE, record
 from meshkit_host._rules.teams.projects import get_project

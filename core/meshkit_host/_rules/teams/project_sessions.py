@@ -1,6 +1,6 @@
 """A project's new sessions."""
 
-from meshkit.wire._sessions import OperationSource
+from meshkit.wire import OperationSource
 from meshkit_host._base.errors import Conflict
 from meshkit_host._rules.teams.bindings import bind
 from meshkit_host._rules.teams.members import member_for_template

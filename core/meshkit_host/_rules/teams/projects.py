@@ -2,9 +2,15 @@
 
 import sqlalchemy as sa
 
-from meshkit._base.ids import new_id, now
-from meshkit.wire._projects import Project, ProjectChange, ProjectList, ProjectMove
-from meshkit.wire._sessions import OperationSource
+from meshkit.wire import (
+    OperationSource,
+    Project,
+    ProjectChange,
+    ProjectList,
+    ProjectMove,
+    new_id,
+    now,
+)
 from meshkit_host._base.clock import later_than
 from meshkit_host._base.errors import Conflict, Invalid, NotFound
 from meshkit_host._base.permissions import Place

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self, TypeVar
 
-from meshkit.wire._base import Model
+from meshkit.wire import Model
 from meshkit_host._base.errors import Conflict
 from meshkit_host._rules.teams.sessions import get_session
 from meshkit_host._store.database import Transaction

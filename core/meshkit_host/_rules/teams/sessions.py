@@ -5,8 +5,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from meshkit._base.ids import new_id, now
-from meshkit.wire._sessions import OperationSource, Session, SessionChange, SessionList
+from meshkit.wire import OperationSource, Session, SessionChange, SessionList, new_id, now
 from meshkit_host._base.clock import later_than, shifted
 from meshkit_host._base.errors import Forbidden, Invalid, NotFound, PreconditionFailed
 from meshkit_host._base.permissions import Place

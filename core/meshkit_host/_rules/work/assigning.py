@@ -4,8 +4,7 @@ Anybody who may change the Plan may name an assignee for a task that has none. W
 that is a proposal: the Plan shows it, and it lets nobody work.
 """
 
-from meshkit._base.ids import new_id, now
-from meshkit.wire._access import AccessRequest
+from meshkit.wire import AccessRequest, new_id, now
 from meshkit_host._base.errors import Conflict, Forbidden, Invalid
 from meshkit_host._base.permissions import Permission
 from meshkit_host._rules.access.delegation import authority_to_assign

@@ -1,6 +1,6 @@
 """What a launch takes from the work records, and what Fresh may change in them."""
 
-from meshkit.wire._launches import LaunchRequest
+from meshkit.wire import LaunchRequest
 from meshkit_host._base.errors import Conflict, Forbidden
 from meshkit_host._base.permissions import Caller
 from meshkit_host._rules.access.deciding import member_as_caller

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from meshkit.wire._work import Mission, Task, TaskHistory, Work
+from meshkit.wire import Mission, Task, TaskHistory, Work
 from meshkit_host._base.permissions import Caller
 from meshkit_host._rules.access.deciding import member_as_caller
 from meshkit_host._rules.messages.prompts import quoted

@@ -9,8 +9,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from meshkit._base.ids import now
-from meshkit.wire._messages import Message
+from meshkit.wire import Message, now
 from meshkit_host._base.errors import Conflict, Forbidden, NotFound
 from meshkit_host._base.permissions import Caller, Permission
 from meshkit_host._rules.access.delegation import authority_to_assign

@@ -1,7 +1,6 @@
 """Decisions. One within the plan is a coordinator's to make, and a deviation only an owner's."""
 
-from meshkit._base.ids import new_id, now
-from meshkit.wire._work import Answer, DecisionReply, NewDecision
+from meshkit.wire import Answer, DecisionReply, NewDecision, new_id, now
 from meshkit_host._base.errors import Conflict, Invalid, NotFound
 from meshkit_host._base.permissions import Permission
 from meshkit_host._rules.audit.log import record

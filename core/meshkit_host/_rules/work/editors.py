@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from meshkit.wire._plan import Author
-from meshkit.wire._sessions import OriginHint
+from meshkit.wire import Author, OriginHint
 from meshkit_host._base.errors import Conflict, Forbidden, Invalid
 from meshkit_host._base.permissions import Caller, Permission
 from meshkit_host._rules.access.deciding import member_as_caller

@@ -5,7 +5,7 @@ from graphlib import CycleError, TopologicalSorter
 
 import sqlalchemy as sa
 
-from meshkit.wire._work import Blocker
+from meshkit.wire import Blocker
 from meshkit_host._base.errors import Conflict
 from meshkit_host._rules.teams.sessions import PRESENT
 from meshkit_host._rules.work.states import FINISHED, in_words

@@ -4,14 +4,15 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from meshkit._base.ids import new_id, now
-from meshkit.wire._work import (
+from meshkit.wire import (
     MissionAnswer,
     MissionChange,
     MissionClosing,
     MissionReply,
     NewMission,
     Proposal,
+    new_id,
+    now,
 )
 from meshkit_host._base.clock import later_than
 from meshkit_host._base.errors import Conflict, Forbidden, Invalid, NotFound

@@ -1,6 +1,6 @@
 """Telling a session of a change to somebody's work. It starts no turn, and goes with the next."""
 
-from meshkit.wire._messages import Producer
+from meshkit.wire import Producer
 from meshkit_host._rules.access.holders import name_of
 from meshkit_host._rules.messages.posting import deliver
 from meshkit_host._rules.work.task_rows import Draft

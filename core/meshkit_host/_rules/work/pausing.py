@@ -4,8 +4,7 @@ from collections.abc import Collection
 
 import sqlalchemy as sa
 
-from meshkit._base.ids import now
-from meshkit.wire._work import Pause, Reconciliation, TaskReply
+from meshkit.wire import Pause, Reconciliation, TaskReply, now
 from meshkit_host._base.errors import Conflict, Forbidden, NotFound
 from meshkit_host._rules.audit.actions import require_certain
 from meshkit_host._rules.teams.sessions import PRESENT, get_session

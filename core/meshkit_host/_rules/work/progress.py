@@ -4,8 +4,7 @@ from typing import Literal
 
 import sqlalchemy as sa
 
-from meshkit._base.ids import new_id, now
-from meshkit.wire._work import Judgement, Move, Moving, NewEvidence, TaskReply, TaskStatus
+from meshkit.wire import Judgement, Move, Moving, NewEvidence, TaskReply, TaskStatus, new_id, now
 from meshkit_host._base.errors import Conflict, Forbidden, NotFound
 from meshkit_host._base.permissions import Permission
 from meshkit_host._rules.audit.actors import acting

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from meshkit.wire._work import (
+from meshkit.wire import (
     Assignment,
     Decision,
     Mission,

@@ -1,8 +1,6 @@
 """The operator's answer to a request. An approval does the one thing asked, and no more."""
 
-from meshkit.wire._access import AccessRequest, NewRegistration, RequestAnswer
-from meshkit.wire._messages import Producer
-from meshkit.wire._work import Assigning
+from meshkit.wire import AccessRequest, Assigning, NewRegistration, Producer, RequestAnswer
 from meshkit_host._base.permissions import Caller, Permission, require_held
 from meshkit_host._base.roles import ROLES
 from meshkit_host._rules.access.registration import enrol

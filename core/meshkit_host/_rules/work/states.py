@@ -8,8 +8,7 @@ unfinished can be cancelled, and whatever has left its assignee's hands can be r
 
 from typing import Literal
 
-from meshkit.wire._plan import TodoStatus
-from meshkit.wire._work import Move, TaskStatus
+from meshkit.wire import Move, TaskStatus, TodoStatus
 from meshkit_host._base.errors import Conflict
 
 Step = Move | Literal["accept", "reject"]

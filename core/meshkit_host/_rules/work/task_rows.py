@@ -5,9 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from meshkit._base.ids import new_id, now
-from meshkit.wire._plan import Author, Todo
-from meshkit.wire._work import TaskStatus
+from meshkit.wire import Author, TaskStatus, Todo, new_id, now
 from meshkit_host._base.clock import later_than
 from meshkit_host._base.errors import Conflict, NotFound
 from meshkit_host._rules.audit.log import record

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from meshkit.wire._work import Assigning, NewTask, TaskChange, TaskPatch, TaskReply
+from meshkit.wire import Assigning, NewTask, TaskChange, TaskPatch, TaskReply
 from meshkit_host._base.errors import Conflict, Invalid, NotFound
 from meshkit_host._base.permissions import Permission
 from meshkit_host._rules.audit.actions import require_certain

@@ -1,7 +1,6 @@
 """The Plan's own wire, which shows each task as a todo. It gets round none of a task's rules."""
 
-from meshkit.wire._plan import Plan, Todo, TodoDraft, TodoPatch, TodoStatus
-from meshkit.wire._work import TaskPatch
+from meshkit.wire import Plan, TaskPatch, Todo, TodoDraft, TodoPatch, TodoStatus
 from meshkit_host._base.errors import Conflict, Invalid
 from meshkit_host._rules.teams.sessions import get_session
 from meshkit_host._rules.work import assigning

@@ -5,7 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from meshkit.wire._overview import WaitingWork
+from meshkit.wire import WaitingWork
 from meshkit_host._base.permissions import Permission
 from meshkit_host._rules.access.deciding import member_as_caller
 from meshkit_host._rules.access.holders import name_of

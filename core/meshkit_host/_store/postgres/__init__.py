@@ -1,6 +1,6 @@
 """The records and the journal on PostgreSQL. Importing this needs the `postgres` extra."""
 
-from meshkit._base.errors import InvalidOption
+from meshkit import InvalidOption
 
 try:
     import psycopg  # noqa: F401

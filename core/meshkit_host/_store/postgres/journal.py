@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import psycopg
 
-from meshkit._base.errors import JournalError
+from meshkit import JournalError, Remove, Upsert
 from meshkit._journal.protocol import RETENTION_BYTES, Batch, Change, StoredEvent
 from meshkit._journal.rows import (
     FORMAT_VERSION,
@@ -19,7 +19,6 @@ from meshkit._journal.rows import (
     encode_event,
     indexed_changes,
 )
-from meshkit._schema.frames import Remove, Upsert
 from meshkit_host._store.postgres.server import BEGIN_WRITING, CLOCK, Connection, Lost, Server
 
 T = TypeVar("T")

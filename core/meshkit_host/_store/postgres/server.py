@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
-from meshkit._base.errors import InvalidOption
+from meshkit import InvalidOption
 
 Connection = psycopg.Connection[Any]
 T = TypeVar("T")

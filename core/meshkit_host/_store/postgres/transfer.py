@@ -14,7 +14,7 @@ from typing import Any
 import psycopg
 import sqlalchemy as sa
 
-from meshkit._base.errors import InvalidOption
+from meshkit import InvalidOption
 from meshkit._journal.rows import FORMAT_VERSION, UNREADABLE, decode_event
 from meshkit._journal.sqlite import SqliteJournal
 from meshkit_host._base.errors import StoreError

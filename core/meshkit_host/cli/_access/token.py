@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from meshkit.client import Client, Token
-from meshkit.wire._members import MemberRole
+from meshkit.wire import MemberRole
 from meshkit_host.cli._access.arguments import HoursOption, WithoutOption, seconds
 from meshkit_host.cli._errors import CommandError, UsageError
 from meshkit_host.cli._output import JsonOption, note

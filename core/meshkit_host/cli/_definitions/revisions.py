@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from meshkit.client import AgentDefinition, Client, Revision, SharedInstructions
-from meshkit.wire._definitions import Content, DefinitionKind
+from meshkit.wire import Content, DefinitionKind
 from meshkit_host.cli._errors import CommandError
 from meshkit_host.cli._output import JsonOption, print_json, print_text
 from meshkit_host.cli._safety import exact

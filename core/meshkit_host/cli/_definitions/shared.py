@@ -7,7 +7,7 @@ import typer
 
 from meshkit.client import Client, SharedInstructions
 from meshkit.client._http import build
-from meshkit.wire._definitions import DefinitionKind
+from meshkit.wire import DefinitionKind
 from meshkit_host.cli._definitions.revisions import (
     Name,
     ProposeOption,

@@ -8,7 +8,7 @@ import yaml
 
 from meshkit.client import Skill
 from meshkit.client._http import build
-from meshkit.wire._definitions import MAX_SKILL_CHARACTERS, MAX_SKILL_FILES, SKILL_FILE
+from meshkit.wire import MAX_SKILL_CHARACTERS, MAX_SKILL_FILES, SKILL_FILE
 from meshkit_host.cli._errors import UsageError
 from meshkit_host.cli._options import read_text
 

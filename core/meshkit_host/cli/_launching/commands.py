@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from meshkit.client import Client, LaunchResult, LaunchStatus
-from meshkit.wire._launches import WorkDecision
+from meshkit.wire import WorkDecision
 from meshkit_host.cli._errors import UsageError
 from meshkit_host.cli._launching.notices import aftermath
 from meshkit_host.cli._launching.target import Target, controlling, find_target

@@ -8,7 +8,7 @@ import anyio
 import anyio.abc
 
 import meshkit as mk
-from meshkit._base.stream import Stream
+from meshkit import Stream
 from meshkit.client import (
     AccessDenied,
     Conflict,

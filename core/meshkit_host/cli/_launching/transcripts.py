@@ -3,9 +3,9 @@
 import sys
 
 import meshkit as mk
-from meshkit._base.stream import Stream
-from meshkit._schema.cursor import MAX_POSITION, LiveCursor
+from meshkit import LiveCursor, Stream
 from meshkit.client import MeshSession, RemoteAgent
+from meshkit.wire import MAX_POSITION
 from meshkit_host.cli._errors import CommandError
 from meshkit_host.cli._launching.target import Target
 from meshkit_host.cli._output import note, print_json

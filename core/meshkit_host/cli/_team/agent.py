@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from meshkit._schema.launch import SandboxMode
+from meshkit import SandboxMode
 from meshkit.client import AdapterSettings, AgentDefinition, Client, NotFound, Profile
 from meshkit.client._http import build
 from meshkit_host.cli._definitions import shared

@@ -16,8 +16,7 @@ from meshkit.client import (
     NotFound,
     UncertainAction,
 )
-from meshkit.wire._audit import Effect
-from meshkit.wire._base import id_pattern
+from meshkit.wire import Effect, id_pattern
 from meshkit_host.cli._errors import CommandError, UsageError
 from meshkit_host.cli._output import JsonOption, note, print_json, print_text
 from meshkit_host.cli._safety import safe_line

@@ -12,7 +12,7 @@ import typer
 import uvloop
 
 from meshkit.client import Client
-from meshkit.wire._home import TOKEN_FILE
+from meshkit.wire import TOKEN_FILE
 from meshkit_host._base.settings import Settings
 from meshkit_host._server import Server, log_as_json
 from meshkit_host.cli._output import JsonOption, note, print_json, print_text

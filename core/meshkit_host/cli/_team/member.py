@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from meshkit.client import Client, Registration
-from meshkit.wire._members import MemberRole
+from meshkit.wire import MemberRole
 from meshkit_host.cli._errors import CommandError, UsageError
 from meshkit_host.cli._output import JsonOption, print_json
 from meshkit_host.cli._team.agent import find_agent

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from meshkit.client import Client, MeshSession, NotFound, Project, Registration, Session
-from meshkit.wire._base import id_pattern
+from meshkit.wire import id_pattern
 from meshkit_host.cli._errors import CommandError, UsageError
 from meshkit_host.cli._safety import safe_line
 

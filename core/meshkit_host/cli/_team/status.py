@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import meshkit as mk
-from meshkit._schema.events import NO_USAGE
 from meshkit.client import (
     AccessRequest,
     Clarification,
@@ -15,7 +14,7 @@ from meshkit.client import (
     Registration,
     Session,
 )
-from meshkit.wire._deliveries import DeliveryState
+from meshkit.wire import NO_USAGE, DeliveryState
 from meshkit_host.cli._access.requests import print_request
 from meshkit_host.cli._launching.notices import print_launches
 from meshkit_host.cli._output import JsonOption, print_json, print_text

@@ -7,7 +7,7 @@ from typing import Annotated, TypeVar
 import typer
 
 from meshkit.client import Client, Mission, Task
-from meshkit.wire._base import id_pattern
+from meshkit.wire import id_pattern
 from meshkit_host.cli._errors import CommandError, UsageError
 from meshkit_host.cli._team.names import find_project, find_session
 

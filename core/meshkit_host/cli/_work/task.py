@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from meshkit.client import Client, Session, Task
-from meshkit.wire._work import Move
+from meshkit.wire import Move
 from meshkit_host.cli._errors import UsageError
 from meshkit_host.cli._output import JsonOption, print_json
 from meshkit_host.cli._team.arguments import SessionArgument, YesOption, confirm, require_a_change

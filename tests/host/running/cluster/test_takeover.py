@@ -10,7 +10,7 @@ import psutil
 import pytest
 import sqlalchemy as sa
 
-from meshkit._base.errors import JournalError
+from meshkit import JournalError
 from meshkit._journal.protocol import Batch
 from meshkit_host._base.errors import Lapsed
 from meshkit_host._running import lease
