@@ -52,6 +52,7 @@ class Options(ProgramOptions, total=False):
 
     args: Sequence[str] | None
     roots: Sequence[StrPath] | None
+    read: Sequence[StrPath] | None
     model: str | None
     reasoning_effort: str | None
     instructions: str | None

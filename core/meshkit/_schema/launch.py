@@ -71,6 +71,8 @@ class Launch(_Options):
     cwd: _Directory
     roots: tuple[_Directory, ...] = ()
     """Directories that are writable besides `cwd`."""
+    read: tuple[Path, ...] = ()
+    """Files and directories that the sandbox shows read-only, though it would hide them."""
     env: dict[_Variable, _Argument] = Field(default={}, repr=False)
     """The program's whole environment, already filtered."""
 
