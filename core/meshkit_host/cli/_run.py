@@ -121,7 +121,7 @@ def _run(
         provider=provider,
         options={
             **program,
-        "read": None,
+            "read": None,
             "args": context.meta[_PROVIDER_FLAGS],
             "roots": roots,
             "model": model,
