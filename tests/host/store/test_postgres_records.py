@@ -54,8 +54,8 @@ def count(database):
 def test_values_are_kept_compared_and_ordered_as_on_sqlite(url, tmp_path):
     name, number, document = things.c
     queries = [
-        things.select().order_by(name),
-        things.select().order_by(name.desc()).limit(2**40),
+        things.select().order_by(name.nulls_first()),
+        things.select().order_by(name.desc().nulls_last()).limit(2**40),
         sa.select(sa.func.max(name), sa.func.sum(number)),
         sa.select(number).where(name == "a\0"),
         sa.select(name).where(name.icontains("B", autoescape=True)).order_by(name),

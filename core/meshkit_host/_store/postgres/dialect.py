@@ -5,7 +5,7 @@
 | integer | 64 bits, and never cast | a number that SQLite takes must not overflow |
 | document | text | the JSON types refuse NaN, and can't be compared |
 
-NULL sorts first, as it does there.
+The two databases put NULL at opposite ends, so order by a nullable column with `nulls_first()`.
 """
 
 import re
@@ -16,7 +16,6 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import registry
 from sqlalchemy.dialects.postgresql.base import PGTypeCompiler
 from sqlalchemy.dialects.postgresql.psycopg import PGCompiler_psycopg, PGDialect_psycopg
-from sqlalchemy.sql import operators
 
 URL = "postgresql+meshkit://"
 
@@ -26,6 +25,7 @@ _ESCAPES = {0: "\1\1", 1: "\1\2"}
 _ESCAPED = re.compile("\1([\1\2])")
 # NUL and lone surrogates: one of them anywhere in a document stops any member from being read.
 _UNPARSED = r"'\\u0000|\\ud[89ab]..(?!\\ud[c-f])|(?<!\\ud[89ab]..)\\ud[c-f]..'"
+_REPLACEMENT = r"'\\ufffd'"
 
 
 def _escape(value: Any) -> Any:
@@ -71,34 +71,13 @@ class _Types(PGTypeCompiler):
 
 
 class _Statements(PGCompiler_psycopg):
-    def visit_json_getitem_op_binary(
-        self, binary: Any, operator: Any, _cast_applied: bool = False, **options: Any
-    ) -> Any:
-        if _cast_applied or isinstance(binary.type, sa.JSON):
-            arguments = map(sa.text, (_UNPARSED, r"'\\ufffd'", "'g'"))
-            text = sa.func.regexp_replace(sa.cast(binary.left, sa.Text), *arguments)
-            binary = sa.BinaryExpression(
-                sa.cast(text, sa.JSON), binary.right, binary.operator, binary.type
-            )
-        visit: Callable[..., str] = super().visit_json_getitem_op_binary
-        return visit(binary, operator, _cast_applied, **options)
-
-    def order_by_clause(self, select: Any, **options: Any) -> str:
-        terms = (
-            self.process(term, **options) + _place_of_nulls(term)
-            for term in select._order_by_clauses
-        )
-        return f" ORDER BY {listed}" if (listed := ", ".join(terms)) else ""
-
-
-def _place_of_nulls(term: Any) -> str:
-    modifier = getattr(term, "modifier", None)
-    if modifier in (operators.nulls_first_op, operators.nulls_last_op):
-        return ""
-    # Saying it of a column that has none would keep the planner from its index.
-    if not getattr(term.element if modifier else term, "nullable", True):
-        return ""
-    return " NULLS LAST" if modifier is operators.desc_op else " NULLS FIRST"
+    def visit_json_getitem_op_binary(self, binary: Any, *_: Any, **options: Any) -> str:
+        """Read one member of a document, which is stored as text."""
+        document, key = (self.process(side, **options) for side in (binary.left, binary.right))
+        parsed = f"CAST(regexp_replace({document}, {_UNPARSED}, {_REPLACEMENT}, 'g') AS JSON)"
+        if isinstance(binary.type, sa.JSON):
+            return f"({parsed} -> {key})"
+        return f"CAST({parsed} ->> {key} AS {binary.type.compile(self.dialect)})"
 
 
 class Dialect(PGDialect_psycopg):
