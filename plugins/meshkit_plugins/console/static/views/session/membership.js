@@ -6,8 +6,8 @@ import { confirmFirst, field, openForm } from "../../ui/dialogs.js";
 import { skeleton } from "../../ui/parts.js";
 import { local } from "../../ui/state.js";
 import { agentFields, createAgent } from "../agents.js";
+import { closedBecause } from "./closed.js";
 import { resuming, startingFresh } from "./launching.js";
-import { closedBecause } from "./page.js";
 
 /** @typedef {import("../../ui/controls.js").Action} Action */
 

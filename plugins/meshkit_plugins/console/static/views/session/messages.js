@@ -14,8 +14,8 @@ import { keep, local } from "../../ui/state.js";
 import { count, time } from "../../ui/words.js";
 import { waitingHere } from "../inbox.js";
 import { attachmentChip, uploads } from "./attachments.js";
+import { closedBecause } from "./closed.js";
 import { addMember } from "./membership.js";
-import { closedBecause } from "./page.js";
 
 /** @typedef {Wire["MessageItem"]} Message */
 

@@ -8,7 +8,7 @@ import { h } from "../../ui/dom.js";
 import { icon } from "../../ui/icons.js";
 import { badge, bullets, facts } from "../../ui/parts.js";
 import { count, label, time } from "../../ui/words.js";
-import { closedBecause } from "./page.js";
+import { closedBecause } from "./closed.js";
 
 /** @typedef {Wire["Mission"]} Mission */
 /** @typedef {import("../../ui/controls.js").Action} Action */

@@ -4,7 +4,7 @@ import { call, idempotencyKey } from "../../host/http.js";
 import { status, work } from "../../host/records.js";
 import { checkbox, field, linesOf, openForm } from "../../ui/dialogs.js";
 import { h } from "../../ui/dom.js";
-import { closedBecause } from "./page.js";
+import { closedBecause } from "./closed.js";
 
 /** @typedef {Wire["Task"]} Task */
 /** @typedef {import("../../ui/controls.js").Action} Action */
