@@ -16,7 +16,7 @@ import httpx
 import psutil
 
 from benchmarks.host_reader import Reader
-from benchmarks.measure import firehose
+from benchmarks.measure import FIREHOSE
 from meshkit.client import SyncClient
 
 TOOLS = Path(__file__).parents[1] / ".tools" / "bin"
@@ -61,7 +61,7 @@ class Host:
         self.url, self.process, self.client = url, process, client
         (work := home / "work").mkdir()
         for provider in ("claude-code", "acp"):
-            client.agents.put(provider, provider=provider, command=firehose())
+            client.agents.put(provider, provider=provider, command=FIREHOSE)
         self._project = client.projects.create("benchmark", cwd=work).id
         self._viewer = client.access.issue_token(self._project, "viewer", conversations=True).secret
 
@@ -98,7 +98,7 @@ class Peer:
     def __init__(self, url, home, launcher):
         agents = home / ".local/share/sandbox-agent/bin/agent_processes"
         agents.mkdir(parents=True, exist_ok=True)
-        (agents / "pi-acp").symlink_to(firehose())
+        (agents / "pi-acp").symlink_to(FIREHOSE)
         self.url = url
         (self.process,) = launcher.children()
         self._numbers = itertools.count()

@@ -2,21 +2,13 @@
 
 import os
 import statistics
-import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Literal
 
 RUNS = int(os.environ.get("MESHKIT_BENCHMARK_RUNS", "5"))
+FIREHOSE = str(Path(__file__).with_name("firehose.py"))
 Figures = Mapping[str, float]
-
-
-def firehose() -> str:
-    """A fake agent that streams numbered, time-stamped chunks as its prompt says."""
-    path = Path(os.environ.get("MESHKIT_SHARED", ""), "bench", "firehose.py").absolute()
-    if not path.exists():
-        sys.exit("set MESHKIT_SHARED to a folder that holds bench/firehose.py")
-    return str(path)
 
 
 def interleaved(contenders: Mapping[str, Callable[[], Figures]]) -> dict[str, Figures]:

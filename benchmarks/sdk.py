@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.measure import firehose, heading, interleaved, row
+from benchmarks.measure import FIREHOSE, heading, interleaved, row
 
 BURST = 100_000
 CLAUDE_SDK, ACP_SDK = "claude-agent-sdk", "agent-client-protocol"
@@ -28,7 +28,7 @@ def python(*arguments):
 
 def read(libraries, count, rate=0):
     run = functools.partial(python, "-m", "benchmarks.sdk_readers")
-    contenders = {name: functools.partial(run, name, firehose(), count, rate) for name in libraries}
+    contenders = {name: functools.partial(run, name, FIREHOSE, count, rate) for name in libraries}
     return interleaved(contenders).values()
 
 

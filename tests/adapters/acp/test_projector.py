@@ -1,13 +1,12 @@
 import sys
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import meshkit as mk
 from meshkit_adapters.acp import AcpProjector
 from tests.adapters.acp.fakes import call, finish, say, texts, think
-from tests.support import SHARED
+from tests.support import REPOSITORY
 
 words, names = st.text("ab", max_size=2), st.sampled_from("xy")
 updates = st.one_of(
@@ -52,9 +51,8 @@ def test_a_prompt_that_the_agent_never_stores_renames_nothing(turns):
     assert project([("/help", [say("Usage")]), *turns])[1:] == project(turns)
 
 
-@pytest.mark.skipif(SHARED is None, reason="set MESHKIT_SHARED to a folder that holds bench/")
 def test_a_burst_arrives_whole_and_in_order(tmp_path):
-    command = [sys.executable, SHARED / "bench" / "firehose.py"]
+    command = [sys.executable, REPOSITORY / "benchmarks" / "firehose.py"]
     with mk.connect_sync("acp", command=command, cwd=tmp_path, sandbox="off") as agent:
         messages = texts(agent.send("count=5000"))
     assert len(messages) == 50
