@@ -87,7 +87,10 @@ def provider_names() -> list[str]:
 
 
 def load_adapter(provider: str | Adapter) -> Adapter:
-    """Raises `AdapterNotFound` or `AdapterBroken`."""
+    """Return the adapter of the provider with this name, importing it if need be.
+
+    Raises `AdapterNotFound` or `AdapterBroken`.
+    """
     if isinstance(provider, Adapter):
         return provider
     offers = list(importlib.metadata.entry_points(group=_GROUP, name=provider))

@@ -67,7 +67,7 @@ class Driver:
         return False
 
     def exited(self, exit_code: int | None) -> Steps | None:
-        """The program ended by itself. A turn still open after this ends as an error."""
+        """React to the program ending by itself. A turn still open afterwards ends as an error."""
         return None
 
 
@@ -95,19 +95,22 @@ class JsonRpcDriver(Driver):
         self._ids = itertools.count(1)
 
     def call(self, method: str, /, **params: Any) -> Request:
-        """Yield this for the result. An error reply is raised as `ProviderRejected`."""
+        """Make a request, to yield for its result. An error reply raises `ProviderRejected`."""
         key = next(self._ids)
         return Request(key, {**self.envelope, "id": key, "method": method, "params": params})
 
     def notify(self, method: str, /, **params: Any) -> Write:
+        """Make a notification, to yield."""
         return Write({**self.envelope, "method": method, **({"params": params} if params else {})})
 
     def on_notification(self, method: str, params: Json) -> Steps | None:
+        """React to a notification from the provider."""
         return None
 
     def on_request(self, method: str, params: Json) -> Steps | None:
-        """Return the result from the generator. None means that the method is unknown.
+        """Answer a request from the provider with what the generator returns.
 
+        None means that the method is unknown.
         `Withdraw(<the request's id>)` closes an approval that was asked for here.
         """
         return None

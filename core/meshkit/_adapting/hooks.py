@@ -53,6 +53,8 @@ class Provider:
 
 @dataclass(frozen=True)
 class SignIn:
+    """Whether a provider's program is signed in, and by which method."""
+
     state: Literal["authenticated", "unauthenticated", "unknown"]
     method: Literal["subscription", "key"] | None = None
     detail: str = ""
@@ -61,6 +63,8 @@ class SignIn:
 
 @dataclass(frozen=True)
 class StoredConversation:
+    """A conversation in a provider's own store. Pass its `ref` as `resume` to carry it on."""
+
     ref: str
     updated_at: datetime
     title: str | None = None

@@ -27,15 +27,22 @@ class Shape(
 
 
 class Usage(Shape, frozen=True):
-    """Tokens spent. `input` includes the cached ones, and `output` those spent on reasoning."""
+    """The tokens that a turn or a conversation spent, and what they cost. Add two with `+`."""
 
     total: int
+    """`input` and `output` together."""
     input: int
+    """Tokens sent to the model, including the cached ones."""
     output: int
+    """Tokens that the model produced, including those spent on reasoning."""
     cache_read: int = 0
+    """The part of `input` that was read from the vendor's cache."""
     cache_write: int = 0
+    """The part of `input` that was written to the vendor's cache."""
     reasoning: int = 0
+    """The part of `output` that was spent on reasoning."""
     cost_usd: float | None = None
+    """The cost in US dollars, or None if the provider reports none."""
 
     def __add__(self, other: Self) -> Self:
         return self._combine(other, 1)
@@ -66,7 +73,7 @@ class Tool(Shape, frozen=True):
 
 
 class Diagnostic(Shape, frozen=True):
-    """What went wrong."""
+    """A warning or an error, as an event carries it."""
 
     severity: Literal["warning", "error"]
     message: str
