@@ -1,6 +1,7 @@
 """Checks beside the test suite, which tox runs. `nox --list` describes them."""
 
 import os
+import shutil
 from pathlib import Path
 
 import nox
@@ -41,15 +42,21 @@ def types(session: nox.Session) -> None:
 @nox.session
 def console(session: nox.Session) -> None:
     """Lint the web console's JavaScript and CSS, and check its types. Needs Node.js."""
-    session.install("-e", ".")
+    session.install("-e", ".[host]")
     session.run("scripts/check-console", *session.posargs, external=True)
 
 
 @nox.session
 def docs(session: nox.Session) -> None:
-    """Run the code in the docs and examples, and check the links."""
-    session.install("-e", ".[test]")
-    session.run("pytest", "tests/test_docs.py", *session.posargs)
+    """Build the manual as a site in build/site, and fail on a broken link."""
+    session.install("mkdocs==1.6.*", "mkdocstrings-python==2.*", "ruff")
+    manual = Path("build/manual")
+    shutil.rmtree(manual, ignore_errors=True)
+    for folder in ("docs", "examples"):
+        shutil.copytree(folder, manual / folder, ignore=shutil.ignore_patterns("__pycache__"))
+    for page in Path().glob("*.md"):
+        shutil.copy(page, manual)
+    session.run("mkdocs", "build", *session.posargs)
 
 
 @nox.session
@@ -79,7 +86,9 @@ def matrix(session: nox.Session) -> None:
 def floors(session: nox.Session) -> None:
     """Run the test suite with the oldest version of each dependency that we allow."""
     project = nox.project.load_toml("pyproject.toml")["project"]
-    allowed = [*project["dependencies"], *project["optional-dependencies"]["postgres"]]
+    extras = project["optional-dependencies"]
+    allowed = [*project["dependencies"], *extras["host"], *extras["postgres"]]
+    allowed = [each for each in allowed if not each.startswith("meshkit")]
     session.install("-e", ".[test]", *(each.replace(">=", "==") for each in allowed))
     session.run("pytest", *PARALLEL, *session.posargs)
 
