@@ -17,24 +17,33 @@ from meshkit._system.process import Deadline, Process, spawn
 
 if TYPE_CHECKING:
     from meshkit._schema.launch import Launch
+    from meshkit._system.gate import GateServer
     from meshkit._system.network.proxy import Proxy
 
 
 class Connection:
+    """Carries out a driver's spawn and writes, and delivers what the program and its hooks send."""
+
     def __init__(self, launch: Launch, warn: Callable[[str], None]) -> None:
         self.process: Process | None = None
         self.framer: LineFramer | TerminalFramer = LineFramer()
         self.launch = launch
         self._warn = warn
         self._proxy: Proxy | None = None
+        self._gate: GateServer | None = None
         self._outbox: deque[Spawn | Write | Resize] = deque()
         self._posted = Signal()
 
     def post(self, effect: Spawn | Write | Resize) -> None:
+        """Queue an effect for the program, or pass a reply to the hook that waits for it."""
+        match effect:
+            case Write(bytes(data)) if self._gate and self._gate.take_reply(data):
+                return
         self._outbox.append(effect)
         self._posted.notify()
 
     async def open(self, deadline: Deadline | None = None) -> Spawn:
+        """Wait for the driver's `Spawn`, start the program, and return that effect."""
         while not self._outbox:
             await self._posted.wait()
         if not isinstance(effect := self._outbox.popleft(), Spawn):
@@ -43,6 +52,13 @@ class Connection:
         if effect.terminal:
             self.framer = TerminalFramer()
         launch = self.launch
+        if effect.gate:
+            if effect.terminal or effect.gate.scratch != launch.scratch:
+                raise AdapterBroken("Spawn's gate must be Gate(launch.scratch), with no terminal")
+            from meshkit._system.gate import GateServer
+
+            self._gate = GateServer(effect.gate)
+            launch = self._gate.shown_to(launch)
         if launch.network is not None and launch.scratch:
             from meshkit._system.network.proxy import Proxy
 
@@ -56,6 +72,8 @@ class Connection:
         """End the program's tree, and give its exit code. `run` must have returned."""
         if self._proxy:
             self._proxy.close()
+        if self._gate:
+            self._gate.close()
         return await self.process.close() if self.process else None
 
     async def run(self, deliver: Callable[[Sequence[bytes | Oversize]], None]) -> None:
@@ -71,6 +89,8 @@ class Connection:
             tasks.start_soon(process.drain_stderr)
             if self._proxy:
                 tasks.start_soon(self._proxy.serve)
+            if self._gate:
+                tasks.start_soon(self._gate.serve, deliver)
             # A task of its own, so a program that is slow to read never stops us reading it.
             tasks.start_soon(self._write, process)
             await process.pump(frame_and_deliver)

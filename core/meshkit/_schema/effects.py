@@ -3,16 +3,57 @@
 import base64
 import mimetypes
 import os
+import shlex
 from collections.abc import Generator, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from meshkit._base.errors import InvalidOption, MeshkitError
 from meshkit._schema.parts import Json, Part
 
 Decision = Literal["allow", "deny", "cancel"]
 MAX_IMAGE_BYTES = 20 * 1024 * 1024
+
+
+@dataclass(frozen=True)
+class Gate:
+    """A channel on which a hook or plugin inside the program asks whether a tool call may run.
+
+    Make it with `launch.scratch`, and give it to `Spawn`. Each question reaches the driver as a
+    JSON-RPC request for the method `ASKS`, whose params are what the hook sent. Only the result
+    `{"decision": "allow"}` allows. Any other denies, with its `reason` if it has one.
+
+    The agent's commands can ask too, so an answer must count for nothing but its own question.
+    """
+
+    ASKS: ClassVar[str] = "meshkit/gate"
+    LEFT: ClassVar[str] = "meshkit/gate/left"
+    """The notification that a hook has stopped waiting. `Withdraw` its `requestId`."""
+
+    scratch: Path | None
+
+    @property
+    def folder(self) -> Path:
+        """The folder of the socket and the hook's program, which is read-only in the sandbox."""
+        return (self.scratch or Path()) / "gate"
+
+    @property
+    def command(self) -> str:
+        """The shell command for a hook, which asks with the JSON object on its stdin.
+
+        It exits 0 if the call is allowed. On a denial or any failure it exits 2, and says why on
+        stderr.
+        """
+        return shlex.join(["/bin/sh", str(self.folder / "ask")])
+
+    @property
+    def socket(self) -> Path:
+        """The Unix socket for a plugin, which writes a JSON object as one line and reads to EOF.
+
+        The answer is `allow`, or `deny` with a space and the reason.
+        """
+        return self.folder / "socket"
 
 
 @dataclass(frozen=True)
@@ -26,6 +67,8 @@ class Spawn:
     """Text files to write first, by their names under `launch.scratch`."""
     terminal: bool = False
     """Run it on a PTY. Each frame is then `{"output": text}`, for whatever one read brought."""
+    gate: Gate | None = None
+    """Open this channel for the program's hooks. A program on a terminal can't have one."""
 
 
 @dataclass(frozen=True)
