@@ -61,6 +61,7 @@ from ._schema.effects import Answer as Answer
 from ._schema.effects import AskApproval as AskApproval
 from ._schema.effects import ConversationOpened as ConversationOpened
 from ._schema.effects import Decision as Decision
+from ._schema.effects import Gate as Gate
 from ._schema.effects import Image as Image
 from ._schema.effects import Reply as Reply
 from ._schema.effects import Request as Request
