@@ -85,6 +85,7 @@ from ._definitions import PersonalNoteList as PersonalNoteList
 from ._definitions import Revision as Revision
 from ._definitions import RevisionList as RevisionList
 from ._definitions import RevisionRef as RevisionRef
+from ._definitions import RevisionState as RevisionState
 from ._definitions import SharedInstructions as SharedInstructions
 from ._definitions import Skill as Skill
 from ._deliveries import Delivery as Delivery
@@ -126,6 +127,7 @@ from ._logins import Login as Login
 from ._logins import LoginReply as LoginReply
 from ._members import Invitation as Invitation
 from ._members import MemberChange as MemberChange
+from ._members import MemberLifecycle as MemberLifecycle
 from ._members import MemberRole as MemberRole
 from ._members import ProjectMember as ProjectMember
 from ._members import Registration as Registration
@@ -184,6 +186,7 @@ from ._plan import TodoStatus as TodoStatus
 from ._plan import Version as Version
 from ._projects import LaunchOverrides as LaunchOverrides
 from ._projects import MemberSettings as MemberSettings
+from ._projects import MemberType as MemberType
 from ._projects import NewMember as NewMember
 from ._projects import Project as Project
 from ._projects import ProjectChange as ProjectChange
@@ -253,6 +256,7 @@ from ._work import Assignment as Assignment
 from ._work import Blocker as Blocker
 from ._work import Decision as Decision
 from ._work import DecisionReply as DecisionReply
+from ._work import DecisionStatus as DecisionStatus
 from ._work import Judgement as Judgement
 from ._work import Mission as Mission
 from ._work import MissionAnswer as MissionAnswer
@@ -261,6 +265,7 @@ from ._work import MissionClosing as MissionClosing
 from ._work import MissionId as MissionId
 from ._work import MissionPatch as MissionPatch
 from ._work import MissionReply as MissionReply
+from ._work import MissionStatus as MissionStatus
 from ._work import Move as Move
 from ._work import Moving as Moving
 from ._work import NewDecision as NewDecision

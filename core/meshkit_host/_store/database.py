@@ -8,7 +8,7 @@ never await and never control a runtime, whose listener needs a transaction of i
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
 
 import sqlalchemy as sa
 from alembic import command
@@ -18,23 +18,42 @@ from alembic.util import CommandError
 
 from meshkit_host._base.errors import Disconnected, StoreError
 from meshkit_host._store.notifier import ANYTHING, Notifier
+from meshkit_host._store.schema import Query, R
 from meshkit_host._store.sqlite import SqliteBackend
 
 if TYPE_CHECKING:
     from meshkit_host._store.postgres.server import Server
 
 Row = Any
-"""A table's row, with its columns as attributes."""
+"""An untyped row. New code names a row type from `tables`."""
 T = TypeVar("T")
 
 
 class Transaction:
+    """One transaction on the records, which every rule is given."""
+
     def __init__(self, connection: sa.Connection) -> None:
         self.execute = connection.execute
         self._savepoint = connection.begin_nested
         self.topics: set[str] = set()
         self.undo: list[Callable[[], object]] = []
         """For `persist`: what takes back the changes that it has made outside the records."""
+
+    def find(self, query: Query[R]) -> R | None:
+        """Return the query's first row, if it has any."""
+        return cast("R | None", self.execute(query).first())
+
+    def one(self, query: Query[R]) -> R:
+        """Return the query's only row. It is a bug if there isn't exactly one."""
+        return cast("R", self.execute(query).one())
+
+    def rows(self, query: Query[R]) -> list[R]:
+        """Return all the query's rows."""
+        return cast("list[R]", self.execute(query).all())
+
+    def values(self, query: sa.Executable) -> list[Any]:
+        """Return the first column of each of the query's rows."""
+        return list(self.execute(query).scalars())
 
     def first(self, statement: sa.Executable) -> Row | None:
         return self.execute(statement).first()

@@ -1,18 +1,19 @@
 """Which members take part in a session, and which runtime is each one's there."""
 
-from typing import Any
+from typing import Any, Literal
 
 import sqlalchemy as sa
 
-from meshkit.wire import RuntimeHealth, SessionBinding, SessionMember, now
+from meshkit.wire import LifecycleState, RuntimeHealth, SessionBinding, SessionMember, now
 from meshkit_host._base.errors import Conflict, Invalid, NotFound
 from meshkit_host._rules.audit.log import record
 from meshkit_host._rules.audit.session_events import append_event
 from meshkit_host._rules.teams.members import as_member, get_member
 from meshkit_host._rules.teams.sessions import get_session
 from meshkit_host._store.database import Row, Transaction
+from meshkit_host._store.schema import Json, typed
 from meshkit_host._store.tables.agents import DISABLED, agents
-from meshkit_host._store.tables.members import bindings, members
+from meshkit_host._store.tables.members import MemberRow, bindings, members
 from meshkit_host._store.tables.projects import projects
 from meshkit_host._store.tables.runtimes import runtimes
 from meshkit_host._store.tables.sessions import sessions
@@ -30,7 +31,29 @@ _BARS = (
     (DISABLED, "this member's agent is disabled; enable it first"),
 )
 BAR = sa.case(*_BARS)
-BOUND = (
+
+
+class BoundRow(MemberRow):
+    """A member together with its binding to one session, and its current runtime there."""
+
+    session_id: str
+    binding_lifecycle: Literal["active", "left"]
+    binding_without: list[str] | None
+    last_delivered_seq: int
+    last_visible_seq: int
+    runtime_id: str | None
+    concurrency: int
+    replacing_until: str | None
+    binding_created_at: str
+    binding_updated_at: str
+    runtime_state: LifecycleState | None
+    termination: Json | None
+    bar: str | None
+    """Why it may not work now, if it may not."""
+
+
+BOUND = typed(
+    BoundRow,
     sa.select(
         members,
         bindings.c.session_id,
@@ -51,9 +74,8 @@ BOUND = (
     .join(sessions, sessions.c.id == bindings.c.session_id)
     .join(projects, projects.c.id == members.c.project_id)
     .outerjoin(agents, agents.c.name == members.c.agent_name)
-    .outerjoin(runtimes, runtimes.c.id == bindings.c.runtime_id)
+    .outerjoin(runtimes, runtimes.c.id == bindings.c.runtime_id),
 )
-"""Bound members: each row is a member's, with its binding, and `bar` if it may not work now."""
 
 
 def project_of(tx: Transaction, session_id: str) -> str:

@@ -1,34 +1,46 @@
-from sqlalchemy import Boolean, Column, ForeignKey, String, Table, UniqueConstraint
+"""The tables of limited tokens and conversation grants."""
 
-from meshkit_host._store.schema import Document, metadata
-from meshkit_host._store.tables.members import member_column
-from meshkit_host._store.tables.projects import project_column
-from meshkit_host._store.tables.sessions import session_column, sessions
+from sqlalchemy import UniqueConstraint
 
-tokens = Table(
-    "tokens",
-    metadata,
-    Column("id", String, primary_key=True),
-    Column("sha256", String, nullable=False, unique=True),
-    Column("name", String, nullable=False),
-    project_column(index=True),
-    Column("session_id", String, ForeignKey(sessions.c.id, ondelete="CASCADE")),
-    Column("role", String, nullable=False),
-    Column("without", Document, nullable=False),
-    Column("conversations", Boolean, nullable=False),
-    Column("created_at", String, nullable=False),
-    Column("expires_at", String),
-)
+from meshkit.wire import MemberRole
+from meshkit_host._store.schema import Row, column, declare
+from meshkit_host._store.tables.members import members
+from meshkit_host._store.tables.projects import projects
+from meshkit_host._store.tables.sessions import sessions
 
-conversation_grants = Table(
+
+class TokenRow(Row):
+    """A limited token. Only the digest of its secret is kept."""
+
+    id: str = column(primary_key=True)
+    sha256: str = column(unique=True)
+    name: str
+    project_id: str = column(owner=projects.c.id, index=True)
+    session_id: str | None = column(owner=sessions.c.id)
+    role: MemberRole
+    without: list[str]
+    conversations: bool
+    created_at: str
+    expires_at: str | None
+
+
+tokens = declare("tokens", TokenRow)
+
+
+class ConversationGrantRow(Row):
+    """Leave for one reader to see one member's conversations in one session."""
+
+    id: str = column(primary_key=True)
+    session_id: str = column(owner=sessions.c.id)
+    reader_id: str
+    """A member or a token."""
+    member_id: str = column(owner=members.c.id)
+    granted_by: str
+    created_at: str
+
+
+conversation_grants = declare(
     "conversation_grants",
-    metadata,
-    Column("id", String, primary_key=True),
-    session_column(),
-    # A member or a token.
-    Column("reader_id", String, nullable=False),
-    member_column(),
-    Column("granted_by", String, nullable=False),
-    Column("created_at", String, nullable=False),
+    ConversationGrantRow,
     UniqueConstraint("session_id", "reader_id", "member_id"),
 )

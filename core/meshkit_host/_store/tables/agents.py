@@ -1,12 +1,15 @@
-from sqlalchemy import Column, String, Table
+"""The table of agents."""
 
-from meshkit_host._store.schema import Document, metadata
+from meshkit_host._store.schema import Json, Row, column, declare
 
-agents = Table(
-    "agents",
-    metadata,
-    Column("name", String, primary_key=True),
-    Column("profile", Document, nullable=False),
-    Column("updated_at", String, nullable=False),
-)
+
+class AgentRow(Row):
+    """An agent, as a `Profile`."""
+
+    name: str = column(primary_key=True)
+    profile: Json
+    updated_at: str
+
+
+agents = declare("agents", AgentRow)
 DISABLED = ~agents.c.profile["enabled"].as_boolean()

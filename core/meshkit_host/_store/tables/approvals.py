@@ -1,17 +1,19 @@
-from sqlalchemy import Column, String, Table
+"""The table of approvals that wait."""
 
-from meshkit_host._store.schema import Document, metadata
-from meshkit_host._store.tables.runtimes import runtime_column
-from meshkit_host._store.tables.sessions import session_column
+from meshkit_host._store.schema import Json, Row, column, declare
+from meshkit_host._store.tables.runtimes import runtimes
+from meshkit_host._store.tables.sessions import sessions
 
-# Only those that wait. The session's event log has what became of the others.
-approvals = Table(
-    "approvals",
-    metadata,
-    Column("id", String, primary_key=True),
-    session_column(index=True),
-    runtime_column(),
-    Column("requested_at", String, nullable=False),
-    Column("brief", Document, nullable=False),
-    Column("detail", Document, nullable=False),
-)
+
+class ApprovalRow(Row):
+    """A tool call that waits for approval. The session's event log has those answered."""
+
+    id: str = column(primary_key=True)
+    session_id: str = column(owner=sessions.c.id, index=True)
+    runtime_id: str = column(owner=runtimes.c.id, index=True)
+    requested_at: str
+    brief: Json
+    detail: Json
+
+
+approvals = declare("approvals", ApprovalRow)

@@ -1,25 +1,32 @@
-from sqlalchemy import BigInteger, Column, Index, LargeBinary, PrimaryKeyConstraint, String, Table
+"""The table of attachments."""
 
-from meshkit_host._store.schema import metadata
-from meshkit_host._store.tables.sessions import session_column
+from sqlalchemy import BigInteger, Index, PrimaryKeyConstraint
 
-# A branch's copies keep their ids.
-attachments = Table(
+from meshkit_host._store.schema import Row, column, declare
+from meshkit_host._store.tables.sessions import sessions
+
+
+class AttachmentRow(Row):
+    """A file that came with a message. A branch's copies keep their ids."""
+
+    session_id: str = column(owner=sessions.c.id)
+    id: str
+    position: int = column(BigInteger)
+    name: str
+    mime: str
+    size: int = column(BigInteger)
+    sha256: str
+    path: str | None
+    project_member_id: str | None
+    recipient_id: str | None
+    """Set for a direct message's, which only its publisher and this member may see."""
+    created_at: str
+    content: bytes
+
+
+attachments = declare(
     "attachments",
-    metadata,
-    session_column(),
-    Column("id", String, nullable=False),
-    Column("position", BigInteger, nullable=False),
-    Column("name", String, nullable=False),
-    Column("mime", String, nullable=False),
-    Column("size", BigInteger, nullable=False),
-    Column("sha256", String, nullable=False),
-    Column("path", String),
-    Column("project_member_id", String),
-    # Set for a direct message's, which only its publisher and this member may see.
-    Column("recipient_id", String),
-    Column("created_at", String, nullable=False),
-    Column("content", LargeBinary, nullable=False),
+    AttachmentRow,
     PrimaryKeyConstraint("session_id", "id"),
     Index(None, "session_id", "position", unique=True),
 )

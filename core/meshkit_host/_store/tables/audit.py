@@ -1,54 +1,64 @@
-from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Index, String, Table, Text
+"""The tables of the audit."""
 
-from meshkit_host._store.schema import Document, metadata
-from meshkit_host._store.tables.sessions import session_column, sessions
+from sqlalchemy import BigInteger, Index, Text
 
-# Where each chain ends, so that writers take turns and a lost tail shows.
-audit_chains = Table(
-    "audit_chains",
-    metadata,
-    Column("scope", String, primary_key=True),
-    Column("length", BigInteger, nullable=False),
-    Column("head", String, nullable=False),
-)
+from meshkit.wire import ActionOutcome
+from meshkit_host._store.schema import Json, Row, column, declare
+from meshkit_host._store.tables.sessions import sessions
 
-# Only ever inserted into. It has no foreign key, since it outlives what it speaks of.
-audit_records = Table(
-    "audit_records",
-    metadata,
-    Column("scope", String, primary_key=True),
-    Column("seq", BigInteger, primary_key=True, autoincrement=False),
-    Column("action_id", String, nullable=False),
-    Column("member_id", String),
-    # An `AuditEntry`, as the very JSON that was hashed.
-    Column("body", Text, nullable=False),
-    Column("hash", String, nullable=False),
-    Index(None, "action_id", "seq"),
-)
 
-# It holds what was said and done, so it goes when its session does.
-audit_evidence = Table(
-    "audit_evidence",
-    metadata,
-    Column("id", String, primary_key=True),
-    Column("scope", String, nullable=False),
-    Column("session_id", String, ForeignKey(sessions.c.id, ondelete="CASCADE"), index=True),
-    # Whose conversation it comes from.
-    Column("member_id", String),
-    Column("body", Text, nullable=False),
-)
+class AuditChainRow(Row):
+    """Where a chain of the audit ends, so that writers take turns and a lost tail shows."""
 
-# The tool calls whose latest record isn't their last.
-open_actions = Table(
-    "open_actions",
-    metadata,
-    Column("id", String, primary_key=True),
-    session_column(index=True),
-    Column("member_id", String, nullable=False),
-    Column("runtime_id", String, nullable=False, index=True),
-    Column("task_id", String),
-    Column("outcome", String, nullable=False),
-    Column("blocking", Boolean, nullable=False),
-    # Its latest `AuditRecord`.
-    Column("record", Document, nullable=False),
-)
+    scope: str = column(primary_key=True)
+    length: int = column(BigInteger)
+    head: str
+
+
+audit_chains = declare("audit_chains", AuditChainRow)
+
+
+class AuditRecordRow(Row):
+    """A record of the audit. It never changes, and outlives the session that it speaks of."""
+
+    scope: str = column(primary_key=True)
+    seq: int = column(BigInteger, primary_key=True, autoincrement=False)
+    action_id: str
+    member_id: str | None
+    body: str = column(Text)
+    """An `AuditEntry`, as the very JSON that was hashed."""
+    hash: str
+
+
+audit_records = declare("audit_records", AuditRecordRow, Index(None, "action_id", "seq"))
+
+
+class AuditEvidenceRow(Row):
+    """What a record cites. It holds what was said and done, so it goes when its session does."""
+
+    id: str = column(primary_key=True)
+    scope: str
+    session_id: str | None = column(owner=sessions.c.id, index=True)
+    member_id: str | None
+    """Whose conversation it comes from."""
+    body: str = column(Text)
+
+
+audit_evidence = declare("audit_evidence", AuditEvidenceRow)
+
+
+class OpenActionRow(Row):
+    """A tool call whose latest record isn't its last."""
+
+    id: str = column(primary_key=True)
+    session_id: str = column(owner=sessions.c.id, index=True)
+    member_id: str
+    runtime_id: str = column(index=True)
+    task_id: str | None
+    outcome: ActionOutcome
+    blocking: bool
+    record: Json
+    """Its latest `AuditRecord`."""
+
+
+open_actions = declare("open_actions", OpenActionRow)

@@ -1,23 +1,25 @@
-from sqlalchemy import Boolean, Column, Double, Integer, String, Table
+"""The table of the hosts that share a database."""
 
-from meshkit_host._store.schema import metadata
+from meshkit_host._store.schema import Row, column, declare
 
 HOSTS = "hosts"
 """The topic on which hosts hear that one has come or gone, or has been asked to stop a runtime."""
 
-# A host on SQLite has no row, since the lock on its home keeps all others out.
-hosts = Table(
-    "hosts",
-    metadata,
-    Column("id", String, primary_key=True),
-    Column("url", String, nullable=False),
-    # What a forwarded request must show. Each lease has its own.
-    Column("secret", String, nullable=False),
-    Column("machine", String, nullable=False),
-    Column("home", String, nullable=False),
-    Column("max_runtimes", Integer, nullable=False),
-    Column("draining", Boolean, nullable=False),
-    # Seconds since 1970, by the database's clock.
-    Column("joined_at", Double, nullable=False),
-    Column("expires_at", Double, nullable=False),
-)
+
+class HostRow(Row):
+    """A host's lease on PostgreSQL. On SQLite, the lock on the home keeps other hosts out."""
+
+    id: str = column(primary_key=True)
+    url: str
+    secret: str
+    """What a forwarded request must show. Each lease has its own."""
+    machine: str
+    home: str
+    max_runtimes: int
+    draining: bool
+    joined_at: float
+    """Seconds since 1970, by the database's clock."""
+    expires_at: float
+
+
+hosts = declare("hosts", HostRow)

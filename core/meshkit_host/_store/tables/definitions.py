@@ -1,34 +1,47 @@
-from sqlalchemy import Boolean, Column, Integer, PrimaryKeyConstraint, String, Table
+"""The tables of agents' definitions and the user's personal notes."""
 
-from meshkit_host._store.schema import Document, metadata
+from sqlalchemy import PrimaryKeyConstraint
 
-revisions = Table(
-    "revisions",
-    metadata,
-    Column("kind", String, nullable=False),
-    Column("name", String, nullable=False),
-    Column("number", Integer, nullable=False),
-    Column("state", String, nullable=False),
-    Column("current", Boolean, nullable=False),
-    Column("based_on", Integer, nullable=False),
-    Column("removal", Boolean, nullable=False),
-    Column("content", Document),
-    Column("sha256", String, nullable=False),
-    # A skill's, so that a launch can list it without reading its files.
-    Column("description", Document),
-    Column("author", String, nullable=False),
-    Column("created_at", String, nullable=False),
-    Column("decided_by", String),
-    Column("decided_at", String),
-    PrimaryKeyConstraint("kind", "name", "number"),
-)
+from meshkit.wire import DefinitionKind, RevisionState
+from meshkit_host._store.schema import Document, Json, Row, column, declare
 
-personal_notes = Table(
-    "personal_notes",
-    metadata,
-    Column("name", String, primary_key=True),
-    Column("text", Document, nullable=False),
-    Column("preference", Boolean, nullable=False),
-    Column("audiences", Document, nullable=False),
-    Column("updated_at", String, nullable=False),
-)
+
+class RevisionBrief(Row):
+    """A revision without its content, which may be large."""
+
+    kind: DefinitionKind
+    name: str
+    number: int
+    state: RevisionState
+    current: bool
+    based_on: int
+    removal: bool
+    sha256: str
+    description: str | None = column(Document)
+    """A skill's, so that a launch can list it without reading its files."""
+    author: str
+    created_at: str
+    decided_by: str | None
+    decided_at: str | None
+
+
+class RevisionRow(RevisionBrief):
+    """A numbered revision of an agent's definition, of shared instructions or of a skill."""
+
+    content: Json | None
+
+
+revisions = declare("revisions", RevisionRow, PrimaryKeyConstraint("kind", "name", "number"))
+
+
+class PersonalNoteRow(Row):
+    """A note of the user's, which the members in its audiences are launched with."""
+
+    name: str = column(primary_key=True)
+    text: str = column(Document)
+    preference: bool
+    audiences: list[Json]
+    updated_at: str
+
+
+personal_notes = declare("personal_notes", PersonalNoteRow)

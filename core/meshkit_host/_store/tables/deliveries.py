@@ -1,35 +1,44 @@
-from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, String, Table, UniqueConstraint
+"""The table of deliveries."""
 
-from meshkit_host._store.schema import Document, metadata
-from meshkit_host._store.tables.members import member_column
-from meshkit_host._store.tables.sessions import session_column
+from sqlalchemy import BigInteger, Index, UniqueConstraint
 
-deliveries = Table(
+from meshkit.wire import DeliveryState
+from meshkit_host._store.schema import Document, Json, Row, column, declare, serial
+from meshkit_host._store.tables.members import members
+from meshkit_host._store.tables.sessions import sessions
+
+
+class DeliveryRow(Row):
+    """One message on its way to one member."""
+
+    seq: int = serial()
+    id: str = column(unique=True)
+    session_id: str = column(owner=sessions.c.id)
+    member_id: str = column(owner=members.c.id)
+    message_id: str
+    message_seq: int = column(BigInteger)
+    private_message: Json | None
+    """The whole `Message`, if it is for this member alone and so not among the session's."""
+    state: DeliveryState
+    starts_turn: bool
+    hops: int
+    """How many members in a row have passed the word on since a person spoke."""
+    cause: str | None = column(index=True)
+    """The batch in whose turn its message was written."""
+    guidance: str | None = column(Document)
+    """For the turn that this starts. It is cleared when that is over."""
+    batch: str | None = column(index=True)
+    """The input that carried it with others, or a failed launch."""
+    runtime_id: str | None
+    turn: Json | None
+    error_summary: str | None = column(Document)
+    created_at: str
+    updated_at: str
+
+
+deliveries = declare(
     "deliveries",
-    metadata,
-    Column("seq", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
-    Column("id", String, nullable=False, unique=True),
-    session_column(),
-    member_column(),
-    Column("message_id", String, nullable=False),
-    Column("message_seq", BigInteger, nullable=False),
-    # The whole `Message`, if it is for this member alone and so not among the session's.
-    Column("private_message", Document),
-    Column("state", String, nullable=False),
-    Column("starts_turn", Boolean, nullable=False),
-    # How many members in a row have passed the word on since a person spoke.
-    Column("hops", Integer, nullable=False),
-    # The batch in whose turn its message was written.
-    Column("cause", String, index=True),
-    # For the turn that this starts. It is cleared when that is over.
-    Column("guidance", Document),
-    # The input that carried it with others, or a failed launch.
-    Column("batch", String, index=True),
-    Column("runtime_id", String),
-    Column("turn", Document),
-    Column("error_summary", Document),
-    Column("created_at", String, nullable=False),
-    Column("updated_at", String, nullable=False),
+    DeliveryRow,
     UniqueConstraint("message_id", "member_id"),
     Index(None, "session_id", "seq"),
     Index(None, "member_id", "session_id", "state", "starts_turn", "seq"),

@@ -1,16 +1,22 @@
-from sqlalchemy import BigInteger, Column, String, Table, UniqueConstraint
+"""The table of direct messages."""
 
-from meshkit_host._store.schema import Document, metadata
-from meshkit_host._store.tables.sessions import session_column
+from sqlalchemy import BigInteger, UniqueConstraint
 
-direct_messages = Table(
-    "direct_messages",
-    metadata,
-    Column("id", String, primary_key=True),
-    session_column(),
-    # The ids of its two members, in sorted order.
-    Column("pair", String, nullable=False),
-    Column("seq", BigInteger, nullable=False),
-    Column("message", Document, nullable=False),
-    UniqueConstraint("session_id", "pair", "seq"),
+from meshkit_host._store.schema import Json, Row, column, declare
+from meshkit_host._store.tables.sessions import sessions
+
+
+class DirectMessageRow(Row):
+    """A message in the private thread of two members."""
+
+    id: str = column(primary_key=True)
+    session_id: str = column(owner=sessions.c.id)
+    pair: str
+    """The ids of its two members, in sorted order."""
+    seq: int = column(BigInteger)
+    message: Json
+
+
+direct_messages = declare(
+    "direct_messages", DirectMessageRow, UniqueConstraint("session_id", "pair", "seq")
 )

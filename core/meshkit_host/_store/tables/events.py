@@ -1,16 +1,20 @@
-from sqlalchemy import BigInteger, Column, String, Table, UniqueConstraint
+"""The table of sessions' event logs."""
 
-from meshkit_host._store.schema import Document, metadata
-from meshkit_host._store.tables.sessions import session_column
+from sqlalchemy import BigInteger, UniqueConstraint
 
-session_events = Table(
-    "session_events",
-    metadata,
-    Column("id", String, primary_key=True),
-    session_column(),
-    Column("seq", BigInteger, nullable=False),
-    Column("type", String, nullable=False),
-    Column("payload", Document, nullable=False),
-    Column("at", String, nullable=False),
-    UniqueConstraint("session_id", "seq"),
-)
+from meshkit_host._store.schema import Json, Row, column, declare
+from meshkit_host._store.tables.sessions import sessions
+
+
+class SessionEventRow(Row):
+    """An entry of a session's event log."""
+
+    id: str = column(primary_key=True)
+    session_id: str = column(owner=sessions.c.id)
+    seq: int = column(BigInteger)
+    type: str
+    payload: Json
+    at: str
+
+
+session_events = declare("session_events", SessionEventRow, UniqueConstraint("session_id", "seq"))

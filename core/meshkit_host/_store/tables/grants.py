@@ -1,40 +1,53 @@
-from sqlalchemy import Column, Integer, String, Table, UniqueConstraint
+"""The tables of delegations and access requests."""
 
-from meshkit_host._store.schema import Document, metadata
-from meshkit_host._store.tables.projects import project_column
-from meshkit_host._store.tables.sessions import session_column
+from typing import Literal
 
-delegations = Table(
-    "delegations",
-    metadata,
-    Column("id", String, primary_key=True),
-    session_column(),
-    # A member or a token.
-    Column("holder_id", String, nullable=False),
-    Column("agents", Document, nullable=False),
-    Column("max_role", String, nullable=False),
-    Column("registrations_left", Integer, nullable=False),
-    Column("assignees", Document, nullable=False),
-    Column("granted_by", String, nullable=False),
-    Column("created_at", String, nullable=False),
-    Column("expires_at", String),
-    UniqueConstraint("session_id", "holder_id"),
+from sqlalchemy import UniqueConstraint
+
+from meshkit.wire import (
+    MemberRole,
+    RequestState,
 )
+from meshkit_host._store.schema import Document, Row, column, declare
+from meshkit_host._store.tables.projects import projects
+from meshkit_host._store.tables.sessions import sessions
 
-access_requests = Table(
-    "access_requests",
-    metadata,
-    Column("id", String, primary_key=True),
-    project_column(),
-    session_column(index=True),
-    Column("requester_id", String, nullable=False),
-    Column("kind", String, nullable=False),
-    Column("wanted", Document, nullable=False),
-    Column("summary", Document, nullable=False),
-    Column("why_asked", String, nullable=False),
-    Column("state", String, nullable=False, index=True),
-    Column("created_at", String, nullable=False),
-    Column("answered_by", String),
-    Column("answered_at", String),
-    Column("reason", Document),
-)
+
+class DelegationRow(Row):
+    """What a coordinator may do in a session without asking the operator."""
+
+    id: str = column(primary_key=True)
+    session_id: str = column(owner=sessions.c.id)
+    holder_id: str
+    """A member or a token."""
+    agents: list[str]
+    max_role: MemberRole
+    registrations_left: int
+    assignees: list[str] | Literal["all"]
+    granted_by: str
+    created_at: str
+    expires_at: str | None
+
+
+delegations = declare("delegations", DelegationRow, UniqueConstraint("session_id", "holder_id"))
+
+
+class AccessRequestRow(Row):
+    """A wish that goes beyond a delegation, and the answer to it."""
+
+    id: str = column(primary_key=True)
+    project_id: str = column(owner=projects.c.id)
+    session_id: str = column(owner=sessions.c.id, index=True)
+    requester_id: str
+    kind: Literal["register", "assign"]
+    wanted: dict[str, str]
+    summary: str = column(Document)
+    why_asked: str
+    state: RequestState = column(index=True)
+    created_at: str
+    answered_by: str | None
+    answered_at: str | None
+    reason: str | None = column(Document)
+
+
+access_requests = declare("access_requests", AccessRequestRow)

@@ -1,13 +1,16 @@
-from sqlalchemy import Column, String, Table
+"""The table of the replies that a repeated request gets again."""
 
-from meshkit_host._store.schema import Document, metadata
+from meshkit_host._store.schema import Json, Row, column, declare
 
-stored_replies = Table(
-    "stored_replies",
-    metadata,
-    Column("scope", String, primary_key=True),
-    Column("key", String, primary_key=True),
-    Column("fingerprint", String, nullable=False),
-    Column("reply", Document, nullable=False),
-    Column("expires_at", String, nullable=False, index=True),
-)
+
+class StoredReplyRow(Row):
+    """The reply to a request that had an `Idempotency-Key`."""
+
+    scope: str = column(primary_key=True)
+    key: str = column(primary_key=True)
+    fingerprint: str
+    reply: Json
+    expires_at: str = column(index=True)
+
+
+stored_replies = declare("stored_replies", StoredReplyRow)

@@ -1,35 +1,42 @@
-from sqlalchemy import Boolean, Column, Float, PrimaryKeyConstraint, String, Table
+"""The tables of launches and control leases."""
 
-from meshkit_host._store.schema import Document, metadata
-from meshkit_host._store.tables.runtimes import runtime_column
+from sqlalchemy import Float, PrimaryKeyConstraint
 
-# One for each process of a runtime.
-launches = Table(
-    "launches",
-    metadata,
-    Column("epoch", String, primary_key=True),
-    runtime_column(),
-    Column("operation", String, nullable=False),
-    Column("fingerprint", String, nullable=False),
-    Column("revisions", Document, nullable=False),
-    Column("folder", String),
-    # Its instructions, if the provider takes none and so they go with a turn.
-    Column("instructions", Document),
-    # Whether a turn that carried its opening words has completed.
-    Column("briefed", Boolean, nullable=False),
-    Column("launched_at", String, nullable=False),
-)
+from meshkit.wire import Operation
+from meshkit_host._store.schema import Document, Json, Row, column, declare
+from meshkit_host._store.tables.runtimes import runtimes
 
-controllers = Table(
-    "controllers",
-    metadata,
-    runtime_column(),
-    Column("id", String, nullable=False),
-    Column("sha256", String, nullable=False),
-    Column("name", String, nullable=False),
-    Column("caller_id", String, nullable=False),
-    Column("since", String, nullable=False),
-    Column("lease_seconds", Float, nullable=False),
-    Column("expires_at", String, nullable=False),
-    PrimaryKeyConstraint("runtime_id"),
-)
+
+class LaunchRow(Row):
+    """One process of a runtime, and what it was launched with."""
+
+    epoch: str = column(primary_key=True)
+    runtime_id: str = column(owner=runtimes.c.id, index=True)
+    operation: Operation
+    fingerprint: str
+    revisions: list[Json]
+    folder: str | None
+    instructions: str | None = column(Document)
+    """Its instructions, if the provider takes none and so they go with a turn."""
+    briefed: bool
+    """Whether a turn that carried its opening words has completed."""
+    launched_at: str
+
+
+launches = declare("launches", LaunchRow)
+
+
+class ControllerRow(Row):
+    """The lease of the connection that controls a runtime."""
+
+    runtime_id: str = column(owner=runtimes.c.id, index=True)
+    id: str
+    sha256: str
+    name: str
+    caller_id: str
+    since: str
+    lease_seconds: float = column(Float)
+    expires_at: str
+
+
+controllers = declare("controllers", ControllerRow, PrimaryKeyConstraint("runtime_id"))

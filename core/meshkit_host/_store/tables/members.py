@@ -1,65 +1,62 @@
-from sqlalchemy import (
-    BigInteger,
-    Column,
-    ForeignKey,
-    Integer,
-    PrimaryKeyConstraint,
-    String,
-    Table,
-    UniqueConstraint,
+"""The tables of members and their bindings."""
+
+from typing import Literal
+
+from sqlalchemy import BigInteger, PrimaryKeyConstraint, UniqueConstraint
+
+from meshkit.wire import (
+    MemberLifecycle,
+    MemberRole,
+    MemberType,
 )
-
-from meshkit_host._store.schema import Document, metadata
-from meshkit_host._store.tables.projects import project_column
-from meshkit_host._store.tables.sessions import session_column
-
-members = Table(
-    "members",
-    metadata,
-    Column("id", String, primary_key=True),
-    project_column(),
-    # Its place in the roster, from 1.
-    Column("seq", BigInteger, nullable=False),
-    Column("template_id", String),
-    Column("agent_name", String, nullable=False),
-    Column("type", String, nullable=False),
-    Column("display_name", String, nullable=False),
-    Column("custom_prompt", Document),
-    Column("launch_overrides", Document, nullable=False),
-    Column("working_directory_override", String),
-    Column("lifecycle", String, nullable=False),
-    Column("role", String, nullable=False),
-    # The permissions that are taken away from its role, here and in a binding.
-    Column("without", Document),
-    Column("created_at", String, nullable=False),
-    Column("updated_at", String, nullable=False),
-    UniqueConstraint("project_id", "template_id"),
-)
+from meshkit_host._store.schema import Document, Json, Row, column, declare
+from meshkit_host._store.tables.projects import projects
+from meshkit_host._store.tables.sessions import sessions
 
 
-def member_column(*, index: bool = False) -> Column[str]:
-    """For a table whose rows go when their member does, which is with its project."""
-    owner = ForeignKey(members.c.id, ondelete="CASCADE")
-    return Column("member_id", String, owner, nullable=False, index=index)
+class MemberRow(Row):
+    """An agent's registration in a project."""
+
+    id: str = column(primary_key=True)
+    project_id: str = column(owner=projects.c.id)
+    seq: int = column(BigInteger)
+    """Its place in the roster, from 1."""
+    template_id: str | None
+    agent_name: str
+    type: MemberType
+    display_name: str
+    custom_prompt: str | None = column(Document)
+    launch_overrides: Json
+    working_directory_override: str | None
+    lifecycle: MemberLifecycle
+    role: MemberRole
+    without: list[str] | None
+    """The permissions that are taken away from its role, here and in a binding."""
+    created_at: str
+    updated_at: str
 
 
-bindings = Table(
-    "bindings",
-    metadata,
-    session_column(),
-    member_column(index=True),
-    Column("lifecycle", String, nullable=False),
-    Column("without", Document),
-    Column("last_delivered_seq", BigInteger, nullable=False, default=0),
-    Column("last_visible_seq", BigInteger, nullable=False, default=0),
-    # Its current runtime, running or not. Deliveries go to this one, and Resume carries it on.
-    Column("runtime_id", String, unique=True),
-    # How many runtimes it may have. One place is always kept for the current one.
-    Column("concurrency", Integer, nullable=False, server_default="1"),
-    # Until when Fresh holds it. A host that dies meanwhile must not hold it for ever.
-    Column("replacing_until", String),
-    Column("replacing_host_id", String),
-    Column("created_at", String, nullable=False),
-    Column("updated_at", String, nullable=False),
-    PrimaryKeyConstraint("session_id", "member_id"),
-)
+members = declare("members", MemberRow, UniqueConstraint("project_id", "template_id"))
+
+
+class BindingRow(Row):
+    """A member's part in one session."""
+
+    session_id: str = column(owner=sessions.c.id)
+    member_id: str = column(owner=members.c.id, index=True)
+    lifecycle: Literal["active", "left"]
+    without: list[str] | None
+    last_delivered_seq: int = column(BigInteger, default=0)
+    last_visible_seq: int = column(BigInteger, default=0)
+    runtime_id: str | None = column(unique=True)
+    """Its current runtime, running or not. Deliveries go to this one, and Resume carries it on."""
+    concurrency: int = column(server_default="1")
+    """How many runtimes it may have. One place is always kept for the current one."""
+    replacing_until: str | None
+    """Until when Fresh holds it. A host that dies meanwhile must not hold it for ever."""
+    replacing_host_id: str | None
+    created_at: str
+    updated_at: str
+
+
+bindings = declare("bindings", BindingRow, PrimaryKeyConstraint("session_id", "member_id"))

@@ -1,29 +1,33 @@
-from sqlalchemy import Boolean, Column, Integer, String, Table, UniqueConstraint, false
+"""The table of tasks."""
 
-from meshkit_host._store.schema import Document, metadata
-from meshkit_host._store.tables.sessions import session_column
+from sqlalchemy import UniqueConstraint, false
 
-todos = Table(
-    "todos",
-    metadata,
-    Column("id", String, primary_key=True),
-    session_column(),
-    Column("position", Integer, nullable=False),
-    Column("text", Document, nullable=False),
-    # A `TaskStatus`.
-    Column("status", String, nullable=False, index=True),
-    Column("assignee_project_member_id", String),
-    Column("mission_id", String, index=True),
-    Column("criteria", Document),
-    Column("review", Boolean, nullable=False, server_default=false()),
-    Column("checkpoint", Boolean, nullable=False, server_default=false()),
-    Column("submitted_by", String),
-    Column("recorded_from", String),
-    Column("pause", Document),
-    Column("version", Integer, nullable=False),
-    Column("created_by", Document, nullable=False),
-    Column("updated_by", Document, nullable=False),
-    Column("created_at", String, nullable=False),
-    Column("updated_at", String, nullable=False),
-    UniqueConstraint("session_id", "position"),
-)
+from meshkit.wire import TaskStatus
+from meshkit_host._store.schema import Document, Json, Row, column, declare
+from meshkit_host._store.tables.sessions import sessions
+
+
+class TaskRow(Row):
+    """A task. The Plan's routes show it as a todo."""
+
+    id: str = column(primary_key=True)
+    session_id: str = column(owner=sessions.c.id)
+    position: int
+    text: str = column(Document)
+    status: TaskStatus = column(index=True)
+    assignee_project_member_id: str | None
+    mission_id: str | None = column(index=True)
+    criteria: list[str] | None
+    review: bool = column(server_default=false())
+    checkpoint: bool = column(server_default=false())
+    submitted_by: str | None
+    recorded_from: str | None
+    pause: Json | None
+    version: int
+    created_by: Json
+    updated_by: Json
+    created_at: str
+    updated_at: str
+
+
+todos = declare("todos", TaskRow, UniqueConstraint("session_id", "position"))

@@ -1,12 +1,17 @@
-from sqlalchemy import Column, String, Table
+"""The table of plugins' values."""
 
-from meshkit_host._store.schema import Document, metadata
+from typing import Any
 
-plugin_records = Table(
-    "plugin_records",
-    metadata,
-    Column("plugin", String, primary_key=True),
-    Column("kind", String, primary_key=True),
-    Column("key", String, primary_key=True),
-    Column("value", Document, nullable=False),
-)
+from meshkit_host._store.schema import Document, Row, column, declare
+
+
+class PluginRecordRow(Row):
+    """A value that a plugin keeps."""
+
+    plugin: str = column(primary_key=True)
+    kind: str = column(primary_key=True)
+    key: str = column(primary_key=True)
+    value: Any = column(Document)
+
+
+plugin_records = declare("plugin_records", PluginRecordRow)

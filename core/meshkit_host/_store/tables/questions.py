@@ -1,21 +1,26 @@
-from sqlalchemy import Column, Index, String, Table
+"""The table of members' questions."""
 
-from meshkit_host._store.schema import Document, metadata
-from meshkit_host._store.tables.members import member_column
-from meshkit_host._store.tables.sessions import session_column
+from sqlalchemy import Index
 
-clarifications = Table(
-    "clarifications",
-    metadata,
-    Column("id", String, primary_key=True),
-    session_column(),
-    member_column(),
-    Column("message_id", String, nullable=False, unique=True),
-    Column("questions", Document, nullable=False),
-    Column("status", String, nullable=False),
-    Column("answer", Document),
-    # Until then the member's tool call waits, and takes the answer without a new turn.
-    Column("awaited_until", String),
-    Column("created_at", String, nullable=False),
-    Index(None, "session_id", "status"),
-)
+from meshkit.wire import ClarificationStatus
+from meshkit_host._store.schema import Document, Json, Row, column, declare
+from meshkit_host._store.tables.members import members
+from meshkit_host._store.tables.sessions import sessions
+
+
+class ClarificationRow(Row):
+    """A member's question to a person."""
+
+    id: str = column(primary_key=True)
+    session_id: str = column(owner=sessions.c.id)
+    member_id: str = column(owner=members.c.id)
+    message_id: str = column(unique=True)
+    questions: list[Json]
+    status: ClarificationStatus
+    answer: str | None = column(Document)
+    awaited_until: str | None
+    """Until then the member's tool call waits, and takes the answer without a new turn."""
+    created_at: str
+
+
+clarifications = declare("clarifications", ClarificationRow, Index(None, "session_id", "status"))

@@ -1,15 +1,21 @@
-from sqlalchemy import Column, PrimaryKeyConstraint, String, Table
+"""The table of the replies to changes."""
 
-from meshkit_host._store.schema import Document, metadata
-from meshkit_host._store.tables.sessions import session_column
+from sqlalchemy import PrimaryKeyConstraint
 
-requests = Table(
-    "requests",
-    metadata,
-    session_column(),
-    Column("caller_id", String, nullable=False),
-    Column("request_id", String, nullable=False),
-    Column("fingerprint", String, nullable=False),
-    Column("reply", Document, nullable=False),
-    PrimaryKeyConstraint("session_id", "caller_id", "request_id"),
+from meshkit_host._store.schema import Json, Row, column, declare
+from meshkit_host._store.tables.sessions import sessions
+
+
+class RequestRow(Row):
+    """The reply to a change that had a `requestId`."""
+
+    session_id: str = column(owner=sessions.c.id)
+    caller_id: str
+    request_id: str
+    fingerprint: str
+    reply: Json
+
+
+requests = declare(
+    "requests", RequestRow, PrimaryKeyConstraint("session_id", "caller_id", "request_id")
 )

@@ -1,16 +1,20 @@
-from sqlalchemy import Column, PrimaryKeyConstraint, String, Table
+"""The table of runtimes' tokens."""
 
-from meshkit_host._store.schema import Document, metadata
-from meshkit_host._store.tables.runtimes import runtime_column
+from sqlalchemy import PrimaryKeyConstraint
 
-runtime_tokens = Table(
-    "runtime_tokens",
-    metadata,
-    runtime_column(),
-    Column("sha256", String, nullable=False),
-    # The one epoch that it is good for.
-    Column("epoch", String, nullable=False),
-    # The `Reach` of that epoch's process.
-    Column("reach", Document, nullable=False),
-    PrimaryKeyConstraint("sha256"),
-)
+from meshkit_host._store.schema import Json, Row, column, declare
+from meshkit_host._store.tables.runtimes import runtimes
+
+
+class RuntimeTokenRow(Row):
+    """The digest of the token with which a member's process calls its tools."""
+
+    runtime_id: str = column(owner=runtimes.c.id, index=True)
+    sha256: str
+    epoch: str
+    """The one epoch that it is good for."""
+    reach: Json
+    """The `Reach` of that epoch's process."""
+
+
+runtime_tokens = declare("runtime_tokens", RuntimeTokenRow, PrimaryKeyConstraint("sha256"))

@@ -1,56 +1,56 @@
-from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Index, Integer, String, Table
+"""The tables of runtimes and their epochs."""
 
-from meshkit_host._store.schema import Document, metadata
-from meshkit_host._store.tables.sessions import session_column
+from sqlalchemy import BigInteger, Index
 
-runtimes = Table(
-    "runtimes",
-    metadata,
-    Column("id", String, primary_key=True),
-    session_column(index=True),
-    Column("member_id", String),
-    # Set for a member's runtime beside its current one. It names the runtime's own folder.
-    Column("extra", String),
-    Column("agent_name", String, nullable=False, index=True),
-    Column("provider", String, nullable=False),
-    Column("role", String, nullable=False),
-    # The `LaunchPlan` of its latest epoch, frozen. It holds the agent's secrets.
-    Column("plan", Document, nullable=False),
-    Column("state", String, nullable=False, index=True),
-    Column("termination", Document),
-    Column("epoch", String),
-    # The host of its latest epoch. Any other asks that one to stop it through `stop_requested`.
-    Column("host_id", String),
-    Column("stop_requested", Boolean),
-    Column("pid", Integer),
-    Column("confined", Boolean, nullable=False, default=False),
-    Column("controls", Document, nullable=False, default=[]),
-    Column("features", Document, nullable=False, default=[]),
-    Column("conversation", String, index=True),
-    # Whether a turn may have reached the provider, and whether one has completed there.
-    Column("prompted", Boolean, nullable=False, default=False),
-    Column("established", Boolean, nullable=False, default=False),
-    Column("in_turn", Boolean, nullable=False, default=False),
-    Column("usage", Document),
-    Column("revision", BigInteger, nullable=False, default=0),
-    Column("started_at", String, nullable=False),
-    Column("updated_at", String, nullable=False),
-    Index(None, "started_at", "id"),
-)
+from meshkit.wire import LifecycleState, RuntimeRole
+from meshkit_host._store.schema import Json, Row, column, declare
+from meshkit_host._store.tables.sessions import sessions
 
 
-def runtime_column() -> Column[str]:
-    """For a table whose rows go when their runtime does."""
-    owner = ForeignKey(runtimes.c.id, ondelete="CASCADE")
-    return Column("runtime_id", String, owner, nullable=False, index=True)
+class RuntimeRow(Row):
+    """A runtime: one conversation with an agent, over any number of processes."""
+
+    id: str = column(primary_key=True)
+    session_id: str = column(owner=sessions.c.id, index=True)
+    member_id: str | None
+    extra: str | None
+    """Set for a member's runtime beside its current one. It names the runtime's own folder."""
+    agent_name: str = column(index=True)
+    provider: str
+    role: RuntimeRole
+    plan: Json
+    """The `LaunchPlan` of its latest epoch, frozen. It holds the agent's secrets."""
+    state: LifecycleState = column(index=True)
+    termination: Json | None
+    epoch: str | None
+    host_id: str | None
+    """The host of its latest epoch. Any other asks that one to stop it through `stop_requested`."""
+    stop_requested: bool | None
+    pid: int | None
+    confined: bool = column(default=False)
+    controls: list[str] = column(default=[])
+    features: list[str] = column(default=[])
+    conversation: str | None = column(index=True)
+    prompted: bool = column(default=False)
+    """Whether a turn may have reached the provider, and whether one has completed there."""
+    established: bool = column(default=False)
+    in_turn: bool = column(default=False)
+    usage: Json | None
+    revision: int = column(BigInteger, default=0)
+    started_at: str
+    updated_at: str
 
 
-# Which of the journal's epochs are whose, so that they can be removed with their session.
-runtime_epochs = Table(
-    "runtime_epochs",
-    metadata,
-    Column("id", String, primary_key=True),
-    runtime_column(),
-    # It rises with each epoch of a runtime.
-    Column("position", Integer, nullable=False, server_default="0"),
-)
+runtimes = declare("runtimes", RuntimeRow, Index(None, "started_at", "id"))
+
+
+class RuntimeEpochRow(Row):
+    """Whose an epoch of the journal is, so that it can be removed with its session."""
+
+    id: str = column(primary_key=True)
+    runtime_id: str = column(owner=runtimes.c.id, index=True)
+    position: int = column(server_default="0")
+    """It rises with each epoch of a runtime."""
+
+
+runtime_epochs = declare("runtime_epochs", RuntimeEpochRow)

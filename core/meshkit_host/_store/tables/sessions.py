@@ -1,28 +1,28 @@
-from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, String, Table
+"""The table of sessions."""
 
-from meshkit_host._store.schema import Document, metadata
-from meshkit_host._store.tables.projects import project_column
+from sqlalchemy import BigInteger
 
-sessions = Table(
-    "sessions",
-    metadata,
-    Column("id", String, primary_key=True),
-    project_column(nullable=True, index=True),
-    Column("title", String, nullable=False),
-    Column("state", String, nullable=False),
-    Column("archived", Boolean, nullable=False),
-    Column("cwd", String),
-    Column("origin", Document),
-    Column("last_event_seq", BigInteger, nullable=False, default=0),
-    Column("last_message_seq", BigInteger, nullable=False, default=0),
-    Column("activity_at", String),
-    Column("deleted_at", String, index=True),
-    Column("created_at", String, nullable=False, index=True),
-    Column("updated_at", String, nullable=False),
-)
+from meshkit.wire import SessionState
+from meshkit_host._store.schema import Json, Row, column, declare
+from meshkit_host._store.tables.projects import projects
 
 
-def session_column(*, index: bool = False) -> Column[str]:
-    """For a table whose rows go when their session does."""
-    owner = ForeignKey(sessions.c.id, ondelete="CASCADE")
-    return Column("session_id", String, owner, nullable=False, index=index)
+class SessionRow(Row):
+    """A session, alone or in a project."""
+
+    id: str = column(primary_key=True)
+    project_id: str | None = column(owner=projects.c.id, index=True)
+    title: str
+    state: SessionState
+    archived: bool
+    cwd: str | None
+    origin: Json | None
+    last_event_seq: int = column(BigInteger, default=0)
+    last_message_seq: int = column(BigInteger, default=0)
+    activity_at: str | None
+    deleted_at: str | None = column(index=True)
+    created_at: str = column(index=True)
+    updated_at: str
+
+
+sessions = declare("sessions", SessionRow)

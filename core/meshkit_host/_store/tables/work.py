@@ -1,118 +1,131 @@
-from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Index, Integer, String, Table
+"""The tables of missions, decisions, and what belongs to a task."""
 
-from meshkit_host._store.schema import Document, metadata
+from typing import Literal
+
+from sqlalchemy import Index
+
+from meshkit.wire import (
+    DecisionStatus,
+    MissionStatus,
+)
+from meshkit_host._store.schema import Document, Json, Row, column, declare, serial
 from meshkit_host._store.tables.plan import todos
-from meshkit_host._store.tables.projects import project_column
-from meshkit_host._store.tables.sessions import session_column, sessions
+from meshkit_host._store.tables.projects import projects
+from meshkit_host._store.tables.sessions import sessions
 
 
-def _seq() -> Column[int]:
-    return Column("seq", BigInteger().with_variant(Integer, "sqlite"), primary_key=True)
+class MissionRow(Row):
+    """A goal of a project or of one of its sessions, which tasks serve."""
+
+    seq: int = serial()
+    id: str = column(unique=True)
+    project_id: str = column(owner=projects.c.id, index=True)
+    session_id: str | None = column(owner=sessions.c.id, index=True)
+    parent_id: str | None
+    title: str = column(Document)
+    goal: str | None = column(Document)
+    criteria: list[str]
+    owner_id: str
+    status: MissionStatus
+    proposal: Json | None
+    version: int
+    created_at: str
+    updated_at: str
 
 
-def _task() -> Column[str]:
-    owner = ForeignKey(todos.c.id, ondelete="CASCADE")
-    return Column("task_id", String, owner, nullable=False, index=True)
+missions = declare("missions", MissionRow)
 
 
-def _session_if_any() -> Column[str]:
-    return Column("session_id", String, ForeignKey(sessions.c.id, ondelete="CASCADE"), index=True)
+class DecisionRow(Row):
+    """A decision about the work, proposed or answered."""
+
+    seq: int = serial()
+    id: str = column(unique=True)
+    project_id: str = column(owner=projects.c.id, index=True)
+    session_id: str | None = column(owner=sessions.c.id, index=True)
+    mission_id: str | None
+    task_id: str | None
+    text: str = column(Document)
+    deviation: bool
+    affects: list[str]
+    status: DecisionStatus
+    by: str
+    answered_by: str | None
+    reason: str | None = column(Document)
+    created_at: str
 
 
-missions = Table(
-    "missions",
-    metadata,
-    _seq(),
-    Column("id", String, nullable=False, unique=True),
-    project_column(index=True),
-    _session_if_any(),
-    Column("parent_id", String),
-    Column("title", Document, nullable=False),
-    Column("goal", Document),
-    Column("criteria", Document, nullable=False),
-    Column("owner_id", String, nullable=False),
-    Column("status", String, nullable=False),
-    Column("proposal", Document),
-    Column("version", Integer, nullable=False),
-    Column("created_at", String, nullable=False),
-    Column("updated_at", String, nullable=False),
+decisions = declare("decisions", DecisionRow)
+
+
+class DependencyRow(Row):
+    """That one task needs another to be completed first."""
+
+    seq: int = serial()
+    task_id: str = column(owner=todos.c.id, index=True)
+    prerequisite_id: str = column(index=True)
+    """No foreign key, so that a prerequisite that went with its session still blocks."""
+
+
+dependencies = declare("dependencies", DependencyRow)
+
+
+class AssignmentRow(Row):
+    """That a task is, or once was, a member's to do."""
+
+    seq: int = serial()
+    id: str = column(unique=True)
+    session_id: str = column(owner=sessions.c.id)
+    task_id: str = column(index=True)
+    """No foreign key, since a member must learn that it has lost a task that was deleted."""
+    member_id: str
+    assigned_by: str
+    authorization: str
+    set_aside: bool
+    runtime_id: str | None = column(index=True)
+    """Set while it lasts only for this runtime's turn, as one that was recorded from a request."""
+    taken_up_at: str | None
+    """When its member last began to work under it."""
+    created_at: str
+    ended_at: str | None
+    end_reason: str | None
+
+
+assignments = declare(
+    "assignments", AssignmentRow, Index(None, "session_id", "member_id", "ended_at")
 )
 
-decisions = Table(
-    "decisions",
-    metadata,
-    _seq(),
-    Column("id", String, nullable=False, unique=True),
-    project_column(index=True),
-    _session_if_any(),
-    Column("mission_id", String),
-    Column("task_id", String),
-    Column("text", Document, nullable=False),
-    Column("deviation", Boolean, nullable=False),
-    Column("affects", Document, nullable=False),
-    Column("status", String, nullable=False),
-    Column("by", String, nullable=False),
-    Column("answered_by", String),
-    Column("reason", Document),
-    Column("created_at", String, nullable=False),
-)
 
-dependencies = Table(
-    "dependencies",
-    metadata,
-    _seq(),
-    _task(),
-    # No foreign key, so that a prerequisite that went with its session still blocks.
-    Column("prerequisite_id", String, nullable=False, index=True),
-)
+class TaskEvidenceRow(Row):
+    """What somebody checked of a task."""
 
-assignments = Table(
-    "assignments",
-    metadata,
-    _seq(),
-    Column("id", String, nullable=False, unique=True),
-    session_column(),
-    # No foreign key, since a member must learn that it has lost a task that was deleted.
-    Column("task_id", String, nullable=False, index=True),
-    Column("member_id", String, nullable=False),
-    Column("assigned_by", String, nullable=False),
-    Column("authorization", String, nullable=False),
-    Column("set_aside", Boolean, nullable=False),
-    # Set while it lasts only for this runtime's turn, as one that was recorded from a request.
-    Column("runtime_id", String, index=True),
-    # When its member last began to work under it.
-    Column("taken_up_at", String),
-    Column("created_at", String, nullable=False),
-    Column("ended_at", String),
-    Column("end_reason", String),
-    Index(None, "session_id", "member_id", "ended_at"),
-)
+    seq: int = serial()
+    id: str
+    task_id: str = column(owner=todos.c.id, index=True)
+    text: str = column(Document)
+    actions: list[str]
+    attachments: list[str]
+    by: str
+    verified: bool
+    created_at: str
 
-task_evidence = Table(
-    "task_evidence",
-    metadata,
-    _seq(),
-    Column("id", String, nullable=False),
-    _task(),
-    Column("text", Document, nullable=False),
-    Column("actions", Document, nullable=False),
-    Column("attachments", Document, nullable=False),
-    Column("by", String, nullable=False),
-    Column("verified", Boolean, nullable=False),
-    Column("created_at", String, nullable=False),
-)
 
-verdicts = Table(
-    "verdicts",
-    metadata,
-    _seq(),
-    _task(),
-    Column("stage", String, nullable=False),
-    Column("accepted", Boolean, nullable=False),
-    Column("reason", Document, nullable=False),
-    Column("criteria", Document, nullable=False),
-    Column("evidence_ids", Document, nullable=False),
-    Column("by", String, nullable=False),
-    Column("authorization", String, nullable=False),
-    Column("created_at", String, nullable=False),
-)
+task_evidence = declare("task_evidence", TaskEvidenceRow)
+
+
+class VerdictRow(Row):
+    """The outcome of a task's review or checkpoint."""
+
+    seq: int = serial()
+    task_id: str = column(owner=todos.c.id, index=True)
+    stage: Literal["review", "checkpoint"]
+    accepted: bool
+    reason: str = column(Document)
+    criteria: list[str]
+    evidence_ids: list[str]
+    by: str
+    authorization: str
+    created_at: str
+
+
+verdicts = declare("verdicts", VerdictRow)
