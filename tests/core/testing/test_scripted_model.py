@@ -89,6 +89,18 @@ def test_a_slow_reply_streams_at_once_and_ends_with_the_model(api):
             http.get("/")
 
 
+@pytest.mark.parametrize("api", APIS)
+def test_a_stream_breaks_mid_sentence_once(scripted_model, api):
+    with httpx.Client(base_url=scripted_model.url, timeout=30) as http:
+        client, prompt, received = api(http), "[[break alpha beta gamma]]", []
+        client.history.append(client.message("user", prompt))
+        with pytest.raises(httpx.RemoteProtocolError, match="incomplete chunked read"):
+            received.extend(client.events())
+        assert "beta" in str(received)
+        assert "gamma" not in str(received)
+        assert api(http).send(prompt).text == "alpha beta gamma"
+
+
 def test_fail_waits_for_its_place_in_the_script(client):
     client.send("[[run ls]] [[fail 429]]")
     with pytest.raises(httpx.HTTPStatusError, match="429"):

@@ -8,6 +8,7 @@ The newest user prompt carries directives in double brackets, done in order:
     [[write PATH TEXT]]  call the provider's file-writing tool
     [[call NAME JSON]]   call the offered tool whose name ends in NAME
     [[slow N]]           stream N pieces, ten a second
+    [[break TEXT]]       stream half of TEXT and drop the connection; asked again, say all of it
     [[recall WORD]]      say "remembered" if WORD was sent before this prompt, else "unknown"
     [[fail STATUS]]      answer with that HTTP status
 
@@ -19,6 +20,7 @@ import json
 import re
 import time
 from collections.abc import Iterator
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -26,6 +28,13 @@ _OPENING = re.compile(r"\[\[(\w+) ?")
 # The last two of a run of brackets, so that JSON may end in a list.
 _CLOSING = re.compile(r"\]\](?!\])")
 _MOST_SLOW_PIECES = 1_000_000
+
+broken_texts: ContextVar[set[str]] = ContextVar("broken_texts")
+"""The texts whose stream the model that serves this request has broken already."""
+
+
+class StreamBroken(Exception):
+    """Drop the connection in the middle of the answer."""
 
 
 class Refusal(Exception):
@@ -47,6 +56,8 @@ class Conversation:
 
 @dataclass(frozen=True)
 class Step:
+    """One directive, ready to be put in a vendor's shape."""
+
     verb: str
     text: str = ""
     arguments: dict[str, Any] = field(default_factory=dict)
@@ -57,7 +68,12 @@ class Step:
 
     def pieces(self) -> Iterator[str]:
         """The text as it streams, at the step's pace."""
-        for piece in re.findall(r"\S+\s*|\s+", self.text):
+        pieces = re.findall(r"\S+\s*|\s+", self.text)
+        if self.verb == "break" and self.text not in broken_texts.get():
+            broken_texts.get().add(self.text)
+            yield from pieces[: (len(pieces) + 1) // 2]
+            raise StreamBroken
+        for piece in pieces:
             yield piece
             if self.verb == "slow":
                 time.sleep(0.1)

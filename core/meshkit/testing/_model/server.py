@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -11,9 +12,11 @@ from typing import Any, TypedDict
 
 from meshkit.testing._model import anthropic, gemini, openai_chat, openai_responses
 from meshkit.testing._model.dialect import Answer, Dialect, Json, openai_error
-from meshkit.testing._model.script import Refusal
+from meshkit.testing._model.script import Refusal, StreamBroken, broken_texts
 
 _DIALECTS: tuple[Dialect, ...] = (anthropic, gemini, openai_chat, openai_responses)
+# A client that learns of a break together with the text before it may discard that text unread.
+_PAUSE_BEFORE_BREAK = 0.2
 
 
 class ModelRequest(TypedDict):
@@ -55,13 +58,16 @@ class _Server(ThreadingTCPServer):  # HTTPServer would look its own name up in D
         super().__init__(("127.0.0.1", 0), _Handler)
         self.model = ScriptedModel(f"http://127.0.0.1:{self.server_address[1]}")
         self.stopped = False
+        self.broken_texts: set[str] = set()
 
 
 class _Handler(BaseHTTPRequestHandler):
     server: _Server
     disable_nagle_algorithm = True
+    protocol_version = "HTTP/1.1"  # Only with chunks can a client tell a break from an end.
 
     def handle(self) -> None:
+        broken_texts.set(self.server.broken_texts)
         with suppress(ConnectionError):  # an interrupted provider hangs up at any point
             super().handle()
 
@@ -83,6 +89,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, format: str, *args: object) -> None:
         pass
+
+    def end_headers(self) -> None:
+        self.send_header("connection", "close")
+        super().end_headers()
 
     def _answer(self, dialect: Dialect | None, path: str) -> Answer:
         body = self._read_json()
@@ -124,8 +134,17 @@ class _Handler(BaseHTTPRequestHandler):
     def _send_events(self, events: Iterator[bytes]) -> None:
         self.send_response(200)
         self.send_header("content-type", "text/event-stream")
+        self.send_header("transfer-encoding", "chunked")
         self.end_headers()
-        for event in events:
-            if self.server.stopped:
-                return
-            self.wfile.write(event)
+        try:
+            for event in events:
+                if self.server.stopped:
+                    break
+                self._send_chunk(event)
+        except StreamBroken:
+            time.sleep(_PAUSE_BEFORE_BREAK)
+        else:
+            self._send_chunk(b"")
+
+    def _send_chunk(self, data: bytes) -> None:
+        self.wfile.write(b"%x\r\n%b\r\n" % (len(data), data))
