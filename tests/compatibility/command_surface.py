@@ -1,8 +1,9 @@
-"""The command line's commands, arguments and flags."""
+"""The commands and flags that the manual shows, with their arguments."""
 
 from typing import Literal, get_args, get_origin
 
 from meshkit_host.cli._commands import built_in_commands, load, plugin_commands
+from tests.compatibility.manual import WORDS
 
 
 def things():
@@ -11,6 +12,8 @@ def things():
 
 
 def described(name, command):
+    if name.split()[-1] not in WORDS:
+        return
     yield name, [*traits(command)]
     for word, subcommand in getattr(command, "commands", {}).items():
         yield from described(f"{name} {word}", subcommand)
@@ -23,7 +26,10 @@ def traits(command):
             names = [f"{arguments.index(parameter)}" + "..." * (parameter.nargs == -1)]
         else:
             takes = "" if parameter.is_flag else "="
-            names = [flag + takes for flag in (*parameter.opts, *parameter.secondary_opts)]
+            flags = (*parameter.opts, *parameter.secondary_opts)
+            names = [flag + takes for flag in flags if flag in WORDS]
+        if not names:
+            continue
         yield from names
         if get_origin(annotation := parameter.type_descriptor.annotation) is Literal:
             yield from (f"{names[0]}{choice}" for choice in get_args(annotation))

@@ -1,4 +1,4 @@
-"""The public modules' names, with their members and arguments, and the hooks."""
+"""The names in the API reference, with their members and arguments, and the hooks."""
 
 import enum
 import importlib
@@ -11,17 +11,10 @@ import pydantic
 from meshkit._adapting import hooks as adapter_hooks
 from meshkit.client import Client
 from meshkit.client._subject import Subject
+from meshkit.wire import Model
 from meshkit_host._plugins import hooks as plugin_hooks
+from tests.compatibility.manual import MODULES
 
-MODULES = [
-    "meshkit",
-    "meshkit.client",
-    "meshkit.testing",
-    "meshkit_adapters.acp",
-    "meshkit_host",
-    "meshkit_host.cli",
-    "meshkit_host.plugins",
-]
 # Programs are handed these, and only meshkit makes one.
 HANDED_OUT = {
     "History",
@@ -59,6 +52,8 @@ def is_ours(value):
 def described(name, value):
     if not inspect.isclass(value) or not is_ours(value):
         yield name, arguments(value) if inspect.isfunction(value) else []
+    elif issubclass(value, Model):
+        yield name, []  # Its fields are pinned with the routes.
     elif issubclass(value, enum.Enum):
         yield name, [f".{member.name}={member.value}" for member in value]
     else:
@@ -70,7 +65,7 @@ def construction(cls):
     if issubclass(cls, BaseException):
         return [f"is:{base.__name__}" for base in cls.__mro__[1:] if is_ours(base)]
     if issubclass(cls, pydantic.BaseModel):
-        return []  # What a request needs is pinned with the routes.
+        return []
     if cls.__name__ not in HANDED_OUT:
         with suppress(ValueError):  # A protocol has no signature.
             return arguments(cls)

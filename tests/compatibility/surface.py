@@ -1,9 +1,10 @@
-"""What programs may rely on, as things and their traits, and the files that pin it.
+"""What the docs show to programs, as things and their traits, and the files that pin it.
 
-A later release may add things and traits. It may drop none, but for a trait that begins with
-`needs:`, which names what a caller must give: those may be dropped and never added.
+A later release may add things and traits. Dropping one is a break, but for a trait that begins with
+`needs:`, which names what a caller must give: there, adding one is the break.
 """
 
+import sys
 from pathlib import Path
 
 from tests.compatibility import command_surface, http_surface, python_surface
@@ -41,14 +42,15 @@ def breaks(before, after):
                 yield f"{thing} has lost {trait}"
 
 
-def pin(name):
+def pin(name, *, breaking):
     surface = current(name)
-    if broken := [*breaks(pinned(name), surface)]:
-        raise SystemExit("\n".join(["These would break users' programs:", *broken]))
+    if (broken := [*breaks(pinned(name), surface)]) and not breaking:
+        advice = "If users gain by it, give the upgrade step in CHANGELOG.md and add --breaking."
+        raise SystemExit("\n".join(["These would break users' programs:", *broken, advice]))
     lines = (f"{thing} | {' '.join(sorted(surface[thing]))}" for thing in sorted(surface))
     pin_file(name).write_text("".join(f"{line.removesuffix(' | ')}\n" for line in lines))
 
 
 if __name__ == "__main__":
     for surface_name in SURFACES:
-        pin(surface_name)
+        pin(surface_name, breaking="--breaking" in sys.argv)
