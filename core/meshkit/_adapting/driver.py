@@ -59,12 +59,16 @@ class Driver:
         """React to one frame. Each frame gets its own generator, so a wait blocks no other."""
         return None
 
+    def background_work(self) -> Sequence[str]:
+        """Name what the provider runs outside a turn. Stopping the agent reports these as ended."""
+        return ()
+
     def has_background_work(self) -> bool:
         """Whether the provider works on outside a turn, as a background subagent does.
 
         Meanwhile the agent isn't idle, and a prompt's turn may take any time to start.
         """
-        return False
+        return bool(self.background_work())
 
     def exited(self, exit_code: int | None) -> Steps | None:
         """React to the program ending by itself. A turn still open afterwards ends as an error."""
