@@ -24,6 +24,9 @@ PACKAGES = [
     "adapters/meshkit_adapters",
     "plugins/meshkit_plugins",
 ]
+LIGHT_GROUPS = ["console_scripts", "meshkit.adapters"]
+HOST_GROUPS = ["meshkit.plugins", "meshkit.commands"]
+LIST_PACKAGES = "from importlib.metadata import *; print(*(d.name for d in distributions()))"
 LOAD_ENTRY_POINTS = """
 import importlib.metadata, importlib.util, sys
 import meshkit
@@ -31,21 +34,21 @@ assert meshkit.__file__.startswith(sys.prefix), meshkit.__file__
 assert importlib.util.find_spec("pytest") is None
 from meshkit.testing import scripted_model
 for entry in importlib.metadata.distribution("meshkit").entry_points:
-    if entry.group != "pytest11":
+    if entry.group in sys.argv[1:]:
         entry.load()
         print(entry.name)
 """
 
 
-def run(*command, cwd, **variables):
+def run(*command, cwd, code=0, **variables):
     # HOME stays, for pip's configuration and cache. Only the demo provider runs here.
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     environment |= {"MONAD_HOME": str(cwd / ".meshkit"), **variables}
     result = subprocess.run(
         command, cwd=cwd, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True
     )
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
+    assert result.returncode == code, result.stdout + result.stderr
+    return result.stderr if code else result.stdout
 
 
 @pytest.fixture(scope="module")
@@ -96,12 +99,46 @@ def test_the_wheel_holds_every_file_of_the_packages_and_nothing_else(clone, whee
 
 
 def test_every_entry_point_loads_with_the_declared_dependencies(programs, tmp_path):
-    loaded = run(programs / "python", "-c", LOAD_ENTRY_POINTS, cwd=tmp_path).split()
+    loaded = run(programs / "python", "-c", LOAD_ENTRY_POINTS, *LIGHT_GROUPS, cwd=tmp_path).split()
     assert {"meshkit", "demo", "claude-code", "codex"} <= set(loaded)
 
 
 def test_a_turn_runs_outside_the_checkout(programs, tmp_path):
     assert "demo" in run(programs / "meshkit", "run", "demo", "hello", cwd=tmp_path).lower()
+
+
+def test_the_sdk_is_light_and_says_how_to_add_the_host(clone, tmp_path):
+    run(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
+    python, meshkit = tmp_path / "venv/bin/python", tmp_path / "venv/bin/meshkit"
+    run(python, "-m", "pip", "install", "--quiet", "--no-compile", clone, cwd=tmp_path)
+
+    packages = set(run(python, "-c", LIST_PACKAGES, cwd=tmp_path).lower().split())
+    packages -= {"pip", "setuptools"}
+    print(len(packages), "packages")
+    assert len(packages) <= 45
+    assert not packages & {"alembic", "fastapi", "sqlalchemy", "starlette", "uvicorn"}
+    run(python, "-c", "import meshkit.client, meshkit_host.cli", cwd=tmp_path)
+    for command in [
+        "--help",
+        "run demo hello",
+        "history demo",
+        "providers demo",
+        "login --help",
+        "check demo",
+        "record demo hello",
+        "new-adapter acme",
+    ]:
+        run(meshkit, *command.split(), cwd=tmp_path)
+
+    importing = [python, "-c", "from meshkit_host import HostApp"]
+    refusals = [run(meshkit, name, cwd=tmp_path, code=2) for name in ("serve", "agent", "open")]
+    refusals.append(run(*importing, cwd=tmp_path, code=1))
+    (line,) = {refusal.splitlines()[-1] for refusal in refusals}
+    run("sh", "-c", line, cwd=tmp_path)
+
+    run(*importing, cwd=tmp_path)
+    loaded = run(python, "-c", LOAD_ENTRY_POINTS, *HOST_GROUPS, cwd=tmp_path).split()
+    assert {"console", "open", "webhook"} <= set(loaded)
 
 
 def test_the_run_command_works_where_the_system_python_refuses_pip(clone, tmp_path):

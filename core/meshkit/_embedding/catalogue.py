@@ -11,13 +11,16 @@ from meshkit._embedding.sync import background_loop
 from meshkit._reading.history import History
 from meshkit._reading.kept_journals import kept_conversations
 from meshkit._runner.arguments import as_path
-from meshkit._runner.options import ProgramOptions, StrPath, describe_launch
+from meshkit._runner.options import describe_launch
 from meshkit._schema.events import Event
+from meshkit._schema.options import ProgramOptions, StrPath
 from meshkit._system.process import find_program, probe
 
 
 @dataclass(frozen=True, kw_only=True)
 class ProviderStatus:
+    """Whether a provider's program is installed and signed in, and what it supports."""
+
     name: str
     label: str
     command: tuple[str, ...]
@@ -62,7 +65,7 @@ def provider_status(provider: str | Adapter, **options: Unpack[ProgramOptions]) 
 def list_conversations(
     provider: str | Adapter, **options: Unpack[ProgramOptions]
 ) -> list[StoredConversation]:
-    """The conversations that were held in `cwd`, newest first. This blocks."""
+    """Return the conversations that were held in `cwd`, newest first. This blocks."""
     adapter = load_adapter(provider)
     launch = describe_launch(adapter, **options)
     listed: Any = adapter._call("conversations", object, launch=launch)
@@ -77,7 +80,7 @@ def open_history(
     file: StrPath | None = None,
     **options: Unpack[ProgramOptions],
 ) -> History:
-    """A conversation's settled history, by its id or from one of the provider's own files."""
+    """Open a conversation's settled history, by its id or from a file of the provider's."""
     if bool(conversation) == (file is not None):
         raise InvalidOption("give either a conversation or a file")
     adapter = load_adapter(provider)
@@ -92,7 +95,7 @@ def read_history(
     file: StrPath | None = None,
     **options: Unpack[ProgramOptions],
 ) -> list[Event]:
-    """Every event of `open_history`, oldest first. This blocks."""
+    """Return every event of `open_history`, oldest first. This blocks."""
     history = open_history(provider, conversation, file=file, **options)
     with background_loop() as loop:
         return loop.run(history.events)

@@ -9,7 +9,7 @@ import os
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Unpack, get_args
 
 from meshkit._adapting.adapter import Adapter
 from meshkit._base.errors import (
@@ -19,50 +19,17 @@ from meshkit._base.errors import (
     Unsupported,
 )
 from meshkit._base.host_names import host_of_url, parse_host
+from meshkit._schema.options import LAUNCH_OPTIONS, Feature, SandboxMode
+from meshkit._schema.options import Options as Options
+from meshkit._schema.options import ProgramOptions as ProgramOptions
+from meshkit._schema.options import StrPath as StrPath
 from meshkit._system.process import filter_environment, find_program
 from meshkit._system.sandbox import network_status, sandbox_status
 
 if TYPE_CHECKING:
-    from meshkit._schema.launch import Launch, McpServer, SandboxMode
+    from meshkit._schema.launch import Launch
 
-StrPath = str | os.PathLike[str]
-_FEATURE_OPTIONS = (
-    "model",
-    "reasoning_effort",
-    "instructions",
-    "mcp_servers",
-    "output_schema",
-    "resume",
-    "fork",
-    "gate",
-)
 log = logging.getLogger("meshkit")
-
-
-class ProgramOptions(TypedDict, total=False):
-    """Which program, where, and with which variables."""
-
-    cwd: StrPath
-    command: str | Sequence[StrPath] | None
-    env: Mapping[str, str | None] | None
-
-
-class Options(ProgramOptions, total=False):
-    """The settings of one conversation. docs/embedding.md describes each."""
-
-    args: Sequence[str] | None
-    roots: Sequence[StrPath] | None
-    read: Sequence[StrPath] | None
-    model: str | None
-    reasoning_effort: str | None
-    instructions: str | None
-    mcp_servers: Mapping[str, McpServer | Mapping[str, Any]] | None
-    output_schema: Mapping[str, Any] | None
-    resume: str | None
-    fork: bool
-    gate: bool
-    sandbox: SandboxMode
-    network: Literal["open"] | Sequence[str] | None
 
 
 class MemberOptions(Options, total=False):
@@ -75,15 +42,19 @@ class MemberOptions(Options, total=False):
 
 
 def monad_home() -> Path:
+    """Return the folder in which meshkit keeps what it stores."""
     return Path(os.environ.get("MONAD_HOME") or "~/.meshkit").expanduser().absolute()
 
 
 def describe_launch(adapter: Adapter, **options: Unpack[MemberOptions]) -> Launch:
-    """Enough of a launch to read history or ask for a version. The program needn't exist."""
+    """Return enough of a launch to read history or ask for a version.
+
+    The program needn't exist.
+    """
     from meshkit._schema.launch import validate_launch  # Not before: pydantic is slow to import.
 
     if unknown := options.keys() - MemberOptions.__annotations__.keys():
-        known = ", ".join(Options.__annotations__)
+        known = ", ".join(LAUNCH_OPTIONS)
         raise InvalidOption(f"there is no option {min(unknown)!r}; the options are {known}")
     fields = {name: value for name, value in options.items() if value is not None}
     fields["command"] = _command(adapter, options.get("command"))
@@ -99,9 +70,9 @@ def describe_launch(adapter: Adapter, **options: Unpack[MemberOptions]) -> Launc
 
 
 def prepare_launch(adapter: Adapter, **options: Unpack[MemberOptions]) -> Launch:
-    """A launch that is ready to start, or the reason why it wouldn't. This blocks."""
+    """Return a launch that is ready to start, or raise the reason why it isn't. This blocks."""
     launch = describe_launch(adapter, **options)
-    for option in _FEATURE_OPTIONS:
+    for option in filter(get_args(Feature).__contains__, LAUNCH_OPTIONS):
         given = getattr(launch, option) != type(launch).model_fields[option].default
         if given and option not in adapter.provider.features:
             raise Unsupported(f"{adapter.name} doesn't support {option}; leave that option out")
@@ -115,6 +86,7 @@ def prepare_launch(adapter: Adapter, **options: Unpack[MemberOptions]) -> Launch
 
 
 def require_program(adapter: Adapter, launch: Launch) -> str:
+    """Return the path of the launch's program, or raise how to get one."""
     if not launch.command:
         raise InvalidOption(
             f"{adapter.name} has no program of its own; name one with the command option"

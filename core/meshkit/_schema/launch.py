@@ -1,7 +1,8 @@
 """What one runtime is started with."""
 
+import os
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
@@ -15,12 +16,22 @@ from pydantic import (
 
 from meshkit._base.errors import InvalidOption
 from meshkit._base.host_names import parse_host
+from meshkit._schema.options import SandboxMode as SandboxMode
 
-SandboxMode = Literal["auto", "require", "off"]
+
+def _absolute(path: Path) -> Path:
+    # Path.expanduser raises for an unknown user, and Path.absolute keeps "..".
+    return Path(os.path.abspath(os.path.expanduser(path)))  # noqa: PTH100, PTH111
+
+
+def _existing(path: Path) -> Path:
+    if not os.path.exists(absolute := _absolute(path)):  # noqa: PTH110 - this one never raises
+        raise ValueError(f"{str(path)!r} does not exist; create it or leave it out")
+    return absolute
 
 
 def _directory(path: Path) -> Path:
-    real = path.expanduser().resolve()
+    real = Path(os.path.expanduser(path)).resolve()  # noqa: PTH111
     if not real.is_dir():
         problem = "is not a directory" if real.exists() else "does not exist"
         raise ValueError(f"{str(path)!r} {problem}; create it or name another directory")
@@ -61,9 +72,15 @@ class McpServer(_Options):
 
 
 class Launch(_Options):
-    """Everything that a driver needs to start its program. Directories are real paths."""
+    """Everything that an adapter needs to start its program: the caller's options, checked.
+
+    Hooks and drivers are given one. It is frozen, so a hook returns a changed `model_copy`. Most
+    fields are the `Options` of the same names, with `cwd` and `roots` as real paths. The rest are
+    filled in by meshkit, by a host, or by the adapter's roots hook.
+    """
 
     provider: str
+    """The adapter's name."""
     command: tuple[_Argument, ...] = ()
     """The program and its leading arguments. The adapter adds its own after them."""
     args: tuple[_Argument, ...] = ()
@@ -71,7 +88,7 @@ class Launch(_Options):
     cwd: _Directory
     roots: tuple[_Directory, ...] = ()
     """Directories that are writable besides `cwd`."""
-    read: tuple[Path, ...] = ()
+    read: tuple[Annotated[Path, AfterValidator(_existing)], ...] = ()
     """Files and directories that the sandbox shows read-only, though it would hide them."""
     env: dict[_Variable, _Argument] = Field(default={}, repr=False)
     """The program's whole environment, already filtered."""
@@ -100,6 +117,8 @@ class Launch(_Options):
     """Paths that stay read-only inside writable ones, since they would run code later."""
     hidden: tuple[Path, ...] = ()
     """Directories that the runtime can't read, but for its roots inside them."""
+    veiled: tuple[Path, ...] = ()
+    """Directories that are hidden as HOME is: what the launch needs of them still shows."""
     visible: tuple[Path, ...] = ()
     """Files, sockets and directories that are read-only, even inside a hidden one or a root."""
     conversation_folders: tuple[Path, ...] = ()
@@ -111,12 +130,12 @@ class Launch(_Options):
 
     @property
     def preapproved_names(self) -> frozenset[str]:
-        """`preapproved`, as `AskApproval.tool` names MCP tools."""
+        """The preapproved tools, by the names that `AskApproval.tool` gives MCP tools."""
         servers = self.preapproved.items()
         return frozenset(f"mcp__{server}__{tool}" for server, tools in servers for tool in tools)
 
     def stored_at(self, folder: Path) -> Path:
-        """Where one of the conversation folders really is, for reading from outside the sandbox."""
+        """Return where a conversation folder really is, for reading from outside the sandbox."""
         if self.private_conversations is None:
             return folder
         return self.private_conversations / self.provider / folder.name
@@ -146,6 +165,7 @@ class Launch(_Options):
 
 
 def validate_launch(**fields: object) -> Launch:
+    """Return the launch with these fields, or raise `InvalidOption` with all that is wrong."""
     try:
         return Launch.model_validate(fields)
     except ValidationError as exc:

@@ -7,11 +7,11 @@ from meshkit._embedding.agent import Agent
 from meshkit._embedding.sync import Loop, SyncAgent, SyncStream
 from meshkit._reading.turn import Turn
 from meshkit._runner.approvals import as_answer
-from meshkit._runner.options import StrPath
 from meshkit._runner.recorder import Approval
 from meshkit._schema.effects import Decision, Image
 from meshkit._schema.events import NO_USAGE, Event, Usage
 from meshkit._schema.frames import EventPage, Frame, RawFrame, RawPage
+from meshkit._schema.options import StrPath
 from meshkit._schema.timeline import Timeline
 from meshkit.client._http import Http, build
 from meshkit.client._joining import Follower, read_timeline

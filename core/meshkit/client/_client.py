@@ -3,16 +3,16 @@
 import atexit
 import functools
 import logging
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack, asynccontextmanager, contextmanager
-from typing import Any, Generic, Self, TypedDict, Unpack
+from typing import Generic, Self, Unpack
 
 import anyio
 
 from meshkit._base.errors import InvalidOption, MeshkitError
 from meshkit._embedding.sync import Loop, background_loop
 from meshkit._runner.approvals import ApprovalPolicy, check_policy
-from meshkit._runner.options import StrPath
+from meshkit._schema.options import ConversationOptions, StrPath
 from meshkit.client._access import Access
 from meshkit.client._address import locate
 from meshkit.client._agent import RemoteAgent, SyncRemoteAgent
@@ -42,14 +42,12 @@ _STANDING_ANSWERS = {"all": "allow", "none": "deny"}
 log = logging.getLogger("meshkit")
 
 
-class StartOptions(TypedDict, total=False):
+class StartOptions(ConversationOptions, total=False):
     """How `connect` starts a runtime. The rest of `meshkit.connect`'s options are the agent's."""
 
     session: str
+    """The session to start it in. By default, a new one."""
     cwd: StrPath
-    resume: str | None
-    fork: bool
-    output_schema: Mapping[str, Any] | None
 
 
 class _Subjects(Generic[Mode]):

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from meshkit._runner.options import StrPath
+from meshkit._schema.options import StrPath
 from meshkit.client._http import build, segment
 from meshkit.client._sessions import session_path
 from meshkit.client._subject import Mode, Subject, call

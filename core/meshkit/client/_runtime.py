@@ -11,11 +11,11 @@ import anyio
 from pydantic import BaseModel
 
 from meshkit._base.errors import NotRunning
-from meshkit._runner.options import StrPath
 from meshkit._runner.recorder import Approval
 from meshkit._schema.cursor import LiveCursor
 from meshkit._schema.effects import Answer, Image, load_images
 from meshkit._schema.frames import EventPage, Frame, Patch, RawFrame, Ready, Unavailable
+from meshkit._schema.options import StrPath
 from meshkit.client._http import Http, Query, build, segment
 from meshkit.client._listener import IsOver, Listener
 from meshkit.client._open_approvals import OpenApprovals

@@ -1,15 +1,16 @@
 """`client.runtimes`: starting, finding and ending runtimes. `Client.connect` talks to one."""
 
 import os
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Unpack
 
+from meshkit._base.errors import InvalidOption
 from meshkit._base.stream import Stream
 from meshkit._runner.approvals import as_answer
-from meshkit._runner.options import StrPath
 from meshkit._runner.recorder import Approval
 from meshkit._schema.effects import Decision, Image
 from meshkit._schema.events import Event
+from meshkit._schema.options import ConversationOptions, StrPath
 from meshkit.client._http import build
 from meshkit.client._joining import Follower
 from meshkit.client._runtime import RuntimeRoutes
@@ -28,19 +29,18 @@ class Runtimes(Subject[Mode]):
         *,
         session: str,
         cwd: StrPath = ".",
-        resume: str | None = None,
-        fork: bool = False,
-        output_schema: Mapping[str, Any] | None = None,
+        **options: Unpack[ConversationOptions],
     ) -> MeshSession:
         """Launch an agent in a session. `cwd` is a path on the host."""
+        if unknown := options.keys() - ConversationOptions.__annotations__.keys():
+            raise InvalidOption(f"start has no option {min(unknown)!r}; set it on the agent")
         body = build(
             wire.NewRuntime,
             transcript_target_id=session,
             agent_name=agent,
             working_path=os.path.abspath(cwd),  # noqa: PTH100 - links are the host's to resolve
-            provider_session_ref=resume,
-            fork=fork,
-            output_schema=output_schema,
+            provider_session_ref=options.pop("resume", None),
+            **options,
         )
         path = "/mesh/sessions"
         reply = await self._http.request("POST", path, wire.RuntimeReply, body=body, keyed=True)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 
 from meshkit._base.stream import Stream
-from meshkit._runner.options import StrPath
+from meshkit._schema.options import StrPath
 from meshkit.client._http import Http, build, segment
 from meshkit.client._listener import Listener
 from meshkit.client._subject import Mode, Subject, call, stream

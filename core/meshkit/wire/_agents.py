@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, ConfigDict, Field, JsonValue
 
 from meshkit._base.host_names import parse_host
-from meshkit._schema.launch import McpServer, SandboxMode
+from meshkit._schema.launch import McpServer
+from meshkit._schema.options import SandboxMode
 from meshkit.wire._base import NO_NUL, AbsolutePath, Label, Maybe, Model, PermissionNames
 
 MASK = "********"
@@ -22,6 +23,7 @@ AuthState = Literal["authenticated", "unauthenticated", "unknown"]
 _Program = Annotated[str, Field(pattern=r"^[^\s\x00;&|<>$`'\"\\(){}*?!]+$", max_length=4096)]
 _Argument = Annotated[str, Field(pattern=NO_NUL)]
 _Variable = Annotated[str, Field(pattern=r"^[^=\x00]+$")]
+_HomeOrAbsolutePath = Annotated[str, Field(pattern=r"^[/~][^\x00]*$", max_length=4096)]
 _Host = Annotated[str, AfterValidator(lambda text: str(parse_host(text)))]
 
 
@@ -34,6 +36,8 @@ class AdapterSettings(Model):
     reasoning_effort: Maybe[Label] = None
     instructions: Maybe[_Argument] = None
     roots: Maybe[list[AbsolutePath]] = None
+    read: Maybe[list[_HomeOrAbsolutePath]] = None
+    """`~` is the home of the host's user."""
     approvals: Maybe[Literal["ask", "all", "none"]] = None
     """The default is `ask`."""
     approval_timeout: Maybe[Annotated[float, Field(gt=0, le=30 * 86400)]] = None
@@ -41,6 +45,13 @@ class AdapterSettings(Model):
     network: Maybe[Literal["open"] | list[_Host]] = None
     """The hosts that it may reach besides its model's. The default is `open`."""
     mcp_servers: Maybe[dict[str, McpServer]] = None
+
+
+class ConversationSettings(Model):
+    """The launch options that are given for one conversation, and not stored with its agent."""
+
+    fork: bool = False
+    output_schema: Maybe[dict[str, JsonValue]] = None
 
 
 class Profile(Model):

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, JsonValue
 
 from meshkit._schema.effects import Decision
-from meshkit.wire._agents import AgentName
+from meshkit.wire._agents import AgentName, ConversationSettings
 from meshkit.wire._base import NO_NUL, AbsolutePath, Maybe, Model, SessionId, ToolField
 from meshkit.wire._errors import Failure
 
@@ -14,7 +14,9 @@ LifecycleState = Literal["starting", "active", "terminal"]
 _TerminalSize = Annotated[int, Field(ge=1, le=1000)]
 
 
-class NewRuntime(Model):
+class NewRuntime(ConversationSettings):
+    """A request to launch an agent in a session."""
+
     transcript_target_id: SessionId
     agent_name: AgentName
     working_path: AbsolutePath
@@ -23,8 +25,6 @@ class NewRuntime(Model):
         Annotated[str, Field(pattern=NO_NUL, min_length=1, max_length=1024)]
     ] = None
     """The conversation to resume, or to copy if `fork` is set."""
-    fork: bool = False
-    output_schema: Maybe[dict[str, JsonValue]] = None
 
 
 class Termination(Model):

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from meshkit import MeshkitError, ProviderError, Unsupported
 from meshkit.wire import Model, NewRuntime, Termination, Transport, error_named
+from meshkit.wire._agents import ConversationSettings
 from meshkit_host._base.errors import IN_PROGRESS, Conflict, StoreError, as_failure
 from meshkit_host._host import Host
 from meshkit_host._http.idempotency import Once
@@ -41,8 +42,7 @@ async def start(host: Host, new: NewRuntime, once: Once) -> str:
             inputs=gather(tx, agent),
             working_path=new.working_path,
             resume=new.provider_session_ref,
-            fork=new.fork,
-            output_schema=new.output_schema,
+            **new.model_dump(include=set(ConversationSettings.model_fields)),
         )
     return await host.runtimes.launch(await host.runtimes.prepare(session_id, plan), create)
 

@@ -8,15 +8,16 @@ import typer
 
 from meshkit import testing
 from meshkit_host.cli._errors import FAILED, UsageError
-from meshkit_host.cli._options import CommandOption, EnvOption, ProviderArgument, program_options
+from meshkit_host.cli._launch_flags import Given, as_options, with_launch_flags
+from meshkit_host.cli._options import ProviderArgument
 from meshkit_host.cli._output import JsonOption, note, print_json, print_text
 
 _STYLES = {"passed": "green", "failed": "bold red", "skipped": "yellow"}
 
 
+@with_launch_flags(["env", "command"])
 def check(
     provider: ProviderArgument,
-    command: CommandOption = None,
     prompt: Annotated[
         list[str] | None,
         typer.Option(
@@ -32,7 +33,8 @@ def check(
             help="Prompt with the scripted model's directives. {model_url} in --env is its URL.",
         ),
     ] = False,
-    env: EnvOption = None,
+    *,
+    flags: Given,
     timeout: Annotated[
         float, typer.Option(metavar="SECONDS", help="How long a turn or a control may take.")
     ] = 15,
@@ -50,11 +52,11 @@ def check(
         if not equals:
             raise UsageError("--prompt takes SITUATION=TEXT, such as hang='count to a million'")
         prompts[situation] = text
-    passed = program_options(None, env, None)["env"] or {}
+    passed = as_options(flags).get("env", {})
     values = {name: os.environ.get(name) if v is None else v for name, v in passed.items()}
     report = testing.check_adapter(
         provider,
-        command=command,
+        command=flags.get("command"),
         prompts=prompts,
         env={name: value for name, value in values.items() if value is not None},
         timeout=timeout,

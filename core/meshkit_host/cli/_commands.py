@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import typer
 from typer.core import TyperCommand
 
+from meshkit_host._base.extras import blame_the_host_extra, require_extra
 from meshkit_host._base.imports import without_collecting
 from meshkit_host.cli._errors import UsageError
 
@@ -29,7 +30,7 @@ class Command(NamedTuple):
 
 
 # fmt: off
-SECTIONS: dict[str, list[Command]] = {
+_WITHOUT_A_HOST = {
     "Run an agent": [
         Command("run", "meshkit_host.cli._run:run", "Send an agent a prompt, or chat with it."),
         Command("history", "meshkit_host.cli._history:history", "List conversations, or show one."),
@@ -41,6 +42,8 @@ SECTIONS: dict[str, list[Command]] = {
         Command("check", "meshkit_host.cli._check:check", "Try the conformance rules on one."),
         Command("record", "meshkit_host.cli._record:record", "Record a real run as a fixture."),
     ],
+}
+_OF_THE_HOST = {
     "Run a team": [
         Command("serve", "meshkit_host.cli._serve:serve", "Run the host."),
         Command("demo", f"{_TEAM}.demo:demo", "Watch a sample team at work."),
@@ -74,14 +77,16 @@ SECTIONS: dict[str, list[Command]] = {
     ],
 }
 # fmt: on
+SECTIONS = _WITHOUT_A_HOST | _OF_THE_HOST
 
 
 def built_in_commands() -> dict[str, Command]:
+    """Return meshkit's own commands, by name."""
     return {command.name: command for section in SECTIONS.values() for command in section}
 
 
 def plugin_commands() -> dict[str, Command]:
-    """A plugin can't replace a built-in command."""
+    """Return the commands that packages add, by name. None can replace a built-in one."""
     taken = built_in_commands()
     return {
         offer.name: Command(offer.name, offer.value, f"From {offer.dist and offer.dist.name}.")
@@ -90,11 +95,20 @@ def plugin_commands() -> dict[str, Command]:
     }
 
 
+def _is_the_hosts(command: Command) -> bool:
+    listed = any(command in section for section in _OF_THE_HOST.values())
+    return listed or command.target.startswith("meshkit_plugins.")
+
+
 def load(command: Command) -> Any:
+    """Import a command, and return it ready to run."""
+    if _is_the_hosts(command):
+        require_extra("host", f"`meshkit {command.name}`")
     try:
         with without_collecting():
             target = pkgutil.resolve_name(command.target)
     except Exception as exc:
+        blame_the_host_extra(exc, f"`meshkit {command.name}`")
         raise UsageError(
             f"the {command.name} command ({command.target}) can't be imported: "
             f"{type(exc).__name__}: {exc}; reinstall or remove its package"

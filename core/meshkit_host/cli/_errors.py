@@ -9,6 +9,7 @@ import traceback
 import typer
 
 import meshkit as mk
+from meshkit_host._base.extras import ExtraMissing
 from meshkit_host.cli._output import note
 
 FAILED = 1
@@ -27,6 +28,7 @@ class UsageError(CommandError):
 
 _SET_UP_ERRORS = (
     UsageError,
+    ExtraMissing,
     mk.AdapterError,
     mk.LaunchError,
     mk.ProviderNotInstalled,

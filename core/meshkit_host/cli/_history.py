@@ -16,14 +16,11 @@ import meshkit as mk
 from meshkit import ProgramOptions
 from meshkit._reading.history import MAX_PAGE
 from meshkit_host.cli._errors import CommandError, UsageError
+from meshkit_host.cli._launch_flags import Given, as_options, with_launch_flags
 from meshkit_host.cli._options import (
-    CommandOption,
-    CwdOption,
-    EnvOption,
     ProviderArgument,
     RawOption,
     choose_format,
-    program_options,
 )
 from meshkit_host.cli._output import JsonOption, note, print_json, print_table, write_record
 from meshkit_host.cli._safety import safe_line
@@ -34,6 +31,7 @@ _Page = tuple[list[tuple[str | None, bytes]], str | None]
 _ReadPage = Callable[[str | None, int], Awaitable[_Page]]
 
 
+@with_launch_flags(mk.ProgramOptions.__annotations__)
 def history(
     provider: ProviderArgument,
     ref: Annotated[
@@ -48,15 +46,14 @@ def history(
             min=1, metavar="N", help="Only the latest N events, records or conversations."
         ),
     ] = None,
-    cwd: CwdOption = None,
-    env: EnvOption = None,
-    command: CommandOption = None,
+    *,
+    flags: Given,
     as_json: JsonOption = False,
     raw: RawOption = False,
 ) -> None:
     """Show a conversation, oldest first. With no REF, list those of the directory."""
     form = choose_format(as_json=as_json, raw=raw)
-    program = program_options(cwd, env, command)
+    program = as_options(flags)
     if ref is None and file is None:
         if raw:
             raise UsageError("--raw prints a conversation's records; give a REF or --file")

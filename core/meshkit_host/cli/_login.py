@@ -16,7 +16,8 @@ import pexpect
 import meshkit as mk
 from meshkit._runner.options import describe_launch, require_program
 from meshkit_host.cli._errors import INTERRUPTED, CommandError
-from meshkit_host.cli._options import CommandOption, EnvOption, ProviderArgument, program_options
+from meshkit_host.cli._launch_flags import Given, as_options, with_launch_flags
+from meshkit_host.cli._options import ProviderArgument
 from meshkit_host.cli._output import JsonOption, print_json, print_text
 from meshkit_host.cli._providers import describe_sign_in
 
@@ -25,17 +26,18 @@ _DESKTOP = ["BROWSER", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_
 _CHUNK = 1024
 
 
+@with_launch_flags(["env", "command"])
 def login(
     provider: ProviderArgument,
-    env: EnvOption = None,
-    command: CommandOption = None,
+    flags: Given,
     as_json: JsonOption = False,
 ) -> None:
     """Run a provider's own sign-in. The credentials stay in the provider's own files."""
     adapter = mk.load_adapter(provider)
     if (arguments := adapter.provider.login_args) is None:
         raise mk.Unsupported(f"{provider} has no sign-in to run; sign in with its own program")
-    launch = describe_launch(adapter, **program_options(None, [*_DESKTOP, *(env or ())], command))
+    with_desktop = flags | {"env": [*_DESKTOP, *flags.get("env", ())]}
+    launch = describe_launch(adapter, **as_options(with_desktop))
     program = require_program(adapter, launch)
     try:
         child = pexpect.spawn(
@@ -50,7 +52,7 @@ def login(
     if child.exitstatus != 0:
         how = f"code {child.exitstatus}" if child.exitstatus else f"signal {child.signalstatus}"
         raise CommandError(f"the {provider} sign-in ended with {how}; try again")
-    sign_in = mk.provider_status(adapter, **program_options(None, env, command)).sign_in
+    sign_in = mk.provider_status(adapter, **as_options(flags)).sign_in
     if sign_in.state == "unauthenticated":
         raise CommandError(f"{provider} is still signed out; try again")
     if as_json:

@@ -12,7 +12,7 @@ import meshkit as mk
 from meshkit import ProgramOptions
 from meshkit._adapting.adapter import shadowed_packages
 from meshkit_host.cli._errors import UsageError
-from meshkit_host.cli._options import CommandOption, EnvOption, program_options
+from meshkit_host.cli._launch_flags import Given, as_options, with_launch_flags
 from meshkit_host.cli._output import JsonOption, print_json, print_table, print_text
 from meshkit_host.cli._safety import safe_line
 
@@ -26,19 +26,20 @@ class _Broken:
 _Finding = mk.ProviderStatus | _Broken
 
 
+@with_launch_flags(["env", "command"])
 def providers(
     names: Annotated[
         list[str] | None,
         typer.Argument(metavar="[PROVIDER]...", help="Show only these, with their features."),
     ] = None,
-    env: EnvOption = None,
-    command: CommandOption = None,
+    *,
+    flags: Given,
     as_json: JsonOption = False,
 ) -> None:
     """Show each provider: its version, sign-in and controls, and whether roots are enforced."""
-    if command and len(names or ()) != 1:
+    if "command" in flags and len(names or ()) != 1:
         raise UsageError("--command replaces one provider's program; name that provider")
-    program = program_options(None, env, command)
+    program = as_options(flags)
     # What a plugin prints on import is no part of the result.
     with contextlib.redirect_stdout(sys.stderr), ThreadPoolExecutor(max_workers=16) as pool:
         checking = pool.submit(mk.sandbox_status)

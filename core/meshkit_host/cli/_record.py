@@ -11,16 +11,12 @@ import typer
 import meshkit as mk
 from meshkit.testing._recording.recorder import record_run
 from meshkit_host.cli._errors import FAILED, UsageError
-from meshkit_host.cli._options import (
-    CommandOption,
-    CwdOption,
-    EnvOption,
-    ProviderArgument,
-    program_options,
-)
+from meshkit_host.cli._launch_flags import FLAGS, Given, as_options, with_launch_flags
+from meshkit_host.cli._options import ProviderArgument
 from meshkit_host.cli._output import JsonOption, note, print_json, print_text
 
 
+@with_launch_flags(FLAGS)
 def record(
     provider: ProviderArgument,
     prompts: Annotated[list[str], typer.Argument(metavar="PROMPT...", help="One for each turn.")],
@@ -34,10 +30,8 @@ def record(
     mask: Annotated[
         list[str] | None, typer.Option(metavar="TEXT", help="More text to mask. Repeatable.")
     ] = None,
-    model: Annotated[str | None, typer.Option(metavar="NAME", help="The model to use.")] = None,
-    cwd: CwdOption = None,
-    env: EnvOption = None,
-    command: CommandOption = None,
+    *,
+    flags: Given,
     force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -65,8 +59,7 @@ def record(
         approvals="allow" if approve == "all" else "deny",
         secrets=mask or (),
         on_turn=on_turn,
-        model=model,
-        **program_options(cwd, env, command),
+        **as_options(flags),
     )
     anyio.run(run)
     if as_json:

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import anyio
 import typer
@@ -10,21 +10,12 @@ from typer.core import TyperCommand
 
 import meshkit as mk
 from meshkit import ProgramOptions
+from meshkit._base.user_files import read_text
 from meshkit_host.cli._asking import find_keyboard
 from meshkit_host.cli._conversation import Approve, Plan, converse
 from meshkit_host.cli._errors import UsageError
-from meshkit_host.cli._options import (
-    CommandOption,
-    CwdOption,
-    EnvOption,
-    ProviderArgument,
-    RawOption,
-    choose_format,
-    program_options,
-    read_json_object,
-    read_mcp_servers,
-    read_text,
-)
+from meshkit_host.cli._launch_flags import FLAGS, Given, as_options, with_launch_flags
+from meshkit_host.cli._options import ProviderArgument, RawOption, choose_format
 from meshkit_host.cli._output import JsonOption
 
 _PROVIDER_FLAGS = "meshkit.provider_flags"
@@ -48,51 +39,26 @@ _app = typer.Typer(add_completion=False, rich_markup_mode=None)
 
 
 @_app.command("run", cls=_WithProviderFlags)
+@with_launch_flags(FLAGS)
 def _run(
     context: typer.Context,
     provider: ProviderArgument,
     prompt: Annotated[
         str | None, typer.Argument(metavar="PROMPT", help="What to ask, or - to read stdin.")
     ] = None,
-    cwd: CwdOption = None,
-    roots: Annotated[
-        list[Path] | None, _option("--root", "DIR", "Another directory to write in. Repeatable.")
-    ] = None,
-    model: Annotated[str | None, _option("--model", "NAME", "The model to use.")] = None,
-    effort: Annotated[
-        str | None, _option("--effort", "LEVEL", "How hard it reasons, such as low or high.")
-    ] = None,
-    resume: Annotated[str | None, _option("--resume", "REF", "Carry on a conversation.")] = None,
+    *,
+    flags: Given,
     latest: Annotated[
         bool, _option("--continue", None, "Carry on the directory's latest conversation.")
     ] = False,
-    fork: Annotated[bool, _option("--fork", None, "Carry on in a copy of it.")] = False,
     approve: Annotated[
         Approve | None, _option("--approve", None, "Which tools run: ask on a terminal, else none.")
     ] = None,
-    instructions: Annotated[
-        str | None, _option("--instructions", "TEXT", "Add to the system prompt.")
-    ] = None,
     instructions_file: Annotated[
-        Path | None, _option("--instructions-file", "FILE", "The same, from a file.")
-    ] = None,
-    mcp_config: Annotated[
-        Path | None, _option("--mcp-config", "FILE", "MCP servers, in the form of .mcp.json.")
-    ] = None,
-    output_schema: Annotated[
-        Path | None, _option("--output-schema", "FILE", "Print an answer in this JSON Schema.")
+        Path | None, _option("--instructions-file", "FILE", "Instructions, from a file.")
     ] = None,
     images: Annotated[
         list[Path] | None, _option("--image", "FILE", "Send a picture too. Repeatable.")
-    ] = None,
-    env: EnvOption = None,
-    command: CommandOption = None,
-    sandbox: Annotated[
-        Literal["auto", "require", "off"], _option("--sandbox", None, "Whether to enforce roots.")
-    ] = "auto",
-    hosts: Annotated[
-        list[str] | None,
-        _option("--allow-host", "HOST", "Reach only this host and the model. Repeatable."),
     ] = None,
     timeout: Annotated[
         float, _option("--timeout", "SECONDS", "The longest wait for the start or a control.")
@@ -107,34 +73,21 @@ def _run(
     """
     form = choose_format(as_json=as_json, raw=raw)
     mk.load_adapter(provider)
-    program = program_options(cwd, env, command)
-    if fork and resume is None and not latest:
+    options: mk.Options = as_options(flags) | {"args": context.meta[_PROVIDER_FLAGS]}
+    if "fork" in flags and "resume" not in flags and not latest:
         raise UsageError("--fork copies a conversation; name one with --resume or --continue")
     if not timeout > 0:
         raise UsageError("--timeout must be more than 0")
     if instructions_file:
         from_file = read_text("the instructions file", instructions_file).strip()
-        instructions = "\n\n".join(filter(None, [from_file, instructions]))
-    schema = read_json_object("the output schema", output_schema) if output_schema else None
+        both = [from_file, options.get("instructions")]
+        options["instructions"] = "\n\n".join(filter(None, both))
+    if latest:
+        options["resume"] = _latest(provider, options)
     keyboard = find_keyboard()
     plan = Plan(
         provider=provider,
-        options={
-            **program,
-            "read": None,
-            "args": context.meta[_PROVIDER_FLAGS],
-            "roots": roots,
-            "model": model,
-            "reasoning_effort": effort,
-            "instructions": instructions,
-            "mcp_servers": read_mcp_servers(mcp_config) if mcp_config else None,
-            "output_schema": schema,
-            "resume": _latest(provider, program, resume) if latest else resume,
-            "fork": fork,
-            "gate": False,
-            "sandbox": sandbox,
-            "network": hosts or "open",
-        },
+        options=options,
         images=[mk.Image.from_file(path) for path in images or ()],
         approve=_policy(approve, keyboard, piped_prompt=prompt == "-"),
         keyboard=keyboard,
@@ -142,8 +95,8 @@ def _run(
         form=form,
         timeout=timeout,
         same_place=[
-            *(["--cwd", str(cwd.expanduser().absolute())] if cwd else ()),
-            *(["--command", command] if command else ()),
+            *(["--cwd", str(flags["cwd"].expanduser().absolute())] if "cwd" in flags else ()),
+            *(["--command", flags["command"]] if "command" in flags else ()),
         ],
     )
     raise typer.Exit(anyio.run(converse, plan))
@@ -175,12 +128,14 @@ def _policy(given: Approve | None, keyboard: int | None, *, piped_prompt: bool) 
     return given or ("ask" if attended else "none")
 
 
-def _latest(provider: str, program: ProgramOptions, resume: str | None) -> str:
-    if resume is not None:
+def _latest(provider: str, options: mk.Options) -> str:
+    if "resume" in options:
         raise UsageError("give --resume or --continue, not both")
+    program: Any = {k: v for k, v in options.items() if k in ProgramOptions.__annotations__}
     if not (conversations := mk.list_conversations(provider, **program)):
+        cwd = Path(options.get("cwd", ".")).resolve()
         raise mk.ConversationNotFound(
-            f"{provider} has no conversation in {Path(program['cwd']).resolve()} to continue; "
+            f"{provider} has no conversation in {cwd} to continue; "
             "leave out --continue to start one"
         )
     return conversations[0].ref

@@ -4,15 +4,15 @@ import json
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_type_hints
 
 import msgspec
 
 from meshkit._adapting.adapter import Adapter, load_adapter
 from meshkit._base.errors import InvalidOption
-from meshkit._runner.options import StrPath
 from meshkit._schema.events import Event
 from meshkit._schema.launch import Launch
+from meshkit._schema.options import LAUNCH_OPTIONS, StrPath
 from meshkit.testing._recording.masking import HOME, Masker, secret_values
 from meshkit.testing._recording.playback import Playback
 from meshkit.testing._recording.tape import (
@@ -39,10 +39,17 @@ class _Header(msgspec.Struct, omit_defaults=True):
     args: tuple[str, ...] = ()
     model: str | None = None
     confined: bool = False
+    options: dict[str, Any] = {}
+    """The other launch options that were given, but for those that may hold a secret."""
+
+
+_OTHER_OPTIONS = {name for name, option in LAUNCH_OPTIONS.items() if not option.secret} - set(
+    _Header.__struct_fields__
+)
 
 
 def as_recording(runtime: TapedRuntime, secrets: Iterable[str] = ()) -> str:
-    """The text of a runtime's recording, masked."""
+    """Return the text of a runtime's recording, masked."""
     launch = runtime.launch
     homes = {str(form) for home in (launch.home, Path.home()) for form in (home, home.resolve())}
     masker = Masker({*secrets, *secret_values(os.environ, launch.env)}, homes)
@@ -55,6 +62,9 @@ def as_recording(runtime: TapedRuntime, secrets: Iterable[str] = ()) -> str:
         tuple(map(masker.text, launch.args)),
         launch.model and masker.text(launch.model),
         launch.confined,
+        _masked(
+            launch.model_dump(mode="json", include=_OTHER_OPTIONS, exclude_defaults=True), masker
+        ),
     )
     lines = msgspec.to_builtins([header, *masker.tape(runtime.tape)], builtin_types=[bytes])
     # Bytes that aren't UTF-8 become the escapes of lone surrogates, and come back exactly.
@@ -62,7 +72,7 @@ def as_recording(runtime: TapedRuntime, secrets: Iterable[str] = ()) -> str:
 
 
 def replay(recording: StrPath, *, adapter: str | Adapter | None = None) -> list[Event]:
-    """The events that the adapter makes of a file from `meshkit record`, with no program.
+    """Return the events that the adapter makes of a file from `meshkit record`, with no program.
 
     The real driver and projector run. `adapter` defaults to the one that was recorded.
     """
@@ -76,8 +86,28 @@ def replay(recording: StrPath, *, adapter: str | Adapter | None = None) -> list[
         env={"HOME": HOME},
         model=header.model,
         confined=header.confined,
+        **{name: _restored(name, value) for name, value in header.options.items()},
     )
     return Playback(load_adapter(adapter or header.provider), launch, tape).run()
+
+
+def _masked(value: Any, masker: Masker) -> Any:
+    if isinstance(value, dict):
+        return {key: _masked(item, masker) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_masked(item, masker) for item in value]
+    return masker.text(value) if isinstance(value, str) else value
+
+
+def _restored(name: str, value: Any) -> Any:
+    """Return a recorded option as `Launch` holds it, unchecked, since its paths may be gone."""
+    if name not in _OTHER_OPTIONS:
+        raise InvalidOption(f"the recording has the unknown option {name!r}; upgrade meshkit")
+    kind = get_type_hints(Launch)[name]
+    try:
+        return msgspec.convert(value, kind, dec_hook=lambda shape, given: shape(given))
+    except msgspec.ValidationError as exc:
+        raise InvalidOption(f"the recording's option {name!r} is wrong: {exc}") from exc
 
 
 def _as_text(data: bytes) -> str:

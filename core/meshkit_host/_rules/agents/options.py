@@ -1,35 +1,34 @@
 """An agent, as the options that the core takes."""
 
-from typing import Literal
+from typing import Literal, cast
 
 from meshkit import Options, ProgramOptions
+from meshkit._schema.options import LAUNCH_OPTIONS
 from meshkit.wire import AdapterSettings, Profile
+
+_SETTINGS = AdapterSettings.model_fields.keys()
 
 
 def settings_of(agent: Profile) -> AdapterSettings:
+    """Return the agent's settings, which are empty if it has none."""
     return agent.adapter_settings or AdapterSettings()
 
 
 def program_options(agent: Profile, cwd: str) -> ProgramOptions:
+    """Return the options that find the agent's program and its history."""
     command = [agent.command, *(agent.args or ())] if agent.command else None
     return ProgramOptions(cwd=cwd, command=command, env=agent.env)
 
 
 def launch_options(agent: Profile, cwd: str) -> Options:
+    """Return every launch option that the agent sets."""
     settings = settings_of(agent)
-    return Options(
-        **program_options(agent, cwd),  # type: ignore[typeddict-item]  # The rest are optional.
-        args=None if agent.command else agent.args,
-        roots=settings.roots,
-        model=settings.model,
-        reasoning_effort=settings.reasoning_effort,
-        instructions=settings.instructions,
-        mcp_servers=settings.mcp_servers,
-        sandbox=settings.sandbox or "auto",
-        network=settings.network,
-    )
+    options = {name: getattr(settings, name) for name in LAUNCH_OPTIONS.keys() & _SETTINGS}
+    options["args"] = None if agent.command else agent.args
+    return cast(Options, options | program_options(agent, cwd))
 
 
 def approval_mode(agent: Profile) -> Literal["ask", "all", "none"]:
+    """Return which of the agent's tool calls run: those approved, all or none."""
     mode = settings_of(agent).approvals or "ask"
     return "ask" if mode == "all" and not agent.allow_autopilot else mode

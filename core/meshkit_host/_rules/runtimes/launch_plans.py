@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 from meshkit import Adapter, Launch
 from meshkit._runner.options import MemberOptions, describe_launch, prepare_launch
 from meshkit._system.limits import Limits, limits_of
 from meshkit.wire import Model, Profile, new_id
+from meshkit.wire._agents import ConversationSettings
 from meshkit_host._base.errors import Conflict
 from meshkit_host._relay.bytecode import compile_server
 from meshkit_host._relay.relay import SERVER_NAME
@@ -39,12 +40,12 @@ class MemberPlan(Model):
         return scopes_of(home, self.project_id, self.session_id, self.id, self.extra)
 
 
-class LaunchPlan(Model):
+class LaunchPlan(ConversationSettings):
+    """All that a runtime is launched with, as its record keeps it."""
+
     agent: Profile
     working_path: str
     resume: str | None = None
-    fork: bool = False
-    output_schema: dict[str, Any] | None = None
     member: MemberPlan | None = None
     inputs: Inputs
 
@@ -96,8 +97,8 @@ def plan_to_resume(runtime: Row, agent: Profile) -> LaunchPlan:
 def prepare(plan: LaunchPlan, providers: Providers, home: Path, session_id: str) -> Prepared:
     """Raises whatever would stop it from starting. This blocks."""
     adapter = providers.adapter(plan.agent.provider)
-    options = MemberOptions(resume=plan.resume, fork=plan.fork, output_schema=plan.output_schema)
-    options = cast(MemberOptions, {**launch_options(plan.agent, plan.working_path), **options})
+    own = plan.model_dump(include={"resume", *ConversationSettings.model_fields}, by_alias=False)
+    options = cast(MemberOptions, {**launch_options(plan.agent, plan.working_path), **own})
     folder = launches_folder(home, session_id) / new_id("launch")
     instructions = _instructions(plan, folder)
     owed = plan.member is not None and "instructions" not in adapter.provider.features

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from meshkit._base.user_files import read_text
 from meshkit.client import Client, SharedInstructions
 from meshkit.client._http import build
 from meshkit.wire import DefinitionKind
@@ -17,7 +18,6 @@ from meshkit_host.cli._definitions.revisions import (
     texts_of,
 )
 from meshkit_host.cli._definitions.skill_folder import read_skill
-from meshkit_host.cli._options import read_text
 from meshkit_host.cli._output import JsonOption, print_json, print_text
 from meshkit_host.cli._safety import safe_line
 from meshkit_host.cli._team.connecting import with_client

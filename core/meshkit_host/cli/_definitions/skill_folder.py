@@ -6,11 +6,11 @@ from pathlib import Path
 
 import yaml
 
+from meshkit._base.user_files import read_text
 from meshkit.client import Skill
 from meshkit.client._http import build
 from meshkit.wire import MAX_SKILL_CHARACTERS, MAX_SKILL_FILES, SKILL_FILE
 from meshkit_host.cli._errors import UsageError
-from meshkit_host.cli._options import read_text
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?)\n---[ \t]*(\n|$)", re.DOTALL)
 _LEFT_OUT = (".", "__pycache__")

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from meshkit import SandboxMode
+from meshkit._base.user_files import read_text
 from meshkit.client import AdapterSettings, AgentDefinition, Client, NotFound, Profile
 from meshkit.client._http import build
 from meshkit_host.cli._definitions import shared
@@ -25,9 +25,9 @@ from meshkit_host.cli._definitions.revisions import (
     print_revision,
 )
 from meshkit_host.cli._errors import CommandError, UsageError
-from meshkit_host.cli._options import CommandOption, EnvOption, read_text, variables
+from meshkit_host.cli._launch_flags import FLAGS, Given, as_options, with_launch_flags
 from meshkit_host.cli._output import JsonOption, note, print_json, print_text
-from meshkit_host.cli._team.arguments import changes, directory, require_a_change
+from meshkit_host.cli._team.arguments import changes, require_a_change
 from meshkit_host.cli._team.connecting import with_client
 from meshkit_host.cli._team.printing import print_fields, print_indented, print_list, print_result
 
@@ -36,27 +36,20 @@ app = typer.Typer(help="An agent is a provider, and what it is launched with.")
 _Name = Annotated[str, typer.Argument(metavar="NAME", help="The agent's name.")]
 _PROVIDER = typer.Option("--provider", metavar="P", help="`meshkit providers` lists them.")
 _Soul = Annotated[Path | None, typer.Option(metavar="FILE", help="Its standing instructions.")]
-_Model = Annotated[str | None, typer.Option(metavar="NAME", help="The model.")]
-_Effort = Annotated[
-    str | None, typer.Option(metavar="LEVEL", help="How hard it reasons, such as low or high.")
-]
 _Approve = Annotated[
     Literal["ask", "all", "none"] | None, typer.Option(help="Which tools run. By default, ask.")
 ]
-_Roots = Annotated[
-    list[Path] | None,
-    typer.Option("--root", metavar="DIR", help="Another directory to write in. Repeatable."),
+# Here --instructions names shared instructions, and --soul gives the agent's own.
+_SETTINGS = [
+    name for name in FLAGS if name in AdapterSettings.model_fields and name != "instructions"
 ]
-_Hosts = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--allow-host", metavar="HOST", help="Reach only its model and this host. Repeatable."
-    ),
-]
-_Sandbox = Annotated[SandboxMode | None, typer.Option(help="Whether its roots are enforced.")]
+_UNSETTABLE = {"soul": "instructions"} | {FLAGS[name].name[2:]: name for name in _SETTINGS}
+_PLAINLY_SHOWN = [name for name in _SETTINGS if name not in ("model", "network", "roots")]
+_with_agent_flags = with_launch_flags([*_SETTINGS, "env", "command"])
 
 
 @app.command()
+@_with_agent_flags
 @with_client
 async def add(
     client: Client,
@@ -66,22 +59,17 @@ async def add(
     instructions: InstructionsOption = None,
     skills: SkillsOption = None,
     ceiling: CeilingOption = None,
-    model: _Model = None,
-    effort: _Effort = None,
     approve: _Approve = None,
-    roots: _Roots = None,
-    sandbox: _Sandbox = None,
-    hosts: _Hosts = None,
-    env: EnvOption = None,
-    command: CommandOption = None,
+    *,
+    flags: Given,
     as_json: JsonOption = False,
 ) -> None:
     """Add an agent."""
-    settings = _settings(soul, model, effort, approve, roots, sandbox, hosts)
-    program, values = _program(command), _values(env)
+    settings = _settings(soul, approve, flags)
+    program, values = _program(flags.get("command")), _values(flags)
     if any(agent.name == name for agent in await client.agents.list()):
         raise CommandError(f"there is an agent named {name!r}; change it with `meshkit agent edit`")
-    await _check_provider(client, provider, own_program=command is None)
+    await _check_provider(client, provider, own_program=not program)
     fields = program | await definition_fields(client, instructions, skills, ceiling)
     await client.agents.save(
         build(
@@ -110,7 +98,7 @@ async def show(client: Client, name: _Name, as_json: JsonOption = False) -> None
     settings = _settings_of(agent)
     history = await client.definitions.revisions("agent", name)
     more = {
-        "effort": settings.reasoning_effort,
+        **{FLAGS[name].name[2:]: _shown(getattr(settings, name)) for name in _PLAINLY_SHOWN},
         "revision": next((one.number for one in history if one.current), None),
         "proposed": ", ".join(str(one.number) for one in history if one.state == "proposed"),
         "instructions": ", ".join(agent.shared_instructions or ()),
@@ -131,6 +119,7 @@ async def show(client: Client, name: _Name, as_json: JsonOption = False) -> None
 
 
 @app.command()
+@_with_agent_flags
 @with_client
 async def edit(
     client: Client,
@@ -140,14 +129,9 @@ async def edit(
     instructions: InstructionsOption = None,
     skills: SkillsOption = None,
     ceiling: CeilingOption = None,
-    model: _Model = None,
-    effort: _Effort = None,
     approve: _Approve = None,
-    roots: _Roots = None,
-    sandbox: _Sandbox = None,
-    hosts: _Hosts = None,
-    env: EnvOption = None,
-    command: CommandOption = None,
+    *,
+    flags: Given,
     unset: Annotated[
         list[str] | None,
         typer.Option(metavar="WHAT", help="An option's name, such as soul, or env.NAME."),
@@ -159,7 +143,7 @@ async def edit(
     as_json: JsonOption = False,
 ) -> None:
     """Change an agent, from its next launch on. --env adds, and other lists are replaced."""
-    others = (provider, model, effort, approve, roots, sandbox, hosts, env, command, enabled)
+    others = (provider, approve, enabled, flags or None)
     require_a_change(soul, instructions, skills, ceiling, unset, *others)
     if propose and (any(o is not None for o in others) or {*(unset or ())} - {"soul", *FIELDS}):
         raise UsageError("only the soul, instructions, skills and ceiling can be proposed")
@@ -179,15 +163,14 @@ async def edit(
         else:
             known = ", ".join([*_UNSETTABLE, *FIELDS, "command", *(f"env.{key}" for key in values)])
             raise UsageError(f"can't unset {what!r}; choose from {known}")
-    program = _program(command) or program
+    program = _program(flags.get("command")) or program
     if provider is not None:
         await _check_provider(client, provider, own_program=not program.get("command"))
     changed = {
         "command": None,
         "args": None,
-        "env": values | _values(env),
-        "adapter_settings": settings
-        | _settings(soul, model, effort, approve, roots, sandbox, hosts),
+        "env": values | _values(flags),
+        "adapter_settings": settings | _settings(soul, approve, flags),
         **program,
         **defined | await definition_fields(client, instructions, skills, ceiling),
         **changes(provider=provider, enabled=enabled),
@@ -225,17 +208,13 @@ async def find_agent(client: Client, name: str) -> Profile:
         raise CommandError(f"no agent is named {name!r}; see `meshkit agent list`") from None
 
 
-_UNSETTABLE = {
-    "soul": "instructions",
-    "model": "model",
-    "effort": "reasoning_effort",
-    "root": "roots",
-    "allow-host": "network",
-}
-
-
 def _settings_of(agent: Profile) -> AdapterSettings:
     return agent.adapter_settings or AdapterSettings()
+
+
+def _shown(value: object) -> object:
+    """Return a setting as `show` prints it. Of a mapping, which may hold secrets, only the keys."""
+    return shlex.join(map(str, value)) if isinstance(value, list | dict) else value
 
 
 def _network(hosts: str | list[str] | None) -> str:
@@ -253,29 +232,31 @@ def _row(agent: Profile) -> dict[str, object]:
     }
 
 
-def _settings(
-    soul: Path | None,
-    model: str | None,
-    effort: str | None,
-    approve: str | None,
-    roots: list[Path] | None,
-    sandbox: str | None,
-    hosts: list[str] | None,
-) -> dict[str, Any]:
+def _settings(soul: Path | None, approve: str | None, flags: Given) -> dict[str, Any]:
+    options = as_options({name: flags[name] for name in flags.keys() & _SETTINGS})
     return changes(
         instructions=read_text("the soul", soul) if soul else None,
-        model=model,
-        reasoning_effort=effort,
         approvals=approve,
-        roots=[directory(root) for root in roots] if roots else None,
-        sandbox=sandbox,
-        network=hosts,
+        **{name: _for_the_host(value) for name, value in options.items()},
     )
 
 
-def _values(env: list[str] | None) -> dict[str, str | None]:
-    """The host has other variables than the caller, so a value is taken here and now."""
-    given = variables(env)
+def _for_the_host(value: object) -> object:
+    """Return the value with its paths made absolute, since the host has another directory."""
+    if isinstance(value, list):
+        return [_for_the_host(item) for item in value]
+    if not isinstance(value, Path):
+        return value
+    if value.is_absolute():
+        return str(value)
+    if not (path := Path(os.path.expanduser(value))).exists():  # noqa: PTH111 - it never raises
+        raise UsageError(f"{value} does not exist; create it first")
+    return str(path if path.is_absolute() else path.resolve())
+
+
+def _values(flags: Given) -> dict[str, str | None]:
+    """Return the variables of `--env`, with the caller's own values, which the host lacks."""
+    given = as_options({"env": flags.get("env", [])})["env"]
     if unset := [name for name, value in given.items() if value is None and name not in os.environ]:
         raise UsageError(f"the variable {unset[0]} is not set; export it, or give NAME=VALUE")
     return {name: os.environ[name] if value is None else value for name, value in given.items()}

@@ -5,9 +5,9 @@ from typing import Annotated
 import anyio
 import typer
 
+from meshkit._base.user_files import read_text
 from meshkit.client import Client, Session
 from meshkit_host.cli._errors import CommandError, UsageError
-from meshkit_host.cli._options import read_text
 from meshkit_host.cli._output import JsonOption, note, print_json
 from meshkit_host.cli._safety import safe_line
 from meshkit_host.cli._team.arguments import SessionArgument
