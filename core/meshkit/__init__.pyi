@@ -51,8 +51,6 @@ from ._embedding.sync import connect_sync as connect_sync
 from ._reading.history import History as History
 from ._reading.turn import Turn as Turn
 from ._runner.approvals import ApprovalPolicy as ApprovalPolicy
-from ._runner.options import Options as Options
-from ._runner.options import ProgramOptions as ProgramOptions
 from ._runner.recorder import Approval as Approval
 from ._schema.cursor import LiveCursor as LiveCursor
 from ._schema.cursor import ProviderCursor as ProviderCursor
@@ -93,7 +91,12 @@ from ._schema.frames import Upsert as Upsert
 from ._schema.framing import parse_record as parse_record
 from ._schema.launch import Launch as Launch
 from ._schema.launch import McpServer as McpServer
-from ._schema.launch import SandboxMode as SandboxMode
+from ._schema.options import ConversationOptions as ConversationOptions
+from ._schema.options import Feature as Feature
+from ._schema.options import Options as Options
+from ._schema.options import ProgramOptions as ProgramOptions
+from ._schema.options import SandboxMode as SandboxMode
+from ._schema.options import StrPath as StrPath
 from ._schema.parts import Compaction as Compaction
 from ._schema.parts import Delta as Delta
 from ._schema.parts import Json as Json

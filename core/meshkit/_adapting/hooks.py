@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 import pluggy
 
 from meshkit._adapting.driver import Driver
+from meshkit._schema.options import Feature
 from meshkit._schema.parts import Json, Part, Projector
 
 if TYPE_CHECKING:
@@ -17,19 +18,6 @@ if TYPE_CHECKING:
 HOOK_VERSION = 1
 hookimpl = pluggy.HookimplMarker("meshkit")
 _hookspec = pluggy.HookspecMarker("meshkit")(firstresult=True)
-
-Feature = Literal[
-    "approvals",
-    "fork",
-    "gate",
-    "images",
-    "instructions",
-    "mcp_servers",
-    "model",
-    "output_schema",
-    "reasoning_effort",
-    "resume",
-]
 
 
 @dataclass(frozen=True, kw_only=True)
