@@ -1,7 +1,17 @@
-"""A typed client for a meshkit host. Start with `Client` or `SyncClient`."""
+"""A typed client for a meshkit host. Start with `Client` or `SyncClient`.
 
+The records that its calls take and return are in `meshkit.wire`.
+"""
+
+from meshkit.client._access import Access
 from meshkit.client._agent import RemoteAgent, SyncRemoteAgent
-from meshkit.client._client import Client, SyncClient
+from meshkit.client._agents import Agents
+from meshkit.client._attachments import Attachments
+from meshkit.client._audit import Audit
+from meshkit.client._cleaning import Retention
+from meshkit.client._client import Client, StartOptions, Subjects, SyncClient
+from meshkit.client._definitions import Definitions, PersonalNotes
+from meshkit.client._deliveries import Deliveries
 from meshkit.client._errors import (
     AccessDenied,
     Conflict,
@@ -10,71 +20,106 @@ from meshkit.client._errors import (
     InvalidReply,
     NotFound,
 )
-from meshkit.wire._access import (
+from meshkit.client._http import build
+from meshkit.client._launches import Launches
+from meshkit.client._members import Members
+from meshkit.client._missions import Decisions, Missions
+from meshkit.client._plan import Plans
+from meshkit.client._plugins import Plugins
+from meshkit.client._projects import Projects
+from meshkit.client._questions import Questions
+from meshkit.client._runtimes import Runtimes
+from meshkit.client._sessions import Sessions
+from meshkit.client._tasks import Tasks
+from meshkit.wire import (
     AccessRequest,
+    AdapterSettings,
     AdoptionReview,
-    ConversationGrant,
-    Delegation,
-    Identity,
-    IssuedToken,
-    MemberAccess,
-    RegistrationResult,
-    Role,
-    Token,
-)
-from meshkit.wire._agents import AdapterSettings, AuthStatus, Preset, Profile
-from meshkit.wire._attachments import Attachment, Upload
-from meshkit.wire._audit import (
+    AgentDefinition,
+    AgentUsage,
+    ApprovalItem,
+    Attachment,
+    Audience,
     AuditEvidence,
     AuditPage,
     AuditRecord,
     AuditSummary,
     AuditVerdict,
-    UncertainAction,
-)
-from meshkit.wire._cleaning import Cleaned, CleanedItem
-from meshkit.wire._definitions import (
-    AgentDefinition,
-    Audience,
-    PersonalNote,
-    Revision,
-    SharedInstructions,
-    Skill,
-)
-from meshkit.wire._deliveries import Delivery, DeliveryList, FanOut
-from meshkit.wire._inputs import Input, InputList
-from meshkit.wire._launches import Controller, LaunchResult, LaunchStatus, Mismatch
-from meshkit.wire._members import ProjectMember, Registration, SessionBinding, SessionMember
-from meshkit.wire._messages import (
-    ApprovalItem,
+    AuthStatus,
+    Clarification,
     ClarificationItem,
+    Cleaned,
+    CleanedItem,
+    Controller,
+    ConversationGrant,
+    Decision,
+    Delegation,
+    Delivery,
+    DeliveryList,
+    FanOut,
+    Identity,
+    Input,
+    InputList,
+    IssuedToken,
+    LaunchResult,
+    LaunchStatus,
+    MemberAccess,
+    MemberSettings,
+    MeshSession,
     Message,
     MessageItem,
     MessagePage,
+    Mismatch,
+    Mission,
+    MissionReply,
+    OriginHint,
+    PersonalNote,
+    Plan,
+    Preset,
+    Profile,
+    Project,
+    ProjectList,
+    ProjectMember,
+    Registration,
+    RegistrationResult,
+    Revision,
+    Role,
+    Session,
+    SessionBinding,
+    SessionList,
+    SessionMember,
+    SharedInstructions,
+    Skill,
+    StateEvent,
+    StateSnapshot,
     SystemItem,
+    Task,
+    TaskHistory,
+    Template,
+    Todo,
+    Token,
     UiRemove,
     UiSnapshot,
     UiUpsert,
+    UncertainAction,
+    Upload,
+    UsageOverview,
 )
-from meshkit.wire._plan import Plan, Todo
-from meshkit.wire._projects import MemberSettings, Project, ProjectList, Template
-from meshkit.wire._questions import Clarification
-from meshkit.wire._runtimes import MeshSession
-from meshkit.wire._sessions import OriginHint, Session, SessionList
-from meshkit.wire._state import StateEvent, StateSnapshot
-from meshkit.wire._usage import AgentUsage, UsageOverview
-from meshkit.wire._work import Decision, Mission, MissionReply, Task, TaskHistory
 
 __all__ = [
+    "Access",
     "AccessDenied",
     "AccessRequest",
     "AdapterSettings",
     "AdoptionReview",
     "AgentDefinition",
     "AgentUsage",
+    "Agents",
     "ApprovalItem",
     "Attachment",
+    "Attachments",
     "Audience",
+    "Audit",
     "AuditEvidence",
     "AuditPage",
     "AuditRecord",
@@ -90,7 +135,10 @@ __all__ = [
     "Controller",
     "ConversationGrant",
     "Decision",
+    "Decisions",
+    "Definitions",
     "Delegation",
+    "Deliveries",
     "Delivery",
     "DeliveryList",
     "FanOut",
@@ -103,8 +151,10 @@ __all__ = [
     "IssuedToken",
     "LaunchResult",
     "LaunchStatus",
+    "Launches",
     "MemberAccess",
     "MemberSettings",
+    "Members",
     "MeshSession",
     "Message",
     "MessageItem",
@@ -112,33 +162,45 @@ __all__ = [
     "Mismatch",
     "Mission",
     "MissionReply",
+    "Missions",
     "NotFound",
     "OriginHint",
     "PersonalNote",
+    "PersonalNotes",
     "Plan",
+    "Plans",
+    "Plugins",
     "Preset",
     "Profile",
     "Project",
     "ProjectList",
     "ProjectMember",
+    "Projects",
+    "Questions",
     "Registration",
     "RegistrationResult",
     "RemoteAgent",
+    "Retention",
     "Revision",
     "Role",
+    "Runtimes",
     "Session",
     "SessionBinding",
     "SessionList",
     "SessionMember",
+    "Sessions",
     "SharedInstructions",
     "Skill",
+    "StartOptions",
     "StateEvent",
     "StateSnapshot",
+    "Subjects",
     "SyncClient",
     "SyncRemoteAgent",
     "SystemItem",
     "Task",
     "TaskHistory",
+    "Tasks",
     "Template",
     "Todo",
     "Token",
@@ -148,4 +210,5 @@ __all__ = [
     "UncertainAction",
     "Upload",
     "UsageOverview",
+    "build",
 ]

@@ -3,27 +3,29 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from meshkit import wire
 from meshkit.client._http import build, segment
 from meshkit.client._sessions import session_path
 from meshkit.client._subject import Mode, Subject, call
-from meshkit.wire import _access as wire
-from meshkit.wire._members import MemberRole
-from meshkit.wire._sessions import Deleted, Session, SessionReply
+from meshkit.wire import Deleted, MemberRole, Session, SessionReply
 
 
 class Access(Subject[Mode]):
+    """`client.access`: roles, tokens, grants, delegations and requests for more access."""
+
     @call
     async def roles(self) -> list[wire.Role]:
+        """Return the roles, each with its permissions."""
         return (await self._http.request("GET", "/roles", wire.RoleList)).roles
 
     @call
     async def identity(self) -> wire.Identity:
-        """Who this client is to the host, and what it may do."""
+        """Return who this client is to the host, and what it may do."""
         return await self._http.request("GET", "/identity", wire.Identity)
 
     @call
     async def of(self, place: str, member: str) -> wire.MemberAccess:
-        """What a member may do. `place` is the id of its project, or of one of its sessions."""
+        """Return what a member may do. `place` is the id of its project, or of a session."""
         return await self._http.request("GET", _access_path(place, member), wire.MemberAccess)
 
     @call
@@ -44,16 +46,19 @@ class Access(Subject[Mode]):
         conversations: bool = False,
         expires_in: float | None = None,
     ) -> wire.IssuedToken:
+        """Make a token that acts in one project with a role. Only this reply has its secret."""
         limits = {"without": without, "conversations": conversations, "expires_in": expires_in}
         body = build(wire.NewToken, name=name, role=role, session_id=session, **limits)
         return await self._http.request("POST", _tokens_path(project), wire.IssuedToken, body=body)
 
     @call
     async def tokens(self, project: str) -> list[wire.Token]:
+        """Return the project's tokens, without their secrets."""
         return (await self._http.request("GET", _tokens_path(project), wire.TokenList)).tokens
 
     @call
     async def revoke_token(self, project: str, token: str) -> None:
+        """Make the token with this id useless from now on."""
         await self._http.request("DELETE", f"{_tokens_path(project)}/{segment(token)}", Deleted)
 
     @call
@@ -67,11 +72,13 @@ class Access(Subject[Mode]):
 
     @call
     async def grants(self, session: str) -> list[wire.ConversationGrant]:
+        """Return who may read whose conversations in the session."""
         path = session_path(session, "/conversation-grants")
         return (await self._http.request("GET", path, wire.ConversationGrantList)).grants
 
     @call
     async def revoke_grant(self, session: str, grant: str) -> None:
+        """Take back the grant with this id."""
         path = session_path(session, f"/conversation-grants/{segment(grant)}")
         await self._http.request("DELETE", path, Deleted)
 
@@ -95,11 +102,13 @@ class Access(Subject[Mode]):
 
     @call
     async def delegations(self, session: str) -> list[wire.Delegation]:
+        """Return the session's delegations."""
         path = session_path(session, "/delegations")
         return (await self._http.request("GET", path, wire.DelegationList)).delegations
 
     @call
     async def revoke_delegation(self, session: str, holder: str) -> None:
+        """Take back the holder's delegation."""
         path = session_path(session, f"/delegations/{segment(holder)}")
         await self._http.request("DELETE", path, Deleted)
 
@@ -118,7 +127,7 @@ class Access(Subject[Mode]):
     async def requests(
         self, *, session: str | None = None, state: wire.RequestState = "pending"
     ) -> list[wire.AccessRequest]:
-        """The newest 1,000."""
+        """Return the newest 1,000 requests for access."""
         query = {"sessionId": session, "state": state, "limit": 1000}
         reply = self._http.request("GET", "/access-requests", wire.AccessRequestList, query=query)
         return (await reply).requests
@@ -127,12 +136,14 @@ class Access(Subject[Mode]):
     async def answer(
         self, request: wire.AccessRequest, allow: bool, *, reason: str | None = None
     ) -> wire.AccessRequest:
+        """Allow or deny a request for access."""
         path = session_path(request.session_id, f"/access-requests/{segment(request.id)}/answer")
         body = build(wire.RequestAnswer, allow=allow, reason=reason)
         return await self._http.request("POST", path, wire.AccessRequest, body=body)
 
     @call
     async def review_adoption(self, session: str, project: str) -> wire.AdoptionReview:
+        """Return what moving a standalone session into the project would change."""
         path, query = session_path(session, "/adoption"), {"projectId": project}
         return await self._http.request("GET", path, wire.AdoptionReview, query=query)
 

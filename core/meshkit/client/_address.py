@@ -11,7 +11,7 @@ import httpx
 from meshkit._base.errors import InvalidOption
 from meshkit._runner.options import monad_home
 from meshkit.client._errors import AccessDenied, HostUnreachable
-from meshkit.wire._home import TOKEN_FILE, URL_FILE
+from meshkit.wire import TOKEN_FILE, URL_FILE
 
 
 @dataclass(frozen=True)

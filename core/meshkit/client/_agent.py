@@ -18,10 +18,7 @@ from meshkit.client._joining import Follower, read_timeline
 from meshkit.client._open_approvals import OpenApprovals
 from meshkit.client._runtime import RuntimeRoutes
 from meshkit.client._turns import TurnReader
-from meshkit.wire._base import Ok
-from meshkit.wire._inputs import Input, InputText
-from meshkit.wire._runtimes import MeshSession, TerminalSize
-from meshkit.wire._usage import UsageReply
+from meshkit.wire import Input, InputText, MeshSession, Ok, TerminalSize, UsageReply
 
 
 class RemoteAgent(Agent):
@@ -46,7 +43,7 @@ class RemoteAgent(Agent):
         return self.turn(await self._routes.send(text, images))
 
     def turn(self, sent: Input) -> Turn:
-        """The turn of any of this runtime's inputs, whoever sent it."""
+        """Return the turn of any of this runtime's inputs, whoever sent it."""
         approvals = OpenApprovals(self._routes.approvals) if self._asking else None
         return Turn(
             lambda: TurnReader(self._routes, sent, self._note_end, approvals),
@@ -85,7 +82,7 @@ class RemoteAgent(Agent):
         return Stream(Follower(self._routes, history=False, asking=self._asking).read)
 
     def follow(self) -> Stream[Event]:
-        """The whole conversation: each earlier event, then each new one, until the runtime ends."""
+        """Stream each earlier event, then each new one, until the runtime ends."""
         return Stream(Follower(self._routes, history=True, asking=self._asking).read)
 
     def observe(self, *, after: str | None = None, append: bool = False) -> Stream[Frame]:
@@ -116,4 +113,5 @@ class SyncRemoteAgent(SyncAgent):
         self._follow = agent.follow
 
     def follow(self) -> SyncStream[Event]:
+        """Stream each earlier event, then each new one, until the runtime ends."""
         return SyncStream(self._loop, self._follow())

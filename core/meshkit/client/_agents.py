@@ -3,11 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from meshkit import wire
 from meshkit.client._http import build, segment
 from meshkit.client._subject import Mode, Subject, call
-from meshkit.wire import _agents as wire
-from meshkit.wire._base import Ok
-from meshkit.wire._usage import AgentUsage
+from meshkit.wire import AgentUsage, Ok
 
 
 def _path(name: str, rest: str = "") -> str:
@@ -15,6 +14,8 @@ def _path(name: str, rest: str = "") -> str:
 
 
 class Agents(Subject[Mode]):
+    """`client.agents`: the agents that the host can launch, and their providers."""
+
     @call
     async def put(
         self,
@@ -38,33 +39,40 @@ class Agents(Subject[Mode]):
 
     @call
     async def get(self, name: str) -> wire.Profile:
+        """Return the agent with this name, with its secrets masked."""
         return (await self._http.request("GET", _path(name), wire.AgentBody)).agent
 
     @call
     async def list(self) -> Sequence[wire.Profile]:
+        """Return every agent by name, with its secrets masked."""
         return (await self._http.request("GET", "/mesh/agents", wire.AgentList)).agents
 
     @call
     async def remove(self, name: str) -> None:
+        """Remove an agent. Its members are stopped."""
         await self._http.request("DELETE", _path(name), Ok)
 
     @call
     async def enable(self, name: str) -> None:
+        """Let a disabled agent be launched again."""
         await self._http.request("POST", _path(name, "/enable"), Ok, repeatable=True)
 
     @call
     async def disable(self, name: str) -> None:
+        """Stop the agent's runtimes in every session, and refuse to launch it."""
         await self._http.request("POST", _path(name, "/disable"), Ok, repeatable=True)
 
     @call
     async def presets(self) -> Sequence[wire.Preset]:
-        """The providers that the host has adapters for, and whether each is installed."""
+        """Return the providers that the host has adapters for, and whether each is installed."""
         return (await self._http.request("GET", "/mesh/agents/presets", wire.PresetList)).presets
 
     @call
     async def auth_status(self, name: str) -> wire.AuthStatus:
+        """Ask the agent's program whether it is signed in."""
         return await self._http.request("GET", _path(name, "/auth/status"), wire.AuthStatus)
 
     @call
     async def usage(self, name: str) -> AgentUsage:
+        """Return what the agent has used."""
         return await self._http.request("GET", _path(name, "/usage"), AgentUsage)

@@ -13,7 +13,7 @@ from meshkit.client._errors import HostUnreachable
 from meshkit.client._http import Backoff
 from meshkit.client._runtime import RuntimeRoutes
 from meshkit.client._sessions import state_listener
-from meshkit.wire._state import StateFrame, StateSnapshot
+from meshkit.wire import StateFrame, StateSnapshot
 
 log = logging.getLogger("meshkit")
 

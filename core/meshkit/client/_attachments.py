@@ -6,21 +6,24 @@ from meshkit.client._errors import HostUnreachable, describe
 from meshkit.client._http import Busy, segment
 from meshkit.client._sessions import session_path
 from meshkit.client._subject import Mode, Subject, call
-from meshkit.wire._attachments import Attachment, AttachmentList
+from meshkit.wire import Attachment, AttachmentList
 
 
 class Attachments(Subject[Mode]):
+    """`client.attachments`: the files that were posted to a session."""
+
     @call
     async def list(
         self, session: str, *, name: str | None = None, member: str | None = None, limit: int = 50
     ) -> list[Attachment]:
-        """Newest first. `member` is the id of the one who published them."""
+        """Return a session's attachments, newest first. `member` is the id of their publisher."""
         path = session_path(session, "/attachments")
         query = {"name": name, "member": member, "limit": limit}
         return (await self._http.request("GET", path, AttachmentList, query=query)).attachments
 
     @call
     async def read(self, session: str, attachment: str) -> bytes:
+        """Return an attachment's content."""
         path = session_path(session, f"/attachments/{segment(attachment)}")
         try:
             async with self._http.open("GET", path, None, {}) as response:

@@ -1,13 +1,16 @@
 """`client.audit`: what was done, by whom, and what came of it."""
 
+from meshkit import wire
 from meshkit.client._http import build, segment
 from meshkit.client._sessions import session_path
 from meshkit.client._subject import Mode, Subject, call
-from meshkit.wire import _audit as wire
 
 
 class Audit(Subject[Mode]):
-    """A `scope` is the id of a session or of a project, or "host"."""
+    """`client.audit`: the record of what was done.
+
+    A `scope` is the id of a session or of a project, or "host".
+    """
 
     @call
     async def list(
@@ -20,7 +23,7 @@ class Audit(Subject[Mode]):
         before: int | None = None,
         limit: int = 100,
     ) -> wire.AuditPage:
-        """The newest actions, each as its latest record. With `steps`, every record."""
+        """Return the newest actions, each as its latest record. With `steps`, every record."""
         query = {
             "member": member,
             "action": action,
@@ -32,18 +35,22 @@ class Audit(Subject[Mode]):
 
     @call
     async def verify(self, scope: str, *, anchor: str | None = None) -> wire.AuditVerdict:
-        """`anchor` is the `head` of an earlier verdict, which the chain must still hold."""
+        """Check that the scope's chain of records is intact.
+
+        `anchor` is the `head` of an earlier verdict, which the chain must still hold.
+        """
         path, query = f"{_path(scope)}/verify", {"anchor": anchor}
         return await self._http.request("GET", path, wire.AuditVerdict, query=query)
 
     @call
     async def evidence(self, scope: str, evidence: str) -> wire.AuditEvidence:
+        """Return a piece of evidence that a record refers to."""
         path = f"{_path(scope)}/evidence/{segment(evidence)}"
         return await self._http.request("GET", path, wire.AuditEvidence)
 
     @call
     async def summary(self, session: str) -> wire.AuditSummary:
-        """Usage by member, and the actions whose effect is unknown."""
+        """Return usage by member, and the actions whose effect is unknown."""
         path = session_path(session, "/audit/summary")
         return await self._http.request("GET", path, wire.AuditSummary)
 
@@ -51,13 +58,14 @@ class Audit(Subject[Mode]):
     async def resolve(
         self, session: str, action: str, *, effect: wire.Effect, evidence: str
     ) -> wire.AuditRecord:
+        """Record, with evidence, whether an uncertain action had its effect."""
         body = build(wire.Resolution, effect=effect, evidence=evidence)
         path = session_path(session, f"/audit/actions/{segment(action)}/resolve")
         return await self._http.request("POST", path, wire.AuditRecord, body=body)
 
     @call
     async def escalate(self, session: str, action: str, *, reason: str) -> wire.AuditRecord:
-        """Let dependent work go on without evidence."""
+        """Let work that depends on an uncertain action go on without evidence."""
         body = build(wire.Escalation, reason=reason)
         path = session_path(session, f"/audit/actions/{segment(action)}/escalate")
         return await self._http.request("POST", path, wire.AuditRecord, body=body)

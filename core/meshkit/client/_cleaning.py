@@ -2,10 +2,12 @@
 
 from meshkit.client._http import build
 from meshkit.client._subject import Mode, Subject, call
-from meshkit.wire._cleaning import Cleaned, CleanUp
+from meshkit.wire import Cleaned, CleanUp
 
 
 class Retention(Subject[Mode]):
+    """`client.retention`: deleting what is old."""
+
     @call
     async def clean_up(
         self,

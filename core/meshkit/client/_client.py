@@ -1,4 +1,4 @@
-"""The client's two forms. A new subject needs only one line, in `_Subjects`."""
+"""The client's two forms. A new subject needs only one line, in `Subjects`."""
 
 import atexit
 import functools
@@ -35,7 +35,7 @@ from meshkit.client._runtimes import Runtimes
 from meshkit.client._sessions import Sessions
 from meshkit.client._subject import Mode
 from meshkit.client._tasks import Tasks
-from meshkit.wire._runtimes import MeshSession
+from meshkit.wire import MeshSession
 
 _FAREWELL = 15.0
 _STANDING_ANSWERS = {"all": "allow", "none": "deny"}
@@ -50,7 +50,9 @@ class StartOptions(ConversationOptions, total=False):
     cwd: StrPath
 
 
-class _Subjects(Generic[Mode]):
+class Subjects(Generic[Mode]):
+    """What both forms of the client have: the calls of each subject, as an attribute."""
+
     def __init__(self, http: Http, loop: Mode) -> None:
         self._http = http
         self.access: Access[Mode] = Access(http, loop)
@@ -75,10 +77,11 @@ class _Subjects(Generic[Mode]):
 
     @property
     def url(self) -> str:
+        """The host's address."""
         return self._http.address.url
 
 
-class Client(_Subjects[None]):
+class Client(Subjects[None]):
     """A meshkit host, on asyncio or trio. Use it with `async with`.
 
     With no `url`, it takes MESHKIT_URL, or else the host that runs on MONAD_HOME. `patience` is
@@ -103,6 +106,7 @@ class Client(_Subjects[None]):
         await self.aclose()
 
     async def aclose(self) -> None:
+        """Close the connections. Leaving `async with` does this."""
         await self._http.aclose()
 
     @asynccontextmanager
@@ -172,7 +176,7 @@ async def _stop_quietly(agent: RemoteAgent) -> None:
     log.warning("runtime %s may still be running: %s", agent.runtime.id, problem)
 
 
-class SyncClient(_Subjects[Loop]):
+class SyncClient(Subjects[Loop]):
     """The blocking form of `Client`. Use it with `with`, from any thread."""
 
     def __init__(
@@ -198,6 +202,7 @@ class SyncClient(_Subjects[Loop]):
         self.close()
 
     def close(self) -> None:
+        """Close the connections and end the client's thread. Leaving `with` does this."""
         atexit.unregister(self.close)
         self._stack.close()
 

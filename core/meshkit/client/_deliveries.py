@@ -1,18 +1,21 @@
 """`client.deliveries`: what became of a session's messages."""
 
+from meshkit import wire
 from meshkit._base.stream import Stream
 from meshkit.client._http import Http, build, segment
 from meshkit.client._sessions import session_path
 from meshkit.client._subject import Mode, Subject, call, stream
-from meshkit.wire import _deliveries as wire
-from meshkit.wire._messages import Message
+from meshkit.wire import Message
 
 _POLL_SECONDS = 10
 
 
 class Deliveries(Subject[Mode]):
+    """`client.deliveries`: how each message reaches the members that it is for."""
+
     @call
     async def get(self, session: str, delivery: str) -> wire.Delivery:
+        """Return the delivery with this id."""
         path, query = f"/mesh/deliveries/{segment(delivery)}", {"transcriptTargetId": session}
         return (await self._http.request("GET", path, wire.DeliveryReply, query=query)).delivery
 
@@ -25,6 +28,7 @@ class Deliveries(Subject[Mode]):
         before: str | None = None,
         limit: int | None = None,
     ) -> wire.DeliveryList:
+        """Return a page of the session's deliveries."""
         query = {"transcriptTargetId": session, "state": state, "before": before, "limit": limit}
         return await self._http.request("GET", "/mesh/deliveries", wire.DeliveryList, query=query)
 
@@ -44,7 +48,7 @@ class Deliveries(Subject[Mode]):
 
     @call
     async def fan_out(self, session: str, message: str, *, wait: bool = False) -> wire.FanOut:
-        """All that a message has set going. With `wait`, once every such turn is over."""
+        """Return all that a message has set going. With `wait`, once every such turn is over."""
         while True:
             found = await _fan_out(self._http, session, message, _POLL_SECONDS * wait)
             if found.settled or not wait:
@@ -54,12 +58,12 @@ class Deliveries(Subject[Mode]):
     async def poll(
         self, session: str, message: str, *, seen: int, timeout: float = _POLL_SECONDS
     ) -> wire.FanOut:
-        """The fan-out, once it has settled or has more than `seen` replies, or after `timeout`."""
+        """Return the fan-out once it settles or has over `seen` replies, or after `timeout`."""
         return await _fan_out(self._http, session, message, timeout, seen)
 
     @stream
     def replies(self, session: str, message: str) -> Stream[Message]:
-        """Each reply and notice that a message leads to, as it comes, until they have settled."""
+        """Stream each reply and notice that a message leads to, until they have settled."""
         given: set[str] = set()
         settled, seen = False, 0
 

@@ -8,7 +8,7 @@ import httpx
 from pydantic import ValidationError
 
 from meshkit._base.errors import InvalidCursor, InvalidOption, MeshkitError, NotRunning
-from meshkit.wire._errors import ErrorBody, error_named
+from meshkit.wire import ErrorBody, error_named
 
 
 class HostError(MeshkitError):

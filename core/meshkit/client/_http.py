@@ -42,7 +42,10 @@ def segment(name: str) -> str:
 
 
 def build(shape: type[M], **fields: object) -> M:
-    """A request's body, without the fields that are None."""
+    """Make a model of `meshkit.wire` from the fields that aren't None.
+
+    It raises `InvalidOption`, which unlike pydantic's error quotes no value that may be a secret.
+    """
     try:
         return shape.model_validate({k: v for k, v in fields.items() if v is not None})
     except ValidationError as exc:

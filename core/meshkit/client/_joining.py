@@ -11,8 +11,7 @@ from meshkit._schema.timeline import Timeline
 from meshkit.client._listener import Listener
 from meshkit.client._open_approvals import OpenApprovals
 from meshkit.client._runtime import RuntimeRoutes
-from meshkit.wire._inputs import InputList
-from meshkit.wire._runtimes import EpochList
+from meshkit.wire import EpochList, InputList
 
 
 async def read_timeline(

@@ -5,24 +5,27 @@ from contextlib import suppress
 
 import anyio
 
+from meshkit import wire
 from meshkit._base.errors import MeshkitError
 from meshkit.client._errors import HostUnreachable
 from meshkit.client._http import build, segment
 from meshkit.client._runtime import RuntimeRoutes, control_header
 from meshkit.client._sessions import session_path
 from meshkit.client._subject import Mode, Subject, call
-from meshkit.wire import _launches as wire
-from meshkit.wire._base import Ok
-from meshkit.wire._launches import LaunchResult, LaunchStatus
-from meshkit.wire._runtimes import MeshSession
+from meshkit.wire import LaunchResult, LaunchStatus, MeshSession, Ok
 
 _RENEWALS_PER_LEASE = 3
 
 
 class Launches(Subject[Mode]):
+    """`client.launches`: starting and stopping a session's members, and controlling them."""
+
     @call
     async def resume(self, session: str, member: str) -> LaunchResult:
-        """Carry on its conversation, or begin its first. One that runs is `already-active`."""
+        """Carry on a member's conversation, or begin its first.
+
+        A member that is running is left alone, and the result is `already-active`.
+        """
         return await self._launch(session, member, wire.LaunchRequest())
 
     @call
@@ -35,7 +38,10 @@ class Launches(Subject[Mode]):
         tasks: Sequence[str] = (),
         settle_seconds: float | None = None,
     ) -> LaunchResult:
-        """Replace its conversation. Raises `Conflict` if an action's effect is left unknown."""
+        """Replace a member's conversation with a new one.
+
+        It raises `Conflict` if an action's effect is left unknown.
+        """
         body = build(
             wire.LaunchRequest, fresh=True, work=work, tasks=tasks, settle_seconds=settle_seconds
         )
@@ -44,12 +50,12 @@ class Launches(Subject[Mode]):
 
     @call
     async def additional(self, session: str, member: str) -> LaunchResult:
-        """One more runtime beside the current one, if the member's concurrency allows."""
+        """Start one more runtime beside the current one, if the member's concurrency allows."""
         return await self._launch(session, member, wire.LaunchRequest(additional=True))
 
     @call
     async def stop(self, session: str, member: str) -> Sequence[str]:
-        """Stop all its runtimes in the session. Returns the ids of those that ran."""
+        """Stop all of a member's runtimes in the session, and return the ids of those that ran."""
         stopped: list[str] = []
         for launch in await self._controlled(session, member):
             if launch.controller:
@@ -61,18 +67,19 @@ class Launches(Subject[Mode]):
 
     @call
     async def set_concurrency(self, session: str, member: str, limit: int) -> None:
+        """Set how many runtimes the member may have at once in the session."""
         path, body = _member(session, member, "/concurrency"), build(wire.Concurrency, limit=limit)
         await self._http.request("PUT", path, wire.Concurrency, body=body)
 
     @call
     async def list(self, session: str) -> Sequence[LaunchStatus]:
-        """Of each runtime that runs, or is a member's current one."""
+        """Return the status of each runtime that runs, or is a member's current one."""
         path = session_path(session, "/launches")
         return (await self._http.request("GET", path, wire.LaunchList)).launches
 
     @call
     async def check(self, runtime: MeshSession) -> LaunchStatus:
-        """Its `mismatch` says whether the configuration has changed. This changes nothing."""
+        """Return a runtime's status, whose `mismatch` says if its configuration has changed."""
         return await RuntimeRoutes.of(self._http, runtime).get("/launch", LaunchStatus)
 
     @call
@@ -84,7 +91,10 @@ class Launches(Subject[Mode]):
         take_over: bool = False,
         lease_seconds: float = 30,
     ) -> wire.Controller:
-        """The host refuses others' controls until this client releases it, or stops renewing."""
+        """Become the only one who may control a runtime.
+
+        The host refuses others' controls until this client releases it, or stops renewing.
+        """
         http, routes = self._http, RuntimeRoutes.of(self._http, runtime)
         body = build(
             wire.ControlRequest, name=name, take_over=take_over, lease_seconds=lease_seconds
@@ -106,7 +116,7 @@ class Launches(Subject[Mode]):
 
     @call
     async def release_control(self, runtime: MeshSession) -> None:
-        """Safe to repeat, and safe after another has taken over."""
+        """Give up control of a runtime. It is safe to repeat, also after another took over."""
         routes = RuntimeRoutes.of(self._http, runtime)
         await routes.post("/control/release", reply=Ok, repeatable=True)
         self._http.control_tokens.pop(runtime.id, None)

@@ -4,16 +4,17 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from meshkit import wire
 from meshkit._schema.options import StrPath
 from meshkit.client._http import build, segment
 from meshkit.client._sessions import session_path
 from meshkit.client._subject import Mode, Subject, call
-from meshkit.wire import _members as wire
-from meshkit.wire._projects import LaunchOverrides, MemberSettings, NewMember
-from meshkit.wire._sessions import Deleted
+from meshkit.wire import Deleted, LaunchOverrides, MemberSettings, NewMember
 
 
 class Members(Subject[Mode]):
+    """`client.members`: a project's members, and their bindings to sessions."""
+
     @call
     async def add(
         self,
@@ -39,22 +40,24 @@ class Members(Subject[Mode]):
 
     @call
     async def remove(self, session: str, member: str) -> None:
-        """It leaves this session, and stays in the project."""
+        """Take a member out of the session. It stays in the project."""
         await self._http.request("DELETE", _binding(session, member), Deleted, repeatable=True)
 
     @call
     async def list(self, session: str) -> Sequence[wire.SessionMember]:
+        """Return the session's members."""
         path = session_path(session, "/members")
         return (await self._http.request("GET", path, wire.SessionMemberList)).members
 
     @call
     async def roster(self, project: str) -> Sequence[wire.Registration]:
-        """All of a project's members, each with its agent and role."""
+        """Return all of a project's members, each with its agent and role."""
         path = f"/projects/{segment(project)}/members"
         return (await self._http.request("GET", path, wire.RegistrationList)).registrations
 
     @call
     async def get(self, project: str, member: str) -> wire.Registration:
+        """Return one of a project's members, with its agent and role."""
         return await self._http.request("GET", _member(project, member), wire.Registration)
 
     @call
@@ -69,6 +72,7 @@ class Members(Subject[Mode]):
         overrides: LaunchOverrides | Mapping[str, Any] | None = None,
         lifecycle: wire.MemberLifecycle | None = None,
     ) -> wire.Registration:
+        """Change the given fields of a member, and return it."""
         body = build(
             wire.MemberChange,
             display_name=name,
@@ -84,6 +88,7 @@ class Members(Subject[Mode]):
 
     @call
     async def set_role(self, project: str, member: str, role: wire.MemberRole) -> wire.Registration:
+        """Give a member another role, and return it."""
         path, body = f"{_member(project, member)}/role", build(wire.RoleBody, role=role)
         return await self._http.request("PUT", path, wire.Registration, body=body)
 

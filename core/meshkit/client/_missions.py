@@ -3,18 +3,21 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from meshkit import wire
 from meshkit.client._http import build, segment
 from meshkit.client._sessions import session_path
 from meshkit.client._subject import Mode, Subject, call
-from meshkit.wire import _work as wire
 
 
 class Missions(Subject[Mode]):
-    """A change takes the mission as last read. A stale one is a `Conflict`."""
+    """`client.missions`: the goals that tasks serve.
+
+    A change takes the mission as last read. A stale one is a `Conflict`.
+    """
 
     @call
     async def list(self, scope: str) -> Sequence[wire.Mission]:
-        """A session's list includes its project's own."""
+        """Return a project's or a session's missions. A session's include its project's own."""
         return (await self._http.request("GET", _path(scope, "/work"), wire.Work)).missions
 
     @call
@@ -28,7 +31,7 @@ class Missions(Subject[Mode]):
         parent: str | None = None,
         owner: str | None = None,
     ) -> wire.Mission:
-        """It is approved if you may approve, and is otherwise proposed."""
+        """Add a mission. It is approved if you may approve, and is otherwise proposed."""
         links = {"parent_id": parent, "owner_id": owner}
         body = build(wire.NewMission, title=title, goal=goal, criteria=criteria, **links)
         path = _path(scope, "/missions")
@@ -47,7 +50,10 @@ class Missions(Subject[Mode]):
         affects: Sequence[str] | None = None,
         reason: str | None = None,
     ) -> wire.MissionReply:
-        """A new goal or criteria pause its unfinished tasks, unless `affects` names others."""
+        """Change a mission.
+
+        A new goal or criteria pause its unfinished tasks, unless `affects` names others.
+        """
         patch = build(wire.MissionPatch, title=title, goal=goal, criteria=criteria, owner_id=owner)
         change = {"patch": patch, "affects": affects, "reason": reason}
         body = build(wire.MissionChange, expected_version=mission.version, **change)
@@ -68,6 +74,7 @@ class Missions(Subject[Mode]):
     async def close(
         self, mission: wire.Mission, status: Literal["completed", "cancelled"] = "completed"
     ) -> wire.Mission:
+        """End a mission with this status."""
         body = build(wire.MissionClosing, expected_version=mission.version, status=status)
         path = f"{_own_path(mission, 'missions')}/close"
         reply = await self._http.request("POST", path, wire.MissionReply, body=body, keyed=True)
@@ -75,9 +82,11 @@ class Missions(Subject[Mode]):
 
 
 class Decisions(Subject[Mode]):
+    """`client.decisions`: what a team has decided, or proposes to."""
+
     @call
     async def list(self, scope: str) -> Sequence[wire.Decision]:
-        """A session's list includes its project's own."""
+        """Return a project's or a session's decisions. A session's include its project's own."""
         return (await self._http.request("GET", _path(scope, "/work"), wire.Work)).decisions
 
     @call
@@ -91,7 +100,7 @@ class Decisions(Subject[Mode]):
         deviation: bool = False,
         affects: Sequence[str] = (),
     ) -> wire.Decision:
-        """It is approved if you may approve it, and is otherwise proposed."""
+        """Record a decision. It is approved if you may approve it, and is otherwise proposed."""
         about = {"mission_id": mission, "task_id": task}
         body = build(wire.NewDecision, text=text, deviation=deviation, affects=affects, **about)
         path = _path(scope, "/decisions")
@@ -102,6 +111,7 @@ class Decisions(Subject[Mode]):
     async def answer(
         self, decision: wire.Decision, *, approve: bool, reason: str | None = None
     ) -> wire.Decision:
+        """Approve or decline a proposed decision."""
         body = build(wire.Answer, approve=approve, reason=reason)
         path = f"{_own_path(decision, 'decisions')}/answer"
         reply = await self._http.request("POST", path, wire.DecisionReply, body=body, keyed=True)

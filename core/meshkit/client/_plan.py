@@ -1,23 +1,23 @@
 """`client.plan`: a session's todos."""
 
-from enum import Enum
+from types import EllipsisType
 
+from meshkit import wire
 from meshkit._base.ids import new_id
 from meshkit.client._http import Http, build, segment
 from meshkit.client._sessions import ORIGIN, session_path
 from meshkit.client._subject import Mode, Subject, call
-from meshkit.wire import _plan as wire
-
-
-class _Unchanged(Enum):
-    ASSIGNEE = "unchanged"
 
 
 class Plans(Subject[Mode]):
-    """`update` and `remove` take a todo as last read. A change since then is a `Conflict`."""
+    """`client.plan`: a session's list of todos.
+
+    `update` and `remove` take a todo as last read. A change since then is a `Conflict`.
+    """
 
     @call
     async def get(self, session: str) -> wire.Plan:
+        """Return the session's plan."""
         path = session_path(session, "/plan")
         return (await self._http.request("GET", path, wire.PlanReply)).plan
 
@@ -30,7 +30,7 @@ class Plans(Subject[Mode]):
         status: wire.TodoStatus | None = None,
         assignee: str | None = None,
     ) -> wire.Todo:
-        """`assignee` is the id of one of the project's members."""
+        """Add a todo. `assignee` is the id of one of the project's members."""
         fields = {"text": text, "status": status, "assignee_project_member_id": assignee}
         body = build(wire.NewTodo, **fields, **_request())
         path = session_path(session, "/plan/todos")
@@ -44,13 +44,13 @@ class Plans(Subject[Mode]):
         *,
         text: str | None = None,
         status: wire.TodoStatus | None = None,
-        assignee: str | _Unchanged | None = _Unchanged.ASSIGNEE,
+        assignee: str | EllipsisType | None = ...,
     ) -> wire.Todo:
-        """An `assignee` of None clears it."""
+        """Change the given fields of a todo. An `assignee` of None clears it."""
         patch = {
             name: value for name, value in [("text", text), ("status", status)] if value is not None
         }
-        assigned = {} if assignee is _Unchanged.ASSIGNEE else {"assigneeProjectMemberId": assignee}
+        assigned = {} if assignee is ... else {"assigneeProjectMemberId": assignee}
         body = build(
             wire.TodoChange, patch=patch | assigned, expected_version=todo.version, **_request()
         )
@@ -60,6 +60,7 @@ class Plans(Subject[Mode]):
 
     @call
     async def remove(self, todo: wire.Todo) -> None:
+        """Remove a todo."""
         await remove_todo(self._http, todo.session_id, todo.id, todo.version)
 
 

@@ -9,6 +9,8 @@ from meshkit.client._subject import Mode, Subject, call
 
 
 class Plugins(Subject[Mode]):
+    """`client.plugins`: the routes that plugins add."""
+
     @call
     async def request(
         self, method: str, *path: str, query: Query | None = None, body: BaseModel | None = None

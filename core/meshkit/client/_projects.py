@@ -4,12 +4,12 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from meshkit import wire
 from meshkit._schema.options import StrPath
 from meshkit.client._http import build, segment
 from meshkit.client._sessions import ORIGIN, Sessions
 from meshkit.client._subject import Mode, Subject, call
-from meshkit.wire import _projects as wire
-from meshkit.wire._sessions import (
+from meshkit.wire import (
     Deleted,
     NewSession,
     OriginHint,
@@ -23,11 +23,13 @@ _PROJECTS = "/workplace/projects"
 
 
 class Projects(Subject[Mode]):
+    """`client.projects`: projects, which hold sessions and members."""
+
     @call
     async def create(
         self, title: str, *, cwd: StrPath | None = None, origin: OriginHint = ORIGIN
     ) -> wire.Project:
-        """`cwd`, a path on the host, is where its new sessions work."""
+        """Create a project. `cwd`, a path on the host, is where its new sessions work."""
         body = build(NewSession, title=title, cwd=cwd and os.fspath(cwd), origin=origin)
         made = await self._http.request(
             "POST", _PROJECTS, wire.ProjectCreated, body=body, keyed=True
@@ -36,6 +38,7 @@ class Projects(Subject[Mode]):
 
     @call
     async def get(self, project: str) -> wire.Project:
+        """Return the project with this id."""
         return await self._get(project)
 
     @call
@@ -47,6 +50,7 @@ class Projects(Subject[Mode]):
         limit: int = 50,
         offset: int = 0,
     ) -> wire.ProjectList:
+        """Return a page of projects."""
         query = {"archived": archived, "state": state, "limit": limit, "offset": offset}
         return await self._http.request("GET", _PROJECTS, wire.ProjectList, query=query)
 
@@ -64,7 +68,10 @@ class Projects(Subject[Mode]):
         require_gating: bool | None = None,
         unchanged_since: str | None = None,
     ) -> wire.Project:
-        """With `unchanged_since`, its `updated_at` as last read, a later change is a `Conflict`."""
+        """Change the given fields of a project.
+
+        With `unchanged_since`, its `updated_at` as last read, a later change is a `Conflict`.
+        """
         body = build(
             wire.ProjectChange,
             title=title,
@@ -87,20 +94,21 @@ class Projects(Subject[Mode]):
 
     @call
     async def move(self, project: str, *, before: str | None = None) -> None:
-        """Put it before another project, or else last."""
+        """Put a project before another in the list, or else last."""
         body = build(wire.ProjectMove, project_id=project, before_project_id=before)
         path = f"{_PROJECTS}/reorder"
         await self._http.request("POST", path, wire.ProjectOrder, body=body, repeatable=True)
 
     @call
     async def remove(self, project: str) -> None:
-        """Its sessions, members and scopes go too. This can't be undone."""
+        """Delete a project with its sessions, members and folders. This can't be undone."""
         await self._http.request("DELETE", _path(project), Deleted)
 
     @call
     async def create_session(
         self, project: str, title: str, *, cwd: StrPath | None = None, origin: OriginHint = ORIGIN
     ) -> Session:
+        """Create a session in the project."""
         path = f"/projects/{segment(project)}/sessions"
         body = build(NewSession, title=title, cwd=cwd and os.fspath(cwd), origin=origin)
         made = await self._http.request("POST", path, SessionCreated, body=body, keyed=True)
@@ -110,6 +118,7 @@ class Projects(Subject[Mode]):
     async def sessions(
         self, project: str, *, archived: bool | None = None, limit: int = 50, offset: int = 0
     ) -> SessionList:
+        """Return a page of the project's sessions."""
         path = f"/projects/{segment(project)}/sessions"
         query = {"archived": archived, "limit": limit, "offset": offset}
         return await self._http.request("GET", path, SessionList, query=query)

@@ -10,6 +10,7 @@ from typing import Self, TypeVar
 import anyio
 from pydantic import BaseModel
 
+from meshkit import wire
 from meshkit._base.errors import NotRunning
 from meshkit._runner.recorder import Approval
 from meshkit._schema.cursor import LiveCursor
@@ -19,10 +20,7 @@ from meshkit._schema.options import StrPath
 from meshkit.client._http import Http, Query, build, segment
 from meshkit.client._listener import IsOver, Listener
 from meshkit.client._open_approvals import OpenApprovals
-from meshkit.wire import _runtimes as wire
-from meshkit.wire._base import Ok
-from meshkit.wire._inputs import Input, InputReply, NewInput
-from meshkit.wire._launches import CONTROL_HEADER
+from meshkit.wire import CONTROL_HEADER, Input, InputReply, NewInput, Ok
 
 T = TypeVar("T")
 LONG_POLL = 20

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import Unpack
 
+from meshkit import wire
 from meshkit._base.errors import InvalidOption
 from meshkit._base.stream import Stream
 from meshkit._runner.approvals import as_answer
@@ -15,13 +16,12 @@ from meshkit.client._http import build
 from meshkit.client._joining import Follower
 from meshkit.client._runtime import RuntimeRoutes
 from meshkit.client._subject import Mode, Subject, call, stream
-from meshkit.wire import _runtimes as wire
-from meshkit.wire._inputs import Input, InputList
-from meshkit.wire._runtimes import MeshSession
-from meshkit.wire._usage import UsageOverview
+from meshkit.wire import Input, InputList, MeshSession, UsageOverview
 
 
 class Runtimes(Subject[Mode]):
+    """`client.runtimes`: starting, finding and ending runtimes. `connect` talks to one."""
+
     @call
     async def start(
         self,
@@ -48,13 +48,14 @@ class Runtimes(Subject[Mode]):
 
     @call
     async def get(self, runtime: str, *, session: str) -> MeshSession:
+        """Return the record of the runtime with this id."""
         return await RuntimeRoutes(self._http, session, runtime).record()
 
     @call
     async def list(
         self, *, session: str | None = None, ended: bool = False
     ) -> Sequence[MeshSession]:
-        """The live runtimes of one session, or of all. With `ended`, the others too."""
+        """Return the live runtimes of one session, or of all. With `ended`, the others too."""
         everywhere = "/mesh/session-summaries" if ended else "/mesh/runtimes"
         path = everywhere if session is None else "/mesh/sessions"
         found, query = [], {"transcriptTargetId": session}
@@ -72,12 +73,13 @@ class Runtimes(Subject[Mode]):
 
     @call
     async def restart(self, runtime: MeshSession) -> MeshSession:
-        """Like `resume`, but a running process is replaced."""
+        """Carry on a runtime's conversation in a new process, ending the one that runs."""
         routes = RuntimeRoutes.of(self._http, runtime)
         return (await routes.post("/restart", reply=wire.RuntimeReply)).session
 
     @call
     async def stop(self, runtime: MeshSession) -> None:
+        """End the runtime's process, and all that it started."""
         await RuntimeRoutes.of(self._http, runtime).stop()
 
     @call
@@ -89,16 +91,17 @@ class Runtimes(Subject[Mode]):
 
     @call
     async def input(self, runtime: MeshSession, input: str) -> Input:
-        """What became of a prompt."""
+        """Return what became of a prompt."""
         return await RuntimeRoutes.of(self._http, runtime).input(input)
 
     @call
     async def inputs(self, runtime: MeshSession, *, before: str | None = None) -> InputList:
+        """Return a page of the prompts that the runtime was given."""
         return await RuntimeRoutes.of(self._http, runtime).get("/inputs", InputList, before=before)
 
     @call
     async def approvals(self, runtime: MeshSession) -> Sequence[Approval]:
-        """Those that wait for an answer, with nothing cut."""
+        """Return the approvals that wait for an answer, with nothing cut."""
         return await RuntimeRoutes.of(self._http, runtime).approvals()
 
     @call
@@ -115,10 +118,11 @@ class Runtimes(Subject[Mode]):
 
     @call
     async def usage(self) -> UsageOverview:
+        """Return what the host's runtimes have used."""
         return await self._http.request("GET", "/mesh/usage", UsageOverview)
 
     @stream
     def follow(self, runtime: MeshSession) -> Stream[Event]:
-        """The whole conversation: each earlier event, then each new one, until the runtime ends."""
+        """Stream each earlier event, then each new one, until the runtime ends."""
         routes = RuntimeRoutes.of(self._http, runtime)
         return Stream(Follower(routes, history=True, asking=False).read)

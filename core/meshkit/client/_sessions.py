@@ -3,15 +3,13 @@
 import os
 from collections.abc import Sequence
 
+from meshkit import wire
 from meshkit._base.stream import Stream
 from meshkit._schema.options import StrPath
 from meshkit.client._http import Http, build, segment
 from meshkit.client._listener import Listener
 from meshkit.client._subject import Mode, Subject, call, stream
-from meshkit.wire import _sessions as wire
-from meshkit.wire._attachments import Upload
-from meshkit.wire._messages import Accepted, MessagePage, NewMessage, UiFrame
-from meshkit.wire._state import StateFrame
+from meshkit.wire import Accepted, MessagePage, NewMessage, StateFrame, UiFrame, Upload
 
 ORIGIN = wire.OriginHint(surface="api", client="meshkit")
 
@@ -21,11 +19,13 @@ def session_path(session: str, rest: str = "") -> str:
 
 
 class Sessions(Subject[Mode]):
+    """`client.sessions`: sessions and their messages."""
+
     @call
     async def create(
         self, title: str, *, cwd: StrPath | None = None, origin: wire.OriginHint = ORIGIN
     ) -> wire.Session:
-        """A standalone session. Its runtimes must work inside `cwd`, a path on the host."""
+        """Create a standalone session. Its runtimes must work in `cwd`, a path on the host."""
         body = build(wire.NewSession, title=title, cwd=cwd and os.fspath(cwd), origin=origin)
         return await self._created("/sessions", body)
 
@@ -38,12 +38,13 @@ class Sessions(Subject[Mode]):
         at: str | None = None,
         origin: wire.OriginHint = ORIGIN,
     ) -> wire.Session:
-        """A copy of the session, up to the user's message `at`."""
+        """Make a copy of the session, up to the user's message `at`."""
         body = build(wire.NewBranch, title=title, at_message_id=at, origin=origin)
         return await self._created(session_path(session, "/branch"), body)
 
     @call
     async def get(self, session: str) -> wire.Session:
+        """Return the session with this id."""
         return await self._get(session)
 
     @call
@@ -56,6 +57,7 @@ class Sessions(Subject[Mode]):
         limit: int = 50,
         offset: int = 0,
     ) -> wire.SessionList:
+        """Return a page of sessions."""
         wanted = {"archived": archived, "state": state, "query": query}
         page = {"limit": limit, "offset": offset}
         return await self._http.request("GET", "/sessions", wire.SessionList, query=wanted | page)
@@ -71,7 +73,10 @@ class Sessions(Subject[Mode]):
         cwd: StrPath | None = None,
         unchanged_since: str | None = None,
     ) -> wire.Session:
-        """With `unchanged_since`, its `updated_at` as last read, a later change is a `Conflict`."""
+        """Change the given fields of a session.
+
+        With `unchanged_since`, its `updated_at` as last read, a later change is a `Conflict`.
+        """
         changes = {"title": title, "state": state, "archived": archived}
         reply = await self._http.request(
             "PATCH",
@@ -85,11 +90,12 @@ class Sessions(Subject[Mode]):
 
     @call
     async def remove(self, session: str) -> None:
+        """Delete a session. `undo_remove` can bring it back for a short while."""
         await self._http.request("DELETE", session_path(session), wire.Deleted)
 
     @call
     async def undo_remove(self, session: str) -> bool:
-        """Returns whether it was in time."""
+        """Bring back a session that was just removed, and return whether it was in time."""
         path = session_path(session, "/undo-delete")
         return (await self._http.request("POST", path, wire.Undone)).undone
 
@@ -129,18 +135,19 @@ class Sessions(Subject[Mode]):
     async def messages(
         self, session: str, *, before: str | None = None, limit: int | None = None
     ) -> MessagePage:
+        """Return a page of the session's messages."""
         path, query = session_path(session, "/messages"), {"before": before, "limit": limit}
         return await self._http.request("GET", path, MessagePage, query=query)
 
     @stream
     def observe(self, session: str, *, after: str | None = None) -> Stream[UiFrame]:
-        """The UI stream. Each snapshot replaces what came before it."""
+        """Stream what a UI shows of the session. Each snapshot replaces what came before it."""
         path = session_path(session, "/ui-stream")
         return Stream(Listener[UiFrame](self._http, path, UiFrame, after=after).read)
 
     @stream
     def observe_state(self, session: str, *, after: str | None = None) -> Stream[StateFrame]:
-        """The session's runtimes and approvals: a snapshot, then each change."""
+        """Stream the session's runtimes and approvals: a snapshot, then each change."""
         return Stream(state_listener(self._http, session, after).read)
 
     async def _get(self, session: str) -> wire.Session:

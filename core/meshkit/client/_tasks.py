@@ -1,35 +1,36 @@
 """`client.tasks`: a session's todos, with all that governs them."""
 
 from collections.abc import Sequence
-from enum import Enum
+from types import EllipsisType
 
 from pydantic import BaseModel
 
+from meshkit import wire
 from meshkit.client._http import Http, build, segment
 from meshkit.client._plan import remove_todo
 from meshkit.client._sessions import session_path
 from meshkit.client._subject import Mode, Subject, call
-from meshkit.wire import _work as wire
-
-
-class _Unchanged(Enum):
-    MISSION = "unchanged"
 
 
 class Tasks(Subject[Mode]):
-    """A change takes the task as last read, and returns it anew. A stale one is a `Conflict`."""
+    """`client.tasks`: planning, assigning and accepting work.
+
+    A change takes the task as last read, and returns it anew. A stale one is a `Conflict`.
+    """
 
     @call
     async def list(self, session: str) -> Sequence[wire.Task]:
+        """Return the session's tasks."""
         return (await self._http.request("GET", session_path(session, "/work"), wire.Work)).tasks
 
     @call
     async def get(self, session: str, task: str) -> wire.Task:
+        """Return the task with this id."""
         return (await self._http.request("GET", _path(session, task), wire.TaskHistory)).task
 
     @call
     async def history(self, session: str, task: str) -> wire.TaskHistory:
-        """The task with its assignments, evidence and verdicts."""
+        """Return the task with its assignments, evidence and verdicts."""
         return await self._http.request("GET", _path(session, task), wire.TaskHistory)
 
     @call
@@ -45,7 +46,7 @@ class Tasks(Subject[Mode]):
         review: bool = False,
         checkpoint: bool = False,
     ) -> wire.Task:
-        """If you may not assign to `assignee`, the task comes back with no `assignment`."""
+        """Add a task. If you may not assign to `assignee`, it comes back with no `assignment`."""
         body = build(
             wire.NewTask,
             text=text,
@@ -65,17 +66,17 @@ class Tasks(Subject[Mode]):
         task: wire.Task,
         *,
         text: str | None = None,
-        mission: str | _Unchanged | None = _Unchanged.MISSION,
+        mission: str | EllipsisType | None = ...,
         criteria: Sequence[str] | None = None,
         depends_on: Sequence[str] | None = None,
         review: bool | None = None,
         checkpoint: bool | None = None,
     ) -> wire.Task:
-        """A `mission` of None takes it out of its mission."""
+        """Change the given fields of a task. A `mission` of None takes it out of its mission."""
         terms = {"text": text, "criteria": criteria, "dependsOn": depends_on}
         stages = {"review": review, "checkpoint": checkpoint}
         patch: dict[str, object] = {k: v for k, v in (terms | stages).items() if v is not None}
-        if mission is not _Unchanged.MISSION:
+        if mission is not ...:
             patch["missionId"] = mission
         body = build(wire.TaskChange, patch=patch, expected_version=task.version)
         path = _path(task.session_id, task.id)
@@ -83,13 +84,17 @@ class Tasks(Subject[Mode]):
 
     @call
     async def assign(self, task: wire.Task, assignee: str | None) -> wire.Task:
-        """None ends the assignment. Beyond your delegation this only asks the operator."""
+        """Give the task to a member, or with None to nobody.
+
+        Beyond your delegation this only asks the operator.
+        """
         return await _post(self._http, task, "assign", wire.Assigning, assignee_id=assignee)
 
     @call
     async def move(
         self, task: wire.Task, move: wire.Move, *, evidence: str | None = None
     ) -> wire.Task:
+        """Move the task to another state."""
         return await _post(self._http, task, "move", wire.Moving, move=move, evidence=evidence)
 
     @call
@@ -101,29 +106,31 @@ class Tasks(Subject[Mode]):
         actions: Sequence[str] = (),
         attachments: Sequence[str] = (),
     ) -> wire.Task:
+        """Add evidence of the work: text, audited actions or attachments."""
         cited = {"actions": actions, "attachments": attachments}
         return await _post(self._http, task, "evidence", wire.NewEvidence, text=text, **cited)
 
     @call
     async def accept(self, task: wire.Task, reason: str) -> wire.Task:
-        """Pass its review or its checkpoint, whichever it is at."""
+        """Pass the task's review or its checkpoint, whichever it is at."""
         return await _post(
             self._http, task, _stage(task), wire.Judgement, accept=True, reason=reason
         )
 
     @call
     async def reject(self, task: wire.Task, reason: str) -> wire.Task:
-        """Send it back to its assignee."""
+        """Send the task back to its assignee."""
         verdict = {"accept": False, "reason": reason}
         return await _post(self._http, task, _stage(task), wire.Judgement, **verdict)
 
     @call
     async def reconcile(self, task: wire.Task, reason: str) -> wire.Task:
-        """End its pause."""
+        """End the task's pause."""
         return await _post(self._http, task, "reconcile", wire.Reconciliation, reason=reason)
 
     @call
     async def remove(self, task: wire.Task) -> None:
+        """Remove a task."""
         await remove_todo(self._http, task.session_id, task.id, task.version)
 
 

@@ -11,7 +11,7 @@ from meshkit.client._joining import read_timeline, starts_over
 from meshkit.client._listener import Listener
 from meshkit.client._open_approvals import OpenApprovals
 from meshkit.client._runtime import LONG_POLL, RuntimeRoutes
-from meshkit.wire._inputs import Input
+from meshkit.wire import Input
 
 _WAITING = ("queued", "sent")
 

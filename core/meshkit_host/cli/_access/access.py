@@ -4,16 +4,16 @@ from typing import Annotated
 
 import typer
 
-from meshkit.client import Client, Delegation, MemberAccess, Session
-from meshkit.wire import MemberRole
+from meshkit.client import Client
+from meshkit.wire import Delegation, MemberAccess, MemberRole, Session
 from meshkit_host.cli._access.arguments import HoursOption, WithoutOption, find_holder, seconds
 from meshkit_host.cli._errors import CommandError, UsageError
 from meshkit_host.cli._output import JsonOption, note, print_json, print_text
+from meshkit_host.cli._remote.arguments import MemberArgument, SessionArgument
+from meshkit_host.cli._remote.connecting import with_client
+from meshkit_host.cli._remote.names import find_member, find_session, project_of
+from meshkit_host.cli._remote.printing import print_fields, print_result
 from meshkit_host.cli._safety import safe_line
-from meshkit_host.cli._team.arguments import MemberArgument, SessionArgument
-from meshkit_host.cli._team.connecting import with_client
-from meshkit_host.cli._team.names import find_member, find_session, project_of
-from meshkit_host.cli._team.printing import print_fields, print_result
 
 app = typer.Typer(help="See and change what members may do.")
 

@@ -5,12 +5,13 @@ from typing import Annotated
 
 import typer
 
-from meshkit.client import AdoptionReview, Client
+from meshkit.client import Client
+from meshkit.wire import AdoptionReview
 from meshkit_host.cli._output import JsonOption, note, print_json
-from meshkit_host.cli._team.arguments import ProjectArgument
-from meshkit_host.cli._team.connecting import with_client
-from meshkit_host.cli._team.names import find_project, name_of_session
-from meshkit_host.cli._team.printing import print_fields, print_result, print_rows
+from meshkit_host.cli._remote.arguments import ProjectArgument
+from meshkit_host.cli._remote.connecting import with_client
+from meshkit_host.cli._remote.names import find_project, name_of_session
+from meshkit_host.cli._remote.printing import print_fields, print_result, print_rows
 
 
 @with_client

@@ -4,8 +4,9 @@ from typing import Annotated
 
 import typer
 
-from meshkit.client import Client, Session
-from meshkit_host.cli._team.names import find_member
+from meshkit.client import Client
+from meshkit.wire import Session
+from meshkit_host.cli._remote.names import find_member
 
 WithoutOption = Annotated[
     list[str] | None,

@@ -1,10 +1,11 @@
 """Requests beyond a delegation, as `approvals`, `approve` and `status` show them."""
 
-from meshkit.client import AccessRequest, Client
+from meshkit.client import Client
+from meshkit.wire import AccessRequest
 from meshkit_host.cli._errors import CommandError
 from meshkit_host.cli._output import print_text
+from meshkit_host.cli._remote.printing import print_result
 from meshkit_host.cli._safety import safe_line
-from meshkit_host.cli._team.printing import print_result
 
 
 def print_request(request: AccessRequest) -> None:

@@ -4,15 +4,15 @@ from typing import Annotated
 
 import typer
 
-from meshkit.client import Client, Token
-from meshkit.wire import MemberRole
+from meshkit.client import Client
+from meshkit.wire import MemberRole, Token
 from meshkit_host.cli._access.arguments import HoursOption, WithoutOption, seconds
 from meshkit_host.cli._errors import CommandError, UsageError
 from meshkit_host.cli._output import JsonOption, note
-from meshkit_host.cli._team.arguments import ProjectArgument
-from meshkit_host.cli._team.connecting import with_client
-from meshkit_host.cli._team.names import find_project, find_session, project_of
-from meshkit_host.cli._team.printing import print_list, print_result
+from meshkit_host.cli._remote.arguments import ProjectArgument
+from meshkit_host.cli._remote.connecting import with_client
+from meshkit_host.cli._remote.names import find_project, find_session, project_of
+from meshkit_host.cli._remote.printing import print_list, print_result
 
 app = typer.Typer(help="A token lets a person or a service into one project, with a role.")
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from meshkit.client import Client
-from meshkit_host.cli._team.arguments import changes
+from meshkit_host.cli._remote.arguments import changes
 
 InstructionsOption = Annotated[
     list[str] | None,

@@ -4,14 +4,15 @@ from typing import Annotated
 
 import typer
 
-from meshkit.client import Audience, Client, NotFound, PersonalNote
+from meshkit.client import Client, NotFound
+from meshkit.wire import Audience, PersonalNote
 from meshkit_host.cli._definitions.revisions import Name
 from meshkit_host.cli._definitions.shared import TextFile, text_in
 from meshkit_host.cli._errors import CommandError, UsageError
 from meshkit_host.cli._output import JsonOption, print_json
-from meshkit_host.cli._team.connecting import with_client
-from meshkit_host.cli._team.names import find_project, find_session, name_of_session, project_of
-from meshkit_host.cli._team.printing import print_fields, print_indented, print_list, print_result
+from meshkit_host.cli._remote.connecting import with_client
+from meshkit_host.cli._remote.names import find_project, find_session, name_of_session, project_of
+from meshkit_host.cli._remote.printing import print_fields, print_indented, print_list, print_result
 
 personal = typer.Typer(help="Your preferences and notes, and which members get them.")
 

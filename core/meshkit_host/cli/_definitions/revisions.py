@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from meshkit.client import AgentDefinition, Client, Revision, SharedInstructions
-from meshkit.wire import Content, DefinitionKind
+from meshkit.client import Client
+from meshkit.wire import AgentDefinition, Content, DefinitionKind, Revision, SharedInstructions
 from meshkit_host.cli._errors import CommandError
 from meshkit_host.cli._output import JsonOption, print_json, print_text
+from meshkit_host.cli._remote.connecting import with_client
+from meshkit_host.cli._remote.printing import print_fields, print_list, print_result
 from meshkit_host.cli._safety import exact
-from meshkit_host.cli._team.connecting import with_client
-from meshkit_host.cli._team.printing import print_fields, print_list, print_result
 
 Name = Annotated[str, typer.Argument(metavar="NAME")]
 ProposeOption = Annotated[

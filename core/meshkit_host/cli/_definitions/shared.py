@@ -6,9 +6,8 @@ from typing import Annotated
 import typer
 
 from meshkit._base.user_files import read_text
-from meshkit.client import Client, SharedInstructions
-from meshkit.client._http import build
-from meshkit.wire import DefinitionKind
+from meshkit.client import Client, build
+from meshkit.wire import DefinitionKind, SharedInstructions
 from meshkit_host.cli._definitions.revisions import (
     Name,
     ProposeOption,
@@ -19,9 +18,9 @@ from meshkit_host.cli._definitions.revisions import (
 )
 from meshkit_host.cli._definitions.skill_folder import read_skill
 from meshkit_host.cli._output import JsonOption, print_json, print_text
+from meshkit_host.cli._remote.connecting import with_client
+from meshkit_host.cli._remote.printing import print_fields, print_indented, print_list, print_result
 from meshkit_host.cli._safety import safe_line
-from meshkit_host.cli._team.connecting import with_client
-from meshkit_host.cli._team.printing import print_fields, print_indented, print_list, print_result
 
 TextFile = Annotated[str, typer.Argument(metavar="FILE", help="Or -, to read it from stdin.")]
 

@@ -7,9 +7,8 @@ from pathlib import Path
 import yaml
 
 from meshkit._base.user_files import read_text
-from meshkit.client import Skill
-from meshkit.client._http import build
-from meshkit.wire import MAX_SKILL_CHARACTERS, MAX_SKILL_FILES, SKILL_FILE
+from meshkit.client import build
+from meshkit.wire import MAX_SKILL_CHARACTERS, MAX_SKILL_FILES, SKILL_FILE, Skill
 from meshkit_host.cli._errors import UsageError
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?)\n---[ \t]*(\n|$)", re.DOTALL)

@@ -5,17 +5,17 @@ from typing import Annotated
 
 import typer
 
-from meshkit.client import Client, LaunchResult, LaunchStatus
-from meshkit.wire import WorkDecision
+from meshkit.client import Client
+from meshkit.wire import LaunchResult, LaunchStatus, WorkDecision
 from meshkit_host.cli._errors import UsageError
 from meshkit_host.cli._launching.notices import aftermath
 from meshkit_host.cli._launching.target import Target, controlling, find_target
 from meshkit_host.cli._launching.transcripts import follow
 from meshkit_host.cli._output import JsonOption, note
+from meshkit_host.cli._remote.arguments import MemberArgument, SessionArgument
+from meshkit_host.cli._remote.connecting import with_client
+from meshkit_host.cli._remote.printing import print_result
 from meshkit_host.cli._safety import safe_line
-from meshkit_host.cli._team.arguments import MemberArgument, SessionArgument
-from meshkit_host.cli._team.connecting import with_client
-from meshkit_host.cli._team.printing import print_result
 
 _TakeOver = Annotated[
     bool, typer.Option("--take-over", help="Take control from the connection that has it.")

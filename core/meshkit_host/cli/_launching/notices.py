@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from meshkit.client import LaunchResult, LaunchStatus
+from meshkit.wire import LaunchResult, LaunchStatus
 from meshkit_host.cli._output import print_text
+from meshkit_host.cli._remote.printing import print_rows
 from meshkit_host.cli._safety import safe_line
-from meshkit_host.cli._team.printing import print_rows
 
 _SHORT = 12
 

@@ -11,9 +11,10 @@ from dataclasses import dataclass
 import anyio
 
 import meshkit as mk
-from meshkit.client import Client, Conflict, LaunchStatus, MeshSession
+from meshkit.client import Client, Conflict
+from meshkit.wire import LaunchStatus, MeshSession
 from meshkit_host.cli._errors import CommandError
-from meshkit_host.cli._team.names import find_member, find_session, name_of_session
+from meshkit_host.cli._remote.names import find_member, find_session, name_of_session
 
 NOT_CONTROLLER = "NOT_CONTROLLER"
 _SECONDS_TO_RELEASE = 3

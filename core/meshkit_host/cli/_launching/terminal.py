@@ -9,14 +9,8 @@ import anyio.abc
 
 import meshkit as mk
 from meshkit import Stream
-from meshkit.client import (
-    AccessDenied,
-    Conflict,
-    HostUnreachable,
-    LaunchStatus,
-    MeshSession,
-    RemoteAgent,
-)
+from meshkit.client import AccessDenied, Conflict, HostUnreachable, RemoteAgent
+from meshkit.wire import LaunchStatus, MeshSession
 from meshkit_host.cli._chat import Cancelled
 from meshkit_host.cli._errors import INTERRUPTED
 from meshkit_host.cli._launching.notices import aftermath, describe
@@ -29,10 +23,10 @@ from meshkit_host.cli._launching.target import (
 )
 from meshkit_host.cli._launching.transcripts import join, report_ending
 from meshkit_host.cli._output import note
+from meshkit_host.cli._remote.inline_approvals import InlineApprovals, inline_approvals
+from meshkit_host.cli._remote.printing import print_fields
 from meshkit_host.cli._safety import safe_line
 from meshkit_host.cli._signals import on_signals
-from meshkit_host.cli._team.inline_approvals import InlineApprovals, inline_approvals
-from meshkit_host.cli._team.printing import print_fields
 
 _SECONDS_BETWEEN_CHECKS = 1.5
 _HELP = {

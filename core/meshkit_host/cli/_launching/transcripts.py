@@ -4,8 +4,8 @@ import sys
 
 import meshkit as mk
 from meshkit import LiveCursor, Stream
-from meshkit.client import MeshSession, RemoteAgent
-from meshkit.wire import MAX_POSITION
+from meshkit.client import RemoteAgent
+from meshkit.wire import MAX_POSITION, MeshSession
 from meshkit_host.cli._errors import CommandError
 from meshkit_host.cli._launching.target import Target
 from meshkit_host.cli._output import note, print_json

@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal
 import typer
 
 from meshkit._base.user_files import read_text
-from meshkit.client import AdapterSettings, AgentDefinition, Client, NotFound, Profile
-from meshkit.client._http import build
+from meshkit.client import Client, NotFound, build
+from meshkit.wire import AdapterSettings, AgentDefinition, Profile
 from meshkit_host.cli._definitions import shared
 from meshkit_host.cli._definitions.options import (
     FIELDS,
@@ -27,9 +27,9 @@ from meshkit_host.cli._definitions.revisions import (
 from meshkit_host.cli._errors import CommandError, UsageError
 from meshkit_host.cli._launch_flags import FLAGS, Given, as_options, with_launch_flags
 from meshkit_host.cli._output import JsonOption, note, print_json, print_text
-from meshkit_host.cli._team.arguments import changes, require_a_change
-from meshkit_host.cli._team.connecting import with_client
-from meshkit_host.cli._team.printing import print_fields, print_indented, print_list, print_result
+from meshkit_host.cli._remote.arguments import changes, require_a_change
+from meshkit_host.cli._remote.connecting import with_client
+from meshkit_host.cli._remote.printing import print_fields, print_indented, print_list, print_result
 
 app = typer.Typer(help="An agent is a provider, and what it is launched with.")
 

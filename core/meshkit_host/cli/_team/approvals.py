@@ -8,10 +8,10 @@ from meshkit.client import Client
 from meshkit_host.cli._access.requests import answer_request, print_request
 from meshkit_host.cli._errors import CommandError
 from meshkit_host.cli._output import JsonOption, note, print_json
-from meshkit_host.cli._team.connecting import with_client
-from meshkit_host.cli._team.names import find_session
-from meshkit_host.cli._team.printing import print_result
-from meshkit_host.cli._team.waiting import print_waiting, waiting_approvals
+from meshkit_host.cli._remote.connecting import with_client
+from meshkit_host.cli._remote.names import find_session
+from meshkit_host.cli._remote.printing import print_result
+from meshkit_host.cli._remote.waiting import print_waiting, waiting_approvals
 
 
 @with_client

@@ -8,21 +8,14 @@ from typing import Annotated
 import typer
 
 import meshkit as mk
-from meshkit.client import (
-    AccessDenied,
-    AuditRecord,
-    AuditSummary,
-    Client,
-    NotFound,
-    UncertainAction,
-)
-from meshkit.wire import Effect, id_pattern
+from meshkit.client import AccessDenied, Client, NotFound
+from meshkit.wire import AuditRecord, AuditSummary, Effect, UncertainAction, id_pattern
 from meshkit_host.cli._errors import CommandError, UsageError
 from meshkit_host.cli._output import JsonOption, note, print_json, print_text
+from meshkit_host.cli._remote.connecting import with_client
+from meshkit_host.cli._remote.names import find_project, find_session
+from meshkit_host.cli._remote.printing import print_fields, print_indented, print_result, print_rows
 from meshkit_host.cli._safety import safe_line
-from meshkit_host.cli._team.connecting import with_client
-from meshkit_host.cli._team.names import find_project, find_session
-from meshkit_host.cli._team.printing import print_fields, print_indented, print_result, print_rows
 
 _Place = Annotated[
     str | None,

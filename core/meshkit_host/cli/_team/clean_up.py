@@ -6,13 +6,14 @@ from typing import Annotated
 
 import typer
 
-from meshkit.client import CleanedItem, Client
+from meshkit.client import Client
+from meshkit.wire import CleanedItem
 from meshkit_host.cli._errors import UsageError
 from meshkit_host.cli._output import JsonOption, print_json, print_text
-from meshkit_host.cli._team.arguments import YesOption, confirm
-from meshkit_host.cli._team.connecting import with_client
-from meshkit_host.cli._team.names import find_project
-from meshkit_host.cli._team.printing import print_rows
+from meshkit_host.cli._remote.arguments import YesOption, confirm
+from meshkit_host.cli._remote.connecting import with_client
+from meshkit_host.cli._remote.names import find_project
+from meshkit_host.cli._remote.printing import print_rows
 
 
 @with_client

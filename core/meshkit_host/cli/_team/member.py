@@ -5,12 +5,11 @@ from typing import Annotated, Any
 
 import typer
 
-from meshkit.client import Client, Registration
-from meshkit.wire import MemberRole
+from meshkit.client import Client
+from meshkit.wire import MemberRole, Registration
 from meshkit_host.cli._errors import CommandError, UsageError
 from meshkit_host.cli._output import JsonOption, print_json
-from meshkit_host.cli._team.agent import find_agent
-from meshkit_host.cli._team.arguments import (
+from meshkit_host.cli._remote.arguments import (
     MemberArgument,
     NewNameOption,
     SessionArgument,
@@ -18,8 +17,8 @@ from meshkit_host.cli._team.arguments import (
     directory,
     require_a_change,
 )
-from meshkit_host.cli._team.connecting import with_client
-from meshkit_host.cli._team.names import (
+from meshkit_host.cli._remote.connecting import with_client
+from meshkit_host.cli._remote.names import (
     find_member,
     find_project,
     find_session,
@@ -29,7 +28,8 @@ from meshkit_host.cli._team.names import (
     project_of,
     require_free,
 )
-from meshkit_host.cli._team.printing import print_fields, print_list, print_result
+from meshkit_host.cli._remote.printing import print_fields, print_list, print_result
+from meshkit_host.cli._team.agent import find_agent
 
 app = typer.Typer(help="A member is an agent's lasting identity in one project.")
 

@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
-from meshkit.client import Client, Project
+from meshkit.client import Client
+from meshkit.wire import Project
 from meshkit_host.cli._output import JsonOption, print_json
-from meshkit_host.cli._team.arguments import (
+from meshkit_host.cli._remote.arguments import (
     ArchivedOption,
     NewNameOption,
     ProjectArgument,
@@ -16,9 +17,9 @@ from meshkit_host.cli._team.arguments import (
     directory,
     require_a_change,
 )
-from meshkit_host.cli._team.connecting import with_client
-from meshkit_host.cli._team.names import all_projects, all_sessions, find_project, require_free
-from meshkit_host.cli._team.printing import print_fields, print_list, print_result, summary
+from meshkit_host.cli._remote.connecting import with_client
+from meshkit_host.cli._remote.names import all_projects, all_sessions, find_project, require_free
+from meshkit_host.cli._remote.printing import print_fields, print_list, print_result, summary
 
 app = typer.Typer(help="A project has members, sessions, and files that they share.")
 

@@ -7,11 +7,11 @@ import typer
 from meshkit.client import Client
 from meshkit_host.cli._errors import UsageError
 from meshkit_host.cli._output import JsonOption, note, print_json, print_text
+from meshkit_host.cli._remote.arguments import SessionArgument
+from meshkit_host.cli._remote.connecting import with_client
+from meshkit_host.cli._remote.names import find_session, project_of
+from meshkit_host.cli._remote.printing import print_indented, print_result
 from meshkit_host.cli._safety import safe_line
-from meshkit_host.cli._team.arguments import SessionArgument
-from meshkit_host.cli._team.connecting import with_client
-from meshkit_host.cli._team.names import find_session, project_of
-from meshkit_host.cli._team.printing import print_indented, print_result
 
 
 @with_client

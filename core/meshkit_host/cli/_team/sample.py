@@ -5,7 +5,8 @@ from pathlib import Path
 
 import anyio
 
-from meshkit.client import Client, Todo
+from meshkit.client import Client
+from meshkit.wire import Todo
 from meshkit_host.cli._errors import CommandError
 
 PROJECT, SESSION = "shop", "prices"

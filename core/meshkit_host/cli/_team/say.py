@@ -6,15 +6,16 @@ import anyio
 import typer
 
 from meshkit._base.user_files import read_text
-from meshkit.client import Client, Session
+from meshkit.client import Client
+from meshkit.wire import Session
 from meshkit_host.cli._errors import CommandError, UsageError
 from meshkit_host.cli._output import JsonOption, note, print_json
+from meshkit_host.cli._remote.arguments import SessionArgument
+from meshkit_host.cli._remote.connecting import with_client
+from meshkit_host.cli._remote.inline_approvals import inline_approvals
+from meshkit_host.cli._remote.names import find_session
+from meshkit_host.cli._remote.printing import print_message, print_result
 from meshkit_host.cli._safety import safe_line
-from meshkit_host.cli._team.arguments import SessionArgument
-from meshkit_host.cli._team.connecting import with_client
-from meshkit_host.cli._team.inline_approvals import inline_approvals
-from meshkit_host.cli._team.names import find_session
-from meshkit_host.cli._team.printing import print_message, print_result
 
 _OPEN = ("queued", "delivered", "visible")
 _POLL = 2

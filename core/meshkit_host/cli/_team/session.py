@@ -5,10 +5,11 @@ from typing import Annotated, Literal
 
 import typer
 
-from meshkit.client import Client, Message, Session
+from meshkit.client import Client
+from meshkit.wire import Message, Session
 from meshkit_host.cli._access.adoption import adopt
 from meshkit_host.cli._output import JsonOption, note, print_json, print_text
-from meshkit_host.cli._team.arguments import (
+from meshkit_host.cli._remote.arguments import (
     ArchivedOption,
     NewNameOption,
     SessionArgument,
@@ -17,8 +18,8 @@ from meshkit_host.cli._team.arguments import (
     directory,
     require_a_change,
 )
-from meshkit_host.cli._team.connecting import with_client
-from meshkit_host.cli._team.names import (
+from meshkit_host.cli._remote.connecting import with_client
+from meshkit_host.cli._remote.names import (
     all_projects,
     all_sessions,
     find_project,
@@ -27,7 +28,7 @@ from meshkit_host.cli._team.names import (
     require_free,
     split_place,
 )
-from meshkit_host.cli._team.printing import (
+from meshkit_host.cli._remote.printing import (
     print_fields,
     print_list,
     print_message,

@@ -5,26 +5,27 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import meshkit as mk
-from meshkit.client import (
+from meshkit.client import Client
+from meshkit.wire import (
+    NO_USAGE,
     AccessRequest,
     Clarification,
-    Client,
     Delivery,
+    DeliveryState,
     MeshSession,
     Registration,
     Session,
 )
-from meshkit.wire import NO_USAGE, DeliveryState
 from meshkit_host.cli._access.requests import print_request
 from meshkit_host.cli._launching.notices import print_launches
 from meshkit_host.cli._output import JsonOption, print_json, print_text
+from meshkit_host.cli._remote.arguments import SessionArgument
+from meshkit_host.cli._remote.connecting import with_client
+from meshkit_host.cli._remote.names import find_session, name_of_session, project_of
+from meshkit_host.cli._remote.printing import print_rows, summary
+from meshkit_host.cli._remote.waiting import Waiting, print_waiting, waiting_approvals
 from meshkit_host.cli._safety import safe_line
-from meshkit_host.cli._team.arguments import SessionArgument
 from meshkit_host.cli._team.audit import print_uncertain_actions
-from meshkit_host.cli._team.connecting import with_client
-from meshkit_host.cli._team.names import find_session, name_of_session, project_of
-from meshkit_host.cli._team.printing import print_rows, summary
-from meshkit_host.cli._team.waiting import Waiting, print_waiting, waiting_approvals
 from meshkit_host.cli._work.status import print_work
 
 _ADVISORY = (

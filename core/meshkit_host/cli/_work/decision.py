@@ -4,12 +4,13 @@ from typing import Annotated
 
 import typer
 
-from meshkit.client import Client, Decision
+from meshkit.client import Client
+from meshkit.wire import Decision
 from meshkit_host.cli._errors import CommandError
 from meshkit_host.cli._output import JsonOption, note, print_json, print_text
+from meshkit_host.cli._remote.connecting import with_client
+from meshkit_host.cli._remote.printing import print_indented, print_result
 from meshkit_host.cli._safety import safe_line
-from meshkit_host.cli._team.connecting import with_client
-from meshkit_host.cli._team.printing import print_indented, print_result
 from meshkit_host.cli._work.finding import (
     ReasonOption,
     ScopeArgument,

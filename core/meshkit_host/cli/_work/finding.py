@@ -6,10 +6,10 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from meshkit.client import Client, Mission, Task
-from meshkit.wire import id_pattern
+from meshkit.client import Client
+from meshkit.wire import Mission, Task, id_pattern
 from meshkit_host.cli._errors import CommandError, UsageError
-from meshkit_host.cli._team.names import find_project, find_session
+from meshkit_host.cli._remote.names import find_project, find_session
 
 T = TypeVar("T", Task, Mission)
 

@@ -4,13 +4,14 @@ from typing import Annotated
 
 import typer
 
-from meshkit.client import Client, Mission, MissionReply
+from meshkit.client import Client
+from meshkit.wire import Mission, MissionReply
 from meshkit_host.cli._errors import UsageError
 from meshkit_host.cli._output import JsonOption, print_json, print_text
-from meshkit_host.cli._team.arguments import require_a_change
-from meshkit_host.cli._team.connecting import with_client
-from meshkit_host.cli._team.names import match_member
-from meshkit_host.cli._team.printing import print_fields, print_list, print_result, print_rows
+from meshkit_host.cli._remote.arguments import require_a_change
+from meshkit_host.cli._remote.connecting import with_client
+from meshkit_host.cli._remote.names import match_member
+from meshkit_host.cli._remote.printing import print_fields, print_list, print_result, print_rows
 from meshkit_host.cli._work.finding import (
     CriteriaOption,
     ReasonOption,

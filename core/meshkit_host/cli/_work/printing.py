@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 
-from meshkit.client import Mission, Task, TaskHistory
+from meshkit.wire import Mission, Task, TaskHistory
 from meshkit_host.cli._output import print_text
+from meshkit_host.cli._remote.printing import print_fields, print_indented
 from meshkit_host.cli._safety import safe_line
-from meshkit_host.cli._team.printing import print_fields, print_indented
 
 Names = Mapping[str, str]
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from meshkit.client import Decision, Mission, Task
+from meshkit.wire import Decision, Mission, Task
 from meshkit_host.cli._output import print_text
+from meshkit_host.cli._remote.printing import print_rows
 from meshkit_host.cli._safety import safe_line
-from meshkit_host.cli._team.printing import print_rows
 from meshkit_host.cli._work.printing import Names, mission_row, task_row
 
 _FINISHED_SHOWN = 10

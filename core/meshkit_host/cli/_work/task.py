@@ -4,14 +4,14 @@ from typing import Annotated
 
 import typer
 
-from meshkit.client import Client, Session, Task
-from meshkit.wire import Move
+from meshkit.client import Client
+from meshkit.wire import Move, Session, Task
 from meshkit_host.cli._errors import UsageError
 from meshkit_host.cli._output import JsonOption, print_json
-from meshkit_host.cli._team.arguments import SessionArgument, YesOption, confirm, require_a_change
-from meshkit_host.cli._team.connecting import with_client
-from meshkit_host.cli._team.names import find_member, find_session
-from meshkit_host.cli._team.printing import print_list, print_result
+from meshkit_host.cli._remote.arguments import SessionArgument, YesOption, confirm, require_a_change
+from meshkit_host.cli._remote.connecting import with_client
+from meshkit_host.cli._remote.names import find_member, find_session
+from meshkit_host.cli._remote.printing import print_list, print_result
 from meshkit_host.cli._work.finding import (
     CriteriaOption,
     VersionOption,

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import meshkit as mk
-from meshkit.client import Client, MeshSession
+from meshkit.client import Client
+from meshkit.wire import MeshSession
 from meshkit_host.cli._output import print_text
+from meshkit_host.cli._remote.names import name_of_runtime, name_of_session
 from meshkit_host.cli._safety import exact, safe_line
-from meshkit_host.cli._team.names import name_of_runtime, name_of_session
 
 
 @dataclass(frozen=True)

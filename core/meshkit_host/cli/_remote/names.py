@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
-from meshkit.client import Client, MeshSession, NotFound, Project, Registration, Session
-from meshkit.wire import id_pattern
+from meshkit.client import Client, NotFound
+from meshkit.wire import MeshSession, Project, Registration, Session, id_pattern
 from meshkit_host.cli._errors import CommandError, UsageError
 from meshkit_host.cli._safety import safe_line
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
-from meshkit.client import Message, Project, Session
+from meshkit.wire import Message, Project, Session
 from meshkit_host.cli._output import note, print_json, print_table, print_text
 from meshkit_host.cli._safety import safe, safe_line
 

@@ -8,10 +8,11 @@ import anyio
 import anyio.abc
 
 import meshkit as mk
-from meshkit.client import Client, Conflict, StateSnapshot
+from meshkit.client import Client, Conflict
+from meshkit.wire import StateSnapshot
 from meshkit_host.cli._asking import ask, find_keyboard
 from meshkit_host.cli._output import note
-from meshkit_host.cli._team.waiting import Waiting, print_waiting, waiting_approvals
+from meshkit_host.cli._remote.waiting import Waiting, print_waiting, waiting_approvals
 
 
 class InlineApprovals:
