@@ -54,7 +54,6 @@ async def put_agent(host: ThisHost, name: str, body: AgentBody) -> Ok:
     """Add or replace an agent. A masked secret keeps its stored value."""
     with host.database.write() as tx:
         agents.put_agent(tx, name, body.agent)
-    await host.dispatcher.stop_barred()
     return Ok()
 
 
@@ -62,7 +61,6 @@ async def put_agent(host: ThisHost, name: str, body: AgentBody) -> Ok:
 async def delete_agent(host: ThisHost, name: str) -> Ok:
     with host.database.write() as tx:
         agents.delete_agent(tx, name)
-    await host.dispatcher.stop_barred()
     return Ok()
 
 
@@ -78,7 +76,6 @@ async def disable_agent(host: ThisHost, name: str) -> Ok:
     """Stops its runtimes in every session, and refuses to launch it."""
     with host.database.write() as tx:
         agents.set_enabled(tx, name, enabled=False)
-    await host.dispatcher.stop_barred()
     return Ok()
 
 

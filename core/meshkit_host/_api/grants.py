@@ -60,9 +60,7 @@ async def narrow_member(
 ) -> wire.MemberAccess:
     """In all its sessions, from its next action on."""
     with host.database.write() as tx:
-        access = narrowing.narrow_member(tx, caller, project_id, member_id, body.without)
-    await host.dispatcher.stop_barred()
-    return access
+        return narrowing.narrow_member(tx, caller, project_id, member_id, body.without)
 
 
 @routes.get(_SESSION + _ACCESS, dependencies=_READ)
@@ -77,9 +75,7 @@ async def narrow_binding(
 ) -> wire.MemberAccess:
     """In this session alone, from its next action on."""
     with host.database.write() as tx:
-        access = narrowing.narrow_binding(tx, caller, session_id, member_id, body.without)
-    await host.dispatcher.stop_barred()
-    return access
+        return narrowing.narrow_binding(tx, caller, session_id, member_id, body.without)
 
 
 @routes.post(f"{_PROJECT}/tokens", status_code=201)

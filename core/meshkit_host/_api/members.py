@@ -76,7 +76,6 @@ async def remove_member(
     """Stops its runtime in this session, and no other. It stays on the roster."""
     with host.database.write() as tx:
         invitations.remove(tx, session_id, member_id, caller.transport)
-    await host.dispatcher.stop_barred()
     return Deleted()
 
 
@@ -99,7 +98,6 @@ async def change_member(
     """Disabling it stops its runtimes. Other changes reach a runtime at its next launch."""
     with host.database.write() as tx:
         member = members.change_member(tx, project_id, member_id, body)
-    await host.dispatcher.stop_barred()
     return members.as_registration(member)
 
 
@@ -110,5 +108,4 @@ async def set_member_role(
     """It holds from the member's next action on."""
     with host.database.write() as tx:
         member = set_role(tx, caller, project_id, member_id, body.role)
-    await host.dispatcher.stop_barred()
     return members.as_registration(member)

@@ -3,7 +3,7 @@ from typing import Annotated
 from meshkit.wire import NewTodo, PlanReply, TodoChange, TodoDeleted, TodoRemoval, TodoReply
 from meshkit_host._api.routing import ThisHost, needs, router
 from meshkit_host._base.permissions import Caller, Permission
-from meshkit_host._rules.teams.repeats import Change
+from meshkit_host._rules.teams.repeats import Once
 from meshkit_host._rules.work import todos
 from meshkit_host._rules.work.editors import in_session
 from meshkit_host._rules.work.tasks import delete_task
@@ -25,7 +25,7 @@ async def add_todo(caller: _Planner, host: ThisHost, session_id: str, body: NewT
 
     with host.database.write() as tx:
         editor = in_session(tx, caller, session_id, body.origin)
-        return Change.of(session_id, caller.id, body.request_id, body).once(tx, TodoReply, add)
+        return Once.in_session(session_id, caller.id, body.request_id, body)(tx, TodoReply, add)
 
 
 @routes.patch("/todos/{todo_id}")
@@ -36,10 +36,10 @@ async def change_todo(
         version = body.expected_version
         return TodoReply(todo=todos.change_todo(tx, editor, todo_id, version, body.patch))
 
-    change = Change.of(session_id, caller.id, body.request_id, body, todo_id)
+    once = Once.in_session(session_id, caller.id, body.request_id, body, todo_id)
     with host.database.write() as tx:
         editor = in_session(tx, caller, session_id, body.origin)
-        return change.once(tx, TodoReply, patch)
+        return once(tx, TodoReply, patch)
 
 
 @routes.delete("/todos/{todo_id}")
@@ -50,7 +50,7 @@ async def delete_todo(
         delete_task(tx, editor, todo_id, body.expected_version)
         return TodoDeleted(todo_id=todo_id)
 
-    change = Change.of(session_id, caller.id, body.request_id, body, todo_id)
+    once = Once.in_session(session_id, caller.id, body.request_id, body, todo_id)
     with host.database.write() as tx:
         editor = in_session(tx, caller, session_id, body.origin)
-        return change.once(tx, TodoDeleted, delete)
+        return once(tx, TodoDeleted, delete)

@@ -90,7 +90,6 @@ async def change_project(
     """Archiving stops its members' runtimes."""
     with host.database.write() as tx:
         project = projects.change_project(tx, project_id, body, if_match=if_match)
-    await host.dispatcher.stop_barred()
     return _tagged(project, response)
 
 

@@ -22,6 +22,14 @@ from meshkit_host._rules.access.deciding import ACCESS, Target, decide
 from meshkit_host._rules.audit.actors import act_as
 
 _TARGET = "transcriptTargetId"
+# A change under one of these can leave a runtime running where it no longer may.
+_MAY_BAR = {
+    Permission.MANAGE_AGENTS,
+    Permission.MANAGE_PROJECTS,
+    Permission.MANAGE_MEMBERS,
+    Permission.MANAGE_SESSION,
+    Permission.MANAGE_ACCESS,
+}
 
 
 async def _host(request: Request) -> Host:
@@ -103,6 +111,8 @@ class Route(APIRoute):
             request.state.caller = caller = await self.identify(host, request)
             request.state.target = self.target(request)
             response = await host.forwarder.answer(request, handle)
+            if request.method != "GET" and self._need.permission in _MAY_BAR:
+                await host.dispatcher.stop_barred()
             if isinstance(response, EventStream) and caller is not OPERATOR:
                 response.until = functools.partial(self._access_ends, host, request)
             return response

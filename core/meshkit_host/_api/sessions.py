@@ -85,9 +85,7 @@ async def change_session(
         session = sessions.change_session(
             tx, session_id, body, if_match=if_match, place=caller.place
         )
-        reply = _reply(tx, session, response)
-    await host.dispatcher.stop_barred()
-    return reply
+        return _reply(tx, session, response)
 
 
 @routes.delete("/{session_id}", dependencies=_DELETE)

@@ -23,8 +23,8 @@ Reply = TypeVar("Reply", bound=Model)
 
 
 @dataclass(frozen=True)
-class _Desk:
-    """Runs a rule in the place that the path names, once for an `Idempotency-Key`."""
+class _RuleRunner:
+    """Runs a rule in the session or project that the path names, once for an `Idempotency-Key`."""
 
     host: Host
     once: Once
@@ -49,15 +49,15 @@ class _Desk:
         return editors.in_session(tx, caller, self.session_id, answering=answering)
 
 
-async def _in_session(host: ThisHost, once: Once, session_id: str) -> _Desk:
-    return _Desk(host, once, session_id=session_id)
+async def _in_session(host: ThisHost, once: Once, session_id: str) -> _RuleRunner:
+    return _RuleRunner(host, once, session_id=session_id)
 
 
-async def _in_project(host: ThisHost, once: Once, project_id: str) -> _Desk:
-    return _Desk(host, once, project_id=project_id)
+async def _in_project(host: ThisHost, once: Once, project_id: str) -> _RuleRunner:
+    return _RuleRunner(host, once, project_id=project_id)
 
 
-_Edit = Annotated[_Desk, Depends(_in_session)]
+_Edit = Annotated[_RuleRunner, Depends(_in_session)]
 
 
 @routes.get("/work", dependencies=[needs(Permission.READ_SESSION)])
@@ -146,20 +146,20 @@ def _add_missions_and_decisions(to: APIRouter, level: str, edit: Any) -> None:
 
     @to.post("/missions", name=f"add_{level}_mission")
     async def add_mission(
-        caller: _Decider, body: wire.NewMission, edit: _Desk = edit
+        caller: _Decider, body: wire.NewMission, edit: _RuleRunner = edit
     ) -> wire.MissionReply:
         """It is approved if an owner adds it, and is otherwise proposed."""
         return edit(caller, wire.MissionReply, missions.add_mission, body)
 
     @to.patch("/missions/{mission_id}", name=f"change_{level}_mission")
     async def change_mission(
-        caller: _Decider, mission_id: str, body: wire.MissionChange, edit: _Desk = edit
+        caller: _Decider, mission_id: str, body: wire.MissionChange, edit: _RuleRunner = edit
     ) -> wire.MissionReply:
         return edit(caller, wire.MissionReply, missions.change_mission, mission_id, body)
 
     @to.post("/missions/{mission_id}/answer", name=f"answer_{level}_mission")
     async def answer_mission(
-        caller: _Owner, mission_id: str, body: wire.MissionAnswer, edit: _Desk = edit
+        caller: _Owner, mission_id: str, body: wire.MissionAnswer, edit: _RuleRunner = edit
     ) -> wire.MissionReply:
         """Approve or decline a proposed mission, or the change that is proposed to one."""
         rule = missions.answer_mission
@@ -167,19 +167,19 @@ def _add_missions_and_decisions(to: APIRouter, level: str, edit: Any) -> None:
 
     @to.post("/missions/{mission_id}/close", name=f"close_{level}_mission")
     async def close_mission(
-        caller: _Decider, mission_id: str, body: wire.MissionClosing, edit: _Desk = edit
+        caller: _Decider, mission_id: str, body: wire.MissionClosing, edit: _RuleRunner = edit
     ) -> wire.MissionReply:
         return edit(caller, wire.MissionReply, missions.close_mission, mission_id, body)
 
     @to.post("/decisions", name=f"add_{level}_decision")
     async def add_decision(
-        caller: _Planner, body: wire.NewDecision, edit: _Desk = edit
+        caller: _Planner, body: wire.NewDecision, edit: _RuleRunner = edit
     ) -> wire.DecisionReply:
         return edit(caller, wire.DecisionReply, decisions.add_decision, body)
 
     @to.post("/decisions/{decision_id}/answer", name=f"answer_{level}_decision")
     async def answer_decision(
-        caller: _Decider, decision_id: str, body: wire.Answer, edit: _Desk = edit
+        caller: _Decider, decision_id: str, body: wire.Answer, edit: _RuleRunner = edit
     ) -> wire.DecisionReply:
         rule = decisions.answer_decision
         return edit(caller, wire.DecisionReply, rule, decision_id, body, answering=True)

@@ -25,7 +25,7 @@ from meshkit_host._http.credentials import LOCAL_CALLER
 from meshkit_host._http.middleware import REQUEST_ID
 from meshkit_host._http.sse import EventStream, Subscribers
 from meshkit_host._running.cluster import Cluster
-from meshkit_host._store.database import Row
+from meshkit_host._store.tables.cluster import HostRow
 
 _VOUCHER = "x-meshkit-forwarded"
 _MISDIRECTED = 421
@@ -53,7 +53,7 @@ class Forwarder:
         self._cluster = cluster
         self._subscribers = subscribers
         self._patience = settings.lease + 3
-        self._waits: dict[anyio.CancelScope, Row] = {}
+        self._waits: dict[anyio.CancelScope, HostRow] = {}
         self._closed = False
 
     @functools.cached_property
@@ -92,7 +92,7 @@ class Forwarder:
         if "_pool" in vars(self):
             await self._pool.aclose()
 
-    async def _forward(self, request: Request, peer: Row) -> Response | None:
+    async def _forward(self, request: Request, peer: HostRow) -> Response | None:
         """None if the request had no effect there."""
         outgoing = _outgoing(request, peer, await request.body())
         try:
@@ -119,7 +119,7 @@ class Forwarder:
         except AttributeError as exc:  # On uvloop, httpx fails so on a connection that was reset.
             raise httpx.NetworkError("the connection was reset") from exc
 
-    async def _events(self, reply: httpx.Response, peer: Row) -> Chunks:
+    async def _events(self, reply: httpx.Response, peer: HostRow) -> Chunks:
         """Whole events only, since this host puts its own keepalives between chunks."""
         pieces: AsyncIterator[bytes] = reply.aiter_raw()
         held = bytearray()
@@ -137,7 +137,7 @@ class Forwarder:
             raise Unavailable("the host that runs this went away") from exc
 
     @contextmanager
-    def _waiting_for(self, peer: Row) -> Iterator[None]:
+    def _waiting_for(self, peer: HostRow) -> Iterator[None]:
         with anyio.CancelScope() as scope:
             if not self._closed:
                 self._waits[scope] = peer
@@ -180,7 +180,7 @@ def for_peers(app: ASGIApp, cluster: Cluster) -> ASGIApp:
     return serve
 
 
-def _outgoing(request: Request, peer: Row, body: bytes) -> httpx.Request:
+def _outgoing(request: Request, peer: HostRow, body: bytes) -> httpx.Request:
     scope, state = request.scope, request.state
     path = quote(scope["path"].removeprefix(scope.get("root_path", "")))
     query = quote(scope["query_string"], safe="%&=+")

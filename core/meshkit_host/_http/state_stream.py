@@ -17,7 +17,8 @@ from meshkit_host._rules.audit.session_events import follow, latest_event, resum
 from meshkit_host._rules.runtimes.approval_visibility import as_shown, pending_as_shown
 from meshkit_host._rules.runtimes.views import Views
 from meshkit_host._rules.teams.sessions import get_session
-from meshkit_host._store.database import Database, Row, Transaction
+from meshkit_host._store.database import Database, Transaction
+from meshkit_host._store.tables.events import SessionEventRow
 
 
 def state_stream(
@@ -39,7 +40,7 @@ def state_stream(
     return follow(database, latest, render, sse_event(snapshot.kind, snapshot, latest.id))
 
 
-def _render(caller: Caller, tx: Transaction, event: Row) -> bytes:
+def _render(caller: Caller, tx: Transaction, event: SessionEventRow) -> bytes:
     if not event.type.startswith(("mesh.", "session.plan.")):
         return b""
     fields = event._asdict()

@@ -25,7 +25,8 @@ from meshkit_host._rules.audit.session_events import follow, latest_event, resum
 from meshkit_host._rules.messages.pages import Window, get_message, window
 from meshkit_host._rules.messages.questions import pending_questions
 from meshkit_host._rules.runtimes.approval_visibility import as_shown, pending_as_shown
-from meshkit_host._store.database import Database, Row, Transaction
+from meshkit_host._store.database import Database, Transaction
+from meshkit_host._store.tables.events import SessionEventRow
 
 SNAPSHOT_MESSAGES = 80
 
@@ -52,7 +53,7 @@ def ui_stream(database: Database, caller: Caller, session_id: str, cursor: str |
     return follow(database, latest, partial(_render, caller), _encode(snapshot))
 
 
-def _render(caller: Caller, tx: Transaction, event: Row) -> bytes:
+def _render(caller: Caller, tx: Transaction, event: SessionEventRow) -> bytes:
     item: UiItem
     match event.type:
         case "message.created":

@@ -50,7 +50,7 @@ def back_up(settings: Settings, folder: Path) -> Manifest:
     draft = Path(tempfile.mkdtemp(prefix=f".{folder.name}.", suffix=".partial", dir=folder.parent))
     try:
         taken_at = now()
-        snapshots.take(settings, draft)
+        _copy_stores(settings, draft)
         # The files come second, so that whatever the records name is among them.
         (draft / _HOME).mkdir(mode=0o700)
         copied = copy_files(home, draft / _HOME, skip=_is_left_out)
@@ -95,6 +95,19 @@ def restore(settings: Settings, folder: Path) -> Manifest:
                 remove_folder(path) if path.is_dir() and not path.is_symlink() else path.unlink()
             raise
     return manifest
+
+
+def _copy_stores(settings: Settings, folder: Path) -> None:
+    """Copy the records and the journal. Nothing is migrated, so they suit the meshkit in use."""
+    with snapshots.failing_as("copy"):
+        if settings.database:
+            from meshkit_host._store.postgres.transfer import copy_out
+
+            with closing(open_database(settings)) as database:
+                copy_out(database, folder)
+        else:
+            snapshots.copy_from_files(settings.home, folder)
+        snapshots.consolidate(folder)
 
 
 def _restore_stores(settings: Settings, folder: Path) -> None:

@@ -1,7 +1,6 @@
 """Retention clean-up. It runs only when asked, and no audit record is ever removed."""
 
 from pathlib import Path
-from typing import Any, TypeAlias
 
 import anyio.lowlevel
 import sqlalchemy as sa
@@ -19,17 +18,42 @@ from meshkit_host._rules.runtimes.lifecycle import ALIVE
 from meshkit_host._rules.teams.folders import remove_folder
 from meshkit_host._rules.teams.projects import get_project
 from meshkit_host._rules.teams.sessions import PRESENT, mark_deleted
-from meshkit_host._store.database import Row, Transaction
+from meshkit_host._store.database import Transaction
+from meshkit_host._store.schema import Query, Row, typed
 from meshkit_host._store.tables.audit import open_actions
 from meshkit_host._store.tables.launches import launches
 from meshkit_host._store.tables.runtimes import runtime_epochs, runtimes
-from meshkit_host._store.tables.sessions import sessions
+from meshkit_host._store.tables.sessions import SessionRow, sessions
 
-_Query: TypeAlias = "sa.Select[*tuple[Any, ...]]"
 _DAY = 24 * 60 * 60
 _UNSETTLED = sa.exists().where(open_actions.c.session_id == sessions.c.id).label("unsettled")
 _NEEDED_AS_EVIDENCE = "the session has an action whose effect is unknown"
 _NEEDED_AS_HISTORY = "it may be the conversation's only history"
+_OWN_RUNTIME = runtimes.c.session_id == sessions.c.id
+_RAN_AT = sa.select(sa.func.max(runtimes.c.updated_at)).where(_OWN_RUNTIME).scalar_subquery()
+
+
+class _OldSession(SessionRow):
+    unsettled: bool
+    ran_at: str | None
+
+
+class _OldRuntime(Row):
+    id: str
+    session_id: str
+    provider: str
+    updated_at: str
+    title: str
+    unsettled: bool
+
+
+_SESSIONS = typed(_OldSession, sa.select(sessions, _UNSETTLED, _RAN_AT.label("ran_at")))
+_RUNTIMES = typed(
+    _OldRuntime,
+    sa.select(*runtimes.c["id", "session_id", "provider", "updated_at"])
+    .add_columns(sessions.c.title, _UNSETTLED)
+    .join_from(runtimes, sessions),
+)
 
 
 async def clean_up(host: Host, request: CleanUp) -> Cleaned:
@@ -39,8 +63,8 @@ async def clean_up(host: Host, request: CleanUp) -> Cleaned:
     with host.database.read() as tx:
         if request.project_id is not None:
             get_project(tx, request.project_id)
-        found = [_session_item(row) for row in tx.all(old_sessions)]
-        ended = tx.all(old_output)
+        found = [_session_item(row) for row in tx.rows(old_sessions)]
+        ended = tx.rows(old_output)
     going = {item.id for item in found if not item.kept_because}
     storing = await run_sync(_with_own_history, host.providers, {row.provider for row in ended})
     found += [_output_item(row, storing) for row in ended if row.session_id not in going]
@@ -64,25 +88,21 @@ async def clean_up(host: Host, request: CleanUp) -> Cleaned:
     return Cleaned(dry_run=False, removed=removed, kept=kept)
 
 
-def _old_sessions(request: CleanUp) -> _Query:
-    own = runtimes.c.session_id == sessions.c.id
-    last_run = sa.select(sa.func.max(runtimes.c.updated_at)).where(own).scalar_subquery()
-    times = (sessions.c.updated_at, sessions.c.activity_at, last_run.label("ran_at"))
+def _old_sessions(request: CleanUp) -> Query[_OldSession]:
+    times = (sessions.c.updated_at, sessions.c.activity_at, _RAN_AT)
     return (
-        sa.select(sessions.c.id, sessions.c.title, _UNSETTLED, *times)
-        .where(_within(request), sessions.c.archived, ~sa.exists().where(own, ALIVE))
+        _SESSIONS.where(
+            _within(request), sessions.c.archived, ~sa.exists().where(_OWN_RUNTIME, ALIVE)
+        )
         .where(*(_older(time, request.archived_days) for time in times))
         .order_by(sessions.c.updated_at, sessions.c.id)
     )
 
 
-def _old_output(request: CleanUp) -> _Query:
+def _old_output(request: CleanUp) -> Query[_OldRuntime]:
     has_output = sa.exists().where(runtime_epochs.c.runtime_id == runtimes.c.id)
     return (
-        sa.select(*runtimes.c["id", "session_id", "provider", "updated_at"], sessions.c.title)
-        .add_columns(_UNSETTLED)
-        .join_from(runtimes, sessions)
-        .where(_within(request), ~ALIVE, has_output)
+        _RUNTIMES.where(_within(request), ~ALIVE, has_output)
         .where(_older(runtimes.c.updated_at, request.output_days))
         .order_by(runtimes.c.updated_at, runtimes.c.id)
     )
@@ -100,7 +120,7 @@ def _older(time: sa.ColumnElement[str], days: float | None) -> sa.ColumnElement[
     return sa.func.coalesce(time, "") <= shifted(now(), -days * _DAY)
 
 
-def _session_item(row: Row) -> CleanedItem:
+def _session_item(row: _OldSession) -> CleanedItem:
     return CleanedItem(
         kind="session",
         id=row.id,
@@ -111,7 +131,7 @@ def _session_item(row: Row) -> CleanedItem:
     )
 
 
-def _output_item(row: Row, storing: set[str]) -> CleanedItem:
+def _output_item(row: _OldRuntime, storing: set[str]) -> CleanedItem:
     need = None if row.provider in storing else _NEEDED_AS_HISTORY
     return CleanedItem(
         kind="output",
@@ -133,8 +153,8 @@ def _with_own_history(providers: Providers, names: set[str]) -> set[str]:
     return set(filter(has_history, names))
 
 
-def _delete_session(tx: Transaction, old: _Query, session_id: str) -> bool:
-    row = tx.first(old.where(sessions.c.id == session_id))
+def _delete_session(tx: Transaction, old: Query[_OldSession], session_id: str) -> bool:
+    row = tx.find(old.where(sessions.c.id == session_id))
     if row is None or row.unsettled:
         return False
     mark_deleted(tx, session_id)
@@ -142,15 +162,15 @@ def _delete_session(tx: Transaction, old: _Query, session_id: str) -> bool:
     return True
 
 
-async def _drop_output(host: Host, old: _Query, item: CleanedItem) -> bool:
+async def _drop_output(host: Host, old: Query[_OldRuntime], item: CleanedItem) -> bool:
     with host.database.write() as tx:
-        row = tx.first(old.where(runtimes.c.id == item.id))
+        row = tx.find(old.where(runtimes.c.id == item.id))
         if row is None or row.unsettled:
             return False
         listed = sa.select(runtime_epochs.c.id).filter_by(runtime_id=item.id)
-        epochs = [epoch for (epoch,) in tx.all(listed)]
+        epochs = tx.values(listed)
         copied = launches.c.epoch.in_(epochs) & launches.c.folder.is_not(None)
-        copies = [Path(launch.folder).name for launch in tx.all(launches.select().where(copied))]
+        copies = [Path(one).name for one in tx.values(sa.select(launches.c.folder).where(copied))]
         record(tx, HOST_SCOPE, "clean-up.output", item.id, details={"sessionId": item.session_id})
     # The journal before its rows: the records are all that knows these epochs.
     for epoch in epochs:

@@ -9,6 +9,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 import anyio
 import sqlalchemy as sa
@@ -26,12 +27,18 @@ from meshkit_host._rules.runtimes import lifecycle
 from meshkit_host._rules.runtimes.control_lease import require_control
 from meshkit_host._rules.runtimes.inputs import cancel_queued
 from meshkit_host._rules.runtimes.member_launch import plan_for_member
-from meshkit_host._rules.teams.bindings import change_binding, get_working, require_unreplaced
+from meshkit_host._rules.teams.bindings import (
+    BoundRow,
+    change_binding,
+    get_working,
+    require_unreplaced,
+)
 from meshkit_host._rules.teams.sessions import get_session
 from meshkit_host._rules.work.at_launch import decide_work
-from meshkit_host._store.database import Row, Transaction
+from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.deliveries import deliveries
 from meshkit_host._store.tables.members import bindings
+from meshkit_host._store.tables.runtimes import RuntimeRow
 
 _SECONDS_TO_STOP = 120
 _POLL = 0.05
@@ -54,7 +61,7 @@ async def replace(
     request: LaunchRequest,
     token: str | None,
 ) -> Replaced:
-    def admit(tx: Transaction) -> Row:
+    def admit(tx: Transaction) -> RuntimeRow:
         _require_safe(tx, session_id, member_id)
         decide_work(tx, caller, session_id, member_id, request)
         old = queued_for(session_id, member_id) & (deliveries.c.seq <= newest)
@@ -62,7 +69,8 @@ async def replace(
         if bound.runtime_id:
             cancel_queued(tx, lifecycle.get_runtime(tx, session_id, bound.runtime_id))
         _let_go(tx, bound, until)
-        return lifecycle.create(tx, session_id, prepared.plan, "managed-project-agent")
+        new: RuntimeRow = lifecycle.create(tx, session_id, prepared.plan, "managed-project-agent")
+        return new
 
     with host.database.read() as tx:
         plan = plan_for_member(tx, host.settings.home, session_id, member_id, fresh=True)
@@ -72,7 +80,7 @@ async def replace(
         get_session(tx, session_id, lock=True)
         bound = get_working(tx, session_id, member_id)
         require_unreplaced(bound, bound.runtime_id)
-        if bound.runtime_state not in (None, "terminal"):
+        if bound.runtime_id and bound.runtime_state != "terminal":
             require_control(tx, bound.runtime_id, token)
         _require_safe(tx, session_id, member_id)
         with tx.rehearsal():
@@ -82,12 +90,13 @@ async def replace(
             tx, session_id, member_id, replacing_until=until, replacing_host_id=host.cluster.id
         )
         newest = tx.execute(sa.select(sa.func.max(deliveries.c.seq))).scalar() or 0
-        done = Replaced(settled=tuple(under_way(tx, bound.runtime_id)))
-        about = {"member_id": member_id, "runtime_id": bound.runtime_id}
+        done = Replaced(settled=tuple(under_way(tx, bound.runtime_id) if bound.runtime_id else ()))
+        about: dict[str, Any] = {"member_id": member_id, "runtime_id": bound.runtime_id}
         decision = request.model_dump(include={"work", "tasks"})
         record(tx, session_id, "runtime.replace", member_id, details=decision, **about)
     try:
-        await _wind_down(host, bound.runtime_id, request.settle_seconds)
+        if bound.runtime_id:
+            await _wind_down(host, bound.runtime_id, request.settle_seconds)
         with host.database.read() as tx:
             latest = plan_for_member(tx, host.settings.home, session_id, member_id, fresh=True)
         if latest != plan:
@@ -129,7 +138,7 @@ def _require_safe(tx: Transaction, session_id: str, member_id: str) -> None:
         )
 
 
-def _let_go(tx: Transaction, bound: Row, until: str) -> None:
+def _let_go(tx: Transaction, bound: BoundRow, until: str) -> None:
     held = {"session_id": bound.session_id, "member_id": bound.id, "replacing_until": until}
     tx.execute(bindings.update().filter_by(**held).values(replacing_until=None))
     tx.notify(DUE)

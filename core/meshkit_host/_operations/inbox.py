@@ -6,6 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from meshkit.wire import (
+    ApprovalDetail,
     Inbox,
     InboxItem,
     UncertainAction,
@@ -15,18 +16,21 @@ from meshkit.wire import (
     WaitingDelivery,
     WaitingQuestion,
 )
-from meshkit_host._rules.access.requests import list_requests
+from meshkit_host._rules.access.holders import name_of
+from meshkit_host._rules.access.requests import as_request
 from meshkit_host._rules.audit.actions import UNKNOWN
 from meshkit_host._rules.messages.deliveries import as_delivery
-from meshkit_host._rules.messages.questions import get_clarification
+from meshkit_host._rules.messages.questions import as_clarification
+from meshkit_host._rules.teams.sessions import PRESENT
 from meshkit_host._rules.work.waiting import waiting_work
-from meshkit_host._store.database import Row, Transaction
+from meshkit_host._store.database import Transaction
+from meshkit_host._store.schema import Query, R, Table
 from meshkit_host._store.tables.approvals import approvals
 from meshkit_host._store.tables.audit import open_actions
-from meshkit_host._store.tables.deliveries import deliveries
-from meshkit_host._store.tables.members import members
+from meshkit_host._store.tables.deliveries import DeliveryRow, deliveries
+from meshkit_host._store.tables.grants import AccessRequestRow, access_requests
 from meshkit_host._store.tables.messages import messages
-from meshkit_host._store.tables.questions import clarifications
+from meshkit_host._store.tables.questions import ClarificationRow, clarifications
 from meshkit_host._store.tables.runtimes import runtimes
 from meshkit_host._store.tables.sessions import sessions
 
@@ -34,6 +38,7 @@ _MOST = 100
 
 
 def inbox(tx: Transaction) -> Inbox:
+    """Return what waits for a person: of each kind, the hundred that came first."""
     finders = (_approvals, _questions, _deliveries, _actions, _access_requests)
     items = [item for find in finders for item in find(tx)]
     items += waiting_work(tx, _MOST)
@@ -41,31 +46,34 @@ def inbox(tx: Transaction) -> Inbox:
 
 
 def _approvals(tx: Transaction) -> Iterator[InboxItem]:
-    name = sa.func.coalesce(members.c.display_name, runtimes.c.agent_name)
-    query = sa.select(approvals, name.label("name"), approvals.c.requested_at.label("since"))
-    query = query.join(runtimes, runtimes.c.id == approvals.c.runtime_id)
-    query = query.outerjoin(members, members.c.id == runtimes.c.member_id)
-    for row in _oldest(tx, query, approvals):
-        yield WaitingApproval(**_common(row), mesh_session_id=row.runtime_id, approval=row.detail)
+    for row in tx.rows(_oldest(approvals)):
+        whose = sa.select(*runtimes.c["member_id", "agent_name"]).filter_by(id=row.runtime_id)
+        member_id, agent_name = tx.execute(whose).one()
+        yield WaitingApproval(
+            id=row.id,
+            session_id=row.session_id,
+            name=name_of(tx, member_id) if member_id else agent_name,
+            since=row.requested_at,
+            mesh_session_id=row.runtime_id,
+            approval=ApprovalDetail.model_validate(row.detail),
+        )
 
 
 def _questions(tx: Transaction) -> Iterator[InboxItem]:
-    query = _with_member(clarifications).where(clarifications.c.status == "pending")
-    for row in _oldest(tx, query, clarifications):
-        asked = get_clarification(tx, row.session_id, row.id)
-        yield WaitingQuestion(**_common(row), clarification=asked)
+    for row in tx.rows(_oldest(clarifications, clarifications.c.status == "pending")):
+        yield WaitingQuestion(**_about(tx, row, row.member_id), clarification=as_clarification(row))
 
 
 def _deliveries(tx: Transaction) -> Iterator[InboxItem]:
-    query = _with_member(deliveries).where(deliveries.c.state == "uncertain")
-    query = query.outerjoin(messages, messages.c.id == deliveries.c.message_id)
-    for row in _oldest(tx, query.add_columns(messages.c.text), deliveries):
-        yield WaitingDelivery(**_common(row), delivery=as_delivery(row), text=row.text)
+    for row in tx.rows(_oldest(deliveries, deliveries.c.state == "uncertain")):
+        text = tx.execute(sa.select(messages.c.text).filter_by(id=row.message_id)).scalar()
+        yield WaitingDelivery(
+            **_about(tx, row, row.member_id), delivery=as_delivery(row), text=text
+        )
 
 
 def _actions(tx: Transaction) -> Iterator[InboxItem]:
-    query = open_actions.select().where(open_actions.c.outcome.in_(UNKNOWN))
-    for row in tx.all(_in_sessions(query, open_actions).limit(_MOST)):
+    for row in tx.rows(_oldest(open_actions, open_actions.c.outcome.in_(UNKNOWN))):
         action = UncertainAction.model_validate(row._asdict())
         name, since = action.record.actor.name or action.record.actor.id, action.record.at
         yield WaitingAction(
@@ -74,27 +82,17 @@ def _actions(tx: Transaction) -> Iterator[InboxItem]:
 
 
 def _access_requests(tx: Transaction) -> Iterator[InboxItem]:
-    for one in list_requests(tx, None, state="pending", limit=_MOST):
-        member = tx.first(members.select().filter_by(id=one.requester_id))
-        name = member.display_name if member else one.requester_id
-        yield WaitingAccess(
-            id=one.id, session_id=one.session_id, name=name, since=one.created_at, request=one
-        )
+    for row in tx.rows(_oldest(access_requests, access_requests.c.state == "pending")):
+        yield WaitingAccess(**_about(tx, row, row.requester_id), request=as_request(row))
 
 
-def _with_member(table: sa.Table) -> sa.Select[Any]:
-    added = (members.c.display_name.label("name"), table.c.created_at.label("since"))
-    return sa.select(table, *added).join(members, members.c.id == table.c.member_id)
+def _oldest(table: Table[R], *waiting: sa.ColumnElement[bool]) -> Query[R]:
+    present = sa.exists().where(sessions.c.id == table.c.session_id, PRESENT)
+    return table.select().where(present, *waiting).order_by(table.c.seq).limit(_MOST)
 
 
-def _oldest(tx: Transaction, query: sa.Select[Any], table: sa.Table) -> list[Row]:
-    return tx.all(_in_sessions(query, table).order_by("since").limit(_MOST))
-
-
-def _in_sessions(query: sa.Select[Any], table: sa.Table) -> sa.Select[Any]:
-    present = sa.and_(sessions.c.id == table.c.session_id, sessions.c.deleted_at.is_(None))
-    return query.join(sessions, present)
-
-
-def _common(row: Row) -> dict[str, Any]:
-    return {"id": row.id, "session_id": row.session_id, "name": row.name, "since": row.since}
+def _about(
+    tx: Transaction, row: ClarificationRow | DeliveryRow | AccessRequestRow, holder_id: str
+) -> dict[str, Any]:
+    name = name_of(tx, holder_id)
+    return {"id": row.id, "session_id": row.session_id, "name": name, "since": row.created_at}

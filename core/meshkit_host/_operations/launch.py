@@ -58,7 +58,7 @@ async def stop(host: Host, session_id: str, member_id: str, token: str | None) -
         get_session(tx, session_id)
         get_bound(tx, session_id, member_id)
         own = runtimes.select().filter_by(session_id=session_id, member_id=member_id)
-        running = tx.all(own.where(ALIVE).order_by(runtimes.c.started_at))
+        running = tx.rows(own.where(ALIVE).order_by(runtimes.c.seq))
         for runtime in running:
             require_control(tx, runtime.id, token)
     await controls.stop(host, *running)
@@ -81,11 +81,12 @@ async def _resume(host: Host, session_id: str, member_id: str) -> tuple[bool, st
         with host.database.read() as tx:
             bound = get_bound(tx, session_id, member_id)
         # Unless another launch got there first, the refusal stands.
-        if bound.bar or bound.runtime_state in (None, "terminal") or isinstance(exc, BeingReplaced):
+        running = bound.runtime_state != "terminal" and not bound.bar
+        if not (bound.runtime_id and running) or isinstance(exc, BeingReplaced):
             raise
         return False, bound.runtime_id
     with host.database.read() as tx:
         bound = get_bound(tx, session_id, member_id)
-    if bound.runtime_state == "terminal":
+    if bound.runtime_id is None or bound.runtime_state == "terminal":
         raise Conflict("the runtime ended as it started; see the session's status for the cause")
     return started, bound.runtime_id

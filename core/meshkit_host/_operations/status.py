@@ -4,15 +4,13 @@ from collections import Counter
 
 import sqlalchemy as sa
 
-from meshkit import Usage
 from meshkit.wire import NO_USAGE, MemberHealth, MemberStatus, MeshSession, SessionStatus
-from meshkit_host._rules.runtimes.lifecycle import usage_of
+from meshkit_host._operations.usage import by_member
 from meshkit_host._rules.runtimes.views import Views
-from meshkit_host._rules.teams.bindings import list_bound
+from meshkit_host._rules.teams.bindings import BoundRow, list_bound
 from meshkit_host._rules.work.reading import open_tasks
-from meshkit_host._store.database import Row, Transaction
+from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.deliveries import deliveries
-from meshkit_host._store.tables.runtimes import runtimes
 
 _ADVISORY = (
     "Roots are advisory for {}, so members can read the operator's token and write wherever you "
@@ -22,10 +20,10 @@ _ADVISORY = (
 
 def session_status(tx: Transaction, views: Views, session_id: str) -> SessionStatus:
     by_id = {runtime.id: runtime for runtime in views.in_session(tx, session_id)}
-    spent = _spent(tx, session_id)
+    spent = by_member(tx, session_id)
     members = []
     for bound in list_bound(tx, session_id):
-        runtime = by_id.get(bound.runtime_id)
+        runtime = by_id.get(bound.runtime_id or "")
         ending = runtime.lifecycle.termination if runtime else None
         open_deliveries = _open_deliveries(tx, session_id, bound.id)
         members.append(
@@ -47,7 +45,7 @@ def session_status(tx: Transaction, views: Views, session_id: str) -> SessionSta
     return SessionStatus(members=members, tasks=open_tasks(tx, session_id), warnings=warnings)
 
 
-def _health(member: Row, runtime: MeshSession | None) -> MemberHealth:
+def _health(member: BoundRow, runtime: MeshSession | None) -> MemberHealth:
     if member.lifecycle == "disabled":
         return "disabled"
     if runtime is None:
@@ -58,14 +56,6 @@ def _health(member: Row, runtime: MeshSession | None) -> MemberHealth:
         return "needs approval"
     state = runtime.activity.state
     return "working" if state == "running" else state
-
-
-def _spent(tx: Transaction, session_id: str) -> dict[str, Usage]:
-    spent: dict[str, Usage] = {}
-    query = sa.select(runtimes.c.member_id, runtimes.c.usage).filter_by(session_id=session_id)
-    for row in tx.all(query):
-        spent[row.member_id] = spent.get(row.member_id, NO_USAGE) + (usage_of(row) or NO_USAGE)
-    return spent
 
 
 def _open_deliveries(tx: Transaction, session_id: str, member_id: str) -> Counter[str]:

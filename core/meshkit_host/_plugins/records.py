@@ -25,15 +25,15 @@ class Records(Generic[Record]):
 
     def get(self, key: str) -> Record | None:
         with self._database.read() as tx:
-            row = tx.first(plugin_records.select().filter_by(**self._at(key)))
-        return row and self._shape.model_validate(row.value)
+            row = tx.find(plugin_records.select().filter_by(**self._at(key)))
+        return self._shape.model_validate(row.value) if row else None
 
     def items(self, prefix: str = "") -> list[tuple[str, Record]]:
         """Those whose key starts with `prefix`, in the order of their keys."""
         # LIKE ignores case on SQLite, and order follows the locale on PostgreSQL.
         start = sa.func.substr(plugin_records.c.key, 1, len(prefix)) == _checked(prefix)
         with self._database.read() as tx:
-            rows = tx.all(plugin_records.select().filter_by(**self._owner).where(start))
+            rows = tx.rows(plugin_records.select().filter_by(**self._owner).where(start))
         rows.sort(key=lambda row: row.key)
         return [(row.key, self._shape.model_validate(row.value)) for row in rows]
 
@@ -55,7 +55,7 @@ class Records(Generic[Record]):
         """
         at = self._at(key)
         with self._database.write() as tx:
-            if not (row := tx.first(plugin_records.select().filter_by(**at).with_for_update())):
+            if not (row := tx.find(plugin_records.select().filter_by(**at).with_for_update())):
                 return None
             record = change(self._shape.model_validate(row.value))
             if (value := _stored(record)) != row.value:

@@ -17,6 +17,7 @@ from alembic.migration import MigrationContext
 from alembic.util import CommandError
 
 from meshkit_host._base.errors import Disconnected, StoreError
+from meshkit_host._base.known_secrets import KnownSecrets
 from meshkit_host._store.notifier import ANYTHING, Notifier
 from meshkit_host._store.schema import Query, R
 from meshkit_host._store.sqlite import SqliteBackend
@@ -32,7 +33,8 @@ T = TypeVar("T")
 class Transaction:
     """One transaction on the records, which every rule is given."""
 
-    def __init__(self, connection: sa.Connection) -> None:
+    def __init__(self, connection: sa.Connection, secrets: KnownSecrets) -> None:
+        self.secrets = secrets
         self.execute = connection.execute
         self._savepoint = connection.begin_nested
         self.topics: set[str] = set()
@@ -97,6 +99,8 @@ class Database:
     def __init__(self, location: Path | str) -> None:
         """The location is a SQLite file's path, or a PostgreSQL URL."""
         self.notifier = Notifier()
+        self.secrets = KnownSecrets()
+        """What is redacted from the audit records that its transactions write."""
         self.server: Server | None = None
         """The PostgreSQL server, for whatever needs a connection of its own."""
         if isinstance(location, Path):
@@ -155,7 +159,7 @@ class Database:
                 self.failing_as("write" if writing else "read"),
                 self.backend.transaction(writing=writing) as connection,
             ):
-                yield (transaction := Transaction(connection))
+                yield (transaction := Transaction(connection, self.secrets))
                 if writing and self.before_commit:
                     self.before_commit(transaction)
         finally:

@@ -63,6 +63,7 @@ class Row:
     """The type of a row: a subclass has an annotation for each column."""
 
     if TYPE_CHECKING:
+        _fields: tuple[str, ...]
 
         def _asdict(self) -> dict[str, Any]: ...
 
@@ -106,6 +107,16 @@ def column(sql_type: Any = None, *, owner: sa.Column[Any] | None = None, **optio
 def serial() -> Any:
     """Declare a key that the database counts up, which gives rows the order of their insertion."""
     return column(sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True)
+
+
+def counter(table: str) -> Any:
+    """Declare `seq` for a table that has another key: each new row gets the next number.
+
+    Order by it, and never by a time, since a clock can step back. Writers go one at a time, so
+    no two rows get the same number.
+    """
+    following = sa.text(f"(SELECT coalesce(max(seq), 0) + 1 FROM {table})")
+    return column(sa.BigInteger, default=following, server_default="0", index=True)
 
 
 def declare(name: str, row: type[R], *constraints: SchemaItem) -> Table[R]:

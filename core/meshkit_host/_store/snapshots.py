@@ -8,26 +8,16 @@ from pathlib import Path
 from meshkit import InvalidOption
 from meshkit_host._base.errors import StoreError
 from meshkit_host._base.home import JOURNAL_FILE, RECORDS_FILE
-from meshkit_host._base.settings import Settings
-from meshkit_host._store.opening import open_database
 
 FILES = (RECORDS_FILE, JOURNAL_FILE)
 _WRITER_SECONDS = 30
 
 
-def take(settings: Settings, folder: Path) -> None:
-    """Hosts may run meanwhile. Nothing is migrated, so the copy suits the meshkit that wrote it."""
-    with failing_as("copy"):
-        if settings.database:
-            from meshkit_host._store.postgres.transfer import copy_out
-
-            with closing(open_database(settings)) as database:
-                copy_out(database, folder)
-        else:
-            _copy_files(settings.home, folder)
-        for name in FILES:  # One file each, which can be read where nothing can be written.
-            with closing(sqlite3.connect(folder / name)) as copy:
-                copy.execute("PRAGMA journal_mode = DELETE")
+def consolidate(folder: Path) -> None:
+    """Make each copy one file, which can be read where nothing can be written."""
+    for name in FILES:
+        with closing(sqlite3.connect(folder / name)) as copy:
+            copy.execute("PRAGMA journal_mode = DELETE")
 
 
 def require_files(home: Path) -> None:
@@ -55,7 +45,8 @@ def failing_as(action: str) -> Iterator[None]:
         ) from exc
 
 
-def _copy_files(home: Path, folder: Path) -> None:
+def copy_from_files(home: Path, folder: Path) -> None:
+    """Copy a home's two SQLite files into a folder, while hosts may write to them."""
     require_files(home)
     with ExitStack() as held:
         sources = {name: held.enter_context(closing(open_existing(home / name))) for name in FILES}

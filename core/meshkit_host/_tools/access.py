@@ -80,13 +80,15 @@ async def access_info(call: Call, _: Arguments) -> Standing:
     actor = call.actor
     with call.transaction() as tx:
         grants = conversations.list_grants(tx, actor.session_id)
-        waiting = list_requests(tx, actor.place, state="pending", limit=100 * MAX_PENDING)
+        waiting = list_requests(
+            tx, actor.place, state="pending", requester_id=actor.id, limit=MAX_PENDING
+        )
         return Standing(
             role=actor.role,
             permissions=sorted(actor.permissions),
             delegation=delegation_of(tx, actor.session_id, actor.id),
             readable_conversations=[g.project_member_id for g in grants if g.reader_id == actor.id],
-            pending_requests=[request for request in waiting if request.requester_id == actor.id],
+            pending_requests=waiting,
         )
 
 
@@ -118,7 +120,7 @@ async def conversation_read(call: Call, read: ReadConversation) -> ConversationP
     with call.transaction(writing=True) as tx:
         member = get_bound(tx, session_id, colleague(tx, session_id, read.member))
         require_conversation(tx, call.actor, session_id, member.id)
-        if (runtime := tx.first(runtimes.select().filter_by(id=member.runtime_id))) is None:
+        if (runtime := tx.find(runtimes.select().filter_by(id=member.runtime_id))) is None:
             raise NotFound("this member has had no conversation in this session")
         record(tx, session_id, "conversation.read", member.id, member_id=call.actor.id)
     page = await (await call.feed_of(runtime)).page(before=read.before, limit=read.limit)

@@ -14,8 +14,9 @@ from meshkit_host._base.permissions import Permission
 from meshkit_host._rules.runtimes.runtime_tokens import Actor, require_active
 from meshkit_host._rules.teams.bindings import require_unreplaced
 from meshkit_host._rules.teams.folders import Scopes, scopes_of
-from meshkit_host._rules.teams.repeats import Change
-from meshkit_host._store.database import Database, Row, Transaction
+from meshkit_host._rules.teams.repeats import Once
+from meshkit_host._store.database import Database, Transaction
+from meshkit_host._store.tables.runtimes import RuntimeRow
 from meshkit_host._tools.shapes import Arguments, Repeatable, ToolEntry
 
 Method = Literal["GET", "POST"]
@@ -29,7 +30,7 @@ class Call:
     actor: Actor
     database: Database
     home: Path
-    feed_of: Callable[[Row], Awaitable[Feed]]
+    feed_of: Callable[[RuntimeRow], Awaitable[Feed]]
     """Gives what there is to read of a runtime."""
 
     @property
@@ -49,14 +50,17 @@ class Call:
                 require_unreplaced(member, self.actor.runtime_id)
             yield tx
 
-    def change(self, arguments: Repeatable) -> Change:
-        return Change.of(self.actor.session_id, self.actor.id, arguments.request_id, arguments)
+    def keyed(self, arguments: Repeatable) -> Once:
+        """Return this call as a request that its `requestId` makes safe to repeat."""
+        return Once.in_session(
+            self.actor.session_id, self.actor.id, arguments.request_id, arguments
+        )
 
     def once(
         self, arguments: Repeatable, shape: type[Reply], work: Callable[[Transaction], Reply]
     ) -> Reply:
         with self.transaction(writing=True) as tx:
-            return self.change(arguments).once(tx, shape, lambda: work(tx))
+            return self.keyed(arguments)(tx, shape, lambda: work(tx))
 
 
 Function = Callable[[Call, Any], Awaitable[Model]]

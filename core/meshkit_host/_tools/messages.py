@@ -136,7 +136,7 @@ async def _once_with_files(
 ) -> Reply:
     # A retry gets its reply even if the files have gone since.
     with call.transaction() as tx:
-        if earlier := call.change(content).earlier_reply(tx, shape):
+        if earlier := call.keyed(content).earlier_reply(tx, shape):
             return earlier
     files = await run_sync(from_paths, content.attachments, call.actor.reach)
     return call.once(content, shape, lambda tx: publish(tx, files))
@@ -161,7 +161,7 @@ async def _wait_for_answer(call: Call, clarification_id: str) -> None:
 
 def colleague(tx: Transaction, session_id: str, wanted: str) -> str:
     """Those who have left count, so that what they wrote can still be read."""
-    bound = tx.all(BOUND.where(bindings.c.session_id == session_id))
+    bound = tx.rows(BOUND.where(bindings.c.session_id == session_id))
     name = wanted.removeprefix("@").casefold()
     named = [member for member in bound if member.display_name.casefold() == name]
     found = [m for m in bound if m.id == wanted] or [m for m in named if not m.bar] or named
@@ -169,4 +169,4 @@ def colleague(tx: Transaction, session_id: str, wanted: str) -> str:
         raise NotFound("this session has no such member; see session_members")
     if len(found) > 1:
         raise Invalid("several members have this name; give an id from session_members")
-    return str(found[0].id)
+    return found[0].id

@@ -6,10 +6,10 @@ from meshkit_host._base.permissions import Permission
 from meshkit_host._rules.messages.deliveries import queued_for
 from meshkit_host._rules.runtimes.member_turns import message_of, take_inbox
 from meshkit_host._rules.runtimes.runtime_tokens import Actor
-from meshkit_host._rules.teams.bindings import get_bound, list_bound
-from meshkit_host._store.database import Row, Transaction
-from meshkit_host._store.tables.deliveries import deliveries
-from meshkit_host._store.tables.runtimes import runtimes
+from meshkit_host._rules.teams.bindings import BoundRow, get_bound, list_bound
+from meshkit_host._store.database import Transaction
+from meshkit_host._store.tables.deliveries import DeliveryRow, deliveries
+from meshkit_host._store.tables.runtimes import RuntimeRow, runtimes
 from meshkit_host._tools import shapes
 from meshkit_host._tools.declaring import Call, tool
 
@@ -60,7 +60,7 @@ async def runtime_info(call: Call, _: shapes.Arguments) -> shapes.RuntimeInfo:
         )
 
 
-def _as_item(tx: Transaction, delivery: Row) -> shapes.InboxItem:
+def _as_item(tx: Transaction, delivery: DeliveryRow) -> shapes.InboxItem:
     return shapes.InboxItem(
         seq=delivery.message_seq,
         addressed=delivery.starts_turn,
@@ -69,13 +69,13 @@ def _as_item(tx: Transaction, delivery: Row) -> shapes.InboxItem:
     )
 
 
-def _as_colleague(member: Row) -> shapes.Colleague:
+def _as_colleague(member: BoundRow) -> shapes.Colleague:
     running = member.runtime_state not in (None, "terminal")
     return shapes.Colleague(**member._asdict(), status="online" if running else "offline")
 
 
-def _runtime(tx: Transaction, actor: Actor) -> Row:
-    return tx.first(runtimes.select().filter_by(id=actor.runtime_id))
+def _runtime(tx: Transaction, actor: Actor) -> RuntimeRow:
+    return tx.one(runtimes.select().filter_by(id=actor.runtime_id))
 
 
 def _waiting(tx: Transaction, actor: Actor) -> int:

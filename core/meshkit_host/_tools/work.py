@@ -96,7 +96,7 @@ def edit(
 ) -> Reply:
     with call.transaction(writing=True) as tx:
         editor = editors.in_session(tx, call.actor, call.actor.session_id)
-        return call.change(asked).once(tx, shape, lambda: rule(tx, editor, *arguments))
+        return call.keyed(asked)(tx, shape, lambda: rule(tx, editor, *arguments))
 
 
 @tool("POST", "/work/list", Permission.READ_SESSION)
@@ -113,7 +113,7 @@ async def work_list(call: Call, wanted: ListWork) -> wire.Work:
 async def task_read(call: Call, read: ReadTask) -> wire.TaskHistory:
     """Read a task with its assignments, evidence and verdicts."""
     with call.transaction() as tx:
-        row = tx.first(todos.select().filter_by(id=read.task_id))
+        row = tx.find(todos.select().filter_by(id=read.task_id))
         elsewhere = row and editors.may_read(tx, call.actor, row.session_id)
         session_id = row.session_id if row and elsewhere else call.actor.session_id
         return reading.history_of(tx, session_id, read.task_id)

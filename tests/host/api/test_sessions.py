@@ -66,7 +66,7 @@ def test_a_repeated_key_gets_the_stored_reply(api):
 
 
 def test_a_key_expires(api, monkeypatch):
-    monkeypatch.setattr("meshkit_host._http.idempotency.KEPT_SECONDS", -1)
+    monkeypatch.setattr("meshkit_host._rules.teams.repeats.KEPT_SECONDS", -1)
     for _ in range(2):
         api.post("/v1/sessions", json={"title": "a"}, headers=KEY)
     assert api.ok("GET", "/v1/sessions")["total"] == 2

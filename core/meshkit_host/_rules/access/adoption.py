@@ -26,7 +26,7 @@ def review(tx: Transaction, session_id: str, project_id: str) -> AdoptionReview:
         raise Conflict("this session is in a project already, and can't move to another")
     if project.archived:
         raise Conflict("this project is archived; reopen it first")
-    own = runtimes.select().filter_by(session_id=session_id).order_by(runtimes.c.started_at)
+    own = runtimes.select().filter_by(session_id=session_id).order_by(runtimes.c.seq)
     found = AdoptionReview(
         session_id=session_id,
         title=session.title,
@@ -40,7 +40,7 @@ def review(tx: Transaction, session_id: str, project_id: str) -> AdoptionReview:
                 working_path=row.plan["workingPath"],
                 running=row.state != "terminal",
             )
-            for row in tx.all(own)
+            for row in tx.rows(own)
         ],
         readers=[token.name for token in list_tokens(tx, project_id) if not token.session_id],
         digest=latest_event(tx, session_id).id,

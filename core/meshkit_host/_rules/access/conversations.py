@@ -8,8 +8,8 @@ from meshkit_host._rules.access.holders import get_holder
 from meshkit_host._rules.audit.log import if_possible, record
 from meshkit_host._rules.teams.bindings import get_bound, project_of
 from meshkit_host._rules.teams.sessions import get_session
-from meshkit_host._store.database import Row, Transaction
-from meshkit_host._store.tables.access import conversation_grants
+from meshkit_host._store.database import Transaction
+from meshkit_host._store.tables.access import ConversationGrantRow, conversation_grants
 
 
 def grant(
@@ -24,10 +24,10 @@ def grant(
     if reader_id == member_id:
         raise Invalid("a member needs no grant for its own conversation; name another reader")
     pair = {"session_id": session_id, "reader_id": reader_id, "member_id": member_id}
-    if (row := tx.first(conversation_grants.select().filter_by(**pair))) is None:
+    if (row := tx.find(conversation_grants.select().filter_by(**pair))) is None:
         made = {"id": new_id("grt"), "granted_by": caller.id, "created_at": now()}
         insert = conversation_grants.insert().values(pair | made)
-        row = tx.first(insert.returning(conversation_grants))
+        row = tx.one(conversation_grants.returning(insert))
         record(tx, session_id, "conversation.grant", member_id, details={"readerId": reader_id})
     return _as_grant(row)
 
@@ -35,7 +35,7 @@ def grant(
 def revoke(tx: Transaction, caller: Caller, session_id: str, grant_id: str) -> None:
     get_session(tx, session_id, lock=True)
     own = conversation_grants.delete().filter_by(session_id=session_id, id=grant_id)
-    if (row := tx.first(own.returning(conversation_grants))) is None:
+    if (row := tx.find(conversation_grants.returning(own))) is None:
         raise NotFound("this session has no such grant; list its grants")
     _require_own_or_all(caller, row.member_id)
     details = {"readerId": row.reader_id}
@@ -47,7 +47,7 @@ def revoke(tx: Transaction, caller: Caller, session_id: str, grant_id: str) -> N
 def list_grants(tx: Transaction, session_id: str) -> list[ConversationGrant]:
     project_of(tx, session_id)
     own = conversation_grants.select().filter_by(session_id=session_id)
-    return list(map(_as_grant, tx.all(own.order_by(conversation_grants.c.created_at))))
+    return list(map(_as_grant, tx.rows(own.order_by(conversation_grants.c.seq))))
 
 
 def _require_own_or_all(caller: Caller, member_id: str) -> None:
@@ -56,5 +56,5 @@ def _require_own_or_all(caller: Caller, member_id: str) -> None:
         raise Forbidden("you can share only your own conversation; ask the operator")
 
 
-def _as_grant(row: Row) -> ConversationGrant:
+def _as_grant(row: ConversationGrantRow) -> ConversationGrant:
     return ConversationGrant(**row._asdict(), project_member_id=row.member_id)

@@ -1,6 +1,7 @@
 """Whether a caller may do a thing in a place. It is read from the records each time it is asked."""
 
 from dataclasses import dataclass
+from typing import cast
 
 import sqlalchemy as sa
 
@@ -9,9 +10,10 @@ from meshkit_host._base.errors import Forbidden, NotFound
 from meshkit_host._base.permissions import Caller, Permission, Place, authorize
 from meshkit_host._base.roles import permitted
 from meshkit_host._rules.agents.agents import ceiling_of
-from meshkit_host._rules.teams.bindings import get_bound
-from meshkit_host._store.database import Row, Transaction
+from meshkit_host._rules.teams.bindings import BoundRow, get_bound
+from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.access import conversation_grants
+from meshkit_host._store.tables.members import MemberRow
 from meshkit_host._store.tables.runtimes import runtimes
 from meshkit_host._store.tables.sessions import sessions
 
@@ -41,7 +43,7 @@ def decide(tx: Transaction, caller: Caller, permission: Permission, target: Targ
     member_id = target.member_id
     if target.runtime_id:
         own = runtimes.select().filter_by(id=target.runtime_id, session_id=target.session_id)
-        if (runtime := tx.first(own)) is None:
+        if (runtime := tx.find(own)) is None:
             raise NotFound("this session has no such runtime; check the id and transcriptTargetId")
         member_id = runtime.member_id
         if member_id is None and permission not in (Permission.READ_SESSION, Permission.OBSERVE):
@@ -61,7 +63,7 @@ def may_read_conversation(
     if Permission.READ_SESSION not in caller.permissions or member_id is None:
         return False
     grant = {"session_id": session_id, "reader_id": caller.id, "member_id": member_id}
-    return caller.id == member_id or bool(tx.first(conversation_grants.select().filter_by(**grant)))
+    return caller.id == member_id or bool(tx.find(conversation_grants.select().filter_by(**grant)))
 
 
 def require_conversation(
@@ -71,14 +73,15 @@ def require_conversation(
         raise Forbidden("reading another's conversation needs a grant of its own; ask the operator")
 
 
-def access_of(tx: Transaction, member: Row) -> MemberAccess:
-    """`member` is a member's row or, for what it may do in one session, a row of `BOUND`."""
+def access_of(tx: Transaction, member: MemberRow) -> MemberAccess:
+    """Return what a member may do in its project or, given a `BoundRow`, in that session."""
+    bound = cast(BoundRow, member) if "session_id" in member._fields else None
     in_project, ceiling = member.without or [], ceiling_of(tx, member.agent_name)
-    in_session = getattr(member, "binding_without", None) or []
+    in_session = (bound.binding_without if bound else None) or []
     held = permitted(member.role, without=[*in_project, *in_session], ceiling=ceiling)
     return MemberAccess(
         project_member_id=member.id,
-        session_id=getattr(member, "session_id", None),
+        session_id=bound.session_id if bound else None,
         role=member.role,
         without_in_project=in_project,
         without_in_session=in_session,

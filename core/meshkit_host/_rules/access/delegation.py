@@ -11,8 +11,8 @@ from meshkit_host._rules.agents.agents import get_agent
 from meshkit_host._rules.audit.log import record
 from meshkit_host._rules.teams.bindings import get_bound, project_of
 from meshkit_host._rules.teams.sessions import get_session
-from meshkit_host._store.database import Row, Transaction
-from meshkit_host._store.tables.grants import delegations
+from meshkit_host._store.database import Transaction
+from meshkit_host._store.tables.grants import DelegationRow, delegations
 
 
 def delegate(
@@ -42,7 +42,7 @@ def delegate(
         created_at=now(),
         expires_at=bounds.expires_in and shifted(now(), bounds.expires_in),
     )
-    made = _as_delegation(tx.first(insert.returning(delegations)))
+    made = _as_delegation(tx.one(delegations.returning(insert)))
     record(tx, session_id, "delegation.grant", holder_id, details=made.model_dump())
     return made
 
@@ -58,13 +58,13 @@ def withdraw(tx: Transaction, session_id: str, holder_id: str) -> None:
 def list_delegations(tx: Transaction, session_id: str) -> list[Delegation]:
     project_of(tx, session_id)
     own = delegations.select().filter_by(session_id=session_id).where(unexpired(delegations))
-    return list(map(_as_delegation, tx.all(own.order_by(delegations.c.created_at))))
+    return list(map(_as_delegation, tx.rows(own.order_by(delegations.c.seq))))
 
 
 def delegation_of(tx: Transaction, session_id: str, holder_id: str) -> Delegation | None:
     own = delegations.select().filter_by(session_id=session_id, holder_id=holder_id)
-    row = tx.first(own.where(unexpired(delegations)))
-    return row and _as_delegation(row)
+    row = tx.find(own.where(unexpired(delegations)))
+    return _as_delegation(row) if row else None
 
 
 def authority_to_assign(
@@ -105,5 +105,5 @@ def spend(tx: Transaction, held: Delegation, member_id: str) -> None:
     tx.execute(delegations.update().filter_by(id=held.id).values(left))
 
 
-def _as_delegation(row: Row) -> Delegation:
+def _as_delegation(row: DelegationRow) -> Delegation:
     return Delegation.model_validate(row._asdict())

@@ -11,8 +11,8 @@ from meshkit_host._rules.access.tokens import PREFIX, digest, token_as_caller, u
 from meshkit_host._rules.audit.log import if_possible, record
 from meshkit_host._rules.teams.projects import get_project
 from meshkit_host._rules.teams.sessions import get_session
-from meshkit_host._store.database import Row, Transaction
-from meshkit_host._store.tables.access import tokens
+from meshkit_host._store.database import Transaction
+from meshkit_host._store.tables.access import TokenRow, tokens
 
 MAX_TOKENS = 1000
 
@@ -36,7 +36,7 @@ def issue(tx: Transaction, caller: Caller, project_id: str, new: NewToken) -> Is
         created_at=now(),
         expires_at=new.expires_in and shifted(now(), new.expires_in),
     )
-    row = tx.first(insert.returning(tokens))
+    row = tx.one(tokens.returning(insert))
     require_held(caller, token_as_caller(row).permissions)
     token = _as_token(row)
     record(tx, project_id, "token.issue", token.id, details=token.model_dump())
@@ -56,8 +56,8 @@ def list_tokens(tx: Transaction, project_id: str) -> list[Token]:
     """Those that haven't expired, oldest first."""
     get_project(tx, project_id)
     own = tokens.select().filter_by(project_id=project_id).where(unexpired(tokens))
-    return list(map(_as_token, tx.all(own.order_by(tokens.c.created_at, tokens.c.id))))
+    return list(map(_as_token, tx.rows(own.order_by(tokens.c.seq))))
 
 
-def _as_token(row: Row) -> Token:
+def _as_token(row: TokenRow) -> Token:
     return Token(**row._asdict(), permissions=sorted(token_as_caller(row).permissions))

@@ -10,12 +10,13 @@ from meshkit_host._rules.audit.session_events import append_event
 from meshkit_host._rules.teams.bindings import change_binding, get_bound
 from meshkit_host._rules.teams.members import get_member, update_member
 from meshkit_host._rules.teams.sessions import get_session
-from meshkit_host._store.database import Row, Transaction
+from meshkit_host._store.database import Transaction
+from meshkit_host._store.tables.members import MemberRow
 
 
 def set_role(
     tx: Transaction, caller: Caller, project_id: str, member_id: str, role: MemberRole
-) -> Row:
+) -> MemberRow:
     before = access_of(tx, get_member(tx, project_id, member_id))
     member = update_member(tx, project_id, member_id, {"role": role})
     _account(tx, caller, project_id, "member.role", before, access_of(tx, member))

@@ -1,5 +1,7 @@
 """Bringing an agent into a session under a delegation, which chooses no folder and no settings."""
 
+from typing import Any
+
 from meshkit.wire import NewMember, NewRegistration, RegistrationResult
 from meshkit_host._base.permissions import Caller
 from meshkit_host._rules.access.delegation import bound_passed, delegation_of, spend
@@ -39,6 +41,6 @@ def enrol(tx: Transaction, session_id: str, new: NewRegistration, authority: str
     update_member(tx, project_id, member.id, {"role": new.role})
     bind(tx, session_id, member.id)
     get_working(tx, session_id, member.id)
-    about = {"authorization": authority, "member_id": member.id}
+    about: dict[str, Any] = {"authorization": authority, "member_id": member.id}
     record(tx, session_id, "member.register", member.id, details=new.model_dump(), **about)
-    return str(member.id)
+    return member.id

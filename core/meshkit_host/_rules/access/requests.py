@@ -13,8 +13,8 @@ from meshkit_host._rules.audit.log import record
 from meshkit_host._rules.audit.session_events import append_event
 from meshkit_host._rules.teams.bindings import get_bound, project_of
 from meshkit_host._rules.teams.sessions import PRESENT
-from meshkit_host._store.database import Row, Transaction
-from meshkit_host._store.tables.grants import access_requests
+from meshkit_host._store.database import Transaction
+from meshkit_host._store.tables.grants import AccessRequestRow, access_requests
 from meshkit_host._store.tables.plan import todos
 from meshkit_host._store.tables.sessions import sessions
 
@@ -36,9 +36,9 @@ def ask(
 ) -> AccessRequest:
     """Asking again for the same gives the request that waits already."""
     own = {"session_id": session_id, "requester_id": caller.id, "state": "pending"}
-    waiting = tx.all(access_requests.select().filter_by(**own))
+    waiting = tx.rows(access_requests.select().filter_by(**own))
     if same := [row for row in waiting if (row.kind, row.wanted) == (kind, wanted)]:
-        return _as_request(same[0])
+        return as_request(same[0])
     if len(waiting) >= MAX_PENDING:
         raise Conflict(f"{MAX_PENDING} of your requests wait for the operator; wait for an answer")
     insert = access_requests.insert().values(
@@ -51,7 +51,7 @@ def ask(
         why_asked=why,
         created_at=now(),
     )
-    request = _as_request(tx.first(insert.returning(access_requests)))
+    request = as_request(tx.one(access_requests.returning(insert)))
     append_event(tx, session_id, "access.requested", {"requestId": request.id})
     record(tx, session_id, "access.request", request.id, details={"kind": kind, **wanted})
     return request
@@ -62,7 +62,7 @@ def ask_to_assign(
 ) -> AccessRequest:
     """For when `authority_to_assign` gives none. Let the transaction commit, or it is lost."""
     authorize(caller, Permission.ASSIGN)
-    if (task := tx.first(todos.select().filter_by(session_id=session_id, id=task_id))) is None:
+    if (task := tx.find(todos.select().filter_by(session_id=session_id, id=task_id))) is None:
         raise NotFound("this session's plan has no such task; read the plan again")
     wish = f"assign {task.text[:200]!r} to {get_bound(tx, session_id, assignee_id).display_name}"
     wanted = {"taskId": task_id, "version": str(task.version), "assigneeId": assignee_id}
@@ -76,25 +76,27 @@ def list_requests(
     *,
     state: RequestState,
     session_id: str | None = None,
+    requester_id: str | None = None,
     limit: int,
 ) -> list[AccessRequest]:
     """Newest first."""
-    query = _VISIBLE.filter_by(state=state).order_by(access_requests.c.created_at.desc())
-    for where in (columns_of(place), {"session_id": session_id} if session_id else {}):
-        query = query.filter_by(**where)
-    return list(map(_as_request, tx.all(query.limit(limit))))
+    query = _VISIBLE.filter_by(state=state).order_by(access_requests.c.seq.desc())
+    wanted = {"session_id": session_id, "requester_id": requester_id}
+    query = query.filter_by(**columns_of(place))
+    query = query.filter_by(**{name: value for name, value in wanted.items() if value})
+    return list(map(as_request, tx.rows(query.limit(limit))))
 
 
 def close(tx: Transaction, session_id: str, request_id: str, **answer: str | None) -> AccessRequest:
     own = {"session_id": session_id, "id": request_id}
-    if (row := tx.first(access_requests.select().filter_by(**own))) is None:
+    if (row := tx.find(access_requests.select().filter_by(**own))) is None:
         raise NotFound("this session has no such request; list the requests")
     if row.state != "pending":
         raise Conflict(f"this request has been {row.state} already")
     update = access_requests.update().filter_by(**own).values(**answer, answered_at=now())
     append_event(tx, session_id, "access.answered", {"requestId": request_id})
-    return _as_request(tx.first(update.returning(access_requests)))
+    return as_request(tx.one(access_requests.returning(update)))
 
 
-def _as_request(row: Row) -> AccessRequest:
+def as_request(row: AccessRequestRow) -> AccessRequest:
     return AccessRequest.model_validate(row._asdict())

@@ -7,8 +7,8 @@ import sqlalchemy as sa
 from meshkit.wire import now
 from meshkit_host._base.permissions import Caller, Permission, Place
 from meshkit_host._base.roles import permitted
-from meshkit_host._store.database import Row, Transaction
-from meshkit_host._store.tables.access import tokens
+from meshkit_host._store.database import Transaction
+from meshkit_host._store.tables.access import TokenRow, tokens
 
 PREFIX = "meshkit_"
 
@@ -22,11 +22,11 @@ def unexpired(table: sa.Table) -> sa.ColumnElement[bool]:
 
 
 def find_token(tx: Transaction, **columns: str) -> Caller | None:
-    token = tx.first(tokens.select().filter_by(**columns).where(unexpired(tokens)))
-    return token and token_as_caller(token)
+    token = tx.find(tokens.select().filter_by(**columns).where(unexpired(tokens)))
+    return token_as_caller(token) if token else None
 
 
-def token_as_caller(token: Row) -> Caller:
+def token_as_caller(token: TokenRow) -> Caller:
     held = permitted(token.role, without=token.without)
     if token.conversations:
         held |= {Permission.OBSERVE}

@@ -28,7 +28,7 @@ def uncertain_actions(
     whose += [] if task_ids is None else [open_actions.c.task_id.in_(task_ids)]
     state = open_actions.c.blocking if blocking_only else open_actions.c.outcome.in_(UNKNOWN)
     query = open_actions.select().filter_by(session_id=session_id).where(state)
-    rows = tx.all(query.where(sa.or_(*whose)) if whose else query)
+    rows = tx.rows(query.where(sa.or_(*whose)) if whose else query)
     found = (UncertainAction.model_validate(row._asdict()) for row in rows)
     return sorted(found, key=lambda action: action.record.seq)
 
@@ -53,14 +53,14 @@ def require_certain(
 def under_way(tx: Transaction, runtime_id: str) -> list[AuditRecord]:
     """The runtime's tool calls that run, or wait for a person."""
     query = sa.select(open_actions.c.record).filter_by(runtime_id=runtime_id)
-    rows = tx.all(query.where(open_actions.c.outcome.in_(UNDER_WAY)))
-    return sorted((AuditRecord.model_validate(row.record) for row in rows), key=lambda r: r.seq)
+    rows = tx.values(query.where(open_actions.c.outcome.in_(UNDER_WAY)))
+    return sorted(map(AuditRecord.model_validate, rows), key=lambda step: step.seq)
 
 
 def find_open(tx: Transaction, session_id: str, action_id: str) -> AuditRecord | None:
-    query = sa.select(open_actions.c.record).filter_by(session_id=session_id, id=action_id)
-    row = tx.first(query.with_for_update())
-    return row and AuditRecord.model_validate(row.record)
+    query = open_actions.select().filter_by(session_id=session_id, id=action_id)
+    row = tx.find(query.with_for_update())
+    return AuditRecord.model_validate(row.record) if row else None
 
 
 def blocks(step: AuditEntry) -> bool:

@@ -102,16 +102,15 @@ def named(tx: Transaction, actor: Actor) -> Actor:
 
 def _append(tx: Transaction, scope: str, fields: dict[str, Any], evidence: object) -> AuditRecord:
     # Every writer locks the session before its chain, so that no two wait for each other.
-    session = tx.first(sa.select(sessions.c.project_id).filter_by(id=scope).with_for_update())
-    if (chain := tx.first(audit_chains.select().filter_by(scope=scope).with_for_update())) is None:
+    session = tx.find(sessions.select().filter_by(id=scope).with_for_update())
+    if (chain := tx.find(audit_chains.select().filter_by(scope=scope).with_for_update())) is None:
         new = audit_chains.insert().values(scope=scope, length=0, head=GENESIS)
-        chain = tx.first(new.returning(audit_chains))
-    assert chain is not None
+        chain = tx.one(audit_chains.returning(new))
     if evidence is not None:
         owner = {"session_id": session and scope, "member_id": fields.get("member_id")}
         fields["evidence"] = [*fields.get("evidence", ()), _keep(tx, scope, owner, evidence)]
     for name in ("target", "reason", "tool", "call_id", "conversation"):
-        fields[name] = fields.get(name) and redact(fields[name], _MAX_LINE)
+        fields[name] = fields.get(name) and redact(fields[name], tx.secrets, _MAX_LINE)
     fields |= {
         "scope": scope,
         "seq": chain.length + 1,
@@ -119,7 +118,9 @@ def _append(tx: Transaction, scope: str, fields: dict[str, Any], evidence: objec
         "at": now(),
         "actor": named(tx, fields["actor"]),
         "project_id": session and session.project_id,
-        "details": redact_document(fields["details"]) if fields.get("details") else None,
+        "details": redact_document(fields["details"], tx.secrets)
+        if fields.get("details")
+        else None,
     }
     entry = AuditEntry.model_validate(fields)
     head = digest(body := entry.model_dump_json())
@@ -131,7 +132,7 @@ def _append(tx: Transaction, scope: str, fields: dict[str, Any], evidence: objec
 
 def _keep(tx: Transaction, scope: str, owner: Mapping[str, object], content: object) -> EvidenceRef:
     # The salt stops a reader of the record from trying guesses against the hash.
-    salted = {"salt": new_id("salt"), "content": redact_document(content)}
+    salted = {"salt": new_id("salt"), "content": redact_document(content, tx.secrets)}
     body = msgspec.json.encode(salted).decode()
     kept = EvidenceRef(id=new_id("evd"), sha256=digest(body))
     tx.execute(audit_evidence.insert().values(id=kept.id, scope=scope, body=body, **owner))

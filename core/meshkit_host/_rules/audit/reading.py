@@ -1,13 +1,23 @@
 """Reading the audit."""
 
+from collections.abc import Iterator
+
 import msgspec
 import sqlalchemy as sa
 
 from meshkit.wire import AuditEvidence, AuditPage, AuditRecord
 from meshkit_host._base.errors import Conflict, NotFound
 from meshkit_host._rules.audit.log import digest
-from meshkit_host._store.database import Row, Transaction
-from meshkit_host._store.tables.audit import audit_chains, audit_evidence, audit_records
+from meshkit_host._store.database import Transaction
+from meshkit_host._store.tables.audit import (
+    AuditEvidenceRow,
+    AuditRecordRow,
+    audit_chains,
+    audit_evidence,
+    audit_records,
+)
+
+_PAGE = 20
 
 
 def read_page(
@@ -29,11 +39,23 @@ def read_page(
         later = audit_records.alias()
         same_action = later.c.action_id == audit_records.c.action_id
         query = query.where(~sa.exists().where(same_action, later.c.seq > audit_records.c.seq))
-    rows = tx.all(query.order_by(audit_records.c.seq.desc()).limit(limit + 1))
+    rows = tx.rows(query.order_by(audit_records.c.seq.desc()).limit(limit + 1))
     return AuditPage(
         records=[as_record(row) for row in reversed(rows[:limit])],
         next_before=rows[limit - 1].seq if len(rows) > limit else None,
     )
+
+
+def newest_steps(
+    tx: Transaction, scope: str, *, member_id: str | None = None
+) -> Iterator[AuditRecord]:
+    """Yield each action's latest record, newest first, for as far back as the caller reads."""
+    before = None
+    while True:
+        page = read_page(tx, scope, limit=_PAGE, before=before, member_id=member_id)
+        yield from reversed(page.records)
+        if (before := page.next_before) is None:
+            return
 
 
 def has_chain(tx: Transaction, scope: str, prefix: str) -> bool:
@@ -43,18 +65,18 @@ def has_chain(tx: Transaction, scope: str, prefix: str) -> bool:
 
 def latest_step(tx: Transaction, scope: str, action_id: str) -> AuditRecord | None:
     query = audit_records.select().filter_by(action_id=action_id)
-    row = tx.first(query.order_by(audit_records.c.seq.desc()).limit(1))
+    row = tx.find(query.order_by(audit_records.c.seq.desc()).limit(1))
     return as_record(row) if row and row.scope == scope else None
 
 
-def get_evidence(tx: Transaction, scope: str, evidence_id: str) -> Row:
+def get_evidence(tx: Transaction, scope: str, evidence_id: str) -> AuditEvidenceRow:
     """Its `member_id` says whose conversation it comes from."""
-    if (row := tx.first(audit_evidence.select().filter_by(scope=scope, id=evidence_id))) is None:
+    if (row := tx.find(audit_evidence.select().filter_by(scope=scope, id=evidence_id))) is None:
         raise NotFound("this audit has no such evidence; take an id from one of its records")
     return row
 
 
-def as_evidence(row: Row) -> AuditEvidence:
+def as_evidence(row: AuditEvidenceRow) -> AuditEvidence:
     try:
         content = msgspec.json.decode(row.body)["content"]
     except (ValueError, TypeError, KeyError):
@@ -62,7 +84,7 @@ def as_evidence(row: Row) -> AuditEvidence:
     return AuditEvidence(id=row.id, sha256=digest(row.body), content=content)
 
 
-def as_record(row: Row) -> AuditRecord:
+def as_record(row: AuditRecordRow) -> AuditRecord:
     try:
         return AuditRecord.model_validate({**msgspec.json.decode(row.body), "hash": row.hash})
     except (ValueError, TypeError):

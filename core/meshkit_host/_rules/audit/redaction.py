@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from meshkit.wire import valid_text
+from meshkit_host._base.known_secrets import KnownSecrets
 
 REDACTED = "[redacted]"
 MAX_TEXT = 64 * 1024
@@ -48,10 +49,13 @@ def named_as_secrets(variables: Mapping[str, str]) -> list[str]:
     return [value for name, value in variables.items() if _SECRET_NAME.search(name)]
 
 
-def redact(text: str, limit: int = MAX_TEXT) -> str:
+def redact(text: str, known: KnownSecrets, limit: int = MAX_TEXT) -> str:
+    """Return the text without its credentials, cut to `limit` characters."""
     cut = len(text) > limit + _OVERLAP
     text = valid_text(text[: limit + _OVERLAP])
-    found = {value for secrets in _known for value in secrets.values if value in text}
+    found = known.found_in(text) | {
+        value for secrets in _known for value in secrets.values if value in text
+    }
     for value in sorted(found, key=len, reverse=True):
         text = text.replace(value, REDACTED)
     for shape in _SHAPES:
@@ -62,15 +66,15 @@ def redact(text: str, limit: int = MAX_TEXT) -> str:
     return text if len(text) <= limit else f"{text[:limit]}…"
 
 
-def redact_document(document: object) -> Any:
-    """As JSON's types, with each text redacted, and cut to a bounded size."""
+def redact_document(document: object, known: KnownSecrets) -> Any:
+    """Return a document as JSON's types, with each text redacted, and cut to a bounded size."""
     room = _MAX_TOTAL
 
     def clean(value: object, depth: int) -> Any:
         nonlocal room
         room -= 8
         if isinstance(value, str):
-            text = redact(value, max(0, min(MAX_TEXT, room)))
+            text = redact(value, known, max(0, min(MAX_TEXT, room)))
             room -= len(text)
             return text
         if not isinstance(value, dict | list | tuple):

@@ -9,8 +9,8 @@ import anyio.lowlevel
 from meshkit.wire import id_pattern, new_id, now
 from meshkit_host._base.errors import Conflict, Invalid
 from meshkit_host._base.sse_format import Chunks
-from meshkit_host._store.database import Database, Row, Transaction
-from meshkit_host._store.tables.events import session_events
+from meshkit_host._store.database import Database, Transaction
+from meshkit_host._store.tables.events import SessionEventRow, session_events
 from meshkit_host._store.tables.sessions import sessions
 
 _BATCH = 100
@@ -35,26 +35,29 @@ def append_event(
     tx.notify(session_id)
 
 
-def latest_event(tx: Transaction, session_id: str) -> Row:
+def latest_event(tx: Transaction, session_id: str) -> SessionEventRow:
     """Every session has one, from its creation on."""
     events = session_events.select().filter_by(session_id=session_id)
-    return tx.first(events.order_by(session_events.c.seq.desc()).limit(1))
+    return tx.one(events.order_by(session_events.c.seq.desc()).limit(1))
 
 
-def resume_point(tx: Transaction, session_id: str, cursor: str | None) -> Row | None:
+def resume_point(tx: Transaction, session_id: str, cursor: str | None) -> SessionEventRow | None:
     """The event that a cursor names. None if there is no cursor, or it has expired."""
     if cursor is None or re.fullmatch(r"cur_[\w-]+", cursor):
         return None
     if not re.fullmatch(id_pattern("evt"), cursor):
         raise Invalid("the cursor is malformed; pass back an event's id", code="CURSOR_INVALID")
-    event = tx.first(session_events.select().filter_by(id=cursor))
+    event = tx.find(session_events.select().filter_by(id=cursor))
     if event is not None and event.session_id != session_id:
         raise Conflict("the cursor is another session's; leave it out", code="CURSOR_WRONG_SCOPE")
     return event
 
 
 async def follow(
-    database: Database, after: Row, render: Callable[[Transaction, Row], bytes], opening: bytes
+    database: Database,
+    after: SessionEventRow,
+    render: Callable[[Transaction, SessionEventRow], bytes],
+    opening: bytes,
 ) -> Chunks:
     """`opening`, then each later event as `render` gives it, until the session is deleted."""
     yield opening
@@ -63,7 +66,7 @@ async def follow(
     async for _ in database.notifier.changes(after.session_id):
         while True:
             with database.read() as tx:
-                events = tx.all(later.where(session_events.c.seq > after.seq))
+                events = tx.rows(later.where(session_events.c.seq > after.seq))
                 chunk = b"".join(render(tx, event) for event in events)
             if chunk:
                 yield chunk
@@ -75,7 +78,7 @@ async def follow(
             await anyio.lowlevel.checkpoint()
 
 
-def _gone(database: Database, event: Row) -> bool:
+def _gone(database: Database, event: SessionEventRow) -> bool:
     with database.read() as tx:
         present = sessions.c.deleted_at.is_(None)
         return not tx.count(sessions, sessions.c.id == event.session_id, present)

@@ -9,8 +9,9 @@ from pydantic import ValidationError
 from meshkit.wire import AuditEntry, AuditVerdict
 from meshkit_host._rules.audit.actions import UNDER_WAY, UNKNOWN, blocks
 from meshkit_host._rules.audit.log import GENESIS, HOST_SCOPE, digest
-from meshkit_host._store.database import Database, Row, Transaction
+from meshkit_host._store.database import Database, Transaction
 from meshkit_host._store.tables.audit import (
+    AuditRecordRow,
     audit_chains,
     audit_evidence,
     audit_records,
@@ -33,7 +34,7 @@ async def verify(database: Database, scope: str, anchor: str | None = None) -> A
     later = query
     while True:
         with database.read() as tx:
-            rows = tx.all(later)
+            rows = tx.rows(later)
             problems += [problem for row in rows for problem in walk.step(tx, row)]
         if len(rows) < _BATCH:
             break
@@ -56,14 +57,14 @@ class _Walk:
         self.end = tx.execute(last).scalar() or 0
         self._scope = scope
         self._anchor = None if anchor == f"0:{GENESIS}" else anchor
-        self._chain = tx.first(audit_chains.select().filter_by(scope=scope))
-        self._session = tx.first(sessions.select().filter_by(id=scope))
+        self._chain = tx.find(audit_chains.select().filter_by(scope=scope))
+        self._session = tx.find(sessions.select().filter_by(id=scope))
         self._purged = scope.startswith("ses_") and self._session is None
         listed = sa.select(*open_actions.c[_OPEN_COLUMNS]).filter_by(session_id=scope)
-        self._listed_open = {row.id: tuple(row) for row in tx.all(listed)}
+        self._listed_open = {facts[0]: tuple(facts) for facts in tx.all(listed)}
         self._open: dict[str, tuple[object, ...]] = {}
 
-    def step(self, tx: Transaction, row: Row) -> Iterator[str]:
+    def step(self, tx: Transaction, row: AuditRecordRow) -> Iterator[str]:
         follows, previous = row.seq == self.seq + 1, self.hash
         if not follows:
             yield _missing(self.seq + 1, row.seq - 1)
@@ -82,7 +83,7 @@ class _Walk:
         # Each step adds at most one piece of evidence, and puts it last.
         if entry.evidence and not self._purged:
             cited = entry.evidence[-1]
-            kept = tx.first(audit_evidence.select().filter_by(id=cited.id, scope=self._scope))
+            kept = tx.find(audit_evidence.select().filter_by(id=cited.id, scope=self._scope))
             if kept is None:
                 yield f"the evidence {cited.id} of record {row.seq} is missing"
             elif digest(str(kept.body)) != cited.sha256:
@@ -104,7 +105,7 @@ class _Walk:
                 yield f"the state of the action {action} isn't what its records say"
 
 
-def _sound_entry(row: Row) -> AuditEntry | None:
+def _sound_entry(row: AuditRecordRow) -> AuditEntry | None:
     try:
         entry = AuditEntry.model_validate_json(row.body)
     except ValidationError:

@@ -62,7 +62,7 @@ def list_attachments(
     wanted = {"session_id": session_id, "name": name, "project_member_id": publisher}
     query = sa.select(*_DESCRIPTION).where(_PUBLIC).order_by(attachments.c.position.desc())
     query = query.filter_by(**{key: value for key, value in wanted.items() if value is not None})
-    return [Attachment(**row._asdict()) for row in tx.all(query.limit(limit))]
+    return [Attachment(**row) for row in tx.execute(query.limit(limit)).mappings()]
 
 
 def get_file(
@@ -72,7 +72,7 @@ def get_file(
     get_session(tx, session_id)
     its_own = (attachments.c.project_member_id == reader) | (attachments.c.recipient_id == reader)
     query = attachments.select().filter_by(session_id=session_id, id=attachment_id)
-    if (row := tx.first(query.where(_PUBLIC | its_own if reader else _PUBLIC))) is None:
+    if (row := tx.find(query.where(_PUBLIC | its_own if reader else _PUBLIC))) is None:
         raise NotFound("this session has no such attachment; take the id from a message")
     return File(row.name, row.mime, row.content, row.path)
 

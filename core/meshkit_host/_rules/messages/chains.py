@@ -20,15 +20,15 @@ def fan_out_of(tx: Transaction, session_id: str, message_id: str) -> FanOut:
     place = sa.select(messages.c.seq).filter_by(session_id=session_id, id=message_id)
     if (seq := tx.execute(place).scalar()) is None:
         raise NotFound("this session has no such message")
-    found = reached = tx.all(deliveries.select().filter_by(message_id=message_id))
+    found = reached = tx.rows(deliveries.select().filter_by(message_id=message_id))
     batches = {message_id}
     while new := {row.batch for row in reached if row.starts_turn and row.batch} - batches:
         batches |= new
-        caused = tx.all(deliveries.select().where(deliveries.c.cause.in_(new)))
+        caused = tx.rows(deliveries.select().where(deliveries.c.cause.in_(new)))
         reached = [row for row in caused if row.starts_turn]
         found = found + reached
     # A turn that took the message from its inbox may have posted before that.
-    replies = tx.all(sa.select(messages).where(messages.c.cause.in_(batches), messages.c.seq > seq))
+    replies = tx.rows(messages.select().where(messages.c.cause.in_(batches), messages.c.seq > seq))
     return FanOut(
         settled=not any(row.starts_turn and row.state in _OPEN for row in found),
         deliveries=[as_delivery(row) for _, row in sorted({r.seq: r for r in found}.items())],

@@ -17,9 +17,10 @@ from meshkit_host._base.errors import Conflict, Invalid, NotFound
 from meshkit_host._rules.audit.log import record
 from meshkit_host._rules.teams.bindings import get_working
 from meshkit_host._rules.teams.sessions import get_session
-from meshkit_host._store.database import Row, Transaction
-from meshkit_host._store.tables.deliveries import deliveries
+from meshkit_host._store.database import Transaction
+from meshkit_host._store.tables.deliveries import DeliveryRow, deliveries
 from meshkit_host._store.tables.members import bindings
+from meshkit_host._store.tables.runtimes import RuntimeRow
 
 DUE = "deliveries"
 """The topic on which the dispatcher hears that a turn may be due."""
@@ -36,12 +37,12 @@ def queued_for(session_id: str, member_id: str) -> sa.ColumnElement[bool]:
 
 def move(
     tx: Transaction, which: sa.ColumnElement[bool], state: DeliveryState, **values: Any
-) -> list[Row]:
+) -> list[DeliveryRow]:
     """Returns those that it moved, oldest first."""
     if state == "consumed":
         values["guidance"] = None
     update = deliveries.update().where(which).values(state=state, updated_at=now(), **values)
-    moved = sorted(tx.all(update.returning(deliveries)), key=lambda row: row.seq)
+    moved = sorted(tx.rows(deliveries.returning(update)), key=lambda row: row.seq)
     if moved:
         tx.notify(moved[0].session_id)
     return moved
@@ -59,16 +60,16 @@ def drop_queued(tx: Transaction, session_id: str, member_id: str, why: str) -> N
     pass_over(tx, queued_for(session_id, member_id), "failed", why)
 
 
-def hold_back(tx: Transaction, runtime: Row) -> None:
+def hold_back(tx: Transaction, runtime: RuntimeRow) -> None:
     """Somebody stopped a member's runtime, so what waits for it must not launch it again."""
-    if tx.count(bindings, bindings.c.runtime_id == runtime.id):
+    if runtime.member_id and tx.count(bindings, bindings.c.runtime_id == runtime.id):
         waiting = queued_for(runtime.session_id, runtime.member_id) & STARTS_TURN
         move(tx, waiting, "queued", starts_turn=False, guidance=None)
 
 
 def get_delivery(tx: Transaction, session_id: str, delivery_id: str) -> Delivery:
     get_session(tx, session_id)
-    row = tx.first(deliveries.select().filter_by(id=delivery_id, session_id=session_id))
+    row = tx.find(deliveries.select().filter_by(id=delivery_id, session_id=session_id))
     if row is None:
         raise NotFound("this session has no such delivery; check the id and transcriptTargetId")
     return as_delivery(row)
@@ -86,7 +87,7 @@ def list_deliveries(
         if (seq := tx.execute(anchor).scalar()) is None:
             raise Invalid("this session has no such delivery", code="CURSOR_INVALID")
         query = query.where(deliveries.c.seq < seq)
-    rows = tx.all(query.limit(limit + 1))
+    rows = tx.rows(query.limit(limit + 1))
     return DeliveryList(
         deliveries=[as_delivery(row) for row in reversed(rows[:limit])],
         next_cursor=rows[limit - 1].id if len(rows) > limit else None,
@@ -115,7 +116,7 @@ def resolve(
     return get_delivery(tx, session_id, delivery_id)
 
 
-def as_delivery(row: Row) -> Delivery:
+def as_delivery(row: DeliveryRow) -> Delivery:
     renamed = {
         "member_instance_id": row.member_id,
         "mesh_session_id": row.runtime_id,

@@ -9,6 +9,7 @@ from meshkit_host._base.errors import Invalid
 from meshkit_host._rules.messages.attachments import keep
 from meshkit_host._rules.messages.fanout import deliver_privately
 from meshkit_host._rules.messages.intake import File
+from meshkit_host._rules.teams.sessions import get_session
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.direct_messages import direct_messages
 
@@ -21,7 +22,8 @@ def send(
     text: str,
     files: Sequence[File],
 ) -> tuple[Message, bool]:
-    """Call it with the session locked. Also returns whether the message starts a turn."""
+    """Send a direct message. Returns it, and whether it starts a turn."""
+    get_session(tx, session_id, lock=True)
     sender = producer.project_member_id or ""
     if sender == recipient:
         raise Invalid("that member is you; name a colleague")
@@ -57,17 +59,17 @@ def read(
     thread, seq = _thread(session_id, reader, other), direct_messages.c.seq
 
     def place_of(message_id: str) -> int:
-        found = tx.first(sa.select(seq).filter_by(id=message_id, **thread))
+        found = tx.find(direct_messages.select().filter_by(id=message_id, **thread))
         if found is None:
             raise Invalid(f"you two have no message {message_id}", code="CURSOR_INVALID")
-        return int(found.seq)
+        return found.seq
 
     query = direct_messages.select().filter_by(**thread).order_by(seq if after else seq.desc())
     if before:
         query = query.where(seq < place_of(before))
     if after:
         query = query.where(seq > place_of(after))
-    rows = sorted(tx.all(query.limit(limit)), key=lambda row: row.seq)
+    rows = sorted(tx.rows(query.limit(limit)), key=lambda row: row.seq)
     return [Message.model_validate(row.message) for row in rows]
 
 

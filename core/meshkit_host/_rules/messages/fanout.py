@@ -36,16 +36,16 @@ def author_of(tx: Transaction, session_id: str, producer: Producer) -> Author:
     """Who a runtime speaks for, and in which turn, comes from the records and never from it."""
     if producer.mesh_session_id is None:
         return Author(producer)
-    runtime = tx.first(runtimes.select().filter_by(id=producer.mesh_session_id))
+    runtime = tx.find(runtimes.select().filter_by(id=producer.mesh_session_id))
     if runtime is None or runtime.member_id is None:
         return Author(producer)
     member, batch = get_bound(tx, session_id, runtime.member_id), running_input(tx, runtime.id)
     starters = deliveries.select().where(STARTS_TURN).order_by(deliveries.c.seq.desc())
     if batch:
-        triggers = tx.all(starters.filter_by(batch=batch))
+        triggers = tx.rows(starters.filter_by(batch=batch))
     else:  # A turn that the provider began by itself carries on the chain of the last one.
         own = starters.filter_by(member_id=member.id, session_id=session_id, state="consumed")
-        triggers = tx.all(own.limit(1))
+        triggers = tx.rows(own.limit(1))
     hops = [trigger.hops for trigger in triggers]
     attribution = {
         "project_member_id": member.id,

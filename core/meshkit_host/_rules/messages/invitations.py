@@ -5,17 +5,17 @@ from meshkit_host._base.errors import NotFound
 from meshkit_host._rules.access.holders import take_back
 from meshkit_host._rules.agents.agents import get_enabled_agent
 from meshkit_host._rules.messages.deliveries import drop_queued
-from meshkit_host._rules.teams.bindings import bind, leave, project_of
+from meshkit_host._rules.teams.bindings import BoundRow, bind, leave, project_of
 from meshkit_host._rules.teams.members import create_member, member_for_template
 from meshkit_host._rules.teams.origin import require_authority
 from meshkit_host._rules.teams.projects import get_project
 from meshkit_host._rules.teams.sessions import get_session
-from meshkit_host._store.database import Row, Transaction
+from meshkit_host._store.database import Transaction
 
 
 def invite(
     tx: Transaction, session_id: str, who: Invitation | NewMember | str, transport: Transport
-) -> Row:
+) -> BoundRow:
     """Bind a template's member, a new member, or the member with this id."""
     require_authority(get_session(tx, session_id), transport)
     project = get_project(tx, project_of(tx, session_id), lock=True)

@@ -7,8 +7,8 @@ import sqlalchemy as sa
 from meshkit.wire import Message, MessagePage
 from meshkit_host._base.errors import Invalid
 from meshkit_host._rules.teams.sessions import get_session
-from meshkit_host._store.database import Row, Transaction
-from meshkit_host._store.tables.messages import messages
+from meshkit_host._store.database import Transaction
+from meshkit_host._store.tables.messages import MessageRow, messages
 from meshkit_host._store.tables.sessions import sessions
 
 
@@ -21,14 +21,14 @@ class Window(NamedTuple):
     total: int
 
 
-def as_message(row: Row) -> Message:
+def as_message(row: MessageRow) -> Message:
     return Message.model_validate(row._asdict())
 
 
 def get_message(
     tx: Transaction, session_id: str, message_id: str, *, code: str | None = None
 ) -> Message:
-    if (row := tx.first(messages.select().filter_by(session_id=session_id, id=message_id))) is None:
+    if (row := tx.find(messages.select().filter_by(session_id=session_id, id=message_id))) is None:
         raise Invalid(f"this session has no message {message_id}", code=code)
     return as_message(row)
 
@@ -55,7 +55,7 @@ def window(
         case _:
             raise Invalid("give only one of before, after and around")
     query = messages.select().filter_by(session_id=session_id).order_by(messages.c.seq)
-    rows = tx.all(query.where(messages.c.seq.between(first, first + limit - 1)))
+    rows = tx.rows(query.where(messages.c.seq.between(first, first + limit - 1)))
     older = rows[0].id if rows and rows[0].seq > 1 else None
     newer = rows[-1].id if rows and rows[-1].seq < total else None
     return Window(list(map(as_message, rows)), older, newer, total)

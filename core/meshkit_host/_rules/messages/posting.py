@@ -92,7 +92,7 @@ def deliver(
         idempotency_key=idempotency_key,
         created_at=now(),
     )
-    message = as_message(tx.first(insert.returning(messages)))
+    message = as_message(tx.one(messages.returning(insert)))
     append_event(tx, session_id, "message.created", {"messageId": message.id})
     if project_id:
         for notice in fan_out(tx, project_id, message, author, to=to, guidance=guidance):
@@ -117,14 +117,14 @@ def tell(
 def copy_transcript(tx: Transaction, source_id: str, branch_id: str, last: Message | None) -> None:
     """Give a new session the messages of another, through `last` or to the end."""
     query = messages.select().filter_by(session_id=source_id).order_by(messages.c.seq)
-    rows = tx.all(query.where(messages.c.seq <= last.seq) if last else query)
+    rows = tx.rows(query.where(messages.c.seq <= last.seq) if last else query)
     ids = {row.id: new_id("msg") for row in rows}
     copies = [
         row._asdict()
         | {
             "id": ids[row.id],
             "session_id": branch_id,
-            "reply_to_message_id": ids.get(row.reply_to_message_id),
+            "reply_to_message_id": ids.get(row.reply_to_message_id or ""),
             "idempotency_key": None,
             "cause": None,
         }
@@ -139,7 +139,7 @@ def copy_transcript(tx: Transaction, source_id: str, branch_id: str, last: Messa
 
 def _made_with(tx: Transaction, session_id: str, key: str | None) -> Message | None:
     keyed = messages.select().filter_by(session_id=session_id, idempotency_key=key)
-    return as_message(row) if key and (row := tx.first(keyed)) else None
+    return as_message(row) if key and (row := tx.find(keyed)) else None
 
 
 def _advance(tx: Transaction, session_id: str, count: int) -> int:

@@ -7,8 +7,8 @@ import sys
 from collections.abc import Iterable, Sequence
 
 from meshkit.wire import Message
+from meshkit_host._rules.teams.bindings import BoundRow
 from meshkit_host._rules.teams.folders import Scopes
-from meshkit_host._store.database import Row
 
 _TOOL_COMMAND = shlex.join([sys.executable, "-P", "-m", "meshkit_host.cli", "tool"])
 _QUOTING = (
@@ -17,7 +17,7 @@ _QUOTING = (
 )
 
 
-def briefing(member: Row, scopes: Scopes) -> str:
+def briefing(member: BoundRow, scopes: Scopes) -> str:
     """A member's standing instructions."""
     return f"""\
 You are {_name(member.display_name)} ({member.id}), a member of a team of agents and people who \
@@ -47,7 +47,7 @@ memory_write."""
 
 
 def turn_prompt(
-    member: Row, colleagues: Iterable[Row], entries: Sequence[str], *, left_out: int
+    member: BoundRow, colleagues: Iterable[BoundRow], entries: Sequence[str], *, left_out: int
 ) -> str:
     others = ", ".join(f"{_name(other.display_name)} ({other.id})" for other in colleagues)
     parts = [

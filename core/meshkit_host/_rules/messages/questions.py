@@ -7,8 +7,8 @@ from meshkit.wire import Clarification, Question, new_id, now
 from meshkit_host._base.errors import Conflict, NotFound
 from meshkit_host._rules.audit.session_events import append_event
 from meshkit_host._rules.teams.sessions import get_session
-from meshkit_host._store.database import Row, Transaction
-from meshkit_host._store.tables.questions import clarifications
+from meshkit_host._store.database import Transaction
+from meshkit_host._store.tables.questions import ClarificationRow, clarifications
 
 MAX_PENDING = 20
 """For each member of a session."""
@@ -18,7 +18,7 @@ _PENDING = clarifications.select().filter_by(status="pending")
 def open_clarification(
     tx: Transaction, session_id: str, member_id: str, message_id: str, asked: Sequence[Question]
 ) -> Clarification:
-    if len(tx.all(_PENDING.filter_by(session_id=session_id, member_id=member_id))) >= MAX_PENDING:
+    if len(tx.rows(_PENDING.filter_by(session_id=session_id, member_id=member_id))) >= MAX_PENDING:
         raise Conflict(f"you have {MAX_PENDING} unanswered questions; wait for answers first")
     insert = clarifications.insert().values(
         id=new_id("clar"),
@@ -29,16 +29,16 @@ def open_clarification(
         status="pending",
         created_at=now(),
     )
-    opened = _as_clarification(tx.first(insert.returning(clarifications)))
+    opened = as_clarification(tx.one(clarifications.returning(insert)))
     append_event(tx, session_id, "clarification.requested", opened.model_dump(mode="json"))
     return opened
 
 
 def get_clarification(tx: Transaction, session_id: str, clarification_id: str) -> Clarification:
     query = clarifications.select().filter_by(session_id=session_id, id=clarification_id)
-    if (row := tx.first(query)) is None:
+    if (row := tx.find(query)) is None:
         raise NotFound("this session has no such question; list its clarifications")
-    return _as_clarification(row)
+    return as_clarification(row)
 
 
 def get_pending(tx: Transaction, session_id: str, clarification_id: str) -> Clarification:
@@ -50,8 +50,8 @@ def get_pending(tx: Transaction, session_id: str, clarification_id: str) -> Clar
 
 
 def pending_questions(tx: Transaction, session_id: str) -> list[Clarification]:
-    query = _PENDING.filter_by(session_id=session_id).order_by(clarifications.c.created_at)
-    return list(map(_as_clarification, tx.all(query)))
+    query = _PENDING.filter_by(session_id=session_id).order_by(clarifications.c.seq)
+    return list(map(as_clarification, tx.rows(query)))
 
 
 def await_until(tx: Transaction, clarification_id: str, time: str | None) -> None:
@@ -73,7 +73,7 @@ class Asker(NamedTuple):
 def take_answer(tx: Transaction, session_id: str, reply_to: str, text: str) -> Asker | None:
     """None unless a person's reply answers a question."""
     get_session(tx, session_id, lock=True)
-    if (asked := tx.first(_PENDING.filter_by(session_id=session_id, message_id=reply_to))) is None:
+    if (asked := tx.find(_PENDING.filter_by(session_id=session_id, message_id=reply_to))) is None:
         return None
     _resolve(tx, session_id, asked.id, status="answered", answer=text)
     return Asker(asked.member_id, waiting=(asked.awaited_until or "") > now())
@@ -90,5 +90,5 @@ def _resolve(tx: Transaction, session_id: str, clarification_id: str, **values: 
     append_event(tx, session_id, "clarification.resolved", payload)
 
 
-def _as_clarification(row: Row) -> Clarification:
+def as_clarification(row: ClarificationRow) -> Clarification:
     return Clarification(**row._asdict(), project_member_id=row.member_id)

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from meshkit.wire import LaunchStatus, Mismatch
+from meshkit.wire import LaunchStatus, Mismatch, RevisionRef
 from meshkit_host._base.errors import Conflict, NotFound
 from meshkit_host._rules.agents.agents import get_enabled_agent
 from meshkit_host._rules.agents.revisions import digest
@@ -12,12 +12,12 @@ from meshkit_host._rules.runtimes.launch_plans import plan_of
 from meshkit_host._rules.runtimes.lifecycle import ALIVE, get_runtime
 from meshkit_host._rules.runtimes.member_launch import inputs_for_member
 from meshkit_host._rules.runtimes.views import Views
-from meshkit_host._rules.teams.bindings import get_bound, is_being_replaced
+from meshkit_host._rules.teams.bindings import BoundRow, get_bound, is_being_replaced
 from meshkit_host._rules.teams.sessions import get_session
-from meshkit_host._store.database import Row, Transaction
+from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.launches import launches
 from meshkit_host._store.tables.members import bindings
-from meshkit_host._store.tables.runtimes import runtimes
+from meshkit_host._store.tables.runtimes import RuntimeRow, runtimes
 
 _WORDS = {
     "soul": "soul",
@@ -34,14 +34,14 @@ def session_launches(tx: Transaction, views: Views, session_id: str) -> list[Lau
     get_session(tx, session_id)
     current = sa.select(bindings.c.runtime_id).filter_by(session_id=session_id, lifecycle="active")
     query = sa.select(runtimes.c.id).filter_by(session_id=session_id)
-    query = query.where(ALIVE | runtimes.c.id.in_(current)).order_by(runtimes.c.started_at)
-    return [status_of(tx, views, session_id, row.id) for row in tx.all(query)]
+    query = query.where(ALIVE | runtimes.c.id.in_(current)).order_by(runtimes.c.seq)
+    return [status_of(tx, views, session_id, name) for name in tx.values(query)]
 
 
 def status_of(tx: Transaction, views: Views, session_id: str, runtime_id: str) -> LaunchStatus:
     runtime = get_runtime(tx, session_id, runtime_id)
-    launch: Row = tx.first(launches.select().filter_by(epoch=runtime.epoch))
-    bound = runtime.member_id and get_bound(tx, session_id, runtime.member_id)
+    launch = tx.one(launches.select().filter_by(epoch=runtime.epoch))
+    bound = get_bound(tx, session_id, runtime.member_id) if runtime.member_id else None
     name, inputs = bound.display_name if bound else runtime.agent_name, plan_of(runtime).inputs
     running = views.termination(runtime) is None
     return LaunchStatus(
@@ -51,7 +51,7 @@ def status_of(tx: Transaction, views: Views, session_id: str, runtime_id: str) -
         operation=launch.operation,
         launched_at=launch.launched_at,
         fingerprint=launch.fingerprint,
-        revisions=launch.revisions,
+        revisions=list(map(RevisionRef.model_validate, launch.revisions)),
         personal_notes=list(inputs.personal),
         inputs_folder=launch.folder,
         mismatch=_mismatch(tx, runtime, bound, name, inputs) if running else None,
@@ -61,7 +61,9 @@ def status_of(tx: Transaction, views: Views, session_id: str, runtime_id: str) -
     )
 
 
-def _mismatch(tx: Transaction, runtime: Row, bound: Row, name: str, had: Inputs) -> Mismatch | None:
+def _mismatch(
+    tx: Transaction, runtime: RuntimeRow, bound: BoundRow | None, name: str, had: Inputs
+) -> Mismatch | None:
     try:
         if bound:
             now = inputs_for_member(tx, bound)

@@ -4,18 +4,26 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
-from meshkit.wire import LifecycleState, RuntimeHealth, SessionBinding, SessionMember, now
+from meshkit.wire import (
+    Details,
+    LifecycleState,
+    RuntimeHealth,
+    SessionBinding,
+    SessionMember,
+    Termination,
+    now,
+)
 from meshkit_host._base.errors import Conflict, Invalid, NotFound
 from meshkit_host._rules.audit.log import record
 from meshkit_host._rules.audit.session_events import append_event
 from meshkit_host._rules.teams.members import as_member, get_member
 from meshkit_host._rules.teams.sessions import get_session
-from meshkit_host._store.database import Row, Transaction
+from meshkit_host._store.database import Transaction
 from meshkit_host._store.schema import Json, typed
 from meshkit_host._store.tables.agents import DISABLED, agents
 from meshkit_host._store.tables.members import MemberRow, bindings, members
 from meshkit_host._store.tables.projects import projects
-from meshkit_host._store.tables.runtimes import runtimes
+from meshkit_host._store.tables.runtimes import RuntimeRow, runtimes
 from meshkit_host._store.tables.sessions import sessions
 
 MAX_BOUND = 100
@@ -84,27 +92,27 @@ def project_of(tx: Transaction, session_id: str) -> str:
     return project_id
 
 
-def get_bound(tx: Transaction, session_id: str, member_id: str) -> Row:
-    """A row of `BOUND`, even if the member has left."""
-    if (bound := tx.first(BOUND.where(_binding(session_id, member_id)))) is None:
+def get_bound(tx: Transaction, session_id: str, member_id: str) -> BoundRow:
+    """Return a member with its binding to the session, even if it has left."""
+    if (bound := tx.find(BOUND.where(_binding(session_id, member_id)))) is None:
         raise NotFound("this session has no such member; list its members")
     return bound
 
 
-def get_working(tx: Transaction, session_id: str, member_id: str) -> Row:
+def get_working(tx: Transaction, session_id: str, member_id: str) -> BoundRow:
     """Likewise, but raises unless the member may work in the session now."""
     if (bound := get_bound(tx, session_id, member_id)).bar:
         raise Conflict(bound.bar)
     return bound
 
 
-def list_bound(tx: Transaction, session_id: str) -> list[Row]:
+def list_bound(tx: Transaction, session_id: str) -> list[BoundRow]:
     """All but those who have left, in the roster's order."""
     active = BOUND.where(bindings.c.session_id == session_id, bindings.c.lifecycle == "active")
-    return tx.all(active.order_by(members.c.seq))
+    return tx.rows(active.order_by(members.c.seq))
 
 
-def bind(tx: Transaction, session_id: str, member_id: str) -> Row:
+def bind(tx: Transaction, session_id: str, member_id: str) -> BoundRow:
     """Safe to repeat. One who had left gets its cursors and its conversation back."""
     get_session(tx, session_id, lock=True)
     if get_member(tx, project_of(tx, session_id), member_id).lifecycle != "enabled":
@@ -131,9 +139,10 @@ def leave(tx: Transaction, session_id: str, member_id: str) -> None:
         record(tx, session_id, "member.leave", member_id, member_id=member_id)
 
 
-def make_current(tx: Transaction, runtime: Row, *, new: bool) -> None:
+def make_current(tx: Transaction, runtime: RuntimeRow, *, new: bool) -> None:
     """Called as a member's process is admitted, so of any launches at once exactly one gets by."""
     get_session(tx, runtime.session_id, lock=True)
+    assert runtime.member_id is not None
     bound = get_working(tx, runtime.session_id, runtime.member_id)
     if runtime.extra:
         _require_room(tx, bound, runtime)
@@ -141,7 +150,7 @@ def make_current(tx: Transaction, runtime: Row, *, new: bool) -> None:
     require_unreplaced(bound, bound.runtime_id)
     if bound.runtime_id == runtime.id:
         return
-    details = {"meshSessionId": bound.runtime_id}
+    details: Details = {"meshSessionId": bound.runtime_id or ""}
     if not new:
         raise Conflict("this runtime has been replaced; use the current one", details=details)
     if bound.runtime_state not in (None, "terminal"):
@@ -153,11 +162,11 @@ class BeingReplaced(Conflict):
     """Fresh is replacing the member's current runtime."""
 
 
-def is_being_replaced(bound: Row, runtime_id: str | None) -> bool:
+def is_being_replaced(bound: BoundRow, runtime_id: str | None) -> bool:
     return bound.runtime_id == runtime_id and (bound.replacing_until or "") > now()
 
 
-def require_unreplaced(bound: Row, runtime_id: str | None) -> None:
+def require_unreplaced(bound: BoundRow, runtime_id: str | None) -> None:
     if is_being_replaced(bound, runtime_id):
         raise BeingReplaced(
             "a fresh conversation is replacing this one, so start nothing new in it",
@@ -165,7 +174,7 @@ def require_unreplaced(bound: Row, runtime_id: str | None) -> None:
         )
 
 
-def _require_room(tx: Transaction, bound: Row, extra: Row) -> None:
+def _require_room(tx: Transaction, bound: BoundRow, extra: RuntimeRow) -> None:
     others = (
         runtimes.c.session_id == bound.session_id,
         runtimes.c.member_id == bound.id,
@@ -185,7 +194,7 @@ def change_binding(tx: Transaction, session_id: str, member_id: str, **values: A
     return bool(tx.execute(update.values(**values, updated_at=now())).rowcount)
 
 
-def as_session_member(bound: Row) -> SessionMember:
+def as_session_member(bound: BoundRow) -> SessionMember:
     binding = SessionBinding(
         session_id=bound.session_id,
         project_member_id=bound.id,
@@ -200,9 +209,12 @@ def as_session_member(bound: Row) -> SessionMember:
     return SessionMember(member=as_member(bound), binding=binding)
 
 
-def _health(bound: Row) -> RuntimeHealth | None:
-    health: RuntimeHealth | None = bound.termination and bound.termination["kind"]
-    return health or ("running" if bound.runtime_state == "active" else bound.runtime_state)
+def _health(bound: BoundRow) -> RuntimeHealth | None:
+    if bound.termination:
+        return Termination.model_validate(bound.termination).kind
+    if bound.runtime_state == "starting":
+        return "starting"
+    return "running" if bound.runtime_state else None
 
 
 def _binding(session_id: str, member_id: str) -> sa.ColumnElement[bool]:

@@ -21,15 +21,15 @@ from meshkit_host._base.errors import Conflict, NotFound
 from meshkit_host._rules.audit.log import record
 from meshkit_host._rules.audit.session_events import append_event
 from meshkit_host._rules.teams.projects import get_project
-from meshkit_host._store.database import Row, Transaction
-from meshkit_host._store.tables.members import bindings, members
+from meshkit_host._store.database import Transaction
+from meshkit_host._store.tables.members import MemberRow, bindings, members
 
 MAX_MEMBERS = 1000
 
 
 def create_member(
     tx: Transaction, project_id: str, new: NewMember, *, template_id: str | None = None
-) -> Row:
+) -> MemberRow:
     """Always a new identity. A name that it isn't given is its agent's, numbered if need be."""
     get_project(tx, project_id, lock=True)
     names = [member.display_name.casefold() for member in roster(tx, project_id)]
@@ -53,30 +53,30 @@ def create_member(
         created_at=at,
         updated_at=at,
     )
-    member: Row = tx.first(insert.returning(members))
+    member = tx.one(members.returning(insert))
     facts = {"agentName": member.agent_name, "role": member.role}
     record(tx, project_id, "member.create", member.id, member_id=member.id, details=facts)
     return member
 
 
-def member_for_template(tx: Transaction, project_id: str, template: Template) -> Row:
+def member_for_template(tx: Transaction, project_id: str, template: Template) -> MemberRow:
     """A template makes its member once. Later changes to the template don't reach that."""
     get_project(tx, project_id, lock=True)
     made = members.select().filter_by(project_id=project_id, template_id=template.id)
-    return tx.first(made) or create_member(tx, project_id, template, template_id=template.id)
+    return tx.find(made) or create_member(tx, project_id, template, template_id=template.id)
 
 
-def get_member(tx: Transaction, project_id: str, member_id: str) -> Row:
+def get_member(tx: Transaction, project_id: str, member_id: str) -> MemberRow:
     """Another project's member is refused exactly as an unknown one is."""
     get_project(tx, project_id)
-    if (row := tx.first(members.select().filter_by(project_id=project_id, id=member_id))) is None:
+    if (row := tx.find(members.select().filter_by(project_id=project_id, id=member_id))) is None:
         raise NotFound("this project has no such member; see its roster")
     return row
 
 
-def roster(tx: Transaction, project_id: str) -> list[Row]:
+def roster(tx: Transaction, project_id: str) -> list[MemberRow]:
     """Oldest first, with the disabled and the unbound."""
-    return tx.all(members.select().filter_by(project_id=project_id).order_by(members.c.seq))
+    return tx.rows(members.select().filter_by(project_id=project_id).order_by(members.c.seq))
 
 
 def registrations(tx: Transaction, project_id: str) -> list[Registration]:
@@ -84,33 +84,35 @@ def registrations(tx: Transaction, project_id: str) -> list[Registration]:
     return list(map(as_registration, roster(tx, project_id)))
 
 
-def change_member(tx: Transaction, project_id: str, member_id: str, change: MemberChange) -> Row:
+def change_member(
+    tx: Transaction, project_id: str, member_id: str, change: MemberChange
+) -> MemberRow:
     """What it is launched with changes at its next launch."""
     values = change.model_dump(mode="json", by_alias=False, exclude_unset=True)
     return update_member(tx, project_id, member_id, values)
 
 
-def as_member(row: Row) -> ProjectMember:
+def as_member(row: MemberRow) -> ProjectMember:
     profile_id = row.template_id or row.agent_name
     return ProjectMember.model_validate(row._asdict() | {"profile_id": profile_id})
 
 
-def as_registration(row: Row) -> Registration:
+def as_registration(row: MemberRow) -> Registration:
     return Registration(member=as_member(row), agent_name=row.agent_name, role=row.role)
 
 
 def update_member(
     tx: Transaction, project_id: str, member_id: str, values: dict[str, object]
-) -> Row:
+) -> MemberRow:
     get_project(tx, project_id, lock=True)
     at = later_than(get_member(tx, project_id, member_id).updated_at)
     update = members.update().filter_by(id=member_id).values(**values, updated_at=at)
-    member = tx.first(update.returning(members))
+    member = tx.one(members.returning(update))
     facts = {name: value for name, value in values.items() if name != "custom_prompt"}
     change = partial(record, member_id=member_id, details={"changed": sorted(values), **facts})
     change(tx, project_id, "member.change", member_id)
     bound = sa.select(bindings.c.session_id).filter_by(member_id=member_id, lifecycle="active")
-    for binding in tx.all(bound.order_by(bindings.c.session_id)):
-        append_event(tx, binding.session_id, "member.updated", {"projectMemberId": member_id})
-        change(tx, binding.session_id, "member.change", member_id)
+    for session_id in tx.values(bound.order_by(bindings.c.session_id)):
+        append_event(tx, session_id, "member.updated", {"projectMemberId": member_id})
+        change(tx, session_id, "member.change", member_id)
     return member

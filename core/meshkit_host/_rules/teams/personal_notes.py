@@ -3,16 +3,17 @@
 from meshkit.wire import NoteBody, PersonalNote, now
 from meshkit_host._base.errors import Conflict, Invalid, NotFound
 from meshkit_host._rules.audit.log import HOST_SCOPE, record
+from meshkit_host._rules.teams.bindings import BoundRow
 from meshkit_host._rules.teams.projects import get_project
 from meshkit_host._rules.teams.sessions import get_session
-from meshkit_host._store.database import Row, Transaction
+from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.definitions import personal_notes
 
 MAX_NOTES = 100
 
 
 def list_notes(tx: Transaction) -> list[PersonalNote]:
-    rows = tx.all(personal_notes.select().order_by(personal_notes.c.name))
+    rows = tx.rows(personal_notes.select().order_by(personal_notes.c.name))
     return [PersonalNote.model_validate(row._asdict()) for row in rows]
 
 
@@ -37,7 +38,7 @@ def delete_note(tx: Transaction, name: str) -> None:
     record(tx, HOST_SCOPE, "personal.remove", name)
 
 
-def notes_for(tx: Transaction, bound: Row) -> dict[str, str]:
+def notes_for(tx: Transaction, bound: BoundRow) -> dict[str, str]:
     """By name, the texts that a bound member is given."""
     return {
         note.name: note.text

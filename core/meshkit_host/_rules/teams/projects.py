@@ -16,8 +16,8 @@ from meshkit_host._base.errors import Conflict, Invalid, NotFound
 from meshkit_host._base.permissions import Place
 from meshkit_host._rules.audit.log import record
 from meshkit_host._rules.teams.sessions import PRESENT, mark_deleted, require_version
-from meshkit_host._store.database import Row, Transaction
-from meshkit_host._store.tables.projects import project_order, projects
+from meshkit_host._store.database import Transaction
+from meshkit_host._store.tables.projects import ProjectRow, project_order, projects
 from meshkit_host._store.tables.sessions import sessions
 
 _PRESENT = projects.c.deleted_at.is_(None)
@@ -66,7 +66,7 @@ def list_projects(
     conditions = [projects.c[name] == value for name, value in wanted.items() if value is not None]
     query = projects.select().where(_PRESENT, *conditions).order_by(projects.c.position)
     return ProjectList(
-        projects=list(map(_as_project, tx.all(query.limit(limit).offset(offset)))),
+        projects=list(map(_as_project, tx.rows(query.limit(limit).offset(offset)))),
         order_revision=tx.execute(sa.select(project_order.c.revision)).scalar_one(),
         total=tx.count(projects, _PRESENT, *conditions),
         limit=limit,
@@ -120,7 +120,7 @@ def delete_project(tx: Transaction, project_id: str) -> list[str]:
 
 def ready_to_purge(tx: Transaction) -> list[str]:
     emptied = ~sa.exists().where(sessions.c.project_id == projects.c.id)
-    return [row.id for row in tx.all(sa.select(projects.c.id).where(~_PRESENT, emptied))]
+    return tx.values(sa.select(projects.c.id).where(~_PRESENT, emptied))
 
 
 def purge_project(tx: Transaction, project_id: str) -> None:
@@ -132,12 +132,12 @@ def _next_revision(tx: Transaction) -> int:
     return int(tx.execute(count.returning(project_order.c.revision)).scalar_one())
 
 
-def _row(tx: Transaction, project_id: str, *, lock: bool = False) -> Row:
+def _row(tx: Transaction, project_id: str, *, lock: bool = False) -> ProjectRow:
     query = projects.select().filter_by(id=project_id).where(_PRESENT)
-    if (row := tx.first(query.with_for_update() if lock else query)) is None:
+    if (row := tx.find(query.with_for_update() if lock else query)) is None:
         raise NotFound("there is no such project; list them with GET /v1/workplace/projects")
     return row
 
 
-def _as_project(row: Row) -> Project:
+def _as_project(row: ProjectRow) -> Project:
     return Project.model_validate(row._asdict())

@@ -1,62 +1,85 @@
-"""A change's reply commits with it, and is kept for as long as its session."""
+"""Doing a request's work once, however often the request is repeated.
+
+The reply commits with the work, so a crash keeps both or neither. An `Idempotency-Key` holds for
+five minutes, and a `requestId` for as long as its session.
+"""
 
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self, TypeVar
 
-from meshkit.wire import Model
+from meshkit.wire import Model, now
+from meshkit_host._base.clock import shifted
 from meshkit_host._base.errors import Conflict
-from meshkit_host._rules.teams.sessions import get_session
 from meshkit_host._store.database import Transaction
-from meshkit_host._store.tables.requests import requests
+from meshkit_host._store.tables.idempotency import stored_replies
 
+KEPT_SECONDS = 300
 Reply = TypeVar("Reply", bound=Model)
 
 
-@dataclass(frozen=True)
-class Change:
-    """What a caller asks of a session. With no `request_id`, a repeat is a new change."""
+@dataclass(frozen=True, kw_only=True)
+class Once:
+    """One request, known by its caller's key. With no key, each repeat is a new request."""
 
-    session_id: str
-    caller_id: str
-    request_id: str | None
-    fingerprint: str
+    key: str | None
+    scope: str
+    """Whose key it is, and for what. The same key in another scope is another request."""
+    content: bytes
+    """What is asked. The same key with other content is refused."""
+    session_id: str | None = None
+    """The session that the reply is kept with. With none, it expires."""
+    on_repeat: Callable[[], object] = lambda: None
 
     @classmethod
-    def of(
+    def in_session(
         cls, session_id: str, caller_id: str, request_id: str | None, body: Model, target: str = ""
     ) -> Self:
+        """Describe a change that has a `requestId`. `target` is what its path names."""
         asked = body.model_dump_json(exclude_unset=True, exclude={"origin"})
-        fingerprint = hashlib.sha256(f"{type(body).__name__} {target} {asked}".encode()).hexdigest()
-        return cls(session_id, caller_id, request_id, fingerprint)
+        content = f"{type(body).__name__} {target} {asked}".encode()
+        scope = f"{caller_id} {session_id}"
+        return cls(key=request_id, scope=scope, content=content, session_id=session_id)
 
-    def earlier_reply(self, tx: Transaction, shape: type[Reply]) -> Reply | None:
-        if self.request_id is None:
-            return None
-        if (stored := tx.first(requests.select().filter_by(**self._key))) is None:
-            return None
-        if stored.fingerprint != self.fingerprint:
-            raise Conflict(
-                "this requestId was used for another change; make a new one",
-                code="IDEMPOTENCY_CONFLICT",
-            )
-        return shape.model_validate(stored.reply)
-
-    def once(self, tx: Transaction, shape: type[Reply], work: Callable[[], Reply]) -> Reply:
-        get_session(tx, self.session_id, lock=True)
-        if earlier := self.earlier_reply(tx, shape):
-            return earlier
-        reply = work()
-        if self.request_id is not None:
-            kept = {"fingerprint": self.fingerprint, "reply": reply.model_dump(mode="json")}
-            tx.execute(requests.insert().values(**self._key, **kept))
+    def __call__(self, tx: Transaction, shape: type[Reply], work: Callable[[], Reply]) -> Reply:
+        """Do the work and keep its reply, or return the reply that this key has already."""
+        if (reply := self.earlier_reply(tx, shape)) is None:
+            self.keep(tx, reply := work())
         return reply
 
+    def earlier_reply(self, tx: Transaction, shape: type[Reply]) -> Reply | None:
+        """Return the reply that this key has, if it has one."""
+        if self.key is None:
+            return None
+        kept = stored_replies.select().filter_by(scope=self.scope, key=self.key)
+        if (stored := tx.find(kept)) is None or (stored.expires_at and stored.expires_at <= now()):
+            return None
+        if stored.fingerprint != self._fingerprint:
+            name = "requestId" if self.session_id else "Idempotency-Key"
+            raise Conflict(
+                f"this {name} was used for another request; make a new one",
+                code="IDEMPOTENCY_CONFLICT",
+            )
+        self.on_repeat()
+        return shape.model_validate(stored.reply)
+
+    def keep(self, tx: Transaction, reply: Model) -> None:
+        """Store the reply for repeats, in the transaction that does the work."""
+        if self.key is None:
+            return
+        tx.execute(stored_replies.delete().where(stored_replies.c.expires_at <= now()))
+        tx.execute(
+            stored_replies.insert().values(
+                scope=self.scope,
+                key=self.key,
+                fingerprint=self._fingerprint,
+                reply=reply.model_dump(mode="json"),
+                expires_at=None if self.session_id else shifted(now(), KEPT_SECONDS),
+                session_id=self.session_id,
+            )
+        )
+
     @property
-    def _key(self) -> dict[str, str | None]:
-        return {
-            "session_id": self.session_id,
-            "caller_id": self.caller_id,
-            "request_id": self.request_id,
-        }
+    def _fingerprint(self) -> str:
+        return hashlib.sha256(self.content).hexdigest()

@@ -11,9 +11,11 @@ from meshkit_host._base.errors import Forbidden, Invalid, NotFound, Precondition
 from meshkit_host._base.permissions import Place
 from meshkit_host._rules.audit.log import record
 from meshkit_host._rules.audit.session_events import append_event
-from meshkit_host._store.database import Row, Transaction
+from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.projects import projects
-from meshkit_host._store.tables.sessions import sessions
+from meshkit_host._store.tables.runtimes import runtimes
+from meshkit_host._store.tables.sessions import SessionRow, sessions
+from meshkit_host._store.tables.usage import past_usage
 
 UNDO_SECONDS = 8
 PRESENT = sessions.c.deleted_at.is_(None)
@@ -50,7 +52,7 @@ def create_session(
 def get_session(tx: Transaction, session_id: str, *, lock: bool = False) -> Session:
     """With `lock`, whoever else writes to the session waits for this transaction."""
     query = sessions.select().filter_by(id=session_id).where(PRESENT)
-    if (row := tx.first(query.with_for_update() if lock else query)) is None:
+    if (row := tx.find(query.with_for_update() if lock else query)) is None:
         raise NotFound("there is no such session; list them with GET /v1/sessions")
     return _as_session(row)
 
@@ -85,8 +87,8 @@ def list_sessions(
         conditions.append(sessions.c.state == state)
     if query:
         conditions.append(sessions.c.title.icontains(query, autoescape=True))
-    ordered = sessions.select().order_by(sessions.c.created_at.desc(), sessions.c.id)
-    rows = tx.all(ordered.where(*conditions).limit(limit).offset(offset))
+    ordered = sessions.select().order_by(sessions.c.seq.desc())
+    rows = tx.rows(ordered.where(*conditions).limit(limit).offset(offset))
     total = tx.count(sessions, *conditions)
     return SessionList(
         sessions=list(map(_as_session, rows)), total=total, limit=limit, offset=offset
@@ -150,10 +152,15 @@ def undo_delete(tx: Transaction, session_id: str) -> bool:
 
 def deleted_for_good(tx: Transaction) -> list[str]:
     due = sessions.c.deleted_at < shifted(now(), -UNDO_SECONDS)
-    return [row.id for row in tx.all(sa.select(sessions.c.id).where(due))]
+    return tx.values(sa.select(sessions.c.id).where(due))
 
 
 def purge_session(tx: Transaction, session_id: str) -> None:
+    """Remove a deleted session's rows. What its runtimes spent stays, for the usage totals."""
+    spent = sa.select(sessions.c.project_id, *runtimes.c["agent_name", "provider", "usage"])
+    spent = spent.join_from(runtimes, sessions).where(sessions.c.id == session_id)
+    columns = ["project_id", "agent_name", "provider", "usage"]
+    tx.execute(past_usage.insert().from_select(columns, spent.where(runtimes.c.usage.is_not(None))))
     tx.execute(sessions.delete().filter_by(id=session_id))
 
 
@@ -165,5 +172,5 @@ def _record(
         record(tx, session_id, operation, details=details)
 
 
-def _as_session(row: Row) -> Session:
+def _as_session(row: SessionRow) -> Session:
     return Session.model_validate(row._asdict())

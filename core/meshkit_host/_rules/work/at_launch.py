@@ -13,13 +13,16 @@ from meshkit_host._rules.work.editors import author_of, may_read
 from meshkit_host._rules.work.graph import graph_of
 from meshkit_host._rules.work.states import WORKABLE, in_words
 from meshkit_host._rules.work.task_rows import Draft, as_draft, get_row, save
-from meshkit_host._store.database import Row, Transaction
+from meshkit_host._store.database import Transaction
+from meshkit_host._store.tables.runtimes import RuntimeRow
 from meshkit_host._store.tables.work import assignments
 
 
-def brief(tx: Transaction, runtime: Row) -> str | None:
+def brief(tx: Transaction, runtime: RuntimeRow) -> str | None:
     """An additional runtime gets none, since the member's assignments are its current one's."""
-    return None if runtime.extra else brief_for(tx, runtime.session_id, runtime.member_id)
+    if runtime.extra or runtime.member_id is None:
+        return None
+    return brief_for(tx, runtime.session_id, runtime.member_id)
 
 
 def decide_work(
@@ -31,7 +34,7 @@ def decide_work(
     if authority is None:
         raise Forbidden(f"to {request.work} you must be able to assign this member's work")
     own = (assignments.c.session_id == session_id, assignments.c.member_id == member_id)
-    held = {row.task_id: row for row in tx.all(HELD.where(*own).order_by(assignments.c.seq))}
+    held = {row.task_id: row for row in tx.rows(HELD.where(*own).order_by(assignments.c.seq))}
 
     def read(task_id: str) -> Draft:
         return as_draft(get_row(tx, session_id, task_id))
@@ -51,11 +54,11 @@ def decide_work(
         _require_selectable(tx, caller, task, member_id)
         if task.id not in held:
             assigning.grant(tx, task, member_id, by=caller.id, authorization=authority)
-        assigning.change_assignment(tx, task.id, set_aside=False, taken_up_at=None)
+        assigning.change_assignment(tx, task.id, set_aside=False, taken_up=None)
         keep(task, "task.select")
     for task_id, assignment in held.items():
         if task_id not in request.tasks and not assignment.set_aside:
-            assigning.change_assignment(tx, task_id, set_aside=True, taken_up_at=None)
+            assigning.change_assignment(tx, task_id, set_aside=True, taken_up=None)
             keep(read(task_id), "task.set-aside")
 
 

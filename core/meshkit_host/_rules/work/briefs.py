@@ -63,7 +63,7 @@ def _task(tx: Transaction, reader: Caller, history: TaskHistory) -> Iterator[str
     if task.review or task.checkpoint:
         yield "Somebody else must accept it, so finish it with evidence."
     for name in task.depends_on:
-        row = tx.first(todos.select().filter_by(id=name))
+        row = tx.find(todos.select().filter_by(id=name))
         if row is None or not may_read(tx, reader, row.session_id):
             yield f"It depends on {name}, which is in no session that you can read."
             continue

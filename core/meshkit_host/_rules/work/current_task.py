@@ -9,13 +9,13 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from meshkit.wire import Message, now
+from meshkit.wire import Message, TaskStatus
 from meshkit_host._base.errors import Conflict, Forbidden, NotFound
 from meshkit_host._base.permissions import Caller, Permission
 from meshkit_host._rules.access.delegation import authority_to_assign
 from meshkit_host._rules.access.holders import get_holder, name_of
 from meshkit_host._rules.audit.log import if_possible
-from meshkit_host._rules.audit.reading import read_page
+from meshkit_host._rules.audit.reading import newest_steps
 from meshkit_host._rules.audit.redaction import redact
 from meshkit_host._rules.messages.deliveries import STARTS_TURN
 from meshkit_host._rules.teams.sessions import PRESENT, get_session
@@ -24,24 +24,34 @@ from meshkit_host._rules.work.editors import HOST_AUTHOR
 from meshkit_host._rules.work.graph import Graph, graph_of, require_unblocked
 from meshkit_host._rules.work.states import FINISHED, WORKABLE
 from meshkit_host._rules.work.task_rows import as_draft, begin, get_row, remove, save
-from meshkit_host._store.database import Row, Transaction
-from meshkit_host._store.tables.deliveries import deliveries
-from meshkit_host._store.tables.inputs import inputs
+from meshkit_host._store.database import Transaction
+from meshkit_host._store.schema import part_of, typed
+from meshkit_host._store.tables.deliveries import DeliveryRow, deliveries
+from meshkit_host._store.tables.inputs import InputBrief, inputs
 from meshkit_host._store.tables.messages import messages
 from meshkit_host._store.tables.plan import todos
-from meshkit_host._store.tables.runtimes import runtimes
+from meshkit_host._store.tables.runtimes import RuntimeRow, runtimes
 from meshkit_host._store.tables.sessions import sessions
-from meshkit_host._store.tables.work import assignments, dependencies
+from meshkit_host._store.tables.work import AssignmentRow, assignments, dependencies
 
 KEPT_REQUESTS = 100
 """How many finished tasks that were recorded from requests stay in a Plan. The audit has all."""
 _TITLE = 200
-_RECENT_ACTIONS = 100
+_INPUTS = part_of(inputs, InputBrief)
 _REMEDY = ". Change nothing for it: tell a coordinator, or start another task of yours"
-HELD = (
+
+
+class HeldRow(AssignmentRow):
+    """An assignment that hasn't ended, to a task that can be worked on."""
+
+    status: TaskStatus
+
+
+HELD = typed(
+    HeldRow,
     sa.select(assignments, todos.c.status)
     .join(todos, todos.c.id == assignments.c.task_id)
-    .where(assignments.c.ended_at.is_(None), todos.c.status.in_(WORKABLE))
+    .where(assignments.c.ended_at.is_(None), todos.c.status.in_(WORKABLE)),
 )
 
 
@@ -54,7 +64,8 @@ class _Request:
     """None if the sender certainly may not assign."""
     text: str | None
     """None if the session may not read it."""
-    at: str
+    newer_endings: sa.ColumnElement[bool]
+    """Picks the assignments that have ended since it was made."""
 
 
 def current_task(tx: Transaction, session_id: str, member_id: str, runtime_id: str) -> str | None:
@@ -69,22 +80,22 @@ def take_up(tx: Transaction, session_id: str, member_id: str, runtime_id: str) -
     held, requests = _candidates(tx, session_id, member_id, runtime_id), _requests(tx, runtime_id)
     chosen = _choose(tx, held) if held else None
     if requests:
-        _require_not_lost(tx, session_id, member_id, chosen, since=requests[0].at)
+        _require_not_lost(tx, session_id, member_id, chosen, requests)
     if chosen is None:
         return _record(tx, session_id, member_id, runtime_id, requests)
     require_unblocked(graph_of(tx, chosen.task_id), chosen.task_id, _REMEDY)
-    if chosen.taken_up_at is None:
-        assigning.change_assignment(tx, chosen.task_id, taken_up_at=now())
-    return str(chosen.task_id)
+    if chosen.taken_up is None:
+        assigning.mark_taken_up(tx, session_id, chosen.task_id)
+    return chosen.task_id
 
 
-def close_requests(tx: Transaction, runtime: Row, *, completed: bool) -> None:
+def close_requests(tx: Transaction, runtime: RuntimeRow, *, completed: bool) -> None:
     """A runtime's turn is over. What it didn't finish stays its member's, but is set aside."""
     lent = assignments.c.runtime_id == runtime.id
     if not tx.count(assignments, lent):
         return
     locked = sa.select(sessions.c.id).filter_by(id=runtime.session_id).where(PRESENT)
-    unfinished = tx.all(HELD.where(lent)) if tx.first(locked.with_for_update()) else []
+    unfinished = tx.rows(HELD.where(lent)) if tx.first(locked.with_for_update()) else []
     tx.execute(assignments.update().where(lent).values(runtime_id=None))
     for held in unfinished:
         assigning.change_assignment(tx, held.task_id, set_aside=True)  # Even if the audit fails.
@@ -92,7 +103,7 @@ def close_requests(tx: Transaction, runtime: Row, *, completed: bool) -> None:
             _close(tx, held, completed=completed)
 
 
-def _close(tx: Transaction, held: Row, *, completed: bool) -> None:
+def _close(tx: Transaction, held: HeldRow, *, completed: bool) -> None:
     task = as_draft(get_row(tx, held.session_id, held.task_id))
     if task.review or task.checkpoint or graph_of(tx, task.id).blockers(task.id):
         task.status = "pending"
@@ -106,18 +117,18 @@ def _close(tx: Transaction, held: Row, *, completed: bool) -> None:
     save(tx, task, HOST_AUTHOR, "task.change")
 
 
-def _candidates(tx: Transaction, session_id: str, member_id: str, runtime_id: str) -> list[Row]:
+def _candidates(tx: Transaction, session_id: str, member_id: str, runtime_id: str) -> list[HeldRow]:
     """An additional runtime has only its own requests, so no two runtimes claim one assignment."""
     own = (assignments.c.session_id == session_id, assignments.c.member_id == member_id)
-    found = tx.all(HELD.where(*own, ~assignments.c.set_aside).order_by(todos.c.position))
+    found = tx.rows(HELD.where(*own, ~assignments.c.set_aside).order_by(todos.c.position))
     extra = found and tx.execute(sa.select(runtimes.c.extra).filter_by(id=runtime_id)).scalar()
     return [one for one in found if one.runtime_id in (runtime_id, runtime_id if extra else None)]
 
 
-def _choose(tx: Transaction, held: list[Row]) -> Row:
+def _choose(tx: Transaction, held: list[HeldRow]) -> HeldRow:
     """A member stays with its task until it starts another, so a pause can't be slipped past."""
-    if taken := [one for one in held if one.taken_up_at]:
-        return max(taken, key=lambda one: one.taken_up_at)
+    if taken := [one for one in held if one.taken_up]:
+        return max(taken, key=lambda one: one.taken_up or 0)
     if len(held) == 1:
         return held[0]
     graph = Graph(tx, todos.c.id.in_([one.task_id for one in held]))
@@ -125,13 +136,16 @@ def _choose(tx: Transaction, held: list[Row]) -> Row:
 
 
 def _require_not_lost(
-    tx: Transaction, session_id: str, member_id: str, chosen: Row | None, *, since: str
+    tx: Transaction,
+    session_id: str,
+    member_id: str,
+    chosen: HeldRow | None,
+    requests: list[_Request],
 ) -> None:
     """A member that loses a task in mid-turn would otherwise go on with it under another name."""
     query = assignments.select().filter_by(session_id=session_id, member_id=member_id)
-    taken_up_at = chosen and chosen.taken_up_at
-    for lost in tx.all(query.where(assignments.c.ended_at > since)):
-        if chosen is None or (taken_up_at or "") < (lost.taken_up_at or ""):
+    for lost in tx.rows(query.where(sa.or_(*(request.newer_endings for request in requests)))):
+        if chosen is None or (chosen.taken_up or 0) < (lost.taken_up or 0):
             raise Conflict(
                 f"the task {lost.task_id} is no longer yours ({lost.end_reason}), so stop work on "
                 "it. If you have another, start that with task_move",
@@ -141,24 +155,27 @@ def _require_not_lost(
 
 def _requests(tx: Transaction, runtime_id: str) -> list[_Request]:
     """Oldest first. A turn that the provider began by itself carries on the last one."""
-    begun = sa.select(*inputs.c["id", "assigner_id", "created_at"]).filter_by(runtime_id=runtime_id)
+    begun = _INPUTS.filter_by(runtime_id=runtime_id)
     begun = begun.where(inputs.c.state.in_(("sent", "running", "ended")))
-    if (turn := tx.first(begun.order_by(inputs.c.seq.desc()).limit(1))) is None:
+    if (turn := tx.find(begun.order_by(inputs.c.seq.desc()).limit(1))) is None:
         return []
-    query = sa.select(deliveries.c.private_message, messages)
-    query = query.outerjoin_from(deliveries, messages, messages.c.id == deliveries.c.message_id)
-    triggers = query.where(deliveries.c.batch == turn.id, STARTS_TURN).order_by(deliveries.c.seq)
-    found = list(map(_as_request, tx.all(triggers)))
-    direct = [_Request(turn.id, turn.assigner_id, None, turn.created_at)]
+    triggers = deliveries.select().where(deliveries.c.batch == turn.id, STARTS_TURN)
+    in_turn = assignments.c.ended_after_input >= turn.seq
+    found = [_as_request(tx, row, in_turn) for row in tx.rows(triggers.order_by(deliveries.c.seq))]
+    direct = [_Request(turn.id, turn.assigner_id, None, in_turn)]
     return direct + found if turn.assigner_id or not found else found
 
 
-def _as_request(row: Row) -> _Request:
-    if row.private_message:
-        message = Message.model_validate(row.private_message)
-        return _Request(message.id, message.producer.project_member_id, None, message.created_at)
+def _as_request(
+    tx: Transaction, delivery: DeliveryRow, in_turn: sa.ColumnElement[bool]
+) -> _Request:
+    endings = in_turn | (assignments.c.ended_after_delivery >= delivery.seq)
+    if delivery.private_message:
+        message = Message.model_validate(delivery.private_message)
+        return _Request(message.id, message.producer.project_member_id, None, endings)
+    row = tx.one(messages.select().filter_by(id=delivery.message_id))
     sender_id = row.assigner_id or row.producer.get("projectMemberId")
-    return _Request(row.id, sender_id, row.text, row.created_at)
+    return _Request(row.id, sender_id, row.text, endings)
 
 
 def _record(
@@ -175,7 +192,7 @@ def _record(
         )
     assert request.sender_id is not None
     _prune(tx, session_id)
-    words = " ".join(redact(request.text, 4 * _TITLE).split()) if request.text else ""
+    words = " ".join(redact(request.text, tx.secrets, 4 * _TITLE).split()) if request.text else ""
     title = words[: _TITLE - 1] + "…" if len(words) > _TITLE else words
     unread = f"A request from {name_of(tx, request.sender_id)} to {name_of(tx, member_id)}"
     task = begin(tx, session_id, title or unread, HOST_AUTHOR)
@@ -184,7 +201,7 @@ def _record(
     assigning.grant(
         tx, task, member_id, by=request.sender_id, authorization=how, runtime_id=runtime_id
     )
-    assigning.change_assignment(tx, task.id, taken_up_at=now())
+    assigning.mark_taken_up(tx, session_id, task.id)
     save(tx, task, HOST_AUTHOR, "task.record", how)
     return task.id
 
@@ -205,13 +222,20 @@ def _prune(tx: Transaction, session_id: str) -> None:
     plain = todos.select().filter_by(session_id=session_id, mission_id=None, pause=None)
     plain = plain.where(todos.c.recorded_from.is_not(None), ~todos.c.review, ~todos.c.checkpoint)
     old = plain.where(todos.c.status.in_(FINISHED), ~needed).order_by(todos.c.position.desc())
-    for row in tx.all(old.offset(KEPT_REQUESTS - 1)):
+    for row in tx.rows(old.offset(KEPT_REQUESTS - 1)):
         tx.execute(assignments.delete().filter_by(task_id=row.id))
         remove(tx, as_draft(row), HOST_AUTHOR)
 
 
-def _nothing_ran(tx: Transaction, held: Row) -> bool:
-    """As when a person denied the one call that it was recorded for."""
-    page = read_page(tx, held.session_id, member_id=held.member_id, limit=_RECENT_ACTIONS)
-    own = [one for one in page.records if one.task_id == held.task_id and one.writes]
-    return bool(own) and not any(one.started_at for one in own)
+def _nothing_ran(tx: Transaction, held: HeldRow) -> bool:
+    """Whether every call under a recorded task was stopped, as when a person denied its one."""
+    asked = False
+    for step in newest_steps(tx, held.session_id):
+        if step.task_id != held.task_id:
+            continue
+        if step.operation == "task.record":
+            break
+        if step.writes and step.started_at:
+            return False
+        asked |= bool(step.writes)
+    return asked

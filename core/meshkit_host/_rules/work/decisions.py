@@ -9,9 +9,9 @@ from meshkit_host._rules.work.missions import announce, get_mission
 from meshkit_host._rules.work.notices import in_quotes
 from meshkit_host._rules.work.pausing import pause_all, require_within
 from meshkit_host._rules.work.reading import as_decision
-from meshkit_host._store.database import Row, Transaction
+from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.plan import todos
-from meshkit_host._store.tables.work import decisions
+from meshkit_host._store.tables.work import DecisionRow, decisions
 
 MAX_DECISIONS = 1000
 
@@ -38,14 +38,14 @@ def add_decision(tx: Transaction, editor: Editor, new: NewDecision) -> DecisionR
         answered_by=editor.caller.id if approved else None,
         created_at=now(),
     )
-    return _take_effect(tx, editor, tx.first(insert.returning(decisions)), "decision.add")
+    return _take_effect(tx, editor, tx.one(decisions.returning(insert)), "decision.add")
 
 
 def answer_decision(
     tx: Transaction, editor: Editor, decision_id: str, answer: Answer
 ) -> DecisionReply:
     """A decision never changes otherwise, so it needs no version."""
-    if (row := tx.first(decisions.select().filter_by(id=decision_id, **editor.place))) is None:
+    if (row := tx.find(decisions.select().filter_by(id=decision_id, **editor.place))) is None:
         raise NotFound("there is no such decision here; list the decisions")
     editor.require(_needed(row.deviation), "answer this", "leave it to an owner")
     if row.status != "proposed":
@@ -54,14 +54,16 @@ def answer_decision(
     update = decisions.update().filter_by(id=row.id)
     update = update.values(status=status, answered_by=editor.caller.id, reason=answer.reason)
     operation = "decision.approve" if answer.approve else "decision.decline"
-    return _take_effect(tx, editor, tx.first(update.returning(decisions)), operation)
+    return _take_effect(tx, editor, tx.one(decisions.returning(update)), operation)
 
 
 def _needed(deviation: bool) -> Permission:
     return Permission.APPROVE_WORK if deviation else Permission.DECIDE
 
 
-def _take_effect(tx: Transaction, editor: Editor, row: Row, operation: str) -> DecisionReply:
+def _take_effect(
+    tx: Transaction, editor: Editor, row: DecisionRow, operation: str
+) -> DecisionReply:
     announce(tx, editor, row.id)
     details = {"decisionId": row.id, "status": row.status, "deviation": row.deviation}
     record(tx, editor.scope, operation, row.text, task_id=row.task_id, details=details)

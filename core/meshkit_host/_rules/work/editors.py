@@ -98,6 +98,6 @@ def may_read(tx: Transaction, caller: Caller, session_id: str) -> bool:
     if place is None or place.session_id in (None, session_id):
         return True
     own = sa.and_(bindings.c.session_id == session_id, bindings.c.member_id == caller.id)
-    if tx.first(BOUND.where(own)) is None:
+    if tx.find(BOUND.where(own)) is None:
         return False
     return Permission.READ_SESSION in member_as_caller(tx, session_id, caller.id).permissions

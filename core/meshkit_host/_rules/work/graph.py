@@ -5,13 +5,14 @@ from graphlib import CycleError, TopologicalSorter
 
 import sqlalchemy as sa
 
-from meshkit.wire import Blocker
+from meshkit.wire import Blocker, MissionStatus
 from meshkit_host._base.errors import Conflict
 from meshkit_host._rules.teams.sessions import PRESENT
 from meshkit_host._rules.work.states import FINISHED, in_words
 from meshkit_host._store.database import Transaction
+from meshkit_host._store.schema import typed
 from meshkit_host._store.tables.audit import open_actions
-from meshkit_host._store.tables.plan import todos
+from meshkit_host._store.tables.plan import TaskRow, todos
 from meshkit_host._store.tables.sessions import sessions
 from meshkit_host._store.tables.work import dependencies, missions
 
@@ -21,6 +22,18 @@ _CODES = {
     "prerequisite": "PREREQUISITE_UNFINISHED",
     "mission": "MISSION_NOT_APPROVED",
 }
+
+
+class _Node(TaskRow):
+    mission_status: MissionStatus | None
+
+
+_NODES = typed(
+    _Node,
+    sa.select(todos, missions.c.status.label("mission_status"))
+    .join(sessions, sa.and_(sessions.c.id == todos.c.session_id, PRESENT))
+    .outerjoin(missions, missions.c.id == todos.c.mission_id),
+)
 
 
 class Graph:
@@ -35,16 +48,13 @@ class Graph:
         onward = sa.select(dependencies.c.prerequisite_id)
         reached = reached.union(onward.join(reached, reached.c.id == dependencies.c.task_id))
         ids = sa.select(reached.c.id)
-        found = sa.select(todos, missions.c.status.label("mission_status"))
-        found = found.join(sessions, sa.and_(sessions.c.id == todos.c.session_id, PRESENT))
-        found = found.outerjoin(missions, missions.c.id == todos.c.mission_id)
-        self.rows = {row.id: row for row in tx.all(found.where(todos.c.id.in_(ids)))}
+        self.rows = {row.id: row for row in tx.rows(_NODES.where(todos.c.id.in_(ids)))}
         self.prerequisites: dict[str, list[str]] = defaultdict(list)
         edges = dependencies.select().where(dependencies.c.task_id.in_(ids))
-        for edge in tx.all(edges.order_by(dependencies.c.seq)):
+        for edge in tx.rows(edges.order_by(dependencies.c.seq)):
             self.prerequisites[edge.task_id].append(edge.prerequisite_id)
         unknown = sa.select(*open_actions.c["task_id", "id"]).where(open_actions.c.blocking)
-        uncertain = {row.task_id: row.id for row in tx.all(unknown) if row.task_id in self.rows}
+        uncertain = {task: action for task, action in tx.all(unknown) if task in self.rows}
         self._paused = self._nearest({name: name for name, row in self.rows.items() if row.pause})
         self._uncertain = self._nearest(uncertain)
 
@@ -65,7 +75,7 @@ class Graph:
             if status != "completed":
                 message = f"needs {name}, which is {in_words(status)}"
                 found.append(Blocker(kind="prerequisite", id=name, message=message))
-        if task.mission_status not in (None, "approved"):
+        if task.mission_id and task.mission_status not in (None, "approved"):
             message = f"is part of the mission {task.mission_id}, which is {task.mission_status}"
             found.append(Blocker(kind="mission", id=task.mission_id, message=message))
         return found

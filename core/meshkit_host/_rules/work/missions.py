@@ -27,20 +27,20 @@ from meshkit_host._rules.work.pausing import pause_all, require_within
 from meshkit_host._rules.work.reading import UNSETTLED, as_mission, visible
 from meshkit_host._rules.work.states import FINISHED
 from meshkit_host._rules.work.task_rows import require_version
-from meshkit_host._store.database import Row, Transaction
+from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.members import members
 from meshkit_host._store.tables.plan import todos
 from meshkit_host._store.tables.sessions import sessions
-from meshkit_host._store.tables.work import missions
+from meshkit_host._store.tables.work import MissionRow, missions
 
 MAX_MISSIONS = 200
 _OPEN = ("proposed", "approved")
 
 
-def get_mission(tx: Transaction, editor: Editor, mission_id: str) -> Row:
+def get_mission(tx: Transaction, editor: Editor, mission_id: str) -> MissionRow:
     """One that can be referred to from the editor's place."""
     query = visible(missions, editor.project_id, editor.session_id)
-    if (row := tx.first(query.where(missions.c.id == mission_id))) is None:
+    if (row := tx.find(query.where(missions.c.id == mission_id))) is None:
         raise NotFound("there is no such mission here; list the missions")
     return row
 
@@ -65,7 +65,7 @@ def add_mission(tx: Transaction, editor: Editor, new: NewMission) -> MissionRepl
         created_at=(at := now()),
         updated_at=at,
     )
-    return _report(tx, editor, tx.first(insert.returning(missions)), "mission.add")
+    return _report(tx, editor, tx.one(missions.returning(insert)), "mission.add")
 
 
 def change_mission(
@@ -125,11 +125,11 @@ def announce(tx: Transaction, editor: Editor, record_id: str) -> None:
     """A project's own record shows in each of its sessions."""
     here = sessions.c.id if editor.session_id else sessions.c.project_id
     query = sa.select(sessions.c.id).where(PRESENT, here == editor.scope).order_by(sessions.c.id)
-    for session in tx.all(query):
-        append_event(tx, session.id, "work.changed", {"id": record_id})
+    for session_id in tx.values(query):
+        append_event(tx, session_id, "work.changed", {"id": record_id})
 
 
-def _own(tx: Transaction, editor: Editor, mission_id: str, version: int) -> Row:
+def _own(tx: Transaction, editor: Editor, mission_id: str, version: int) -> MissionRow:
     mission = get_mission(tx, editor, mission_id)
     if mission.session_id != editor.session_id:
         raise Forbidden("this mission is the project's, so change it there")
@@ -142,7 +142,7 @@ def _own(tx: Transaction, editor: Editor, mission_id: str, version: int) -> Row:
 
 
 def _apply(
-    tx: Transaction, editor: Editor, mission: Row, wanted: Proposal, operation: str
+    tx: Transaction, editor: Editor, mission: MissionRow, wanted: Proposal, operation: str
 ) -> MissionReply:
     """It drops any proposal that waited, since that was made for the mission as it was."""
     given = wanted.patch.model_dump(by_alias=False)
@@ -165,7 +165,7 @@ def _apply(
 def _save(
     tx: Transaction,
     editor: Editor,
-    mission: Row,
+    mission: MissionRow,
     operation: str,
     reason: str | None = None,
     **values: Any,
@@ -173,12 +173,12 @@ def _save(
     update = missions.update().values(
         **values, version=mission.version + 1, updated_at=later_than(mission.updated_at)
     )
-    saved = tx.first(update.filter_by(id=mission.id).returning(missions))
+    saved = tx.one(missions.returning(update.filter_by(id=mission.id)))
     return _report(tx, editor, saved, operation, reason)
 
 
 def _report(
-    tx: Transaction, editor: Editor, row: Row, operation: str, reason: str | None = None
+    tx: Transaction, editor: Editor, row: MissionRow, operation: str, reason: str | None = None
 ) -> MissionReply:
     """The audit keeps each revision whole, as evidence."""
     mission = as_mission(row)

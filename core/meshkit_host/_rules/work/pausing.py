@@ -35,7 +35,7 @@ def pause_all(
     for name, session_id in tx.all(found.order_by(todos.c.session_id, todos.c.position)):
         get_session(tx, session_id, lock=True)
         # Read under the lock, since the end of a turn may have changed it.
-        if row := tx.first(todos.select().filter_by(id=name)):
+        if row := tx.find(todos.select().filter_by(id=name)):
             pause(tx, editor, task := as_draft(row), reason)
             paused.append(save(tx, task, editor.author, "task.pause").id)
     return paused
@@ -52,7 +52,7 @@ def reconcile(tx: Transaction, editor: Editor, task_id: str, finding: Reconcilia
     if task.pause is None:
         raise Conflict("this task isn't paused itself; reconcile the one that its blockers name")
     held = assignment_to(tx, task.id)
-    authority = held and authority_over(tx, editor, task, held.member_id)
+    authority = authority_over(tx, editor, task, held.member_id) if held else None
     if held and not authority:
         raise Forbidden("no delegation of yours names this task's assignee; leave it to an owner")
     if running := _under_way(tx, task):
@@ -77,5 +77,5 @@ def _within(editor: Editor) -> sa.Select[str, str]:
 
 def _under_way(tx: Transaction, task: Draft) -> list[str]:
     own = {"session_id": task.session_id, "task_id": task.id, "outcome": "started"}
-    rows = tx.all(open_actions.select().filter_by(**own))
+    rows = tx.rows(open_actions.select().filter_by(**own))
     return [row.id for row in rows if row.record.get("writes")]

@@ -46,16 +46,16 @@ def move(tx: Transaction, editor: Editor, task: Draft, step: Move) -> None:
     if step in ("start", "finish"):
         require_unblocked(graph_of(tx, task.id), task.id)
     if step == "start":
+        assigning.change_assignment(tx, task.id, set_aside=False)
         # Somebody else's start must not turn a member's next action to other work.
-        own = task.assignee_project_member_id == editor.caller.id
-        taken = {"taken_up_at": now()} if own else {}
-        assigning.change_assignment(tx, task.id, set_aside=False, **taken)
+        if task.assignee_project_member_id == editor.caller.id:
+            assigning.mark_taken_up(tx, task.session_id, task.id)
     elif step == "finish":
         if task.review and not _evidence_ids(tx, task):
             raise Conflict("a review needs evidence; say what you checked, and what that showed")
         task.submitted_by = editor.caller.id
     elif step == "reopen":
-        assigning.change_assignment(tx, task.id, taken_up_at=None)
+        assigning.change_assignment(tx, task.id, taken_up=None)
         _mark_evidence(tx, task, verified=False)
     task.status = status
 
@@ -77,7 +77,7 @@ def judge(
     awaited = "in_review" if stage == "review" else "at_checkpoint"
     if task.status != awaited:
         raise Conflict(f"this task is {in_words(task.status)}, not {in_words(awaited)}")
-    if not is_independent(tx, task, editor.caller.id, stage):
+    if not _is_independent(tx, task, editor.caller.id, stage):
         raise Forbidden(
             "you worked on this task, so somebody else must judge it", code="SELF_ACCEPTANCE"
         )
@@ -106,7 +106,7 @@ def judge(
     return TaskReply(task=get_task(tx, task.id))
 
 
-def is_independent(tx: Transaction, task: Draft, judge_id: str, stage: Stage) -> bool:
+def _is_independent(tx: Transaction, task: Draft, judge_id: str, stage: Stage) -> bool:
     """An owner may bring a checkpoint forward and pass it, unless the task was ever its own."""
     own = (assignments.c.task_id == task.id, assignments.c.member_id == judge_id)
     submitted = stage == "review" and task.submitted_by == judge_id

@@ -17,9 +17,12 @@ from meshkit_host._rules.teams.sessions import get_session
 from meshkit_host._rules.work.graph import Graph
 from meshkit_host._rules.work.states import FINISHED
 from meshkit_host._rules.work.task_rows import get_row
-from meshkit_host._store.database import Row, Transaction
+from meshkit_host._store.database import Transaction
+from meshkit_host._store.schema import Query, R, Row, Table
 from meshkit_host._store.tables.plan import todos
 from meshkit_host._store.tables.work import (
+    DecisionRow,
+    MissionRow,
     assignments,
     decisions,
     missions,
@@ -42,7 +45,7 @@ def work_of_project(tx: Transaction, project_id: str) -> Work:
 def tasks_where(tx: Transaction, condition: sa.ColumnElement[bool]) -> list[Task]:
     graph, ids = Graph(tx, condition), sa.select(todos.c.id).where(condition)
     current = assignments.select().filter_by(ended_at=None).where(assignments.c.task_id.in_(ids))
-    held = {row.task_id: row._asdict() for row in tx.all(current)}
+    held = {row.task_id: row._asdict() for row in tx.rows(current)}
     wanted = tx.execute(ids.order_by(todos.c.position)).scalars()
     return [
         Task.model_validate(
@@ -70,9 +73,9 @@ def get_task(tx: Transaction, task_id: str) -> Task:
 
 
 def history_of(tx: Transaction, session_id: str, task_id: str) -> TaskHistory:
-    def listed(table: sa.Table) -> list[dict[str, object]]:
+    def listed(table: Table[Row]) -> list[dict[str, object]]:
         query = table.select().filter_by(task_id=task_id).order_by(table.c.seq)
-        return [row._asdict() for row in tx.all(query)]
+        return [row._asdict() for row in tx.rows(query)]
 
     get_session(tx, session_id)
     return TaskHistory(
@@ -83,17 +86,17 @@ def history_of(tx: Transaction, session_id: str, task_id: str) -> TaskHistory:
     )
 
 
-def visible(table: sa.Table, project_id: str | None, session_id: str | None) -> sa.Select[Row]:
+def visible(table: Table[R], project_id: str | None, session_id: str | None) -> Query[R]:
     """The missions or decisions of a project, with those of one of its sessions."""
     here = table.c.session_id.is_(None) | (table.c.session_id == session_id)
     return table.select().filter_by(project_id=project_id).where(here).order_by(table.c.seq)
 
 
-def as_mission(row: Row) -> Mission:
+def as_mission(row: MissionRow) -> Mission:
     return Mission.model_validate(row._asdict())
 
 
-def as_decision(row: Row) -> Decision:
+def as_decision(row: DecisionRow) -> Decision:
     return Decision.model_validate(row._asdict())
 
 
@@ -101,7 +104,7 @@ def _work(
     tx: Transaction, project_id: str | None, session_id: str | None, tasks: list[Task]
 ) -> Work:
     return Work(
-        missions=list(map(as_mission, tx.all(visible(missions, project_id, session_id)))),
+        missions=list(map(as_mission, tx.rows(visible(missions, project_id, session_id)))),
         tasks=tasks,
-        decisions=list(map(as_decision, tx.all(visible(decisions, project_id, session_id)))),
+        decisions=list(map(as_decision, tx.rows(visible(decisions, project_id, session_id)))),
     )

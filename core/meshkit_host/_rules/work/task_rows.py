@@ -11,8 +11,8 @@ from meshkit_host._base.errors import Conflict, NotFound
 from meshkit_host._rules.audit.log import record
 from meshkit_host._rules.audit.session_events import append_event
 from meshkit_host._rules.work.states import IN_PLAN
-from meshkit_host._store.database import Row, Transaction
-from meshkit_host._store.tables.plan import todos
+from meshkit_host._store.database import Transaction
+from meshkit_host._store.tables.plan import TaskRow, todos
 
 MAX_TODOS = 1000
 
@@ -40,13 +40,13 @@ class Draft:
 _COLUMNS = [one.name for one in fields(Draft) if one.name in todos.c]
 
 
-def get_row(tx: Transaction, session_id: str, task_id: str) -> Row:
-    if (row := tx.first(todos.select().filter_by(session_id=session_id, id=task_id))) is None:
+def get_row(tx: Transaction, session_id: str, task_id: str) -> TaskRow:
+    if (row := tx.find(todos.select().filter_by(session_id=session_id, id=task_id))) is None:
         raise NotFound("this session's plan has no such task; read the plan again")
     return row
 
 
-def as_draft(row: Row) -> Draft:
+def as_draft(row: TaskRow) -> Draft:
     return Draft(**{name: getattr(row, name) for name in _COLUMNS})
 
 
@@ -79,12 +79,12 @@ def begin(tx: Transaction, session_id: str, text: str, author: Author) -> Draft:
 
 def save(
     tx: Transaction, task: Draft, author: Author, operation: str, authorization: str | None = None
-) -> Row:
+) -> TaskRow:
     if task.version:
         task.updated_at = later_than(task.updated_at)
     task.version += 1
     update = todos.update().values(**_values(task), updated_by=author.model_dump(mode="json"))
-    row = tx.first(update.filter_by(id=task.id).returning(todos))
+    row = tx.one(todos.returning(update.filter_by(id=task.id)))
     payload = {"todo": as_todo(row).model_dump(mode="json")}
     append_event(tx, task.session_id, "session.plan.todo_upserted", payload)
     facts = {
@@ -106,7 +106,7 @@ def remove(tx: Transaction, task: Draft, author: Author) -> None:
     append_event(tx, task.session_id, "session.plan.todo_removed", payload)
 
 
-def as_todo(row: Row) -> Todo:
+def as_todo(row: TaskRow) -> Todo:
     return Todo.model_validate(row._asdict() | {"status": IN_PLAN[row.status]})
 
 

@@ -1,7 +1,5 @@
 """What a task asks for: adding one, changing its terms, giving it to somebody, and deleting it."""
 
-import sqlalchemy as sa
-
 from meshkit.wire import Assigning, NewTask, TaskChange, TaskPatch, TaskReply
 from meshkit_host._base.errors import Conflict, Invalid, NotFound
 from meshkit_host._base.permissions import Permission
@@ -158,8 +156,7 @@ def _depend(tx: Transaction, editor: Editor, task: Draft, wanted: list[str]) -> 
 
 
 def _require_in_reach(tx: Transaction, editor: Editor, task_id: str) -> None:
-    query = sa.select(*sessions.c["id", "project_id"]).join(todos).where(todos.c.id == task_id)
-    home = tx.first(query)
+    home = tx.find(sessions.select().join(todos).where(todos.c.id == task_id))
     near = home and editor.project_id and home.project_id == editor.project_id
     if not (home and (home.id == editor.scope or (near and may_read(tx, editor.caller, home.id)))):
         raise NotFound(f"this project has no task {task_id} that you may read")
@@ -167,4 +164,4 @@ def _require_in_reach(tx: Transaction, editor: Editor, task_id: str) -> None:
 
 def _has_begun(tx: Transaction, task: Draft) -> bool:
     held = assigning.assignment_to(tx, task.id)
-    return task.status not in ("pending", "cancelled") or bool(held and held.taken_up_at)
+    return task.status not in ("pending", "cancelled") or bool(held and held.taken_up)

@@ -15,7 +15,7 @@ from meshkit_host._store.tables.plan import todos
 
 def get_plan(tx: Transaction, session_id: str) -> Plan:
     get_session(tx, session_id)
-    rows = tx.all(todos.select().filter_by(session_id=session_id).order_by(todos.c.position))
+    rows = tx.rows(todos.select().filter_by(session_id=session_id).order_by(todos.c.position))
     return Plan(session_id=session_id, todos=list(map(as_todo, rows)))
 
 

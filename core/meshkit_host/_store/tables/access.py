@@ -3,7 +3,7 @@
 from sqlalchemy import UniqueConstraint
 
 from meshkit.wire import MemberRole
-from meshkit_host._store.schema import Row, column, declare
+from meshkit_host._store.schema import Row, column, counter, declare
 from meshkit_host._store.tables.members import members
 from meshkit_host._store.tables.projects import projects
 from meshkit_host._store.tables.sessions import sessions
@@ -13,6 +13,7 @@ class TokenRow(Row):
     """A limited token. Only the digest of its secret is kept."""
 
     id: str = column(primary_key=True)
+    seq: int = counter("tokens")
     sha256: str = column(unique=True)
     name: str
     project_id: str = column(owner=projects.c.id, index=True)
@@ -31,6 +32,7 @@ class ConversationGrantRow(Row):
     """Leave for one reader to see one member's conversations in one session."""
 
     id: str = column(primary_key=True)
+    seq: int = counter("conversation_grants")
     session_id: str = column(owner=sessions.c.id)
     reader_id: str
     """A member or a token."""

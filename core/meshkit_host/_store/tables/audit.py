@@ -3,7 +3,7 @@
 from sqlalchemy import BigInteger, Index, Text
 
 from meshkit.wire import ActionOutcome
-from meshkit_host._store.schema import Json, Row, column, declare
+from meshkit_host._store.schema import Json, Row, column, counter, declare
 from meshkit_host._store.tables.sessions import sessions
 
 
@@ -51,6 +51,7 @@ class OpenActionRow(Row):
     """A tool call whose latest record isn't its last."""
 
     id: str = column(primary_key=True)
+    seq: int = counter("open_actions")
     session_id: str = column(owner=sessions.c.id, index=True)
     member_id: str
     runtime_id: str = column(index=True)

@@ -8,7 +8,7 @@ from meshkit.wire import (
     MemberRole,
     RequestState,
 )
-from meshkit_host._store.schema import Document, Row, column, declare
+from meshkit_host._store.schema import Document, Row, column, counter, declare
 from meshkit_host._store.tables.projects import projects
 from meshkit_host._store.tables.sessions import sessions
 
@@ -17,6 +17,7 @@ class DelegationRow(Row):
     """What a coordinator may do in a session without asking the operator."""
 
     id: str = column(primary_key=True)
+    seq: int = counter("delegations")
     session_id: str = column(owner=sessions.c.id)
     holder_id: str
     """A member or a token."""
@@ -36,6 +37,7 @@ class AccessRequestRow(Row):
     """A wish that goes beyond a delegation, and the answer to it."""
 
     id: str = column(primary_key=True)
+    seq: int = counter("access_requests")
     project_id: str = column(owner=projects.c.id)
     session_id: str = column(owner=sessions.c.id, index=True)
     requester_id: str

@@ -3,7 +3,7 @@
 from sqlalchemy import Index
 
 from meshkit.wire import ClarificationStatus
-from meshkit_host._store.schema import Document, Json, Row, column, declare
+from meshkit_host._store.schema import Document, Json, Row, column, counter, declare
 from meshkit_host._store.tables.members import members
 from meshkit_host._store.tables.sessions import sessions
 
@@ -12,6 +12,7 @@ class ClarificationRow(Row):
     """A member's question to a person."""
 
     id: str = column(primary_key=True)
+    seq: int = counter("clarifications")
     session_id: str = column(owner=sessions.c.id)
     member_id: str = column(owner=members.c.id)
     message_id: str = column(unique=True)

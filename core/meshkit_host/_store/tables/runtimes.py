@@ -3,7 +3,7 @@
 from sqlalchemy import BigInteger, Index
 
 from meshkit.wire import LifecycleState, RuntimeRole
-from meshkit_host._store.schema import Json, Row, column, declare
+from meshkit_host._store.schema import Json, Row, column, counter, declare
 from meshkit_host._store.tables.sessions import sessions
 
 
@@ -11,6 +11,7 @@ class RuntimeRow(Row):
     """A runtime: one conversation with an agent, over any number of processes."""
 
     id: str = column(primary_key=True)
+    seq: int = counter("runtimes")
     session_id: str = column(owner=sessions.c.id, index=True)
     member_id: str | None
     extra: str | None

@@ -3,7 +3,7 @@
 from sqlalchemy import BigInteger
 
 from meshkit.wire import SessionState
-from meshkit_host._store.schema import Json, Row, column, declare
+from meshkit_host._store.schema import Json, Row, column, counter, declare
 from meshkit_host._store.tables.projects import projects
 
 
@@ -11,6 +11,7 @@ class SessionRow(Row):
     """A session, alone or in a project."""
 
     id: str = column(primary_key=True)
+    seq: int = counter("sessions")
     project_id: str | None = column(owner=projects.c.id, index=True)
     title: str
     state: SessionState

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from sqlalchemy import Index
+from sqlalchemy import BigInteger, Index
 
 from meshkit.wire import (
     DecisionStatus,
@@ -84,11 +84,15 @@ class AssignmentRow(Row):
     set_aside: bool
     runtime_id: str | None = column(index=True)
     """Set while it lasts only for this runtime's turn, as one that was recorded from a request."""
-    taken_up_at: str | None
-    """When its member last began to work under it."""
+    taken_up: int | None
+    """Set once its member works under it. The highest in a session was taken up last."""
     created_at: str
     ended_at: str | None
     end_reason: str | None
+    ended_after_input: int | None = column(BigInteger)
+    """The `seq` of the last input whose turn may still have meant to work under it."""
+    ended_after_delivery: int | None = column(BigInteger)
+    """Likewise for deliveries, which may have waited for a turn when it ended."""
 
 
 assignments = declare(

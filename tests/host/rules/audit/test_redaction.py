@@ -4,10 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from meshkit_host._rules.audit.redaction import MAX_TEXT, Secrets, redact, redact_document
+from meshkit_host._base.known_secrets import KnownSecrets
+from meshkit_host._rules.audit.redaction import MAX_TEXT, redact, redact_document
 
 BODY = "Zq7" * 14
 KNOWN = "correct horse battery"
+SECRETS = KnownSecrets()
+SECRETS.add("tests", [KNOWN])
 
 
 @pytest.mark.parametrize(
@@ -21,7 +24,7 @@ KNOWN = "correct horse battery"
     ],
 )
 def test_common_shapes_of_key_are_redacted(shape):
-    clean = redact(f"before {shape.format(BODY)} after")
+    clean = redact(f"before {shape.format(BODY)} after", SECRETS)
     assert "Zq7" not in clean
     assert (clean.split()[0], clean.split()[-1]) == ("before", "after")
 
@@ -37,13 +40,12 @@ def test_common_shapes_of_key_are_redacted(shape):
 )
 def test_a_command_is_not_hidden_by_what_looks_like_a_key(command):
     for step in ("git checkout task-0123456789abcdefghij", "./fetch", "rm -r build", "./wipe"):
-        assert (step in redact(command)) == (step in command)
+        assert (step in redact(command, SECRETS)) == (step in command)
 
 
 @given(st.integers(0, 40), st.integers(0, 3000))
 def test_no_cut_leaves_a_part_of_a_secret(padding, repeats):
-    _held = Secrets([KNOWN])
-    clean = redact("." * padding + KNOWN * repeats, limit=20_000 if repeats % 2 else 30)
+    clean = redact("." * padding + KNOWN * repeats, SECRETS, limit=20_000 if repeats % 2 else 30)
     assert "co" not in clean
 
 
@@ -55,8 +57,7 @@ def test_no_cut_leaves_a_part_of_a_secret(padding, repeats):
     )
 )
 def test_a_secret_is_found_anywhere_in_a_document(document):
-    _held = Secrets([KNOWN])
-    assert KNOWN not in json.dumps(redact_document(document))
+    assert KNOWN not in json.dumps(redact_document(document, SECRETS))
 
 
 @pytest.mark.parametrize(
@@ -65,4 +66,13 @@ def test_a_secret_is_found_anywhere_in_a_document(document):
     ids=["texts", "items", "one"],
 )
 def test_evidence_has_a_bounded_size(huge):
-    assert len(json.dumps(redact_document(huge))) < 5 * MAX_TEXT
+    assert len(json.dumps(redact_document(huge, SECRETS))) < 5 * MAX_TEXT
+
+
+def test_a_secret_is_redacted_until_its_last_owner_lets_go():
+    known = KnownSecrets()
+    known.add("first", [KNOWN])
+    with known.including([KNOWN]):
+        known.forget("first")
+        assert redact(KNOWN, known) == "[redacted]"
+    assert redact(KNOWN, known) == KNOWN
