@@ -9,7 +9,10 @@ from meshkit._system.sandbox import find_places
 
 @dataclass(frozen=True, kw_only=True)
 class Limits:
-    """The deepest path above a file decides. Private temporary folders aren't listed."""
+    """What a launch can write, read and reach. The deepest path above a file decides.
+
+    Private temporary folders aren't listed, nor the toolchains and settings shown in a home.
+    """
 
     enforced: bool
     """If not, `writable` is what the provider was told, and nothing else holds."""
@@ -23,7 +26,7 @@ class Limits:
 
 
 def limits_of(launch: Launch) -> Limits:
-    """`launch` comes from `prepare_launch`. This reads the disk."""
+    """The limits of a launch from `prepare_launch`. This reads the disk."""
     if not launch.confined:
         return Limits(enforced=False, writable=_distinct(launch.cwd, *launch.roots))
     places = find_places(launch)
@@ -32,8 +35,8 @@ def limits_of(launch: Launch) -> Limits:
         writable=_distinct(
             *places.roots, *places.state, *places.git_dirs, *places.private.values()
         ),
-        read_only=_distinct(*places.visible, *places.protected),
-        hidden=_distinct(*places.hidden, *places.private),
+        read_only=_distinct(*places.visible, *places.read, *places.protected),
+        hidden=_distinct(*places.hidden, *places.private, *places.veiled),
         private_conversations=bool(places.private),
         network=launch.network,
     )

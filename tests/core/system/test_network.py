@@ -216,8 +216,8 @@ for folder, name in {[(str(path.parent), path.name) for path in paths]}:
             path.parent.mkdir()
             with contextlib.chdir(path.parent):
                 stack.enter_context(socket.create_server(path.name, family=socket.AF_UNIX))
-        assert limited([], code, visible=paths[:1])[0] == [True, False]
-        assert limited("open", code, visible=paths[:1])[0] == [True, True]
+        assert limited([], code, visible=paths[:1], read=[run])[0] == [True, False]
+        assert limited("open", code, visible=paths[:1], read=[run])[0] == [True, True]
 
 
 def test_the_command_line_takes_hosts_and_shows_a_refusal(server, tmp_path):

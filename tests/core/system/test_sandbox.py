@@ -148,7 +148,8 @@ def test_state_that_cant_be_made_is_refused_by_name(tmp_path):
 @pytest.mark.parametrize("existing", ["nothing", "folder", "file"])
 @pytest.mark.parametrize("where", ["work tree", "state"])
 def test_a_protected_path_cant_be_written_and_leaves_no_litter(tmp_path, existing, where):
-    top = tmp_path if where == "work tree" else Path.home()
+    top = tmp_path if where == "work tree" else Path.home() / ".state"
+    top.mkdir(exist_ok=True)
     settings = top / ".toy/settings.json"
     if existing != "nothing":
         settings.parent.mkdir()

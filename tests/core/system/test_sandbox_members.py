@@ -79,7 +79,8 @@ def test_the_limits_name_what_is_writable_and_hidden(hidden, tmp_path):
     limits = limits_of(prepare_launch(load_adapter("demo"), **options))
     assert limits.enforced
     assert limits.writable == (work, own / "demo" / "conversations")
-    assert limits.hidden == (hidden, Path.home() / ".meshkit-demo" / "conversations")
+    assert limits.hidden[:2] == (hidden, Path.home() / ".meshkit-demo" / "conversations")
+    assert {Path.home(), Path("/run")} <= set(limits.hidden[2:])
     assert limits.read_only == (inputs,)
 
 

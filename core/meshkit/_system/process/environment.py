@@ -9,6 +9,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from meshkit._system.sandbox.toolchains import FOLDER_VARIABLES
+
 if TYPE_CHECKING:
     from meshkit._schema.launch import Launch
 
@@ -24,7 +26,18 @@ _BASICS = (
     *map(str.lower, _PROXIES),
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE"),
     *("CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "PIP_CERT"),
+    # These only name folders, versions, people, profiles or regions.
+    *FOLDER_VARIABLES,
+    *("XDG_CONFIG_DIRS", "XDG_DATA_DIRS", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM"),
+    *("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL", "EMAIL"),
+    *("PYENV_VERSION", "RBENV_VERSION", "NODENV_VERSION", "GOENV_VERSION", "RUSTUP_TOOLCHAIN"),
+    *("NVM_BIN", "NVM_INC", "FNM_MULTISHELL_PATH", "N_PREFIX", "NPM_CONFIG_PREFIX", "MISE_ENV"),
+    *("CONDA_PREFIX", "CONDA_DEFAULT_ENV", "CONDA_EXE", "UV_PYTHON", "GEM_HOME", "GEM_PATH"),
+    *("JAVA_HOME", "GOROOT", "GOBIN", "GOTOOLCHAIN", "DOTNET_ROOT", "ANDROID_HOME", "MAVEN_HOME"),
+    *("AWS_PROFILE", "AWS_REGION", "AWS_DEFAULT_REGION", "CLOUD_ML_REGION"),
+    *("GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION", "CLOUDSDK_ACTIVE_CONFIG_NAME"),
 )
+_VERSIONS = ("ASDF_*_VERSION", "MISE_*_VERSION")
 
 
 def filter_environment(declared: Iterable[str], passed: Mapping[str, str | None]) -> dict[str, str]:
@@ -32,7 +45,7 @@ def filter_environment(declared: Iterable[str], passed: Mapping[str, str | None]
 
     A passed value of None stands for ours, if we have one.
     """
-    patterns = tuple(declared)
+    patterns = (*_VERSIONS, *declared)
     ours = {
         name: value
         for name, value in os.environ.items()

@@ -21,7 +21,7 @@ from meshkit._system.process.deadline import Deadline
 from meshkit._system.process.leftovers import PLACEHOLDER_MTIME, release_placeholders
 from meshkit._system.process.scratch import is_scratch, make_scratch, remove_scratch, scratch_home
 from meshkit._system.process.tree import Job, Tree, explain, make_job, on_files
-from meshkit._system.sandbox import Placeholders, confine
+from meshkit._system.sandbox import Hints, Placeholders, confine
 
 if TYPE_CHECKING:
     from meshkit._schema.launch import Launch
@@ -40,6 +40,7 @@ class _Started:
     stderr: FileIO | None
     terminal: Terminal | None
     resources: contextlib.ExitStack
+    hints: Hints | None
 
 
 class Process:
@@ -49,6 +50,8 @@ class Process:
         self._tree = tree = started.tree
         self.pid = tree.pid
         """The program's process id, or that of the bubblewrap around it."""
+        self.hints = started.hints
+        """The sandbox's notices, if it is confined."""
         self._terminal = started.terminal
         self._resources = started.resources
         self._stdin = Writer(started.stdin, tree)
@@ -149,12 +152,12 @@ async def spawn(
 
 
 def _start(launch: Launch, job: Job) -> _Started:
-    terminal = stderr = None
+    terminal = stderr = hints = None
     with contextlib.ExitStack() as ours, contextlib.ExitStack() as theirs:
         if launch.scratch and is_scratch(launch.scratch):
             job.folders_if_abandoned.append(launch.scratch)
         if launch.confined:
-            _confine(launch, job, ours)
+            hints = _confine(launch, job, ours)
         elif launch.network is not None:
             raise SandboxUnavailable("a network limit needs the sandbox; turn it on")
         if job.terminal:
@@ -174,10 +177,10 @@ def _start(launch: Launch, job: Job) -> _Started:
         ours.callback(tree.end, term_after=0, kill_after=0)
         if terminal:
             stdin, stdout = (ours.enter_context(terminal.open()) for _ in range(2))
-        return _Started(tree, stdin, stdout, stderr, terminal, ours.pop_all())
+        return _Started(tree, stdin, stdout, stderr, terminal, ours.pop_all(), hints)
 
 
-def _confine(launch: Launch, job: Job, resources: contextlib.ExitStack) -> None:
+def _confine(launch: Launch, job: Job, resources: contextlib.ExitStack) -> Hints:
     # The watchdog tidies up after the program. These callbacks are for when it couldn't.
     private = make_scratch()
     resources.callback(remove_scratch, private)
@@ -191,9 +194,10 @@ def _confine(launch: Launch, job: Job, resources: contextlib.ExitStack) -> None:
 
     if others := scratch_home():
         launch = launch.model_copy(update={"hidden": (*launch.hidden, others)})
-    job.argv, job.env = confine(
-        launch, job.argv, job.env, private, placeholders, terminal=job.terminal
+    confined = confine(
+        launch, job.argv, job.env, private, placeholders, resources, terminal=job.terminal
     )
-    job.confined = True
+    job.argv, job.env, job.confined = confined.argv, confined.env, True
     job.locks = list(placeholders.locks.values())
     job.folders = [private]
+    return confined.hints

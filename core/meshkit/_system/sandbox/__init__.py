@@ -6,10 +6,13 @@ from meshkit._system.sandbox.bubblewrap import (
     network_status,
     sandbox_status,
 )
-from meshkit._system.sandbox.mounts import find_places, read_shebang
+from meshkit._system.sandbox.hints import Hints
+from meshkit._system.sandbox.needs import read_shebang
 from meshkit._system.sandbox.placeholders import Placeholders
+from meshkit._system.sandbox.places import find_places
 
 __all__ = [
+    "Hints",
     "Placeholders",
     "SandboxStatus",
     "confine",

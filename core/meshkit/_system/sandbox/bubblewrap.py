@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,8 +16,13 @@ from typing import TYPE_CHECKING
 from meshkit._base.errors import InvalidOption, SandboxUnavailable
 from meshkit._base.host_names import AllowList
 from meshkit._system.network.namespace import behind_bridge
-from meshkit._system.sandbox.mounts import Mounts, plan_mounts
+from meshkit._system.sandbox.git_identity import UNSIGNED
+from meshkit._system.sandbox.hints import Hints
+from meshkit._system.sandbox.ledger import has_ledger, recording
+from meshkit._system.sandbox.mounts import Mounts
 from meshkit._system.sandbox.placeholders import Placeholders
+from meshkit._system.sandbox.places import Places, find_places
+from meshkit._system.sandbox.plan import furnish, plan_mounts, protect
 
 if TYPE_CHECKING:
     from meshkit._schema.launch import Launch
@@ -30,6 +37,7 @@ _APPARMOR_REMEDY = (
     "/usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ && "
     "sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict"
 )
+_GIT_OVERRIDES = "GIT_CONFIG_PARAMETERS"
 _CACHES = {
     "XDG_CACHE_HOME": "",
     "PIP_CACHE_DIR": "pip",
@@ -57,7 +65,7 @@ def sandbox_status() -> SandboxStatus:
 
 
 def network_status() -> SandboxStatus:
-    """The same for a network namespace, which some containers forbid on its own."""
+    """Try bubblewrap with a network namespace, which some containers forbid on its own."""
     return _status("--unshare-net")
 
 
@@ -87,14 +95,7 @@ def _try_bubblewrap(search_path: str, *options: str) -> SandboxStatus:
             "bubblewrap (bwrap) is not on PATH",
             "install it: sudo apt install bubblewrap, or sudo dnf install bubblewrap",
         )
-    trial = subprocess.run(
-        [bwrap, *_ISOLATION, *options, *Mounts().arguments(), "--", "/bin/sh", "-c", ":"],
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        env={},
-        errors="replace",
-        timeout=30,
-    )
+    trial = _trial(bwrap, *options, *Mounts().arguments())
     if trial.returncode == 0:
         return SandboxStatus(True)
     said = trial.stderr.strip()[-300:] or f"exit code {trial.returncode}"
@@ -108,39 +109,91 @@ def _try_bubblewrap(search_path: str, *options: str) -> SandboxStatus:
     )
 
 
+@dataclass(frozen=True)
+class Confinement:
+    """The arguments and variables that run a program in the sandbox, and what to tell its user."""
+
+    argv: list[str]
+    env: dict[str, str]
+    hints: Hints
+
+
 def confine(
     launch: Launch,
     argv: list[str],
     env: dict[str, str],
     private: Path,
     placeholders: Placeholders,
+    resources: contextlib.ExitStack,
     *,
     terminal: bool,
-) -> tuple[list[str], dict[str, str]]:
-    """The arguments and variables that run `argv` in the sandbox.
+) -> Confinement:
+    """Prepare the sandbox for `argv`.
 
-    `private` is an empty folder for its /tmp and caches, which must last as long as it does.
+    `private` is an empty folder for its /tmp and caches. It and `resources` must last as long as
+    the program does.
     """
     bwrap = shutil.which("bwrap")
     if bwrap is None:
         raise SandboxUnavailable("bubblewrap (bwrap) is not on PATH; install it")
-    cache = private / "cache"
+    bwrap, cache = str(Path(bwrap).absolute()), private / "cache"
     try:
         cache.mkdir()
-        mounts = plan_mounts(launch, argv, env, private, cache, placeholders)
+        places = find_places(launch)
+        for folder in dict.fromkeys(places.writable) if has_ledger() else ():
+            resources.enter_context(recording(folder))
+        mounts = plan_mounts(launch, argv, env, places, private)
+        can_overlay = functools.partial(_can_overlay, bwrap)
+        git = furnish(mounts, launch, argv, env, places, private, can_overlay)
+        protect(mounts, launch, places, placeholders)
+        unsigned = git.cannot_sign(mounts)
     except OSError as exc:
         raise InvalidOption(
             f"can't prepare the sandbox ({exc}); check that path and its permissions"
         ) from exc
+    hints = Hints(mounts, places.home.path, launch.cwd)
+    hints.opening += _unfollowed_links(places, mounts)
+    if unsigned:
+        hints.opening.append("the sandbox has no signing key, so the agent's commits are unsigned")
+        env = env | {_GIT_OVERRIDES: f"{env.get(_GIT_OVERRIDES, '')} {UNSIGNED}".lstrip()}
     # A terminal must become the program's own inside, where ^C can't reach bubblewrap.
     session = ["--", _find_setsid(), "-c"] if terminal else ["--new-session", "--"]
     options = [*_ISOLATION, *mounts.arguments(), "--chdir", str(launch.cwd)]
     if launch.network is not None:
         options.append("--unshare-net")
         argv, env = behind_bridge(AllowList(launch.network), launch.scratch or private, argv, env)
-    return (
-        [str(Path(bwrap).absolute()), *options, *session, *argv],
-        env | _redirections(launch, env, mounts, cache),
+    env = env | _redirections(launch, env, mounts, cache)
+    return Confinement([bwrap, *options, *session, *argv], env, hints)
+
+
+def _unfollowed_links(places: Places, mounts: Mounts) -> Iterator[str]:
+    for link, (target, flag) in places.unfollowed.items():
+        if not (mounts.is_granted(target) if flag == "--root" else mounts.is_there(target)):
+            yield (
+                f"the sandbox doesn't follow {str(link)!r} to {str(target)!r}, since an agent may "
+                "have made that link; if it is yours, make it again while no agent runs, or grant "
+                f"its target with {flag}"
+            )
+
+
+@functools.lru_cache(maxsize=64)
+def _can_overlay(bwrap: str, folder: Path) -> bool:
+    """Whether an overlay works on this folder. Older bubblewraps and kernels have none."""
+    mounts = Mounts()
+    mounts.overlay(folder)
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        return _trial(bwrap, *mounts.arguments()).returncode == 0
+    return False
+
+
+def _trial(bwrap: str, *options: str) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(
+        [bwrap, *_ISOLATION, *options, "--", "/bin/sh", "-c", ":"],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        env={},
+        errors="replace",
+        timeout=30,
     )
 
 

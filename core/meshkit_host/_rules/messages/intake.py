@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Self
 
 from meshkit import Launch
-from meshkit._system.sandbox.mounts import find_places
+from meshkit._system.sandbox import find_places
 from meshkit.wire import MAX_BYTES, FileReference, Model, Upload
 from meshkit_host._base.errors import Forbidden, Invalid
 from meshkit_host._base.untrusted_files import open_folder

@@ -1,0 +1,100 @@
+"""The folders that are private to the user: homes, XDG folders and service sockets."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import pwd
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from meshkit._schema.launch import Launch
+
+XDG_FOLDERS = {
+    "XDG_CONFIG_HOME": ".config",
+    "XDG_DATA_HOME": ".local/share",
+    "XDG_STATE_HOME": ".local/state",
+    "XDG_CACHE_HOME": ".cache",
+}
+_RUNTIME = (Path("/run"), Path("/var/run"))
+_SYSTEM = frozenset(
+    Path("/", name)
+    for name in (
+        *("", "bin", "sbin", "lib", "lib32", "lib64", "libx32", "etc", "opt", "var", "var/lib"),
+        *("usr", "usr/bin", "usr/sbin", "usr/lib", "usr/local", "usr/share", "nix", "gnu", "snap"),
+        *("dev", "proc", "sys", "tmp"),
+    )
+)
+
+
+class Home:
+    """A launch's home, and ours and the account's if those are others."""
+
+    def __init__(self, launch: Launch) -> None:
+        self.path = launch.cwd / launch.home
+        self._env = launch.env
+        named = [self.path, Path.home()]
+        with contextlib.suppress(KeyError):
+            named.append(Path(pwd.getpwuid(os.geteuid()).pw_dir))
+        self.homes = _real_folders(named)
+        self._others = _real_folders([*_xdg_folders(launch.env), *_xdg_folders(os.environ)])
+        usual = [home / name for home in self.homes for name in (*XDG_FOLDERS.values(), ".local")]
+        self._runtime = _real_folders(_RUNTIME)
+        private = (*self.homes, *self._others, *self._runtime, *_real_folders(usual))
+        self._broad = {folder for path in private for folder in (path, *path.parents)} | _SYSTEM
+
+    def expand(self, text: str) -> Path:
+        """The path for `~/a`, or for `$NAME/a|~/b`: the first choice whose variable is set."""
+        choice, _, others = text.partition("|")
+        first, _, rest = choice.partition("/")
+        if first == "~":
+            return self.path / rest
+        if (value := self._env.get(first[1:], "")).startswith("/"):
+            return Path(value, rest)
+        return self.expand(others) if others else self.path / XDG_FOLDERS[first[1:]] / rest
+
+    def is_broad(self, path: Path) -> bool:
+        """Whether a real path holds too much to be shown just because something refers to it."""
+        return path in self._broad
+
+    def veils(self, launch: Launch, work_trees: Sequence[Path]) -> list[Path]:
+        """The real paths to hide. None lies inside another."""
+        # Git would take a hidden part of a work tree for deleted.
+        others = (*self._others, *_real_folders(launch.veiled))
+        wanted = [path for path in others if not any(map(path.is_relative_to, work_trees))]
+        wanted += self._runtime
+        for home in self.homes:
+            if home in launch.roots:
+                continue
+            if home != launch.cwd and home not in _SYSTEM:
+                wanted.append(home)
+            elif not os.path.lexists(home / ".git"):
+                wanted += _dot_entries(home)
+        found = set(wanted) - _SYSTEM
+        return sorted(path for path in found if found.isdisjoint(path.parents))
+
+
+def other_data(folders: Sequence[Path]) -> list[Path]:
+    """What to veil so that `folders` don't show, nor those that are made in such places later."""
+    named = _real_folders(folders)
+    places = {*named, *(path.parent for path in named), *_real_folders([*Path("/").iterdir()])}
+    return sorted(places - _SYSTEM)
+
+
+def _dot_entries(home: Path) -> Iterator[Path]:
+    """The private part of a home that can't be hidden whole."""
+    for entry in home.glob(".*"):
+        real = Path(os.path.realpath(entry))
+        if home in real.parents and os.path.exists(real):  # noqa: PTH110 - Path.exists can raise.
+            yield real
+
+
+def _xdg_folders(env: Mapping[str, str]) -> Iterator[Path]:
+    values = (env.get(name, "") for name in (*XDG_FOLDERS, "XDG_RUNTIME_DIR"))
+    return (Path(value) for value in values if value.startswith("/"))
+
+
+def _real_folders(paths: Sequence[Path]) -> list[Path]:
+    return list(dict.fromkeys(Path(os.path.realpath(p)) for p in paths if os.path.isdir(p)))  # noqa: PTH112
