@@ -29,7 +29,7 @@ class Hints:
 
     def __init__(self, mounts: Mounts, home: Path, cwd: Path) -> None:
         self.opening: list[str] = []
-        """What to say once the program has started."""
+        """What to say in the first turn, or if the start fails."""
         self._mounts, self._home, self._cwd = mounts, home, cwd
         self._told: set[Path] = set()
         self._calls: dict[str | None, list[Path]] = {}
@@ -46,14 +46,22 @@ class Hints:
         lines = [line for text in _texts([tool.output, event.text]) for line in text.splitlines()]
         return self._refusal(lines, self._calls.pop(tool.call_id, []))
 
-    def for_failed_start(self, said: str) -> str:
-        """What to add to the error of a program that ended or hung after printing `said`."""
+    def for_turn(self) -> list[str]:
+        """The notices that are still owed when a turn starts."""
+        owed, self.opening = self.opening, []
+        return owed
+
+    def for_failed_start(self, said: str, *, guess: bool) -> str:
+        """The lines to add to the error of a start that failed after the program `said` this.
+
+        With `guess`, the hidden home is offered as a cause even if no path points to it.
+        """
         lines = said[-_TEXT_LIMIT:].splitlines()
         self._told.clear()
         notice = self._refusal(lines, []) or self._hidden(self._paths(lines))
-        if notice is None and self._mounts.is_veiled(self._home.resolve()):
-            return "the sandbox hides your home; to show a file there, pass --read PATH"
-        return notice or ""
+        if notice is None and guess and self._mounts.is_veiled(self._home.resolve()):
+            notice = "the sandbox hides your home; to show a file there, pass --read PATH"
+        return "".join(f"\nNote: {text}" for text in (*self.opening, notice) if text)
 
     def _refusal(self, lines: list[str], named: list[Path]) -> str | None:
         if refused := list(filter(_READ_ONLY.search, lines)):

@@ -24,7 +24,7 @@ _SYSTEM = frozenset(
     for name in (
         *("", "bin", "sbin", "lib", "lib32", "lib64", "libx32", "etc", "opt", "var", "var/lib"),
         *("usr", "usr/bin", "usr/sbin", "usr/lib", "usr/local", "usr/share", "nix", "gnu", "snap"),
-        *("dev", "proc", "sys", "tmp"),
+        *("usr/lib32", "usr/lib64", "usr/libx32", "dev", "proc", "sys", "tmp"),
     )
 )
 
@@ -74,13 +74,6 @@ class Home:
                 wanted += _dot_entries(home)
         found = set(wanted) - _SYSTEM
         return sorted(path for path in found if found.isdisjoint(path.parents))
-
-
-def other_data(folders: Sequence[Path]) -> list[Path]:
-    """What to veil so that `folders` don't show, nor those that are made in such places later."""
-    named = _real_folders(folders)
-    places = {*named, *(path.parent for path in named), *_real_folders([*Path("/").iterdir()])}
-    return sorted(places - _SYSTEM)
 
 
 def _dot_entries(home: Path) -> Iterator[Path]:

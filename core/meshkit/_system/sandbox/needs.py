@@ -31,6 +31,7 @@ _PROGRAM_FOLDERS = ("bin", "sbin", "shims", "condabin")
 _MARKS_A_TOOLCHAIN = ("conda-meta", "versions", "installs", "Cellar", "go.env", "jmods")
 _PARTS_OF_AN_INSTALL = ("bin", "lib", "lib64", "libexec", "include", "share", "pyvenv.cfg")
 _SCRIPTS = (".py", ".js", ".mjs", ".cjs", ".ts", ".sh", ".rb", ".pl", ".jar")
+_NOT_SCRIPTS = (".exe", ".dll", ".EXE", ".DLL")  # WSL has thousands on PATH, on a slow disk.
 _NOT_NEEDED = ("PWD", "OLDPWD", "TMPDIR", "GIT_CONFIG_GLOBAL")
 _PATH_MAX = 4096
 
@@ -161,7 +162,7 @@ class _Needs:
                         os.path.join(real, target)  # noqa: PTH118
                     ).startswith(_SYSTEM_PROGRAMS):
                         self._add_program(Path(entry))
-                elif veiled and entry.is_file():
+                elif veiled and entry.is_file() and not entry.name.endswith(_NOT_SCRIPTS):
                     self._add_interpreter(entry.path)
 
     def _add_program(self, path: Path) -> None:
