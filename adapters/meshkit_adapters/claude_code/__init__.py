@@ -1,14 +1,15 @@
 """Claude Code, driven through its stream-json mode."""
 
-import json
-from collections.abc import Iterable
-from pathlib import Path
+# ruff: noqa: F401 (a hook takes effect by being imported here)
 
 import meshkit as mk
 
-from . import _history, _hosts, _permissions, _program, _store
-from ._driver import ClaudeDriver
-from ._live import LiveProjector
+from ._driver import meshkit_driver
+from ._history import meshkit_history
+from ._live import meshkit_projector
+from ._program import VARIABLES, meshkit_offline, meshkit_sign_in
+from ._reach import meshkit_hosts, meshkit_working_roots
+from ._store import meshkit_conversations
 
 
 @mk.hookimpl
@@ -18,7 +19,7 @@ def meshkit_provider() -> mk.Provider:
         command=["claude"],
         install_hint="npm install -g @anthropic-ai/claude-code",
         install_url="https://code.claude.com/docs/en/setup",
-        env=_program.VARIABLES,
+        env=VARIABLES,
         features=frozenset(
             {
                 "approvals",
@@ -34,50 +35,3 @@ def meshkit_provider() -> mk.Provider:
         ),
         login_args=["auth", "login"],
     )
-
-
-@mk.hookimpl
-def meshkit_driver(launch: mk.Launch) -> mk.Driver:
-    return ClaudeDriver(launch, _permissions.settings(launch))
-
-
-@mk.hookimpl
-def meshkit_projector() -> mk.Projector:
-    return LiveProjector().project
-
-
-@mk.hookimpl
-def meshkit_history(
-    launch: mk.Launch, conversation: str | Path, token: str, limit: int
-) -> mk.HistoryPage:
-    path = conversation if isinstance(conversation, Path) else _store.find(launch, conversation)
-    return _history.read_page(path, token, limit)
-
-
-@mk.hookimpl
-def meshkit_conversations(launch: mk.Launch) -> Iterable[mk.StoredConversation]:
-    return _store.conversations(launch)
-
-
-@mk.hookimpl
-def meshkit_working_roots(launch: mk.Launch) -> mk.Launch:
-    return _permissions.with_state(launch)
-
-
-@mk.hookimpl
-def meshkit_hosts(launch: mk.Launch) -> Iterable[str | None]:
-    return _hosts.hosts(launch)
-
-
-@mk.hookimpl
-def meshkit_sign_in(launch: mk.Launch) -> mk.SignIn:
-    try:
-        status = json.loads(mk.probe(launch, "auth", "status").stdout)
-    except ValueError:
-        status = None
-    return _program.sign_in(status)
-
-
-@mk.hookimpl
-def meshkit_offline(home: Path, model_url: str) -> mk.Offline:
-    return _program.offline(home, model_url)

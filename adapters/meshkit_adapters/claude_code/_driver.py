@@ -6,7 +6,6 @@ that starts the caller's turn.
 """
 
 import itertools
-import json
 from collections.abc import Sequence
 from uuid import uuid4
 
@@ -15,21 +14,27 @@ import msgspec
 import meshkit as mk
 
 from . import _messages as messages
-from . import _program, _store
+from . import _permissions, _program, _store
 from ._messages import field
-from ._permissions import may_write, writes_outside_roots
+from ._requests import HOOKS, Requests
 
 _OWN_CONVERSATION_FLAGS = ("--session-id", "--continue", "-c", "--resume", "-r")
 _NOTHING = mk.Usage(0, 0, 0)
-_DENIED = "The user denied this tool call."
-# The timeout is as long as a timer can be, since meshkit's own is the one that denies.
-_GATE = {"PreToolUse": [{"matcher": None, "hookCallbackIds": ["gate"], "timeout": 2_000_000}]}
+_SECONDS_FOR_A_FOLLOW_UP = 3.0
+
+
+@mk.hookimpl
+def meshkit_driver(launch: mk.Launch) -> mk.Driver:
+    return ClaudeDriver(launch, _permissions.settings(launch))
 
 
 class ClaudeDriver(mk.Driver):
     def __init__(self, launch: mk.Launch, settings: mk.Json) -> None:
         super().__init__(launch)
         self._settings = settings
+        self._requests = Requests(
+            launch, lambda: self._turn, lambda: mk.Write(self._request("interrupt").frame)
+        )
         self._request_ids = itertools.count(1)
         self._handshake: str | None = None
         self._conversation: str | None = None
@@ -45,7 +50,11 @@ class ClaudeDriver(mk.Driver):
         self._notified = False
         """Whether a background task has ended since the last reply."""
         self._error: str | None = None
-        self._subagents_work = False
+        self._command_failure: str | None = None
+        self._tasks: list[str] = []
+        """What runs in the background."""
+        self._follow_up: object = None
+        """Set while the program is about to answer a background task's end."""
         self._spent = _NOTHING
         """Usage that no turn has reported yet."""
 
@@ -58,7 +67,7 @@ class ClaudeDriver(mk.Driver):
         ):
             new = str(uuid4())
         yield _program.spawn(launch, new, self._settings)
-        request = self._request("initialize", **({"hooks": _GATE} if launch.gate else {}))
+        request = self._request("initialize", hooks=HOOKS)
         self._handshake = str(request.key)
         yield request
         self._handshake = None
@@ -77,8 +86,11 @@ class ClaudeDriver(mk.Driver):
     def interrupt(self, turn: str) -> mk.Steps:
         yield self._request("interrupt")
 
+    def background_work(self) -> Sequence[str]:
+        return self._tasks
+
     def has_background_work(self) -> bool:
-        return self._subagents_work
+        return bool(self._tasks or self._follow_up)
 
     def receive(self, frame: mk.Json) -> mk.Steps | None:
         if self._turn is not None and frame.get("type") == "stream_event":
@@ -112,7 +124,7 @@ class ClaudeDriver(mk.Driver):
     def _react(self, frame: mk.Json) -> mk.Steps:
         match frame:
             case {"type": "control_request", "request_id": key}:
-                yield from self._serve(key, field(frame, "request"))
+                yield from self._requests.serve(key, field(frame, "request"))
             case {"type": "control_cancel_request", "request_id": key}:
                 yield mk.Withdraw(key)
             case {"type": "control_response", "response": {"request_id": str(key)} as response}:
@@ -125,11 +137,14 @@ class ClaudeDriver(mk.Driver):
             case {"type": "system", "subtype": "init"}:
                 yield from self._take_up(_inputs(frame))
                 yield from self._open_conversation(frame.get("session_id"))  # /clear changes it.
+                if self._turn is None:
+                    self._follow_up = object()  # Its turn starts only when the model answers.
             case {"type": "system", "subtype": "background_tasks_changed", "tasks": list(tasks)}:
-                # Not a background command, such as a server, which may never end.
-                self._subagents_work = any(t.get("task_type") == "local_agent" for t in tasks)
+                self._tasks = [_task_name(task) for task in tasks if not task.get("ambient")]
             case {"type": "system", "subtype": "task_notification"}:
                 self._notified = True
+                if not (self._turn or self._follow_up or frame.get("ambient")):
+                    yield from self._expect_follow_up()
             case {"type": "user", "isReplay": True, "uuid": str(name)}:
                 # Inputs that are about to merge into one message are also echoed one by one.
                 if self._turn or not self._tracks_input:
@@ -144,6 +159,13 @@ class ClaudeDriver(mk.Driver):
                 yield self._refuse_start(self._handshake, frame)
             case {"type": "result"}:
                 yield from self._end_turn(frame)
+
+    def _expect_follow_up(self) -> mk.Steps:
+        """Stay busy until the program reacts to a task's end. To some ends it never does."""
+        self._follow_up = waiting = object()
+        yield mk.Sleep(_SECONDS_FOR_A_FOLLOW_UP)
+        if self._follow_up is waiting:
+            self._follow_up = None
 
     def _follow_input(self, name: str, state: object) -> mk.Steps:
         self._tracks_input = True
@@ -177,6 +199,7 @@ class ClaudeDriver(mk.Driver):
     def _note_reply(self, frame: mk.Json) -> mk.Steps:
         self._notified = False
         self._error = messages.api_error(frame) if messages.is_api_error(frame) else None
+        self._command_failure = messages.command_failure(frame)
         if self._turn is None and self._prompt and not self._tracks_input:
             yield from self._take_up([self._prompt])
         elif self._turn is None:
@@ -190,14 +213,15 @@ class ClaudeDriver(mk.Driver):
 
     def _close_turn(self, end: mk.TurnEnded) -> mk.Steps:
         if self._turn is not None:
-            self._turn, self._answering, self._error = None, False, None
+            self._turn, self._answering = None, False
+            self._error = self._command_failure = None
             yield end
 
     def _end_turn(self, result: mk.Json) -> mk.Steps:
         named = _inputs(result)
         empty = not (result.get("result") or result.get("is_error"))
         leftover = not named and (messages.is_injected(result) or (self._notified and empty))
-        self._notified = False
+        self._notified, self._follow_up = False, None
         self._spent += _usage(result)
         # A background task's end can bring a result of its own, with no turn behind it.
         if leftover and (self._turn is None or (self._answering and not self._tracks_input)):
@@ -208,7 +232,10 @@ class ClaudeDriver(mk.Driver):
         if self._turn is None:
             yield from self._open_turn(messages.reply_id(result), prompted=False)
         spent, self._spent = self._spent, _NOTHING
-        yield from self._close_turn(_ending(result, self._error, spent if spent.total else None))
+        end = _ending(result, self._error, spent if spent.total else None)
+        if self._command_failure and end.outcome == "completed":
+            end = mk.TurnEnded("error", self._command_failure, end.usage)
+        yield from self._close_turn(end)
 
     def _refuse_start(self, handshake: str, result: mk.Json) -> mk.Reply:
         cause = _cause(result)
@@ -216,57 +243,9 @@ class ClaudeDriver(mk.Driver):
             return mk.Reply(handshake, error=_store.not_found(self.launch.resume))
         return mk.Reply(handshake, error=f"Claude Code refused to start: {cause}")
 
-    def _serve(self, key: str, request: mk.Json) -> mk.Steps:
-        reply: mk.Json = {"subtype": "success", "request_id": key}
-        match request.get("subtype"):
-            case "can_use_tool":
-                reply["response"] = yield from self._ask(key, request)
-            case "hook_callback":
-                reply["response"] = yield from self._gate(key, field(request, "input"))
-            case "elicitation":
-                reply["response"] = {"action": "decline"}
-            case subtype:
-                reply |= {"subtype": "error", "error": f"meshkit doesn't serve {subtype}"}
-        yield mk.Write({"type": "control_response", "response": reply})
 
-    def _ask(self, key: str, request: mk.Json) -> mk.Steps:
-        tool, arguments, turn = str(request.get("tool_name")), field(request, "input"), self._turn
-        if writes_outside_roots(self.launch, tool, arguments):
-            return {"behavior": "deny", "message": "That path is outside the working roots."}
-        answer: mk.Answer = yield self._question(key, request, arguments, routine=False)
-        if answer == "allow":
-            return {"behavior": "allow", "updatedInput": arguments}
-        return {
-            "behavior": "deny",
-            "message": answer.reason or _DENIED,
-            "interrupt": answer == "cancel" and turn == self._turn,
-        }
-
-    def _gate(self, key: str, call: mk.Json) -> mk.Steps:
-        answer = yield self._question(key, call, field(call, "tool_input"), routine=True)
-        if answer == "allow":
-            return {}  # Not a decision, so the program's own rules still say whether to ask.
-        denial = {
-            "permissionDecision": "deny",
-            "permissionDecisionReason": answer.reason or _DENIED,
-        }
-        return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **denial}}
-
-    def _question(
-        self, key: str, call: mk.Json, arguments: mk.Json, *, routine: bool
-    ) -> mk.AskApproval:
-        tool = str(call.get("tool_name"))
-        command = arguments.get("command") if tool == "Bash" else None
-        return mk.AskApproval(
-            str(call.get("tool_use_id") or key),
-            str(command or f"{tool} {json.dumps(arguments, ensure_ascii=False)}"),
-            tool,
-            arguments,
-            key=key,
-            outlives_turn=self._turn is None or bool(call.get("agent_id")),
-            writes=may_write(tool, arguments),
-            routine=routine,
-        )
+def _task_name(task: mk.Json) -> str:
+    return str(task.get("description") or task.get("task_type") or task.get("task_id"))
 
 
 def _inputs(frame: mk.Json) -> list[str]:
@@ -277,7 +256,8 @@ def _inputs(frame: mk.Json) -> list[str]:
 def _cause(result: mk.Json) -> str:
     errors = result.get("errors")
     listed = "; ".join(map(str, errors)) if isinstance(errors, list) else None
-    text = str(result.get("result") or listed or result.get("subtype"))
+    # Where there are errors, `result` is the model's answer.
+    text = str(listed or result.get("result") or result.get("subtype"))
     return messages.explain_error(text, result.get("api_error_status"))
 
 

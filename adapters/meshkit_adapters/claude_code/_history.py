@@ -12,9 +12,12 @@ from typing import Any
 
 import meshkit as mk
 
+from .._unfinished import unfinished_turn
 from . import _messages as messages
 from ._messages import field
 from ._prompts import Prompt, read_prompt
+from ._retractions import Retractions
+from ._store import find
 from ._subagents import Subagents, is_inline
 
 _QUIET = frozenset(
@@ -24,13 +27,18 @@ _QUIET = frozenset(
         *("atis-latch", "mode", "permission-mode", "progress", "summary", "tag", "pr-link"),
         *("ai-title", "custom-title", "agent-name", "agent-color", "agent-setting"),
         *("file-history-snapshot", "file-history-delta", "attribution-snapshot"),
-        *("content-replacement", "worktree-state"),
+        *("content-replacement", "worktree-state", "relocated"),
     }
 )
+_UNCHECKED = "Auto mode could not check some actions, so they did not run"
 _MALFORMED = (KeyError, TypeError, AttributeError)
 
 
-def read_page(path: Path, token: str, limit: int) -> mk.HistoryPage:
+@mk.hookimpl
+def meshkit_history(
+    launch: mk.Launch, conversation: str | Path, token: str, limit: int
+) -> mk.HistoryPage:
+    path = conversation if isinstance(conversation, Path) else find(launch, conversation)
     page = mk.read_jsonl(path, token, limit, opens_turn=_starts_page)
     page.entries = Subagents(path).insert(page.entries)
     reader = _Reader()
@@ -39,6 +47,12 @@ def read_page(path: Path, token: str, limit: int) -> mk.HistoryPage:
             reader.read(entry)
     reader.finish(followed=page.followed)
     return page
+
+
+def _is_bookkeeping(record: mk.Json) -> bool:
+    """Whether a record only describes its conversation. What was said or done has a uuid."""
+    about = "sessionId" in record and not record.keys() & {"uuid", "message", "content"}
+    return about or str(record.get("type")) in _QUIET
 
 
 def _is_manual_compaction(record: mk.Json) -> bool:
@@ -60,6 +74,7 @@ def _starts_page(record: mk.Json) -> bool:
 
 @dataclass
 class _Turn:
+    id: str | None = None
     last: mk.HistoryEntry | None = None
     """The latest entry that belongs to it. The end goes there."""
     unnamed: mk.HistoryEntry | None = None
@@ -68,16 +83,26 @@ class _Turn:
     """How it ended, if nothing more was stored."""
     over: bool = False
     error: str | None = None
+    answered: bool = False
+    """Whether it stops at an answer from a version that stored no stop reasons."""
+    unchecked: bool = False
+    """Whether auto mode dropped a call, for which the program fails the turn."""
     answers: dict[str, Any] = default(default_factory=dict)
     output: Any = None
     usage: dict[str | None, mk.Usage] = default(default_factory=dict)
     """By message, since each block's record repeats it."""
+
+    @property
+    def spent(self) -> mk.Usage | None:
+        usage = sum(self.usage.values(), mk.Usage(0, 0, 0))
+        return usage if usage.total else None
 
 
 class _Reader:
     def __init__(self) -> None:
         self._turn = _Turn()
         self._replies = messages.Replies()
+        self._retractions = Retractions()
         self._compaction: mk.Compaction | None = None
         self._early: list[tuple[mk.HistoryEntry, mk.Compaction]] = []
         """A compaction whose /compact is still to come."""
@@ -86,10 +111,9 @@ class _Reader:
         record = entry.frame
         entry.at = record.get("timestamp")
         try:
-            if parent := record.get("parent_tool_use_id"):
-                entry.parts += self._subagent(record, parent)
-            else:
-                entry.parts += self._main(entry)
+            parent = record.get("parent_tool_use_id")
+            parts = self._subagent(record, parent) if parent else self._main(entry)
+            entry.parts += self._retractions.apply(record, parts)
         except _MALFORMED:
             entry.parts.append(mk.Unknown(f"a malformed {record.get('type')} record"))
         if entry.parts and self._turn.last:
@@ -97,8 +121,11 @@ class _Reader:
 
     def finish(self, *, followed: bool) -> None:
         self._place_early_compaction()
-        if followed or self._turn.over:
+        turn = self._turn
+        if followed or turn.over or turn.answered:
             self._end_turn()
+        elif turn.last and (usage := turn.spent):
+            turn.last.parts.append(unfinished_turn(turn.id, usage))
 
     def _subagent(self, record: mk.Json, parent: str) -> Iterator[mk.Part]:
         if record.get("type") == "assistant":
@@ -125,7 +152,7 @@ class _Reader:
                 yield from _attached(field(record, "attachment"), name)
             case "system":
                 yield from self._system(entry, name)
-            case kind if kind not in _QUIET:
+            case kind if not _is_bookkeeping(record):
                 yield mk.Unknown(kind, record.get("uuid"))
 
     def _system(self, entry: mk.HistoryEntry, name: str) -> Iterator[mk.Part]:
@@ -140,7 +167,8 @@ class _Reader:
                 yield self._compaction
             return
         if subtype == "local_command":
-            self._settle("completed")
+            failure = messages.command_failure(record)
+            self._settle("error" if failure else "completed", failure)
         elif subtype == "turn_duration":
             self._turn.over = True
         yield from messages.system_parts(record)
@@ -160,6 +188,7 @@ class _Reader:
         calls = [part for part in parts if isinstance(part, mk.ToolCall)]
         turn.answers |= {call.id: call.input for call in calls if call.name == "StructuredOutput"}
         stop = str(message.get("stop_reason"))
+        turn.answered = False
         if messages.is_api_error(record):
             self._settle("error", messages.api_error(record))
         elif stop in messages.STOP_OUTCOMES and not calls:
@@ -168,10 +197,14 @@ class _Reader:
             # Older versions stored no stop reason.
             cut = calls or stop == "tool_use" or record.get("isAbortedMidStream")
             turn.outcome, turn.error, turn.over = "aborted" if cut else "completed", None, False
+            turn.answered = (
+                not cut and "apiBlockIndex" not in record and bool(messages.text_of(record))
+            )
         yield from parts
 
     def _user(self, entry: mk.HistoryEntry, name: str) -> Iterator[mk.Part]:
         record, prompt = entry.frame, read_prompt(entry.frame)
+        self._turn.unchecked |= record.get("toolDenialKind") == "automode-unavailable"
         for result in messages.tool_results(record, None):
             if result.status == "completed" and result.call in self._turn.answers:
                 self._turn.output = self._turn.answers[result.call]
@@ -179,6 +212,7 @@ class _Reader:
             yield result
         if prompt.typed is not None:
             self._begin_turn(entry, prompt)
+            self._turn.id = name
             yield mk.TurnStarted(name)
             yield mk.UserMessage(name, prompt.typed)
             yield from (compaction for _, compaction in self._early)
@@ -207,8 +241,8 @@ class _Reader:
 
     def _name_turn(self, reply: mk.Json) -> None:
         if opener := self._turn.unnamed:
-            opener.parts.insert(0, mk.TurnStarted(messages.reply_id(reply)))
-            self._turn.unnamed = None
+            self._turn.id, self._turn.unnamed = messages.reply_id(reply), None
+            opener.parts.insert(0, mk.TurnStarted(self._turn.id))
 
     def _begin_turn(self, entry: mk.HistoryEntry, prompt: Prompt) -> None:
         self._end_turn()
@@ -223,14 +257,14 @@ class _Reader:
 
     def _end_turn(self) -> None:
         turn, self._turn = self._turn, _Turn()
+        if turn.unchecked and turn.outcome == "completed":
+            turn.outcome, turn.error = "error", _UNCHECKED
         if turn.last and not turn.unnamed:
-            usage = sum(turn.usage.values(), mk.Usage(0, 0, 0))
-            spent = usage if usage.total else None
-            turn.last.parts.append(mk.TurnEnded(turn.outcome, turn.error, spent, turn.output))
+            turn.last.parts.append(mk.TurnEnded(turn.outcome, turn.error, turn.spent, turn.output))
 
 
 def _attached(attachment: mk.Json, name: str) -> Iterator[mk.Part]:
-    """Input that joined a running turn. The other attachments are context for the model."""
+    """Project input that joined a running turn. Other attachments are context for the model."""
     if attachment.get("type") != "queued_command":
         return
     text = "\n".join(messages.texts(messages.as_blocks(attachment.get("prompt"))))

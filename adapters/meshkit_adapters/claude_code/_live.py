@@ -5,33 +5,45 @@ from collections.abc import Iterable, Iterator
 import meshkit as mk
 
 from . import _messages as messages
+from ._retractions import Retractions
 
 _QUIET = frozenset(
     {
         *("control_request", "control_response", "control_cancel_request", "keep_alive"),
         *("result", "command_lifecycle", "conversation_reset", "auth_status", "rate_limit_event"),
-        *("tool_progress", "tool_use_summary", "prompt_suggestion"),
+        *("tool_progress", "tool_use_summary", "prompt_suggestion", "active_goal"),
+        *("autocompact_state", "transcript_mirror"),
     }
 )
+_MCP_TROUBLES = {"failed": "failed to start", "needs-auth": "needs a sign-in"}
+
+
+@mk.hookimpl
+def meshkit_projector() -> mk.Projector:
+    return LiveProjector().project
 
 
 class LiveProjector:
     def __init__(self) -> None:
         self._replies = messages.Replies()
+        self._retractions = Retractions()
         self._message: object = None
         self._block = ""
         """The id of the block that is streaming."""
+        self._unconfirmed: list[str] = []
+        """Blocks that have streamed, and that no whole message has repeated yet."""
+        self._reported: set[str] = set()
         self._boundary: str | None = None
         """A compaction whose summary may come next."""
 
     def project(self, frame: mk.Json) -> Iterable[mk.Part] | None:
         if frame.get("type") != "stream_event":
-            return self._whole(frame)
+            return self._retractions.apply(frame, self._whole(frame))
         if frame.get("parent_tool_use_id"):
             return None
         event = frame["event"]
         if event["type"] != "content_block_delta":
-            return self._mark(event)
+            return self._mark(frame, event)
         delta = event["delta"]
         if (text := delta.get("text")) is not None:
             return (mk.Delta(self._block, text),)
@@ -39,7 +51,7 @@ class LiveProjector:
             return (mk.Delta(self._block, text, "reasoning"),)
         return None
 
-    def _mark(self, event: mk.Json) -> Iterator[mk.Part]:
+    def _mark(self, frame: mk.Json, event: mk.Json) -> Iterator[mk.Part]:
         match event["type"]:
             case "message_start":
                 yield from self._moved_on()
@@ -47,17 +59,21 @@ class LiveProjector:
             case "content_block_start":
                 self._block = f"{self._message}:{event['index']}"
                 self._replies.expect(self._message, event["index"])
-            case "content_block_stop" if self._block:
-                yield mk.Message(self._block)
-                self._block = ""
+                self._unconfirmed.append(self._block)
+            case "message_stop":
+                # A broken stream stops its block like any other, and only this tells them apart.
+                yield from map(
+                    mk.Retract if frame.get("abandoned_blocks") else mk.Message, self._unconfirmed
+                )
+                self._unconfirmed.clear()
 
     def _moved_on(self) -> Iterator[mk.Part]:
-        """Another message begins. A block still open was cut off, and is never stored."""
-        if self._block:
-            yield mk.Retract(self._block)
+        """End the message before this one. A block still open was cut off, and is never stored."""
+        yield from map(mk.Retract, self._unconfirmed)
+        self._unconfirmed.clear()
         if self._boundary:
             yield mk.Compaction(self._boundary)
-        self._block, self._boundary = "", None
+        self._boundary = None
 
     def _whole(self, frame: mk.Json) -> Iterator[mk.Part]:
         kind, parent = str(frame.get("type")), frame.get("parent_tool_use_id")
@@ -67,13 +83,21 @@ class LiveProjector:
             yield from self._user(frame, parent)
         elif kind == "system" and frame.get("subtype") == "compact_boundary":
             self._boundary = self._boundary if parent else frame.get("uuid")
+        elif kind == "system" and frame.get("subtype") == "init":
+            yield from self._report_once(_start_troubles(frame))
         elif kind == "system":
             yield from messages.system_parts(frame)
         elif kind == "result":
-            self._block = ""  # What a turn's last block streamed stays, even if it was cut off.
+            self._unconfirmed.clear()  # What a turn's last block streamed stays, even if cut off.
             yield from self._moved_on()
         elif kind not in _QUIET:
             yield mk.Unknown(kind, frame.get("uuid"), parent)
+
+    def _report_once(self, troubles: Iterable[str]) -> Iterator[mk.Part]:
+        for trouble in troubles:
+            if trouble not in self._reported:
+                self._reported.add(trouble)
+                yield mk.Notice(trouble, severity="warning")
 
     def _assistant(self, frame: mk.Json, parent: str | None) -> Iterator[mk.Part]:
         if "local_command_source" in frame:
@@ -81,8 +105,8 @@ class LiveProjector:
             return
         if not parent and messages.reply_id(frame) != self._message:
             yield from self._moved_on()
-        elif not parent:
-            self._block = ""
+        elif not parent and self._block in self._unconfirmed:
+            self._unconfirmed.remove(self._block)
         yield from self._replies.parts(frame, parent)
 
     def _user(self, frame: mk.Json, parent: str | None) -> Iterator[mk.Part]:
@@ -96,3 +120,12 @@ class LiveProjector:
             yield from messages.command_output(frame.get("uuid"), messages.text_of(frame))
         elif frame.get("isReplay") and messages.is_injected(frame):
             yield mk.Notice(messages.text_of(frame), frame.get("uuid"))
+
+
+def _start_troubles(init: mk.Json) -> Iterator[str]:
+    """Name the MCP servers and plugins that didn't start. Each turn's `init` repeats them."""
+    for server in messages.as_blocks(init.get("mcp_servers")):
+        if trouble := _MCP_TROUBLES.get(str(server.get("status"))):
+            yield f"The MCP server {server.get('name')} {trouble}, so its tools are missing"
+    for error in messages.as_blocks(init.get("plugin_errors")):
+        yield f"The plugin {error.get('plugin')} didn't load: {error.get('message')}"

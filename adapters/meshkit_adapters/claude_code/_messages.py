@@ -16,6 +16,7 @@ STOP_OUTCOMES: dict[str, mk.Outcome] = {
     "model_context_window_exceeded": "length",
     "refusal": "content-filter",
 }
+_HOOK_DENIAL = re.compile(r"\APreToolUse:\S+ hook error: ")
 _EXIT_CODE = re.compile(r"Exit code ([0-9]{1,3})\b")
 _QUIET_SYSTEM = frozenset(
     {
@@ -24,6 +25,11 @@ _QUIET_SYSTEM = frozenset(
         *("background_tasks_changed", "files_persisted", "permission_denied", "post_turn_summary"),
         *("hook_started", "hook_progress", "hook_response", "stop_hook_summary", "turn_duration"),
         *("microcompact_boundary", "session_title_changed", "vcs_state_changed"),
+        *("per_turn_effort_changed", "elicitation_complete", "memory_recall", "memory_saved"),
+        *("plugin_install", "worker_shutting_down", "control_request_progress", "api_metrics"),
+        *("bridge_state", "turn_starting", "turn_preempted", "code_change_published"),
+        *("cloud_session_delta", "quick_reply", "shell_cwd", "feedback_draft_queued"),
+        *("file_snapshot", "agents_killed"),
     }
 )
 
@@ -66,7 +72,7 @@ def is_api_error(frame: mk.Json) -> bool:
 
 
 def reply_id(frame: mk.Json) -> str | None:
-    """A turn that nobody sent shows no prompt live, so it is named after its first reply."""
+    """The id of a reply's message. It also names a turn that nobody sent, which has no prompt."""
     name = field(frame, "message").get("id") or frame.get("uuid")
     return name if isinstance(name, str) else None
 
@@ -87,7 +93,7 @@ def api_error(frame: mk.Json) -> str:
 def count_tokens(
     fresh: object, output: object, read: object, written: object, thinking: object
 ) -> mk.Usage:
-    """Anthropic's input count leaves out the cache, and meshkit's includes it."""
+    """Make a `Usage`, whose input includes the cache, from Anthropic's counts, which don't."""
     counts = [n if isinstance(n, int) else 0 for n in (fresh, output, read, written, thinking)]
     taken = counts[0] + counts[2] + counts[3]
     return mk.Usage(taken + counts[1], taken, *counts[1:])
@@ -104,22 +110,45 @@ def api_usage(usage: mk.Json) -> mk.Usage:
 
 
 def command_output(name: Any, text: str) -> Iterator[mk.Part]:
-    tags = ("local-command-stdout", "local-command-stderr", "bash-stdout", "bash-stderr")
-    printed = [output for tag in tags if (output := within(tag, text)) is not None]
-    if shown := ("\n".join(printed) if printed else text).strip():
+    """Show what a slash command printed as a notice."""
+    if shown := _printed(text):
         yield mk.Notice(shown, name)
 
 
+def _printed(text: str) -> str:
+    tags = ("local-command-stdout", "local-command-stderr", "bash-stdout", "bash-stderr")
+    printed = [output for tag in tags if (output := within(tag, text)) is not None]
+    return ("\n".join(printed) if printed else text).strip()
+
+
+def command_failure(frame: mk.Json) -> str | None:
+    """What a slash command printed, if the program didn't carry it out."""
+    outcome = field(frame, "local_command_outcome") or field(frame, "commandOutcome")
+    if outcome.get("kind") not in ("failed", "unknown", "unavailable_headless"):
+        return None
+    printed = frame.get("local_command_source") or frame.get("content") or ""
+    return _printed(str(printed)) or "the command failed"
+
+
 def system_parts(frame: mk.Json) -> Iterator[mk.Part]:
+    """Project a `system` frame or record. Bookkeeping makes no event."""
     subtype, name, content = str(frame.get("subtype")), frame.get("uuid"), frame.get("content")
+    if subtype == "plugin_install" and frame.get("status") == "failed":
+        text = f"The plugin {frame.get('name')} wasn't installed: {frame.get('error')}"
+        yield mk.Notice(text, name, "warning")
     if subtype in _QUIET_SYSTEM:
         return
-    if subtype == "local_command":
+    if subtype in ("local_command", "local_command_output"):
         yield from command_output(name, str(content or ""))
     elif subtype in ("api_retry", "api_error"):
         yield mk.Notice("The model request failed, and is being tried again", name, "warning")
+    elif subtype in ("session_writes_lost", "mirror_error"):
+        cause = frame.get("error_code") or frame.get("error")
+        yield mk.Notice(f"Claude Code couldn't save the conversation: {cause}", name, "error")
+    elif subtype == "notification":
+        yield mk.Notice(str(frame.get("text")), name)
     elif isinstance(content, str):
-        warns = subtype == "model_fallback" or frame.get("level") in ("warning", "error")
+        warns = subtype.endswith("_fallback") or frame.get("level") in ("warning", "error")
         yield mk.Notice(content, name, "warning" if warns else None)
     else:
         yield mk.Unknown(f"system/{subtype}", name)
@@ -135,7 +164,8 @@ def tool_results(frame: mk.Json, parent: str | None) -> Iterator[mk.ToolResult]:
         if not block.get("is_error"):
             yield mk.ToolResult(call, output, parent=parent)
         elif _was_declined(frame, call):
-            yield mk.ToolResult(call, output, "declined", parent=parent)
+            reason = _HOOK_DENIAL.sub("", output) if isinstance(output, str) else output
+            yield mk.ToolResult(call, reason, "declined", parent=parent)
         else:
             code = _EXIT_CODE.match(plain[0]) if plain else None
             yield mk.ToolResult(

@@ -1,4 +1,4 @@
-"""What Claude Code must ask about, and where it may write."""
+"""What Claude Code must ask about."""
 
 import json
 import os
@@ -8,15 +8,13 @@ from pathlib import Path
 
 import meshkit as mk
 
+from ._commands import only_reads
 from ._program import passes
 from ._store import config_folder
 
-_SETTINGS = ("settings.json", "settings.local.json")
-_RUNS_CODE = (*_SETTINGS, "agents", "commands", "hooks", "skills")
-_HOLDS_CONVERSATIONS = (
-    *("projects", "sessions", "file-history", "plans", "tasks", "todos"),
-    *("debug", "session-env", "shell-snapshots"),
-)
+SETTINGS = ("settings.json", "settings.local.json")
+_OWN_MODE_FLAGS = ("--permission-mode", "--dangerously-skip-permissions")
+_OWN_RULES_FLAGS = (*_OWN_MODE_FLAGS, "--allowedTools", "--allowed-tools")
 _PATH_ARGUMENTS = {"Write": "file_path", "Edit": "file_path", "NotebookEdit": "notebook_path"}
 _READ_ONLY_TOOLS = {"Read", "Glob", "Grep", "WebFetch", "WebSearch"}
 # These touch only Claude Code's own state. Each call of a subagent is gated by itself.
@@ -24,31 +22,19 @@ _BOOKKEEPING_TOOLS = {
     *("Agent", "Task", "TaskCreate", "TaskGet", "TaskList", "TaskOutput", "TaskUpdate"),
     *("AskUserQuestion", "StructuredOutput", "TodoWrite", "ToolSearch"),
 }
-
-
-def with_state(launch: mk.Launch) -> mk.Launch:
-    config = config_folder(launch)
-    protected = [config / name for name in (*_RUNS_CODE, "plugins", "local")]
-    # It lists MCP servers, and moves into the config folder with CLAUDE_CONFIG_DIR.
-    protected.append(
-        (config if launch.env.get("CLAUDE_CONFIG_DIR") else launch.home) / ".claude.json"
-    )
-    for root in (launch.cwd, *launch.roots):
-        protected += [root / ".mcp.json", *(root / ".claude" / name for name in _RUNS_CODE)]
-    return launch.model_copy(
-        update={
-            "state": (*launch.state, config),
-            "protected": (*launch.protected, *protected),
-            "conversation_folders": tuple(config / name for name in _HOLDS_CONVERSATIONS),
-        }
-    )
+# These steer the program or read from an MCP server. What they lead to is held by itself.
+_STEERING_TOOLS = {
+    *("EnterPlanMode", "ExitPlanMode", "Skill", "TaskStop", "ListAgents", "SendMessage"),
+    *("ReportFindings", "ScheduleWakeup", "CronList", "LSP"),
+    *("ListMcpResourcesTool", "ReadMcpResourceTool"),
+}
 
 
 def settings(launch: mk.Launch) -> mk.Json:
     """What `--settings` lays over the user's own."""
     chosen: mk.Json = {}
-    if not passes(launch, "--permission-mode", "--dangerously-skip-permissions"):
-        # An ask rule beats an allow rule, so meshkit's approvals stay the only way to write.
+    if not passes(launch, *_OWN_MODE_FLAGS):
+        # An ask rule beats an allow rule, so the program makes its own check of each call.
         unasked = ["EnterWorktree", f"Edit(/{config_folder(launch)}/**)"]
         chosen["permissions"] = {"ask": list(dict.fromkeys([*unasked, *_allow_rules(launch)]))}
     chosen["sandbox"] = {"autoAllowBashIfSandboxed": False}
@@ -57,13 +43,29 @@ def settings(launch: mk.Launch) -> mk.Json:
     return chosen
 
 
+def needs_approval(launch: mk.Launch, tool: str, arguments: mk.Json) -> bool:
+    """Whether a call must be approved, whatever the program's own rules say.
+
+    None must if the caller has handed the decisions to those rules with a flag.
+    """
+    if passes(launch, *_OWN_RULES_FLAGS) or tool in _STEERING_TOOLS:
+        return False
+    if tool == "Bash" and isinstance(command := arguments.get("command"), str):
+        return not only_reads(command)
+    return may_write(tool, arguments)
+
+
 def may_write(tool: str, arguments: mk.Json) -> bool:
+    """Whether the tool can change anything outside Claude Code's own state."""
     # An isolated subagent gets a new worktree.
     return tool not in _READ_ONLY_TOOLS | _BOOKKEEPING_TOOLS or bool(arguments.get("isolation"))
 
 
 def writes_outside_roots(launch: mk.Launch, tool: str, arguments: mk.Json) -> bool:
-    """Claude Code's own sandbox holds only commands, so its file tools need this check."""
+    """Whether a file tool would write outside the roots, where no sandbox of ours stops it.
+
+    Claude Code's own sandbox holds only commands.
+    """
     target = arguments.get(_PATH_ARGUMENTS.get(tool, ""))
     if launch.confined or not isinstance(target, str) or "\0" in target:
         return False
@@ -82,7 +84,7 @@ def _own_sandbox_starts() -> bool:
 def _allow_rules(launch: mk.Launch) -> Iterator[str]:
     projects = (folder / ".claude" for folder in (launch.cwd, *launch.cwd.parents))
     for folder in (config_folder(launch), *projects):
-        for file in (folder / name for name in _SETTINGS):
+        for file in (folder / name for name in SETTINGS):
             try:
                 rules = (
                     json.loads(file.read_bytes())["permissions"]["allow"] if file.is_file() else []

@@ -44,6 +44,7 @@ def passes(launch: mk.Launch, *flags: str) -> bool:
 
 
 def spawn(launch: mk.Launch, new_conversation: str | None, settings: mk.Json) -> mk.Spawn:
+    """Put the launch into the program's flags and files."""
     scratch = launch.scratch or Path()
     argv = [*launch.command, *_PROTOCOL, "--settings", json.dumps(settings)]
     files = {}
@@ -77,9 +78,9 @@ def _mcp_entry(server: mk.McpServer) -> mk.Json:
     return {"command": server.command, "args": server.args, "env": server.env}
 
 
-def sign_in(status: object) -> mk.SignIn:
-    """Read the answer of `claude auth status`."""
-    match status:
+@mk.hookimpl
+def meshkit_sign_in(launch: mk.Launch) -> mk.SignIn:
+    match mk.parse_record(mk.probe(launch, "auth", "status").stdout.encode()):
         case {"loggedIn": False}:
             return mk.SignIn("unauthenticated", detail=LOGIN_REMEDY)
         case {"loggedIn": True, "apiKeySource": str(source)}:
@@ -93,7 +94,8 @@ def sign_in(status: object) -> mk.SignIn:
     return mk.SignIn("unknown", detail="`claude auth status` gave no status; update Claude Code")
 
 
-def offline(home: Path, model_url: str) -> mk.Offline:
+@mk.hookimpl
+def meshkit_offline(home: Path, model_url: str) -> mk.Offline:
     home.mkdir(parents=True, exist_ok=True)
     if not (state := home / ".claude.json").exists():
         state.write_text(json.dumps({"hasCompletedOnboarding": True}))

@@ -1,13 +1,14 @@
 """Pi, through `pi --mode rpc`."""
 
-import dataclasses
-from collections.abc import Iterable
-from pathlib import Path
+# ruff: noqa: F401 (a hook takes effect by being imported here)
 
 import meshkit as mk
-from meshkit_adapters.pi import _history, _hosts, _setup, _store
-from meshkit_adapters.pi._driver import PiDriver
+from meshkit_adapters.pi._driver import PiDriver, meshkit_driver
+from meshkit_adapters.pi._history import meshkit_history
 from meshkit_adapters.pi._projector import LiveProjector
+from meshkit_adapters.pi._reach import meshkit_hosts, meshkit_working_roots
+from meshkit_adapters.pi._setup import VARIABLES, meshkit_offline, meshkit_sign_in
+from meshkit_adapters.pi._store import meshkit_conversations
 
 
 @mk.hookimpl
@@ -16,7 +17,7 @@ def meshkit_provider() -> mk.Provider:
         label="Pi",
         install_hint="npm install -g @earendil-works/pi-coding-agent",
         install_url="https://pi.dev",
-        env=_setup.VARIABLES,
+        env=VARIABLES,
         features=frozenset(
             {
                 "approvals",
@@ -35,45 +36,5 @@ def meshkit_provider() -> mk.Provider:
 
 
 @mk.hookimpl
-def meshkit_driver(launch: mk.Launch) -> mk.Driver:
-    stored = _store.find(launch, launch.resume) if launch.resume else None
-    if stored:
-        stored = dataclasses.replace(stored, path=_store.as_pi_sees(launch, stored.path))
-    return PiDriver(launch, _store.as_pi_sees(launch, _store.folder(launch)), stored)
-
-
-@mk.hookimpl
 def meshkit_projector(driver: PiDriver) -> mk.Projector:
     return LiveProjector(driver.transcript).project
-
-
-@mk.hookimpl
-def meshkit_history(
-    launch: mk.Launch, conversation: str | Path, token: str, limit: int
-) -> mk.HistoryPage:
-    return _history.read_page(_store.locate(launch, conversation), token, limit)
-
-
-@mk.hookimpl
-def meshkit_conversations(launch: mk.Launch) -> Iterable[mk.StoredConversation]:
-    return _store.conversations(launch)
-
-
-@mk.hookimpl
-def meshkit_working_roots(launch: mk.Launch) -> mk.Launch:
-    return _setup.with_state(launch)
-
-
-@mk.hookimpl
-def meshkit_hosts(launch: mk.Launch) -> Iterable[str | None]:
-    return _hosts.hosts(launch)
-
-
-@mk.hookimpl
-def meshkit_sign_in(launch: mk.Launch) -> mk.SignIn:
-    return _setup.sign_in(launch)
-
-
-@mk.hookimpl
-def meshkit_offline(home: Path, model_url: str) -> mk.Offline:
-    return _setup.offline(home, model_url)

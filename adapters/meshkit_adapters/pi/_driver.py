@@ -1,24 +1,41 @@
 """Controls to Pi's RPC commands."""
 
+import dataclasses
 import itertools
 import json
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Container, Hashable, Sequence
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
 import meshkit as mk
 from meshkit_adapters._efforts import reasoning_effort
+from meshkit_adapters.pi import _store
 from meshkit_adapters.pi._projector import APPROVAL_DIALOG
 from meshkit_adapters.pi._store import Stored, not_found
-from meshkit_adapters.pi._transcript import DENIED, LOGIN_REMEDY, Transcript
+from meshkit_adapters.pi._transcript import COMPACT, DENIED, LOGIN_REMEDY, TURN_END, Transcript
 
 _EXTENSION = resources.files(__package__).joinpath("extension.js").read_text(encoding="utf-8")
 _ANNOUNCEMENTS = ("notify", "setStatus", "setWidget", "setTitle", "set_editor_text")
 _EFFORTS = ("off", "minimal", "low", "medium", "high", "xhigh", "max")
 _READING_TOOLS = ("read", "grep", "find", "ls")
 _SIGNED_OUT = re.compile(r"No API key|No model selected|No models available|Authentication failed")
+# Pi's terminal carries these out itself. As prompts they would only be text for the model.
+_TERMINAL_COMMANDS = {
+    *("settings", "model", "thinking", "scoped-models", "login", "logout", "new", "resume"),
+    *("name", "session", "tree", "fork", "clone", "import", "copy", "export", "share", "bug"),
+    *("trust", "reload", "hotkeys", "changelog", "quit"),
+}
+_COMMAND = re.compile(r"\s*/(\S+)")
+
+
+@mk.hookimpl
+def meshkit_driver(launch: mk.Launch) -> mk.Driver:
+    stored = _store.find(launch, launch.resume) if launch.resume else None
+    if stored:
+        stored = dataclasses.replace(stored, path=_store.as_pi_sees(launch, stored.path))
+    return PiDriver(launch, _store.as_pi_sees(launch, _store.folder(launch)), stored)
 
 
 class PiDriver(mk.Driver):
@@ -33,6 +50,7 @@ class PiDriver(mk.Driver):
         """The key of the prompt whose turn has yet to start."""
         self._released = False
         self._steers_in_flight = 0
+        self._unavailable = _TERMINAL_COMMANDS
 
     def start(self) -> mk.Steps:
         launch, scratch = self.launch, self.launch.scratch or Path()
@@ -59,12 +77,14 @@ class PiDriver(mk.Driver):
                 "Pi didn't load meshkit's extension, so its tools would run without approval; "
                 "update Pi, and check that the command passes its arguments on"
             )
+        self._unavailable = _TERMINAL_COMMANDS - {command["name"] for command in commands}
         yield mk.ConversationOpened(ref)
 
     def send(self, text: str) -> mk.Steps:
         return self.send_with_images(text, ())
 
     def send_with_images(self, text: str, images: Sequence[mk.Image]) -> mk.Steps:
+        _refuse_commands(text, self._unavailable, "works only in Pi's own terminal")
         # A steer that just missed its turn begins another, during which Pi refuses prompts.
         while self._steers_in_flight or self._running:
             yield mk.Sleep(0.05)
@@ -86,6 +106,7 @@ class PiDriver(mk.Driver):
             yield mk.TurnEnded()
 
     def steer(self, turn: str, text: str) -> mk.Steps:
+        _refuse_commands(text, {*self._unavailable, "compact"}, "can't steer a turn")
         self._steers_in_flight += 1
         try:
             reply = yield self._command("prompt", message=text, streamingBehavior="steer")
@@ -115,6 +136,12 @@ class PiDriver(mk.Driver):
                 # Pi compacts before it acknowledges the prompt, which may outlast the timeout.
                 self._released = True
                 yield mk.Reply(self._prompt, {})
+            case {"type": "entry_appended", "entry": {"customType": mark, "data": dict(data)}}:
+                if mark == COMPACT and self.transcript.turn is None:
+                    yield self._started(self.transcript.open(data))
+                    yield from self.transcript.compact(data)
+                elif mark == TURN_END and self.transcript.compacting:
+                    yield from self.transcript.end(data)
             case {"type": "agent_start"}:
                 self._running = True
             case {"type": "message_start", "message": {"role": "user" | "assistant"} as message}:
@@ -143,7 +170,7 @@ class PiDriver(mk.Driver):
         return mk.Request(key, {"id": key, "type": name, **fields})
 
     def _conversation_flags(self) -> list[str]:
-        """Pi gets a file that was checked: given an id, it may ask a question or start afresh."""
+        """Name the conversation by its file. Given an id, Pi may ask a question or start afresh."""
         launch, stored = self.launch, self._stored
         flags = ["--session-dir", str(self._folder)]
         if launch.resume is None:
@@ -153,19 +180,25 @@ class PiDriver(mk.Driver):
         if not launch.fork and stored.cwd != launch.cwd:
             raise mk.ConversationNotFound(
                 f"the Pi conversation {stored.ref!r} was held in {stored.cwd}; "
-                "resume it with that cwd, or fork it"
+                "resume it with that cwd, or fork it to go on here"
             )
         return [*flags, "--fork" if launch.fork else "--session", str(stored.path)]
 
 
+def _refuse_commands(text: str, names: Container[str], why: str) -> None:
+    if (command := _COMMAND.match(text)) and command[1] in names:
+        raise mk.Unsupported(f"/{command[1]} {why}; to send it as text, put a word before it")
+
+
 def _answer(dialog: mk.Json, *, gate: bool) -> mk.Steps:
-    """Only the gate's questions reach a person. Another extension's are declined."""
-    call = None
+    """Answer a dialog: the gate's by asking for approval, another extension's by declining."""
+    call: mk.Json = {}
     if dialog.get("title") == APPROVAL_DIALOG:
-        call = mk.parse_record(str(dialog.get("placeholder")).encode())
+        call = mk.parse_record(str(dialog.get("placeholder")).encode()) or {}
     match call:
         case {"id": str(name), "tool": str(tool), "input": arguments} if name:
-            summary, reads = _summary(tool, arguments), tool in _READING_TOOLS
+            summary = _summary(tool, arguments)
+            reads = tool in _READING_TOOLS and not call.get("replaced")
             answer = yield mk.AskApproval(
                 name, summary, tool, arguments, writes=not reads, routine=gate and reads
             )
@@ -188,5 +221,5 @@ def _server(server: mk.McpServer) -> mk.Json:
 
 
 def _literals(values: dict[str, str]) -> dict[str, str]:
-    """Pi would expand `$NAME` in these, and run a value that begins with `!`."""
+    """Escape values, in which Pi would expand `$NAME` and run what follows a leading `!`."""
     return {name: re.sub(r"[$!]", r"$\g<0>", value) for name, value in values.items()}

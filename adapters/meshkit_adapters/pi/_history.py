@@ -9,14 +9,18 @@ from datetime import datetime
 from pathlib import Path
 
 import meshkit as mk
-from meshkit_adapters.pi._transcript import Transcript
+from meshkit_adapters.pi._store import locate
+from meshkit_adapters.pi._transcript import COMPACT, STEER, TURN_END, Transcript
 
-_STEER, _TURN_END = "meshkit.steer", "meshkit.turn-end"
 _ANY_ENTRY = "*"
 _MALFORMED = (AttributeError, KeyError, TypeError, ValueError)
 
 
-def read_page(path: Path, token: str, limit: int) -> mk.HistoryPage:
+@mk.hookimpl
+def meshkit_history(
+    launch: mk.Launch, conversation: str | Path, token: str, limit: int
+) -> mk.HistoryPage:
+    path = locate(launch, conversation)
     offset, _, wanted = token.partition(":")
     entries: list[mk.HistoryEntry] = []
     openers: set[str] = set()
@@ -26,7 +30,7 @@ def read_page(path: Path, token: str, limit: int) -> mk.HistoryPage:
     for entry in _branch_backward(path, offset, wanted if token else _ANY_ENTRY, limit):
         # Whether a user's message opened a turn shows only in what came before it.
         if prompt and (role := _role(entry.frame)):
-            if role == _TURN_END or not _steered(prompt.frame, entry.frame):
+            if role == TURN_END or not _steered(prompt.frame, entry.frame):
                 openers.add(prompt.identity)
                 if length >= limit:
                     earlier = f"{prompt.identity}:{_parent(prompt.frame)}"
@@ -34,7 +38,7 @@ def read_page(path: Path, token: str, limit: int) -> mk.HistoryPage:
                     break
             prompt = None
         entries.append(entry)
-        if _role(entry.frame) == "user":
+        if _role(entry.frame) in ("user", COMPACT):
             prompt, length = entry, len(entries)
     entries.reverse()
     _add_parts(entries, openers, followed=bool(token))
@@ -42,7 +46,7 @@ def read_page(path: Path, token: str, limit: int) -> mk.HistoryPage:
 
 
 def _branch_backward(path: Path, token: str, wanted: str, limit: int) -> Iterator[mk.HistoryEntry]:
-    """Entries of other branches lose their frame, and so appear only in the raw view."""
+    """Give every entry, last first. Those of other branches lose their frame, and so stay raw."""
     while True:
         page = mk.read_jsonl(path, token, limit + 16, opens_turn=lambda _: True)
         for entry in reversed(page.entries):
@@ -71,14 +75,14 @@ def _role(entry: mk.Json) -> str | None:
     match entry:
         case {"type": "message", "message": {"role": "user" | "assistant" | "toolResult" as role}}:
             return str(role)
-        case {"type": "custom", "customType": mark} if mark in (_STEER, _TURN_END):
+        case {"type": "custom", "customType": mark} if mark in (STEER, COMPACT, TURN_END):
             return str(mark)
     return None
 
 
 def _steered(prompt: mk.Json, previous: mk.Json) -> bool:
-    """Outside meshkit, a steer shows by being typed before the previous reply was stored."""
-    if _role(previous) == _STEER:
+    """Whether a message is a steer: marked as one, or typed before the last reply was stored."""
+    if _role(previous) == STEER:
         return True
     try:
         stored_at = datetime.fromisoformat(previous["timestamp"]).timestamp()
@@ -98,10 +102,15 @@ def _add_parts(entries: list[mk.HistoryEntry], openers: set[str], *, followed: b
         if transcript.turn is None and role in ("user", "assistant"):
             entry.parts.append(mk.TurnStarted(transcript.open(entry.frame["message"])))
         try:
+            if role == COMPACT:
+                entry.parts.append(mk.TurnStarted(transcript.open(entry.frame["data"])))
+                entry.parts += transcript.compact(entry.frame["data"])
             entry.parts += transcript.entry(entry.frame)
-            if transcript.turn and role == _TURN_END:
-                entry.parts += transcript.close(aborted=entry.frame["data"].get("aborted") is True)
+            if transcript.turn and role == TURN_END:
+                entry.parts += transcript.end(entry.frame["data"])
         except _MALFORMED:
             entry.parts.append(mk.Unknown("an entry that isn't in Pi's format"))
     if transcript.turn and (followed or transcript.answered):
         entries[-1].parts += transcript.close(aborted=not transcript.answered)
+    elif transcript.turn:
+        entries[-1].parts += transcript.leave_open()

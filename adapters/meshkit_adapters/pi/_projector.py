@@ -22,6 +22,7 @@ class LiveProjector:
     def __init__(self, transcript: Transcript) -> None:
         self._transcript = transcript
         self._message = "assistant"
+        self._thought = "thought"
 
     def project(self, frame: mk.Json) -> Iterable[mk.Part]:
         if (update := frame.get("assistantMessageEvent")) is None:
@@ -30,13 +31,14 @@ class LiveProjector:
         if kind == "text_delta":
             return (mk.Delta(f"{self._message}:{update['contentIndex']}", update["delta"]),)
         if kind == "thinking_delta":
-            name = f"{self._message}:{update['contentIndex']}"
-            return (mk.Delta(name, update["delta"], "reasoning"),)
+            self._thought = f"{self._message}:{update['contentIndex']}"
+            return (mk.Delta(self._thought, update["delta"], "reasoning"),)
         if kind == "toolcall_end" and update["toolCall"].get("id"):
             return (tool_call(update["toolCall"]),)
         if kind in ("text_start", "thinking_start", "toolcall_start"):
-            # Pi may hold back a block's end until the whole reply is over.
-            return (mk.Message(f"{self._message}:{update['contentIndex'] - 1}"),)
+            # Pi may hold back a block's end until the whole reply is over. Text does wait for that,
+            # since a stream that breaks later takes it back.
+            return (mk.Reasoning(self._thought),)
         return ()
 
     def _whole(self, frame: mk.Json) -> Iterator[mk.Part]:
@@ -53,7 +55,7 @@ class LiveProjector:
                 yield from transcript.retry()
             case "compaction_end", {"result": dict(result)}:
                 yield from transcript.compaction(result)
-            case "compaction_end", {"errorMessage": str(error)}:
+            case "compaction_end", {"errorMessage": str(error)} if not transcript.compacting:
                 yield mk.Notice(error, severity="warning")
             case "tool_execution_start", {"parentToolCallId": str(parent), "toolCallId": call}:
                 yield mk.ToolCall(call, frame.get("toolName"), frame.get("args"), parent=parent)

@@ -1,4 +1,4 @@
-"""What Pi needs around it: variables, writable state, a sign-in, and a set-up for tests."""
+"""What Pi needs around it: variables, a sign-in, and a set-up for tests."""
 
 import json
 from pathlib import Path
@@ -12,30 +12,13 @@ _VENDORS = (
     *("OPENCODE", "OPENROUTER", "QWEN_*", "RADIUS", "TOGETHER", "XAI", "XIAOMI*", "ZAI*"),
 )
 VARIABLES = (
-    *("PI_*", "ANTHROPIC_*", "AZURE_OPENAI_*", "COPILOT_GITHUB_TOKEN"),
+    *("PI_*", "ANTHROPIC_*", "AZURE_OPENAI_*", "COPILOT_GITHUB_TOKEN", "KIMI_*OAUTH_HOST"),
     *(f"{vendor}_API_KEY" for vendor in _VENDORS),
 )
-_RUNS_CODE = (
-    *("settings.json", "models.json", "mcp.json", "trust.json"),
-    *("extensions", "skills", "bin", "npm", "git"),
-)
 
 
-def with_state(launch: mk.Launch) -> mk.Launch:
-    """Pi has no notion of roots, so there are none to pass on."""
-    agent = _store.agent_folder(launch)
-    protected = [agent / name for name in _RUNS_CODE]
-    protected += [root / ".pi" for root in (launch.cwd, *launch.roots) if root != launch.home]
-    return launch.model_copy(
-        update={
-            "state": (*launch.state, agent, _store.as_pi_sees(launch, _store.folder(launch))),
-            "protected": (*launch.protected, *protected),
-            "conversation_folders": (_store.conversation_folder(launch),),
-        }
-    )
-
-
-def sign_in(launch: mk.Launch) -> mk.SignIn:
+@mk.hookimpl
+def meshkit_sign_in(launch: mk.Launch) -> mk.SignIn:
     if (default := _store.setting(launch, "defaultProvider")) and (
         found := _check(launch, default)
     ):
@@ -57,7 +40,8 @@ def _check(launch: mk.Launch, vendor: str) -> mk.SignIn | None:
     return None
 
 
-def offline(home: Path, model_url: str) -> mk.Offline:
+@mk.hookimpl
+def meshkit_offline(home: Path, model_url: str) -> mk.Offline:
     models = [
         {"id": name, "reasoning": True, "input": ["text", "image"]}
         for name in ("scripted", "scripted-other")

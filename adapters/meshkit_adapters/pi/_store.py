@@ -26,7 +26,7 @@ def agent_folder(launch: mk.Launch) -> Path:
 
 
 def setting(launch: mk.Launch, name: str) -> str | None:
-    """One of the user's own settings. A project's could name any folder for writing."""
+    """Read one of the user's own settings. A project's could name any folder for writing."""
     with suppress(OSError):
         settings = mk.parse_record((agent_folder(launch) / "settings.json").read_bytes()) or {}
         if isinstance(value := settings.get(name), str):
@@ -92,7 +92,8 @@ def not_found(ref: str) -> mk.ConversationNotFound:
     )
 
 
-def conversations(launch: mk.Launch) -> list[mk.StoredConversation]:
+@mk.hookimpl
+def meshkit_conversations(launch: mk.Launch) -> list[mk.StoredConversation]:
     found = []
     for stored in _readable(folder(launch).glob("*.jsonl")):
         # Different directories can share a folder, such as /a/b and /a-b.

@@ -9,7 +9,10 @@ from collections.abc import Iterator
 from typing import Any, Literal
 
 import meshkit as mk
+from meshkit_adapters._unfinished import unfinished_turn
 
+# The entries that meshkit's extension adds.
+STEER, COMPACT, TURN_END = "meshkit.steer", "meshkit.compact", "meshkit.turn-end"
 DENIED = "Permission denied"
 LOGIN_REMEDY = "run `meshkit login pi` and type /login, or set the vendor's API key"
 _OUTCOMES: dict[str, mk.Outcome] = {"aborted": "aborted", "error": "error", "length": "length"}
@@ -39,6 +42,9 @@ class Transcript:
         self._usage: mk.Usage | None = None
         self._reply: mk.Json = {}
         self._reply_name = ""
+        self._reply_events: list[str] = []
+        self.compacting = False
+        """Whether the turn is a /compact, which the model doesn't answer."""
 
     @property
     def answered(self) -> bool:
@@ -49,6 +55,23 @@ class Transcript:
         self._reset()
         self.turn = f"turn:{message.get('timestamp')}"
         return self.turn
+
+    def compact(self, command: mk.Json) -> Iterator[mk.Part]:
+        """Project the /compact that opened this turn."""
+        self.compacting = True
+        yield from self.message(command)
+
+    def end(self, mark: mk.Json) -> Iterator[mk.Part]:
+        """Close the turn as the extension's last entry in it says."""
+        if self.compacting:
+            error = mark.get("message")
+            self._reply = {"stopReason": "error" if error else "stop", "errorMessage": error}
+        yield from self.close(aborted=mark.get("aborted") is True)
+
+    def leave_open(self) -> Iterator[mk.Part]:
+        """Give what the turn has spent, where its end isn't stored."""
+        if self._usage and self._usage.total:
+            yield unfinished_turn(self.turn, self._usage)
 
     def close(self, *, aborted: bool) -> Iterator[mk.Part]:
         for call in self._open_calls:
@@ -80,7 +103,7 @@ class Transcript:
                 yield mk.UserMessage(name, text_of(message.get("content")))
             case "assistant":
                 self._reply, self._reply_name = message, name
-                yield from self._blocks(name, message.get("content") or ())
+                yield from self._reply_parts(name, message)
             case "toolResult":
                 self._open_calls.pop(message["toolCallId"], None)
                 yield tool_result(message["toolCallId"], message, failed=message.get("isError"))
@@ -88,6 +111,10 @@ class Transcript:
                 yield self._context(message)
             case "bashExecution":
                 yield mk.Notice(f"$ {message.get('command')}\n{message.get('output')}", name)
+            case "branchSummary":
+                yield mk.Notice(message["summary"], name)
+            case "compactionSummary":
+                yield mk.Compaction(name, message.get("summary"))
             case role:
                 yield mk.Unknown(f"a message with the role {role}", name)
         yield from self._spend(message, name)
@@ -117,14 +144,27 @@ class Transcript:
         yield from self._spend(result, name)
 
     def retry(self) -> Iterator[mk.Part]:
-        """Pi drops a failed reply from the context in order to ask again."""
+        """Take back a failed reply, which Pi drops from the context in order to ask again."""
         if self._reply.get("stopReason") == "error":
             text, name = f"Retrying after: {self._error()}", f"{self._reply_name}:retry"
             self._reply = {}
+            for event in self._reply_events:
+                self._open_calls.pop(event, None)
+                yield mk.Retract(event)
             yield mk.Notice(text, name, "warning")
 
     def _error(self) -> str:
         return str(self._reply.get("errorMessage") or "the model's reply failed")
+
+    def _reply_parts(self, name: str, message: mk.Json) -> Iterator[mk.Part]:
+        self._reply_events = []
+        for part in self._blocks(name, message.get("content") or ()):
+            if isinstance(part, mk.Message | mk.Reasoning):
+                # A failed reply isn't final until it is clear that no retry replaces it.
+                part.streaming = message.get("stopReason") == "error"
+            if isinstance(part, mk.Message | mk.Reasoning | mk.ToolCall):
+                self._reply_events.append(part.id)
+            yield part
 
     def _blocks(self, name: str, blocks: list[mk.Json] | tuple[()]) -> Iterator[mk.Part]:
         for index, block in enumerate(blocks):

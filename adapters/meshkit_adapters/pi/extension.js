@@ -1,5 +1,6 @@
-// meshkit's extension for Pi. It gates every tool call, applies the launch's settings, and notes in
-// the conversation's file what Pi leaves out: which messages were steers, and how each turn ended.
+// meshkit's extension for Pi. It gates every tool call, applies the launch's settings, carries
+// out /compact, and notes in the conversation's file what Pi leaves out: which messages were
+// steers, and how each turn ended.
 import { readFileSync } from "node:fs";
 
 export default function (pi) {
@@ -8,7 +9,10 @@ export default function (pi) {
   );
 
   pi.on("tool_call", async (event, context) => {
-    const call = JSON.stringify({ id: event.toolCallId, tool: event.toolName, input: event.input });
+    const { toolCallId: id, toolName: tool, input } = event;
+    // An extension can put a tool of its own in the place of a built-in one.
+    const source = pi.getAllTools().find(({ name }) => name === tool)?.sourceInfo.source;
+    const call = JSON.stringify({ id, tool, input, replaced: source !== "builtin" });
     // An input dialog, since a confirmation can't bring back the reason for a denial.
     const answer = await context.ui.input("meshkit.approval", call, { signal: context.signal });
     if (answer !== "allow") return { block: true, reason: answer || "Permission denied" };
@@ -33,6 +37,21 @@ export default function (pi) {
   pi.on("agent_settled", ({ aborted }) => {
     inTurn = false;
     pi.appendEntry("meshkit.turn-end", { aborted });
+  });
+
+  // Only Pi's terminal knows this command. Anywhere else it would reach the model as text.
+  pi.on("input", ({ text }, context) => {
+    const command = /^\/compact(?:\s+(.*))?$/s.exec(text.trim());
+    if (!command) return undefined;
+    const end = (fields) => pi.appendEntry("meshkit.turn-end", { aborted: false, ...fields });
+    pi.appendEntry("meshkit.compact", { role: "user", content: text, timestamp: Date.now() });
+    context.compact({
+      customInstructions: command[1],
+      onComplete: () => end({}),
+      onError: ({ name, message }) =>
+        end(name === "AbortError" || /cancelled/.test(message) ? { aborted: true } : { message }),
+    });
+    return { action: "handled" };
   });
 
   // The driver looks for this command, so it comes last: it shows that all of the above is in place.
