@@ -14,7 +14,7 @@ from ._store import config_folder
 
 SETTINGS = ("settings.json", "settings.local.json")
 _OWN_MODE_FLAGS = ("--permission-mode", "--dangerously-skip-permissions")
-_OWN_RULES_FLAGS = (*_OWN_MODE_FLAGS, "--allowedTools", "--allowed-tools")
+_OWN_RULES_FLAGS = ("--allowedTools", "--allowed-tools")
 _PATH_ARGUMENTS = {"Write": "file_path", "Edit": "file_path", "NotebookEdit": "notebook_path"}
 _READ_ONLY_TOOLS = {"Read", "Glob", "Grep", "WebFetch", "WebSearch"}
 # These touch only Claude Code's own state. Each call of a subagent is gated by itself.
@@ -34,9 +34,11 @@ def settings(launch: mk.Launch) -> mk.Json:
     """What `--settings` lays over the user's own."""
     chosen: mk.Json = {}
     if not passes(launch, *_OWN_MODE_FLAGS):
-        # An ask rule beats an allow rule, so the program makes its own check of each call.
-        unasked = ["EnterWorktree", f"Edit(/{config_folder(launch)}/**)"]
-        chosen["permissions"] = {"ask": list(dict.fromkeys([*unasked, *_allow_rules(launch)]))}
+        asked = ["EnterWorktree", f"Edit(/{config_folder(launch)}/**)"]
+        if passes(launch, *_OWN_RULES_FLAGS):
+            # An ask rule beats an allow rule, so only the caller's own rules let a call through.
+            asked += _allow_rules(launch)
+        chosen["permissions"] = {"ask": list(dict.fromkeys(asked))}
     chosen["sandbox"] = {"autoAllowBashIfSandboxed": False}
     if launch.scratch and not launch.confined and _own_sandbox_starts():
         chosen["sandbox"] |= {"enabled": True, "allowUnsandboxedCommands": False}
@@ -48,7 +50,7 @@ def needs_approval(launch: mk.Launch, tool: str, arguments: mk.Json) -> bool:
 
     None must if the caller has handed the decisions to those rules with a flag.
     """
-    if passes(launch, *_OWN_RULES_FLAGS) or tool in _STEERING_TOOLS:
+    if passes(launch, *_OWN_MODE_FLAGS, *_OWN_RULES_FLAGS) or tool in _STEERING_TOOLS:
         return False
     if tool == "Bash" and isinstance(command := arguments.get("command"), str):
         return not only_reads(command)
