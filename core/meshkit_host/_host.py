@@ -1,24 +1,20 @@
 """The parts of a running host, and their lifetime. Nothing here knows of routes."""
 
 from collections.abc import AsyncIterator
-from contextlib import ExitStack, asynccontextmanager, closing, suppress
+from contextlib import ExitStack, asynccontextmanager, closing
 
 import anyio
 
-from meshkit import JournalError
-from meshkit._base.tasks import detach
-from meshkit._journal.protocol import Journal
+from meshkit.hosting import Journal
 from meshkit_host._base import home as _home
-from meshkit_host._base.errors import StoreError
-from meshkit_host._base.logs import log
 from meshkit_host._base.metrics import Metrics
 from meshkit_host._base.settings import Settings
+from meshkit_host._base.tasks import start_task, tried_again
 from meshkit_host._http.credentials import Credentials
 from meshkit_host._http.forwarding import Forwarder
 from meshkit_host._http.observation_streams import RawEncoder
 from meshkit_host._http.sse import Subscribers
 from meshkit_host._rules.agents.providers import Providers
-from meshkit_host._rules.audit.redaction import Secrets
 from meshkit_host._rules.runtimes.lifecycle import epochs_in_session
 from meshkit_host._rules.runtimes.removal import purge_deleted_projects, remove_session_scopes
 from meshkit_host._rules.runtimes.runtime_audit import catch_up
@@ -50,7 +46,7 @@ class Host:
         self.database = database
         self.journal = journal
         token = _home.operator_token(settings.home, settings.token)
-        self._redacted = Secrets([token, database.server.password if database.server else None])
+        database.secrets.add("host", [token, database.server.password if database.server else None])
         self.credentials = Credentials(token, database)
         self.providers = Providers(settings.adapters)
         self.runtimes = Supervisor(settings, cluster, database, journal, self.providers, metrics)
@@ -72,15 +68,11 @@ class Host:
         await self.forwarder.close()
 
     async def keep_in_step(self) -> None:
-        """With the other hosts: their coming and going, their requests, and this one's lease."""
+        """Follow the other hosts' coming and going and their requests, and keep this lease."""
         changes = self.database.notifier.changes(HOSTS)
         while not self._drained.is_set():
-            try:
+            with tried_again("reviewing the hosts"):
                 await self._review()
-            except (StoreError, JournalError):
-                pass  # The database is away or full, so try again later.
-            except Exception:
-                log.exception("reviewing the hosts failed")
             with anyio.move_on_after(self.cluster.review_seconds):
                 await anext(changes, None)
 
@@ -91,24 +83,30 @@ class Host:
                 return
             self.cluster.join()
         if self.cluster.review():
-            detach(self._stop_barred)  # The host that left may have been about to.
+            start_task(self._stop_barred)  # The host that left may have been about to.
         self.forwarder.drop_departed()
         self.runtimes.review()
 
     async def _stop_barred(self) -> None:
-        with suppress(StoreError):
-            await self.dispatcher.stop_barred()
+        while not self._drained.is_set():
+            with tried_again("stopping barred runtimes"):
+                await self.dispatcher.stop_barred()
+                return
+            await anyio.sleep(_TIDY_SECONDS)
 
     async def keep_tidy(self) -> None:
+        """Do what was put off or has failed, every second. No chore's error holds up another."""
         while not self._drained.is_set():
             self.runtimes.record_endings()
-            catch_up(self.database)
+            with tried_again("completing the audit"):
+                catch_up(self.database)
             self.dispatcher.dispatch()
             if self.cluster.leads:
-                with suppress(StoreError, JournalError):  # The disk is full, so try again later.
+                with tried_again("removing what was deleted"):
                     await self._purge_deleted_sessions()
                     await purge_deleted_projects(self.database, self.settings.home)
-            await self.logins.drop_unattended()
+            with tried_again("ending unattended sign-ins"):
+                await self.logins.drop_unattended()
             with anyio.move_on_after(_TIDY_SECONDS):
                 await self._drained.wait()
 
@@ -142,9 +140,9 @@ async def open_host(settings: Settings, metrics: Metrics) -> AsyncIterator[Host]
         cluster.join()
         cluster.check_peers()
         host.runtimes.review()
-        detach(host.keep_in_step)
-        detach(host.keep_tidy)
-        detach(host.dispatcher.run)
+        start_task(host.keep_in_step)
+        start_task(host.keep_tidy)
+        start_task(host.dispatcher.run)
         try:
             yield host
         finally:

@@ -4,7 +4,8 @@ MeshkitError
   AdapterError     the adapter: AdapterNotFound, AdapterBroken
   ProviderError    the agent program: ProviderNotInstalled, ProviderSignedOut, ProviderRejected,
                    ProviderExited, ProviderTimeout
-  ControlError     the call: Unsupported, TurnInProgress, NoActiveTurn, ApprovalExpired, NotRunning
+  ControlError     the call: Unsupported, TurnInProgress, NoActiveTurn, ApprovalExpired, NotRunning,
+                   ConversationInUse
   LaunchError      the options or the machine: InvalidOption, SandboxUnavailable
   HistoryError     the stored conversation: ConversationNotFound
   CursorError      the position: InvalidCursor, CursorExpired
@@ -84,6 +85,10 @@ class ApprovalExpired(ControlError):
 
 class NotRunning(ControlError):
     """The runtime has ended."""
+
+
+class ConversationInUse(ControlError):
+    """Another process runs this conversation, and it has one writer at a time."""
 
 
 class LaunchError(MeshkitError):

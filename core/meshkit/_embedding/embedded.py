@@ -15,20 +15,22 @@ from meshkit._base.errors import JournalError
 from meshkit._base.ids import new_id
 from meshkit._base.stream import Stream
 from meshkit._embedding.agent import Agent
+from meshkit._embedding.runtime import Runtime
 from meshkit._journal.sqlite import SqliteJournal
 from meshkit._reading.feed import Feed
 from meshkit._reading.finals import Finals
 from meshkit._reading.kept_journals import journal_for, remember
 from meshkit._reading.patcher import Patcher
-from meshkit._reading.subscriptions import RawSubscription, Subscription
+from meshkit._reading.subscriptions import RawSubscription
 from meshkit._reading.turn import Turn, TurnReader, final_events
 from meshkit._runner.approvals import APPROVAL_TIMEOUT, ApprovalPolicy
 from meshkit._runner.arguments import as_path, check_settings
-from meshkit._runner.machine import TurnClosed
+from meshkit._runner.lifetime import TIMEOUT
+from meshkit._runner.listener import Listener
 from meshkit._runner.options import Options, StrPath, prepare_launch
+from meshkit._runner.provider_process import ProviderProcess
 from meshkit._runner.recorder import Approval
-from meshkit._runner.runtime import TIMEOUT, Ended, Milestone, Runtime
-from meshkit._schema.effects import ConversationOpened, Decision, Image, load_images
+from meshkit._schema.effects import Decision, Image, load_images
 from meshkit._schema.events import Event, Usage
 from meshkit._schema.frames import EventPage, Frame, Operation, RawFrame, RawPage, Ready
 from meshkit._schema.timeline import Timeline
@@ -57,37 +59,32 @@ async def connect(
     adapter = await anyio.to_thread.run_sync(load_adapter, provider)
     launch = await anyio.to_thread.run_sync(functools.partial(prepare_launch, adapter, **options))
     kept = None if journal or adapter._has("history") else _kept_path(launch)
-    feed = Feed(new_id("mesh"), adapter, launch, SqliteJournal(journal or kept))
-
-    def listen(milestone: Milestone) -> None:
-        match milestone:
-            case ConversationOpened(ref):
-                feed.conversation = ref
-                if kept:
-                    remember(launch, ref, kept)
-            case TurnClosed(turn) if turn.end and turn.end.outcome == "completed":
-                feed.established = True
-            case Ended():
-                feed.close(str(runtime.failure or "runtime stopped"))
-
-    runtime = Runtime(
-        adapter,
-        launch,
-        feed.open_epoch(),
+    runtime = Runtime(new_id("mesh"), adapter, launch, SqliteJournal(journal or kept))
+    process = runtime.next_process(
         approvals=approvals,
         approval_timeout=approval_timeout,
         timeout=timeout,
-        listener=listen,
+        listener=_Keeper(launch, kept) if kept else None,
     )
     try:
-        await runtime.start()
-        feed.launch = runtime.launch
-        yield _EmbeddedAgent(runtime, feed, asking=approvals == "ask")
+        await process.start()
+        yield _EmbeddedAgent(process, runtime.feed, asking=approvals == "ask")
     finally:
-        await runtime.stop()
-        if kept and feed.conversation is None:
-            feed.journal.close()
+        await process.stop()
+        if kept and process.conversation is None:
+            runtime.feed.journal.close()
             kept.unlink(missing_ok=True)
+
+
+class _Keeper(Listener):
+    """Files a journal under its conversation, for a provider that keeps no history."""
+
+    def __init__(self, launch: Launch, journal: Path) -> None:
+        self._launch = launch
+        self._journal = journal
+
+    def conversation_opened(self, conversation: str) -> None:
+        remember(self._launch, conversation, self._journal)
 
 
 def _kept_path(launch: Launch) -> Path:
@@ -100,7 +97,7 @@ def _kept_path(launch: Launch) -> Path:
 
 
 class _EmbeddedAgent(Agent):
-    def __init__(self, runtime: Runtime, feed: Feed, *, asking: bool) -> None:
+    def __init__(self, runtime: ProviderProcess, feed: Feed, *, asking: bool) -> None:
         self.provider = runtime.adapter.name
         self.controls = runtime.controls
         self.features = runtime.features
@@ -165,24 +162,10 @@ class _EmbeddedAgent(Agent):
         return final_events(read, Finals(asking=self._asking, open_approval=self._open_approval))
 
     def observe(self, *, after: str | None = None, append: bool = False) -> Stream[Frame]:
-        subscription = Subscription(self._feed, after=after, append=append)
-
-        async def read() -> list[Frame] | None:
-            frame = await subscription.read()
-            return None if frame is None else [frame]
-
-        return Stream(read)
+        return self._feed.observe(after=after, append=append)
 
     def observe_raw(self, *, after: str | None = None) -> Stream[RawFrame]:
-        subscription = RawSubscription(self._feed, after=after)
-
-        async def read() -> list[RawFrame] | None:
-            if (found := await subscription.read()) is None:
-                return None
-            epoch, batches = found
-            return [frame for batch in batches for frame in self._feed.raw_frames(epoch, batch)]
-
-        return Stream(read)
+        return self._feed.observe_raw(after=after)
 
     async def page(self, *, before: str | None = None, limit: int = 20) -> EventPage:
         return await self._feed.page(before=before, limit=limit)

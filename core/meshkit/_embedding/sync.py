@@ -14,8 +14,8 @@ from meshkit._embedding.agent import Agent
 from meshkit._embedding.embedded import connect
 from meshkit._reading.turn import Turn
 from meshkit._runner.approvals import APPROVAL_TIMEOUT, ApprovalPolicy
+from meshkit._runner.lifetime import TIMEOUT
 from meshkit._runner.options import Options, StrPath
-from meshkit._runner.runtime import TIMEOUT
 from meshkit._schema.effects import Image
 from meshkit._schema.events import Event, Outcome, Usage
 from meshkit._schema.frames import Frame, Operation, RawFrame

@@ -35,6 +35,8 @@ class Signal:
 
 
 class Epoch:
+    """The part of a journal that one process wrote. Its positions count from 1 to `head`."""
+
     def __init__(self, journal: Journal, epoch_id: str, changed: Signal | None = None) -> None:
         self.id = epoch_id
         self.journal = journal
@@ -50,13 +52,16 @@ class Epoch:
         self._recent_size = 0
 
     def cursor(self, position: int) -> str:
+        """The cursor that names a position."""
         return f"{self._prefix}{position}"
 
     @property
     def oldest(self) -> int:
+        """The oldest position that is still kept."""
         return self.journal.span(self.id)[0]
 
     def commit(self, batch: Batch) -> None:
+        """Append a batch to the journal, and wake the readers."""
         self.journal.append(self.id, batch)
         size = batch.size
         self.head = batch.last
@@ -68,6 +73,7 @@ class Epoch:
         self.changed.notify()
 
     def end(self) -> None:
+        """Tell the readers that nothing more will come."""
         self.ended = True
         self._recent.clear()
         self.changed.notify()
@@ -95,6 +101,7 @@ class Epoch:
             await self.changed.wait()
 
     def recall(self, event_id: str) -> Event | None:
+        """The event with this id, as of its latest upsert."""
         stored = self.journal.event(self.id, event_id)
         return None if stored is None else stored.event
 

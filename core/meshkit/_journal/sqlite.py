@@ -8,17 +8,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from meshkit._base.errors import JournalError
-from meshkit._journal.protocol import RETENTION_BYTES, Batch, Change, StoredEvent
-from meshkit._journal.rows import (
-    FORMAT_VERSION,
-    UNREADABLE,
-    decode_batch,
-    decode_event,
-    encode_batch,
-    encode_event,
-    indexed_changes,
-)
-from meshkit._schema.frames import Remove, Upsert
+from meshkit._journal.protocol import Batch, EventRow, StoredEvent
 
 _REMEMBERED_TOTALS = 4096
 _SCHEMA = f"""
@@ -36,7 +26,7 @@ CREATE INDEX IF NOT EXISTS events_by_birth ON events (epoch, born);
 CREATE TABLE IF NOT EXISTS epochs (
     epoch TEXT NOT NULL, provider TEXT NOT NULL, conversation TEXT NOT NULL,
     UNIQUE (provider, conversation, epoch));
-PRAGMA user_version = {FORMAT_VERSION};
+PRAGMA user_version = {Batch.FORMAT};
 COMMIT;
 """
 _UPSERT = """
@@ -54,8 +44,11 @@ class SqliteJournal:
     one when the object is closed or the process ends, however it ends.
     """
 
+    RETENTION = 256 * 1024 * 1024
+    """The default for `retention`."""
+
     def __init__(
-        self, path: str | os.PathLike[str] | None = None, *, retention: int = RETENTION_BYTES
+        self, path: str | os.PathLike[str] | None = None, *, retention: int = RETENTION
     ) -> None:
         self._name = "the temporary journal" if path is None else f"the journal {os.fspath(path)}"
         self._retention = retention
@@ -71,7 +64,7 @@ class SqliteJournal:
 
     def _prepare(self, *, durable: bool) -> None:
         (version,) = self._db.execute("PRAGMA user_version").fetchone()
-        if version > FORMAT_VERSION:
+        if version > Batch.FORMAT:
             raise JournalError(f"{self._name} was written by a newer meshkit; upgrade to open it")
         if version == 0 and self._db.execute("SELECT 1 FROM sqlite_master").fetchone():
             raise JournalError(f"{self._name} is another program's database; name a new file")
@@ -85,11 +78,11 @@ class SqliteJournal:
             self._db.executescript(_SCHEMA)
 
     def append(self, epoch: str, batch: Batch) -> None:
-        size, changes, records = encode_batch(batch)
+        size, changes, records = batch.pack()
         try:
             total = size + (self._totals.get(epoch) or self._total(epoch))
             row = (epoch, batch.last, batch.first, size, total, batch.at, changes, records)
-            indexed = indexed_changes(batch)
+            indexed = batch.index_rows()
             if not indexed and total <= self._retention:
                 # Most batches only add text, and one statement is the quickest commit.
                 self._db.execute(_INSERT, row)
@@ -97,8 +90,8 @@ class SqliteJournal:
                 with self._db as db:
                     db.execute("BEGIN IMMEDIATE")
                     db.execute(_INSERT, row)
-                    for change in indexed:
-                        self._index(epoch, change)
+                    for event_id, event in indexed:
+                        self._index(epoch, event_id, event)
                     if total > self._retention:
                         self._trim(epoch, total)
         except sqlite3.Error as exc:
@@ -113,12 +106,11 @@ class SqliteJournal:
         ).fetchone()
         return int(newest[0]) if newest else 0
 
-    def _index(self, epoch: str, change: Change) -> None:
-        match change.operation:
-            case Upsert(event):
-                self._db.execute(_UPSERT, (epoch, event.id, *encode_event(event, change.position)))
-            case Remove(event_id):
-                self._db.execute("DELETE FROM events WHERE epoch = ? AND id = ?", (epoch, event_id))
+    def _index(self, epoch: str, event_id: str, row: EventRow | None) -> None:
+        if row:
+            self._db.execute(_UPSERT, (epoch, event_id, *row))
+        else:
+            self._db.execute("DELETE FROM events WHERE epoch = ? AND id = ?", (epoch, event_id))
 
     def _trim(self, epoch: str, total: int) -> None:
         (oldest,) = self._db.execute(
@@ -155,7 +147,7 @@ class SqliteJournal:
         batches, values = [], {"epoch": epoch, "at": position}
         with self._failing_as("read"), closing(self._db.execute(query, values)) as rows:
             for taken, first, at, records, changes in rows:
-                batches.append(decode_batch(first, at, records, changes))
+                batches.append(Batch.unpack(first, at, records, changes))
                 if (size := size - taken) < 0:
                     break
         return batches
@@ -163,10 +155,10 @@ class SqliteJournal:
     def event(self, epoch: str, event_id: str) -> StoredEvent | None:
         with self._failing_as("read"):
             row = self._db.execute(
-                "SELECT body, born, changed FROM events WHERE epoch = ? AND id = ?",
+                "SELECT born, changed, body FROM events WHERE epoch = ? AND id = ?",
                 (epoch, event_id),
             ).fetchone()
-            return None if row is None else StoredEvent(decode_event(row[0]), row[1], row[2])
+            return None if row is None else StoredEvent.unpack(*row)
 
     def events_before(self, epoch: str, position: int, limit: int, size: int) -> list[StoredEvent]:
         query = (
@@ -178,7 +170,7 @@ class SqliteJournal:
             for body, born, changed in rows:
                 if events and born != events[-1].born and (len(events) >= limit or size < 0):
                     break
-                events.append(StoredEvent(decode_event(body), born, changed))
+                events.append(StoredEvent.unpack(born, changed, body))
                 size -= len(body)
         return events
 
@@ -209,7 +201,7 @@ class SqliteJournal:
     def _failing_as(self, action: str) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.Error, OSError, *UNREADABLE) as exc:
+        except (sqlite3.Error, OSError, ValueError) as exc:
             raise self._failure(action, exc) from exc
 
     def _failure(self, action: str, cause: Exception) -> JournalError:

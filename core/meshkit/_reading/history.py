@@ -42,6 +42,9 @@ def check_limit(limit: int) -> None:
 class History:
     """One conversation's settled history. Get one from `meshkit.open_history`."""
 
+    MAX_PAGE = MAX_PAGE
+    """The largest `limit` of a page."""
+
     def __init__(
         self,
         adapter: Adapter,

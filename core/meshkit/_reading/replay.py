@@ -12,7 +12,7 @@ from meshkit._base.ids import new_id
 from meshkit._journal.epoch import Epoch
 from meshkit._journal.sqlite import SqliteJournal
 from meshkit._runner.options import prepare_launch
-from meshkit._runner.runtime import Runtime
+from meshkit._runner.provider_process import ProviderProcess
 
 if TYPE_CHECKING:
     from meshkit._schema.launch import Launch
@@ -31,7 +31,7 @@ async def replay(adapter: Adapter, launch: Launch, conversation: str) -> Epoch:
     prepared = await anyio.to_thread.run_sync(prepare)
     replaying = prepared.model_copy(update={"resume": conversation, "fork": False})
     epoch = Epoch(SqliteJournal(), new_id("oep"))
-    runtime = Runtime(adapter, replaying, epoch, _replaying=True)
-    await runtime.start()
-    await runtime.stop()
+    process = ProviderProcess(adapter, replaying, epoch, _replaying=True)
+    await process.start()
+    await process.stop()
     return epoch

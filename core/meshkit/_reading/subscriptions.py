@@ -1,16 +1,21 @@
 """Readers of a feed. Each is a cursor over the journal, so a slow one holds up nothing."""
 
+from __future__ import annotations
+
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import anyio
 
 from meshkit._base.errors import CursorExpired, InvalidCursor
 from meshkit._journal.epoch import Epoch
 from meshkit._journal.protocol import Batch
-from meshkit._reading.feed import Feed
 from meshkit._reading.patcher import Patcher
 from meshkit._schema.cursor import LiveCursor, parse_cursor
 from meshkit._schema.frames import Frame, Patch, Ready, Unavailable
+
+if TYPE_CHECKING:
+    from meshkit._reading.feed import Feed
 
 _PAUSE = 0.5
 _GATHER = 0.05

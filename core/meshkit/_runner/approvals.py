@@ -16,9 +16,10 @@ from meshkit._runner.recorder import Approval
 from meshkit._schema.effects import Answer, Decision
 
 APPROVAL_TIMEOUT = 600.0
-_Reply = Decision | Answer | bool
+_Reply = Decision | Answer | bool | Literal["ask"]
 ApprovalCallback = Callable[[Approval], _Reply | Awaitable[_Reply]]
 ApprovalPolicy = Literal["deny", "allow", "ask"] | ApprovalCallback
+BeforeAllow = Callable[[Approval], str | None]
 log = logging.getLogger("meshkit")
 
 
@@ -39,11 +40,16 @@ class Deciders:
     """A task for each open approval. They belong to no runtime, so a callback may stop that."""
 
     def __init__(
-        self, policy: ApprovalPolicy, timeout: float | None, answer: Callable[[str, Answer], None]
+        self,
+        policy: ApprovalPolicy,
+        timeout: float | None,
+        answer: Callable[[str, Answer], object],
+        leave_waiting: Callable[[Approval], None],
     ) -> None:
         self._policy = policy
         self._timeout = timeout
         self._answer = answer
+        self._leave_waiting = leave_waiting
         self._scopes: dict[str, anyio.CancelScope | None] = {}
 
     def open(self, approval: Approval) -> None:
@@ -64,33 +70,48 @@ class Deciders:
             return
         self._scopes[approval.id] = scope = anyio.CancelScope()
         with scope, suppress(ApprovalExpired):
-            answer = await decide(self._policy, approval, self._timeout)
+            answer = await decide(self._policy, approval, self._timeout, self._note_waiting)
             if approval.id in self._scopes:
                 self._answer(approval.id, answer)
 
+    def _note_waiting(self, approval: Approval) -> None:
+        if approval.id in self._scopes:
+            self._leave_waiting(approval)
 
-async def decide(policy: ApprovalPolicy, approval: Approval, timeout: float | None) -> Answer:
-    """Only an explicit yes allows. Under "ask" this just waits for the time to run out."""
+
+async def decide(
+    policy: ApprovalPolicy,
+    approval: Approval,
+    timeout: float | None,
+    on_ask: Callable[[Approval], None] = lambda _: None,
+) -> Answer:
+    """The policy's answer. After "ask" somebody else gives it, and this denies on timeout."""
     with anyio.move_on_after(timeout):
         if callable(policy):
-            return await _call_back(policy, approval)
-        if approval.routine:
-            return Answer("allow")
-        if policy == "ask":
-            await anyio.sleep_forever()
-        return Answer("allow" if policy == "allow" else "deny")
+            answer = await _call_back(policy, approval)
+        elif approval.routine:
+            answer = Answer("allow")
+        else:
+            answer = None if policy == "ask" else Answer(policy)
+        if answer is not None:
+            return answer
+        on_ask(approval)
+        await anyio.sleep_forever()
     return Answer("deny", "nobody answered in time")
 
 
-async def _call_back(callback: ApprovalCallback, approval: Approval) -> Answer:
+async def _call_back(callback: ApprovalCallback, approval: Approval) -> Answer | None:
+    """The callback's answer, or None for "ask"."""
     try:
         if inspect.iscoroutinefunction(callback):
-            return as_answer(await callback(approval))
-        # It may wait for a person, so it takes none of the threads that other work shares.
-        decision = await anyio.to_thread.run_sync(
-            callback, approval, abandon_on_cancel=True, limiter=anyio.CapacityLimiter(1)
-        )
-        return as_answer(await decision if inspect.isawaitable(decision) else decision)
+            reply: _Reply | Awaitable[_Reply] = callback(approval)
+        else:
+            # It may wait for a person, so it takes none of the threads that other work shares.
+            reply = await anyio.to_thread.run_sync(
+                callback, approval, abandon_on_cancel=True, limiter=anyio.CapacityLimiter(1)
+            )
+        decision = await reply if inspect.isawaitable(reply) else reply
+        return None if decision == "ask" else as_answer(decision)
     except (Exception, SystemExit, asyncio.CancelledError) as exc:
         if isinstance(exc, asyncio.CancelledError) and _being_cancelled():
             raise

@@ -21,6 +21,7 @@ def check_settings(
 
 
 def check_prompt(text: str) -> None:
+    """Raise `InvalidOption` unless the text can be sent as a prompt."""
     try:
         size = len(str.encode(text))
     except (TypeError, UnicodeEncodeError):

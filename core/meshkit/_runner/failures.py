@@ -1,15 +1,18 @@
 """Explaining why a runtime failed, with the remedy and the program's last words."""
 
+import logging
+
 from meshkit._base.errors import AdapterBroken, MeshkitError, ProviderExited, ProviderTimeout
 from meshkit._runner.connection import Connection
 
 _TAIL = 2000
+log = logging.getLogger("meshkit")
 
 
 def timed_out(
     connection: Connection, what: str, seconds: float, stray: bytes | None
 ) -> ProviderTimeout:
-    """`stray` is the output that wasn't frames, or None once the handshake is done."""
+    """The error for a silent program. `stray` is its other output, or None after the handshake."""
     launch = connection.launch
     return ProviderTimeout(
         f"{launch.provider} didn't {what} within {seconds:g} s; run {launch.command[0]!r} by hand "
@@ -38,6 +41,16 @@ def as_failure(exc: BaseException) -> MeshkitError:
     if isinstance(exc, MeshkitError):
         return exc
     error = AdapterBroken(f"the runtime failed with {type(exc).__name__}: {exc}")
+    error.__cause__ = exc
+    return error
+
+
+def host_failure(exc: Exception) -> MeshkitError:
+    """The error with which a process fails because its listener or `before_allow` raised."""
+    if isinstance(exc, MeshkitError):
+        return exc
+    log.error("the code that hosts a provider failed", exc_info=exc)
+    error = MeshkitError(f"the code that hosts this provider raised {type(exc).__name__}")
     error.__cause__ = exc
     return error
 

@@ -27,6 +27,7 @@ from meshkit._base.errors import (
 from meshkit._base.ids import new_id
 from meshkit._schema import effects
 from meshkit._schema.effects import Answer, AskApproval, Image, Steps, Write
+from meshkit._schema.events import Outcome
 from meshkit._schema.framing import encode_frame, valid_text
 from meshkit._schema.parts import Json, TurnEnded, TurnStarted
 
@@ -46,6 +47,11 @@ class TurnState:
     interrupted: bool = False
     position: int = 0
     """Where its `turn-start` is in the journal."""
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """How it ended, or None until it has."""
+        return self.end.outcome if self.end else None
 
 
 @dataclass(eq=False)
@@ -129,6 +135,13 @@ class Machine:
         occupied = self.turn or self._questions
         return self._sending is not None and not (occupied or self._works_in_background())
 
+    def background_work(self) -> Sequence[str] | None:
+        """The names of what the provider runs outside a turn, or None if it runs nothing."""
+        try:
+            return self._driver.background_work() if self._works_in_background() else None
+        except Exception as exc:
+            raise blame(self._driver, "background_work", exc) from exc
+
     def _works_in_background(self) -> bool:
         try:
             return self._driver.has_background_work()
@@ -193,12 +206,15 @@ class Machine:
         if steps is not None:
             self._resume(Call("receive", lambda: steps, done=True))
 
-    def approve(self, name: str, answer: Answer) -> None:
-        """`name` is the question's id, or that of its tool call."""
+    def question(self, name: str) -> Question:
+        """The open question with this id, or about the tool call with this id."""
         by_call = (asked for asked in self._questions.values() if asked.ask.call == name)
         if (question := self._questions.get(name) or next(by_call, None)) is None:
             raise ApprovalExpired("no such approval is open; it was answered, withdrawn or expired")
-        self._answer(question, answer)
+        return question
+
+    def approve(self, name: str, answer: Answer) -> None:
+        self._answer(self.question(name), answer)
         self._advance()
 
     def wake(self, timer: Timer) -> None:

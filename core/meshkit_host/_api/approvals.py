@@ -22,5 +22,5 @@ async def list_approvals(
 
 @routes.post("/approval", dependencies=[needs(Permission.APPROVE)])
 async def answer_approval(host: ThisHost, runtime: ControlledRuntime, body: ApprovalAnswer) -> Ok:
-    host.runtimes.get(runtime.id).process.approve(body.request_id, body.decision, body.reason)
+    host.runtimes.get(runtime.id).approve(body.request_id, body.decision, body.reason)
     return Ok()

@@ -2,8 +2,7 @@ from typing import Annotated
 
 from fastapi import Depends, Query
 
-from meshkit import EventPage, Frame, RawFrame, RawPage
-from meshkit._reading.history import MAX_PAGE
+from meshkit import EventPage, Frame, History, RawFrame, RawPage
 from meshkit.wire import ConnectionSnapshot, EpochList
 from meshkit_host._api.routing import ThisHost, needs, router
 from meshkit_host._api.runtime_scope import RUNTIME_PATH, OwnedRuntime, ThisRuntime
@@ -13,12 +12,11 @@ from meshkit_host._http.cursors import ResumeCursor
 from meshkit_host._http.observation_streams import Reader, ended
 from meshkit_host._http.openapi import StructResponse, replies_with, streams
 from meshkit_host._http.sse import EventStream
-from meshkit_host._rules.runtimes.lifecycle import ended_epochs
-from meshkit_host._running.sources import records_behind
+from meshkit_host._rules.runtimes.lifecycle import ended_epochs, epoch_of
 
 routes = router(RUNTIME_PATH, "observation")
 _OBSERVE = [needs(Permission.OBSERVE)]
-_Limit = Annotated[int, Query(ge=1, le=MAX_PAGE)]
+_Limit = Annotated[int, Query(ge=1, le=History.MAX_PAGE)]
 
 
 async def _named_epoch(
@@ -29,7 +27,7 @@ async def _named_epoch(
     ] = None,
 ) -> str | None:
     if epoch in ("latest", runtime.epoch):
-        return str(runtime.epoch)
+        return epoch_of(runtime)
     if epoch is not None:
         with host.database.read() as tx:
             if epoch not in ended_epochs(tx, runtime):
@@ -91,7 +89,7 @@ async def get_event_sources(
 ) -> StructResponse:
     """The records behind an event. Give each `cursor` or `providerIdentity` of its provenance."""
     feed = await host.feeds.for_pages(runtime)
-    return StructResponse(await records_behind(feed, runtime.epoch, source))
+    return StructResponse(await feed.records_behind(epoch_of(runtime), source))
 
 
 @routes.get("/events/convenience", dependencies=_OBSERVE, **replies_with(EventPage))

@@ -8,36 +8,38 @@ from meshkit.wire import CONTROL_HEADER, id_pattern
 from meshkit_host._api.routing import ThisHost
 from meshkit_host._rules.runtimes.control_lease import require_control
 from meshkit_host._rules.runtimes.lifecycle import get_runtime
-from meshkit_host._store.database import Row
+from meshkit_host._store.tables.runtimes import RuntimeRow
 
 RUNTIME_PATH = "/v1/mesh/sessions/{runtime_id}"
 TargetId = Annotated[str, Query(alias="transcriptTargetId", pattern=id_pattern("ses"))]
 
 
-async def _runtime(host: ThisHost, runtime_id: str, session_id: TargetId) -> Row:
+async def _runtime(host: ThisHost, runtime_id: str, session_id: TargetId) -> RuntimeRow:
     with host.database.read() as tx:
         return get_runtime(tx, session_id, runtime_id)
 
 
-ThisRuntime = Annotated[Row, Depends(_runtime)]
+ThisRuntime = Annotated[RuntimeRow, Depends(_runtime)]
 
 
-async def _owned(host: ThisHost, runtime: ThisRuntime) -> Row:
+async def _owned(host: ThisHost, runtime: ThisRuntime) -> RuntimeRow:
     host.runtimes.require_here(runtime)
     return runtime
 
 
-OwnedRuntime = Annotated[Row, Depends(_owned)]
+OwnedRuntime = Annotated[RuntimeRow, Depends(_owned)]
 """For a route that needs the process. While that runs on another host, the request goes there."""
 ControlToken = Annotated[str | None, Header(alias=CONTROL_HEADER)]
 
 
-async def _controlled(host: ThisHost, runtime: OwnedRuntime, token: ControlToken = None) -> Row:
+async def _controlled(
+    host: ThisHost, runtime: OwnedRuntime, token: ControlToken = None
+) -> RuntimeRow:
     if runtime.state != "terminal":
         with host.database.read() as tx:
             require_control(tx, runtime.id, token)
     return runtime
 
 
-ControlledRuntime = Annotated[Row, Depends(_controlled)]
+ControlledRuntime = Annotated[RuntimeRow, Depends(_controlled)]
 """For a control, which is refused to all but the connection that has taken the runtime."""

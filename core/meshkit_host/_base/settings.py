@@ -6,9 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from meshkit import Adapter
-from meshkit._journal.protocol import RETENTION_BYTES
-from meshkit._runner.options import monad_home
-from meshkit._runner.runtime import TIMEOUT
+from meshkit.hosting import ProviderProcess, SqliteJournal, monad_home
 
 MIB = 1024 * 1024
 
@@ -41,10 +39,10 @@ class Settings:
     max_body: int = 32 * MIB
     max_runtimes: int = 256
     max_subscribers: int = 1024
-    retention: int = RETENTION_BYTES
+    retention: int = SqliteJournal.RETENTION
     """How much of its newest output each epoch keeps."""
 
-    provider_timeout: float = TIMEOUT
+    provider_timeout: float = ProviderProcess.TIMEOUT
     """Bounds a provider's start and each control, never a turn."""
     drain_timeout: float = 20
     """How long running turns get to end when the host shuts down."""

@@ -4,10 +4,7 @@ import msgspec
 from cachetools import LRUCache
 
 from meshkit import Frame, Unavailable
-from meshkit._journal.epoch import Epoch
-from meshkit._journal.protocol import Batch
-from meshkit._reading.feed import Feed
-from meshkit._reading.subscriptions import RawSubscription, Subscription
+from meshkit.hosting import Batch, Epoch, Feed
 from meshkit_host._base import errors
 from meshkit_host._base.settings import MIB
 from meshkit_host._base.sse_format import Chunks, escape_line_breaks, sse_event
@@ -77,9 +74,7 @@ class Reader:
 
     async def raw(self, encoder: RawEncoder) -> Chunks:
         feed = self._feed
-        subscription = RawSubscription(feed, after=self._after)
-        while found := await subscription.read():
-            epoch, batches = found
+        async for epoch, batches in feed.observe_batches(after=self._after):
             if batches[-1].last == epoch.head:
                 self._level = (epoch, epoch.volume)
             if events := b"".join([encoder.encode(feed, epoch, batch) for batch in batches]):
@@ -87,8 +82,7 @@ class Reader:
         self._require_true_end()
 
     async def convenience(self, *, append: bool) -> Chunks:
-        subscription = Subscription(self._feed, after=self._after, append=append)
-        while frame := await subscription.read():
+        async for frame in self._feed.observe(after=self._after, append=append):
             if isinstance(frame, Unavailable):
                 self._require_true_end()
             epoch = self._feed.epoch

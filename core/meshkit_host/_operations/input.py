@@ -3,7 +3,7 @@
 import anyio
 
 from meshkit import ProviderRejected, Unsupported
-from meshkit._runner.arguments import check_prompt
+from meshkit.hosting import ProviderProcess
 from meshkit.wire import Input, NewInput, error_named
 from meshkit_host._base.permissions import Caller, as_assigner
 from meshkit_host._host import Host
@@ -12,23 +12,26 @@ from meshkit_host._rules.runtimes.lifecycle import get_runtime
 from meshkit_host._rules.runtimes.runtime_audit import record_control
 from meshkit_host._rules.teams.origin import require_authority
 from meshkit_host._rules.teams.sessions import get_session
-from meshkit_host._store.database import Row, Transaction
+from meshkit_host._store.database import Transaction
+from meshkit_host._store.tables.runtimes import RuntimeRow
 
 
-def accept(host: Host, tx: Transaction, runtime: Row, prompt: NewInput, caller: Caller) -> Input:
+def accept(
+    host: Host, tx: Transaction, runtime: RuntimeRow, prompt: NewInput, caller: Caller
+) -> Input:
     """Queue a prompt. Once that has committed, `send` it."""
     require_authority(get_session(tx, runtime.session_id, lock=True), caller.transport)
     host.runtimes.require_fit()
     host.runtimes.get(runtime.id).require_open()
-    check_prompt(prompt.input)
+    ProviderProcess.check_prompt(prompt.input)
     if prompt.images and "images" not in runtime.features:
         raise Unsupported(f"{runtime.provider} doesn't support images")
     record_control(tx, runtime, "input", prompt.input)
     return inputs.enqueue(tx, runtime, prompt, as_assigner(caller))
 
 
-async def send(host: Host, runtime: Row, input_id: str) -> Input:
-    """Returns when the provider has taken it, or it has to wait. Raises if it was refused."""
+async def send(host: Host, runtime: RuntimeRow, input_id: str) -> Input:
+    """Send queued input, until the provider has it or it must wait. Raises if it was refused."""
     if hosted := host.runtimes.find(runtime.id):
         hosted.sender.wake()
         await hosted.sender.rest()
@@ -39,7 +42,7 @@ async def send(host: Host, runtime: Row, input_id: str) -> Input:
     return sent
 
 
-async def await_idle(host: Host, runtime: Row, seconds: float) -> bool:
+async def await_idle(host: Host, runtime: RuntimeRow, seconds: float) -> bool:
     """Whether it is idle, as soon as it is, or else after `seconds`."""
     if host.runtimes.views.termination(runtime):
         return True
@@ -50,7 +53,7 @@ async def await_idle(host: Host, runtime: Row, seconds: float) -> bool:
     return False
 
 
-async def await_turn(host: Host, runtime: Row, input_id: str, seconds: float) -> Input:
+async def await_turn(host: Host, runtime: RuntimeRow, input_id: str, seconds: float) -> Input:
     """The input, as soon as it has a turn or no prospect of one, or else after `seconds`."""
     with anyio.move_on_after(seconds):
         async for _ in host.database.notifier.changes(runtime.session_id):

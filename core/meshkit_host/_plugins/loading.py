@@ -13,10 +13,10 @@ from fastapi import APIRouter, Depends, FastAPI, Request
 from fastapi.openapi.utils import get_openapi
 
 from meshkit import MeshkitError
-from meshkit._base.tasks import detach
 from meshkit_host._api.routing import ThisHost, is_guarded
 from meshkit_host._base.logs import log
 from meshkit_host._base.permissions import Caller
+from meshkit_host._base.tasks import start_task
 from meshkit_host._host import Host
 from meshkit_host._plugins.hooks import PROJECT, Hooks
 from meshkit_host._plugins.plugin_host import PluginHost
@@ -49,7 +49,7 @@ class Plugins:
                 host = PluginHost(plugin.name, self._api, running)
                 self._work.append(work := (anyio.CancelScope(), anyio.Event()))
                 run = functools.partial(_keep_running, plugin, host)
-                detach(functools.partial(_while_leading, running, run, *work))
+                start_task(functools.partial(_while_leading, running, run, *work))
 
     async def stop(self) -> None:
         """Safe to repeat."""

@@ -6,11 +6,11 @@ import anyio
 import httpx
 from starlette.types import ASGIApp, Message, Scope
 
-from meshkit._base.tasks import detach
 from meshkit.client._address import Address
 from meshkit.client._client import Client
 from meshkit.client._http import TIMEOUT, Http
 from meshkit_host._base.permissions import Caller
+from meshkit_host._base.tasks import start_task
 from meshkit_host._http.credentials import LOCAL_CALLER
 
 _ADDRESS = Address("http://localhost", "local", is_local=True)
@@ -43,7 +43,7 @@ class _Transport(httpx.AsyncBaseTransport):
         }
         exchange = _Exchange(await request.aread())
         # In its own task, as under a server: a caller that gives up doesn't cut the work short.
-        detach(lambda: exchange.serve(self._app, scope))
+        start_task(lambda: exchange.serve(self._app, scope))
         try:
             start = await exchange.next_message()
         except BaseException:

@@ -4,23 +4,23 @@ import logging
 import secrets
 import socket
 from collections.abc import Callable, Coroutine
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Any
 
 import anyio
 import sqlalchemy as sa
 
 from meshkit import InvalidOption, LaunchError
-from meshkit._journal.epoch import Signal
-from meshkit._system.process import Deadline, make_scratch, remove_scratch
+from meshkit.hosting import Deadline, private_folder
 from meshkit.wire import new_id
 from meshkit_host._base import home
 from meshkit_host._base.errors import StoreError
 from meshkit_host._base.logs import report
 from meshkit_host._base.settings import Settings
+from meshkit_host._base.tasks import Wakeup
 from meshkit_host._running.address import is_loopback, listen_for_peers
-from meshkit_host._store.database import Database, Row
-from meshkit_host._store.tables.cluster import HOSTS, hosts
+from meshkit_host._store.database import Database
+from meshkit_host._store.tables.cluster import HOSTS, HostRow, hosts
 from meshkit_host._store.tables.runtimes import runtimes
 
 LEASE_RANGE = (2, 3600)
@@ -28,23 +28,26 @@ _SOCKET_FILE = "host.sock"
 
 
 class Cluster:
+    """This host's lease, and what it knows of the other hosts."""
+
     def __init__(self, settings: Settings, database: Database) -> None:
         self.id = new_id("host")
-        self.peers: dict[str, Row] = {}
+        self.peers: dict[str, HostRow] = {}
         """The other hosts by id, as of the latest `review`."""
         self.listener: socket.socket | None = None
         """Where they reach this one."""
         self.socket_file = settings.home.resolve() / _SOCKET_FILE
         """Where the runtimes of this host reach it."""
-        self.departed = Signal()
+        self.departed = Wakeup()
         """Notified when another host has gone."""
         self.review_seconds = 1.0
         self._settings = settings
         self._database = database
         self._lease = None
         self._url = ""
+        self._held = ExitStack()
         self._eldest = self._draining = False
-        self._reviewed = Signal()
+        self._reviewed = Wakeup()
         if database.server:
             from meshkit_host._running.lease import RENEWALS_PER_LEASE, Lease
 
@@ -53,11 +56,13 @@ class Cluster:
             self.review_seconds = min(1.0, settings.lease / RENEWALS_PER_LEASE)
             self._lease = Lease(database, database.server, self.id, settings.lease)
             self.listener, self._url = listen_for_peers(settings.peer_address)
-            self.socket_file = make_scratch() / _SOCKET_FILE  # The home is every host's.
+            self._held.enter_context(self.listener)
+            # The home is every host's.
+            self.socket_file = self._held.enter_context(private_folder()) / _SOCKET_FILE
 
     @property
     def deadline(self) -> Deadline | None:
-        """For the watchdog of each provider that starts now."""
+        """The deadline for the watchdog of each provider that starts now."""
         return self._lease.deadline if self._lease else None
 
     @property
@@ -66,7 +71,7 @@ class Cluster:
 
     @property
     def lapsed(self) -> bool:
-        """If so, its providers are dead and it can commit nothing, until it has joined again."""
+        """Whether its lease is over: its providers are dead, and it must join again to commit."""
         return self._lease is not None and not self._lease.deadline.remaining
 
     @property
@@ -108,7 +113,7 @@ class Cluster:
         present = []
         if self._lease:
             with self._database.read() as tx:
-                present = tx.all(hosts.select().order_by(hosts.c.joined_at))
+                present = tx.rows(hosts.select().order_by(hosts.c.joined_at))
         known, self.peers = self.peers, {row.id: row for row in present if row.id != self.id}
         self._eldest = next((row.id for row in present if not row.draining), self.id) == self.id
         self._reviewed.notify()
@@ -144,7 +149,7 @@ class Cluster:
                 tasks.cancel_scope.cancel()
 
     def begin_draining(self) -> None:
-        """The others stop leaving work to this host."""
+        """Tell the others to stop leaving work to this host."""
         was_draining, self._draining = self._draining, True
         self._reviewed.notify()
         if not was_draining and self.secret:
@@ -153,10 +158,8 @@ class Cluster:
                 tx.notify(HOSTS)
 
     def leave(self) -> None:
-        """Its runtimes must have ended."""
-        if self.listener:
-            self.listener.close()
-            remove_scratch(self.socket_file.parent)
+        """Give up the lease. This host's runtimes must have ended."""
+        self._held.close()
         if self._lease and self._lease.secret:
             with suppress(StoreError):  # Then the lease runs out by itself.
                 self._lease.release()

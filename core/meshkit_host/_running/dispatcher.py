@@ -12,12 +12,11 @@ import anyio
 import sqlalchemy as sa
 from cachetools import LRUCache
 
-from meshkit import ConversationNotFound, MeshkitError, ProviderError
-from meshkit._base.tasks import detach
+from meshkit import ConversationNotFound, ProviderError
 from meshkit.wire import Termination
 from meshkit_host._base.errors import StoreError, Unavailable, as_failure
-from meshkit_host._base.logs import log
 from meshkit_host._base.settings import Settings
+from meshkit_host._base.tasks import as_meshkit_error, start_task, tried_again
 from meshkit_host._rules.messages.deliveries import DUE, STARTS_TURN, queued_for
 from meshkit_host._rules.runtimes import member_turns
 from meshkit_host._rules.runtimes.barred import barred_runtimes
@@ -33,10 +32,10 @@ from meshkit_host._rules.teams.sessions import PRESENT
 from meshkit_host._running.cluster import Cluster
 from meshkit_host._running.eviction import making_room
 from meshkit_host._running.supervisor import Supervisor
-from meshkit_host._store.database import Database, Row
+from meshkit_host._store.database import Database
 from meshkit_host._store.tables.deliveries import deliveries
 from meshkit_host._store.tables.members import bindings
-from meshkit_host._store.tables.runtimes import runtimes
+from meshkit_host._store.tables.runtimes import RuntimeRow, runtimes
 from meshkit_host._store.tables.sessions import sessions
 
 _HEAD_START = 1.0
@@ -64,12 +63,13 @@ class Dispatcher:
         self._launched_for: LRUCache[tuple[str, str], bool] = LRUCache(settings.max_runtimes * 4)
 
     async def run(self) -> None:
-        """Until the host closes. Start it only after recovery."""
+        """Dispatch whenever a turn may be due, until the host closes. Start it after recovery."""
         async for _ in self._database.notifier.changes(DUE):
             self.dispatch()
 
     def dispatch(self) -> None:
-        with suppress(StoreError, Unavailable):  # It all stays queued, for a later call.
+        """Wake or launch each member for whom a turn is due. What fails stays queued."""
+        with tried_again("dispatching"), suppress(Unavailable):
             self._runtimes.require_fit()
             with self._database.read() as tx:
                 due = tx.all(_DUE)
@@ -78,7 +78,7 @@ class Dispatcher:
                     hosted.sender.wake()
                 elif not alive and (session_id, member_id) not in self._launching:
                     self._launching.add((session_id, member_id))
-                    detach(functools.partial(self._launch_for_turn, session_id, member_id))
+                    start_task(functools.partial(self._launch_for_turn, session_id, member_id))
 
     async def launch(self, session_id: str, member_id: str) -> bool:
         """Resume the member's conversation in this session, or begin its first.
@@ -111,29 +111,27 @@ class Dispatcher:
             for runtime in running:
                 tasks.start_soon(self._stop, runtime)
 
-    async def _stop(self, runtime: Row) -> None:
+    async def _stop(self, runtime: RuntimeRow) -> None:
         with suppress(StoreError):  # It is stopped even so.
             await self._runtimes.stop(runtime)
 
     async def _launch_for_turn(self, session_id: str, member_id: str) -> None:
         try:
-            with suppress(StoreError, Unavailable, BeingReplaced):
+            with tried_again("launching a member"), suppress(Unavailable, BeingReplaced):
                 if not self._cluster.is_emptiest():
                     await anyio.sleep(_HEAD_START)
                     if self._runtimes.is_full:
                         return
                 await self._launch_or_report(session_id, member_id)
                 self._database.notifier.notify([DUE])
-        except Exception:
-            log.exception("reporting a member's failed launch failed")
         finally:
             self._launching.discard((session_id, member_id))
 
     async def _launch_or_report(self, session_id: str, member_id: str) -> None:
         due = deliveries.select().where(queued_for(session_id, member_id), STARTS_TURN)
         with self._database.read() as tx:
-            oldest = tx.first(due.order_by(deliveries.c.seq).limit(1))
-            ending = oldest and get_bound(tx, session_id, member_id).termination
+            oldest = tx.find(due.order_by(deliveries.c.seq).limit(1))
+            ending = get_bound(tx, session_id, member_id).termination if oldest else None
         if oldest is None:
             return
         try:
@@ -147,9 +145,7 @@ class Dispatcher:
         except (StoreError, BeingReplaced):
             raise
         except Exception as exc:
-            if not isinstance(error := exc, MeshkitError):
-                log.exception("launching a member failed")
-                error = MeshkitError("the host failed; look in its log")
+            error = as_meshkit_error(exc)
             self._runtimes.require_fit()
             with self._database.write() as tx:
                 # Somebody else's launch may have got there first, and that is as good.
@@ -158,7 +154,7 @@ class Dispatcher:
                     member_turns.not_launched(tx, session_id, member_id, as_failure(error).message)
 
 
-def _never_began(runtime: Row, provider: str) -> bool:
+def _never_began(runtime: RuntimeRow, provider: str) -> bool:
     """Whether it has ended with no turn completed, and can't be carried on."""
     stuck = runtime.provider != provider or (runtime.prompted and runtime.conversation is None)
     return stuck and runtime.state == "terminal" and not runtime.established

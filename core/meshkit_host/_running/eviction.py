@@ -8,6 +8,7 @@ from meshkit.wire import Failure
 from meshkit_host._base.errors import LimitReached
 from meshkit_host._rules.messages.deliveries import STARTS_TURN, queued_for
 from meshkit_host._rules.runtimes.control_lease import controller_of
+from meshkit_host._rules.runtimes.lifecycle import member_of
 from meshkit_host._running.hosted import HostedRuntime
 from meshkit_host._running.supervisor import Supervisor
 from meshkit_host._store.database import Database
@@ -30,7 +31,10 @@ _RESTING = (
 async def making_room(
     database: Database, supervisor: Supervisor, launch: Callable[[], Awaitable[object]]
 ) -> None:
-    """Raises `LimitReached` only if every runtime is at work, watched over or irreplaceable."""
+    """Launch, stopping idle members for as long as the host is full.
+
+    Raises `LimitReached` only if every runtime is at work, watched over or can't be resumed.
+    """
     while True:
         try:
             await launch()
@@ -45,12 +49,12 @@ async def _longest_idle(database: Database, supervisor: Supervisor) -> HostedRun
     with database.read() as tx:
         candidates = [
             hosted
-            for runtime in tx.all(_RESTING)
+            for runtime in tx.rows(_RESTING)
             if (hosted := supervisor.find(runtime.id))
             and "resume" in runtime.features
             and not controller_of(tx, runtime.id)
             and not tx.count(
-                deliveries, queued_for(runtime.session_id, runtime.member_id), STARTS_TURN
+                deliveries, queued_for(runtime.session_id, member_of(runtime)), STARTS_TURN
             )
         ]
     for hosted in candidates:

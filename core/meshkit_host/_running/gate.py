@@ -1,33 +1,38 @@
-"""The gate of one member's process: no tool call is allowed before its record has committed."""
+"""What becomes of a process's tool calls. A member's run only once their record has committed."""
 
-import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Literal, Protocol, TypeVar
 
-import anyio
-
-from meshkit import Answer, Approval, Decision, Event, Launch, MeshkitError, Tool
-from meshkit._runner.machine import TurnClosed, TurnOpened, TurnState
-from meshkit._runner.recorder import ApprovalClosed
-from meshkit._runner.runtime import Milestone, Runtime
+from meshkit import Answer, Approval, Event, Launch, Tool
+from meshkit.hosting import Listener, Runtime, TurnState
 from meshkit.wire import ActionOutcome, AuditRecord, Profile, new_id
-from meshkit_host._base.errors import Conflict, Refusal, StoreError
+from meshkit_host._base.errors import Refusal
 from meshkit_host._rules.agents.options import approval_mode
 from meshkit_host._rules.audit.actions import UNKNOWN, advance, find_open
 from meshkit_host._rules.audit.actors import acting
-from meshkit_host._rules.audit.redaction import Secrets, named_as_secrets
-from meshkit_host._rules.runtimes import approvals
 from meshkit_host._rules.runtimes.admission import Attempt, admit, assignment_of, note_unasked
-from meshkit_host._rules.runtimes.runtime_audit import context_of, launch_of, secrets_of
-from meshkit_host._store.database import Database, Row, Transaction
+from meshkit_host._rules.runtimes.lifecycle import member_of
+from meshkit_host._rules.runtimes.runtime_audit import context_of, launch_of
+from meshkit_host._store.database import Transaction
+from meshkit_host._store.tables.runtimes import RuntimeRow
 
-_UNRECORDED = Answer("cancel", "the audit can't be written, so nothing may run")
+_UNRECORDED = "the audit can't be written, so nothing may run"
 _TARGET_ARGUMENTS = ("command", "file_path", "path", "filePath", "url", "pattern", "query")
 _ANSWERS_TO_ASKING = ("waiting", "started", "refused", "denied", "cancelled")
 _REMEMBERED_CALLS = 4096
-log = logging.getLogger("meshkit")
+T = TypeVar("T")
+
+
+class CallRefused(Exception):
+    """A tool call may not run. It undoes the write that found that out, and fails nothing."""
+
+
+class Write(Protocol):
+    """Commits a change and returns its result. If it can't, it fails the runtime and gives None."""
+
+    def __call__(self, change: Callable[[Transaction], T], /) -> T | None: ...
 
 
 @dataclass
@@ -40,78 +45,95 @@ class _Call:
 
     @property
     def is_new(self) -> bool:
-        """It has no record, or another call has taken the id of one that never got its result."""
+        """Whether it has no record, or has taken the id of a call that never got its result."""
         return self.action_id is None or (self.cut_short and self.recorded_input != self.tool.input)
 
 
-class Gate:
-    """`decide` is the process's approval policy, and `hear` takes each of its milestones.
+class NoGate(Listener):
+    """The tool calls of a runtime that is no member's: its agent's setting alone decides."""
+
+    def __init__(self, agent: Profile) -> None:
+        self._mode = approval_mode(agent)
+
+    async def decide(self, approval: Approval) -> Answer | Literal["ask"]:
+        """The process's approval policy."""
+        if self.may_ask(approval):
+            return "ask"
+        return Answer("allow" if approval.routine or self._mode == "all" else "deny")
+
+    def before_allow(self, approval: Approval) -> str | None:
+        """Return the reason to refuse a call that has had a yes, if there is one."""
+        return None
+
+    def may_ask(self, approval: Approval) -> bool:
+        """Whether the call is for a person to answer."""
+        return self._mode == "ask" and not approval.routine
+
+    def shows_unasked(self, approval: Approval) -> bool:
+        """Whether the session hears of the approval even if no person was asked."""
+        return True
+
+
+class Gate(NoGate):
+    """The tool calls of a member's process: each is checked against its role, and audited.
 
     Where a call stands is always read from its record, since a person may resolve it meanwhile.
     """
 
-    process: "GatedRuntime"
-
     def __init__(
-        self,
-        runtime: Row,
-        agent: Profile,
-        launch: Launch,
-        database: Database,
-        on_failure: Callable[[MeshkitError], None],
+        self, row: RuntimeRow, agent: Profile, launch: Launch, runtime: Runtime, write: Write
     ) -> None:
+        super().__init__(agent)
+        self._row = row
+        self._member_id = member_of(row)
         self._runtime = runtime
-        self._mode = approval_mode(agent)
+        self._write = write
         self._gated = launch.gate
         self._own_tools = launch.preapproved_names
-        self._database = database
-        self._on_failure = on_failure
-        self._secrets = Secrets([*secrets_of(agent), *named_as_secrets(launch.env)])
         self._calls: dict[str, _Call] = {}
-        self._announced: set[str] = set()
         self._turn: TurnState | None = None
-        self._failed = False
 
-    async def decide(self, approval: Approval) -> Answer:
+    async def decide(self, approval: Approval) -> Answer | Literal["ask"]:
+        """Nobody is asked about a call that would be refused whatever they said."""
+        if self.may_ask(approval) and (
+            refusal := self._pass(approval, "waiting", "needs approval")
+        ):
+            return Answer("deny", refusal)
+        return await super().decide(approval)
+
+    def before_allow(self, approval: Approval) -> str | None:
+        """Check the call, again if it has waited, and record that it starts."""
         if self._mode == "all":
-            return self._pass(approval, "started", "approvals: all")
-        if approval.routine:
-            return self._pass(approval, "started", "no approval needed")
-        if self._mode == "none":
-            self._write(lambda tx: approvals.request(tx, self._runtime, approval))
-            self._announced.add(approval.id)
-            return Answer("deny")
-        if (answer := self._pass(approval, "waiting", "needs approval")) == "allow":
-            self._announced.add(approval.id)
-            await anyio.sleep_forever()
-        return answer
+            how = "approvals: all"
+        else:
+            how = "no approval needed" if approval.routine else f"approved by {acting().actor.id}"
+        return self._pass(approval, "started", how)
 
-    def confirm(self, approval: Approval) -> Answer:
-        """A person has allowed it. Things may have changed while it waited."""
-        return self._pass(approval, "started", f"approved by {acting().actor.id}")
+    def shows_unasked(self, approval: Approval) -> bool:
+        """Every call asks the gate, so only those that the agent's setting denies are news."""
+        return self._mode == "none" and not approval.routine
 
-    def shut(self) -> None:
-        """Its runtime has failed, so nothing more passes."""
-        self._failed = True
+    def turn_started(self, turn: TurnState) -> None:
+        self._turn = turn
 
-    def hear(self, milestone: Milestone) -> None:
-        match milestone:
-            case TurnOpened(turn):
-                self._turn = turn
-            case TurnClosed(turn):
-                self._turn = None
-                if turn.end and turn.end.outcome != "completed" and self._calls:
-                    self._write(self._cut_short)
+    def turn_ended(self, turn: TurnState) -> None:
+        self._turn = None
+        if turn.outcome != "completed" and self._calls:
+            self._write(self._cut_short)
+
+    def tool_event(self, event: Event) -> None:
+        match event:
             case Event(kind="tool-call", tool=Tool() as tool) if tool.name not in self._own_tools:
-                call = self._call(milestone.id, tool)
+                call = self._call(event.id, tool)
                 if not self._gated and call.is_new:
                     self._write(lambda tx: self._observe(tx, call))
             case Event(kind="tool-result", tool=Tool(call_id=str(name)) as result):
                 if ended := self._calls.pop(name, None):
                     self._write(lambda tx: self._finish(tx, ended, result))
-            case ApprovalClosed(approval, answer):
-                if answer != "allow" or approval.id in self._announced:
-                    self._write(lambda tx: self._close(tx, approval, answer))
+
+    def approval_closed(self, approval: Approval, answer: Answer) -> None:
+        if answer != "allow":
+            self._write(lambda tx: self._deny(tx, approval, answer))
 
     def _call(self, name: str, tool: Tool) -> _Call:
         call = self._calls.setdefault(name, _Call(tool))
@@ -121,11 +143,15 @@ class Gate:
             del self._calls[next(iter(self._calls))]
         return call
 
-    def _pass(self, approval: Approval, outcome: ActionOutcome, how: str) -> Answer:
+    def _pass(self, approval: Approval, outcome: ActionOutcome, how: str) -> str | None:
+        """Record the call's next step, or its refusal. Returns the reason for a refusal."""
         call = self._call(approval.event_id, approval.tool)
 
-        def let_through(tx: Transaction) -> None:
-            grounds = admit(tx, self._attempt(call, writes=approval.writes))
+        def let_through(tx: Transaction) -> bool:
+            try:
+                grounds = admit(tx, self._attempt(call, writes=approval.writes))
+            except Refusal as refusal:
+                raise CallRefused(str(refusal)) from refusal
             facts = {"task_id": grounds.task_id, "authorization": f"{grounds.authorization}; {how}"}
             step = self._open_step(tx, call)
             # A provider may ask twice: once for the gate, and then by its own rules.
@@ -136,24 +162,18 @@ class Gate:
                 and call.recorded_input == call.tool.input
             ):
                 self._step(tx, call, outcome, writes=approval.writes, **facts)
-            if outcome == "waiting":
-                approvals.request(tx, self._runtime, approval)
+            return True
 
         try:
-            self._write(let_through)
-        except Refusal as refusal:
+            return None if self._write(let_through) else _UNRECORDED
+        except CallRefused as refusal:
             facts = {"writes": approval.writes, "reason": str(refusal), "authorization": "none"}
             self._write(lambda tx: self._step(tx, call, "refused", **facts))
-            return Answer("deny", str(refusal))
-        return _UNRECORDED if self._failed else Answer("allow")
+            return str(refusal)
 
-    def _close(self, tx: Transaction, approval: Approval, answer: Answer) -> None:
-        if approval.id in self._announced:
-            self._announced.remove(approval.id)
-            tx.undo.append(partial(self._announced.add, approval.id))
-            approvals.resolve(tx, self._runtime, approval.id, answer)
+    def _deny(self, tx: Transaction, approval: Approval, answer: Answer) -> None:
         call = self._call(approval.event_id, approval.tool)
-        if answer != "allow" and (call.action_id is None or self._open_step(tx, call)):
+        if call.action_id is None or self._open_step(tx, call):
             actor = acting().actor
             unasked = "approvals: none" if self._mode == "none" else "none"
             self._step(
@@ -193,7 +213,7 @@ class Gate:
         self._step(tx, call, outcome, evidence={"output": result.output}, **facts)
 
     def _cut_short(self, tx: Transaction) -> None:
-        """The calls stay known, since a result that comes late settles one."""
+        """Close the calls that a turn left running. They stay known, for a result that is late."""
         for call in self._calls.values():
             if (step := self._open_step(tx, call)) and step.outcome == "started":
                 outcome: ActionOutcome = "uncertain" if step.writes else "cancelled"
@@ -202,10 +222,10 @@ class Gate:
 
     @property
     def _interrupted(self) -> bool:
-        return self.process.stopping or bool(self._turn and self._turn.interrupted)
+        return self._runtime.process.stopping or bool(self._turn and self._turn.interrupted)
 
     def _open_step(self, tx: Transaction, call: _Call) -> AuditRecord | None:
-        return find_open(tx, self._runtime.session_id, call.action_id) if call.action_id else None
+        return find_open(tx, self._row.session_id, call.action_id) if call.action_id else None
 
     def _step(
         self,
@@ -226,62 +246,24 @@ class Gate:
         call.recorded_input, call.cut_short = tool.input, False
 
     def _new_action(self, tx: Transaction, call: _Call) -> dict[str, object]:
+        process = self._runtime.process
         return {
-            **context_of(launch_of(tx, self._runtime.session_id, self.process.epoch.id)),
+            **context_of(launch_of(tx, self._row.session_id, process.epoch.id)),
             "action_id": new_id("act"),
             "operation": "tool.call",
             "call_id": call.tool.call_id,
-            "conversation": self.process.conversation,
+            "conversation": process.conversation,
             "task_id": assignment_of(tx, self._attempt(call, writes=True)),
         }
 
     def _attempt(self, call: _Call, *, writes: bool) -> Attempt:
         return Attempt(
-            session_id=self._runtime.session_id,
-            member_id=self._runtime.member_id,
-            runtime_id=self._runtime.id,
+            session_id=self._row.session_id,
+            member_id=self._member_id,
+            runtime_id=self._row.id,
             tool=call.tool.name,
             writes=writes,
         )
-
-    def _write(self, change: Callable[[Transaction], object]) -> None:
-        """What can't be recorded, for whatever cause, ends this runtime and no other."""
-        if self._failed:
-            return
-        try:
-            self._database.persist(change)
-        except Refusal:
-            raise
-        except Exception as exc:
-            self._failed = True
-            known = isinstance(exc, StoreError)
-            self._on_failure(
-                StoreError(str(exc) if known else "can't write the audit; see the log")
-            )
-            if not known:
-                log.exception("a tool call couldn't be recorded")
-
-
-class GatedRuntime(Runtime):
-    """A person's answer passes the gate as well."""
-
-    def __init__(self, gate: Gate, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **options, approvals=gate.decide)
-        self._gate, gate.process = gate, self
-
-    def approve(self, name: str, decision: Decision | bool, reason: str | None = None) -> None:
-        approval = next((ask for ask in self.approvals if name in (ask.id, ask.event_id)), None)
-        if approval is None or decision not in ("allow", True):
-            super().approve(name, decision, reason)
-        elif (answer := self._gate.confirm(approval)) == "allow":
-            super().approve(name, "allow", reason)
-        else:
-            super().approve(name, "deny", answer.reason)
-            raise (
-                StoreError(answer.reason)
-                if answer is _UNRECORDED
-                else Conflict(answer.reason or "")
-            )
 
 
 def _target(arguments: object) -> str | None:

@@ -1,172 +1,209 @@
-"""A runtime that runs on this host: its processes, one after another, and what each reports."""
+"""A runtime that runs on this host: it puts in the records what each of its processes reports."""
 
 from collections.abc import Callable
-from functools import partial
+from typing import TypeVar
 
 import anyio
 
-from meshkit import (
-    Approval,
-    ApprovalPolicy,
-    ConversationOpened,
-    Event,
-    JournalError,
-    MeshkitError,
-    NotRunning,
-    Usage,
-)
-from meshkit._base.tasks import detach
-from meshkit._journal.epoch import Epoch
-from meshkit._reading.feed import Feed
-from meshkit._runner.approvals import APPROVAL_TIMEOUT
-from meshkit._runner.machine import TurnClosed, TurnOpened
-from meshkit._runner.recorder import ApprovalClosed
-from meshkit._runner.runtime import Ended, Milestone, Runtime
-from meshkit.wire import NO_USAGE, Failure, Termination, now
-from meshkit_host._base.errors import Conflict, Lapsed, StoreError, as_failure
+from meshkit import Answer, Approval, Decision, Event, MeshkitError, NotRunning, Usage
+from meshkit.hosting import Journal, Listener, ProviderProcess, Runtime, TurnState, end_open_turn
+from meshkit.wire import NO_USAGE, Failure, Termination, new_id, now
+from meshkit_host._base.errors import Conflict, Lapsed, as_failure
 from meshkit_host._base.metrics import Metrics
 from meshkit_host._base.settings import Settings
-from meshkit_host._rules.agents.options import approval_mode, settings_of
-from meshkit_host._rules.runtimes import approvals, lifecycle, member_turns
+from meshkit_host._base.tasks import as_meshkit_error, start_task
+from meshkit_host._rules.agents.options import settings_of
+from meshkit_host._rules.audit.redaction import named_as_secrets
+from meshkit_host._rules.runtimes import approvals, lifecycle
 from meshkit_host._rules.runtimes.launch_plans import Prepared
+from meshkit_host._rules.runtimes.member_turns import turns_of
+from meshkit_host._rules.runtimes.runtime_audit import secrets_of
 from meshkit_host._running.cluster import Cluster
-from meshkit_host._running.gate import Gate, GatedRuntime
-from meshkit_host._running.recovery import LOST, end_open_turn
+from meshkit_host._running.gate import CallRefused, Gate, NoGate
+from meshkit_host._running.recovery import LOST
 from meshkit_host._running.sender import Sender
-from meshkit_host._store.database import Database, Row, Transaction
+from meshkit_host._store.database import Database, Transaction
+from meshkit_host._store.tables.runtimes import RuntimeRow
 from meshkit_host._tools.equipping import equip
 
-_POLICIES: dict[str, ApprovalPolicy] = {"ask": "ask", "all": "allow", "none": "deny"}
 CUT_OFF = "the host's lease ran out"
 """Why a feed closes when only another host can tell its readers the end."""
+T = TypeVar("T")
 
 
 def not_running() -> NotRunning:
     return NotRunning("this runtime is not running; resume it, or start another")
 
 
-class HostedRuntime:
-    """It is made once its first epoch is recorded. `on_end` is called exactly once."""
+class HostedRuntime(Listener):
+    """A `Runtime` and its row. Make it once its epoch is recorded; `on_end` is called once."""
 
     def __init__(
         self,
-        record: Row,
-        feed: Feed,
+        row: RuntimeRow,
         prepared: Prepared,
         *,
         cluster: Cluster,
         database: Database,
+        journal: Journal,
         settings: Settings,
         metrics: Metrics,
         on_end: Callable[["HostedRuntime", Termination], None],
     ) -> None:
-        self.id: str = record.id
-        self.session_id: str = record.session_id
-        self.feed = feed
-        self.sender = Sender(self.id, database, on_failure=self._fail)
-        self._record = record
+        self.id = row.id
+        self.session_id = row.session_id
+        self.turns = turns_of(row)
+        self.sender = Sender(self.turns, database, on_failure=self._fail)
+        spent = lifecycle.usage_of(row) or NO_USAGE
+        self._runtime = Runtime(row.id, prepared.adapter, prepared.launch, journal, spent=spent)
+        self.feed = self._runtime.feed
+        self._row = row
         self._cluster = cluster
         self._deadline = cluster.deadline
         self._database = database
         self._settings = settings
         self._metrics = metrics
         self._on_end = on_end
-        self._spent_before = lifecycle.usage_of(record) or NO_USAGE
         self._failure: MeshkitError | None = None
         self._stopping = self._replacing = self._ready = False
         self._stop_cause: Failure | None = None
         self._over = anyio.Event()
-        self._gate: Gate | None = None
-        self._process = self._assemble(prepared)
+        self._make_process(prepared, lifecycle.epoch_of(row))
 
     @property
-    def process(self) -> Runtime:
-        """For a control. Raises unless it can take one."""
+    def process(self) -> ProviderProcess:
+        """Its process, to send a control to. Raises unless that can take one."""
         if not self._ready or self._stopping:
             raise not_running()
-        return self._process
+        return self._runtime.process
 
     @property
     def usage(self) -> Usage | None:
-        """Over all its epochs. None until the provider has reported any."""
-        total = self._spent_before + self._process.usage
-        return None if total == NO_USAGE else total
+        """What it has spent over all its epochs, or None until the provider has reported any."""
+        return None if (total := self._runtime.usage) == NO_USAGE else total
 
     @property
     def busy(self) -> bool:
-        return self._process.turn is not None
+        return self._runtime.process.turn is not None
 
     @property
     def stopping(self) -> bool:
         return self._stopping
 
     def require_open(self) -> None:
-        """Raises unless it runs, or soon will."""
+        """Raise unless it runs, or soon will."""
         if self._stopping or self._failure:
             raise not_running()
 
     async def start(self) -> None:
-        """If this raises, the runtime has ended."""
+        """Start its process. If this raises, the runtime has ended."""
+        process = self._runtime.process
         try:
-            await self._process.start()
+            await process.start()
         except MeshkitError as exc:
             if self._lapsed:  # The provider isn't to blame.
                 raise Lapsed from exc
             raise
-        self.feed.launch = self._process.launch
-        if not self._process.ended:
-            self._write(lambda tx: lifecycle.mark_ready(tx, self.id, self._process))
+        if not process.ended:
+            self._write(lambda tx: lifecycle.mark_ready(tx, self.id, process))
         if self._failure:
             await self._over.wait()
             raise self._failure
-        self._ready = not self._process.ended
-        self.sender.attach(self._process)
+        self._ready = not process.ended
+        self.sender.attach(process)
 
     async def restart(self, prepared: Prepared) -> None:
         """Replace the process. Streams stay open, and go on in the new epoch."""
         if self._replacing or not self._ready:
             raise Conflict("this runtime is starting or ending; wait for that first")
         self._replacing, self._ready = True, False
-        await self._process.stop()
+        await self._runtime.retire_process()
         self._replacing = False
-        if not (self._stopping or self._failure):
-            epoch, host_id = self.feed.open_epoch(), self._cluster.id
-            self._write(lambda tx: lifecycle.begin_epoch(tx, self.id, epoch.id, prepared, host_id))
+        epoch_id, host_id = new_id("oep"), self._cluster.id
+        if not self._stopping:
+            self._write(lambda tx: lifecycle.begin_epoch(tx, self.id, epoch_id, prepared, host_id))
         if self._stopping or self._failure:
-            self._conclude()
+            self.ended()
             raise self._failure or not_running()
-        self._spent_before += self._process.usage
-        self.feed.launch, self.feed.conversation = prepared.launch, prepared.plan.conversation
-        self._process = self._assemble(prepared)
+        self._make_process(prepared, epoch_id)
         await self.start()
 
+    def approve(self, approval_id: str, decision: Decision | bool, reason: str | None) -> None:
+        """Give a person's answer. Raises if it is a yes that the gate now refuses."""
+        answer = self.process.approve(approval_id, decision, reason)
+        if decision in ("allow", True) and answer != "allow":
+            raise self._failure or Conflict(answer.reason or "")
+
     async def stop(self, cause: Failure | None = None) -> None:
-        """Returns once it has ended. `cause` says why, if nobody asked for it."""
+        """Stop it, and wait until it has ended. `cause` says why, if nobody asked for it."""
         if not self._stopping:
             self._stopping, self._stop_cause = True, cause
-        await self._process.stop()
+        await self._runtime.process.stop()
         await self._over.wait()
 
-    def close_journal(self, cause: str) -> None:
-        """Once it has ended: end the turn that a failing journal may have kept open."""
-        epoch = self._epoch
-        epoch.head = epoch.journal.span(epoch.id)[1]  # A batch may have committed unheard.
-        end_open_turn(epoch, self.feed.conversation, cause)
+    def record_end(self, tx: Transaction, termination: Termination) -> None:
+        """Record that it has ended, and end any turn that a failing journal kept open."""
+        process = self._runtime.process
+        end_open_turn(process.epoch, reason_for(termination), conversation=process.conversation)
+        self.turns.runtime_ended(tx, termination, self.usage)
 
-    def _assemble(self, prepared: Prepared) -> Runtime:
+    def conversation_opened(self, conversation: str) -> None:
+        self._write(lambda tx: lifecycle.mark_conversation(tx, self.id, conversation))
+
+    def turn_started(self, turn: TurnState) -> None:
+        self._gate.turn_started(turn)
+        self._write(lambda tx: self.turns.turn_started(tx, self._runtime.process, turn))
+
+    def turn_ended(self, turn: TurnState) -> None:
+        self._gate.turn_ended(turn)
+        self._metrics.turns.labels(self._row.provider, turn.outcome).inc()
+        self._write(lambda tx: self.turns.turn_ended(tx, self._runtime.process, turn, self.usage))
+        self.sender.wake()
+
+    def tool_event(self, event: Event) -> None:
+        self._gate.tool_event(event)
+
+    def approval_waiting(self, approval: Approval) -> None:
+        self._write(lambda tx: approvals.request(tx, self._row, approval))
+
+    def approval_closed(self, approval: Approval, answer: Answer) -> None:
+        def close(tx: Transaction) -> None:
+            if not approvals.resolve(tx, self._row, approval.id, answer) and shown:
+                approvals.request(tx, self._row, approval)
+                approvals.resolve(tx, self._row, approval.id, answer)
+
+        self._gate.approval_closed(approval, answer)
+        if (shown := self._gate.shows_unasked(approval)) or self._gate.may_ask(approval):
+            self._write(close)
+
+    def ended(self) -> None:
+        if self._replacing:
+            return
+        self._ready = False
+        self.sender.close()
+        termination = self._termination()
+        try:
+            self._on_end(self, termination)
+        finally:
+            self.feed.close(CUT_OFF if termination.error is LOST else reason_for(termination))
+            self._over.set()
+
+    def _make_process(self, prepared: Prepared, epoch_id: str) -> None:
         agent = prepared.plan.agent
         launch = equip(prepared, self.id, self._cluster.socket_file)
-        build: Callable[..., Runtime] = partial(Runtime, approvals=_POLICIES[approval_mode(agent)])
-        if self._record.member_id:
-            self._gate = Gate(self._record, agent, launch, self._database, self._fail)
-            build = partial(GatedRuntime, self._gate)
-        return build(
-            prepared.adapter,
+        self._gate = NoGate(agent)
+        if self.turns.audited:
+            self._database.secrets.add(self.id, [*secrets_of(agent), *named_as_secrets(launch.env)])
+            self._gate = Gate(self._row, agent, launch, self._runtime, self._write)
+        self._runtime.next_process(
             launch,
-            self._epoch,
-            approval_timeout=settings_of(agent).approval_timeout or APPROVAL_TIMEOUT,
+            epoch_id=epoch_id,
+            listener=self,
+            approvals=self._gate.decide,
+            before_allow=self._gate.before_allow,
+            approval_timeout=settings_of(agent).approval_timeout
+            or ProviderProcess.APPROVAL_TIMEOUT,
             timeout=self._settings.provider_timeout,
-            listener=self._listen,
             deadline=self._deadline,
         )
 
@@ -174,69 +211,23 @@ class HostedRuntime:
     def _lapsed(self) -> bool:
         return self._deadline is not None and not self._deadline.remaining
 
-    @property
-    def _epoch(self) -> Epoch:
-        assert self.feed.epoch is not None
-        return self.feed.epoch
-
-    def _listen(self, milestone: Milestone) -> None:
-        if self._gate:
-            self._gate.hear(milestone)
-        if isinstance(milestone, Event | Approval | ApprovalClosed if self._gate else Event):
-            return  # A member's approvals are its gate's to record.
-        if not isinstance(milestone, Ended):
-            self._write(lambda tx: self._note(tx, milestone))
-        elif not self._replacing:
-            self._conclude()
-        if isinstance(milestone, TurnClosed):
-            self.sender.wake()
-
-    def _note(self, tx: Transaction, milestone: Milestone) -> None:
-        match milestone:
-            case ConversationOpened(ref):
-                self.feed.conversation = ref
-                lifecycle.mark_conversation(tx, self.id, ref)
-            case TurnOpened(turn):
-                lifecycle.open_turn(tx, self.id, turn, self._epoch.cursor(turn.position - 1))
-            case TurnClosed(turn) if turn.end:
-                self.feed.established |= turn.end.outcome == "completed"
-                self._metrics.turns.labels(self._record.provider, turn.end.outcome).inc()
-                if self._record.member_id:
-                    member_turns.closed(tx, self._record, turn, self._epoch)
-                lifecycle.close_turn(tx, self.id, turn, self.usage)
-            case Approval():
-                approvals.request(tx, self._record, milestone)
-            case ApprovalClosed(approval, answer):
-                approvals.resolve(tx, self._record, approval.id, answer)
-
-    def _write(self, change: Callable[[Transaction], object]) -> None:
-        """What can't be recorded ends the runtime, and nothing is recorded after that gap."""
-        if self._failure is None:
-            try:
-                self._database.persist(change)
-            except (StoreError, JournalError, Conflict) as exc:
-                self._fail(exc)
+    def _write(self, change: Callable[[Transaction], T]) -> T | None:
+        """Commit a change, or else fail the runtime and return None, as ever after that gap."""
+        try:
+            return None if self._failure else self._database.persist(change)
+        except CallRefused:
+            raise
+        except Exception as exc:
+            self._fail(as_meshkit_error(exc))
+            return None
 
     def _fail(self, error: MeshkitError) -> None:
         self._failure, self._ready = self._failure or error, False
         self.sender.halt()
-        if self._gate:
-            self._gate.shut()
-        detach(self._process.stop)
-
-    def _conclude(self) -> None:
-        self._ready = False
-        self.sender.close()
-        termination = self._termination()
-        try:
-            self._on_end(self, termination)
-        finally:
-            self._epoch.end()
-            self.feed.close(CUT_OFF if termination.error is LOST else reason_for(termination))
-            self._over.set()
+        start_task(self._runtime.process.stop)
 
     def _termination(self) -> Termination:
-        process = self._process
+        process = self._runtime.process
         if self._lapsed:
             return Termination(kind="failed", at=now(), error=LOST)
         if failure := self._failure or (None if self._stopping else process.failure):
@@ -251,4 +242,5 @@ class HostedRuntime:
 
 
 def reason_for(termination: Termination) -> str:
+    """What the readers of a runtime's streams are told of its end."""
     return termination.error.message if termination.error else f"runtime {termination.kind}"

@@ -19,8 +19,9 @@ from contextlib import closing, suppress
 import psycopg
 import sqlalchemy as sa
 
-from meshkit._system.process import Deadline, uptime
+from meshkit.hosting import Deadline
 from meshkit_host._base.errors import Lapsed
+from meshkit_host._base.tasks import tried_again
 from meshkit_host._store.database import Database, Transaction
 from meshkit_host._store.notifier import ANYTHING
 from meshkit_host._store.postgres.server import CLOCK, Connection, Server
@@ -47,7 +48,7 @@ WHERE datname = current_database() AND usename = current_user
 
 
 class Lease:
-    """Make it before the database's first use, so that every connection bears the host's id."""
+    """Takes and renews a host's lease. Make it first, so that every connection bears its id."""
 
     def __init__(self, database: Database, server: Server, host_id: str, seconds: float) -> None:
         self._database = database
@@ -55,7 +56,7 @@ class Lease:
         self._host_id = server.host_id = host_id
         self._seconds = seconds
         self._loop = asyncio.get_running_loop()
-        self._loop_ran_at = uptime()
+        self._loop_ran_at = Deadline.now()
         self._term = (Deadline(0), "")
         self._released = threading.Event()
         # A thread, since the event loop may have to wait for another host's write.
@@ -70,11 +71,11 @@ class Lease:
         return self._term[1]
 
     def take(self, secret: str, about: Mapping[str, object]) -> None:
-        """Nothing that ran under an earlier lease may be left."""
+        """Begin a new lease. Nothing that ran under an earlier one may be left."""
         self._database.before_commit = None
         try:
             with self._database.write() as tx:
-                began = self._loop_ran_at = uptime()
+                began = self._loop_ran_at = Deadline.now()
                 tx.execute(hosts.delete().filter_by(id=self._host_id))
                 times = {"joined_at": _NOW, "expires_at": _NOW + self._seconds}
                 tx.execute(hosts.insert().values(id=self._host_id, secret=secret, **about, **times))
@@ -87,7 +88,7 @@ class Lease:
             self._keeper.start()
 
     def release(self) -> None:
-        """Its providers must have ended."""
+        """End the lease. The host's providers must have ended."""
         self._released.set()
         self._database.before_commit = None
         try:
@@ -107,7 +108,7 @@ class Lease:
         with self._database.write() as tx:
             tx.execute(sa.text(_DISCONNECT_EXPIRED))
             tx.notify(HOSTS)
-            return [row.id for row in tx.all(hosts.delete().where(expired).returning(hosts.c.id))]
+            return tx.values(hosts.delete().where(expired).returning(hosts.c.id))
 
     def _fence(self, tx: Transaction) -> None:
         if not (self.deadline.remaining and self._announce(tx)):
@@ -122,7 +123,11 @@ class Lease:
 
     def _keep(self) -> None:
         while not self._released.wait(_RETRY_SECONDS):
-            with suppress(psycopg.Error), closing(self._server.connect()) as connection:
+            with (
+                tried_again("renewing the lease"),
+                suppress(psycopg.Error),
+                closing(self._server.connect()) as connection,
+            ):
                 connection.execute("LISTEN meshkit")
                 self._hear("")  # Whatever was sent while nobody listened is gone.
                 while not self._released.is_set():
@@ -131,7 +136,7 @@ class Lease:
                         self._hear(notice.payload)
 
     def _renew(self, connection: Connection) -> None:
-        (deadline, secret), began = self._term, uptime()
+        (deadline, secret), began = self._term, Deadline.now()
         self._on_the_loop(self._note_running)
         if deadline.remaining and began - self._loop_ran_at < HUNG_SECONDS:
             renewed = connection.execute(_RENEW, (self._seconds, secret)).rowcount
@@ -149,7 +154,7 @@ class Lease:
                 self._on_the_loop(lambda: notifier.notify([*topics, ANYTHING]))
 
     def _note_running(self) -> None:
-        self._loop_ran_at = uptime()
+        self._loop_ran_at = Deadline.now()
 
     def _on_the_loop(self, call: Callable[[], None]) -> None:
         with suppress(RuntimeError):  # It has closed.

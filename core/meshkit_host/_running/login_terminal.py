@@ -10,11 +10,11 @@ import anyio
 from anyio.to_thread import run_sync
 
 from meshkit import MeshkitError
-from meshkit._base.tasks import detach
-from meshkit._system.process import Process
+from meshkit.hosting import SignInTerminal
 from meshkit.wire import AuthState, Login, Profile, new_id, now
 from meshkit_host._base.errors import Conflict
 from meshkit_host._base.sse_format import Chunks, sse_event
+from meshkit_host._base.tasks import start_task
 from meshkit_host._store.notifier import Notifier
 
 _KEPT_OUTPUT = 64 * 1024
@@ -26,7 +26,7 @@ class LoginTerminal:
         self,
         host_id: str,
         agent: Profile,
-        process: Process,
+        process: SignInTerminal,
         notifier: Notifier,
         check: Callable[[], AuthState],
     ) -> None:
@@ -52,14 +52,14 @@ class LoginTerminal:
         self._check = check
         self._stopping = False
         self._over = anyio.Event()
-        detach(self._run)
+        start_task(self._run)
 
     @property
     def running(self) -> bool:
         return not self._over.is_set()
 
     @property
-    def process(self) -> Process:
+    def process(self) -> SignInTerminal:
         if not self.running:
             raise Conflict("this sign-in has ended; start another")
         return self._process
@@ -78,18 +78,29 @@ class LoginTerminal:
             await anyio.sleep(_FRAME_SECONDS)
 
     async def _run(self) -> None:
+        state, auth_state = "failed", "unknown"
+        try:
+            await self._keep_output()
+            if await self._process.close() == 0:
+                state = "exited"
+            if not self._stopping:
+                with suppress(MeshkitError):
+                    auth_state = await run_sync(self._check)
+        finally:
+            self._change(
+                state="stopped" if self._stopping else state,
+                auth_state=auth_state,
+                exit_code=await self._process.close(),
+                pid=None,
+                exited_at=now(),
+            )
+            self._over.set()
+
+    async def _keep_output(self) -> None:
         output = b""
         while data := await self._process.receive():
             output = (output + data)[-_KEPT_OUTPUT:]
             self._change(output_snapshot=output.decode(errors="replace"))
-        code = await self._process.close()
-        auth_state: AuthState = "unknown"
-        if not self._stopping:
-            with suppress(MeshkitError):
-                auth_state = await run_sync(self._check)
-        state = "stopped" if self._stopping else "exited" if code == 0 else "failed"
-        self._change(state=state, auth_state=auth_state, exit_code=code, pid=None, exited_at=now())
-        self._over.set()
 
     def _change(self, **values: Any) -> None:
         self.login = self.login.model_copy(update=values | {"updated_at": now()})

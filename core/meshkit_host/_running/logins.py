@@ -5,9 +5,7 @@ from pathlib import Path
 
 from anyio.to_thread import run_sync
 
-from meshkit import Launch, Unsupported
-from meshkit._runner.options import describe_launch, require_program
-from meshkit._system.process import spawn
+from meshkit.hosting import Program
 from meshkit.wire import Login, Profile
 from meshkit_host._base.comparing import same_secret
 from meshkit_host._base.errors import Elsewhere, LimitReached, NotFound
@@ -33,14 +31,14 @@ class Logins:
         self._starting = 0
 
     async def start(self, agent: Profile) -> Login:
-        """It runs outside the sandbox, since it has to write the provider's own settings."""
+        """Start the sign-in of an agent's provider, outside the sandbox."""
         running = sum(terminal.running for terminal in self._terminals.values())
         if running + self._starting >= MAX_LOGINS:
             raise LimitReached(f"{MAX_LOGINS} sign-ins are running; stop one")
         self._starting += 1
         try:
-            launch, argv = await run_sync(self._prepare, agent)
-            process = await spawn(launch, argv, {}, terminal=True)
+            program = await run_sync(self._describe, agent)
+            process = await program.start_sign_in()
         finally:
             self._starting -= 1
         terminal = LoginTerminal(
@@ -73,10 +71,6 @@ class Logins:
         for terminal in list(self._terminals.values()):
             await terminal.stop()
 
-    def _prepare(self, agent: Profile) -> tuple[Launch, list[str]]:
+    def _describe(self, agent: Profile) -> Program:
         adapter = self._providers.adapter(agent.provider)
-        if (arguments := adapter.provider.login_args) is None:
-            raise Unsupported(f"{agent.provider} has no sign-in to run; see its own documentation")
-        launch = describe_launch(adapter, **program_options(agent, str(Path.home())))
-        require_program(adapter, launch)
-        return launch, [*launch.command, *arguments]
+        return Program.describe(adapter, **program_options(agent, str(Path.home())))

@@ -7,28 +7,27 @@ so that whatever is still `queued` after a crash is certain to have reached no p
 from collections.abc import Callable
 
 from meshkit import Image, JournalError, MeshkitError
-from meshkit._base.tasks import detach
-from meshkit._journal.epoch import Signal
-from meshkit._runner.runtime import Runtime
-from meshkit_host._base.errors import StoreError, as_failure
-from meshkit_host._rules.runtimes import inputs, member_turns
-from meshkit_host._rules.runtimes.launch_records import takes_turns, with_opening
-from meshkit_host._rules.runtimes.lifecycle import mark_prompted
-from meshkit_host._store.database import Database, Transaction
+from meshkit.hosting import ProviderProcess
+from meshkit_host._base.errors import as_failure
+from meshkit_host._base.tasks import Wakeup, start_task
+from meshkit_host._rules.runtimes.turns import Turns
+from meshkit_host._store.database import Database
 
 
 class Sender:
+    """Sends one runtime's prompts, one at a time. Any error of its own goes to `on_failure`."""
+
     def __init__(
-        self, runtime_id: str, database: Database, *, on_failure: Callable[[MeshkitError], None]
+        self, turns: Turns, database: Database, *, on_failure: Callable[[MeshkitError], None]
     ) -> None:
-        self._runtime_id = runtime_id
+        self._turns = turns
         self._database = database
         self._on_failure = on_failure
-        self._process: Runtime | None = None
+        self._process: ProviderProcess | None = None
         self._halted = self._sending = False
-        self._rested = Signal()
+        self._rested = Wakeup()
 
-    def attach(self, process: Runtime) -> None:
+    def attach(self, process: ProviderProcess) -> None:
         """Send to this process, which is ready."""
         self._process = process
         self.wake()
@@ -38,14 +37,14 @@ class Sender:
         self._halted = True
 
     def close(self) -> None:
-        """The runtime has ended, and its records may already be another host's to write."""
+        """Write nothing more either: the runtime has ended, and may be another host's by now."""
         self._halted, self._process = True, None
 
     def wake(self) -> None:
-        """There may be input now, or room for it."""
+        """Send whatever can be sent now."""
         if not self._sending:
             self._sending = True
-            detach(self._send_all)
+            start_task(self._send_all, on_failure=self._on_failure)
 
     async def wait_until_idle(self) -> None:
         """Returns when the process has nothing to do, and there is nothing to send it."""
@@ -60,7 +59,7 @@ class Sender:
         while self._sending:
             await self._rested.wait()
 
-    def _idle_process(self) -> Runtime | None:
+    def _idle_process(self) -> ProviderProcess | None:
         process = self._process
         if process is None or self._halted or process.stopping or process.ended or process.turn:
             return None
@@ -70,33 +69,22 @@ class Sender:
         try:
             while (process := self._idle_process()) and await self._send_next(process):
                 pass
-        except (StoreError, JournalError) as exc:
-            self._on_failure(exc)
         finally:
             self._sending = False
             self._rested.notify()
 
-    async def _send_next(self, process: Runtime) -> bool:
-        if (taken := self._database.persist(self._take)) is None:
+    async def _send_next(self, process: ProviderProcess) -> bool:
+        prompt = self._database.persist(lambda tx: self._turns.take_prompt(tx, process))
+        if prompt is None:
             return False
+        images = [Image(image.media_type, image.data) for image in prompt.images or ()]
         try:
-            await process.send(*taken)
+            await process.send(prompt.input, images)
         except JournalError:
             raise  # That is no refusal: the provider may have it, so it ends as uncertain.
         except MeshkitError as exc:
             if self._process is None:
                 return False
-            with self._database.write() as tx:
-                member_turns.failed(tx, self._runtime_id, as_failure(exc).message)
-                inputs.mark_failed(tx, self._runtime_id, as_failure(exc))
+            why = as_failure(exc)
+            self._database.persist(lambda tx: self._turns.prompt_refused(tx, why))
         return True
-
-    def _take(self, tx: Transaction) -> tuple[str, list[Image]] | None:
-        if not takes_turns(tx, self._runtime_id):
-            return None
-        member_turns.claim(tx, self._runtime_id)
-        if (prompt := inputs.take_next(tx, self._runtime_id)) is None:
-            return None
-        mark_prompted(tx, self._runtime_id)
-        images = [Image(image.media_type, image.data) for image in prompt.images or ()]
-        return with_opening(tx, self._runtime_id, prompt.input), images

@@ -3,38 +3,33 @@
 import logging
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 
 import anyio
 import sqlalchemy as sa
 from anyio.to_thread import run_sync
 
-from meshkit import JournalError
-from meshkit._base.tasks import detach
-from meshkit._journal.protocol import Journal
-from meshkit._reading.feed import Feed
-from meshkit.wire import Failure, RuntimeRole, Termination
+from meshkit.hosting import Journal
+from meshkit.wire import Failure, RuntimeRole, Termination, new_id
 from meshkit_host._base.errors import Elsewhere, Lapsed, LimitReached, StoreError, Unavailable
 from meshkit_host._base.logs import report
 from meshkit_host._base.metrics import Metrics
 from meshkit_host._base.settings import Settings
-from meshkit_host._rules.agents.agents import get_enabled_agent
+from meshkit_host._base.tasks import start_task, tried_again
 from meshkit_host._rules.agents.providers import Providers
 from meshkit_host._rules.messages.deliveries import hold_back
 from meshkit_host._rules.runtimes import lifecycle
-from meshkit_host._rules.runtimes.barred import require_unbarred
 from meshkit_host._rules.runtimes.inputs import cancel_queued
-from meshkit_host._rules.runtimes.launch_material import gather
-from meshkit_host._rules.runtimes.launch_plans import LaunchPlan, Prepared, plan_to_resume, prepare
-from meshkit_host._rules.runtimes.member_launch import plan_to_resume_member
+from meshkit_host._rules.runtimes.launch_plans import LaunchPlan, Prepared, prepare
+from meshkit_host._rules.runtimes.member_turns import turns_of
 from meshkit_host._rules.runtimes.runtime_audit import record_stop
 from meshkit_host._rules.runtimes.views import Views
-from meshkit_host._rules.teams.bindings import make_current
 from meshkit_host._rules.teams.sessions import get_session, require_inside
 from meshkit_host._running.cluster import Cluster
-from meshkit_host._running.hosted import HostedRuntime, not_running, reason_for
+from meshkit_host._running.hosted import HostedRuntime, not_running
 from meshkit_host._running.recovery import reconcile
-from meshkit_host._store.database import Database, Row, Transaction
-from meshkit_host._store.tables.runtimes import runtimes
+from meshkit_host._store.database import Database, Transaction
+from meshkit_host._store.tables.runtimes import RuntimeRow, runtimes
 
 _SHUT_DOWN = Failure(
     code="HOST_SHUT_DOWN", message="the host shut down; resume to carry on", retryable=True
@@ -46,6 +41,8 @@ class _Outrun(Exception):
 
 
 class Supervisor:
+    """Holds the runtimes of this host, and records the end of each."""
+
     def __init__(
         self,
         settings: Settings,
@@ -69,7 +66,7 @@ class Supervisor:
         metrics.runtimes.set_function(lambda: len(self._hosted))
 
     def find(self, runtime_id: str) -> HostedRuntime | None:
-        """Only if it runs on this host."""
+        """Return the runtime, if it runs on this host."""
         return None if self._cluster.lapsed else self._hosted.get(runtime_id)
 
     def get(self, runtime_id: str) -> HostedRuntime:
@@ -78,14 +75,14 @@ class Supervisor:
         return hosted
 
     def is_running(self, tx: Transaction, runtime_id: str | None) -> bool:
-        """On whichever host."""
-        query = sa.select(*runtimes.c["id", "host_id", "termination"]).filter_by(id=runtime_id)
-        return (runtime := tx.first(query)) is not None and not self.views.termination(runtime)
+        """Whether the runtime runs, on whichever host."""
+        row = tx.find(runtimes.select().filter_by(id=runtime_id))
+        return row is not None and not self.views.termination(row)
 
-    def require_here(self, runtime: Row) -> None:
+    def require_here(self, runtime: RuntimeRow) -> None:
         """Raises unless it runs on this host, or has ended."""
         if not (self.find(runtime.id) or self.views.termination(runtime)):
-            raise Elsewhere(runtime.host_id)
+            raise Elsewhere(runtime.host_id or "")
 
     def has_any_in(self, session_id: str) -> bool:
         """Whether a runtime of the session may still write to the records."""
@@ -105,23 +102,23 @@ class Supervisor:
             raise StoreError("the records can't be written; free some space on the host's disk")
 
     async def start(self, session_id: str, plan: LaunchPlan, role: RuntimeRole) -> str:
-        """Returns its id, once the provider is ready."""
+        """Start a new runtime, and return its id once the provider is ready."""
         prepared = await self.prepare(session_id, plan)
         return await self.launch(prepared, lambda tx: lifecycle.create(tx, session_id, plan, role))
 
-    async def launch(self, prepared: Prepared, create: Callable[[Transaction], Row]) -> str:
-        """Like `start`. Whatever else `create` writes commits with the runtime's admission."""
+    async def launch(self, prepared: Prepared, create: Callable[[Transaction], RuntimeRow]) -> str:
+        """Start the runtime whose row `create` makes. All that it writes commits together."""
         hosted = self._admit(prepared, create)
         await hosted.start()
         return hosted.id
 
-    async def resume(self, runtime: Row, *, restart: bool = False) -> bool:
+    async def resume(self, runtime: RuntimeRow, *, restart: bool = False) -> bool:
         """Carry on its conversation in a new process. Only `restart` replaces one that runs.
 
         Returns False if it was running already.
         """
 
-        def reclaim(tx: Transaction) -> Row:
+        def reclaim(tx: Transaction) -> RuntimeRow:
             if self._reread(tx, runtime).revision != runtime.revision:
                 raise _Outrun
             return runtime
@@ -146,7 +143,7 @@ class Supervisor:
                     break
         return False
 
-    async def stop(self, *unwanted: Row) -> None:
+    async def stop(self, *unwanted: RuntimeRow) -> None:
         """Stop them at somebody's wish, which also cancels the input that waits for them."""
         try:
             with self._database.write() as tx:
@@ -180,14 +177,14 @@ class Supervisor:
         """Mark what a dead host ran as lost, and stop what other hosts have asked for."""
         for asked in self._alive(runtimes.c.stop_requested, runtimes.c.host_id == self._cluster.id):
             if (hosted := self.find(asked.id)) and not hosted.stopping:
-                detach(hosted.stop)
+                start_task(hosted.stop)
         reconcile(self._database, self._journal, self._cluster, {*self._hosted, *self._ending})
 
     async def abandon_all(self) -> None:
-        """The lease has lapsed, so their endings are for `review` to record, here or elsewhere."""
+        """Stop all runtimes after the lease has lapsed. Some host's `review` records their ends."""
         await _stop_all(self._hosted.values())
-        self._unrecorded.clear()
-        self._ending.clear()
+        for runtime_id in list(self._ending):
+            self._forget(runtime_id)
 
     async def drain(self, timeout: float) -> None:
         """Take no more work, give running turns some time, and stop every runtime."""
@@ -200,18 +197,24 @@ class Supervisor:
         await _stop_all(self._hosted.values(), _SHUT_DOWN)
 
     def record_endings(self) -> None:
-        """One that can't be written now is tried again on the next call."""
+        """Record the ends that are still owed. One that fails is tried again on the next call."""
         own = runtimes.c.host_id == self._cluster.id  # An earlier try may have committed unheard.
-        with suppress(StoreError, JournalError):
-            for runtime_id, termination in list(self._unrecorded.items()):
-                hosted = self._ending[runtime_id]
-                with self._database.write() as tx:
-                    if tx.count(runtimes, runtimes.c.id == runtime_id, own, lifecycle.ALIVE):
-                        hosted.close_journal(reason_for(termination))
-                        lifecycle.end(tx, runtime_id, termination, hosted.usage)
-                del self._unrecorded[runtime_id], self._ending[runtime_id]
+
+        def record(tx: Transaction, runtime_id: str) -> None:
+            if tx.count(runtimes, runtimes.c.id == runtime_id, own, lifecycle.ALIVE):
+                self._ending[runtime_id].record_end(tx, self._unrecorded[runtime_id])
+
+        for runtime_id in list(self._unrecorded):
+            with tried_again("recording a runtime's end"):
+                self._database.persist(partial(record, runtime_id=runtime_id))
+                self._forget(runtime_id)
+
+    def _forget(self, runtime_id: str) -> None:
+        del self._unrecorded[runtime_id], self._ending[runtime_id]
+        self._database.secrets.forget(runtime_id)
 
     async def prepare(self, session_id: str, plan: LaunchPlan) -> Prepared:
+        """Check a planned launch, and raise whatever would keep it from starting."""
         prepared = await run_sync(prepare, plan, self._providers, self._settings.home, session_id)
         self.require_fit()
         with self._database.read() as tx:
@@ -220,61 +223,52 @@ class Supervisor:
             require_inside(session, prepared.launch.cwd)
         return prepared
 
-    async def _prepare_again(self, runtime: Row) -> tuple[Prepared, Row]:
+    async def _prepare_again(self, runtime: RuntimeRow) -> tuple[Prepared, RuntimeRow]:
         # Preparing takes a while, and a first prompt meanwhile changes what there is to resume.
         prepared = None
         while True:
             with self._database.read() as tx:
-                if (runtime := self._reread(tx, runtime)).member_id:
-                    plan = plan_to_resume_member(tx, self._settings.home, runtime)
-                else:
-                    plan = plan_to_resume(runtime, get_enabled_agent(tx, runtime.agent_name))
-                    plan = plan.model_copy(update={"inputs": gather(tx, plan.agent)})
+                runtime = self._reread(tx, runtime)
+                plan = turns_of(runtime).plan_next_launch(tx, self._settings.home)
             if prepared and prepared.plan == plan:
                 return prepared, runtime
             prepared = await self.prepare(runtime.session_id, plan)
 
-    async def _await_stop(self, runtime: Row) -> None:
+    async def _await_stop(self, runtime: RuntimeRow) -> None:
         with anyio.move_on_after(self._settings.provider_timeout):
             async for _ in self._database.notifier.changes(runtime.session_id):
                 if not self._alive(runtimes.c.id == runtime.id, runtimes.c.stop_requested):
                     return
         raise StoreError("its host has been asked to stop it, and has yet to record that it has")
 
-    def _alive(self, *conditions: sa.ColumnElement[bool]) -> list[Row]:
+    def _alive(self, *conditions: sa.ColumnElement[bool]) -> list[RuntimeRow]:
         with self._database.read() as tx:
-            return tx.all(
-                sa.select(*runtimes.c["id", "session_id"]).where(lifecycle.ALIVE, *conditions)
-            )
+            return tx.rows(runtimes.select().where(lifecycle.ALIVE, *conditions))
 
-    def _reread(self, tx: Transaction, runtime: Row) -> Row:
+    def _reread(self, tx: Transaction, runtime: RuntimeRow) -> RuntimeRow:
         return lifecycle.get_runtime(tx, runtime.session_id, runtime.id)
 
-    def _admit(self, prepared: Prepared, claim: Callable[[Transaction], Row]) -> HostedRuntime:
+    def _admit(
+        self, prepared: Prepared, claim: Callable[[Transaction], RuntimeRow]
+    ) -> HostedRuntime:
         if self.is_full:
             limit = self._settings.max_runtimes
             raise LimitReached(f"the host has its limit of {limit} runtimes; stop one")
         with self._database.write() as tx:
-            record = claim(tx)
-            if record.member_id:
-                make_current(tx, record, new=record.epoch is None)
-            else:
-                require_unbarred(tx, record)
-            feed = Feed(record.id, prepared.adapter, prepared.launch, self._journal)
-            feed.established = record.established
-            epoch = feed.open_epoch()
-            record = lifecycle.begin_epoch(tx, record.id, epoch.id, prepared, self._cluster.id)
-        self._hosted[record.id] = hosted = HostedRuntime(
-            record,
-            feed,
+            row = claim(tx)
+            turns_of(row).admit(tx)
+            row = lifecycle.begin_epoch(tx, row.id, new_id("oep"), prepared, self._cluster.id)
+        self._hosted[row.id] = hosted = HostedRuntime(
+            row,
             prepared,
             cluster=self._cluster,
             database=self._database,
+            journal=self._journal,
             settings=self._settings,
             metrics=self._metrics,
             on_end=self._release,
         )
-        report("runtime starting", meshSessionId=record.id, provider=record.provider)
+        report("runtime starting", meshSessionId=row.id, provider=row.provider)
         return hosted
 
     def _release(self, hosted: HostedRuntime, termination: Termination) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Self
 from weakref import WeakValueDictionary
 
-from meshkit._journal.epoch import Signal
+from meshkit_host._base.tasks import Wakeup
 
 ANYTHING = "*"
 """The topic that is notified with every other, and after every write."""
@@ -13,7 +13,7 @@ ANYTHING = "*"
 class _Topic:
     def __init__(self) -> None:
         self.version = 0
-        self.changed = Signal()
+        self.changed = Wakeup()
         self.closed = False
 
 

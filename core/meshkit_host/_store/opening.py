@@ -1,8 +1,7 @@
 """Which stores a host's settings name: two files in its home, or one PostgreSQL database."""
 
 from meshkit import InvalidOption
-from meshkit._journal.protocol import Journal
-from meshkit._journal.sqlite import SqliteJournal
+from meshkit.hosting import Journal, SqliteJournal
 from meshkit_host._base.home import JOURNAL_FILE, MOVED_FOLDER, RECORDS_FILE
 from meshkit_host._base.settings import Settings
 from meshkit_host._store.database import Database

@@ -15,6 +15,8 @@ from meshkit._reading.feed import Feed
 from meshkit._reading.subscriptions import RawSubscription, Subscription
 from meshkit._runner.machine import Machine
 from meshkit._runner.recorder import Recorder
+from meshkit.hosting import Epoch, ProviderProcess
+from meshkit.wire import new_id
 from tests.core.toy import TOY, ToyDriver, project
 
 pytestmark = pytest.mark.anyio
@@ -23,14 +25,16 @@ pytestmark = pytest.mark.anyio
 class Source:
     def __init__(self, **retention):
         launch = mk.Launch(provider="toy", cwd=".")
+        self.launch = launch
         self.feed = Feed("mesh_1", TOY, launch, SqliteJournal(**retention))
         self.restart()
 
     def restart(self):
         if self.feed.epoch:
             self.feed.epoch.end()
-        self.epoch = self.feed.open_epoch()
-        self.recorder = Recorder(Machine(ToyDriver(self.feed.launch)), project, self.epoch)
+        self.epoch = Epoch(self.feed.journal, new_id("oep"), self.feed.changed)
+        self.feed.follow(ProviderProcess(TOY, self.launch, self.epoch))
+        self.recorder = Recorder(Machine(ToyDriver(self.launch)), project, self.epoch)
 
     def write(self, *frames):
         self.recorder.record([json.dumps(frame).encode() + b"\n" for frame in frames])

@@ -11,7 +11,7 @@ import meshkit as mk
 from meshkit._journal.epoch import Epoch
 from meshkit._journal.sqlite import SqliteJournal
 from meshkit._runner.options import prepare_launch
-from meshkit._runner.runtime import Runtime
+from meshkit.hosting import Listener, ProviderProcess
 from tests.core.toy import END, TOY, ToyDriver, adapter_with, script
 
 ASK = {"ask": "c1", "command": "rm x"}
@@ -202,7 +202,9 @@ async def test_two_tasks_may_share_one_turn(tmp_path):
 async def test_a_runtime_stopped_before_its_start_ends_once(tmp_path):
     heard = []
     launch, epoch = prepare_launch(TOY, cwd=tmp_path), Epoch(SqliteJournal(), "epoch")
-    runtime = Runtime(TOY, launch, epoch, listener=heard.append)
+    listener = Listener()
+    listener.ended = lambda: heard.append("ended")
+    runtime = ProviderProcess(TOY, launch, epoch, listener=listener)
     await runtime.stop()
     with pytest.raises(mk.NotRunning):
         await runtime.start()

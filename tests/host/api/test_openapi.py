@@ -66,7 +66,7 @@ def start_no_more_programs(monkeypatch):
         raise mk.ProviderNotInstalled("this test starts no program")
 
     monkeypatch.setattr(supervisor, "prepare", refuse)
-    monkeypatch.setattr("meshkit_host._running.logins.require_program", refuse)
+    monkeypatch.setattr("meshkit.hosting.Program.start_sign_in", refuse)
     monkeypatch.setattr("meshkit_host._rules.agents.providers.provider_status", refuse)
     # Whatever those miss fails here, as a 500, before anything runs.
     monkeypatch.setattr("meshkit._system.process.tree.Tree.__init__", None)

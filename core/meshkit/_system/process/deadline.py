@@ -13,11 +13,15 @@ def uptime() -> float:
 
 
 class Deadline:
-    """It can be put off until it passes, and never after. Any thread may use it.
+    """A time at which the processes that were given it are killed, even if their host has frozen.
+
+    It can be put off until it passes, and never after. Any thread may use it.
 
     It is kept as the offset of an empty file that each watchdog inherits. So one system call moves
     it for them all, none can read half of it, and it works on a full disk.
     """
+
+    now = staticmethod(uptime)
 
     def __init__(self, at: float) -> None:
         with tempfile.TemporaryFile() as file:

@@ -9,7 +9,7 @@ from meshkit._journal.epoch import Epoch
 from meshkit._reading.history import History
 from meshkit._reading.replay import replay
 from meshkit._reading.stretches import Stretch, View, from_replay
-from meshkit._runner.runtime import Runtime
+from meshkit._runner.provider_process import ProviderProcess
 from meshkit._schema.events import Event
 from meshkit._schema.frames import RawRecord
 from meshkit.testing._conformance.run import Clock
@@ -38,7 +38,7 @@ class _ReplayedOnce(History):
         return from_replay(self._replayed, view)
 
 
-async def read_stored(runtime: Runtime, clock: Clock) -> Stored:
+async def read_stored(runtime: ProviderProcess, clock: Clock) -> Stored:
     conversation = runtime.conversation or ""
     history = _ReplayedOnce(runtime.adapter, runtime.launch, conversation, runtime.epoch.journal)
     stored = Stored()

@@ -7,8 +7,8 @@ from typing import Any
 from msgspec import Struct
 
 from meshkit._runner.machine import Timer, TurnState
+from meshkit._runner.provider_process import ProviderProcess
 from meshkit._runner.recorder import Action, ApprovalClosed
-from meshkit._runner.runtime import Runtime
 from meshkit._schema.effects import Decision, Image, Spawn, Write
 
 
@@ -51,7 +51,7 @@ class Exited(Step, frozen=True):
     code: int | None
 
 
-class TapedRuntime(Runtime):
+class TapedRuntime(ProviderProcess):
     """A runtime that also keeps its `tape`."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from meshkit import Adapter, MeshkitError, Provider, load_adapter, provider_names, provider_status
-from meshkit._runner.options import describe_launch
-from meshkit._system.process import find_program
+from meshkit.hosting import Program
 from meshkit.wire import AuthStatus, Preset, Profile, now
 from meshkit_host._rules.agents.options import program_options
 
@@ -41,10 +40,8 @@ class Providers:
         provider, path, problem = Provider(), None, None
         command: Sequence[str] = ()
         try:
-            adapter = self.adapter(name)
-            launch = describe_launch(adapter, cwd="/")
-            provider, command = adapter.provider, launch.command
-            path = find_program(launch, command[0]) if command else None
+            program = Program.describe(self.adapter(name), cwd="/")
+            provider, command, path = program.adapter.provider, program.launch.command, program.path
         except MeshkitError as exc:
             problem = str(exc)
         return Preset(

@@ -1,7 +1,5 @@
 """Who may see what an approval asks. It comes from a conversation, and nothing is redacted."""
 
-import sqlalchemy as sa
-
 from meshkit.wire import PendingApproval
 from meshkit_host._base.errors import Forbidden
 from meshkit_host._base.permissions import Caller, Permission
@@ -32,7 +30,7 @@ def pending_as_shown(tx: Transaction, caller: Caller, session_id: str) -> list[P
 def _may_see(tx: Transaction, caller: Caller, runtime_id: str) -> bool:
     if Permission.OBSERVE in caller.permissions:
         return True
-    runtime = tx.first(sa.select(*runtimes.c["session_id", "member_id"]).filter_by(id=runtime_id))
+    runtime = tx.find(runtimes.select().filter_by(id=runtime_id))
     if runtime is None or runtime.member_id is None:
         return False
     answers_it = Permission.APPROVE in caller.permissions

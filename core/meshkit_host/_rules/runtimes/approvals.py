@@ -6,14 +6,16 @@ import sqlalchemy as sa
 from meshkit import Answer, Approval
 from meshkit.wire import ApprovalDetail, PendingApproval, valid_text
 from meshkit_host._rules.audit.session_events import append_event
-from meshkit_host._store.database import Row, Transaction
+from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.approvals import approvals
+from meshkit_host._store.tables.runtimes import RuntimeRow
 
 _MAX_TEXT = 1024
 _MAX_DATA_BYTES = 2048
 
 
-def request(tx: Transaction, runtime: Row, approval: Approval) -> None:
+def request(tx: Transaction, runtime: RuntimeRow, approval: Approval) -> None:
+    """Show the session an approval that waits."""
     text = valid_text(approval.summary)
     data = msgspec.to_builtins(approval.tool)
     data_fits = len(msgspec.json.encode(data)) <= _MAX_DATA_BYTES
@@ -47,8 +49,10 @@ def request(tx: Transaction, runtime: Row, approval: Approval) -> None:
     append_event(tx, runtime.session_id, "mesh.approval_requested", brief)
 
 
-def resolve(tx: Transaction, runtime: Row, approval_id: str, answer: Answer) -> None:
-    tx.execute(approvals.delete().filter_by(id=approval_id))
+def resolve(tx: Transaction, runtime: RuntimeRow, approval_id: str, answer: Answer) -> bool:
+    """Tell the session the answer to an approval. Returns False if it was never shown one."""
+    if not tx.execute(approvals.delete().filter_by(id=approval_id)).rowcount:
+        return False
     payload = {
         "meshSessionId": runtime.id,
         "provider": runtime.provider,
@@ -57,20 +61,21 @@ def resolve(tx: Transaction, runtime: Row, approval_id: str, answer: Answer) -> 
         **({"reason": answer.reason} if answer.reason else {}),
     }
     append_event(tx, runtime.session_id, "mesh.approval_resolved", payload)
+    return True
 
 
-def withdraw_all(tx: Transaction, runtime: Row) -> None:
-    for approval in tx.all(sa.select(approvals.c.id).filter_by(runtime_id=runtime.id)):
-        resolve(tx, runtime, approval.id, Answer("cancel", "the runtime ended"))
+def withdraw_all(tx: Transaction, runtime: RuntimeRow) -> None:
+    for approval_id in tx.values(sa.select(approvals.c.id).filter_by(runtime_id=runtime.id)):
+        resolve(tx, runtime, approval_id, Answer("cancel", "the runtime ended"))
 
 
 def pending_in_session(tx: Transaction, session_id: str) -> list[PendingApproval]:
     query = sa.select(approvals.c.brief).filter_by(session_id=session_id)
-    rows = tx.all(query.order_by(approvals.c.requested_at))
-    return [PendingApproval.model_validate(row.brief) for row in rows]
+    rows = tx.values(query.order_by(approvals.c.seq))
+    return [PendingApproval.model_validate(row) for row in rows]
 
 
 def pending_in_runtime(tx: Transaction, runtime_id: str) -> list[ApprovalDetail]:
     query = sa.select(approvals.c.detail).filter_by(runtime_id=runtime_id)
-    rows = tx.all(query.order_by(approvals.c.requested_at))
-    return [ApprovalDetail.model_validate(row.detail) for row in rows]
+    rows = tx.values(query.order_by(approvals.c.seq))
+    return [ApprovalDetail.model_validate(row) for row in rows]

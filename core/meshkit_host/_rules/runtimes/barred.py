@@ -7,11 +7,11 @@ from meshkit_host._rules.agents.agents import get_enabled_agent
 from meshkit_host._rules.runtimes.gate_policy import wrongly_ungated
 from meshkit_host._rules.runtimes.lifecycle import ALIVE
 from meshkit_host._rules.teams.bindings import BAR, BOUND
-from meshkit_host._store.database import Row, Transaction
+from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.agents import DISABLED, agents
 from meshkit_host._store.tables.members import bindings
 from meshkit_host._store.tables.projects import projects
-from meshkit_host._store.tables.runtimes import runtimes
+from meshkit_host._store.tables.runtimes import RuntimeRow, runtimes
 from meshkit_host._store.tables.sessions import sessions
 
 _CLOSED = sa.select(sessions.c.id).join(projects).where(sessions.c.archived | projects.c.archived)
@@ -26,12 +26,12 @@ _TO_STOP = runtimes.select().where(
 )
 
 
-def barred_runtimes(tx: Transaction) -> list[Row]:
-    return list({row.id: row for row in (*wrongly_ungated(tx), *tx.all(_TO_STOP))}.values())
+def barred_runtimes(tx: Transaction) -> list[RuntimeRow]:
+    return list({row.id: row for row in (*wrongly_ungated(tx), *tx.rows(_TO_STOP))}.values())
 
 
-def require_unbarred(tx: Transaction, runtime: Row) -> None:
-    """For one that is no member's, as its process is admitted."""
+def require_unbarred(tx: Transaction, runtime: RuntimeRow) -> None:
+    """Raise unless a runtime that is no member's may have a process."""
     get_enabled_agent(tx, runtime.agent_name)
     if tx.first(_CLOSED.where(sessions.c.id == runtime.session_id)):
         raise Conflict("this session or its project is archived; reopen it first")

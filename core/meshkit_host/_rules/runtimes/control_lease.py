@@ -1,6 +1,7 @@
 """One connection controls a runtime, under a lease. With no lease, anybody permitted may."""
 
 import secrets
+from typing import Any
 
 from meshkit.wire import ControlGrant, Controller, ControlRequest, new_id, now
 from meshkit_host._base.clock import shifted
@@ -8,8 +9,9 @@ from meshkit_host._base.errors import Conflict
 from meshkit_host._rules.audit.log import digest, record
 from meshkit_host._rules.audit.session_events import append_event
 from meshkit_host._rules.teams.sessions import get_session
-from meshkit_host._store.database import Row, Transaction
-from meshkit_host._store.tables.launches import controllers
+from meshkit_host._store.database import Transaction
+from meshkit_host._store.tables.launches import ControllerRow, controllers
+from meshkit_host._store.tables.runtimes import RuntimeRow
 
 _CODE = "NOT_CONTROLLER"
 
@@ -20,7 +22,7 @@ def controller_of(tx: Transaction, runtime_id: str) -> Controller | None:
 
 
 def require_control(tx: Transaction, runtime_id: str, token: str | None) -> None:
-    """A lease that has run out still serves its holder, until another connection takes one."""
+    """Raise if another connection has control. An expired lease serves until one is taken."""
     if _holds(tx, runtime_id, token):
         return
     if other := controller_of(tx, runtime_id):
@@ -33,7 +35,11 @@ def require_control(tx: Transaction, runtime_id: str, token: str | None) -> None
 
 
 def take(
-    tx: Transaction, runtime: Row, caller_id: str, request: ControlRequest, held_token: str | None
+    tx: Transaction,
+    runtime: RuntimeRow,
+    caller_id: str,
+    request: ControlRequest,
+    held_token: str | None,
 ) -> ControlGrant:
     get_session(tx, runtime.session_id, lock=True)
     if not request.take_over:
@@ -55,15 +61,15 @@ def take(
     return ControlGrant(controller=controller, token=token)
 
 
-def renew(tx: Transaction, runtime: Row, token: str | None) -> None:
+def renew(tx: Transaction, runtime: RuntimeRow, token: str | None) -> None:
     if not (held := _holds(tx, runtime.id, token)):
         raise Conflict("this connection no longer controls the runtime; take it again", code=_CODE)
     extended = controllers.update().filter_by(runtime_id=runtime.id, id=held.id)
     tx.execute(extended.values(expires_at=shifted(now(), held.lease_seconds)))
 
 
-def release(tx: Transaction, runtime: Row, token: str | None) -> None:
-    """Safe to repeat, and never ends another's lease."""
+def release(tx: Transaction, runtime: RuntimeRow, token: str | None) -> None:
+    """End the token's lease, if it still has one."""
     get_session(tx, runtime.session_id, lock=True)
     if held := _holds(tx, runtime.id, token):
         drop(tx, runtime.id)
@@ -74,16 +80,16 @@ def drop(tx: Transaction, runtime_id: str) -> None:
     tx.execute(controllers.delete().filter_by(runtime_id=runtime_id))
 
 
-def _lease(tx: Transaction, runtime_id: str) -> Row | None:
-    return tx.first(controllers.select().filter_by(runtime_id=runtime_id))
+def _lease(tx: Transaction, runtime_id: str) -> ControllerRow | None:
+    return tx.find(controllers.select().filter_by(runtime_id=runtime_id))
 
 
-def _holds(tx: Transaction, runtime_id: str, token: str | None) -> Row | None:
+def _holds(tx: Transaction, runtime_id: str, token: str | None) -> ControllerRow | None:
     held = None if token is None else _lease(tx, runtime_id)
     return held if held and token and held.sha256 == digest(token) else None
 
 
-def _report(tx: Transaction, runtime: Row, verb: str, details: dict[str, str]) -> None:
-    about = {"member_id": runtime.member_id, "runtime_id": runtime.id}
+def _report(tx: Transaction, runtime: RuntimeRow, verb: str, details: dict[str, str]) -> None:
+    about: dict[str, Any] = {"member_id": runtime.member_id, "runtime_id": runtime.id}
     record(tx, runtime.session_id, f"control.{verb}", runtime.id, details=details, **about)
     append_event(tx, runtime.session_id, "mesh.control_changed", {"meshSessionId": runtime.id})

@@ -6,29 +6,38 @@ from meshkit_host._base.errors import Conflict
 from meshkit_host._base.permissions import Permission
 from meshkit_host._rules.access.deciding import access_of
 from meshkit_host._rules.teams.bindings import get_bound
-from meshkit_host._store.database import Row, Transaction
+from meshkit_host._store.database import Transaction
+from meshkit_host._store.schema import typed
 from meshkit_host._store.tables.projects import projects
-from meshkit_host._store.tables.runtimes import runtimes
+from meshkit_host._store.tables.runtimes import RuntimeRow, runtimes
 from meshkit_host._store.tables.sessions import sessions
 
-_IN_PROJECT = sa.select(runtimes, projects.c.require_gating).select_from(
-    runtimes.join(sessions, sessions.c.id == runtimes.c.session_id).join(projects)
+
+class _InProject(RuntimeRow):
+    require_gating: bool
+
+
+_IN_PROJECT = typed(
+    _InProject,
+    sa.select(runtimes, projects.c.require_gating).select_from(
+        runtimes.join(sessions, sessions.c.id == runtimes.c.session_id).join(projects)
+    ),
 )
 
 
 def require_gate_if_needed(tx: Transaction, runtime_id: str) -> None:
-    runtime = tx.first(_IN_PROJECT.where(runtimes.c.id == runtime_id))
+    runtime = tx.find(_IN_PROJECT.where(runtimes.c.id == runtime_id))
     if runtime and (objection := _objection(tx, runtime)):
         raise Conflict(objection, code="GATING_REQUIRED")
 
 
-def wrongly_ungated(tx: Transaction) -> list[Row]:
+def wrongly_ungated(tx: Transaction) -> list[RuntimeRow]:
     """Those that run, though a change since their launch would now refuse it."""
-    running = tx.all(_IN_PROJECT.where(runtimes.c.state != "terminal"))
+    running = tx.rows(_IN_PROJECT.where(runtimes.c.state != "terminal"))
     return [runtime for runtime in running if _objection(tx, runtime)]
 
 
-def _objection(tx: Transaction, runtime: Row) -> str | None:
+def _objection(tx: Transaction, runtime: _InProject) -> str | None:
     if runtime.member_id is None:
         only_members = "this project requires the gate, which only members pass; add it as a member"
         return only_members if runtime.require_gating else None

@@ -11,21 +11,23 @@ from typing import Any
 import sqlalchemy as sa
 
 from meshkit import Outcome, TurnInProgress
-from meshkit._runner.machine import MAX_QUEUED_TURNS, TurnState
+from meshkit.hosting import ProviderProcess, TurnState
 from meshkit.wire import Failure, Input, InputList, InputState, NewInput, new_id, now
 from meshkit_host._base.errors import NotFound
-from meshkit_host._store.database import Row, Transaction
-from meshkit_host._store.tables.inputs import inputs
+from meshkit_host._store.database import Transaction
+from meshkit_host._store.schema import part_of
+from meshkit_host._store.tables.inputs import InputBrief, inputs
+from meshkit_host._store.tables.runtimes import RuntimeRow
 
 _PREVIEW = 200
-_WITHOUT_PROMPT = sa.select(*(column for column in inputs.c if column.name != "prompt"))
+_WITHOUT_PROMPT = part_of(inputs, InputBrief)
 
 
 def enqueue(
-    tx: Transaction, runtime: Row, prompt: NewInput, assigner_id: str | None = None
+    tx: Transaction, runtime: RuntimeRow, prompt: NewInput, assigner_id: str | None = None
 ) -> Input:
-    if tx.count(inputs, _of(runtime.id, "queued")) >= MAX_QUEUED_TURNS:
-        raise TurnInProgress(f"{MAX_QUEUED_TURNS} prompts are queued; wait for a turn to end")
+    if tx.count(inputs, _of(runtime.id, "queued")) >= (limit := ProviderProcess.MAX_QUEUED):
+        raise TurnInProgress(f"{limit} prompts are queued; wait for a turn to end")
     input_id, at = new_id("inp"), now()
     tx.execute(
         inputs.insert().values(
@@ -44,8 +46,8 @@ def enqueue(
 
 
 def get_input(tx: Transaction, session_id: str, input_id: str) -> Input:
-    """By its session, since it may have moved to the runtime that resumed its conversation."""
-    if (row := tx.first(_WITHOUT_PROMPT.filter_by(id=input_id, session_id=session_id))) is None:
+    """Find an input by its session, since it moves to the runtime that resumes its own."""
+    if (row := tx.find(_WITHOUT_PROMPT.filter_by(id=input_id, session_id=session_id))) is None:
         raise NotFound("this session has no such input")
     return _as_input(row)
 
@@ -55,7 +57,7 @@ def list_inputs(tx: Transaction, runtime_id: str, limit: int, before: str | None
     if before:
         anchor = sa.select(inputs.c.seq).filter_by(id=before).correlate(None)
         query = query.where(inputs.c.seq < anchor.scalar_subquery())
-    rows = tx.all(query.limit(limit + 1))
+    rows = tx.rows(query.limit(limit + 1))
     return InputList(
         inputs=[_as_input(row) for row in reversed(rows[:limit])],
         next_cursor=rows[limit - 1].id if len(rows) > limit else None,
@@ -65,14 +67,14 @@ def list_inputs(tx: Transaction, runtime_id: str, limit: int, before: str | None
 def take_next(tx: Transaction, runtime_id: str) -> NewInput | None:
     """The oldest queued prompt, which from now on counts as sent."""
     queued = inputs.select().where(_of(runtime_id, "queued")).order_by(inputs.c.seq)
-    if (row := tx.first(queued.limit(1))) is None:
+    if (row := tx.find(queued.limit(1))) is None:
         return None
     _move(tx, inputs.c.id == row.id, "sent")
     return NewInput.model_validate(row.prompt)
 
 
 def mark_running(tx: Transaction, runtime_id: str, turn: TurnState, cursor: str) -> str | None:
-    """Only one input is ever `sent`, so a prompted turn is that one's."""
+    """Give a prompted turn to the one input that is `sent`, and return that input's id."""
     moved = _move(tx, _of(runtime_id, "sent"), "running", turn_id=turn.id, cursor=cursor)
     return next(iter(moved), None)
 
@@ -90,12 +92,12 @@ def mark_uncertain(tx: Transaction, runtime_id: str) -> list[str]:
     return _move(tx, _of(runtime_id, "sent", "running"), "uncertain")
 
 
-def cancel_queued(tx: Transaction, runtime: Row) -> None:
+def cancel_queued(tx: Transaction, runtime: RuntimeRow) -> None:
     _move(tx, _of(runtime.id, "queued"), "cancelled", prompt=None)
 
 
-def hand_over(tx: Transaction, ended: Row, successor: Row) -> None:
-    """Input never leaves the session that it was accepted for."""
+def hand_over(tx: Transaction, ended: RuntimeRow, successor: RuntimeRow) -> None:
+    """Move queued input to a successor, but never out of the session that accepted it."""
     if ended.session_id == successor.session_id:
         _move(tx, _of(ended.id, "queued"), "queued", runtime_id=successor.id)
 
@@ -109,10 +111,10 @@ def _move(
 ) -> list[str]:
     update = inputs.update().where(which).values(state=state, updated_at=now(), **values)
     moved = tx.all(update.returning(inputs.c.id, inputs.c.session_id))
-    for row in moved:
-        tx.notify(row.session_id)
-    return [row.id for row in moved]
+    for _, session_id in moved:
+        tx.notify(session_id)
+    return [input_id for input_id, _ in moved]
 
 
-def _as_input(row: Row) -> Input:
+def _as_input(row: InputBrief) -> Input:
     return Input.model_validate(row._asdict() | {"mesh_session_id": row.runtime_id})

@@ -6,16 +6,16 @@ from meshkit.wire import Operation, now
 from meshkit_host._rules.runtimes.launch_material import write_copy
 from meshkit_host._rules.runtimes.launch_plans import LaunchPlan, Prepared
 from meshkit_host._rules.work.at_launch import brief
-from meshkit_host._store.database import Row, Transaction
+from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.launches import launches
 from meshkit_host._store.tables.members import bindings
-from meshkit_host._store.tables.runtimes import runtimes
+from meshkit_host._store.tables.runtimes import RuntimeRow, runtimes
 
 _SUPERSEDING = "These are your standing instructions. They replace any that you were given before."
 
 
-def keep_inputs(tx: Transaction, runtime: Row, prepared: Prepared) -> None:
-    """For the epoch that has just begun."""
+def keep_launch(tx: Transaction, runtime: RuntimeRow, prepared: Prepared) -> None:
+    """Record what the epoch that has just begun was launched with."""
     plan, folder = prepared.plan, prepared.inputs_folder
     tx.execute(
         launches.insert().values(
@@ -35,18 +35,17 @@ def keep_inputs(tx: Transaction, runtime: Row, prepared: Prepared) -> None:
 
 
 def takes_turns(tx: Transaction, runtime_id: str) -> bool:
-    """Not while Fresh is replacing it."""
+    """Whether it may begin a turn, which it may not while Fresh is replacing it."""
     held = sa.and_(bindings.c.runtime_id == runtime_id, bindings.c.replacing_until > now())
     return not tx.count(bindings, held)
 
 
 def with_opening(tx: Transaction, runtime_id: str, prompt: str) -> str:
-    """Until a turn has completed, nothing shows that the provider kept an earlier opening."""
-    latest = runtimes.select().add_columns(launches.c.instructions).filter_by(id=runtime_id)
-    latest = latest.join(launches, launches.c.epoch == runtimes.c.epoch)
-    if (runtime := tx.first(latest.where(~launches.c.briefed))) is None:
+    """Put a launch's briefing before the prompt, until a turn that carried it has completed."""
+    runtime = tx.one(runtimes.select().filter_by(id=runtime_id))
+    if (launch := tx.find(launches.select().filter_by(epoch=runtime.epoch, briefed=False))) is None:
         return prompt
-    instructions = [_SUPERSEDING, runtime.instructions] if runtime.instructions else []
+    instructions = [_SUPERSEDING, launch.instructions] if launch.instructions else []
     return "\n\n".join(filter(None, [*instructions, brief(tx, runtime), prompt]))
 
 
@@ -56,7 +55,7 @@ def mark_briefed(tx: Transaction, epoch: str) -> None:
 
 
 def launch_details(plan: LaunchPlan) -> dict[str, object]:
-    """For the audit."""
+    """The details of a launch's audit record."""
     used = [f"{used.kind} {used.name} {used.number}" for used in plan.inputs.revisions]
     return {"launch": _operation(plan), "fingerprint": plan.inputs.fingerprint, "revisions": used}
 

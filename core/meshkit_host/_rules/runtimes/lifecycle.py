@@ -6,53 +6,68 @@ import msgspec
 import sqlalchemy as sa
 
 from meshkit import Usage
-from meshkit._runner.machine import TurnState
-from meshkit._runner.runtime import Runtime
+from meshkit.hosting import ProviderProcess, TurnState
 from meshkit.wire import RuntimeRole, Termination, new_id, now
 from meshkit_host._base.errors import Conflict, NotFound
 from meshkit_host._rules.audit.session_events import append_event
-from meshkit_host._rules.runtimes import control_lease, inputs, member_turns
+from meshkit_host._rules.runtimes import control_lease, inputs
 from meshkit_host._rules.runtimes.approvals import withdraw_all
 from meshkit_host._rules.runtimes.gate_policy import require_gate_if_needed
 from meshkit_host._rules.runtimes.launch_plans import LaunchPlan, Prepared
-from meshkit_host._rules.runtimes.launch_records import keep_inputs, launch_details, mark_briefed
-from meshkit_host._rules.runtimes.runtime_audit import record_end, record_launch
+from meshkit_host._rules.runtimes.launch_records import keep_launch, launch_details
+from meshkit_host._rules.runtimes.runtime_audit import record_launch
 from meshkit_host._rules.runtimes.runtime_tokens import issue_token
 from meshkit_host._rules.teams.sessions import PRESENT
-from meshkit_host._store.database import Row, Transaction
+from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.cluster import HOSTS
-from meshkit_host._store.tables.runtimes import runtime_epochs, runtimes
+from meshkit_host._store.tables.runtimes import RuntimeRow, runtime_epochs, runtimes
 from meshkit_host._store.tables.sessions import sessions
 
 ALIVE = runtimes.c.state != "terminal"
 VISIBLE = sa.exists().where(sessions.c.id == runtimes.c.session_id, PRESENT)
 
 
-def get_runtime(tx: Transaction, session_id: str, runtime_id: str) -> Row:
-    """Another session's runtime is refused exactly as an unknown one is."""
+def get_runtime(tx: Transaction, session_id: str, runtime_id: str) -> RuntimeRow:
+    """Return a session's runtime. Another session's is refused exactly as an unknown one is."""
     query = runtimes.select().filter_by(id=runtime_id, session_id=session_id).where(VISIBLE)
-    if (runtime := tx.first(query)) is None:
+    if (runtime := tx.find(query)) is None:
         raise NotFound("this session has no such runtime; check the id and transcriptTargetId")
     return runtime
 
 
-def usage_of(runtime: Row) -> Usage | None:
+def epoch_of(runtime: RuntimeRow) -> str:
+    """Its latest epoch. A runtime gets its first in the commit that creates it."""
+    assert runtime.epoch is not None
+    return runtime.epoch
+
+
+def member_of(runtime: RuntimeRow) -> str:
+    """The id of the member whose runtime this is known to be."""
+    assert runtime.member_id is not None
+    return runtime.member_id
+
+
+def termination_of(runtime: RuntimeRow) -> Termination | None:
+    return Termination.model_validate(runtime.termination) if runtime.termination else None
+
+
+def usage_of(runtime: RuntimeRow) -> Usage | None:
     return msgspec.convert(runtime.usage, Usage | None)
 
 
 def epochs_in_session(tx: Transaction, session_id: str) -> list[str]:
     query = sa.select(runtime_epochs.c.id).join(runtimes).where(runtimes.c.session_id == session_id)
-    return [row.id for row in tx.all(query)]
+    return tx.values(query)
 
 
-def ended_epochs(tx: Transaction, runtime: Row) -> list[str]:
-    """Oldest first."""
+def ended_epochs(tx: Transaction, runtime: RuntimeRow) -> list[str]:
+    """The ids of its epochs that are over, oldest first."""
     own = runtime_epochs.select().filter_by(runtime_id=runtime.id)
-    found = [row.id for row in tx.all(own.order_by(runtime_epochs.c.position))]
-    return found if runtime.state == "terminal" else found[: found.index(runtime.epoch)]
+    found = [row.id for row in tx.rows(own.order_by(runtime_epochs.c.position))]
+    return found if runtime.state == "terminal" else found[: found.index(epoch_of(runtime))]
 
 
-def create(tx: Transaction, session_id: str, plan: LaunchPlan, role: RuntimeRole) -> Row:
+def create(tx: Transaction, session_id: str, plan: LaunchPlan, role: RuntimeRole) -> RuntimeRow:
     at = now()
     insert = runtimes.insert().values(
         id=new_id("mesh"),
@@ -68,12 +83,12 @@ def create(tx: Transaction, session_id: str, plan: LaunchPlan, role: RuntimeRole
         started_at=at,
         updated_at=at,
     )
-    return tx.first(insert.returning(runtimes))
+    return tx.one(runtimes.returning(insert))
 
 
 def begin_epoch(
     tx: Transaction, runtime_id: str, epoch_id: str, prepared: Prepared, host_id: str
-) -> Row:
+) -> RuntimeRow:
     plan = prepared.plan.model_copy(update={"working_path": str(prepared.launch.cwd)})
     revision = sa.select(runtimes.c.revision).filter_by(id=runtime_id).scalar_subquery()
     tx.execute(
@@ -100,15 +115,15 @@ def begin_epoch(
         record_launch(tx, runtime, prepared.limits, gated=prepared.launch.gate, details=details)
     if prepared.grant:
         issue_token(tx, runtime, prepared.grant)
-    keep_inputs(tx, runtime, prepared)
+    keep_launch(tx, runtime, prepared)
     _announce(tx, runtime, "mesh.starting")
     return runtime
 
 
-def _take_over(tx: Transaction, runtime: Row) -> None:
-    """A conversation runs in one process at a time, and its waiting input goes with it."""
+def _take_over(tx: Transaction, runtime: RuntimeRow) -> None:
+    """Take the conversation's waiting input from its earlier runtimes. Raises if one still runs."""
     same = runtimes.select().filter_by(provider=runtime.provider, conversation=runtime.conversation)
-    for other in tx.all(same.where(runtimes.c.id != runtime.id)):
+    for other in tx.rows(same.where(runtimes.c.id != runtime.id)):
         if other.state != "terminal":
             raise Conflict(
                 "this conversation is running already; use that runtime, or stop it first",
@@ -117,7 +132,7 @@ def _take_over(tx: Transaction, runtime: Row) -> None:
         inputs.hand_over(tx, other, runtime)
 
 
-def mark_ready(tx: Transaction, runtime_id: str, process: Runtime) -> None:
+def mark_ready(tx: Transaction, runtime_id: str, process: ProviderProcess) -> None:
     runtime = _change(
         tx,
         runtime_id,
@@ -140,24 +155,20 @@ def mark_prompted(tx: Transaction, runtime_id: str) -> None:
 def open_turn(tx: Transaction, runtime_id: str, turn: TurnState, cursor: str) -> None:
     runtime = _change(tx, runtime_id, in_turn=True, prompted=True)
     input_id = inputs.mark_running(tx, runtime_id, turn, cursor) if turn.prompted else None
-    if input_id and runtime.member_id:
-        member_turns.opened(tx, runtime, turn.id, cursor)
     _announce(tx, runtime, "mesh.turn_started", turnId=turn.id, inputId=input_id)
 
 
 def close_turn(tx: Transaction, runtime_id: str, turn: TurnState, usage: Usage | None) -> None:
-    outcome = turn.end.outcome if turn.end else "error"
+    outcome = turn.outcome or "error"
     established = runtimes.c.established | (outcome == "completed")
     spent = msgspec.to_builtins(usage)
     runtime = _change(tx, runtime_id, in_turn=False, established=established, usage=spent)
-    if runtime.member_id and turn.prompted and outcome == "completed":
-        mark_briefed(tx, runtime.epoch)
     input_id = inputs.mark_ended(tx, runtime_id, outcome) if turn.prompted else None
     _announce(tx, runtime, "mesh.turn_ended", turnId=turn.id, inputId=input_id, outcome=outcome)
 
 
 def end(tx: Transaction, runtime_id: str, termination: Termination, usage: Usage | None) -> None:
-    """Whatever was in flight becomes uncertain. What was queued stays so, for a resume."""
+    """Record a runtime's end. Input in flight becomes uncertain, and queued input stays queued."""
     ending = termination.model_dump(mode="json")
     runtime = _change(
         tx,
@@ -171,33 +182,30 @@ def end(tx: Transaction, runtime_id: str, termination: Termination, usage: Usage
     )
     withdraw_all(tx, runtime)
     control_lease.drop(tx, runtime_id)
-    if runtime.member_id:
-        record_end(tx, runtime, termination)
-        member_turns.ended(tx, runtime)
     for input_id in inputs.mark_uncertain(tx, runtime_id):
         _announce(tx, runtime, "mesh.input_uncertain", inputId=input_id)
     _announce(tx, runtime, "mesh.exited", termination=ending)
 
 
 def request_stop(tx: Transaction, runtime_id: str) -> None:
-    """For its host to carry out. It is no change that a client sees."""
+    """Ask the runtime's host to stop it. That is no change that a client sees."""
     tx.execute(runtimes.update().filter_by(id=runtime_id).where(ALIVE).values(stop_requested=True))
     tx.notify(HOSTS)
 
 
-def give_up(tx: Transaction, runtime: Row) -> None:
-    """One that ended with its host now counts as stopped, so that no client waits for a resume."""
-    if runtime.termination and Termination.model_validate(runtime.termination).with_its_host:
+def give_up(tx: Transaction, runtime: RuntimeRow) -> None:
+    """Count a runtime that ended with its host as stopped, so that no client waits for a resume."""
+    if (ending := termination_of(runtime)) and ending.with_its_host:
         end(tx, runtime.id, Termination(kind="stopped", at=now()), usage_of(runtime))
 
 
-def _change(tx: Transaction, runtime_id: str, **values: Any) -> Row:
+def _change(tx: Transaction, runtime_id: str, **values: Any) -> RuntimeRow:
     update = runtimes.update().values(**values, revision=runtimes.c.revision + 1, updated_at=now())
-    runtime: Row = tx.first(update.filter_by(id=runtime_id).returning(runtimes))
+    runtime = tx.one(runtimes.returning(update.filter_by(id=runtime_id)))
     tx.notify(runtime.session_id)
     return runtime
 
 
-def _announce(tx: Transaction, runtime: Row, kind: str, **payload: object) -> None:
+def _announce(tx: Transaction, runtime: RuntimeRow, kind: str, **payload: object) -> None:
     about = {"meshSessionId": runtime.id, "provider": runtime.provider}
     append_event(tx, runtime.session_id, kind, about | {"agentName": runtime.agent_name} | payload)

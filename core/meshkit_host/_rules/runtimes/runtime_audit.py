@@ -1,32 +1,33 @@
 """The records of a member's process: what it was launched under, and how it ended."""
 
 from contextlib import suppress
+from typing import Any
 
 import sqlalchemy as sa
 
-from meshkit._system.limits import Limits
+from meshkit.hosting import Limits
 from meshkit.wire import AuditRecord, EnforcedLimits, Profile, Termination
 from meshkit_host._base.errors import StoreError
 from meshkit_host._rules.audit.actions import UNDER_WAY, give_up_on
 from meshkit_host._rules.audit.actors import HOST, acting
 from meshkit_host._rules.audit.log import append, if_possible, record
 from meshkit_host._rules.audit.reading import latest_step
-from meshkit_host._store.database import Database, Row, Transaction
+from meshkit_host._store.database import Database, Transaction
 from meshkit_host._store.tables.audit import open_actions
-from meshkit_host._store.tables.runtimes import runtimes
+from meshkit_host._store.tables.runtimes import RuntimeRow, runtimes
 
 _NO_RESULT = "its process ended before it had a result"
 
 
 def record_launch(
-    tx: Transaction, runtime: Row, limits: Limits, *, gated: bool, details: dict[str, object]
+    tx: Transaction, runtime: RuntimeRow, limits: Limits, *, gated: bool, details: dict[str, object]
 ) -> None:
-    """For the epoch that has just begun."""
+    """Audit the launch of the epoch that has just begun."""
     give_up_on(tx, runtime.id, _NO_RESULT)
     _close_orphans(tx, runtime.session_id)
     fields = {
         **acting()._asdict(),
-        "action_id": _launch_id(runtime.epoch),
+        "action_id": _launch_id(runtime.epoch or ""),
         "operation": "runtime.launch",
         "target": runtime.agent_name,
         "outcome": "completed",
@@ -63,23 +64,25 @@ def context_of(launch: AuditRecord | None) -> dict[str, object]:
     }
 
 
-def record_stop(tx: Transaction, runtime: Row) -> None:
+def record_stop(tx: Transaction, runtime: RuntimeRow) -> None:
     if runtime.state != "terminal":
         with if_possible(tx, runtime.session_id):
             record_control(tx, runtime, "stop")
 
 
-def record_control(tx: Transaction, runtime: Row, verb: str, text: str | None = None) -> None:
+def record_control(
+    tx: Transaction, runtime: RuntimeRow, verb: str, text: str | None = None
+) -> None:
     """What somebody tells a member's runtime directly shows in no message of the session."""
     if runtime.member_id:
-        whose = {"member_id": runtime.member_id, "runtime_id": runtime.id}
+        whose: dict[str, Any] = {"member_id": runtime.member_id, "runtime_id": runtime.id}
         said = None if text is None else {"input": text}
         record(
             tx, runtime.session_id, f"runtime.{verb}", runtime.agent_name, evidence=said, **whose
         )
 
 
-def record_end(tx: Transaction, runtime: Row, termination: Termination) -> None:
+def record_end(tx: Transaction, runtime: RuntimeRow, termination: Termination) -> None:
     with if_possible(tx, runtime.session_id):
         give_up_on(tx, runtime.id, _NO_RESULT)
         record(
@@ -104,28 +107,27 @@ def catch_up(database: Database) -> None:
     with suppress(StoreError):
         with database.read() as tx:
             left = _orphans(tx)
-        for orphan in left:
+        for _, runtime_id in left:
             with suppress(StoreError), database.write() as tx:
-                give_up_on(tx, orphan.runtime_id, _NO_RESULT)
+                give_up_on(tx, runtime_id, _NO_RESULT)
 
 
-def _orphans(tx: Transaction) -> list[Row]:
-    """The runtimes that ended with calls under way, while their audit couldn't be written."""
+def _orphans(tx: Transaction) -> list[tuple[str, str]]:
+    """The session and id of each runtime that ended with calls that the audit has as under way."""
     query = sa.select(*open_actions.c["session_id", "runtime_id"]).distinct()
     ended = query.join(runtimes, runtimes.c.id == open_actions.c.runtime_id)
-    return tx.all(
-        ended.where(runtimes.c.state == "terminal", open_actions.c.outcome.in_(UNDER_WAY))
-    )
+    found = ended.where(runtimes.c.state == "terminal", open_actions.c.outcome.in_(UNDER_WAY))
+    return [(session_id, runtime_id) for session_id, runtime_id in tx.all(found)]
 
 
 def _close_orphans(tx: Transaction, session_id: str) -> None:
-    for orphan in _orphans(tx):
-        if orphan.session_id == session_id:
-            give_up_on(tx, orphan.runtime_id, _NO_RESULT)
+    for its_session, runtime_id in _orphans(tx):
+        if its_session == session_id:
+            give_up_on(tx, runtime_id, _NO_RESULT)
 
 
 def secrets_of(agent: Profile) -> list[str]:
-    """Any value given to an agent may be one. A path isn't, and records are full of those."""
+    """The values given to an agent that may be secrets: all but paths, which fill the records."""
     servers = (agent.adapter_settings and agent.adapter_settings.mcp_servers) or {}
     given = [*(agent.env or {}).values()]
     for server in servers.values():

@@ -10,10 +10,10 @@ from meshkit_host._base.untrusted_files import open_folder
 from meshkit_host._rules.access.deciding import member_as_caller
 from meshkit_host._rules.messages.intake import Reach
 from meshkit_host._rules.runtimes.launch_plans import Grant
-from meshkit_host._rules.teams.bindings import get_bound
-from meshkit_host._store.database import Row, Transaction
+from meshkit_host._rules.teams.bindings import BoundRow, get_bound
+from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.runtime_tokens import runtime_tokens
-from meshkit_host._store.tables.runtimes import runtimes
+from meshkit_host._store.tables.runtimes import RuntimeRow, runtimes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,8 +28,8 @@ class Actor(Caller):
     reach: Reach
 
 
-def issue_token(tx: Transaction, runtime: Row, grant: Grant) -> None:
-    """For the epoch that has just begun. The runtime's earlier token is void."""
+def issue_token(tx: Transaction, runtime: RuntimeRow, grant: Grant) -> None:
+    """Issue the token of the epoch that has just begun, and void the runtime's earlier one."""
     # The prefix lets the audit know one on sight.
     token, file = f"meshkit_runtime_{secrets.token_urlsafe(32)}", grant.token_file
     kept = {"sha256": _digest(token), "reach": grant.reach.model_dump(mode="json")}
@@ -43,13 +43,13 @@ def issue_token(tx: Transaction, runtime: Row, grant: Grant) -> None:
 
 
 def identify(tx: Transaction, runtime_id: str, token: str) -> Actor:
-    runtime = tx.first(runtimes.select().filter_by(id=runtime_id))
+    runtime = tx.find(runtimes.select().filter_by(id=runtime_id))
     if runtime is None or runtime.member_id is None:
         raise Forbidden(
             "only a member's runtime has these tools; send its id as x-monad-mesh-session-id",
             code="NOT_MANAGED_MESH_AGENT",
         )
-    issued = tx.first(runtime_tokens.select().filter_by(sha256=_digest(token)))
+    issued = tx.find(runtime_tokens.select().filter_by(sha256=_digest(token)))
     if issued is None or issued.runtime_id != runtime.id:
         raise Forbidden(
             "this is not the runtime's token; send the one in $MONAD_AGENT_TOKEN_FILE",
@@ -67,11 +67,12 @@ def identify(tx: Transaction, runtime_id: str, token: str) -> Actor:
     )
 
 
-def require_active(tx: Transaction, runtime_id: str, epoch: str) -> Row:
-    """Returns the runtime's member, as a row of `BOUND`."""
-    if (runtime := tx.first(runtimes.select().filter_by(id=runtime_id))) is None:
+def require_active(tx: Transaction, runtime_id: str, epoch: str) -> BoundRow:
+    """Return the runtime's member, or raise if this epoch of it may no longer act."""
+    runtime = tx.find(runtimes.select().filter_by(id=runtime_id))
+    if runtime is None or runtime.member_id is None:
         raise not_active()
-    member = get_bound(tx, runtime.session_id, runtime.member_id)
+    member: BoundRow = get_bound(tx, runtime.session_id, runtime.member_id)
     if member.runtime_id != runtime.id and not runtime.extra:
         raise Forbidden(
             "another runtime has replaced this one; stop working", code="MESH_SESSION_NOT_CURRENT"

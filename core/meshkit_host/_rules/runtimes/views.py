@@ -1,5 +1,6 @@
 """Runtimes as clients see them, from their records."""
 
+import re
 from collections.abc import Mapping
 
 import sqlalchemy as sa
@@ -20,11 +21,12 @@ from meshkit_host._rules.agents.options import approval_mode
 from meshkit_host._rules.runtimes.launch_plans import plan_of
 from meshkit_host._rules.runtimes.lifecycle import ALIVE, VISIBLE
 from meshkit_host._rules.teams.sessions import get_session, within
-from meshkit_host._store.database import Row, Transaction
+from meshkit_host._store.database import Transaction
+from meshkit_host._store.schema import typed
 from meshkit_host._store.tables.approvals import approvals
 from meshkit_host._store.tables.inputs import inputs
 from meshkit_host._store.tables.members import bindings
-from meshkit_host._store.tables.runtimes import runtimes
+from meshkit_host._store.tables.runtimes import RuntimeRow, runtimes
 from meshkit_host._store.tables.sessions import sessions
 
 
@@ -38,61 +40,69 @@ def _cursor(column: sa.Column[int]) -> sa.Label[int]:
     return sa.func.coalesce(own.scalar_subquery(), 0).label(column.name)
 
 
-_WITH_COUNTS = sa.select(
-    runtimes,
-    _count(approvals).label("pending_approvals"),
-    _count(inputs, inputs.c.state == "queued").label("queued_inputs"),
-    _cursor(bindings.c.last_delivered_seq),
-    _cursor(bindings.c.last_visible_seq),
+class _WithCounts(RuntimeRow):
+    pending_approvals: int
+    queued_inputs: int
+    last_delivered_seq: int
+    last_visible_seq: int
+
+
+_WITH_COUNTS = typed(
+    _WithCounts,
+    sa.select(
+        runtimes,
+        _count(approvals).label("pending_approvals"),
+        _count(inputs, inputs.c.state == "queued").label("queued_inputs"),
+        _cursor(bindings.c.last_delivered_seq),
+        _cursor(bindings.c.last_visible_seq),
+    ),
 ).where(VISIBLE)
-_ORDER = (runtimes.c.started_at, runtimes.c.id)
 
 
 class Views:
-    """`unrecorded` holds the endings that a full disk kept out of the records."""
+    """Describes runtimes. `unrecorded` has the endings that a full disk kept out of the records."""
 
     def __init__(self, host_id: str, unrecorded: Mapping[str, Termination]) -> None:
         self._host_id = host_id
         self._unrecorded = unrecorded
 
-    def termination(self, runtime: Row) -> Termination | None:
+    def termination(self, runtime: RuntimeRow) -> Termination | None:
         if runtime.termination:
             return Termination.model_validate(runtime.termination)
         return self._unrecorded.get(runtime.id) if runtime.host_id == self._host_id else None
 
     def one(self, tx: Transaction, session_id: str, runtime_id: str) -> MeshSession:
         get_session(tx, session_id)
-        return self._describe(tx.first(_WITH_COUNTS.where(runtimes.c.id == runtime_id)))
+        return self._describe(tx.one(_WITH_COUNTS.where(runtimes.c.id == runtime_id)))
 
     def in_session(self, tx: Transaction, session_id: str) -> list[MeshSession]:
         """Oldest first."""
         get_session(tx, session_id)
-        query = _WITH_COUNTS.where(runtimes.c.session_id == session_id).order_by(*_ORDER)
-        return list(map(self._describe, tx.all(query)))
+        query = _WITH_COUNTS.where(runtimes.c.session_id == session_id).order_by(runtimes.c.seq)
+        return list(map(self._describe, tx.rows(query)))
 
     def page(
         self, tx: Transaction, limit: int, before: str | None, *, place: Place | None, alive: bool
     ) -> RuntimeList:
         """Those of all sessions in the place, newest first."""
-        query = _WITH_COUNTS.order_by(*(column.desc() for column in _ORDER)).limit(limit + 1)
+        query = _WITH_COUNTS.order_by(runtimes.c.seq.desc()).limit(limit + 1)
         if place:
             reached = sa.select(sessions.c.id).where(within(place))
             query = query.where(runtimes.c.session_id.in_(reached))
         if alive:
             query = query.where(ALIVE, runtimes.c.id.not_in(self._unrecorded))
         if before:
-            started_at, _, runtime_id = before.partition("~")
-            if not runtime_id:
+            if not re.fullmatch("[0-9]{1,18}", before):
                 raise Invalid("the cursor is malformed; pass one back", code="CURSOR_INVALID")
-            query = query.where(sa.tuple_(*_ORDER) < (started_at, runtime_id))
-        rows = tx.all(query)
+            query = query.where(runtimes.c.seq < int(before))
+        rows = tx.rows(query)
         last = rows[limit - 1] if len(rows) > limit else None
         return RuntimeList(
             sessions=list(map(self._describe, rows[:limit])),
-            next_cursor=last and f"{last.started_at}~{last.id}",
+            next_cursor=str(last.seq) if last else None,
         )
 
-    def _describe(self, runtime: Row) -> MeshSession:
+    def _describe(self, runtime: _WithCounts) -> MeshSession:
         plan, termination = plan_of(runtime), self.termination(runtime)
         state: LifecycleState = "terminal" if termination else runtime.state
         resumable = "resume" in runtime.features
@@ -138,7 +148,7 @@ _LINKS = {
 }
 
 
-def _activity(runtime: Row, state: str) -> Activity:
+def _activity(runtime: _WithCounts, state: str) -> Activity:
     queued = runtime.queued_inputs
     if state == "starting":
         return Activity(state="starting", pid=None, queued_turn_count=queued)

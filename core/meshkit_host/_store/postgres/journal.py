@@ -8,17 +8,8 @@ from typing import Any, TypeVar
 
 import psycopg
 
-from meshkit import JournalError, Remove, Upsert
-from meshkit._journal.protocol import RETENTION_BYTES, Batch, Change, StoredEvent
-from meshkit._journal.rows import (
-    FORMAT_VERSION,
-    UNREADABLE,
-    decode_batch,
-    decode_event,
-    encode_batch,
-    encode_event,
-    indexed_changes,
-)
+from meshkit import JournalError
+from meshkit.hosting import Batch, SqliteJournal, StoredEvent
 from meshkit_host._store.postgres.server import BEGIN_WRITING, CLOCK, Connection, Lost, Server
 
 T = TypeVar("T")
@@ -27,7 +18,7 @@ _SCHEMA_LOCK = int.from_bytes(b"meshkitJ")
 # A provider chooses the ids of events and conversations, which may hold NUL or be too long for an
 # index. So they are found by `key`, a digest. The batches are compressed already.
 SCHEMA = f"""
-CREATE TABLE journal_format AS SELECT {FORMAT_VERSION} AS version;
+CREATE TABLE journal_format AS SELECT {Batch.FORMAT} AS version;
 CREATE TABLE journal_batches (
     epoch TEXT COLLATE "C", last BIGINT, first BIGINT NOT NULL,
     size BIGINT NOT NULL, total BIGINT NOT NULL, at TEXT NOT NULL,
@@ -121,9 +112,9 @@ def key(*names: str) -> bytes:
 
 
 class PostgresJournal:
-    """Each call waits out a restart of the server, and is safe to repeat after one."""
+    """A `Journal` on PostgreSQL. Each call waits out a restart of the server, and is made once."""
 
-    def __init__(self, server: Server, *, retention: int = RETENTION_BYTES) -> None:
+    def __init__(self, server: Server, *, retention: int = SqliteJournal.RETENTION) -> None:
         self._server = server
         self._retention = retention
         self._insert = _INSERT.format(fence=_FENCE if server.host_id else "")
@@ -142,16 +133,16 @@ class PostgresJournal:
             if not db.execute(tables, ("journal_format",)).rowcount:
                 db.execute(SCHEMA)
             [(version,)] = db.execute("TABLE journal_format")
-        if version > FORMAT_VERSION:
+        if version > Batch.FORMAT:
             raise JournalError(
                 f"{self._server.name} was written by a newer meshkit; upgrade to open it"
             )
 
     def append(self, epoch: str, batch: Batch) -> None:
-        size, changes, records = encode_batch(batch)
+        size, changes, records = batch.pack()
         row = {"epoch": epoch, "first": batch.first, "last": batch.last, "at": batch.at}
         row |= {"size": size, "changes": changes, "records": records, "host": self._server.host_id}
-        indexed = indexed_changes(batch)
+        indexed = batch.index_rows()
         attempts = 0
 
         def insert(db: Connection) -> int:
@@ -166,8 +157,8 @@ class PostgresJournal:
                 if indexed:
                     with _transaction(db):
                         total = insert(db)
-                        for change in indexed:
-                            _index(db, epoch, change)
+                        for event_id, event in indexed:
+                            _index(db, epoch, event_id, event)
                 else:  # Most batches only add text, and one statement is the quickest commit.
                     total = insert(db)
             except psycopg.errors.UniqueViolation:
@@ -194,7 +185,7 @@ class PostgresJournal:
     def _batches(self, query: str, epoch: str, position: int, size: int) -> list[Batch]:
         rows = self._read(query, epoch=epoch, position=min(position, _LAST_POSITION), size=size)
         with self._failing_as("read"):
-            return [decode_batch(*row) for row in rows]
+            return [Batch.unpack(*row) for row in rows]
 
     def event(self, epoch: str, event_id: str) -> StoredEvent | None:
         query = (
@@ -210,7 +201,7 @@ class PostgresJournal:
     def _events(self, query: str, **values: object) -> list[StoredEvent]:
         rows = self._read(query, **values)
         with self._failing_as("read"):
-            return [StoredEvent(decode_event(body), born, changed) for body, born, changed in rows]
+            return [StoredEvent.unpack(born, changed, body) for body, born, changed in rows]
 
     def assign(self, epoch: str, provider: str, conversation: str) -> None:
         self._run(
@@ -249,7 +240,7 @@ class PostgresJournal:
     def _failing_as(self, action: str) -> Iterator[None]:
         try:
             yield
-        except (psycopg.Error, *UNREADABLE) as exc:
+        except (psycopg.Error, ValueError) as exc:
             raise JournalError(
                 f"can't {action} the journal in {self._server.name}: {self._server.describe(exc)}; "
                 "check that the server is running, and the free space on its disk"
@@ -260,13 +251,12 @@ def epoch_row(epoch: str, provider: str, conversation: str) -> tuple[str, bytes,
     return epoch, key(provider, conversation), provider.encode(), conversation.encode()
 
 
-def _index(db: Connection, epoch: str, change: Change) -> None:
-    match change.operation:
-        case Upsert(event):
-            db.execute(_UPSERT, (epoch, key(event.id), *encode_event(event, change.position)))
-        case Remove(event_id):
-            query = "DELETE FROM journal_events WHERE epoch = %s AND key = %s"
-            db.execute(query, (epoch, key(event_id)))
+def _index(db: Connection, epoch: str, event_id: str, row: tuple[int, int, bytes] | None) -> None:
+    if row:
+        db.execute(_UPSERT, (epoch, key(event_id), *row))
+    else:
+        query = "DELETE FROM journal_events WHERE epoch = %s AND key = %s"
+        db.execute(query, (epoch, key(event_id)))
 
 
 @contextmanager

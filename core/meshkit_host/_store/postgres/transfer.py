@@ -15,8 +15,7 @@ import psycopg
 import sqlalchemy as sa
 
 from meshkit import InvalidOption
-from meshkit._journal.rows import FORMAT_VERSION, UNREADABLE, decode_event
-from meshkit._journal.sqlite import SqliteJournal
+from meshkit.hosting import Batch, SqliteJournal, StoredEvent
 from meshkit_host._base.errors import StoreError
 from meshkit_host._base.home import JOURNAL_FILE, RECORDS_FILE
 from meshkit_host._store.database import Database, revision_of
@@ -37,7 +36,7 @@ WHERE contype = 'f' AND conrelid = ANY(%s::regclass[])
 
 
 def copy_out(source: Database, folder: Path) -> None:
-    """Into new files in the folder, from one view of the database."""
+    """Copy the database into new files in the folder, as it is at one moment."""
     with _failing_as("read", source), source.backend.transaction(writing=False) as postgres:
         postgres.exec_driver_sql(_UNHURRIED)
         if (revision := revision_of(postgres)) is None:
@@ -52,7 +51,7 @@ def copy_out(source: Database, folder: Path) -> None:
 
 
 def copy_in(folder: Path, target: Database) -> None:
-    """From the folder's files into an empty database. It is one transaction, and is read back."""
+    """Copy the folder's files into an empty database, in one transaction, and read them back."""
     files = sa.create_engine("sqlite://", creator=lambda: open_existing(folder / RECORDS_FILE))
     with (
         _failing_as("write", target),
@@ -160,7 +159,7 @@ def _copy_journal_out(db: Connection, file: sqlite3.Connection, source: Database
     events = rows("SELECT epoch, born, changed, body FROM journal_events ORDER BY seq")
     file.executemany(
         "INSERT INTO events VALUES (?, ?, ?, ?, ?)",
-        ((epoch, decode_event(rest[-1]).id, *rest) for epoch, *rest in events),
+        ((epoch, StoredEvent.unpack(*rest).event.id, *rest) for epoch, *rest in events),
     )
     epochs = rows("SELECT epoch, provider, conversation FROM journal_epochs ORDER BY seq")
     file.executemany(
@@ -191,7 +190,7 @@ def _copy_journal_in(file: sqlite3.Connection, db: Connection) -> None:
 
 
 def _require_format(version: int, place: str) -> None:
-    if version > FORMAT_VERSION:
+    if version > Batch.FORMAT:
         raise StoreError(f"{place} was written by a newer meshkit; upgrade to copy it")
 
 
@@ -208,7 +207,7 @@ def _failing_as(action: str, database: Database) -> Iterator[None]:
         yield
     except InvalidOption:
         raise
-    except (sa.exc.DBAPIError, psycopg.Error, *UNREADABLE) as exc:
+    except (sa.exc.DBAPIError, psycopg.Error, ValueError) as exc:
         cause = getattr(exc, "orig", None) or exc
         if isinstance(cause, sqlite3.Error):
             raise cause from None

@@ -1,11 +1,10 @@
-"""One running provider: its lifetime, and the controls that reach it."""
+"""The life of a provider's process: its start, what is done with its output, and its end."""
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar, TypeVarTuple
 
 import anyio
 import anyio.abc
@@ -15,17 +14,22 @@ from meshkit._base import errors
 from meshkit._base.errors import MeshkitError
 from meshkit._base.tasks import detach
 from meshkit._journal.epoch import Epoch, Signal
-from meshkit._runner.approvals import APPROVAL_TIMEOUT, ApprovalPolicy, Deciders, as_answer
-from meshkit._runner.arguments import check_prompt, check_settings, check_size
+from meshkit._runner.approvals import (
+    APPROVAL_TIMEOUT,
+    ApprovalPolicy,
+    BeforeAllow,
+    Deciders,
+)
+from meshkit._runner.arguments import check_settings
 from meshkit._runner.connection import Connection
-from meshkit._runner.failures import as_failure, exited, timed_out
-from meshkit._runner.machine import Call, Machine, Timer, TurnClosed, TurnOpened, TurnState
+from meshkit._runner.conversation_lock import ConversationLock
+from meshkit._runner.failures import as_failure, exited, host_failure, timed_out
+from meshkit._runner.listener import Listener
+from meshkit._runner.machine import Machine, Timer, TurnClosed, TurnOpened, TurnState
 from meshkit._runner.recorder import Action, Approval, ApprovalClosed, Recorder
 from meshkit._schema.effects import (
     Answer,
     ConversationOpened,
-    Decision,
-    Image,
     Resize,
     Spawn,
     Write,
@@ -41,23 +45,12 @@ if TYPE_CHECKING:
 TIMEOUT = 60.0
 _STOP_GRACE = 1.0
 _WATCH_INTERVAL = 1.0
-log = logging.getLogger("meshkit")
+T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
 
 
-class Ended:
-    """The runtime is over, and its process tree is gone."""
-
-
-Milestone = TurnOpened | TurnClosed | Approval | ApprovalClosed | ConversationOpened | Event | Ended
-"""The events are those of tool calls and their results."""
-
-
-class Runtime:
-    """A provider process that writes one epoch. `start` it, and always `stop` it.
-
-    `listener` hears of each milestone once that is committed. It runs on the event loop, and may
-    read the runtime but not control it.
-    """
+class Lifetime:
+    """The part of `ProviderProcess` that runs by itself, whatever its caller does."""
 
     def __init__(
         self,
@@ -66,11 +59,13 @@ class Runtime:
         epoch: Epoch,
         *,
         approvals: ApprovalPolicy = "deny",
+        before_allow: BeforeAllow | None = None,
         approval_timeout: float | None = APPROVAL_TIMEOUT,
         timeout: float = TIMEOUT,
-        listener: Callable[[Milestone], None] | None = None,
+        listener: Listener | None = None,
         deadline: Deadline | None = None,
         _replaying: bool = False,
+        _after_end: Callable[[], None] = lambda: None,
     ) -> None:
         check_settings(approvals, approval_timeout, timeout)
         self.adapter = adapter
@@ -85,11 +80,17 @@ class Runtime:
         self.stopping = False
         self.ended = False
         self.turns_ended = 0
-        self._deciders = Deciders(approvals, approval_timeout, self._answer)
+        self.established = self.conversation is not None
+        """Whether the provider must have stored the conversation. Most don't before a turn."""
+        self._deciders = Deciders(approvals, approval_timeout, self._answer, self._leave_waiting)
+        self._before_allow = before_allow
+        self._lock = ConversationLock(launch, leased=deadline is not None)
         self._timeout = timeout
-        self._listener = listener
+        self._listener = listener or Listener()
+        self._host_failed = False
         self._deadline = deadline
         self._replaying = _replaying
+        self._after_end = _after_end
         self._ready = False
         self._announced: str | None = None
         self._progress = Signal()
@@ -100,6 +101,7 @@ class Runtime:
 
     @property
     def pid(self) -> int | None:
+        """The program's process id, while it runs."""
         process = self._connection.process
         return None if process is None or self.ended else process.pid
 
@@ -109,23 +111,37 @@ class Runtime:
         return self._machine.current if self._ready else None
 
     @property
+    def on_terminal(self) -> bool:
+        """Whether prompts are typed into a terminal, where text may run as a command."""
+        return self._ready and self._recorder.terminal
+
+    @property
     def queued(self) -> int:
+        """How many prompts wait behind the turn."""
         return self._machine.queued if self._ready else 0
 
     @property
     def approvals(self) -> list[Approval]:
+        """The tool calls that wait for an answer."""
         asked = self._recorder.approvals.values() if self._ready and not self.ended else ()
         return [approval for approval in asked if not approval.routine]
 
     @property
     def usage(self) -> Usage:
+        """What this process has spent."""
         return self._recorder.projection.usage if self._ready else Usage(0, 0, 0)
 
     async def start(self) -> None:
-        """Returns once the handshake is done. If it raises, nothing is left running."""
+        """Start the program, and return once its handshake is done.
+
+        If this raises, nothing is left running. It raises `ConversationInUse` while another
+        process, anywhere on this machine, runs the conversation that the launch resumes.
+        """
         if self.stopping:
             raise self._gone()
         try:
+            if self.conversation and not self._replaying:
+                self._lock.hold(self.conversation)
             self.launch = self.launch.model_copy(update={"scratch": make_scratch()})
             self._assemble()
         except BaseException as exc:
@@ -144,55 +160,12 @@ class Runtime:
                 self._open_conversation(self.epoch.id)
             elif self.conversation:
                 self._open_conversation(self.conversation)
+            if self.stopping and self.failure:
+                raise self.failure
         except BaseException as exc:
             self.failure = self.failure or (exc if isinstance(exc, MeshkitError) else None)
             await self.stop()
             raise
-
-    async def send(self, text: str, images: Sequence[Image] = ()) -> TurnState:
-        """Returns when the provider has taken the prompt, or at once if that has to queue."""
-        check_prompt(text)
-        if images and "images" not in self.features:
-            raise errors.Unsupported(f"{self.adapter.name} doesn't support images")
-        self._require_running()
-        call = self._machine.send(text, images)
-        await self._complete(call)
-        assert call.turn is not None
-        return call.turn
-
-    async def steer(self, text: str) -> None:
-        check_prompt(text)
-        self._require("steer")
-        await self._complete(self._machine.control("steer", text))
-
-    async def interrupt(self) -> None:
-        """Returns when the turn has ended. With no turn running, it does nothing."""
-        self._require("interrupt")
-        if (turn := self._machine.current) is None:
-            return
-        call = self._machine.control("interrupt")
-        self._settle()
-        await self._until(
-            lambda: turn.end is not None or call.error is not None, "acknowledge the interrupt"
-        )
-        if turn.end is None and call.error and not isinstance(call.error, errors.NoActiveTurn):
-            raise call.error
-
-    async def resize(self, columns: int, rows: int) -> None:
-        check_size(columns, rows)
-        self._require("resize")
-        await self._complete(self._machine.run("resize", columns, rows))
-
-    def approve(self, name: str, decision: Decision | bool, reason: str | None = None) -> None:
-        """`name` is the approval's id, or that of its tool call's event."""
-        answer = as_answer(decision, reason)
-        if not isinstance(name, str):
-            raise errors.InvalidOption("name the approval by its id, or by its tool call's")
-        if self.ended or not self._ready:
-            raise errors.ApprovalExpired("the runtime has ended, and its approvals with it")
-        self._answer(name, answer)
-        if self.epoch.failure:
-            raise self.epoch.failure
 
     async def stop(self) -> None:
         """End the turn and the whole process tree. Safe to repeat, from any task."""
@@ -201,12 +174,8 @@ class Runtime:
             await self.wait()
 
     async def wait(self) -> None:
-        """Returns when the runtime has ended."""
+        """Wait until the process has ended."""
         while not self.ended:
-            await self._progress.wait()
-
-    async def wait_until_idle(self) -> None:
-        while not (self.ended or self._machine.idle):
             await self._progress.wait()
 
     def _begin_stop(self, failure: MeshkitError | None = None) -> None:
@@ -215,6 +184,8 @@ class Runtime:
             detach(self._shut_down)  # No shield holds against asyncio's own cancellation.
 
     async def _shut_down(self) -> None:
+        if self._ready and not self.ended:
+            self._name_lost_work("Stopping")
         if (turn := self.turn) and "interrupt" in self.controls and self.failure is None:
             # A provider that is told first records the turn as interrupted in its own history.
             self._machine.drop_queue(TurnEnded("aborted"))
@@ -264,6 +235,7 @@ class Runtime:
             self.epoch.failure = failure
         machine = self._machine
         if failure is None and not self.stopping:
+            self._name_lost_work("The program's exit")
             machine.run("exited", self.exit_code)
             if self.exit_code != 0 or machine.current or not self._ready:
                 failure = exited(self._connection, self.exit_code, self._stray)
@@ -278,11 +250,16 @@ class Runtime:
     def _release(self, failure: MeshkitError | None) -> None:
         if self.launch.scratch:
             remove_scratch(self.launch.scratch)
+        self._lock.release()
         self.failure, self.ended = failure, True
         self._deciders.close_all()
         self.epoch.end()
         self._progress.notify()
-        self._tell(Ended())
+        try:
+            self._listener.ended()
+        except Exception as exc:
+            self._fail_for_host(exc)
+        self._after_end()
 
     def _record(self, records: Sequence[bytes | Oversize]) -> None:
         try:
@@ -306,41 +283,85 @@ class Runtime:
         self._machine.outputs.append(Notice(text, severity="warning"))
         self._settle()
 
+    def _name_lost_work(self, cause: str) -> None:
+        try:
+            names = self._machine.background_work()
+        except MeshkitError as exc:
+            self._warn(str(exc))
+            return
+        if names is not None:
+            listed = f": {'; '.join(map(str, names))}" if names else ""
+            self._warn(f"{cause} ended the agent's background work{listed}")
+
     def _act(self, actions: list[Action]) -> None:
+        listener = self._listener
         for action in actions:
             match action:
                 case Spawn() | Write() | Resize():
                     self._connection.post(action)
-                    continue
                 case Timer():
                     if self._tasks:
                         self._tasks.start_soon(self._sleep, action)
-                    continue
                 case ConversationOpened(ref):
                     self._open_conversation(ref)
-                    continue
                 case Approval():
                     self._deciders.open(action)
-                case ApprovalClosed(approval):
+                case ApprovalClosed(approval, answer):
                     self._deciders.close(approval.id)
-                case TurnClosed():
+                    self._call_host(listener.approval_closed, approval, answer)
+                case TurnOpened(turn):
+                    self._call_host(listener.turn_started, turn)
+                case TurnClosed(turn):
                     self.turns_ended += 1
-            self._tell(action)
+                    self.established |= turn.outcome == "completed"
+                    self._call_host(listener.turn_ended, turn)
+                case Event():
+                    self._call_host(listener.tool_event, action)
         self._progress.notify()
 
     def _open_conversation(self, ref: str) -> None:
         self.conversation = self._recorder.projection.conversation = ref
-        if ref != self._announced:
-            self._announced = ref
-            self.epoch.journal.assign(self.epoch.id, self.adapter.name, ref)
-            self._tell(ConversationOpened(ref))
+        if ref == self._announced:
+            return
+        if "resume" in self.features and not self._replaying:
+            try:
+                self._lock.hold(ref)
+            except MeshkitError as exc:
+                self._begin_stop(exc)
+                return
+        self._announced = ref
+        self.epoch.journal.assign(self.epoch.id, self.adapter.name, ref)
+        self._call_host(self._listener.conversation_opened, ref)
 
-    def _tell(self, milestone: Milestone) -> None:
+    def _leave_waiting(self, approval: Approval) -> None:
+        self._call_host(self._listener.approval_waiting, approval)
+
+    def _answer(self, name: str, answer: Answer) -> Answer:
+        """Answer an approval. Every answer comes this way, so no yes gets round `before_allow`."""
+        if self.epoch.failure is None:
+            if answer == "allow":
+                approval = self._recorder.approvals[self._machine.question(name).id]
+                refusal = self._before_allow and self._call_host(self._before_allow, approval)
+                if self._host_failed:
+                    answer = Answer("cancel", "the host has failed, so nothing may run")
+                elif refusal is not None:
+                    answer = Answer("deny", refusal)
+            self._machine.approve(name, answer)
+            self._settle()
+        return answer
+
+    def _call_host(self, hook: Callable[[*Arguments], T], *arguments: *Arguments) -> T | None:
+        """Call the host's code. Once that has failed it would have a gap, so it hears no more."""
         try:
-            if self._listener:
-                self._listener(milestone)
-        except Exception:
-            log.exception("a runtime's listener failed on %s", type(milestone).__name__)
+            return None if self._host_failed else hook(*arguments)
+        except Exception as exc:
+            self._fail_for_host(exc)
+            return None
+
+    def _fail_for_host(self, exc: Exception) -> None:
+        self._host_failed = True
+        self.failure = self.failure or host_failure(exc)
+        self._begin_stop()
 
     async def _sleep(self, timer: Timer) -> None:
         await anyio.sleep(timer.seconds)
@@ -361,25 +382,6 @@ class Runtime:
             elif anyio.current_time() - since >= self._timeout:
                 self._begin_stop(self._timed_out("start the turn"))
 
-    def _answer(self, name: str, answer: Answer) -> None:
-        if self.epoch.failure is None:
-            self._machine.approve(name, answer)
-            self._settle()
-
-    async def _complete(self, call: Call) -> None:
-        self._settle()
-        try:
-            await self._until(lambda: call.done, f"acknowledge the {call.method}")
-        except errors.ProviderTimeout as exc:
-            if call.method == "send":
-                # It may yet answer, and that would be taken for the next prompt's answer.
-                self._begin_stop(exc)
-                raise
-            self._machine.abandon(call, exc)
-            self._settle()
-        if error := self.epoch.failure or call.error:
-            raise error
-
     async def _until(self, reached: Callable[[], bool], what: str) -> None:
         with anyio.move_on_after(self._timeout):
             while not (reached() or self.ended):
@@ -393,15 +395,6 @@ class Runtime:
     @property
     def _stray(self) -> bytes | None:
         return None if self._ready else self._recorder.stray
-
-    def _require(self, control: str) -> None:
-        if self._ready and control not in self.controls:
-            raise errors.Unsupported(f"{self.adapter.name} doesn't support {control}")
-        self._require_running()
-
-    def _require_running(self) -> None:
-        if self.ended or self.stopping or not self._ready:
-            raise self._gone()
 
     def _gone(self) -> MeshkitError:
         return self.failure or errors.NotRunning(

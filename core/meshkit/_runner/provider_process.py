@@ -1,0 +1,118 @@
+"""One process of a provider, and the controls that reach it."""
+
+import itertools
+from collections.abc import Sequence
+
+from meshkit._base import errors
+from meshkit._journal.pages import newest_first
+from meshkit._runner.approvals import APPROVAL_TIMEOUT, as_answer
+from meshkit._runner.arguments import check_prompt, check_size
+from meshkit._runner.lifetime import TIMEOUT, Lifetime
+from meshkit._runner.machine import MAX_QUEUED_TURNS, Call, TurnState
+from meshkit._schema.effects import Answer, Decision, Image
+
+
+class ProviderProcess(Lifetime):
+    """A provider's program, writing one epoch of the journal. `start` it, and always `stop` it.
+
+    `approvals` is the policy that answers each tool call, or leaves it to `approve` with "ask".
+    `before_allow` then sees every yes, whoever gave it, just before the provider does: it returns
+    None to let the call run, or the reason to refuse it. If it raises, the process fails.
+    When `deadline` passes the program is killed, even if the caller has frozen.
+    """
+
+    TIMEOUT = TIMEOUT
+    """The default bound, in seconds, on the start and on each control."""
+    APPROVAL_TIMEOUT = APPROVAL_TIMEOUT
+    """The default number of seconds after which an unanswered approval is denied."""
+    MAX_QUEUED = MAX_QUEUED_TURNS
+    """How many prompts may wait behind a turn."""
+
+    check_prompt = staticmethod(check_prompt)
+
+    async def send(self, text: str, images: Sequence[Image] = ()) -> TurnState:
+        """Send a prompt. Returns when the provider has taken it, or at once if it has to queue."""
+        check_prompt(text)
+        if images and "images" not in self.features:
+            raise errors.Unsupported(f"{self.adapter.name} doesn't support images")
+        self._require_running()
+        call = self._machine.send(text, images)
+        await self._complete(call)
+        assert call.turn is not None
+        return call.turn
+
+    async def steer(self, text: str) -> None:
+        """Add to the turn that is running."""
+        check_prompt(text)
+        self._require("steer")
+        await self._complete(self._machine.control("steer", text))
+
+    async def interrupt(self) -> None:
+        """End the running turn, and wait for that. With no turn running, it does nothing."""
+        self._require("interrupt")
+        if (turn := self._machine.current) is None:
+            return
+        call = self._machine.control("interrupt")
+        self._settle()
+        await self._until(
+            lambda: turn.end is not None or call.error is not None, "acknowledge the interrupt"
+        )
+        if turn.end is None and call.error and not isinstance(call.error, errors.NoActiveTurn):
+            raise call.error
+
+    async def resize(self, columns: int, rows: int) -> None:
+        """Set the size of the program's terminal."""
+        check_size(columns, rows)
+        self._require("resize")
+        await self._complete(self._machine.run("resize", columns, rows))
+
+    def approve(self, name: str, decision: Decision | bool, reason: str | None = None) -> Answer:
+        """Answer the approval with this id, or that of the tool call with this event id.
+
+        Returns the answer that the provider got, which is a denial if `before_allow` refused.
+        """
+        answer = as_answer(decision, reason)
+        if not isinstance(name, str):
+            raise errors.InvalidOption("name the approval by its id, or by its tool call's")
+        if self.ended or not self._ready:
+            raise errors.ApprovalExpired("the runtime has ended, and its approvals with it")
+        answer = self._answer(name, answer)
+        if failure := self.epoch.failure or (self.failure if self._host_failed else None):
+            raise failure
+        return answer
+
+    async def wait_until_idle(self) -> None:
+        """Wait until no turn runs and nothing works in the background."""
+        while not (self.ended or self._machine.idle):
+            await self._progress.wait()
+
+    def answer_to(self, turn: TurnState) -> str:
+        """The assistant's last message in a turn that has ended, or "" if it wrote none."""
+        # The commit that ended this turn may have begun the next.
+        events = itertools.dropwhile(lambda e: e.id != f"{turn.id}:end", newest_first(self.epoch))
+        own = itertools.takewhile(lambda event: event.kind != "turn-start", events)
+        texts = (e.text for e in own if e.kind == "assistant-message" and not e.parent_id)
+        return next((text for text in texts if text and text.strip()), "")
+
+    async def _complete(self, call: Call) -> None:
+        self._settle()
+        try:
+            await self._until(lambda: call.done, f"acknowledge the {call.method}")
+        except errors.ProviderTimeout as exc:
+            if call.method == "send":
+                # It may yet answer, and that would be taken for the next prompt's answer.
+                self._begin_stop(exc)
+                raise
+            self._machine.abandon(call, exc)
+            self._settle()
+        if error := self.epoch.failure or call.error:
+            raise error
+
+    def _require(self, control: str) -> None:
+        if self._ready and control not in self.controls:
+            raise errors.Unsupported(f"{self.adapter.name} doesn't support {control}")
+        self._require_running()
+
+    def _require_running(self) -> None:
+        if self.ended or self.stopping or not self._ready:
+            raise self._gone()

@@ -1,0 +1,66 @@
+"""Background tasks of the host. None of them may die unseen."""
+
+import asyncio
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from meshkit import JournalError, MeshkitError
+from meshkit_host._base.errors import StoreError
+from meshkit_host._base.logs import log
+
+_running: set[asyncio.Task[None]] = set()
+
+
+def start_task(
+    work: Callable[[], Coroutine[Any, Any, None]],
+    *,
+    on_failure: Callable[[MeshkitError], None] | None = None,
+) -> None:
+    """Run `work` in a task of its own. An error that escapes goes to `on_failure`, or the log."""
+
+    async def run() -> None:
+        try:
+            await work()
+        except Exception as exc:
+            if on_failure is None:
+                log.exception("a background task failed")
+            else:
+                on_failure(as_meshkit_error(exc))
+
+    task = asyncio.get_running_loop().create_task(run())
+    _running.add(task)
+    task.add_done_callback(_running.discard)
+
+
+@contextmanager
+def tried_again(what: str) -> Iterator[None]:
+    """Guard one round of work that its loop repeats, so that no error ends the loop."""
+    try:
+        yield
+    except (StoreError, JournalError):
+        pass  # The database is away or full, which its users are told.
+    except Exception:
+        log.exception("%s failed, and will be tried again", what)
+
+
+def as_meshkit_error(exc: Exception) -> MeshkitError:
+    """The error to show for `exc`. An unexpected one is logged, as its text may quote secrets."""
+    if isinstance(exc, MeshkitError):
+        return exc
+    log.error("the host failed", exc_info=exc)
+    return MeshkitError("the host failed; look in its log")
+
+
+class Wakeup:
+    """Wakes whoever is waiting now, any number of times."""
+
+    def __init__(self) -> None:
+        self._event = asyncio.Event()
+
+    async def wait(self) -> None:
+        await self._event.wait()
+
+    def notify(self) -> None:
+        self._event.set()
+        self._event.clear()
