@@ -35,6 +35,14 @@ def exited(connection: Connection, code: int | None, stray: bytes | None) -> Pro
     )
 
 
+def with_hints(connection: Connection, error: MeshkitError) -> MeshkitError:
+    """Add to a handshake's error what the sandbox has to do with it, if anything."""
+    hints = connection.process and connection.process.hints
+    if hints and (lines := hints.for_failed_start(str(error), guess=False)):
+        error.args = (f"{error}{lines}", *error.args[1:])
+    return error
+
+
 def as_failure(exc: BaseException) -> MeshkitError:
     while isinstance(exc, BaseExceptionGroup):
         exc = exc.exceptions[0]
@@ -62,4 +70,7 @@ def _last_words(connection: Connection, stray: bytes | None) -> str:
         "It printed": printed.decode(errors="replace").strip(),
         "Its stderr ends": process.stderr_tail[-_TAIL:].strip() if process else "",
     }
-    return "".join(f"\n{title}:\n{tail}" for title, tail in tails.items() if tail)
+    words = "".join(f"\n{title}:\n{tail}" for title, tail in tails.items() if tail)
+    if stray is not None and process and process.hints:
+        words += process.hints.for_failed_start(words, guess=True)
+    return words

@@ -23,7 +23,7 @@ from meshkit._runner.approvals import (
 from meshkit._runner.arguments import check_settings
 from meshkit._runner.connection import Connection
 from meshkit._runner.conversation_lock import ConversationLock
-from meshkit._runner.failures import as_failure, exited, host_failure, timed_out
+from meshkit._runner.failures import as_failure, exited, host_failure, timed_out, with_hints
 from meshkit._runner.listener import Listener
 from meshkit._runner.machine import Machine, Timer, TurnClosed, TurnOpened, TurnState
 from meshkit._runner.recorder import Action, Approval, ApprovalClosed, Recorder
@@ -154,7 +154,7 @@ class Lifetime:
             if call.error is None:
                 await self._until(lambda: self._connection.process is not None, "start")
             if error := call.error or (None if self._connection.process else self._gone()):
-                raise error
+                raise error if error is self.failure else with_hints(self._connection, error)
             self._ready = True
             if self.conversation is None and "resume" not in self.features:
                 self._open_conversation(self.epoch.id)
@@ -219,6 +219,8 @@ class Lifetime:
                 if not self.stopping:
                     self._tasks.start_soon(self._watch_prompts)
                     self._recorder.terminal = (await self._connection.open(self._deadline)).terminal
+                    if process := self._connection.process:
+                        self._recorder.hints = process.hints
                     self._progress.notify()
                     await self._connection.run(self._record)
                 self._tasks.cancel_scope.cancel()

@@ -27,7 +27,8 @@ from meshkit._schema.framing import (
     terminal_frame,
     valid_text,
 )
-from meshkit._schema.parts import Delta, Json, Part, Projector, TurnEnded, TurnStarted
+from meshkit._schema.parts import Delta, Json, Notice, Part, Projector, TurnEnded, TurnStarted
+from meshkit._system.sandbox import Hints
 
 _STATES: dict[str, ApprovalState] = {"allow": "allowed", "deny": "denied", "cancel": "cancelled"}
 _STRAY_BYTES = 2000
@@ -83,6 +84,7 @@ class Recorder:
         )
         self.approvals: dict[str, Approval] = {}
         self.terminal = False
+        self.hints: Hints | None = None
         self.stray = b""
         """The latest output that wasn't a frame, to explain a failed start."""
         self._machine = machine
@@ -143,6 +145,8 @@ class Recorder:
 
     def _note_tool(self, event: Event) -> None:
         self._actions.append(event)
+        if self.hints and (hint := self.hints.for_tool(event)):
+            self._add(Notice(hint, severity="warning"))
 
     def _drain(self) -> list[Action]:
         actions, self._actions = self._actions, []
@@ -200,6 +204,8 @@ class Recorder:
                 turn.position = self.projection.position
                 turn.id = self.projection.unused_turn_id(str(turn.id))
                 self.projection.add(TurnStarted(turn.id))
+                for hint in self.hints.for_turn() if self.hints else ():
+                    self._add(Notice(hint, severity="warning"))
                 self._actions.append(output)
             case TurnClosed():
                 self._end_turn(output)
