@@ -58,7 +58,7 @@ def test_git_cant_be_pointed_at_other_config(tmp_path, outside):
     before = set(tmp_path.rglob("*"))
     paths = """
         .git/commondir .git/config.worktree .git/hooks/pre-commit .git/worktrees/tree/commondir
-        .git/worktrees/tree/config.worktree .git/modules/libs/module/config libs/module/.git
+        .git/worktrees/tree/config.worktree .git/modules/libs/module/config
         .git/modules/libs/module/hooks/pre-commit
     """.replace("\n", " ")
     script = f"""

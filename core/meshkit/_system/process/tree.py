@@ -94,6 +94,12 @@ def on_files(stdin: IO[bytes] | int, stdout: IO[bytes], stderr: IO[bytes]) -> St
     )
 
 
+def helper_command(script: Path | str) -> tuple[list[str], dict[str, str]]:
+    """The arguments and variables that run a script of ours with the standard library alone."""
+    env = {name: os.environ[name] for name in _LOADER_VARIABLES if name in os.environ}
+    return [sys.executable, "-I", "-S", "-X", "utf8", str(script)], env
+
+
 class Tree:
     """A running program and everything that it starts. If this is dropped, the tree ends.
 
@@ -115,9 +121,10 @@ class Tree:
             self.gone, control = connect()
             self.exited, status = connect()
             fds = (control, status)
+            argv, env = helper_command(_WATCHDOG)
             self._watchdog = start(
-                [sys.executable, "-I", "-S", "-X", "utf8", _WATCHDOG, *map(str, fds)],
-                {name: os.environ[name] for name in _LOADER_VARIABLES if name in os.environ},
+                [*argv, *map(str, fds)],
+                env,
                 (*fds, *job.locks, *([job.deadline.descriptor] if job.deadline else ())),
             )
             theirs.close()

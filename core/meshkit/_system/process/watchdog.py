@@ -40,7 +40,7 @@ def _prctl(option: int, value: int) -> bool:
     return not ctypes.CDLL(None).prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0)))
 
 
-def _processes() -> list[tuple[int, int, int]]:
+def processes() -> list[tuple[int, int, int]]:
     """The pid, parent and group of every process."""
     if sys.platform != "linux":
         with os.popen("/bin/ps -A -o pid= -o ppid= -o pgid=") as listing:
@@ -127,19 +127,19 @@ class _Tree:
                     continue
 
     def _members(self) -> list[int]:
-        processes = _processes()
+        running = processes()
         children: dict[int, list[int]] = {}
-        for pid, parent, group in processes:
+        for pid, parent, group in running:
             children.setdefault(os.getpid() if group in self._groups else parent, []).append(pid)
         members = children.pop(os.getpid(), [])
         if not self._adopts:
             # This leaves out `ps`, which is our child too.
-            ours = {pid for pid, _, group in processes if group == os.getpgrp()} - {self.pid}
+            ours = {pid for pid, _, group in running if group == os.getpgrp()} - {self.pid}
             members = [pid for pid in members if pid not in ours]
         for pid in members:
             members += children.pop(pid, [])
         if not self._adopts:
-            self._groups = {group for pid, _, group in processes if pid in members} - {os.getpgrp()}
+            self._groups = {group for pid, _, group in running if pid in members} - {os.getpgrp()}
         return members
 
 

@@ -9,97 +9,173 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-_SETTINGS = r"^(core\.(hookspath|worktree)|extensions\.worktreeconfig|include(if\..*)?\.path)$"
-_MAY_HAVE_SETTINGS = re.compile(r"hookspath|worktree|\[include", re.IGNORECASE)
+_NAMING_KEYS = r"^(core\.(hookspath|worktree)|include(if\..*)?\.path)$"
+_MAY_NAME_PATHS = re.compile(r"hookspath|\[include", re.IGNORECASE)
 # git ignores these settings once a `commondir` file exists, so there can be no placeholder.
 _UNUSUAL_LAYOUT = re.compile(r"^\s*(worktree\s*=|bare\s*=\s*true)", re.IGNORECASE | re.MULTILINE)
 _READ_LIMIT = 1024 * 1024
+_TIMEOUT = 10
+_HOOKS = (
+    *("applypatch-msg", "commit-msg", "post-applypatch", "post-checkout", "post-commit"),
+    *("post-index-change", "post-merge", "post-rewrite", "pre-applypatch", "pre-auto-gc"),
+    *("pre-commit", "pre-merge-commit", "pre-push", "pre-rebase", "prepare-commit-msg"),
+    *("reference-transaction", "sendemail-validate"),
+)
+
+
+class Git:
+    """Runs git outside the sandbox: not a copy in the roots, and with nobody's config."""
+
+    def __init__(self, roots: Sequence[Path | str]) -> None:
+        folders = [*os.defpath.split(os.pathsep), *os.get_exec_path()]
+        found = (shutil.which("git", path=folder) for folder in folders if folder.startswith("/"))
+        programs = (Path(program).resolve() for program in found if program)
+        self._program = next(
+            (path for path in programs if not any(map(path.is_relative_to, roots))), None
+        )
+
+    def run(self, *arguments: str, given: bytes = b"") -> bytes | None:
+        """The output, or None if git fails, hangs or isn't installed."""
+        if self._program is None:
+            return None
+        env = {
+            "HOME": str(Path.home()),
+            "GIT_CONFIG_GLOBAL": os.devnull,
+            "GIT_CONFIG_NOSYSTEM": "1",
+            "GIT_DIR": os.devnull,  # Or it would look for a repository.
+        }
+        try:
+            done = subprocess.run(
+                ["git", *arguments],
+                executable=self._program,
+                input=given,
+                capture_output=True,
+                cwd="/",
+                env=env,
+                timeout=_TIMEOUT,
+            )
+        except (subprocess.TimeoutExpired, OSError):
+            return None
+        return None if done.returncode else done.stdout
 
 
 @dataclass(frozen=True)
 class Repository:
+    top: Path
     common_dir: Path
     writable: bool
     protected: tuple[Path, ...]
+    configs: tuple[Path, ...]
+    """The config files of it, its worktrees and its submodules. They are among `protected`."""
 
 
-def find_repository(root: Path, hidden: list[Path]) -> Repository | None:
-    """The repository that git would use in `root`, looking no further up than a hidden folder."""
+def find_repository(
+    root: Path, stop_at: list[Path], roots: Sequence[Path] = ()
+) -> Repository | None:
+    """The repository that git would use in `root`, looking no further up than `stop_at`.
+
+    `roots` are the launch's other writable folders.
+    """
+    roots = (root, *roots)
     for top in (root, *root.parents):
-        if top in hidden:
+        if top in stop_at:
             break
-        entry = top / ".git"
-        pointer = _read(entry)
-        git_dir = _real(top, pointer.removeprefix("gitdir: ") if pointer else ".git")
+        git_dir, common_dir = git_dirs_of(top)
         if os.path.isfile(git_dir / "HEAD"):  # noqa: PTH113 - Path.is_file can raise.
-            return _describe(top, git_dir)
+            writable = _points_back(top, git_dir, common_dir, Git(roots))
+            return _describe(top, common_dir, roots, writable=writable)
         if _read(top / "HEAD") and (top / "objects").is_dir() and (top / "refs").is_dir():
-            return Repository(top, False, tuple(_sensitive(top, top)))
+            return _describe(top, top, roots, writable=False)
     return None
 
 
-def _describe(top: Path, git_dir: Path) -> Repository:
-    entry = top / ".git"
+def git_dirs_of(top: Path) -> tuple[Path, Path]:
+    """A work tree's git directory, and the one that it shares with linked worktrees."""
+    pointer = _read(top / ".git")
+    git_dir = _real(top, pointer.removeprefix("gitdir: ") if pointer else ".git")
     common_dir = _real(git_dir, _read(git_dir / "commondir"))
-    if git_dir.parent == common_dir / "worktrees":
-        writable = _real(git_dir, _read(git_dir / "gitdir")) == entry
-    else:
-        common_dir = git_dir
-        work_trees = _settings(git_dir).get("core.worktree", []) if git_dir != entry else []
-        writable = git_dir == entry or top in (_real(git_dir, path) for path in work_trees)
-    pointer = [] if entry.is_dir() else [entry]
-    protected = (_real(path, "") for path in (*pointer, *_sensitive(common_dir, top)))
-    return Repository(common_dir, writable, tuple(protected))
+    return git_dir, common_dir if git_dir.parent == common_dir / "worktrees" else git_dir
 
 
-def _sensitive(common_dir: Path, top: Path | None) -> Iterator[Path]:
-    settings = _settings(common_dir)
-    yield from (common_dir / "config", common_dir / "hooks")
-    if common_dir.name == ".git" and not _UNUSUAL_LAYOUT.search(_read(common_dir / "config")):
-        # git takes config and hooks from wherever this file points.
-        yield common_dir / "commondir"
-    worktrees = [path.parent for path in common_dir.glob("worktrees/*/commondir")]
-    for git_dir in worktrees:
-        yield from (git_dir / "commondir", git_dir / "gitdir")
-    if "extensions.worktreeconfig" in settings:
-        yield from (git_dir / "config.worktree" for git_dir in (common_dir, *worktrees))
-    for path in settings.pop("core.worktree", []):
-        top = _real(common_dir, path)
-        if (top / ".git").is_file():
-            yield top / ".git"
-    for name, values in settings.items():
-        base = top if name == "core.hookspath" else common_dir
-        if base and name != "extensions.worktreeconfig":
-            yield from (_real(base, os.path.expanduser(value)) for value in values if value)  # noqa: PTH111
+def named_paths(git: Git, configs: Iterable[Path], top: Path) -> Iterator[Path]:
+    """The hooks and included files that these config files name, with links not yet followed."""
+    for config in configs:
+        if not _MAY_NAME_PATHS.search(_read(config)):
+            continue
+        for origin, key, value in _naming_keys(git, config):
+            base = top if key == "core.hookspath" else origin.parent
+            path = Path(os.path.normpath(base / os.path.expanduser(value)))  # noqa: PTH111
+            if key == "core.hookspath" and top.is_relative_to(path):
+                yield from (path / name for name in _HOOKS)
+            elif key == "core.hookspath":
+                # Husky's folder `_` only calls the hooks that lie beside it.
+                yield path.parent if path.parts[-2:] == (".husky", "_") else path
+            elif key != "core.worktree":
+                yield path
+
+
+def _points_back(top: Path, git_dir: Path, common_dir: Path, git: Git) -> bool:
+    if git_dir != common_dir:
+        return _real(git_dir, _read(git_dir / "gitdir")) == top / ".git"
+    return git_dir == top / ".git" or _work_tree(git, git_dir) == top
+
+
+def _describe(top: Path, common_dir: Path, roots: Sequence[Path], *, writable: bool) -> Repository:
+    git = Git(roots)
+    protected = [top / ".git"] if (top / ".git").is_file() else []
+    configs = []
+    for git_dir in _with_submodules(common_dir):
+        worktrees = list(_lasting_worktrees(git_dir, top, roots))
+        own = [git_dir / "config", *(path / "config.worktree" for path in (git_dir, *worktrees))]
+        configs += own
+        protected += [*own, git_dir / "hooks"]
+        protected += [path / name for path in worktrees for name in ("commondir", "gitdir")]
+        text = _read(git_dir / "config")
+        if git_dir.name == ".git" and not _UNUSUAL_LAYOUT.search(text):
+            # git takes config and hooks from wherever this file points.
+            protected.append(git_dir / "commondir")
+        named_from_submodule = git_dir != common_dir and _MAY_NAME_PATHS.search(text)
+        base = _work_tree(git, git_dir) if named_from_submodule else top
+        protected += named_paths(git, own, base or git_dir)
+    real = tuple(_real(path, "") for path in protected)
+    return Repository(top, common_dir, writable, real, tuple(c for c in configs if c in real))
+
+
+def _with_submodules(common_dir: Path) -> Iterator[Path]:
+    yield common_dir
     for folder, children, files in os.walk(common_dir / "modules"):
         if "HEAD" in files:
             children.clear()
-            yield from _sensitive(Path(folder), None)
+            yield from _with_submodules(Path(folder))
 
 
-def _settings(git_dir: Path) -> dict[str, list[str]]:
-    """The settings that name other paths. Most repositories have none, and git isn't run."""
-    config = git_dir / "config"
-    settings: dict[str, list[str]] = {}
-    git = shutil.which("git") or shutil.which("git", path=os.defpath)
-    if git and _MAY_HAVE_SETTINGS.search(_read(config)):
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            listing = subprocess.run(
-                [git, "config", "--file", config, "--includes", "-z", "--get-regexp", _SETTINGS],
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                cwd="/",
-                env={"HOME": str(Path.home())},
-                timeout=10,
-            )
-            for item in filter(None, os.fsdecode(listing.stdout).split("\0")):
-                name, _, value = item.partition("\n")
-                settings.setdefault(name, []).append(value)
-    return settings
+def _lasting_worktrees(common_dir: Path, top: Path, roots: Sequence[Path]) -> Iterator[Path]:
+    """The git directories of linked worktrees, but for those that the agent may remove or prune."""
+    for git_dir in (path.parent for path in common_dir.glob("worktrees/*/commondir")):
+        tree = _real(git_dir, _read(git_dir / "gitdir")).parent
+        removable = any(root in tree.parents for root in roots) and tree not in (top, *roots)
+        if os.path.exists(tree) and not removable:  # noqa: PTH110 - Path.exists can raise.
+            yield git_dir
+
+
+def _work_tree(git: Git, git_dir: Path) -> Path | None:
+    keys = _naming_keys(git, git_dir / "config")
+    named = [value for _, key, value in keys if key == "core.worktree"]
+    return _real(git_dir, named[-1]) if named else None
+
+
+def _naming_keys(git: Git, config: Path) -> Iterator[tuple[Path, str, str]]:
+    """The keys that name other paths: the file that each is in, its name and its value."""
+    options = ("--includes", "--show-origin", "-z", "--get-regexp", _NAMING_KEYS)
+    fields = os.fsdecode(git.run("config", "--file", str(config), *options) or b"").split("\0")
+    for origin, item in zip(fields[::2], fields[1::2], strict=False):
+        key, _, value = item.partition("\n")
+        if value:
+            yield Path(origin.removeprefix("file:")), key, value
 
 
 def _read(path: Path) -> str:
