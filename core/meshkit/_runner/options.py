@@ -62,6 +62,10 @@ def describe_launch(adapter: Adapter, **options: Unpack[MemberOptions]) -> Launc
         raise InvalidOption("env must map each name to its value, or to None to pass yours on")
     fields["env"] = filter_environment(adapter.provider.env, env)
     fields.setdefault("cwd", ".")
+    if isinstance(file := fields.get("mcp_servers"), str | os.PathLike):
+        from meshkit._schema.mcp_files import read_mcp_servers
+
+        fields["mcp_servers"] = read_mcp_servers(file)
     if "private_conversations" in fields and (
         fields.get("sandbox") == "off" or not sandbox_status().enforced
     ):
@@ -77,6 +81,11 @@ def prepare_launch(adapter: Adapter, **options: Unpack[MemberOptions]) -> Launch
         if given and option not in adapter.provider.features:
             raise Unsupported(f"{adapter.name} doesn't support {option}; leave that option out")
     require_program(adapter, launch)
+    if launch.mcp_servers:
+        from meshkit._runner.mcp_servers import ready_servers
+
+        servers = ready_servers(launch, options.get("env") or ())
+        launch = launch.model_copy(update={"mcp_servers": servers})
     if launch.network is not None:
         _require_namespace(launch.sandbox)
         hosts = dict.fromkeys([*launch.network, *_provider_hosts(adapter, launch)])

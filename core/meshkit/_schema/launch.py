@@ -6,8 +6,6 @@ from typing import Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
-    ConfigDict,
     Field,
     ValidationError,
     field_validator,
@@ -16,6 +14,8 @@ from pydantic import (
 
 from meshkit._base.errors import InvalidOption
 from meshkit._base.host_names import parse_host
+from meshkit._schema.fields import Argument, Checked, Variable, problems_in
+from meshkit._schema.mcp import McpServer as McpServer
 from meshkit._schema.options import SandboxMode as SandboxMode
 
 
@@ -38,40 +38,12 @@ def _directory(path: Path) -> Path:
     return real
 
 
-def _without_nul(text: str) -> str:
-    if "\0" in text:
-        raise ValueError("a NUL character can't be passed to a program")
-    return text
-
-
 _Directory = Annotated[Path, AfterValidator(_directory)]
-_Argument = Annotated[str, AfterValidator(_without_nul)]
-_Variable = Annotated[str, Field(pattern=r"^[^=\x00]+$")]
 # These follow a flag on the provider's command line, where a leading dash would make them one.
 _Name = Annotated[str, Field(pattern=r"^[^-\x00][^\x00]*$", max_length=1024)]
 
 
-class _Options(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
-
-
-class McpServer(_Options):
-    """An MCP server: a `command` that the provider starts, or a `url` that it calls."""
-
-    command: _Argument | None = None
-    args: tuple[_Argument, ...] = ()
-    env: dict[_Variable, _Argument] = Field(default={}, repr=False)
-    url: str | None = None
-    headers: dict[str, str] = Field(default={}, repr=False)
-
-    @model_validator(mode="after")
-    def _has_one_transport(self) -> Self:
-        if (self.command is None) == (self.url is None):
-            raise ValueError("give either command or url")
-        return self
-
-
-class Launch(_Options):
+class Launch(Checked):
     """Everything that an adapter needs to start its program: the caller's options, checked.
 
     Hooks and drivers are given one. It is frozen, so a hook returns a changed `model_copy`. Most
@@ -81,22 +53,23 @@ class Launch(_Options):
 
     provider: str
     """The adapter's name."""
-    command: tuple[_Argument, ...] = ()
+    command: tuple[Argument, ...] = ()
     """The program and its leading arguments. The adapter adds its own after them."""
-    args: tuple[_Argument, ...] = ()
+    args: tuple[Argument, ...] = ()
     """The provider's own flags, passed through."""
     cwd: _Directory
     roots: tuple[_Directory, ...] = ()
     """Directories that are writable besides `cwd`."""
     read: tuple[Annotated[Path, AfterValidator(_existing)], ...] = ()
     """Files and directories that the sandbox shows read-only, though it would hide them."""
-    env: dict[_Variable, _Argument] = Field(default={}, repr=False)
+    env: dict[Variable, Argument] = Field(default={}, repr=False)
     """The program's whole environment, already filtered."""
 
     model: _Name | None = None
     reasoning_effort: _Name | None = None
-    instructions: _Argument | None = None
-    mcp_servers: dict[Annotated[str, Field(pattern=r"^[\w-]+$")], McpServer] = {}
+    instructions: Argument | None = None
+    mcp_servers: dict[str, McpServer] = Field(default={})
+    """Each is a plain command or an HTTP URL, with its variables put in."""
     output_schema: dict[str, Any] | None = None
     resume: _Name | None = None
     """The conversation to continue, or to copy if `fork` is set."""
@@ -125,7 +98,7 @@ class Launch(_Options):
     """Where the provider stores conversations, named by its roots hook. Each has its own name."""
     private_conversations: _Directory | None = None
     """Holds what the sandbox puts in place of each of `conversation_folders`."""
-    preapproved: dict[str, tuple[str, ...]] = {}
+    preapproved: dict[str, tuple[str, ...]] = Field(default={})
     """For each of `mcp_servers`, the tools that are allowed with nobody asked."""
 
     @property
@@ -169,9 +142,4 @@ def validate_launch(**fields: object) -> Launch:
     try:
         return Launch.model_validate(fields)
     except ValidationError as exc:
-        # pydantic's own text quotes the input, which may hold secrets.
-        problems = [
-            f"{'.'.join(map(str, error['loc']))}: {error['msg'].removeprefix('Value error, ')}"
-            for error in exc.errors()
-        ]
-        raise InvalidOption("; ".join(p.removeprefix(": ") for p in problems)) from None
+        raise InvalidOption(problems_in(exc)) from None

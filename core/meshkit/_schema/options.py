@@ -21,10 +21,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypedDict
 
 from meshkit._base.errors import InvalidOption
 from meshkit._base.user_files import read_json_object
-from meshkit._schema.mcp_files import read_mcp_servers
 
 if TYPE_CHECKING:
-    from meshkit._schema.launch import McpServer
+    from meshkit._schema.mcp import McpServer
 
 StrPath = str | os.PathLike[str]
 SandboxMode = Literal["auto", "require", "off"]
@@ -73,6 +72,12 @@ def _variables(settings: Sequence[str]) -> dict[str, str | None]:
     if not all(name for name, _, _ in parts):
         raise InvalidOption("--env takes NAME or NAME=VALUE")
     return {name: value if equals else None for name, equals, value in parts}
+
+
+def _mcp_servers(file: Path) -> object:
+    from meshkit._schema.mcp_files import read_mcp_servers  # It imports pydantic.
+
+    return read_mcp_servers(file)
 
 
 class ProgramOptions(TypedDict, total=False):
@@ -179,12 +184,11 @@ class Options(ProgramOptions, ConversationOptions, total=False):
         str | None, Option("Text to add to the system prompt.", Flag("--instructions", "TEXT"))
     ]
     mcp_servers: Annotated[
-        "Mapping[str, McpServer | Mapping[str, Any]] | None",
+        "Mapping[str, McpServer | Mapping[str, Any]] | StrPath | None",
         Option(
-            "MCP servers.",
-            Flag("--mcp-config", "FILE", Path, read_mcp_servers),
-            'By name: `{"command": ..., "args": [...], "env": {...}}` or '
-            '`{"url": ..., "headers": {...}}`.',
+            "MCP servers, which give the agent more tools.",
+            Flag("--mcp-config", "FILE", Path, _mcp_servers),
+            "Give them by name, or give [a file of them](cli.md#mcp-servers).",
             secret=True,
         ),
     ]

@@ -52,7 +52,7 @@ class RemoteAgent(Agent):
         )
 
     async def steer(self, text: str) -> None:
-        await self._routes.post("/steer", build(InputText, input=text), reply=Ok)
+        await self._routes.post("/steer", build(InputText, input=text), reply=Ok, keyed=True)
 
     async def interrupt(self) -> None:
         await self._routes.post("/interrupt", reply=Ok)

@@ -1,11 +1,13 @@
 """Agents, which the wire calls Profiles, and the providers behind them."""
 
+import difflib
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, ConfigDict, Field, JsonValue
+from pydantic import AfterValidator, ConfigDict, Field, JsonValue, field_validator
+from pydantic.alias_generators import to_camel
 
 from meshkit._base.host_names import parse_host
-from meshkit._schema.launch import McpServer
+from meshkit._schema.mcp import McpServer
 from meshkit._schema.options import SandboxMode
 from meshkit.wire._base import NO_NUL, AbsolutePath, Label, Maybe, Model, PermissionNames
 
@@ -28,7 +30,10 @@ _Host = Annotated[str, AfterValidator(lambda text: str(parse_host(text)))]
 
 
 class AdapterSettings(Model):
-    """The options of `meshkit.connect`. Other keys are kept, and have no effect."""
+    """The options of `meshkit.connect` that an agent keeps.
+
+    The host refuses any other key. One that an earlier release stored is kept, to no effect.
+    """
 
     model_config = ConfigDict(extra="allow")
 
@@ -82,7 +87,25 @@ class Profile(Model):
 
 
 class AgentBody(Model):
+    """One agent, as it is stored and read."""
+
     agent: Profile
+
+    @field_validator("agent", mode="before")
+    @classmethod
+    def _has_no_stray_setting(cls, given: object) -> object:
+        """The protocol lets an agent carry other keys, so only evident mistakes are refused."""
+        fields, settings = _keys_of(Profile), _keys_of(AdapterSettings)
+        for key in given.keys() - fields if isinstance(given, dict) else ():
+            if key in settings:
+                raise ValueError(f"{key!r} belongs in adapterSettings")
+            if meant := difflib.get_close_matches(str(key)[:200], fields, n=1, cutoff=0.85):
+                raise ValueError(f"there is no field {key!r}; did you mean {meant[0]!r}?")
+        return given
+
+
+def _keys_of(shape: type[Model]) -> set[str]:
+    return {*shape.model_fields, *map(to_camel, shape.model_fields)}
 
 
 class AgentList(Model):
@@ -116,9 +139,11 @@ class Preset(Model):
     args: list[str]
     install_hint: str
     install_url: str
+    """`about:blank` if the adapter names none: the protocol requires a URL."""
     installed: bool
     resolved_bin_path: Maybe[str] = None
-    capabilities: Maybe[dict[str, bool]] = None
+    capabilities: Maybe[dict[str, bool | str]] = None
+    """The protocol's `auth`, `events`, `resume` and `approval`, and true for each other feature."""
     problem: Maybe[str] = None
     """Why its adapter can't be loaded."""
 

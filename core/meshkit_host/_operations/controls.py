@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from meshkit import MeshkitError, ProviderError, Unsupported
-from meshkit.wire import Model, NewRuntime, Termination, Transport, error_named
+from meshkit.wire import Model, NewRuntime, Termination, Transport, error_named, now
 from meshkit.wire._agents import ConversationSettings
 from meshkit_host._base.errors import IN_PROGRESS, Conflict, StoreError, as_failure
 from meshkit_host._host import Host
@@ -12,10 +12,12 @@ from meshkit_host._rules.agents.agents import get_enabled_agent
 from meshkit_host._rules.runtimes import lifecycle
 from meshkit_host._rules.runtimes.launch_material import gather
 from meshkit_host._rules.runtimes.launch_plans import LaunchPlan
+from meshkit_host._rules.runtimes.member_turns import turns_of
 from meshkit_host._rules.runtimes.runtime_audit import record_control
 from meshkit_host._rules.teams.origin import require_authority
 from meshkit_host._rules.teams.sessions import get_session
-from meshkit_host._store.database import Row, Transaction
+from meshkit_host._store.database import Transaction
+from meshkit_host._store.tables.runtimes import RuntimeRow
 
 
 class _Admitted(Model):
@@ -23,9 +25,9 @@ class _Admitted(Model):
 
 
 async def start(host: Host, new: NewRuntime, once: Once) -> str:
-    """The request's key commits with the runtime, so a repeat launches no second one."""
+    """Start a runtime and return its id. A repeated request launches no second one."""
 
-    def create(tx: Transaction) -> Row:
+    def create(tx: Transaction) -> RuntimeRow:
         if once.earlier_reply(tx, _Admitted):
             raise _still_starting()
         runtime = lifecycle.create(tx, session_id, plan, new.runtime_role)
@@ -47,21 +49,21 @@ async def start(host: Host, new: NewRuntime, once: Once) -> str:
     return await host.runtimes.launch(await host.runtimes.prepare(session_id, plan), create)
 
 
-def _started(runtime: Row) -> str:
+def _started(runtime: RuntimeRow) -> str:
     if runtime.state == "starting":
         raise _still_starting()
-    ending = runtime.termination and Termination.model_validate(runtime.termination)
+    ending = lifecycle.termination_of(runtime)
     if ending and ending.error and not (ending.with_its_host or runtime.prompted):
         message = ending.error.message
         raise error_named(ending.error.type, message) or ProviderError(message)
-    return str(runtime.id)
+    return runtime.id
 
 
 def _still_starting() -> Conflict:
     return Conflict("this request is being carried out; ask again", code=IN_PROGRESS)
 
 
-async def steer(host: Host, runtime: Row, text: str, transport: Transport) -> None:
+async def steer(host: Host, runtime: RuntimeRow, text: str, transport: Transport) -> None:
     with host.database.write() as tx:
         require_authority(get_session(tx, runtime.session_id), transport)
         process = host.runtimes.get(runtime.id).process
@@ -69,15 +71,19 @@ async def steer(host: Host, runtime: Row, text: str, transport: Transport) -> No
     await process.steer(text)
 
 
-async def stop(host: Host, *unwanted: Row) -> None:
+async def stop(host: Host, *unwanted: RuntimeRow) -> None:
+    """Stop runtimes. One lost with its host then counts as stopped, so no client waits for it."""
     await host.runtimes.stop(*unwanted)
     with host.database.write() as tx:
         for runtime in unwanted:
-            lifecycle.give_up(tx, lifecycle.get_runtime(tx, runtime.session_id, runtime.id))
+            row = lifecycle.get_runtime(tx, runtime.session_id, runtime.id)
+            if (ending := lifecycle.termination_of(row)) and ending.with_its_host:
+                stopped = Termination(kind="stopped", at=now())
+                turns_of(row).runtime_ended(tx, stopped, lifecycle.usage_of(row))
 
 
-async def interrupt(host: Host, runtime: Row) -> None:
-    """A turn that won't end is ended with its runtime."""
+async def interrupt(host: Host, runtime: RuntimeRow) -> None:
+    """End the running turn. One that won't end is ended with its runtime."""
     process = (hosted := host.runtimes.get(runtime.id)).process
     # A full disk must not keep anybody from ending a turn.
     with suppress(StoreError), host.database.write() as tx:

@@ -23,6 +23,7 @@ from meshkit_host._base.home import JOURNAL_FILE, MOVED_FOLDER, RECORDS_FILE
 from meshkit_host._base.open_files import files_allowed, files_needed
 from meshkit_host._base.settings import MIB, Settings
 from meshkit_host._rules.agents.agents import list_agents
+from meshkit_host._rules.agents.checks import without_effect
 from meshkit_host._rules.agents.options import program_options
 from meshkit_host._rules.audit.verifying import verify
 from meshkit_host._store import snapshots
@@ -212,9 +213,14 @@ async def _audit(database: Database) -> list[Finding]:
 
 def _agents(database: Database) -> list[Finding]:
     with database.read() as tx:
-        agents = [agent for agent in list_agents(tx) if agent.enabled]
+        agents = list_agents(tx)
     with ThreadPoolExecutor(max_workers=8) as pool:
-        return list(pool.map(_agent, agents))
+        findings = list(pool.map(_agent, [agent for agent in agents if agent.enabled]))
+    return findings + [
+        Finding(f"agent {agent.name}", "warning", detail, remedy)
+        for agent in agents
+        for detail, remedy in without_effect(agent)
+    ]
 
 
 def _agent(agent: Profile) -> Finding:

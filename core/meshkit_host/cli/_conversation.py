@@ -1,7 +1,6 @@
 """One `meshkit run`, from the launch to the closing words."""
 
 import contextlib
-import shlex
 import signal
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from meshkit_host.cli._asking import ask
 from meshkit_host.cli._display import Display
 from meshkit_host.cli._errors import FAILED, INTERRUPTED
 from meshkit_host.cli._options import Format
+from meshkit_host.cli._resuming import resume_line
 from meshkit_host.cli._safety import safe_line
 from meshkit_host.cli._signals import on_signals
 
@@ -27,6 +27,8 @@ _SECONDS_FOR_A_FOLLOW_UP = 1.0
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
+    """What the command line asked for, checked."""
+
     provider: str
     options: Options
     prompt: str | None
@@ -36,12 +38,12 @@ class Plan:
     keyboard: int | None
     form: Format
     timeout: float
-    same_place: Sequence[str]
-    """The options without which the conversation wouldn't be found again."""
+    repeated: Sequence[tuple[str, object]]
+    """The flags that the line which resumes this run has to give again, with their values."""
 
 
 async def converse(plan: Plan) -> int:
-    """Returns the exit code."""
+    """Hold the conversation, and return the exit code."""
     return await _Conversation(plan).hold()
 
 
@@ -49,8 +51,8 @@ class _Conversation:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._approve = plan.approve
-        structured = plan.options.get("output_schema") is not None
-        self._display = Display(plan.form, structured=structured)
+        self._structured = plan.options.get("output_schema") is not None
+        self._display = Display(plan.form, structured=self._structured)
         self._denied: list[str] = []
         self._exit_code = 0
         self._working = anyio.CancelScope()
@@ -58,6 +60,8 @@ class _Conversation:
         self._interruptible: mk.Agent | None = None
         self._interrupted = False
         self._started = False
+        self._followed = anyio.Event()
+        """Set once the agent has ended and all its output is shown."""
 
     async def hold(self) -> int:
         async with anyio.create_task_group() as tasks:
@@ -66,7 +70,7 @@ class _Conversation:
         return self._exit_code
 
     async def _connect_and_work(self, tasks: anyio.abc.TaskGroup) -> None:
-        plan, followed = self._plan, anyio.Event()
+        plan, followed = self._plan, self._followed
 
         async def follow(*, task_status: anyio.abc.TaskStatus[None]) -> None:
             try:
@@ -114,26 +118,37 @@ class _Conversation:
             if prompt is None:
                 return
             if prompt.strip():
-                await self._take_turn(agent, prompt, images)
+                done = await self._take_turn(agent, prompt, images)
+                self._exit_code = 0 if done or self._interrupted else FAILED
                 images = ()
 
     async def _take_turn(self, agent: mk.Agent, prompt: str, images: Sequence[mk.Image]) -> bool:
-        """Returns whether the turn completed."""
-        self._interrupted, completed = False, False
+        """Send the prompt, and return whether its work was done, with all that followed from it."""
+        self._interrupted, ends = False, []
         self._interruptible = agent if "interrupt" in agent.controls else None
         turn = await agent.send(prompt, images=images)
         self._started = True
         async for operation in turn.operations():
             if isinstance(operation, mk.Upsert) and operation.event.kind == "turn-end":
                 self._interruptible = None
-                completed = operation.event.reason == "completed"
+                ends = [operation.event]
                 await self._display.end_turn(operation.event)
-        await self._wait_for_background_work(agent)
-        return completed
+        if not await _is_idle(agent):
+            await self._wait_for_background_work(agent)
+            if self._followed.is_set():
+                self._display.note("error: the agent ended during its background work", style="red")
+                return False
+            for end in await _ends_after(agent, ends[0]) if ends else ():
+                ends.append(end)
+                await self._display.end_turn(end)
+        if not ends or any(end.reason != "completed" for end in ends):
+            return False
+        if self._structured and all(end.output is None for end in ends):
+            self._display.note("error: the agent gave no answer in the output schema", style="red")
+            return False
+        return True
 
     async def _wait_for_background_work(self, agent: mk.Agent) -> None:
-        if await _is_idle(agent):
-            return
         if not self._interrupted:
             async with self._display.paused():
                 self._display.note("Waiting for the agent's background work. Ctrl-C stops waiting.")
@@ -192,8 +207,19 @@ class _Conversation:
             cost = f", ${usage.cost_usd:.4f}" if usage.cost_usd else ""
             note(f"Tokens: {usage.input:,} in, {usage.output:,} out{cost}")
         if self._started and agent.conversation and "resume" in agent.features:
-            again = ["meshkit", "run", agent.provider, "--resume", agent.conversation]
-            note(f"To resume: {shlex.join([*again, *self._plan.same_place])}")
+            try:
+                line = resume_line(agent.provider, agent.conversation, self._plan.repeated)
+                note(f"To resume: {line}")
+            except OSError as exc:
+                note(f"warning: can't save the options in {exc.filename}: {exc.strerror}")
+                note(f"To resume, run the same command with --resume {agent.conversation}")
+
+
+async def _ends_after(agent: mk.Agent, first: mk.Event) -> list[mk.Event]:
+    """Return the ends of the turns that the agent took by itself after this one."""
+    ends = [e for e in await agent.timeline() if e.kind == "turn-end" and not e.parent_id]
+    ids = [end.id for end in ends]
+    return ends[ids.index(first.id) + 1 :] if first.id in ids else []
 
 
 async def _is_idle(agent: mk.Agent) -> bool:

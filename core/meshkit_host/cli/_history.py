@@ -13,8 +13,7 @@ import msgspec
 import typer
 
 import meshkit as mk
-from meshkit import ProgramOptions
-from meshkit._reading.history import MAX_PAGE
+from meshkit import History, ProgramOptions
 from meshkit_host.cli._errors import CommandError, UsageError
 from meshkit_host.cli._launch_flags import Given, as_options, with_launch_flags
 from meshkit_host.cli._options import (
@@ -111,7 +110,7 @@ def _oldest_first(read: _ReadPage, limit: int | None) -> Iterator[bytes]:
 async def _spool(read: _ReadPage, limit: int, spool: sqlite3.Connection) -> None:
     count, before = 0, None
     while count < limit:
-        items, before = await read(before, min(MAX_PAGE, limit - count))
+        items, before = await read(before, min(History.MAX_PAGE, limit - count))
         # An event that two pages hold keeps its first place and its last form.
         spool.executemany(
             "INSERT INTO items VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET age = excluded.age",

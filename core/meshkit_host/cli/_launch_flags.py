@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypeVar, get_origin
 
 import typer
 
-from meshkit._schema.options import LAUNCH_OPTIONS, Flag
+from meshkit.hosting import LAUNCH_OPTIONS, Flag
 
 T = TypeVar("T")
 FLAGS: Mapping[str, Flag] = {name: o.flag for name, o in LAUNCH_OPTIONS.items() if o.flag}

@@ -14,7 +14,7 @@ from typing import Any
 import pexpect
 
 import meshkit as mk
-from meshkit._runner.options import describe_launch, require_program
+from meshkit.hosting import Program
 from meshkit_host.cli._errors import INTERRUPTED, CommandError
 from meshkit_host.cli._launch_flags import Given, as_options, with_launch_flags
 from meshkit_host.cli._options import ProviderArgument
@@ -34,15 +34,11 @@ def login(
 ) -> None:
     """Run a provider's own sign-in. The credentials stay in the provider's own files."""
     adapter = mk.load_adapter(provider)
-    if (arguments := adapter.provider.login_args) is None:
-        raise mk.Unsupported(f"{provider} has no sign-in to run; sign in with its own program")
     with_desktop = flags | {"env": [*_DESKTOP, *flags.get("env", ())]}
-    launch = describe_launch(adapter, **as_options(with_desktop))
-    program = require_program(adapter, launch)
+    described = Program.describe(adapter, **as_options(with_desktop))
+    program, *arguments = described.sign_in_command()
     try:
-        child = pexpect.spawn(
-            program, [*launch.command[1:], *arguments], env=launch.env, dimensions=_size()
-        )
+        child = pexpect.spawn(program, arguments, env=described.launch.env, dimensions=_size())
     except (OSError, pexpect.ExceptionPexpect) as exc:
         raise mk.ProviderNotInstalled(f"can't run {program!r}: {exc}") from exc
     with contextlib.closing(child), _lending_the_terminal(child):

@@ -10,7 +10,7 @@ import typer
 
 import meshkit as mk
 from meshkit import ProgramOptions
-from meshkit._adapting.adapter import shadowed_packages
+from meshkit.hosting import shadowed_packages
 from meshkit_host.cli._errors import UsageError
 from meshkit_host.cli._launch_flags import Given, as_options, with_launch_flags
 from meshkit_host.cli._output import JsonOption, print_json, print_table, print_text

@@ -67,5 +67,5 @@ def record(
     else:
         print_text(str(file))
     note("Masking knows only the usual kinds of secret. Read the file before you share it.")
-    if any(turn.outcome == "error" for turn in turns):
+    if any(turn.outcome != "completed" for turn in turns):
         raise typer.Exit(FAILED)

@@ -10,22 +10,23 @@ from typer.core import TyperCommand
 
 import meshkit as mk
 from meshkit import ProgramOptions
-from meshkit._base.user_files import read_text
+from meshkit.hosting import read_text
 from meshkit_host.cli._asking import find_keyboard
 from meshkit_host.cli._conversation import Approve, Plan, converse
 from meshkit_host.cli._errors import UsageError
 from meshkit_host.cli._launch_flags import FLAGS, Given, as_options, with_launch_flags
 from meshkit_host.cli._options import ProviderArgument, RawOption, choose_format
 from meshkit_host.cli._output import JsonOption
+from meshkit_host.cli._resuming import SAVED, with_saved
 
 _PROVIDER_FLAGS = "meshkit.provider_flags"
+_TIMEOUT = 60
 
 
 class _WithProviderFlags(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        cut = args.index("--") if "--" in args else len(args)
-        ctx.meta[_PROVIDER_FLAGS] = args[cut + 1 :]
-        return super().parse_args(ctx, args[:cut])
+        own, ctx.meta[_PROVIDER_FLAGS] = with_saved(args)
+        return super().parse_args(ctx, own)
 
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
         return ["PROVIDER [PROMPT | -] [OPTIONS] [-- FLAGS]"]
@@ -62,7 +63,10 @@ def _run(
     ] = None,
     timeout: Annotated[
         float, _option("--timeout", "SECONDS", "The longest wait for the start or a control.")
-    ] = 60,
+    ] = _TIMEOUT,
+    saved: Annotated[  # `with_saved` has read it by now. This puts it in the help.
+        Path | None, _option(SAVED, "FILE", "The private options of a line that resumes a run.")
+    ] = None,
     as_json: JsonOption = False,
     raw: RawOption = False,
 ) -> None:
@@ -71,6 +75,8 @@ def _run(
     The answer goes to stdout, and progress to stderr. Ctrl-C interrupts the turn; a second one
     stops the agent. Whatever follows -- goes to the provider's program.
     """
+    if saved:
+        raise UsageError(f"give {SAVED} only once")
     form = choose_format(as_json=as_json, raw=raw)
     mk.load_adapter(provider)
     options: mk.Options = as_options(flags) | {"args": context.meta[_PROVIDER_FLAGS]}
@@ -84,6 +90,14 @@ def _run(
         options["instructions"] = "\n\n".join(filter(None, both))
     if latest:
         options["resume"] = _latest(provider, options)
+    repeated = {
+        "--cwd": Path(),
+        **{FLAGS[name].name: flags[name] for name in flags if name not in ("resume", "fork")},
+        "--instructions-file": instructions_file,
+        "--approve": approve,
+        "--timeout": None if timeout == _TIMEOUT else timeout,
+        "--": context.meta[_PROVIDER_FLAGS],
+    }
     keyboard = find_keyboard()
     plan = Plan(
         provider=provider,
@@ -94,10 +108,7 @@ def _run(
         prompt=_prompt(prompt),
         form=form,
         timeout=timeout,
-        same_place=[
-            *(["--cwd", str(flags["cwd"].expanduser().absolute())] if "cwd" in flags else ()),
-            *(["--command", flags["command"]] if "command" in flags else ()),
-        ],
+        repeated=[(name, value) for name, value in repeated.items() if value is not None],
     )
     raise typer.Exit(anyio.run(converse, plan))
 

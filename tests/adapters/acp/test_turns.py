@@ -117,13 +117,13 @@ def test_images_are_refused_by_name_where_the_agent_takes_none(tmp_path):
 
 
 def test_mcp_servers_and_the_model_reach_the_agent(tmp_path):
-    servers = {"a": {"command": "/bin/a", "env": {"K": "v"}}, "b": {"url": "http://127.0.0.1/"}}
+    servers = {"a": {"command": "/bin/cat", "env": {"K": "v"}}, "b": {"url": "http://127.0.0.1/"}}
     opened = {"sessionId": "S", "configOptions": [{"id": "m", "category": "model"}]}
     settings = {"can": {"mcpCapabilities": {"http": True}}, "session/new": {"result": opened}}
     with connect(tmp_path, settings, mcp_servers=servers, model="big"):
         pass
     assert received(tmp_path, "session/new")[0]["params"]["mcpServers"] == [
-        {"name": "a", "command": "/bin/a", "args": [], "env": [{"name": "K", "value": "v"}]},
+        {"name": "a", "command": "/bin/cat", "args": [], "env": [{"name": "K", "value": "v"}]},
         {"type": "http", "name": "b", "url": "http://127.0.0.1/", "headers": []},
     ]
     chosen = received(tmp_path, "session/set_config_option")[0]["params"]

@@ -7,9 +7,9 @@ MASK = "********"
 
 
 def test_an_agent_is_kept_listed_disabled_and_deleted(api):
-    api.add_agent(displayName="Ada", settings={"model": "small", "theirs": 1})
+    api.add_agent(displayName="Ada", settings={"model": "small"})
     agent = api.ok("GET", AGENT)["agent"]
-    assert agent["adapterSettings"] == {"sandbox": "off", "model": "small", "theirs": 1}
+    assert agent["adapterSettings"] == {"sandbox": "off", "model": "small"}
     assert api.ok("GET", "/v1/mesh/agents") == {"agents": [agent]}
     assert api.ok("GET", "/v1/mesh/invitable-agents")["agents"][0]["displayName"] == "Ada"
 

@@ -3,6 +3,7 @@
 from meshkit.wire import Profile, now
 from meshkit_host._base.errors import Conflict, Invalid, NotFound
 from meshkit_host._base.permissions import known
+from meshkit_host._rules.agents.checks import check_settings
 from meshkit_host._rules.agents.revisions import make_current, note_agent
 from meshkit_host._rules.agents.secrets import unmasked
 from meshkit_host._rules.audit.log import HOST_SCOPE, record
@@ -38,8 +39,8 @@ def put_agent(tx: Transaction, name: str, agent: Profile) -> None:
     if name == "presets":
         raise Invalid("the name 'presets' is that of a route; choose another")
     known(agent.ceiling or ())
+    check_settings(agent, stored := _find(tx, name))
     note_agent(tx, agent)
-    stored = _find(tx, name)
     values = {"profile": unmasked(agent, stored).model_dump(mode="json"), "updated_at": now()}
     statement = agents.update().filter_by(name=name) if stored else agents.insert()
     tx.execute(statement.values(name=name, **values))

@@ -3,7 +3,7 @@
 from typing import Literal, cast
 
 from meshkit import Options, ProgramOptions
-from meshkit._schema.options import LAUNCH_OPTIONS
+from meshkit.hosting import LAUNCH_OPTIONS
 from meshkit.wire import AdapterSettings, Profile
 
 _SETTINGS = AdapterSettings.model_fields.keys()

@@ -1,12 +1,13 @@
 """What a runtime is launched with: resolved first, then frozen in its record."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
 from meshkit import Adapter, Launch
-from meshkit._runner.options import MemberOptions, describe_launch, prepare_launch
-from meshkit._system.limits import Limits, limits_of
+from meshkit.hosting import Limits, MemberOptions, Program
 from meshkit.wire import Model, Profile, new_id
 from meshkit.wire._agents import ConversationSettings
 from meshkit_host._base.errors import Conflict
@@ -21,8 +22,9 @@ from meshkit_host._rules.runtimes.launch_material import (
     has_files,
     launches_folder,
 )
+from meshkit_host._rules.runtimes.other_projects import folders_to_veil
 from meshkit_host._rules.teams.folders import Scopes, scopes_of
-from meshkit_host._store.database import Row
+from meshkit_host._store.tables.runtimes import RuntimeRow
 
 
 class MemberPlan(Model):
@@ -77,11 +79,11 @@ class Prepared:
     """Those of a member whose provider takes none."""
 
 
-def plan_of(runtime: Row) -> LaunchPlan:
+def plan_of(runtime: RuntimeRow) -> LaunchPlan:
     return LaunchPlan.model_validate(runtime.plan)
 
 
-def plan_to_resume(runtime: Row, agent: Profile) -> LaunchPlan:
+def plan_to_resume(runtime: RuntimeRow, agent: Profile) -> LaunchPlan:
     """The runtime's conversation, with the agent as it now is."""
     remedy = "launch it with Fresh" if runtime.member_id else "start a new runtime"
     if agent.provider != runtime.provider:
@@ -94,8 +96,13 @@ def plan_to_resume(runtime: Row, agent: Profile) -> LaunchPlan:
     return plan.model_copy(update={"resume": runtime.conversation, "fork": False})
 
 
-def prepare(plan: LaunchPlan, providers: Providers, home: Path, session_id: str) -> Prepared:
-    """Raises whatever would stop it from starting. This blocks."""
+def prepare(
+    plan: LaunchPlan, providers: Providers, home: Path, session_id: str, taken: Sequence[str] = ()
+) -> Prepared:
+    """Check a plan, and raise whatever would stop it from starting. This blocks.
+
+    `taken` has the host's working directories, of which a member sees only its own.
+    """
     adapter = providers.adapter(plan.agent.provider)
     own = plan.model_dump(include={"resume", *ConversationSettings.model_fields}, by_alias=False)
     options = cast(MemberOptions, {**launch_options(plan.agent, plan.working_path), **own})
@@ -105,14 +112,19 @@ def prepare(plan: LaunchPlan, providers: Providers, home: Path, session_id: str)
     options["instructions"] = None if owed else instructions
     if plan.member:
         options |= _member_options(plan.member, options, adapter, home)
-    launch = _hiding(home, prepare_launch(adapter, **options))
+    launch = _hiding(home, Program.prepare(adapter, **options).launch)
     if copied := has_files(plan.agent, plan.inputs):
         variables = launch.env | {FOLDER_VARIABLE: str(folder)}
         launch = launch.model_copy(update={"env": variables, "visible": (*launch.visible, folder)})
     grant = limits = None
     if plan.member:
-        grant = Grant(plan.member.scopes(home).runtime / ".token", Reach.of(launch))
-        limits = limits_of(launch)
+        launch = launch.model_copy(update={"veiled": (*launch.veiled, *folders_to_veil(taken))})
+        program = Program(adapter, launch)
+        roots, closed = program.attachable()
+        grant = Grant(
+            plan.member.scopes(home).runtime / ".token", Reach(roots=roots, closed=closed)
+        )
+        limits = program.limits()
     return Prepared(
         plan,
         adapter,
@@ -133,7 +145,9 @@ def prepare_history(plan: LaunchPlan, providers: Providers, home: Path) -> Prepa
         (scopes := plan.member.scopes(home)).create()
         options["private_conversations"] = scopes.conversations
         options["sandbox"] = settings_of(plan.agent).sandbox or "auto"
-    launch = describe_launch(adapter, **options | {"resume": plan.resume, "fork": plan.fork})
+    launch = Program.describe(
+        adapter, **options | {"resume": plan.resume, "fork": plan.fork}
+    ).launch
     return Prepared(plan, adapter, _hiding(home, launch))
 
 
@@ -147,9 +161,9 @@ def _member_options(
     member: MemberPlan, own: MemberOptions, adapter: Adapter, home: Path
 ) -> MemberOptions:
     """What a member's plan adds to its agent's `own` options, as far as the provider takes it."""
-    for name in own.get("mcp_servers") or ():
+    for name in cast(dict[str, object], own.get("mcp_servers") or {}):
         # Some providers join a server's name and a tool's with one "_", so these could pose.
-        if f"{name}_".lower().replace("-", "_").startswith(f"{SERVER_NAME}_"):
+        if re.sub("[^a-z0-9]", "_", f"{name}_".lower()).startswith(f"{SERVER_NAME}_"):
             raise Conflict(f"the MCP server name {name!r} is kept for meshkit's tools; rename it")
     (scopes := member.scopes(home)).create()
     compile_server()

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from meshkit._base.user_files import read_text
 from meshkit.client import Client, build
+from meshkit.hosting import read_text
 from meshkit.wire import DefinitionKind, SharedInstructions
 from meshkit_host.cli._definitions.revisions import (
     Name,

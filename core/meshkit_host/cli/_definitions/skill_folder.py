@@ -6,25 +6,38 @@ from pathlib import Path
 
 import yaml
 
-from meshkit._base.user_files import read_text
 from meshkit.client import build
+from meshkit.hosting import read_text
 from meshkit.wire import MAX_SKILL_CHARACTERS, MAX_SKILL_FILES, SKILL_FILE, Skill
 from meshkit_host.cli._errors import UsageError
+from meshkit_host.cli._output import note
+from meshkit_host.cli._safety import safe_line
 
-_FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?)\n---[ \t]*(\n|$)", re.DOTALL)
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)\n---[ \t]*(\n|$)", re.DOTALL)
+_DESCRIPTION = re.compile(r"^description:[ \t]+([^\s'\"|>].*(?:\n[ \t]+.*)*)", re.MULTILINE)
 _LEFT_OUT = (".", "__pycache__")
+_TEXT = (".md", ".txt")  # In UTF-16 these look binary, and are refused rather than left out.
 
 
 def read_skill(folder: Path, description: str | None) -> Skill:
+    """Return the skill in a folder. A file that is no text is left out, and named."""
     if not (folder / SKILL_FILE).exists():
         raise UsageError(f"{folder} has no {SKILL_FILE}; give a skill's folder")
     files: dict[str, str] = {}
     for file in _files_in(folder):
+        if file.suffix.lower() not in _TEXT and _is_binary(file):
+            note(f"warning: {safe_line(str(file))} is left out: a skill holds only text")
+            continue
         files[file.relative_to(folder).as_posix()] = read_text("the skill's file", file)
         if len(files) > MAX_SKILL_FILES or sum(map(len, files.values())) > MAX_SKILL_CHARACTERS:
             limits = f"{MAX_SKILL_FILES} files and {MAX_SKILL_CHARACTERS:,} characters"
             raise UsageError(f"a skill has at most {limits}; make {folder} smaller")
     return build(Skill, description=description or _described(files[SKILL_FILE]), files=files)
+
+
+def _is_binary(file: Path) -> bool:
+    with file.open("rb") as opened:
+        return b"\0" in (start := opened.read(8192)) or start.startswith(b"%PDF")
 
 
 def _files_in(folder: Path) -> Iterator[Path]:
@@ -38,10 +51,13 @@ def _files_in(folder: Path) -> Iterator[Path]:
 
 
 def _described(text: str) -> str:
+    front = found[1] if (found := _FRONT_MATTER.match(text)) else ""
     try:
-        fields = yaml.safe_load(found[1]) if (found := _FRONT_MATTER.match(text)) else None
+        fields = yaml.safe_load(front)
     except (yaml.YAMLError, ValueError, RecursionError):
-        fields = None
+        # People write "Use when: ..." unquoted. That is no YAML, but the agent programs take it.
+        line = _DESCRIPTION.search(front)
+        fields = line and {"description": " ".join(line[1].split())}
     if isinstance(fields, dict) and isinstance(description := fields.get("description"), str):
         return description.strip()
     raise UsageError(

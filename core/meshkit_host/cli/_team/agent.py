@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from meshkit._base.user_files import read_text
 from meshkit.client import Client, NotFound, build
+from meshkit.hosting import read_text
 from meshkit.wire import AdapterSettings, AgentDefinition, Profile
 from meshkit_host.cli._definitions import shared
 from meshkit_host.cli._definitions.options import (
@@ -158,6 +158,8 @@ async def edit(
             defined[FIELDS[what]] = None
         elif what in _UNSETTABLE:
             settings.pop(_UNSETTABLE[what], None)
+        elif what in (_settings_of(agent).model_extra or ()):
+            settings.pop(what, None)
         elif what.startswith("env.") and what[4:] in values:
             del values[what[4:]]
         else:

@@ -5,8 +5,8 @@ from typing import Annotated
 import anyio
 import typer
 
-from meshkit._base.user_files import read_text
 from meshkit.client import Client
+from meshkit.hosting import read_text
 from meshkit.wire import Session
 from meshkit_host.cli._errors import CommandError, UsageError
 from meshkit_host.cli._output import JsonOption, note, print_json

@@ -82,7 +82,7 @@ def test_a_skills_folder_is_refused_unless_it_is_plain_text(desk, agent, skill):
         (lambda: odd.symlink_to(Path("secret").absolute()), "is a link"),
         (lambda: odd.symlink_to(Path.cwd()), "is a link"),
         (lambda: os.mkfifo(odd), "special file"),
-        (lambda: odd.write_bytes(b"\xff\x00"), "not UTF-8"),
+        (lambda: odd.write_bytes(b"caf\xe9"), "not UTF-8"),
         (lambda: odd.write_text("x" * 1_000_001), "at most"),
         (lambda: (skill / "SKILL.md").write_text("---\n: [\n---\n"), "--description"),
     ]:

@@ -35,11 +35,11 @@ def test_the_commands_load_no_web_stack():
 
 
 def test_an_agents_effort_is_set_changed_and_unset(client):
-    client.agents.put("cy", provider="pi", settings={"reasoningEffort": "high", "my_note": 1})
+    client.agents.put("cy", provider="pi", settings={"reasoningEffort": "high"})
     edit = ["agent", "edit", "cy"]
     changed = record(*edit, "--effort", "low")["adapterSettings"]
-    assert changed == {"reasoningEffort": "low", "my_note": 1}
-    assert record(*edit, "--unset", "effort")["adapterSettings"] == {"my_note": 1}
+    assert changed == {"reasoningEffort": "low"}
+    assert record(*edit, "--unset", "effort")["adapterSettings"] == {}
 
 
 def test_an_agent_keeps_its_soul_and_secrets_through_an_edit(
