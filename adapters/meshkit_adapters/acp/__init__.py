@@ -6,7 +6,7 @@ from ._driver import AcpDriver
 from ._projector import AcpProjector
 from ._transcript import AcpTranscript
 
-__all__ = ["AcpDriver", "AcpProjector", "AcpTranscript"]
+__all__ = ["AcpDriver", "AcpProjector", "AcpTranscript", "meshkit_projector"]
 
 
 @mk.hookimpl

@@ -1,13 +1,17 @@
 """Gemini CLI, over ACP."""
 
-from collections.abc import Iterable
+# ruff: noqa: F401 (a hook takes effect by being imported here)
+
 from pathlib import Path
 
 import meshkit as mk
-from meshkit_adapters.acp import AcpDriver
+from meshkit_adapters.acp import meshkit_projector
 
-from . import _history, _hosts, _policy, _setup, _store
+from . import _history, _policy, _store
 from ._driver import GeminiDriver, GeminiProjector
+from ._hosts import meshkit_hosts
+from ._setup import meshkit_offline, meshkit_sign_in, meshkit_working_roots
+from ._store import meshkit_conversations
 
 
 @mk.hookimpl
@@ -34,36 +38,6 @@ def meshkit_driver(launch: mk.Launch) -> mk.Driver:
 
 
 @mk.hookimpl
-def meshkit_projector(driver: AcpDriver) -> mk.Projector:
-    return driver.projector.project
-
-
-@mk.hookimpl
 def meshkit_history(launch: mk.Launch, conversation: str | Path) -> mk.HistoryPage:
     path = conversation if isinstance(conversation, Path) else _store.find(launch, conversation)
     return _history.read(path, GeminiProjector())
-
-
-@mk.hookimpl
-def meshkit_conversations(launch: mk.Launch) -> Iterable[mk.StoredConversation]:
-    return _store.conversations(launch)
-
-
-@mk.hookimpl
-def meshkit_working_roots(launch: mk.Launch) -> mk.Launch:
-    return _setup.with_roots(launch)
-
-
-@mk.hookimpl
-def meshkit_hosts(launch: mk.Launch) -> Iterable[str | None]:
-    return _hosts.hosts(launch)
-
-
-@mk.hookimpl
-def meshkit_sign_in(launch: mk.Launch) -> mk.SignIn:
-    return _setup.sign_in(launch)
-
-
-@mk.hookimpl
-def meshkit_offline(home: Path, model_url: str) -> mk.Offline:
-    return _setup.offline(home, model_url)

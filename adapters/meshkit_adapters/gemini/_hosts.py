@@ -8,7 +8,8 @@ _SERVICES = ("generativelanguage", "cloudcode-pa", "aiplatform", "oauth2")
 _BASE_URLS = ("GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL", "CODE_ASSIST_ENDPOINT")
 
 
-def hosts(launch: mk.Launch) -> Iterator[str | None]:
+@mk.hookimpl
+def meshkit_hosts(launch: mk.Launch) -> Iterator[str | None]:
     yield from (f"https://{service}.googleapis.com" for service in _SERVICES)
     if region := launch.env.get("GOOGLE_CLOUD_LOCATION"):
         yield f"https://{region}-aiplatform.googleapis.com"

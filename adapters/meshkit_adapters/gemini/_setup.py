@@ -14,7 +14,8 @@ _RUNS_LATER = (
 _KEYS = ("GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_APPLICATION_CREDENTIALS")
 
 
-def with_roots(launch: mk.Launch) -> mk.Launch:
+@mk.hookimpl
+def meshkit_working_roots(launch: mk.Launch) -> mk.Launch:
     home = folder(launch)
     projects = {root / ".gemini" for root in (launch.cwd, *launch.roots)} - {home.resolve()}
     protected = (*launch.protected, *projects, *(home / name for name in _RUNS_LATER))
@@ -28,7 +29,8 @@ def with_roots(launch: mk.Launch) -> mk.Launch:
     )
 
 
-def sign_in(launch: mk.Launch) -> mk.SignIn:
+@mk.hookimpl
+def meshkit_sign_in(launch: mk.Launch) -> mk.SignIn:
     home = folder(launch)
     if (home / "oauth_creds.json").is_file():
         return mk.SignIn("authenticated", "subscription", "signed in with Google")
@@ -39,7 +41,8 @@ def sign_in(launch: mk.Launch) -> mk.SignIn:
     return mk.SignIn("unauthenticated", detail="run `meshkit login gemini`")
 
 
-def offline(home: Path, model_url: str) -> mk.Offline:
+@mk.hookimpl
+def meshkit_offline(home: Path, model_url: str) -> mk.Offline:
     settings = {
         "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
         "model": {"name": "gemini-2.5-pro"},  # A named model needs no routing request.

@@ -29,7 +29,8 @@ def find(launch: mk.Launch, ref: str) -> Path:
     raise mk.ConversationNotFound(f"gemini has no conversation {ref!r} under {folder(launch)}")
 
 
-def conversations(launch: mk.Launch) -> list[mk.StoredConversation]:
+@mk.hookimpl
+def meshkit_conversations(launch: mk.Launch) -> list[mk.StoredConversation]:
     projects = (path for path in _projects(launch).glob("*") if _holds(path, launch.cwd))
     chats = (chat for project in projects for chat in project.glob("chats/session-*.json*"))
     found = sorted((c for _, c in _described(chats, launch.cwd)), key=lambda c: c.updated_at)

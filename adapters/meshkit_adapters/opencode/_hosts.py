@@ -9,7 +9,8 @@ from .._vendors import vendor_urls
 from ._setup import folder
 
 
-def hosts(launch: mk.Launch) -> Iterator[str | None]:
+@mk.hookimpl
+def meshkit_hosts(launch: mk.Launch) -> Iterator[str | None]:
     yield from ("https://opencode.ai", "https://models.opencode.ai")
     yield from vendor_urls(launch, signed_in=read_object(folder(launch, "DATA") / "auth.json"))
     for name in ("opencode.json", "opencode.jsonc"):

@@ -20,7 +20,8 @@ def folder(launch: mk.Launch, kind: str) -> Path:
     return launch.cwd / base / "opencode"
 
 
-def with_roots(launch: mk.Launch) -> mk.Launch:
+@mk.hookimpl
+def meshkit_working_roots(launch: mk.Launch) -> mk.Launch:
     if launch.confined:
         _write_ignore_files(launch)
     settings = (root / name for root in (launch.cwd, *launch.roots) for name in _IN_A_PROJECT)
@@ -41,7 +42,8 @@ def _write_ignore_files(launch: mk.Launch) -> None:
             file.write("\n".join(_IGNORED))
 
 
-def sign_in(launch: mk.Launch) -> mk.SignIn:
+@mk.hookimpl
+def meshkit_sign_in(launch: mk.Launch) -> mk.SignIn:
     with contextlib.suppress(OSError):
         if saved := mk.parse_record((folder(launch, "DATA") / "auth.json").read_bytes()):
             oauth = any(isinstance(s, dict) and s.get("type") == "oauth" for s in saved.values())
@@ -52,7 +54,8 @@ def sign_in(launch: mk.Launch) -> mk.SignIn:
     return mk.SignIn("unknown", detail="no saved sign-in; free and configured models need none")
 
 
-def offline(home: Path, model_url: str) -> mk.Offline:
+@mk.hookimpl
+def meshkit_offline(home: Path, model_url: str) -> mk.Offline:
     model = {
         "reasoning": True,
         "tool_call": True,

@@ -25,7 +25,8 @@ def messages(launch: mk.Launch, ref: str) -> list[mk.Json]:
     return [{"info": _decode(name, data), "parts": parts[name]} for name, data in rows]
 
 
-def conversations(launch: mk.Launch) -> list[mk.StoredConversation]:
+@mk.hookimpl
+def meshkit_conversations(launch: mk.Launch) -> list[mk.StoredConversation]:
     held = """
         SELECT id, time_updated, title FROM session
         WHERE directory = ? AND parent_id IS NULL AND time_archived IS NULL

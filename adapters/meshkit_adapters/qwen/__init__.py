@@ -1,13 +1,17 @@
 """Qwen Code, over ACP."""
 
-from collections.abc import Iterable
+# ruff: noqa: F401 (a hook takes effect by being imported here)
+
 from pathlib import Path
 
 import meshkit as mk
-from meshkit_adapters.acp import AcpDriver
+from meshkit_adapters.acp import meshkit_projector
 
-from . import _history, _hosts, _setup
+from . import _history, _setup
 from ._driver import QwenDriver
+from ._history import meshkit_conversations
+from ._hosts import meshkit_hosts
+from ._setup import meshkit_offline, meshkit_sign_in, meshkit_working_roots
 
 
 @mk.hookimpl
@@ -28,36 +32,6 @@ def meshkit_driver(launch: mk.Launch) -> mk.Driver:
 
 
 @mk.hookimpl
-def meshkit_projector(driver: AcpDriver) -> mk.Projector:
-    return driver.projector.project
-
-
-@mk.hookimpl
 def meshkit_history(launch: mk.Launch, conversation: str | Path) -> mk.HistoryPage:
     path = conversation if isinstance(conversation, Path) else _history.find(launch, conversation)
     return _history.read(path)
-
-
-@mk.hookimpl
-def meshkit_conversations(launch: mk.Launch) -> Iterable[mk.StoredConversation]:
-    return _history.conversations(launch)
-
-
-@mk.hookimpl
-def meshkit_working_roots(launch: mk.Launch) -> mk.Launch:
-    return _setup.with_roots(launch)
-
-
-@mk.hookimpl
-def meshkit_hosts(launch: mk.Launch) -> Iterable[str | None]:
-    return _hosts.hosts(launch)
-
-
-@mk.hookimpl
-def meshkit_sign_in(launch: mk.Launch) -> mk.SignIn:
-    return _setup.sign_in(launch)
-
-
-@mk.hookimpl
-def meshkit_offline(home: Path, model_url: str) -> mk.Offline:
-    return _setup.offline(home, model_url)

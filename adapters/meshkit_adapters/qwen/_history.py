@@ -23,7 +23,8 @@ def find(launch: mk.Launch, ref: str) -> Path:
     raise mk.ConversationNotFound(f"qwen has no conversation {ref!r} in {runtime_folder(launch)}")
 
 
-def conversations(launch: mk.Launch) -> Iterator[mk.StoredConversation]:
+@mk.hookimpl
+def meshkit_conversations(launch: mk.Launch) -> Iterator[mk.StoredConversation]:
     """Folder names are lossy, so the directory in the records decides."""
     for path in _chats(launch):
         with contextlib.suppress(OSError), path.open("rb") as file:

@@ -10,7 +10,8 @@ from ._setup import _folder
 _DASHSCOPE = ("dashscope", "dashscope-intl", "coding.dashscope", "coding-intl.dashscope")
 
 
-def hosts(launch: mk.Launch) -> Iterator[str | None]:
+@mk.hookimpl
+def meshkit_hosts(launch: mk.Launch) -> Iterator[str | None]:
     yield from ("https://chat.qwen.ai", "https://portal.qwen.ai")
     yield from (f"https://{name}.aliyuncs.com" for name in _DASHSCOPE)
     yield launch.env.get("OPENAI_BASE_URL")

@@ -40,7 +40,8 @@ def system_settings(launch: mk.Launch) -> mk.Json:
     return system
 
 
-def with_roots(launch: mk.Launch) -> mk.Launch:
+@mk.hookimpl
+def meshkit_working_roots(launch: mk.Launch) -> mk.Launch:
     home = _folder(launch)
     projects = {root / ".qwen" for root in (launch.cwd, *launch.roots)} - {home.resolve()}
     protected = (*launch.protected, *projects, *(home / name for name in _RUNS_LATER))
@@ -51,7 +52,8 @@ def with_roots(launch: mk.Launch) -> mk.Launch:
     )
 
 
-def sign_in(launch: mk.Launch) -> mk.SignIn:
+@mk.hookimpl
+def meshkit_sign_in(launch: mk.Launch) -> mk.SignIn:
     if key := next((name for name in _KEYS if launch.env.get(name)), None):
         return mk.SignIn("authenticated", "key", f"{key} is set")
     if (_folder(launch) / "oauth_creds.json").is_file():
@@ -63,7 +65,8 @@ def sign_in(launch: mk.Launch) -> mk.SignIn:
     return mk.SignIn("unauthenticated", detail="run `meshkit login qwen`")
 
 
-def offline(home: Path, model_url: str) -> mk.Offline:
+@mk.hookimpl
+def meshkit_offline(home: Path, model_url: str) -> mk.Offline:
     endpoint = {
         "baseUrl": f"{model_url}/v1",
         "envKey": "OPENAI_API_KEY",
