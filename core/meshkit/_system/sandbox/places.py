@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from meshkit._system.sandbox.git import find_repository
+from meshkit._system.sandbox.git import Repository, find_repository
 from meshkit._system.sandbox.home import Home
 from meshkit._system.sandbox.links import Links, links_below
 
@@ -28,7 +28,10 @@ class Places:
     git_dirs: list[Path]
     hidden: list[Path]
     visible: list[Path]
+    repositories: list[Repository]
     protected: list[Path]
+    checked: list[Path] = field(default_factory=list)
+    """The protected paths among a work tree's files. Nothing is mounted on these."""
     state: list[Path] = field(default_factory=list)
     read: list[Path] = field(default_factory=list)
     veiled: list[Path] = field(default_factory=list)
@@ -41,6 +44,16 @@ class Places:
     def writable(self) -> list[Path]:
         return [*self.roots, *self.state, *self.git_dirs]
 
+    def is_work_file(self, path: Path) -> bool:
+        """Whether a path is in a root, and neither git's own nor the provider's."""
+        others = (*self.state, *self.git_dirs, *self.home.homes)
+        for folder in (path, *path.parents):
+            if folder in others:
+                return False
+            if folder in self.roots:
+                return path.name != ".git" and path != folder
+        return False
+
 
 def find_places(launch: Launch) -> Places:
     """Resolve a launch's paths. This reads the disk."""
@@ -49,7 +62,7 @@ def find_places(launch: Launch) -> Places:
     hidden = [_real(launch, path) for path in (*launch.hidden, monad_home)]
     # A repository of dotfiles in the home is not that of every folder below it.
     stops = [*hidden, *(path for path in home.homes if path not in roots)]
-    repositories = [found for root in roots if (found := find_repository(root, stops))]
+    repositories = [found for root in roots if (found := find_repository(root, stops, roots))]
     tops = [top for root in roots if (top := _repository_top(root, stops))]
     work_trees = [
         path for path in (*roots, *tops) if not any(h.is_relative_to(path) for h in home.homes)
@@ -61,11 +74,13 @@ def find_places(launch: Launch) -> Places:
         roots=roots,
         work_trees=work_trees,
         git_dirs=[repository.common_dir for repository in repositories if repository.writable],
+        repositories=repositories,
         hidden=hidden,
         visible=[real for path in launch.visible if (real := _real(launch, path)) not in roots],
         protected=protected + [path for found in repositories for path in found.protected],
     )
     _add_state(places, launch)
+    places.checked = [path for path in places.protected if places.is_work_file(path)]
     granted = (_follow(places, absolute(launch, path), "--read") for path in launch.read)
     places.read = [path for path in granted if path and os.path.exists(path)]  # noqa: PTH110
     veils = home.veils(launch, work_trees)
