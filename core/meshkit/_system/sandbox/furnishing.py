@@ -41,7 +41,8 @@ def make_caches(
             mounts.overlay(path)
             continue
         mounts.replace(path, Path(tempfile.mkdtemp(dir=private)))
-        inside = [need for need in needs if path in need.parents]
+        prefix = f"{path}/"
+        inside = [need for need in needs if str(need).startswith(prefix)]
         if exists and (kind is Cache.INSTALLS or (shown and kind is Cache.EMPTY)):
             with contextlib.suppress(OSError):
                 # Not the lock files and temporary folders, whose names start with a dot.
@@ -78,8 +79,14 @@ def place_copies(mounts: Mounts, places: Places, copies: dict[Path, str], privat
 def make_room_for_locks(
     mounts: Mounts, places: Places, private: Path, can_overlay: Callable[[Path], bool]
 ) -> None:
-    """Let a provider lock a file of its state that lies alone in another folder."""
-    for folder in sorted({path.parent for path in places.state if path.is_file()}):
+    """Let a provider make a lock beside a file of its state, or beside what its links lead to."""
+    linked = {route.real for route in places.links.routes.values() if route.ends_in_a_link}
+    folders = {
+        path.parent
+        for path in places.state
+        if path.is_file() or (path in linked and not places.home.is_broad(path.parent))
+    }
+    for folder in sorted(folders):
         if mounts.is_veiled(folder):
             mounts.replace(folder, Path(tempfile.mkdtemp(dir=private)))
         elif mounts.access(folder) is Access.READ and can_overlay(folder):

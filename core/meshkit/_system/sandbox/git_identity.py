@@ -105,7 +105,7 @@ def _is_harmless(name: str, value: str) -> bool:
         _KEPT.fullmatch(name) is not None
         and (name == "user.signingkey" or not names_a_secret(name.rpartition(".")[2]))
         and all(without_credentials(text) == text for text in (name, value))
-        and not (value.startswith("!") and names_a_secret(value))
+        and not value.startswith("!")  # A shell command could hold anything.
     )
 
 

@@ -18,7 +18,7 @@ XDG_FOLDERS = {
     "XDG_STATE_HOME": ".local/state",
     "XDG_CACHE_HOME": ".cache",
 }
-_RUNTIME = (Path("/run"), Path("/var/run"))
+_RUNTIME = tuple(map(Path, ("/run", "/var/run", "/var/lib/incus", "/var/snap/lxd/common")))
 _SYSTEM = frozenset(
     Path("/", name)
     for name in (

@@ -32,7 +32,7 @@ def has_ledger() -> bool:
 def recording(folder: Path) -> Iterator[None]:
     """Record that an agent can write `folder` for as long as the block runs."""
     ledger_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-    with _file_of(folder).open("a+b", buffering=0) as file:
+    with (ledger_folder() / _name(folder)).open("a+b", buffering=0) as file:
         fcntl.flock(file, fcntl.LOCK_SH)
         try:
             file.write(b"+%d\n" % time.time_ns())
@@ -43,17 +43,29 @@ def recording(folder: Path) -> Iterator[None]:
                 _end_if_unused(file)
 
 
-def was_writable(folder: Path, moment: int) -> bool:
-    """Whether an agent could write `folder` at a time in nanoseconds. This may raise `OSError`."""
-    path = _file_of(folder)
-    if not path.exists():
+class Ledger:
+    """The periods as one launch finds them. Each folder's are read once."""
+
+    def __init__(self) -> None:
+        self._folder = ledger_folder()
+        self._lines: dict[Path, list[bytes]] = {}
+
+    def was_writable(self, folder: Path, moment: int) -> bool:
+        """Whether an agent could write `folder` at a time in nanoseconds. May raise `OSError`."""
+        if folder not in self._lines:
+            self._lines[folder] = self._read(self._folder / _name(folder))
+        for line in reversed(self._lines[folder]):
+            if line[1:].isdigit() and int(line[1:]) < moment:
+                return line.startswith(b"+")
         return False
-    with path.open("a+b", buffering=0) as file:
-        _end_if_unused(file)
-        file.seek(0)
-        lines = file.read().split()
-    earlier = (line for line in reversed(lines) if line[1:].isdigit() and int(line[1:]) < moment)
-    return next(earlier, b"-").startswith(b"+")
+
+    def _read(self, path: Path) -> list[bytes]:
+        if not os.path.exists(path):  # noqa: PTH110 - Path.exists can raise.
+            return []
+        with path.open("a+b", buffering=0) as file:
+            _end_if_unused(file)
+            file.seek(0)
+            return file.read().split()
 
 
 def _end_if_unused(file: IO[bytes]) -> None:
@@ -67,5 +79,5 @@ def _end_if_unused(file: IO[bytes]) -> None:
             fcntl.flock(file, fcntl.LOCK_UN)
 
 
-def _file_of(folder: Path) -> Path:
-    return ledger_folder() / hashlib.sha256(bytes(folder)).hexdigest()[:32]
+def _name(folder: Path) -> str:
+    return hashlib.sha256(bytes(folder)).hexdigest()[:32]

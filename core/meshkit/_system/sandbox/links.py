@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from meshkit._system.sandbox.ledger import has_ledger, was_writable
+from meshkit._system.sandbox.ledger import Ledger, has_ledger
 
 _MAX_HOPS = 40
 _SEARCH_DEPTH = 3
@@ -20,6 +20,7 @@ class Route:
 
     real: Path
     links: tuple[Path, ...] = ()
+    ends_in_a_link: bool = False
 
 
 class Links:
@@ -28,6 +29,7 @@ class Links:
     def __init__(self, work_trees: Sequence[Path], writable: Sequence[Path]) -> None:
         self.routes: dict[Path, Route] = {}
         self._work_trees = work_trees
+        self._ledger = Ledger()
         self._unrecorded = () if has_ledger() else writable
 
     def follow(self, path: Path, hops: int = 0) -> Route:
@@ -55,7 +57,10 @@ class Links:
     def _changed_under_an_agent(self, path: Path) -> bool:
         try:
             changed = path.lstat().st_ctime_ns
-            return any(f in self._unrecorded or was_writable(f, changed) for f in path.parents)
+            return any(
+                folder in self._unrecorded or self._ledger.was_writable(folder, changed)
+                for folder in path.parents
+            )
         except OSError:
             return True
 
@@ -70,7 +75,7 @@ class Links:
             with contextlib.suppress(OSError, ValueError):
                 beyond = self.follow(above.real / here.readlink(), hops + 1)
                 links = dict.fromkeys((*above.links, here, *beyond.links))
-                return Route(beyond.real, tuple(links))
+                return Route(beyond.real, tuple(links), ends_in_a_link=True)
         return Route(here, above.links)
 
 

@@ -31,6 +31,8 @@ _PROGRAM_FOLDERS = ("bin", "sbin", "shims", "condabin")
 _MARKS_A_TOOLCHAIN = ("conda-meta", "versions", "installs", "Cellar", "go.env", "jmods")
 _PARTS_OF_AN_INSTALL = ("bin", "lib", "lib64", "libexec", "include", "share", "pyvenv.cfg")
 _SCRIPTS = (".py", ".js", ".mjs", ".cjs", ".ts", ".sh", ".rb", ".pl", ".jar")
+# These start an agent without being one, and files of their name hold other secrets.
+_LAUNCHERS = {"env", "cargo", "uv", "npm", "pnpm", "yarn", "bun", "mise", "git", "ssh", "docker"}
 _NOT_SCRIPTS = (".exe", ".dll", ".EXE", ".DLL")  # WSL has thousands on PATH, on a slow disk.
 _NOT_NEEDED = ("PWD", "OLDPWD", "TMPDIR", "GIT_CONFIG_GLOBAL")
 _PATH_MAX = 4096
@@ -63,11 +65,14 @@ def find_needs(
     for path in (absolute(launch, path) for path in launch.read):
         if any(part.startswith(".") for part in path.parts):
             needs.add_settings(path, runs=False)
-    for name in {launch.provider, Path(launch.command[0] if launch.command else argv[0]).name}:
+    program = Path(launch.command[0] if launch.command else argv[0]).name
+    for name in {launch.provider, program} - _LAUNCHERS:
         needs.add_settings(places.home.expand("$XDG_CONFIG_HOME") / name, runs=False)
         if not launch.state:  # The adapter doesn't know its program's folders.
             needs.add_settings(places.home.path / f".{name}", runs=False)
             needs.add(places.home.expand("$XDG_DATA_HOME") / name)
+            for suffix in (".json", ".toml", ".yml", ".yaml", ".conf.yml"):
+                needs.add(places.home.path / f".{name}{suffix}")
     return needs.paths
 
 

@@ -6,7 +6,7 @@ import tomllib
 from pathlib import Path
 
 _SECRET_NAME = re.compile(
-    r"token|passw|secret|auth(?!or)|credential|header|cookie|key$|^env$", re.IGNORECASE
+    r"token|passw|secret|auth(?!or(?!iz))|credential|header|cookie|key$|^env$", re.IGNORECASE
 )
 # The user in ssh://git@host is no secret. In https://token@host it is.
 _USER_IN_URL = re.compile(r"(?<=://)(?:(?<!ssh://)[^/\s]+|[^/\s:]*:[^/\s]*)@")

@@ -18,7 +18,7 @@ def working_directories(tx: Transaction) -> list[str]:
     """Return the working directory of every project, session and member that has one."""
     columns = (projects.c.cwd, sessions.c.cwd, members.c.working_directory_override)
     query = sa.union(*(sa.select(column).where(column.is_not(None)) for column in columns))
-    return sorted(row[0] for row in tx.all(query))
+    return sorted(tx.values(query))
 
 
 def folders_to_veil(directories: Sequence[str]) -> tuple[Path, ...]:
