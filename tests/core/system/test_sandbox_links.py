@@ -1,0 +1,111 @@
+"""The user's links in a provider's state work, and an agent's open nothing."""
+
+import time
+from pathlib import Path
+
+import anyio
+import pytest
+
+import meshkit as mk
+from tests.adapters.real import Real
+from tests.core.system.homes import SECRET, link, script, write
+from tests.core.system.processes import host, output, run, running, shell, working_in
+from tests.core.system.test_sandbox_home import SEARCH, confined, on_path
+from tests.support import require_sandbox, wait_until
+
+
+@pytest.fixture
+def home():
+    write(Path.home() / ".ssh/key", SECRET)
+    return Path.home()
+
+
+def toy(cwd):
+    state = Path.home() / ".toy"
+    launch = confined(cwd, state=[state, state / "sessions"], protected=[state / "skills/own"])
+    return launch.model_copy(update={"read": (state / "notes",)})  # As a roots hook would.
+
+
+def notices(launch):
+    async def start():
+        async with running(launch, ["true"]) as process:
+            return process.hints.opening
+
+    return anyio.run(start)
+
+
+def wait_for_the_file_clock(folder):
+    """File times lag the clock by up to a tick."""
+    now = time.time_ns()
+    wait_until(lambda: write(folder / "clock").stat().st_ctime_ns > now)
+
+
+@pytest.mark.parametrize("inside_home", [True, False])
+def test_linked_state_is_written_where_it_leads(home, tmp_path, inside_home):
+    output(confined(tmp_path / "work", state=[home / ".toy"]), "true")
+    wait_for_the_file_clock(tmp_path)
+    synced = (home if inside_home else tmp_path) / "synced"
+    (synced / "memory").mkdir(parents=True)
+    link(home / ".toy/sessions", synced / "sessions")
+    link(home / ".toy/projects/one/memory", synced / "memory")
+    link(home / ".toy/auth.json", link(home / "hop", write(synced / "auth.json", "old")))
+    commands = """
+        cd ~/.toy; touch sessions/a projects/one/memory/a
+        mkdir "$(realpath auth.json).lock" "$(realpath sessions).lock"; printf new > auth.json
+    """
+    output(toy(tmp_path / "work"), commands)
+    assert sorted(path.parent.name for path in synced.glob("*/a")) == ["memory", "sessions"]
+    assert (synced / "auth.json").read_text() == "new"
+    assert notices(toy(tmp_path / "work")) == []
+
+
+@pytest.mark.parametrize("name", ["sessions", "auth.json", "notes", "deep/er/link"])
+def test_a_link_that_an_agent_made_opens_nothing_and_is_reported(home, tmp_path, name):
+    plant = f"cd ~/.toy; mkdir -p deep/er; ln -s ~/.ssh {name}"
+    output(confined(tmp_path, state=[home / ".toy"]), plant)
+    assert output(toy(tmp_path), f"touch ~/.toy/{name}/new || {SEARCH}") == ""
+    assert [path.name for path in (home / ".ssh").iterdir()] == ["key"]
+    (notice,) = notices(toy(tmp_path))
+    assert f"doesn't follow '{home}/.toy/{name}'" in notice
+
+
+def test_a_link_from_a_run_that_crashed_opens_nothing(home, tmp_path):
+    plant = shell("ln -s ~/.ssh ~/.toy/x; echo made; sleep 600")
+    with host(confined(tmp_path, state=[home / ".toy"]), plant) as parent:
+        assert parent.stdout.readline() == "made\n"
+    wait_until(lambda: not working_in(tmp_path))
+    assert output(toy(tmp_path), SEARCH) == ""
+
+
+def test_a_link_that_another_projects_agent_made_opens_nothing(home, tmp_path):
+    other = home / "other"
+    output(confined(other), "ln -s ~/.ssh bin")
+    assert output(confined(tmp_path, on_path(other / "bin")), SEARCH) == ""
+
+
+def test_a_link_or_an_interpreter_in_a_work_tree_reveals_nothing(home, tmp_path):
+    link(tmp_path / "linked", home / ".ssh")
+    link(tmp_path / ".toy.json", home / ".ssh/key")
+    link(tmp_path / "bin/tool", hidden := script(home / "private.sh", SECRET))
+    agent = write(tmp_path / "bin/agent", f"#!{hidden}", 0o755)
+    env = on_path(tmp_path / "linked", tmp_path / "bin") | {"AGENT": str(agent)}
+    assert output(confined(tmp_path, env, protected=[tmp_path / ".toy.json"]), SEARCH) == ""
+
+
+def test_a_link_to_the_home_or_a_program_grants_nothing(home, tmp_path):
+    link(home / ".toy/all", home)
+    link(home / ".toy/helper", program := script(tmp_path / "program", "true"))
+    assert run(toy(tmp_path / "work"), f"echo >> {program} || cat ~/.ssh/key").returncode != 0
+
+
+def test_claude_code_saves_a_conversation_through_a_linked_folder(tmp_path, scripted_model):
+    require_sandbox()
+    real = Real("claude-code", tmp_path, scripted_model)
+    (synced := real.home / "synced/projects").mkdir(parents=True)
+    link(real.home / ".claude/projects", synced)
+    with real.connect() as agent:
+        agent.send("[[say Kept]]").wait()
+        wait_until(lambda: any(event.text == "Kept" for event in agent.history()))
+    assert [path.stem for path in synced.glob("*/*.jsonl")] == [agent.conversation]
+    listed = mk.list_conversations("claude-code", **real.program)
+    assert [found.ref for found in listed] == [agent.conversation]
