@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 import meshkit as mk
-from meshkit.client import Client, Message, NotFound, OriginHint, Project, Registration
+from meshkit.client import Client, NotFound
+from meshkit.wire import Message, OriginHint, Project, Registration
 
 _PAGE = 200
 

@@ -6,6 +6,7 @@ import pytest
 from tests.host.hosting import in_thread
 from tests.host.rules.audit.audited import Audited
 from tests.host.teams import Team
+from tests.host.tools.members import Member
 from tests.plugins.projects import sessions_of, staffed_project
 from tests.support import wait_until
 
@@ -221,3 +222,43 @@ def test_a_projects_token_uses_the_board_within_its_role_and_its_place(api, proj
     with team.holder("contributor") as contributor:
         assert create(contributor, project, "Mine", "three").status_code == 403
         assert contributor.ok("POST", f"{TASKS}/start", start)["task"]["run"] != "idle"
+
+
+def edit_in_the_plan(task, route, **body):
+    path = f"{task.team.path}/tasks/{task.id}/{route}"
+    task.api.ok("POST", path, {"expectedVersion": task.todo()["version"], **body})
+
+
+def test_the_board_follows_a_task_that_is_cancelled_or_reassigned_in_the_plan(task):
+    bob = task.hand_to("bob")["host"]
+    ada = task.hand_to("ada")["host"]
+    task.run()
+    edit_in_the_plan(task, "assign", assigneeId=bob)
+    assert (task.read()["host"], task.read()["run"]) == (bob, "idle")
+    task.run()
+    assert (len(task.team.prompts(ada)), len(task.team.prompts(bob))) == (1, 1)
+    edit_in_the_plan(task, "move", move="cancel")
+    assert "is cancelled" in task.refusal("start")
+    assert "is cancelled" in task.refusal("move", destination="tech_design")
+    edit_in_the_plan(task, "move", move="reopen")
+    assert "no host" in task.refusal("start")
+
+
+def test_an_approved_document_outlasts_its_host_until_the_next_host_edits_it(task):
+    path = task.folder / "product-design.md"
+    bob, ada = (Member(task.team, task.hand_to(name)["host"]).start() for name in ("bob", "ada"))
+    task.run()
+    task.folder.mkdir(parents=True)
+
+    def publish(member, path):
+        path.write_text("# Design")
+        member.call("project_post", attachments=[{"path": str(path)}])
+        return task.attachments()[0]
+
+    publish(bob, path)
+    approved = publish(ada, path)
+    task.do("move", destination="tech_design")
+    publish(ada, task.folder / "tech-design.md")
+    assert task.hand_to("bob")["documents"] == {"product_design": approved}
+    edited = publish(bob, path)
+    assert task.read()["documents"] == {"product_design": edited}

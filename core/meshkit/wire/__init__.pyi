@@ -29,6 +29,7 @@ from ._agents import AgentBody as AgentBody
 from ._agents import AgentList as AgentList
 from ._agents import AuthState as AuthState
 from ._agents import AuthStatus as AuthStatus
+from ._agents import ConversationSettings as ConversationSettings
 from ._agents import InvitableAgent as InvitableAgent
 from ._agents import InvitableAgentList as InvitableAgentList
 from ._agents import Preset as Preset
@@ -228,6 +229,7 @@ from ._runtimes import Termination as Termination
 from ._sessions import Deleted as Deleted
 from ._sessions import NewBranch as NewBranch
 from ._sessions import NewSession as NewSession
+from ._sessions import OldFolder as OldFolder
 from ._sessions import OperationSource as OperationSource
 from ._sessions import OriginHint as OriginHint
 from ._sessions import Session as Session

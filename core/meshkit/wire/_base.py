@@ -26,6 +26,8 @@ class Model(BaseModel):
 
 Maybe = Annotated[T | None, Field(exclude_if=lambda value: value is None)]
 """A field that is left out when it has no value. A plain `T | None` is sent as null."""
+NoEffect = Annotated[Maybe[T], Field(json_schema_extra={"deprecated": True})]
+"""A field that the Monad protocol obliges a host to take, and that changes nothing here."""
 
 
 def id_pattern(prefix: str) -> str:

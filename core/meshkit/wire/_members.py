@@ -10,6 +10,7 @@ from meshkit.wire._projects import (
     MemberType,
     TemplateId,
 )
+from meshkit.wire._sessions import NeedsFresh
 
 MemberRole = Literal["viewer", "contributor", "reviewer", "coordinator", "owner"]
 MemberLifecycle = Literal["enabled", "disabled"]
@@ -86,6 +87,7 @@ class Registration(Model):
     member: ProjectMember
     agent_name: str
     role: MemberRole
+    needs_fresh: NeedsFresh = None
 
 
 class RegistrationList(Model):

@@ -5,8 +5,8 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from meshkit.wire._agents import AgentName
-from meshkit.wire._base import NO_NUL, AbsolutePath, Label, Maybe, Model
-from meshkit.wire._sessions import OperationSource, SessionState, Title
+from meshkit.wire._base import NO_NUL, AbsolutePath, Label, Maybe, Model, NoEffect
+from meshkit.wire._sessions import NeedsFresh, OperationSource, SessionState, Title
 
 MemberType = Literal["acp", "mesh-agent"]
 DisplayName = Annotated[str, Field(pattern=r"^[^\x00-\x20][^\x00-\x1f]*$", max_length=200)]
@@ -15,7 +15,7 @@ TemplateId = Annotated[str, Field(pattern=NO_NUL, min_length=1, max_length=512)]
 
 
 class LaunchOverrides(Model):
-    """What a member changes of its agent. Those with no description are kept, to no effect."""
+    """What a member changes of its agent."""
 
     model_id: Maybe[Label] = None
     """Replaces the agent's model."""
@@ -27,9 +27,9 @@ class LaunchOverrides(Model):
     """If true, it launches only where its roots are enforced."""
     allow_autopilot: Maybe[bool] = None
     """If false, `approvals: all` counts as `ask`."""
-    forward_mcp: Maybe[bool] = None
-    managed_project_agent: Maybe[bool] = None
-    speed: Maybe[Literal["standard", "fast"]] = None
+    forward_mcp: NoEffect[bool] = None
+    managed_project_agent: NoEffect[bool] = None
+    speed: NoEffect[Literal["standard", "fast"]] = None
 
 
 class MemberSettings(LaunchOverrides):
@@ -38,7 +38,7 @@ class MemberSettings(LaunchOverrides):
 
 
 class NewMember(Model):
-    type: MemberType = "mesh-agent"
+    type: MemberType = Field(default="mesh-agent", json_schema_extra={"deprecated": True})
     name: AgentName
     """Its agent."""
     display_name: Maybe[DisplayName] = None
@@ -56,13 +56,14 @@ class Project(Model):
     archived: bool
     member_templates: list[Template]
     cwd: Maybe[str] = None
-    model: Maybe[str] = None
+    model: NoEffect[str] = None
     """Kept, to no effect. A member's model is its agent's, or its own `modelId`."""
     origin: Maybe[OperationSource] = None
     auto_invite_project_members: Maybe[bool] = None
     """Unless it is false, each new session gets the member of every template."""
     require_gating: Maybe[bool] = None
     """If true, a member whose provider can only be `observed` is refused at launch."""
+    needs_fresh: NeedsFresh = None
     created_at: str
     updated_at: str
 
@@ -74,7 +75,7 @@ class ProjectChange(Model):
     state: Maybe[SessionState] = None
     archived: Maybe[bool] = None
     cwd: AbsolutePath | None = None
-    model: Label | None = None
+    model: Label | None = Field(default=None, json_schema_extra={"deprecated": True})
     member_templates: Maybe[Annotated[list[Template], Field(max_length=100)]] = None
     auto_invite_project_members: Maybe[bool] = None
     require_gating: Maybe[bool] = None

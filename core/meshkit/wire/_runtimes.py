@@ -6,7 +6,7 @@ from pydantic import Field, JsonValue
 
 from meshkit._schema.effects import Decision
 from meshkit.wire._agents import AgentName, ConversationSettings
-from meshkit.wire._base import NO_NUL, AbsolutePath, Maybe, Model, SessionId, ToolField
+from meshkit.wire._base import NO_NUL, AbsolutePath, Maybe, Model, NoEffect, SessionId, ToolField
 from meshkit.wire._errors import Failure
 
 RuntimeRole = Literal["interactive", "managed-project-agent"]
@@ -20,7 +20,7 @@ class NewRuntime(ConversationSettings):
     transcript_target_id: SessionId
     agent_name: AgentName
     working_path: AbsolutePath
-    runtime_role: RuntimeRole = "interactive"
+    runtime_role: RuntimeRole = Field(default="interactive", json_schema_extra={"deprecated": True})
     provider_session_ref: Maybe[
         Annotated[str, Field(pattern=NO_NUL, min_length=1, max_length=1024)]
     ] = None
@@ -147,7 +147,7 @@ class ApprovalAnswer(Model):
     cancel: bool = False
     """With `allow: false`, withdraw the call rather than deny it."""
     reason: Maybe[Annotated[str, Field(max_length=4096)]] = None
-    scope: Maybe[Literal["once", "session", "agent", "global"]] = None
+    scope: NoEffect[Literal["once", "session", "agent", "global"]] = None
     """Ignored: an answer holds for one call."""
 
     @property

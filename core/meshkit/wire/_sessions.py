@@ -30,6 +30,22 @@ class OperationSource(Model):
     transport: Transport
 
 
+class OldFolder(Model):
+    """A member that stays in its old working folder until it is launched with Fresh."""
+
+    session_id: str
+    project_member_id: str
+    working_path: str
+    """Where its conversation began, and still works."""
+    message: str
+
+
+NeedsFresh = Annotated[
+    Maybe[list[OldFolder]],
+    Field(description="In the reply to a change of folder, the members that it hasn't moved."),
+]
+
+
 class Session(Model):
     id: str
     project_id: Maybe[str] = None
@@ -45,6 +61,7 @@ class Session(Model):
     cost_usd: Maybe[float] = None
     """That of `usage`. It covers only the providers that report a cost."""
     activity_at: Maybe[str] = None
+    needs_fresh: NeedsFresh = None
     created_at: str
     updated_at: str
 

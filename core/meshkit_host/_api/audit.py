@@ -25,7 +25,7 @@ from meshkit_host._rules.teams.sessions import get_session
 routes = router("/v1", "audit")
 _SESSION = "/sessions/{session_id}/audit"
 _READ = [needs(Permission.READ_AUDIT)]
-_RECONCILE = [needs(Permission.RECONCILE)]
+_Reconciler = Annotated[Caller, needs(Permission.RECONCILE)]
 _Id = Annotated[str | None, Query(pattern=NO_NUL, max_length=200)]
 
 
@@ -99,19 +99,19 @@ async def get_audit_summary(host: ThisHost, session_id: str) -> AuditSummary:
         return audit_summary.summarize(tx, session_id)
 
 
-@routes.post(f"{_SESSION}/actions/{{action_id}}/resolve", dependencies=_RECONCILE)
+@routes.post(f"{_SESSION}/actions/{{action_id}}/resolve")
 async def resolve_action(
-    host: ThisHost, session_id: str, action_id: str, body: Resolution
+    caller: _Reconciler, host: ThisHost, session_id: str, action_id: str, body: Resolution
 ) -> AuditRecord:
     """Say what an uncertain action did, and how you know. Dependent work may then go on."""
     with host.database.write() as tx:
-        return settling.resolve(tx, session_id, action_id, body)
+        return settling.resolve(tx, caller, session_id, action_id, body)
 
 
-@routes.post(f"{_SESSION}/actions/{{action_id}}/escalate", dependencies=_RECONCILE)
+@routes.post(f"{_SESSION}/actions/{{action_id}}/escalate")
 async def escalate_action(
-    host: ThisHost, session_id: str, action_id: str, body: Escalation
+    caller: _Reconciler, host: ThisHost, session_id: str, action_id: str, body: Escalation
 ) -> AuditRecord:
     """Let dependent work go on without evidence. The action stays listed until it is resolved."""
     with host.database.write() as tx:
-        return settling.escalate(tx, session_id, action_id, body)
+        return settling.escalate(tx, caller, session_id, action_id, body)

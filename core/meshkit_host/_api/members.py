@@ -15,11 +15,13 @@ from meshkit.wire import (
 from meshkit_host._api.routing import ThisHost, needs, router
 from meshkit_host._base.permissions import Caller, Permission
 from meshkit_host._http.idempotency import Once
+from meshkit_host._operations.folder_changes import apply_folders
 from meshkit_host._rules.access.narrowing import set_role
 from meshkit_host._rules.messages import invitations
 from meshkit_host._rules.teams import members
 from meshkit_host._rules.teams.bindings import as_session_member, list_bound
 from meshkit_host._rules.teams.sessions import get_session
+from meshkit_host._store.tables.members import bindings
 
 routes = router("/v1", "members")
 _BOUND = "/sessions/{session_id}/members"
@@ -97,8 +99,11 @@ async def change_member(
 ) -> Registration:
     """Disabling it stops its runtimes. Other changes reach a runtime at its next launch."""
     with host.database.write() as tx:
-        member = members.change_member(tx, project_id, member_id, body)
-    return members.as_registration(member)
+        changed = members.as_registration(members.change_member(tx, project_id, member_id, body))
+    if "working_directory_override" not in body.model_fields_set:
+        return changed
+    unmoved = await apply_folders(host, bindings.c.member_id == member_id)
+    return changed.model_copy(update={"needs_fresh": unmoved})
 
 
 @routes.put(f"{_MEMBER}/role")

@@ -13,7 +13,7 @@ routes = router("/v1", "overview")
 @routes.get("/sessions/{session_id}/status", dependencies=[needs(Permission.READ_SESSION)])
 async def get_session_status(host: ThisHost, session_id: str) -> SessionStatus:
     with host.database.read() as tx:
-        return session_status(tx, host.runtimes.views, session_id)
+        return session_status(tx, host.runtimes.views, host.settings.home, session_id)
 
 
 @routes.get("/inbox", dependencies=[needs(Permission.OBSERVE)])

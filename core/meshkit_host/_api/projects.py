@@ -20,11 +20,13 @@ from meshkit.wire import (
 from meshkit_host._api.routing import ThisHost, needs, router
 from meshkit_host._base.permissions import Caller, Permission
 from meshkit_host._http.idempotency import Once
+from meshkit_host._operations.folder_changes import apply_folders
 from meshkit_host._operations.usage import with_usage
 from meshkit_host._rules.teams import projects
 from meshkit_host._rules.teams.origin import stamp
 from meshkit_host._rules.teams.project_sessions import create_project_session
 from meshkit_host._rules.teams.sessions import etag, list_sessions
+from meshkit_host._store.tables.members import members
 
 routes = router("/v1", "projects")
 _PROJECTS = "/workplace/projects"
@@ -87,9 +89,15 @@ async def change_project(
     response: Response,
     if_match: Annotated[str | None, Header()] = None,
 ) -> ProjectReply:
-    """Archiving stops its members' runtimes."""
+    """Change a project. Archiving it, or a state other than `active`, stops its runtimes.
+
+    A new `cwd` goes to the sessions that had the old one too.
+    """
     with host.database.write() as tx:
         project = projects.change_project(tx, project_id, body, if_match=if_match)
+    if "cwd" in body.model_fields_set:
+        unmoved = await apply_folders(host, members.c.project_id == project_id)
+        project = project.model_copy(update={"needs_fresh": unmoved})
     return _tagged(project, response)
 
 

@@ -1,8 +1,9 @@
 from typing import Annotated
 
-from meshkit.wire import AnswerBody, ClarificationList, ClarificationReply, NewMessage
+from meshkit.wire import AnswerBody, ClarificationList, ClarificationReply, NewMessage, Producer
 from meshkit_host._api.routing import ThisHost, needs, router
 from meshkit_host._base.permissions import Caller, Permission
+from meshkit_host._rules.access.holders import name_of
 from meshkit_host._rules.messages import posting, questions
 from meshkit_host._rules.teams.sessions import get_session
 
@@ -38,8 +39,12 @@ async def answer_clarification(
 async def dismiss_clarification(
     host: ThisHost, session_id: str, clarification_id: str
 ) -> ClarificationReply:
-    """Closes it with no answer, and starts no turn."""
+    """Close a question with no answer. The member hears of that with its next turn."""
     with host.database.write() as tx:
-        questions.dismiss(tx, session_id, clarification_id)
-        dismissed = questions.get_clarification(tx, session_id, clarification_id)
+        dismissed = questions.dismiss(tx, session_id, clarification_id)
+        news = f"{name_of(tx, dismissed.project_member_id)}'s question will get no answer."
+        host_notice = Producer(kind="system", subsystem="questions")
+        posting.deliver(
+            tx, session_id, "system", news, host_notice, reply_to=dismissed.message_id, to=()
+        )
     return ClarificationReply(clarification=dismissed)

@@ -17,10 +17,12 @@ from meshkit.wire import (
 from meshkit_host._api.routing import ThisHost, needs, router
 from meshkit_host._base.permissions import Caller, Permission
 from meshkit_host._http.idempotency import Once
+from meshkit_host._operations.folder_changes import apply_folders
 from meshkit_host._operations.usage import with_usage
 from meshkit_host._rules.teams import sessions
 from meshkit_host._rules.teams.origin import stamp
 from meshkit_host._store.database import Transaction
+from meshkit_host._store.tables.members import bindings
 
 routes = router("/v1/sessions", "sessions")
 _DELETE = [needs(Permission.DELETE_SESSION)]
@@ -85,6 +87,10 @@ async def change_session(
         session = sessions.change_session(
             tx, session_id, body, if_match=if_match, place=caller.place
         )
+    if "cwd" in body.model_fields_set:
+        unmoved = await apply_folders(host, bindings.c.session_id == session_id)
+        session = session.model_copy(update={"needs_fresh": unmoved})
+    with host.database.read() as tx:
         return _reply(tx, session, response)
 
 

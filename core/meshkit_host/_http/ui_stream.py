@@ -22,7 +22,7 @@ from meshkit.wire import (
 from meshkit_host._base.permissions import Caller
 from meshkit_host._base.sse_format import Chunks, sse_event
 from meshkit_host._rules.audit.session_events import follow, latest_event, resume_point
-from meshkit_host._rules.messages.pages import Window, get_message, window
+from meshkit_host._rules.messages.pages import Window, count_messages, get_message, window
 from meshkit_host._rules.messages.questions import pending_questions
 from meshkit_host._rules.runtimes.approval_visibility import as_shown, pending_as_shown
 from meshkit_host._store.database import Database, Transaction
@@ -42,11 +42,12 @@ def ui_stream(database: Database, caller: Caller, session_id: str, cursor: str |
         page = ui_page(window(tx, session_id, SNAPSHOT_MESSAGES))
         resume_point(tx, session_id, cursor)
         latest = latest_event(tx, session_id)
-        approvals = pending_as_shown(tx, caller, session_id)
-        questions = pending_questions(tx, session_id)
+        approvals = enumerate(pending_as_shown(tx, caller, session_id), 1)
+        waiting: list[UiItem] = [_approval_item(tx, session_id, *one) for one in approvals]
+        waiting += [_question_item(tx, asked) for asked in pending_questions(tx, session_id)]
     snapshot = UiSnapshot(
         cursor=latest.id,
-        items=[*page.items, *map(_approval_item, approvals), *map(_question_item, questions)],
+        items=[*page.items, *waiting],
         oldest_cursor=page.older_cursor,
         has_more=page.older_cursor is not None,
     )
@@ -59,14 +60,13 @@ def _render(caller: Caller, tx: Transaction, event: SessionEventRow) -> bytes:
         case "message.created":
             item = _message_item(get_message(tx, event.session_id, event.payload["messageId"]))
         case "mesh.approval_requested":
-            item = _approval_item(
-                as_shown(tx, caller, PendingApproval.model_validate(event.payload))
-            )
+            shown = as_shown(tx, caller, PendingApproval.model_validate(event.payload))
+            item = _approval_item(tx, event.session_id, event.seq, shown)
         case "mesh.approval_resolved":
             target = UiTarget(kind="approval", id=event.payload["requestId"])
             return _encode(UiRemove(cursor=event.id, target=target))
         case "clarification.requested":
-            item = _question_item(Clarification.model_validate(event.payload))
+            item = _question_item(tx, Clarification.model_validate(event.payload))
         case "clarification.resolved":
             target = UiTarget(kind="clarification", id=event.payload["id"])
             return _encode(UiRemove(cursor=event.id, target=target))
@@ -80,7 +80,7 @@ def _encode(frame: UiFrame) -> bytes:
 
 
 def _message_item(message: Message) -> MessageItem | SystemItem:
-    producer, seq = message.producer, _place(message.created_at, f"{message.seq:012}")
+    producer, seq = message.producer, _place(message.seq)
     if message.role == "system":
         return SystemItem(
             id=message.id,
@@ -107,17 +107,18 @@ def _message_item(message: Message) -> MessageItem | SystemItem:
     )
 
 
-def _approval_item(approval: PendingApproval) -> ApprovalItem:
-    seq = _place(approval.requested_at, approval.request_id)
+def _approval_item(
+    tx: Transaction, session_id: str, rank: int, approval: PendingApproval
+) -> ApprovalItem:
+    seq = _place(count_messages(tx, session_id), rank)
     return ApprovalItem(id=approval.request_id, seq=seq, approval=approval)
 
 
-def _question_item(asked: Clarification) -> ClarificationItem:
-    return ClarificationItem(
-        id=asked.id, seq=_place(asked.created_at, asked.id), clarification=asked
-    )
+def _question_item(tx: Transaction, asked: Clarification) -> ClarificationItem:
+    seq = _place(get_message(tx, asked.session_id, asked.message_id).seq, 1)
+    return ClarificationItem(id=asked.id, seq=seq, clarification=asked)
 
 
-def _place(at: str, tie_break: str) -> str:
-    """An item's `seq`: text by which items of all kinds sort."""
-    return f"{at}:{tie_break}"
+def _place(message_seq: int, rank: int = 0) -> str:
+    """Return an item's `seq`: text that sorts it at a message, or by `rank` after that."""
+    return f"{message_seq:012}:{rank:012}"

@@ -1,10 +1,12 @@
 """Who is doing what in a session."""
 
 from collections import Counter
+from pathlib import Path
 
 import sqlalchemy as sa
 
 from meshkit.wire import NO_USAGE, MemberHealth, MemberStatus, MeshSession, SessionStatus
+from meshkit_host._operations.folder_changes import needing_fresh
 from meshkit_host._operations.usage import by_member
 from meshkit_host._rules.runtimes.views import Views
 from meshkit_host._rules.teams.bindings import BoundRow, list_bound
@@ -18,7 +20,8 @@ _ADVISORY = (
 )
 
 
-def session_status(tx: Transaction, views: Views, session_id: str) -> SessionStatus:
+def session_status(tx: Transaction, views: Views, home: Path, session_id: str) -> SessionStatus:
+    """Return each member's health, the open tasks, and what a person should be warned of."""
     by_id = {runtime.id: runtime for runtime in views.in_session(tx, session_id)}
     spent = by_member(tx, session_id)
     members = []
@@ -42,6 +45,7 @@ def session_status(tx: Transaction, views: Views, session_id: str) -> SessionSta
         )
     advisory = [one.name for one in members if one.runtime and one.runtime.sandbox == "advisory"]
     warnings = [_ADVISORY.format(", ".join(advisory))] if advisory else []
+    warnings += [old.message for old in needing_fresh(tx, home, session_id)]
     return SessionStatus(members=members, tasks=open_tasks(tx, session_id), warnings=warnings)
 
 

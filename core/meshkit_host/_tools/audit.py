@@ -37,12 +37,12 @@ async def action_resolve(call: Call, finding: ResolveAction) -> AuditRecord:
     """Say what an uncertain action did. First check that with tools that only read, and give what
     they showed as the evidence."""
     with call.transaction(writing=True) as tx:
-        return settling.resolve(tx, call.actor.session_id, finding.action_id, finding)
+        return settling.resolve(tx, call.actor, call.actor.session_id, finding.action_id, finding)
 
 
 @tool("POST", "/audit/escalate", Permission.POST_MESSAGE)
 async def action_escalate(call: Call, why: EscalateAction) -> AuditRecord:
     """Put an uncertain action before a person, with what you found. Its work stays blocked until
-    they answer."""
+    they answer, which starts a new turn for you."""
     with call.transaction(writing=True) as tx:
-        return settling.escalate(tx, call.actor.session_id, why.action_id, why)
+        return settling.escalate(tx, call.actor, call.actor.session_id, why.action_id, why)

@@ -77,6 +77,8 @@ class Ask(Repeatable):
     def _asks_one_way(self) -> Self:
         if (self.question is None) == (not self.questions):
             raise ValueError("give either question or questions")
+        if self.options and self.questions:
+            raise ValueError("options go with question; each of questions has its own")
         return self
 
 
@@ -89,6 +91,12 @@ class _Paging(Arguments):
 class Read(_Paging):
     message_id: Maybe[MessageId] = None
     around: Maybe[MessageId] = None
+
+    @model_validator(mode="after")
+    def _reads_one_way(self) -> Self:
+        if self.message_id and (self.before or self.after or self.around):
+            raise ValueError("give only one of messageId, before, after and around")
+        return self
 
 
 class ReadDirect(_Paging):

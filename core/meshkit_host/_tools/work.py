@@ -152,7 +152,8 @@ async def task_assign(call: Call, wish: AssignTask) -> wire.TaskReply:
 @tool("POST", "/work/tasks/move", Permission.CHANGE_PLAN)
 async def task_move(call: Call, moving: MoveTask) -> wire.TaskReply:
     """Start a task of yours, so that your actions come under it, or finish it. One that needs
-    review is finished with `evidence`: what you checked, and what that showed."""
+    review is finished with `evidence`: what you checked, and what that showed. A person's verdict
+    starts a new turn for you."""
     return edit(call, moving, wire.TaskReply, progress.move_task, moving.task_id, moving)
 
 
@@ -165,7 +166,8 @@ async def task_add_evidence(call: Call, new: AddEvidence) -> wire.TaskReply:
 
 @tool("POST", "/work/tasks/review", Permission.REVIEW)
 async def task_review(call: Call, verdict: JudgeTask) -> wire.TaskReply:
-    """Accept or send back a colleague's task that is in review, by its criteria and evidence."""
+    """Accept or send back a colleague's task that is in review, by its criteria and evidence.
+    It starts nobody's turn, so mention the assignee too."""
     return edit(call, verdict, wire.TaskReply, progress.judge, verdict.task_id, "review", verdict)
 
 
@@ -184,7 +186,8 @@ async def task_reconcile(call: Call, finding: ReconcileTask) -> wire.TaskReply:
 
 @tool("POST", "/work/missions", Permission.DECIDE)
 async def mission_add(call: Call, new: AddMission) -> wire.MissionReply:
-    """Propose a mission for the session. Its tasks wait until an owner approves it."""
+    """Propose a mission for the session. Its tasks wait until an owner approves it. A person's
+    answer starts a new turn for you."""
     return edit(call, new, wire.MissionReply, missions.add_mission, new)
 
 
@@ -209,7 +212,8 @@ async def mission_close(call: Call, end: CloseMission) -> wire.MissionReply:
 @tool("POST", "/work/decisions", Permission.CHANGE_PLAN)
 async def decision_add(call: Call, new: AddDecision) -> wire.DecisionReply:
     """Record or propose a decision. Set `deviation` if it goes beyond the approved plan or destroys
-    something. Act on it only once its status is approved."""
+    something. Act on it only once its status is approved. A person's answer starts a new turn for
+    you."""
     return edit(call, new, wire.DecisionReply, decisions.add_decision, new)
 
 

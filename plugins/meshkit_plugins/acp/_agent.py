@@ -11,7 +11,8 @@ import acp
 from acp import schema
 
 import meshkit as mk
-from meshkit.client import Client, NotFound, OriginHint, Project
+from meshkit.client import Client, NotFound
+from meshkit.wire import OriginHint, Project
 from meshkit_plugins._teams import find_project, messages_after, open_projects, open_session
 from meshkit_plugins.acp._prompt import Prompt
 from meshkit_plugins.acp._updates import replayed

@@ -10,7 +10,8 @@ from anyio.abc import TaskGroup
 from pydantic import ValidationError
 
 import meshkit as mk
-from meshkit.client import Client, Delivery, FanOut, Input, MeshSession, RemoteAgent
+from meshkit.client import Client, RemoteAgent
+from meshkit.wire import Delivery, FanOut, Input, MeshSession
 from meshkit_plugins._teams import question_answered_by
 from meshkit_plugins.acp._updates import Narrator, Speaker, Update, describe_call
 

@@ -7,7 +7,7 @@ from typing import Any
 from acp import schema
 
 import meshkit as mk
-from meshkit.client import Message
+from meshkit.wire import Message
 
 Chunk = schema.AgentMessageChunk | schema.AgentThoughtChunk
 Update = Chunk | schema.ToolCallStart | schema.ToolCallProgress

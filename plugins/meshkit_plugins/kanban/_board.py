@@ -1,16 +1,27 @@
-"""One project's board. The title and status live in the Plan, and only the rest in a card."""
+"""One project's board. The title, the status and the host live in the Plan, the rest in a card."""
 
 import hashlib
+import operator
 from contextlib import suppress
+from functools import partial
+from itertools import takewhile
 from pathlib import Path
 
 from pydantic import BaseModel
 
 import meshkit as mk
-from meshkit.client import AccessDenied, Attachment, Client, Conflict, NotFound, Todo
+from meshkit.client import AccessDenied, Client, Conflict, NotFound
+from meshkit.wire import Attachment, Task, Todo
 from meshkit_host.plugins import PluginHost
 from meshkit_plugins.kanban._shapes import KanbanTask, RunState
-from meshkit_plugins.kanban._stages import DOCUMENTS, Stage, brief, documents_folder, stage_after
+from meshkit_plugins.kanban._stages import (
+    DOCUMENTS,
+    Stage,
+    brief,
+    documents_folder,
+    is_before,
+    stage_after,
+)
 
 _NEWEST_ATTACHMENTS = 1000
 
@@ -21,13 +32,17 @@ class StaleVersion(Conflict):
 
 
 class Card(BaseModel):
+    """What the board keeps of a task that the Plan has no place for."""
+
     task_id: str
     session_id: str
     first_title: str
     created_at: str
+    position: int = 0
     stage: Stage = "product_design"
     version: int = 0
-    host: str | None = None
+    approved: dict[Stage, Attachment] = {}
+    """The document with which it left each stage."""
     brief_id: str | None = None
     """The message that started this stage's latest run."""
 
@@ -42,7 +57,7 @@ class Board:
     async def tasks(self) -> list[KanbanTask]:
         cards = [card for _, card in self._cards.items(f"{self._project_id}/")]
         tasks = []
-        for card in sorted(cards, key=lambda card: card.created_at):
+        for card in sorted(cards, key=lambda card: (card.position, card.created_at)):
             with suppress(NotFound):  # Its session or its todo was deleted.
                 tasks.append(await self._describe(card))
         return tasks
@@ -57,6 +72,7 @@ class Board:
                 session_id=session.id,
                 first_title=title,
                 created_at=todo.created_at,
+                position=len(self._cards.items(f"{self._project_id}/")) + 1,
             )
             if not self._cards.add(key, new):  # The same request came twice at once.
                 await self._client.sessions.remove(session.id)
@@ -70,13 +86,13 @@ class Board:
         known = any(one.member.id == template_id for one in await members.roster(self._project_id))
         join = members.bind if known else members.invite
         member = (await join(card.session_id, template_id)).member.id
-        if hosting == (member == card.host):
-            return await self._describe(card)
-        if await self._run(card) == "running":
+        if hosting == (member == (task := await self._describe(card)).host):
+            return task
+        if task.run == "running":
             raise mk.InvalidOption("this stage is running; change its host once that has ended")
         host = member if hosting else None
         await self._client.plan.update(await self._todo(card), assignee=host)
-        return await self._change(key, card, host=host, brief_id=None)
+        return await self._change(key, card, brief_id=None)
 
     async def start(self, task_id: str, version: int) -> KanbanTask:
         key, card = self._find(task_id, version)
@@ -86,11 +102,11 @@ class Board:
         # The key makes one run of two starts at once, or of a start repeated after a crash.
         brief_id = await self._client.sessions.post(
             card.session_id,
-            brief(task.title, card.stage, self._folder(card)),
+            brief(task.title, task.stage, self._folder(card)),
             to=[task.host],
             key=f"kanban:{task_id}:{version}",
         )
-        started = await self._change(key, card, brief_id=brief_id)
+        started = await self._change(key, card, stage=task.stage, brief_id=brief_id)
         # The host has changed its todo already, or the caller has no say over that.
         with suppress(Conflict, AccessDenied):
             await self._client.plan.update(await self._todo(card), status="in_progress")
@@ -98,10 +114,11 @@ class Board:
 
     async def move(self, task_id: str, version: int, destination: Stage) -> KanbanTask:
         key, card = self._find(task_id, version)
-        if (following := stage_after(card.stage)) and destination != following:
+        task = await self._describe(card)
+        if (following := stage_after(task.stage)) and destination != following:
             raise mk.InvalidOption(f"a task moves one stage forward; this one goes to {following}")
-        if blocker := (await self._describe(card)).move_blocker:
-            raise mk.InvalidOption(blocker)
+        if task.move_blocker:
+            raise mk.InvalidOption(task.move_blocker)
         # The Plan first, so that whatever guards it guards the move.
         todo, done = await self._todo(card), destination == "completed"
         try:
@@ -109,7 +126,10 @@ class Board:
         except Conflict:
             self._find(task_id, version)
             raise
-        return await self._change(key, card, stage=destination, brief_id=None)
+        passed = {
+            stage: one for stage, one in task.documents.items() if is_before(stage, destination)
+        }
+        return await self._change(key, card, stage=destination, brief_id=None, approved=passed)
 
     def _find(self, task_id: str, version: int | None = None) -> tuple[str, Card]:
         for key, card in self._cards.items(f"{self._project_id}/"):
@@ -131,16 +151,17 @@ class Board:
         return await self._describe(changed)
 
     async def _describe(self, card: Card) -> KanbanTask:
-        todo, run = await self._todo(card), await self._run(card)
-        members = await self._client.members.list(card.session_id) if card.host else []
-        host = card.host if any(one.member.id == card.host for one in members) else None
-        documents = await self._documents(card, host) if host else {}
-        start_blocker = _obstacle(card.stage, host, run)
+        task = await self._client.tasks.get(card.session_id, card.task_id)
+        if card.stage == "completed" and task.status not in ("completed", "cancelled"):
+            card = card.model_copy(update={"stage": "verify"})  # It was reopened in the Plan.
+        host = await self._host_of(task)
+        run, documents = await self._run(card, host), await self._documents(card, host)
+        start_blocker = _obstacle(task, card.stage, host, run)
         return KanbanTask(
             id=card.task_id,
             project_id=self._project_id,
             session_id=card.session_id,
-            title=todo.text,
+            title=task.text,
             stage=card.stage,
             version=card.version,
             host=host,
@@ -164,7 +185,18 @@ class Board:
                 return todo
         raise NotFound("this task was removed from its session's Plan")
 
-    async def _run(self, card: Card) -> RunState:
+    async def _host_of(self, task: Task) -> str | None:
+        """Return the member that the task is assigned to, if that takes part in its session."""
+        if task.assignment is None:
+            return None
+        assignee, members = (
+            task.assignment.member_id,
+            await self._client.members.list(task.session_id),
+        )
+        return assignee if any(one.member.id == assignee for one in members) else None
+
+    async def _run(self, card: Card, host: str | None) -> RunState:
+        """Return how the stage's latest run stands. That of an earlier host counts for nothing."""
         if card.brief_id is None:
             return "idle"
         fan_out = await self._client.deliveries.fan_out(card.session_id, card.brief_id)
@@ -173,30 +205,54 @@ class Board:
         states = [
             delivery.state
             for delivery in fan_out.deliveries
-            if delivery.starts_turn and delivery.member_instance_id == card.host
+            if delivery.starts_turn and delivery.member_instance_id == host
         ]
-        return "completed" if states and states[-1] == "consumed" else "failed"
+        if not states:
+            return "idle"
+        return "completed" if states[-1] == "consumed" else "failed"
 
-    async def _documents(self, card: Card, host: str) -> dict[Stage, Attachment]:
-        """An attachment's path is the real one, so equality leaves no room for a link or `..`."""
+    async def _documents(self, card: Card, host: str | None) -> dict[Stage, Attachment]:
+        """Return each stage's document: the host's newest, or the one that it was passed with."""
         found: dict[Stage, Attachment] = {}
-        for stage, name in DOCUMENTS.items():
-            canonical = str(self._folder(card) / name)
-            published = await self._client.attachments.list(
-                card.session_id, name=name, member=host, limit=_NEWEST_ATTACHMENTS
-            )
-            if newest := next((one for one in published if one.path == canonical), None):
-                found[stage] = newest
+        for stage in DOCUMENTS:
+            candidates = await self._published(card, stage, host) if host else []
+            if approved := card.approved.get(stage):
+                # Only an edit that was published after the approval takes its place.
+                everyones = await self._published(card, stage) if candidates else []
+                later = takewhile(partial(operator.ne, approved), everyones)
+                candidates = [*(one for one in later if one in candidates), approved]
+            elif not candidates and is_before(stage, card.stage):
+                candidates = await self._published(card, stage)  # Passed before cards kept theirs.
+            if candidates:
+                found[stage] = candidates[0]
         return found
+
+    async def _published(
+        self, card: Card, stage: Stage, member: str | None = None
+    ) -> list[Attachment]:
+        """Return the attachments from a stage's own path, newest first.
+
+        An attachment's path is the real one, so equality leaves no room for a link or `..`.
+        """
+        path = self._folder(card) / DOCUMENTS[stage]
+        named = await self._client.attachments.list(
+            card.session_id, name=path.name, member=member, limit=_NEWEST_ATTACHMENTS
+        )
+        return [one for one in named if one.path == str(path)]
 
     def _folder(self, card: Card) -> Path:
         workspace = self._host.session_workspace(self._project_id, card.session_id)
         return documents_folder(workspace, card.task_id)
 
 
-def _obstacle(stage: Stage, host: str | None, run: RunState) -> str | None:
+def _obstacle(task: Task, stage: Stage, host: str | None, run: RunState) -> str | None:
+    """Return why the stage can't be started now, if it can't."""
+    if task.status == "cancelled":
+        return "this task is cancelled; reopen it first"
     if stage == "completed":
         return "this task is completed"
+    if task.blockers:
+        return f"this task {task.blockers[0].message}"
     if host is None:
         return "this task has no host; assign one"
     return "this stage is running; wait for it to end" if run == "running" else None

@@ -2,7 +2,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from meshkit.client import Attachment
+from meshkit.wire import Attachment
 from meshkit_plugins._wire import Model
 from meshkit_plugins.kanban._stages import Stage
 

@@ -22,6 +22,10 @@ def stage_after(stage: Stage) -> Stage | None:
     return None if stage == "completed" else STAGES[STAGES.index(stage) + 1]
 
 
+def is_before(stage: Stage, other: Stage) -> bool:
+    return STAGES.index(stage) < STAGES.index(other)
+
+
 def documents_folder(session_workspace: Path, task_id: str) -> Path:
     return session_workspace / "docs" / "kanban" / task_id
 

@@ -3,7 +3,8 @@
 import hashlib
 import time
 
-from meshkit.client import Client, NotFound, OriginHint
+from meshkit.client import Client, NotFound
+from meshkit.wire import OriginHint
 from meshkit_plugins._teams import open_session, question_answered_by
 from meshkit_plugins.webhook._records import Awaited, Channel, Outbox, Receipt, Store, Thread
 from meshkit_plugins.webhook._shapes import ChannelMessage, ChannelReceipt

@@ -8,7 +8,8 @@ import time
 import anyio
 import httpx
 
-from meshkit.client import Client, Message, NotFound
+from meshkit.client import Client, NotFound
+from meshkit.wire import Message
 from meshkit_host.plugins import PluginHost
 from meshkit_plugins._teams import messages_after
 from meshkit_plugins.webhook._records import Awaited, Channel, Outbox, Store

@@ -62,7 +62,7 @@ def test_only_those_mentioned_get_a_turn_and_the_rest_rides_along(team):
 
 def test_a_message_for_nobody_in_particular_is_for_all(team):
     team.add("ada", modelName="one"), team.add("bob", modelName="two")
-    assert sorted(team.say("mail root@ada.example, @nobody [[model]]")) == ["one", "two"]
+    assert sorted(team.say("mail root@ada.example, `@nobody` [[model]]")) == ["one", "two"]
 
 
 def test_a_message_that_is_only_recorded_starts_nothing(team):

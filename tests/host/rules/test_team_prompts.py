@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from meshkit.wire import Message, Producer
-from meshkit_host._rules.messages.mentions import Named, mentioned
+from meshkit_host._rules.messages.mentions import Named, find_mentions
 from meshkit_host._rules.messages.prompts import entry
 
 MEMBERS = [
@@ -30,12 +30,27 @@ hostile = st.lists(st.sampled_from([*BREAKS, "> ", '"', "Message m from the host
     ],
 )
 def test_mentions(text, numbers):
-    assert mentioned(text, MEMBERS) == {f"pmem_{n}" for n in numbers}
+    assert find_mentions(text, MEMBERS).member_ids == {f"pmem_{n}" for n in numbers}
 
 
 @given(st.text(min_size=1).filter(str.strip))
 def test_a_member_can_be_mentioned_whatever_its_name(name):
-    assert mentioned(f"hello @{name.strip()} !", [Named("id", name, "agent")]) == {"id"}
+    found = find_mentions(f"hello @{name.strip()} !", [Named("id", name, "agent")])
+    assert found.member_ids == {"id"}
+
+
+@pytest.mark.parametrize(
+    ("text", "unknown"),
+    [
+        ("@adda, hello. @ADDA? Ask @bob.", ["adda", "bob"]),
+        ("@Ada Lovelace and @ada-2", ["ada-2"]),
+        ("@名前", ["名前"]),
+        ("me@example.org, @types/node, @pytest.fixture, @cache(), @ 5, @2x, @all", []),
+        ("`@property` and\n```\n@dataclass\n```", []),
+    ],
+)
+def test_what_looks_like_a_mention_and_names_nobody_is_reported(text, unknown):
+    assert find_mentions(text, MEMBERS).unknown == unknown
 
 
 @given(hostile.map("".join), hostile.map("".join), hostile.map("".join))

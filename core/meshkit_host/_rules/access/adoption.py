@@ -13,7 +13,7 @@ from meshkit_host._rules.access.issuing import list_tokens
 from meshkit_host._rules.audit.log import record
 from meshkit_host._rules.audit.session_events import append_event, latest_event
 from meshkit_host._rules.teams.projects import get_project
-from meshkit_host._rules.teams.sessions import get_session
+from meshkit_host._rules.teams.sessions import get_session, require_open_project
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.messages import messages
 from meshkit_host._store.tables.runtimes import runtimes
@@ -24,8 +24,7 @@ def review(tx: Transaction, session_id: str, project_id: str) -> AdoptionReview:
     session, project = get_session(tx, session_id), get_project(tx, project_id)
     if session.project_id is not None:
         raise Conflict("this session is in a project already, and can't move to another")
-    if project.archived:
-        raise Conflict("this project is archived; reopen it first")
+    require_open_project(project)
     own = runtimes.select().filter_by(session_id=session_id).order_by(runtimes.c.seq)
     found = AdoptionReview(
         session_id=session_id,

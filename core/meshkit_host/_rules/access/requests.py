@@ -15,10 +15,11 @@ from meshkit_host._rules.teams.bindings import get_bound, project_of
 from meshkit_host._rules.teams.sessions import PRESENT
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.grants import AccessRequestRow, access_requests
-from meshkit_host._store.tables.plan import todos
+from meshkit_host._store.tables.plan import TaskRow, todos
 from meshkit_host._store.tables.sessions import sessions
 
 MAX_PENDING = 20
+_SHOWN = 200
 _VISIBLE = access_requests.select().where(
     sa.exists().where(sessions.c.id == access_requests.c.session_id, PRESENT)
 )
@@ -64,10 +65,29 @@ def ask_to_assign(
     authorize(caller, Permission.ASSIGN)
     if (task := tx.find(todos.select().filter_by(session_id=session_id, id=task_id))) is None:
         raise NotFound("this session's plan has no such task; read the plan again")
-    wish = f"assign {task.text[:200]!r} to {get_bound(tx, session_id, assignee_id).display_name}"
+    wish = f"{_assign_words(task)} {get_bound(tx, session_id, assignee_id).display_name}"
     wanted = {"taskId": task_id, "version": str(task.version), "assigneeId": assignee_id}
     why = "no delegation of the requester's names this assignee"
     return ask(tx, caller, session_id, "assign", wanted, wish=wish, why=why)
+
+
+def outdated_by(tx: Transaction, request: AccessRequest) -> str | None:
+    """Return what has happened that makes a request's summary untrue, if anything has."""
+    if request.kind != "assign":
+        return None
+    if (task := tx.find(todos.select().filter_by(id=request.wanted["taskId"]))) is None:
+        return "the task has been deleted"
+    if str(task.version) == request.wanted["version"]:
+        return None
+    if task.status not in ("pending", "in_progress"):
+        return "the task is no longer open"
+    # The summary shows only the start of a long text, so it can't vouch for the rest.
+    same = len(task.text) <= _SHOWN and f" asks to {_assign_words(task)} " in request.summary
+    return None if same else "the task has been edited"
+
+
+def _assign_words(task: TaskRow) -> str:
+    return f"assign {task.text[:_SHOWN]!r} to"
 
 
 def list_requests(
@@ -87,13 +107,20 @@ def list_requests(
     return list(map(as_request, tx.rows(query.limit(limit))))
 
 
-def close(tx: Transaction, session_id: str, request_id: str, **answer: str | None) -> AccessRequest:
-    own = {"session_id": session_id, "id": request_id}
-    if (row := tx.find(access_requests.select().filter_by(**own))) is None:
+def get_pending(tx: Transaction, session_id: str, request_id: str) -> AccessRequest:
+    """Return a request, provided that it still waits."""
+    own = access_requests.select().filter_by(session_id=session_id, id=request_id)
+    if (row := tx.find(own)) is None:
         raise NotFound("this session has no such request; list the requests")
     if row.state != "pending":
         raise Conflict(f"this request has been {row.state} already")
-    update = access_requests.update().filter_by(**own).values(**answer, answered_at=now())
+    return as_request(row)
+
+
+def close(tx: Transaction, session_id: str, request_id: str, **answer: str | None) -> AccessRequest:
+    """Record the answer to a request that waits."""
+    get_pending(tx, session_id, request_id)
+    update = access_requests.update().filter_by(id=request_id).values(**answer, answered_at=now())
     append_event(tx, session_id, "access.answered", {"requestId": request_id})
     return as_request(tx.one(access_requests.returning(update)))
 

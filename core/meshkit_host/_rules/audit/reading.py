@@ -1,6 +1,7 @@
 """Reading the audit."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import takewhile
 
 import msgspec
 import sqlalchemy as sa
@@ -56,6 +57,14 @@ def newest_steps(
         yield from reversed(page.records)
         if (before := page.next_before) is None:
             return
+
+
+def refused_since(
+    tx: Transaction, scope: str, member_id: str, is_start: Callable[[AuditRecord], bool]
+) -> bool:
+    """Whether a call of the member's was refused after the newest action that `is_start`."""
+    later = takewhile(lambda step: not is_start(step), newest_steps(tx, scope))
+    return any(step.member_id == member_id and step.outcome == "refused" for step in later)
 
 
 def has_chain(tx: Transaction, scope: str, prefix: str) -> bool:

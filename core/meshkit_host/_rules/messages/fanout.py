@@ -1,9 +1,11 @@
 """Who gets a message, and for whom it starts a turn.
 
-Every bound member but its author gets it. A person's starts a turn for those whom it mentions, or
-for all if it mentions nobody. A member's does only for those whom it mentions.
+Every bound member but its author gets it. A person's starts a turn for those whom it mentions and
+for the member that it replies to, or for all if it addresses nobody. A member's does only for those
+whom it mentions.
 """
 
+import difflib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -12,17 +14,18 @@ import sqlalchemy as sa
 from meshkit.wire import Message, Producer, new_id
 from meshkit_host._base.errors import Invalid
 from meshkit_host._rules.messages.deliveries import DUE, IN_FLIGHT, STARTS_TURN
-from meshkit_host._rules.messages.mentions import Named, mentioned
-from meshkit_host._rules.teams.bindings import get_bound, get_working, list_bound
+from meshkit_host._rules.messages.mentions import Mentions, Named, find_mentions
+from meshkit_host._rules.messages.pages import count_messages, get_message
+from meshkit_host._rules.teams.bindings import BoundRow, get_bound, get_working, list_bound
 from meshkit_host._rules.teams.members import roster
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.deliveries import deliveries
 from meshkit_host._store.tables.inputs import inputs
 from meshkit_host._store.tables.runtimes import runtimes
-from meshkit_host._store.tables.sessions import sessions
 
 MAX_HOPS = 8
 """How many members in a row may start each other's turns before a person must speak."""
+_MOST_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -82,9 +85,8 @@ def fan_out(
     able = [m for m in list_bound(tx, message.session_id) if not m.bar and m.id != speaker]
     present, notices = {member.id for member in able}, []
     if to is None:
-        to = mentioned_in(tx, project_id, message.session_id, message.text)
-        if not to and message.producer.kind in ("user", "channel"):
-            to = present
+        to, unknown = _addressees(tx, project_id, message, able)
+        notices += [_no_such_member(unknown, able, alone=not to)] if unknown else []
     if absent := set(to) - present - {speaker}:
         names = [member.display_name for member in roster(tx, project_id) if member.id in absent]
         if len(names) < len(absent):
@@ -105,8 +107,7 @@ def deliver_privately(tx: Transaction, message: Message, member_id: str) -> bool
     """
     get_working(tx, message.session_id, member_id)
     author = author_of(tx, message.session_id, message.producer)
-    newest = sa.select(sessions.c.last_message_seq).filter_by(id=message.session_id)
-    place = {"producer": author.producer, "seq": tx.execute(newest).scalar_one()}
+    place = {"producer": author.producer, "seq": count_messages(tx, message.session_id)}
     wanted = [member_id] if author.hops <= MAX_HOPS else []
     _queue(tx, message.model_copy(update=place), author, [member_id], wanted, private=True)
     return bool(wanted)
@@ -118,17 +119,44 @@ _HOP_LIMIT = (
 )
 
 
-def mentioned_in(tx: Transaction, project_id: str, session_id: str, text: str) -> set[str]:
-    """Where one who is absent shares a name with one who is here, the one here is meant."""
+def mentioned_in(tx: Transaction, project_id: str, session_id: str, text: str) -> Mentions:
+    """Find a text's mentions. Of two members with one name, the one in the session is meant."""
     if "@" not in text:
-        return set()
+        return Mentions(set(), [])
     everyone = roster(tx, project_id)
-    named = mentioned(text, (Named(m.id, m.display_name, m.agent_name) for m in everyone))
+    found = find_mentions(text, (Named(m.id, m.display_name, m.agent_name) for m in everyone))
     here = {m.id: m.display_name.casefold() for m in list_bound(tx, session_id) if not m.bar}
-    taken = {here[member_id] for member_id in named & here.keys()}
-    return named - {
-        m.id for m in everyone if m.id not in here and m.display_name.casefold() in taken
-    }
+    taken = {here[member_id] for member_id in found.member_ids & here.keys()}
+    namesakes = {m.id for m in everyone if m.id not in here and m.display_name.casefold() in taken}
+    return found._replace(member_ids=found.member_ids - namesakes)
+
+
+def _addressees(
+    tx: Transaction, project_id: str, message: Message, able: Sequence[BoundRow]
+) -> tuple[set[str], list[str]]:
+    """Return whom a message addresses by itself, and the mentions in it that name nobody."""
+    to, unknown, everyone = mentioned_in(tx, project_id, message.session_id, message.text)
+    if message.producer.kind not in ("user", "channel"):
+        # An agent's text is full of other uses of `@`, so only a near miss is worth a notice.
+        names = [member.display_name.casefold() for member in able]
+        near = (
+            one for one in unknown[:_MOST_NAMED] if difflib.get_close_matches(one, names, 1, 0.75)
+        )
+        return to, list(near)
+    if reply_to := message.reply_to_message_id:
+        author = get_message(tx, message.session_id, reply_to).producer.project_member_id
+        to |= {author} if author else set()
+    if everyone or not (to or unknown):
+        to |= {member.id for member in able}
+    return to, unknown
+
+
+def _no_such_member(unknown: Sequence[str], able: Sequence[BoundRow], *, alone: bool) -> str:
+    asked = ", ".join(f"@{name[:60]}" for name in unknown[:_MOST_NAMED])
+    names = ", ".join(member.display_name for member in able[:_MOST_NAMED]) or "nobody"
+    more = " and others" * (len(able) > _MOST_NAMED)
+    effect = ", so this started no turn" * alone
+    return f"No member is called {asked}{effect}. You can mention {names}{more}."
 
 
 def _queue(

@@ -33,6 +33,12 @@ def get_message(
     return as_message(row)
 
 
+def count_messages(tx: Transaction, session_id: str) -> int:
+    """Return how many messages a session has, which is also the `seq` of its newest."""
+    count = sa.select(sessions.c.last_message_seq).filter_by(id=session_id)
+    return int(tx.execute(count).scalar_one())
+
+
 def window(
     tx: Transaction,
     session_id: str,
@@ -44,8 +50,7 @@ def window(
 ) -> Window:
     """With no cursor, the latest messages."""
     get_session(tx, session_id)
-    count = sa.select(sessions.c.last_message_seq).filter_by(id=session_id)
-    total = tx.execute(count).scalar_one()
+    total = count_messages(tx, session_id)
     match [cursor for cursor in (before, after, around) if cursor]:
         case []:
             first = total + 1 - limit

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from meshkit.wire import Message, MessageRole, NewMessage, Producer, new_id, now
-from meshkit_host._base.errors import Conflict
+from meshkit_host._base.errors import Invalid
 from meshkit_host._base.permissions import Caller, as_assigner
 from meshkit_host._rules.audit.log import record
 from meshkit_host._rules.audit.session_events import append_event
@@ -13,8 +13,7 @@ from meshkit_host._rules.messages.intake import File, from_uploads
 from meshkit_host._rules.messages.pages import as_message, get_message
 from meshkit_host._rules.messages.questions import take_answer
 from meshkit_host._rules.teams.origin import require_authority
-from meshkit_host._rules.teams.projects import get_project
-from meshkit_host._rules.teams.sessions import get_session
+from meshkit_host._rules.teams.sessions import get_session, require_open
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.messages import messages
 from meshkit_host._store.tables.sessions import sessions
@@ -25,13 +24,15 @@ def post(tx: Transaction, session_id: str, new: NewMessage, caller: Caller) -> M
     require_authority(session := get_session(tx, session_id, lock=True), caller.transport)
     if earlier := _made_with(tx, session_id, key := new.key and f"client:{new.key}"):
         return earlier
-    if session.project_id and (session.archived or get_project(tx, session.project_id).archived):
-        raise Conflict("this session or its project is archived; reopen it first")
+    require_open(tx, session_id)
+    if new.to and not session.project_id:
+        raise Invalid("only a project's session has members; leave `to` out")
     producer = Producer(kind="channel" if caller.transport == "channel" else "user")
     reply_to, to = new.reply_to_message_id, new.to
     asker = take_answer(tx, session_id, reply_to, new.text) if reply_to else None
     if to is None and asker and session.project_id:
-        others = mentioned_in(tx, session.project_id, session_id, new.text) - {asker.member_id}
+        others = mentioned_in(tx, session.project_id, session_id, new.text).member_ids
+        others -= {asker.member_id}
         to = [*others] if asker.waiting else [*others, asker.member_id]
     message = deliver(
         tx,

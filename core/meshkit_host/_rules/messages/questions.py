@@ -79,9 +79,11 @@ def take_answer(tx: Transaction, session_id: str, reply_to: str, text: str) -> A
     return Asker(asked.member_id, waiting=(asked.awaited_until or "") > now())
 
 
-def dismiss(tx: Transaction, session_id: str, clarification_id: str) -> None:
+def dismiss(tx: Transaction, session_id: str, clarification_id: str) -> Clarification:
+    """Close a question with no answer, and return it."""
     get_pending(tx, session_id, clarification_id)
     _resolve(tx, session_id, clarification_id, status="dismissed")
+    return get_clarification(tx, session_id, clarification_id)
 
 
 def _resolve(tx: Transaction, session_id: str, clarification_id: str, **values: Any) -> None:

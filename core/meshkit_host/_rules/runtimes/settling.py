@@ -4,20 +4,25 @@ from itertools import islice, takewhile
 
 from meshkit.wire import ActionOutcome, AuditRecord, Escalation, Resolution
 from meshkit_host._base.errors import Conflict, NotFound
-from meshkit_host._rules.audit.actions import UNKNOWN, advance, find_open
+from meshkit_host._base.permissions import Caller
+from meshkit_host._rules.audit.actions import UNKNOWN, advance, blocks, find_open
 from meshkit_host._rules.audit.actors import acting
 from meshkit_host._rules.audit.log import named
-from meshkit_host._rules.audit.reading import newest_steps, read_page
+from meshkit_host._rules.audit.reading import newest_steps, read_page, refused_since
+from meshkit_host._rules.audit.redaction import redact
 from meshkit_host._rules.runtimes.launch_plans import plan_of
 from meshkit_host._rules.runtimes.runtime_audit import secrets_of
 from meshkit_host._rules.teams.sessions import get_session
+from meshkit_host._rules.work.notices import tell_answer
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.runtimes import runtimes
 
 _MOST = 200
 
 
-def resolve(tx: Transaction, session_id: str, action_id: str, finding: Resolution) -> AuditRecord:
+def resolve(
+    tx: Transaction, caller: Caller, session_id: str, action_id: str, finding: Resolution
+) -> AuditRecord:
     """Record what an uncertain action did, which frees the work that waited for it.
 
     A member's word isn't evidence: it must have made a check that the audit has seen.
@@ -31,15 +36,19 @@ def resolve(tx: Transaction, session_id: str, action_id: str, finding: Resolutio
             "that only reads, or escalate it"
         )
     evidence = {"finding": finding.evidence, "checks": checks}
-    return _settle(tx, action, "resolved", evidence=evidence, effect=finding.effect)
+    news = f"is resolved as {finding.effect}: {finding.evidence}"
+    return _settle(tx, caller, action, "resolved", news, evidence=evidence, effect=finding.effect)
 
 
-def escalate(tx: Transaction, session_id: str, action_id: str, why: Escalation) -> AuditRecord:
+def escalate(
+    tx: Transaction, caller: Caller, session_id: str, action_id: str, why: Escalation
+) -> AuditRecord:
     """Put an uncertain action before a person or, if a person does it, let work go on."""
     action = _get_unknown(tx, session_id, action_id)
     if action.outcome == "escalated" and acting().actor.kind == "member":
         raise Conflict("this action is escalated already; wait for a person")
-    return _settle(tx, action, "escalated", evidence={"reason": why.reason}, reason=why.reason)
+    news, evidence = f"no longer blocks work: {why.reason}", {"reason": why.reason}
+    return _settle(tx, caller, action, "escalated", news, evidence=evidence, reason=why.reason)
 
 
 def _get_unknown(tx: Transaction, session_id: str, action_id: str) -> AuditRecord:
@@ -51,14 +60,38 @@ def _get_unknown(tx: Transaction, session_id: str, action_id: str) -> AuditRecor
 
 
 def _settle(
-    tx: Transaction, action: AuditRecord, outcome: ActionOutcome, **facts: object
+    tx: Transaction,
+    caller: Caller,
+    action: AuditRecord,
+    outcome: ActionOutcome,
+    news: str,
+    **facts: object,
 ) -> AuditRecord:
     actor, authorization = acting()
     facts |= {"settled_by": named(tx, actor), "details": {"settledUnder": authorization}}
     runtime = tx.find(runtimes.select().filter_by(id=action.mesh_session_id))
     # Its process may have gone, and with it the host's knowledge of that launch's secrets.
     with tx.secrets.including(secrets_of(plan_of(runtime).agent) if runtime else ()):
+        if actor.kind != "member" and (waiting := _waiting_for(tx, action)):
+            news = redact(f"The uncertain action {action.action_id} {news}", tx.secrets)
+            tell_answer(tx, caller, action.scope, news, waiting=waiting, subsystem="audit")
         return advance(tx, action, outcome, **facts)
+
+
+def _waiting_for(tx: Transaction, action: AuditRecord) -> list[str]:
+    """Return the members who wait for a person to settle the action.
+
+    One has escalated it, or has had a call refused for it since. A member whose turn was merely
+    cut off with it waits for nothing: whether that turn is run again is the person's choice.
+    """
+    if not blocks(action):
+        return []
+    waiting = [action.settled_by.id] if action.settled_by else []
+    if action.member_id and refused_since(
+        tx, action.scope, action.member_id, lambda step: step.action_id == action.action_id
+    ):
+        waiting.append(action.member_id)
+    return waiting
 
 
 def _checks_since(tx: Transaction, action: AuditRecord, member_id: str) -> list[str]:

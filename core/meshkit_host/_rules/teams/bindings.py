@@ -17,7 +17,7 @@ from meshkit_host._base.errors import Conflict, Invalid, NotFound
 from meshkit_host._rules.audit.log import record
 from meshkit_host._rules.audit.session_events import append_event
 from meshkit_host._rules.teams.members import as_member, get_member
-from meshkit_host._rules.teams.sessions import get_session
+from meshkit_host._rules.teams.sessions import CLOSED_BECAUSE, get_session
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.schema import Json, typed
 from meshkit_host._store.tables.agents import DISABLED, agents
@@ -31,8 +31,7 @@ MAX_BOUND = 100
 # All that keeps a bound member from working, with what to tell whoever wants it to.
 _BARS = (
     (sessions.c.deleted_at.is_not(None), "this session has been deleted"),
-    (projects.c.archived, "this project is archived; reopen it first"),
-    (sessions.c.archived, "this session is archived; reopen it first"),
+    (CLOSED_BECAUSE.is_not(None), CLOSED_BECAUSE),
     (bindings.c.lifecycle != "active", "this member has left the session; bind it again first"),
     (members.c.lifecycle != "enabled", "this member is disabled; enable it first"),
     (agents.c.name.is_(None), "this member's agent has been removed; add it again first"),

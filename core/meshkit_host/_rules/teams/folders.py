@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from meshkit import LaunchError
+from meshkit_host._rules.teams.bindings import BoundRow
 
 
 def project_folder(home: Path, project_id: str) -> Path:
@@ -65,6 +66,12 @@ def scopes_of(
         session=session_folder(home, project_id, session_id),
         runtime=project / "runtime" / session_id / (f"{member_id}.{extra}" if extra else member_id),
     )
+
+
+def working_folder(home: Path, bound: BoundRow, session_cwd: str | None) -> str:
+    """Return where a member's next new conversation works: its own folder, or its session's."""
+    default = session_folder(home, bound.project_id, bound.session_id)
+    return bound.working_directory_override or session_cwd or str(default)
 
 
 def remove_session_folders(home: Path, project_id: str, session_id: str) -> None:

@@ -1,11 +1,10 @@
 """A project's new sessions."""
 
 from meshkit.wire import OperationSource
-from meshkit_host._base.errors import Conflict
 from meshkit_host._rules.teams.bindings import bind
 from meshkit_host._rules.teams.members import member_for_template
 from meshkit_host._rules.teams.projects import get_project
-from meshkit_host._rules.teams.sessions import create_session
+from meshkit_host._rules.teams.sessions import create_session, require_open_project
 from meshkit_host._store.database import Transaction
 
 
@@ -13,8 +12,7 @@ def create_project_session(
     tx: Transaction, project_id: str, *, title: str, cwd: str | None, origin: OperationSource | None
 ) -> str:
     project = get_project(tx, project_id, lock=True)
-    if project.archived:
-        raise Conflict("this project is archived; reopen it first")
+    require_open_project(project)
     session_id = create_session(
         tx, title=title, cwd=cwd or project.cwd, origin=origin, project_id=project_id
     )

@@ -8,6 +8,7 @@ from meshkit.wire import (
     ProjectChange,
     ProjectList,
     ProjectMove,
+    SessionChange,
     new_id,
     now,
 )
@@ -15,7 +16,12 @@ from meshkit_host._base.clock import later_than
 from meshkit_host._base.errors import Conflict, Invalid, NotFound
 from meshkit_host._base.permissions import Place
 from meshkit_host._rules.audit.log import record
-from meshkit_host._rules.teams.sessions import PRESENT, mark_deleted, require_version
+from meshkit_host._rules.teams.sessions import (
+    PRESENT,
+    change_session,
+    mark_deleted,
+    require_version,
+)
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.projects import ProjectRow, project_order, projects
 from meshkit_host._store.tables.sessions import sessions
@@ -84,7 +90,17 @@ def change_project(
     record(tx, project_id, "project.change", details={"changed": sorted(values), **facts})
     values["updated_at"] = later_than(project.updated_at)
     tx.execute(projects.update().filter_by(id=project_id).values(values))
+    if values.get("cwd", project.cwd) != project.cwd:
+        _move_sessions(tx, project, change.cwd)
     return get_project(tx, project_id)
+
+
+def _move_sessions(tx: Transaction, project: Project, cwd: str | None) -> None:
+    """Give a project's new folder to the sessions that had its old one, but for an editor's."""
+    following = sessions.select().filter_by(project_id=project.id, cwd=project.cwd).where(PRESENT)
+    for session in tx.rows(following.order_by(sessions.c.seq)):
+        if (session.origin or {}).get("transport") != "acp":
+            change_session(tx, session.id, SessionChange(cwd=cwd))
 
 
 def move_project(tx: Transaction, move: ProjectMove) -> int:

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from meshkit.wire import OperationSource, Session, SessionChange, SessionList, new_id, now
+from meshkit.wire import OperationSource, Project, Session, SessionChange, SessionList, new_id, now
 from meshkit_host._base.clock import later_than, shifted
-from meshkit_host._base.errors import Forbidden, Invalid, NotFound, PreconditionFailed
+from meshkit_host._base.errors import Conflict, Forbidden, Invalid, NotFound, PreconditionFailed
 from meshkit_host._base.permissions import Place
 from meshkit_host._rules.audit.log import record
 from meshkit_host._rules.audit.session_events import append_event
@@ -18,7 +18,17 @@ from meshkit_host._store.tables.sessions import SessionRow, sessions
 from meshkit_host._store.tables.usage import past_usage
 
 UNDO_SECONDS = 8
+_MAKE_ACTIVE = "; reopen it, by setting its state to active"
 PRESENT = sessions.c.deleted_at.is_(None)
+CLOSED_BECAUSE = sa.case(
+    (projects.c.archived, "this project is archived; reopen it first"),
+    (sessions.c.archived & projects.c.id.is_not(None), "this session is archived; reopen it first"),
+    *(
+        (table.c.state != "active", f"this {noun} is " + table.c.state + _MAKE_ACTIVE)
+        for noun, table in (("project", projects), ("session", sessions))
+    ),
+)
+"""Why a session takes no work, or NULL. It needs `sessions` joined to `projects`."""
 _DELETED_PROJECTS = sa.select(projects.c.id).where(projects.c.deleted_at.is_not(None))
 
 
@@ -55,6 +65,21 @@ def get_session(tx: Transaction, session_id: str, *, lock: bool = False) -> Sess
     if (row := tx.find(query.with_for_update() if lock else query)) is None:
         raise NotFound("there is no such session; list them with GET /v1/sessions")
     return _as_session(row)
+
+
+def require_open(tx: Transaction, session_id: str) -> None:
+    """Raise unless the session takes work: it and its project are active, and not archived."""
+    query = sa.select(CLOSED_BECAUSE).outerjoin_from(sessions, projects)
+    if why := tx.execute(query.where(sessions.c.id == session_id)).scalar():
+        raise Conflict(why)
+
+
+def require_open_project(project: Project) -> None:
+    """Raise unless the project takes work."""
+    if project.archived:
+        raise Conflict("this project is archived; reopen it first")
+    if project.state != "active":
+        raise Conflict(f"this project is {project.state}{_MAKE_ACTIVE}")
 
 
 def within(place: Place | None) -> sa.ColumnElement[bool]:

@@ -28,6 +28,12 @@ def assignment_to(tx: Transaction, task_id: str) -> AssignmentRow | None:
     return tx.find(assignments.select().filter_by(task_id=task_id, ended_at=None))
 
 
+def has_begun(tx: Transaction, task: Draft) -> bool:
+    """Whether anybody has started the task, or has worked under it."""
+    held = assignment_to(tx, task.id)
+    return task.status not in ("pending", "cancelled") or bool(held and held.taken_up)
+
+
 def authority_over(tx: Transaction, editor: Editor, task: Draft, member_id: str) -> str | None:
     return authority_to_assign(tx, editor.caller, task.session_id, member_id)
 

@@ -6,7 +6,7 @@ from meshkit_host._base.permissions import Permission
 from meshkit_host._rules.audit.log import record
 from meshkit_host._rules.work.editors import Editor
 from meshkit_host._rules.work.missions import announce, get_mission
-from meshkit_host._rules.work.notices import in_quotes
+from meshkit_host._rules.work.notices import in_quotes, tell_proposer
 from meshkit_host._rules.work.pausing import pause_all, require_within
 from meshkit_host._rules.work.reading import as_decision
 from meshkit_host._store.database import Transaction
@@ -53,6 +53,8 @@ def answer_decision(
     status = "approved" if answer.approve else "declined"
     update = decisions.update().filter_by(id=row.id)
     update = update.values(status=status, answered_by=editor.caller.id, reason=answer.reason)
+    what = f"decision {in_quotes(row.text)} is {status}"
+    tell_proposer(tx, editor, row.by, what, answer.reason)
     operation = "decision.approve" if answer.approve else "decision.decline"
     return _take_effect(tx, editor, tx.one(decisions.returning(update)), operation)
 

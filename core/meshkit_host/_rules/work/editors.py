@@ -5,13 +5,18 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from meshkit.wire import Author, OriginHint
-from meshkit_host._base.errors import Conflict, Forbidden, Invalid
+from meshkit_host._base.errors import Forbidden, Invalid
 from meshkit_host._base.permissions import Caller, Permission
 from meshkit_host._rules.access.deciding import member_as_caller
 from meshkit_host._rules.teams.bindings import BOUND
 from meshkit_host._rules.teams.origin import require_authority, stamp
 from meshkit_host._rules.teams.projects import get_project
-from meshkit_host._rules.teams.sessions import PRESENT, get_session
+from meshkit_host._rules.teams.sessions import (
+    PRESENT,
+    get_session,
+    require_open,
+    require_open_project,
+)
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.members import bindings
 from meshkit_host._store.tables.sessions import sessions
@@ -64,18 +69,17 @@ def in_session(
     transport's authority.
     """
     project_id = get_session(tx, session_id).project_id
-    project = get_project(tx, project_id, lock=True) if project_id else None
+    if project_id:
+        get_project(tx, project_id, lock=True)
     session = get_session(tx, session_id, lock=True)
-    if project and (project.archived or session.archived):
-        raise Conflict("this session or its project is archived; reopen it first")
+    require_open(tx, session_id)
     if not (answering or is_member(caller)):
         require_authority(session, caller.transport)
     return Editor(caller, author_of(caller, hint), project_id, session_id)
 
 
 def in_project(tx: Transaction, caller: Caller, project_id: str) -> Editor:
-    if get_project(tx, project_id, lock=True).archived:
-        raise Conflict("this project is archived; reopen it first")
+    require_open_project(get_project(tx, project_id, lock=True))
     return Editor(caller, author_of(caller), project_id, None)
 
 

@@ -22,7 +22,7 @@ from meshkit_host._rules.audit.log import record
 from meshkit_host._rules.audit.session_events import append_event
 from meshkit_host._rules.teams.sessions import PRESENT
 from meshkit_host._rules.work.editors import Editor
-from meshkit_host._rules.work.notices import in_quotes
+from meshkit_host._rules.work.notices import in_quotes, tell_proposer
 from meshkit_host._rules.work.pausing import pause_all, require_within
 from meshkit_host._rules.work.reading import UNSETTLED, as_mission, visible
 from meshkit_host._rules.work.states import FINISHED
@@ -35,6 +35,7 @@ from meshkit_host._store.tables.work import MissionRow, missions
 
 MAX_MISSIONS = 200
 _OPEN = ("proposed", "approved")
+_FATES = {"mission.approve": "approved", "mission.decline": "declined"}
 
 
 def get_mission(tx: Transaction, editor: Editor, mission_id: str) -> MissionRow:
@@ -60,6 +61,7 @@ def add_mission(tx: Transaction, editor: Editor, new: NewMission) -> MissionRepl
         **editor.place,
         id=new_id("msn"),
         owner_id=new.owner_id or editor.caller.id,
+        added_by=editor.caller.id,
         status="approved" if editor.may(Permission.APPROVE_WORK) else "proposed",
         version=1,
         created_at=(at := now()),
@@ -174,7 +176,28 @@ def _save(
         **values, version=mission.version + 1, updated_at=later_than(mission.updated_at)
     )
     saved = tx.one(missions.returning(update.filter_by(id=mission.id)))
+    _tell_of_answer(tx, editor, mission, saved, operation, reason)
     return _report(tx, editor, saved, operation, reason)
+
+
+def _tell_of_answer(
+    tx: Transaction,
+    editor: Editor,
+    before: MissionRow,
+    after: MissionRow,
+    operation: str,
+    reason: str | None,
+) -> None:
+    """If the change has ended a proposal's wait, in whatever way, tell whoever made that."""
+    mission = f"mission {in_quotes(after.title)}"
+    if before.status == "proposed" and after.status != "proposed":
+        what = f"{mission} is {after.status}"
+        tell_proposer(tx, editor, before.added_by or before.owner_id, what, reason)
+    elif before.proposal and before.proposal != after.proposal:
+        fate = _FATES.get(operation, "dropped, since the mission has changed")
+        tell_proposer(
+            tx, editor, before.proposal["by"], f"change to the {mission} is {fate}", reason
+        )
 
 
 def _report(

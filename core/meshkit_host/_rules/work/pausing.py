@@ -4,19 +4,22 @@ from collections.abc import Collection
 
 import sqlalchemy as sa
 
-from meshkit.wire import Pause, Reconciliation, TaskReply, now
+from meshkit.wire import AuditRecord, Pause, Reconciliation, TaskReply, now
 from meshkit_host._base.errors import Conflict, Forbidden, NotFound
 from meshkit_host._rules.audit.actions import require_certain
+from meshkit_host._rules.audit.reading import refused_since
 from meshkit_host._rules.teams.sessions import PRESENT, get_session
-from meshkit_host._rules.work.assigning import assignment_to, authority_over
+from meshkit_host._rules.work.assigning import assignment_to, authority_over, has_begun
 from meshkit_host._rules.work.editors import Editor
 from meshkit_host._rules.work.notices import tell_assignee
 from meshkit_host._rules.work.reading import get_task
+from meshkit_host._rules.work.states import WORKABLE
 from meshkit_host._rules.work.task_rows import Draft, as_draft, at_version, save
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.audit import open_actions
 from meshkit_host._store.tables.plan import todos
 from meshkit_host._store.tables.sessions import sessions
+from meshkit_host._store.tables.work import AssignmentRow
 
 
 def pause(tx: Transaction, editor: Editor, task: Draft, reason: str) -> None:
@@ -24,7 +27,7 @@ def pause(tx: Transaction, editor: Editor, task: Draft, reason: str) -> None:
     running = _under_way(tx, task)
     task.pause = Pause(reason=reason, by=editor.caller.id, at=now(), actions=running).model_dump()
     task.facts |= {"paused": reason, "underWay": running}
-    tell_assignee(tx, task, f"is paused: {reason}")
+    tell_assignee(tx, editor, task, f"is paused: {reason}")
 
 
 def pause_all(
@@ -62,9 +65,21 @@ def reconcile(tx: Transaction, editor: Editor, task_id: str, finding: Reconcilia
         )
     require_certain(tx, task.session_id, task_ids=[task.id])
     task.pause, task.facts["reason"] = None, finding.reason[:300]
-    tell_assignee(tx, task, f"is no longer paused: {finding.reason}")
+    awaited = held is not None and _was_held_up(tx, task, held)
+    tell_assignee(tx, editor, task, f"is no longer paused: {finding.reason}", awaited=awaited)
     save(tx, task, editor.author, "task.reconcile", authority)
     return TaskReply(task=get_task(tx, task.id))
+
+
+def _was_held_up(tx: Transaction, task: Draft, held: AssignmentRow) -> bool:
+    """Whether the pause stopped the assignee, and not merely a task that it had yet to begin."""
+
+    def is_the_pause(step: AuditRecord) -> bool:
+        return step.task_id == task.id and "paused" in (step.details or {})
+
+    if task.status not in WORKABLE or held.set_aside:
+        return False
+    return has_begun(tx, task) or refused_since(tx, task.session_id, held.member_id, is_the_pause)
 
 
 def _within(editor: Editor) -> sa.Select[str, str]:

@@ -14,7 +14,7 @@ from meshkit_host._rules.work.editors import Editor
 from meshkit_host._rules.work.graph import graph_of, require_unblocked
 from meshkit_host._rules.work.notices import tell_assignee
 from meshkit_host._rules.work.reading import get_task
-from meshkit_host._rules.work.states import FINISHED, Step, after, in_words
+from meshkit_host._rules.work.states import FINISHED, SUBMITTED, Step, after, in_words
 from meshkit_host._rules.work.task_rows import Draft, at_version, save
 from meshkit_host._rules.work.tasks import is_governed, require_right_to_drop
 from meshkit_host._store.database import Transaction
@@ -38,7 +38,7 @@ def move(tx: Transaction, editor: Editor, task: Draft, step: Move) -> None:
     status = _after(task, step)
     if step == "cancel":
         require_right_to_drop(tx, editor, task)
-        tell_assignee(tx, task, "is cancelled.")
+        tell_assignee(tx, editor, task, "is cancelled.", awaited=task.status in SUBMITTED)
         assigning.end(tx, task, "cancelled")
         task.pause = None
     else:
@@ -55,6 +55,8 @@ def move(tx: Transaction, editor: Editor, task: Draft, step: Move) -> None:
             raise Conflict("a review needs evidence; say what you checked, and what that showed")
         task.submitted_by = editor.caller.id
     elif step == "reopen":
+        if task.status in SUBMITTED:
+            tell_assignee(tx, editor, task, "is reopened.", awaited=True)
         assigning.change_assignment(tx, task.id, taken_up=None)
         _mark_evidence(tx, task, verified=False)
     task.status = status
@@ -74,16 +76,21 @@ def judge(
 ) -> TaskReply:
     """The version that it names pins the criteria and the evidence that the judge saw."""
     task = at_version(tx, editor.scope, task_id, judgement.expected_version)
-    awaited = "in_review" if stage == "review" else "at_checkpoint"
-    if task.status != awaited:
-        raise Conflict(f"this task is {in_words(task.status)}, not {in_words(awaited)}")
+    due = "in_review" if stage == "review" else "at_checkpoint"
+    if task.status != due:
+        raise Conflict(f"this task is {in_words(task.status)}, not {in_words(due)}")
     if not _is_independent(tx, task, editor.caller.id, stage):
         raise Forbidden(
             "you worked on this task, so somebody else must judge it", code="SELF_ACCEPTANCE"
         )
     if judgement.accept:
         require_unblocked(graph_of(tx, task.id), task.id)
-    task.status = _after(task, "accept" if judgement.accept else "reject")
+    status = _after(task, "accept" if judgement.accept else "reject")
+    verdict = f"{'passed' if judgement.accept else 'was sent back from'} its {stage}"
+    # With its checkpoint still to come, there is nothing for the assignee to do yet.
+    awaited = status not in SUBMITTED
+    tell_assignee(tx, editor, task, f"{verdict}: {judgement.reason}", awaited=awaited)
+    task.status = status
     _mark_evidence(tx, task, verified=judgement.accept)
     evidence_ids = _evidence_ids(tx, task)
     tx.execute(
@@ -99,8 +106,6 @@ def judge(
             created_at=now(),
         )
     )
-    if not judgement.accept:
-        tell_assignee(tx, task, f"was sent back from its {stage}: {judgement.reason}")
     task.facts |= {"accepted": judgement.accept, "evidenceIds": evidence_ids}
     save(tx, task, editor.author, f"task.{stage}")
     return TaskReply(task=get_task(tx, task.id))

@@ -12,7 +12,7 @@ from meshkit_host._rules.work.missions import get_mission
 from meshkit_host._rules.work.notices import tell_assignee
 from meshkit_host._rules.work.pausing import pause
 from meshkit_host._rules.work.reading import get_task
-from meshkit_host._rules.work.states import WORKABLE, in_words
+from meshkit_host._rules.work.states import SUBMITTED, WORKABLE, in_words
 from meshkit_host._rules.work.task_rows import Draft, at_version, begin, remove, save
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.plan import todos
@@ -63,7 +63,7 @@ def revise(tx: Transaction, editor: Editor, task: Draft, patch: TaskPatch) -> No
     if changes.get("mission_id"):
         _join(tx, editor, task, changes["mission_id"])
     vars(task).update(changes)
-    if agreed and changes.keys() & {"text", "criteria"} and _has_begun(tx, task):
+    if agreed and changes.keys() & {"text", "criteria"} and assigning.has_begun(tx, task):
         pause(tx, editor, task, "what it asks for has changed")
 
 
@@ -75,6 +75,8 @@ def delete_task(tx: Transaction, editor: Editor, task_id: str, version: int) -> 
     require_certain(tx, task.session_id, task_ids=[task.id])
     if task.status in WORKABLE:
         assigning.end(tx, task, "deleted")
+    elif task.status in SUBMITTED:
+        tell_assignee(tx, editor, task, "is deleted.", awaited=True)
     tx.execute(assignments.delete().filter_by(task_id=task.id, ended_at=None))
     remove(tx, task, editor.author)
     record(tx, task.session_id, "task.delete", task.id, task_id=task.id)
@@ -115,7 +117,7 @@ def _assign_and_save(
     if not done:
         request = assigning.ask_if_able(tx, editor, task, member_id)
     elif "assignedBy" in task.facts and member_id != editor.caller.id:
-        tell_assignee(tx, task, "is newly assigned.")
+        tell_assignee(tx, editor, task, "is newly assigned.")
     return TaskReply(task=get_task(tx, task.id), request=request)
 
 
@@ -160,8 +162,3 @@ def _require_in_reach(tx: Transaction, editor: Editor, task_id: str) -> None:
     near = home and editor.project_id and home.project_id == editor.project_id
     if not (home and (home.id == editor.scope or (near and may_read(tx, editor.caller, home.id)))):
         raise NotFound(f"this project has no task {task_id} that you may read")
-
-
-def _has_begun(tx: Transaction, task: Draft) -> bool:
-    held = assigning.assignment_to(tx, task.id)
-    return task.status not in ("pending", "cancelled") or bool(held and held.taken_up)

@@ -11,7 +11,7 @@ from meshkit_host._base.permissions import Permission
 from meshkit_host._rules.access.deciding import access_of
 from meshkit_host._rules.access.holders import name_of
 from meshkit_host._rules.teams.bindings import list_bound
-from meshkit_host._rules.teams.sessions import PRESENT
+from meshkit_host._rules.teams.sessions import CLOSED_BECAUSE, PRESENT
 from meshkit_host._rules.work.assigning import workers_of
 from meshkit_host._rules.work.reading import as_decision, as_mission, tasks_where
 from meshkit_host._store.database import Transaction
@@ -22,9 +22,10 @@ from meshkit_host._store.tables.sessions import sessions
 from meshkit_host._store.tables.work import DecisionRow, MissionRow, decisions, missions
 
 _OPEN_PROJECTS = sa.select(projects.c.id).where(
-    projects.c.deleted_at.is_(None), ~projects.c.archived
+    projects.c.deleted_at.is_(None), ~projects.c.archived, projects.c.state == "active"
 )
-_OPEN_SESSIONS = sa.select(sessions.c.id).where(PRESENT, ~sessions.c.archived)
+_OPEN = PRESENT & CLOSED_BECAUSE.is_(None)
+_OPEN_SESSIONS = sa.select(sessions.c.id).outerjoin(projects).where(_OPEN)
 
 
 class _PlacedTask(TaskRow):
@@ -32,9 +33,8 @@ class _PlacedTask(TaskRow):
 
 
 _TASKS = (
-    typed(_PlacedTask, sa.select(todos, sessions.c.project_id).join(sessions))
-    .where(PRESENT, ~sessions.c.archived)
-    .where(sessions.c.project_id.is_(None) | sessions.c.project_id.in_(_OPEN_PROJECTS))
+    typed(_PlacedTask, sa.select(todos, sessions.c.project_id).select_from(todos.join(sessions).outerjoin(projects)))
+    .where(_OPEN)
     .order_by(sessions.c.seq, todos.c.position)
 )
 

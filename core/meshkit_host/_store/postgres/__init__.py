@@ -1,10 +1,11 @@
 """The records and the journal on PostgreSQL. Importing this needs the `postgres` extra."""
 
 from meshkit import InvalidOption
+from meshkit_host._base.extras import install_command
 
 try:
     import psycopg  # noqa: F401
 except ImportError as exc:
     raise InvalidOption(
-        "PostgreSQL needs the extra meshkit[postgres], or: pip install 'psycopg[binary]'"
+        f"PostgreSQL needs the extra meshkit[postgres]; {install_command('postgres')}"
     ) from exc

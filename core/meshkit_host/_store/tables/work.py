@@ -26,6 +26,8 @@ class MissionRow(Row):
     goal: str | None = column(Document)
     criteria: list[str]
     owner_id: str
+    added_by: str | None
+    """None for one that was stored before this was kept."""
     status: MissionStatus
     proposal: Json | None
     version: int

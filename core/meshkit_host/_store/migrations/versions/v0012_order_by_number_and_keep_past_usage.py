@@ -27,6 +27,7 @@ def upgrade() -> None:
         op.create_index(f"ix_{table}_seq", table, ["seq"])
     _number_assignments()
     _merge_replies()
+    op.add_column("missions", sa.Column("added_by", sa.String(), nullable=True))
     op.create_table(
         "past_usage",
         sa.Column("seq", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
