@@ -15,6 +15,7 @@ from meshkit_host._http.forwarding import Forwarder
 from meshkit_host._http.observation_streams import RawEncoder
 from meshkit_host._http.sse import Subscribers
 from meshkit_host._rules.agents.providers import Providers
+from meshkit_host._rules.audit.owed import OwedRecords
 from meshkit_host._rules.runtimes.lifecycle import epochs_in_session
 from meshkit_host._rules.runtimes.removal import purge_deleted_projects, remove_session_scopes
 from meshkit_host._rules.runtimes.runtime_audit import catch_up
@@ -47,6 +48,7 @@ class Host:
         self.journal = journal
         token = _home.operator_token(settings.home, settings.token)
         database.secrets.add("host", [token, database.server.password if database.server else None])
+        self._owed = OwedRecords(database, settings.home)
         self.credentials = Credentials(token, database)
         self.providers = Providers(settings.adapters)
         self.runtimes = Supervisor(settings, cluster, database, journal, self.providers, metrics)
@@ -100,6 +102,7 @@ class Host:
             self.runtimes.record_endings()
             with tried_again("completing the audit"):
                 catch_up(self.database)
+                self._owed.write()
             self.dispatcher.dispatch()
             if self.cluster.leads:
                 with tried_again("removing what was deleted"):

@@ -19,7 +19,7 @@ from alembic.util import CommandError
 from meshkit_host._base.errors import Disconnected, StoreError
 from meshkit_host._base.known_secrets import KnownSecrets
 from meshkit_host._store.notifier import ANYTHING, Notifier
-from meshkit_host._store.schema import Query, R
+from meshkit_host._store.schema import Json, Query, R
 from meshkit_host._store.sqlite import SqliteBackend
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 Row = Any
 """An untyped row. New code names a row type from `tables`."""
 T = TypeVar("T")
+_RECONNECTIONS = 8
 
 
 class Transaction:
@@ -40,6 +41,8 @@ class Transaction:
         self.topics: set[str] = set()
         self.undo: list[Callable[[], object]] = []
         """For `persist`: what takes back the changes that it has made outside the records."""
+        self.owed: list[Json] = []
+        """The audit records that it couldn't write. They are kept once it has committed."""
 
     def find(self, query: Query[R]) -> R | None:
         """Return the query's first row, if it has any."""
@@ -113,6 +116,8 @@ class Database:
         self.engine = self.backend.engine
         self.before_commit: Callable[[Transaction], None] | None = None
         """The last step of every write. It may raise, to have nothing committed."""
+        self.keep_owed: Callable[[list[Json]], None] | None = None
+        """Takes the audit records that are owed. A host sets it."""
         self._in_use = False
 
     def read(self) -> AbstractContextManager[Transaction]:
@@ -123,13 +128,14 @@ class Database:
         return self._transaction(writing=True)
 
     def persist(self, change: Callable[[Transaction], T]) -> T:
-        """A write that no client would repeat. If a restart cuts it short, it is made again."""
-        undo: list[Callable[[], object]] = []
-        with suppress(Disconnected), self.write() as tx:
-            undo = tx.undo
-            return change(tx)
-        for step in reversed(undo):
-            step()
+        """Make a write that no client would repeat, again if its connection drops on the way."""
+        for _ in range(_RECONNECTIONS):
+            undo: list[Callable[[], object]] = []
+            with suppress(Disconnected), self.write() as tx:
+                undo = tx.undo
+                return change(tx)
+            for step in reversed(undo):
+                step()
         with self.write() as tx:
             return change(tx)
 
@@ -164,6 +170,8 @@ class Database:
                     self.before_commit(transaction)
         finally:
             self._in_use = False
+        if transaction.owed and self.keep_owed:
+            self.keep_owed(transaction.owed)
         self.notifier.notify([*transaction.topics, ANYTHING] if writing else transaction.topics)
 
     @contextmanager

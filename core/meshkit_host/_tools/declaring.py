@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from meshkit._reading.feed import Feed
+from meshkit.hosting import Feed
 from meshkit.wire import Model, Producer
 from meshkit_host._base.permissions import Permission
 from meshkit_host._rules.runtimes.runtime_tokens import Actor, require_active

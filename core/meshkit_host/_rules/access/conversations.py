@@ -5,7 +5,8 @@ from meshkit_host._base.errors import Forbidden, Invalid, NotFound
 from meshkit_host._base.permissions import Caller, Permission
 from meshkit_host._rules.access.deciding import ACCESS
 from meshkit_host._rules.access.holders import get_holder
-from meshkit_host._rules.audit.log import if_possible, record
+from meshkit_host._rules.audit.log import record
+from meshkit_host._rules.audit.owed import entry, record_or_owe
 from meshkit_host._rules.teams.bindings import get_bound, project_of
 from meshkit_host._rules.teams.sessions import get_session
 from meshkit_host._store.database import Transaction
@@ -39,8 +40,7 @@ def revoke(tx: Transaction, caller: Caller, session_id: str, grant_id: str) -> N
         raise NotFound("this session has no such grant; list its grants")
     _require_own_or_all(caller, row.member_id)
     details = {"readerId": row.reader_id}
-    with if_possible(tx, session_id):
-        record(tx, session_id, "conversation.revoke", row.member_id, details=details)
+    record_or_owe(tx, entry(session_id, "conversation.revoke", row.member_id, details=details))
     tx.notify(ACCESS)
 
 

@@ -8,7 +8,8 @@ from meshkit_host._base.errors import Conflict, NotFound
 from meshkit_host._base.permissions import Caller, known, require_held
 from meshkit_host._rules.access.holders import take_back
 from meshkit_host._rules.access.tokens import PREFIX, digest, token_as_caller, unexpired
-from meshkit_host._rules.audit.log import if_possible, record
+from meshkit_host._rules.audit.log import record
+from meshkit_host._rules.audit.owed import entry, record_or_owe
 from meshkit_host._rules.teams.projects import get_project
 from meshkit_host._rules.teams.sessions import get_session
 from meshkit_host._store.database import Transaction
@@ -48,8 +49,7 @@ def revoke(tx: Transaction, project_id: str, token_id: str) -> None:
     if not tx.execute(tokens.delete().filter_by(project_id=project_id, id=token_id)).rowcount:
         raise NotFound("this project has no such token; list its tokens")
     take_back(tx, token_id)
-    with if_possible(tx, project_id):
-        record(tx, project_id, "token.revoke", token_id)
+    record_or_owe(tx, entry(project_id, "token.revoke", token_id))
 
 
 def list_tokens(tx: Transaction, project_id: str) -> list[Token]:

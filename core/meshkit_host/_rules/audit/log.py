@@ -1,7 +1,6 @@
 """Writing the audit. A record commits with the change that it reports, or neither does."""
 
 import hashlib
-import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -11,7 +10,6 @@ import sqlalchemy as sa
 
 from meshkit.wire import ActionOutcome, Actor, AuditEntry, AuditRecord, EvidenceRef, new_id, now
 from meshkit_host._base.errors import StoreError
-from meshkit_host._base.logs import report
 from meshkit_host._rules.audit.actors import acting
 from meshkit_host._rules.audit.redaction import redact, redact_document
 from meshkit_host._store.database import Transaction
@@ -75,14 +73,18 @@ def append(
 
 
 @contextmanager
-def if_possible(tx: Transaction, scope: str) -> Iterator[None]:
-    """For stopping and revoking, which a broken audit must never prevent."""
+def if_possible(tx: Transaction) -> Iterator[None]:
+    """Undo the block and go on without it, if the audit is full or broken.
+
+    Stopping and revoking must work even then. For a record that is still due, see `owed`.
+    """
     tx.execute(sa.text("SAVEPOINT audit"))
     try:
         yield
-    except (StoreError, sa.exc.DatabaseError):
+    except (StoreError, sa.exc.DatabaseError) as exc:
+        if getattr(exc, "connection_invalidated", False):
+            raise  # The whole transaction is gone.
         tx.execute(sa.text("ROLLBACK TO SAVEPOINT audit"))
-        report("an ending is missing from the audit", level=logging.WARNING, scope=scope)
 
 
 def digest(body: str) -> str:

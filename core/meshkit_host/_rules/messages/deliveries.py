@@ -14,6 +14,7 @@ import sqlalchemy as sa
 
 from meshkit.wire import Delivery, DeliveryList, DeliveryResolution, DeliveryState, now
 from meshkit_host._base.errors import Conflict, Invalid, NotFound
+from meshkit_host._rules.audit.actions import require_certain
 from meshkit_host._rules.audit.log import record
 from meshkit_host._rules.teams.bindings import get_working
 from meshkit_host._rules.teams.sessions import get_session
@@ -105,7 +106,9 @@ def resolve(
     member_id, facts = delivery.member_instance_id, {"resolution": resolution}
     record(tx, session_id, "delivery.resolve", delivery_id, member_id=member_id, details=facts)
     if resolution == "retry":
-        get_working(tx, session_id, delivery.member_instance_id)
+        get_working(tx, session_id, member_id)
+        # The gate would refuse the turn's commands, and the retry would be spent on that.
+        require_certain(tx, session_id, member_id=member_id)
         cleared = dict.fromkeys(("batch", "runtime_id", "turn", "error_summary"))
         move(tx, this, "queued", starts_turn=True, **cleared)
         tx.notify(DUE)

@@ -1,7 +1,8 @@
 """The records of a member's process: what it was launched under, and how it ended."""
 
+from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any
+from typing import Any, Literal
 
 import sqlalchemy as sa
 
@@ -11,8 +12,10 @@ from meshkit_host._base.errors import StoreError
 from meshkit_host._rules.audit.actions import UNDER_WAY, give_up_on
 from meshkit_host._rules.audit.actors import HOST, acting
 from meshkit_host._rules.audit.log import append, if_possible, record
+from meshkit_host._rules.audit.owed import entry, record_or_owe
 from meshkit_host._rules.audit.reading import latest_step
 from meshkit_host._store.database import Database, Transaction
+from meshkit_host._store.schema import Json
 from meshkit_host._store.tables.audit import open_actions
 from meshkit_host._store.tables.runtimes import RuntimeRow, runtimes
 
@@ -65,15 +68,29 @@ def context_of(launch: AuditRecord | None) -> dict[str, object]:
 
 
 def record_stop(tx: Transaction, runtime: RuntimeRow) -> None:
-    if runtime.state != "terminal":
-        with if_possible(tx, runtime.session_id):
-            record_control(tx, runtime, "stop")
+    for due in ending_entries([runtime], "stop"):
+        record_or_owe(tx, due)
+
+
+def ending_entries(rows: Iterable[RuntimeRow], verb: Literal["stop", "interrupt"]) -> list[Json]:
+    """The audit entries for stopping or interrupting these runtimes, if members run in them."""
+    return [
+        entry(
+            row.session_id,
+            f"runtime.{verb}",
+            row.agent_name,
+            member_id=row.member_id,
+            runtime_id=row.id,
+        )
+        for row in rows
+        if row.member_id and row.state != "terminal"
+    ]
 
 
 def record_control(
     tx: Transaction, runtime: RuntimeRow, verb: str, text: str | None = None
 ) -> None:
-    """What somebody tells a member's runtime directly shows in no message of the session."""
+    """Audit what somebody tells a member's runtime directly, which no message shows."""
     if runtime.member_id:
         whose: dict[str, Any] = {"member_id": runtime.member_id, "runtime_id": runtime.id}
         said = None if text is None else {"input": text}
@@ -83,23 +100,21 @@ def record_control(
 
 
 def record_end(tx: Transaction, runtime: RuntimeRow, termination: Termination) -> None:
-    with if_possible(tx, runtime.session_id):
+    """Audit the end of a member's runtime, and close the calls that it left open."""
+    with if_possible(tx):  # Or else `catch_up` does.
         give_up_on(tx, runtime.id, _NO_RESULT)
-        record(
-            tx,
-            runtime.session_id,
-            "runtime.end",
-            runtime.agent_name,
-            actor=HOST.actor,
-            authorization=HOST.authorization,
-            outcome="failed" if termination.kind == "failed" else "completed",
-            member_id=runtime.member_id,
-            runtime_id=runtime.id,
-            details={
-                "kind": termination.kind,
-                "code": termination.error and termination.error.code,
-            },
-        )
+    code = termination.error.code if termination.error else None
+    due = entry(
+        runtime.session_id,
+        "runtime.end",
+        runtime.agent_name,
+        by=HOST,
+        outcome="failed" if termination.kind == "failed" else "completed",
+        member_id=runtime.member_id,
+        runtime_id=runtime.id,
+        details={"kind": termination.kind, "code": code},
+    )
+    record_or_owe(tx, due)
 
 
 def catch_up(database: Database) -> None:

@@ -99,7 +99,7 @@ def close_requests(tx: Transaction, runtime: RuntimeRow, *, completed: bool) -> 
     tx.execute(assignments.update().where(lent).values(runtime_id=None))
     for held in unfinished:
         assigning.change_assignment(tx, held.task_id, set_aside=True)  # Even if the audit fails.
-        with if_possible(tx, held.session_id):
+        with if_possible(tx):
             _close(tx, held, completed=completed)
 
 
