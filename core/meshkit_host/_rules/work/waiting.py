@@ -33,7 +33,12 @@ class _PlacedTask(TaskRow):
 
 
 _TASKS = (
-    typed(_PlacedTask, sa.select(todos, sessions.c.project_id).select_from(todos.join(sessions).outerjoin(projects)))
+    typed(
+        _PlacedTask,
+        sa.select(todos, sessions.c.project_id).select_from(
+            todos.join(sessions).outerjoin(projects)
+        ),
+    )
     .where(_OPEN)
     .order_by(sessions.c.seq, todos.c.position)
 )
