@@ -156,7 +156,7 @@ def _keep_from_terminal(tx: Transaction, member: BoundRow) -> None:
     for delivery in tx.rows(deliveries.select().where(waiting, STARTS_TURN)):
         others = (deliveries.c.message_id == delivery.message_id) & (deliveries.c.id != delivery.id)
         text = message_of(tx, delivery).text
-        named = mentioned_in(tx, member.project_id, session_id, text)
+        named = mentioned_in(tx, member.project_id, session_id, text).member_ids
         if member.id in named or not tx.count(deliveries, others, STARTS_TURN):
             addressed.append(delivery.seq)
     refused = move(tx, deliveries.c.seq.in_(addressed), "failed", error_summary=why)
