@@ -22,6 +22,7 @@ from meshkit_host._rules.runtimes import lifecycle
 from meshkit_host._rules.runtimes.inputs import cancel_queued
 from meshkit_host._rules.runtimes.launch_plans import LaunchPlan, Prepared, prepare
 from meshkit_host._rules.runtimes.member_turns import turns_of
+from meshkit_host._rules.runtimes.other_projects import working_directories
 from meshkit_host._rules.runtimes.runtime_audit import record_stop
 from meshkit_host._rules.runtimes.views import Views
 from meshkit_host._rules.teams.sessions import get_session, require_inside
@@ -215,7 +216,10 @@ class Supervisor:
 
     async def prepare(self, session_id: str, plan: LaunchPlan) -> Prepared:
         """Check a planned launch, and raise whatever would keep it from starting."""
-        prepared = await run_sync(prepare, plan, self._providers, self._settings.home, session_id)
+        with self._database.read() as tx:
+            taken = working_directories(tx) if plan.member else []
+        home = self._settings.home
+        prepared = await run_sync(prepare, plan, self._providers, home, session_id, taken)
         self.require_fit()
         with self._database.read() as tx:
             session = get_session(tx, session_id)

@@ -97,7 +97,7 @@ def plan_to_resume(runtime: RuntimeRow, agent: Profile) -> LaunchPlan:
 
 
 def prepare(
-    plan: LaunchPlan, providers: Providers, home: Path, session_id: str, taken: Sequence[str] = ()
+    plan: LaunchPlan, providers: Providers, home: Path, session_id: str, taken: Sequence[str]
 ) -> Prepared:
     """Check a plan, and raise whatever would stop it from starting. This blocks.
 
