@@ -9,6 +9,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from meshkit._system.sandbox.git import Git
+
 if TYPE_CHECKING:
     from meshkit._schema.launch import Launch
 
@@ -70,18 +72,28 @@ class Home:
                 continue
             if home != launch.cwd and home not in _SYSTEM:
                 wanted.append(home)
-            elif not os.path.lexists(home / ".git"):
+            else:
                 wanted += _dot_entries(home)
         found = set(wanted) - _SYSTEM
         return sorted(path for path in found if found.isdisjoint(path.parents))
 
 
 def _dot_entries(home: Path) -> Iterator[Path]:
-    """The private part of a home that can't be hidden whole."""
+    """The private part of a home that can't be hidden whole, less what its repository needs."""
+    tracked = _tracked_entries(home)
     for entry in home.glob(".*"):
         real = Path(os.path.realpath(entry))
-        if home in real.parents and os.path.exists(real):  # noqa: PTH110 - Path.exists can raise.
+        below = home in real.parents and os.path.exists(real)  # noqa: PTH110 - Path's can raise.
+        if below and real.relative_to(home).parts[0] not in tracked:
             yield real
+
+
+def _tracked_entries(home: Path) -> set[str]:
+    if not os.path.lexists(home / ".git"):
+        return set()
+    where = (f"--git-dir={home / '.git'}", f"--work-tree={home}")
+    listing = Git([home]).run(*where, "-c", "core.fsmonitor=false", "ls-files", "-z") or b""
+    return {".git", *(name.partition("/")[0] for name in os.fsdecode(listing).split("\0"))}
 
 
 def _xdg_folders(env: Mapping[str, str]) -> Iterator[Path]:

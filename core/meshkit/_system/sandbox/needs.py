@@ -28,11 +28,22 @@ _SYSTEM = (
 _SYSTEM_PROGRAMS = ("/usr/", "/bin/", "/sbin/", "/etc/", "/nix/")
 _PROGRAM_FOLDERS = ("bin", "sbin", "shims", "condabin")
 # A folder with one of these is all toolchain. Any other may be a project, with secrets of its own.
-_MARKS_A_TOOLCHAIN = ("conda-meta", "versions", "installs", "Cellar", "go.env", "jmods")
-_PARTS_OF_AN_INSTALL = ("bin", "lib", "lib64", "libexec", "include", "share", "pyvenv.cfg")
+_MARKS_A_TOOLCHAIN = (
+    *("conda-meta", "Cellar", "go.env", "jmods"),
+    *("versions/../shims", "installs/../shims"),  # A version manager has both folders.
+)
+_PARTS_OF_AN_INSTALL = (
+    *("bin", "lib", "lib64", "libexec", "include", "share", "pyvenv.cfg"),
+    *("gems", "specifications", "extensions"),
+)
+# These name installs that may have credentials beside them, as ~/.gem has.
+_NAME_INSTALLS = ("GEM_HOME", "GEM_PATH", "NPM_CONFIG_PREFIX", "N_PREFIX")
 _SCRIPTS = (".py", ".js", ".mjs", ".cjs", ".ts", ".sh", ".rb", ".pl", ".jar")
 # These start an agent without being one, and files of their name hold other secrets.
-_LAUNCHERS = {"env", "cargo", "uv", "npm", "pnpm", "yarn", "bun", "mise", "git", "ssh", "docker"}
+_LAUNCHERS = {
+    *("env", "cargo", "uv", "npm", "pnpm", "yarn", "bun", "mise", "git", "ssh", "docker"),
+    *("bundle", "conda", "gem", "gradle", "nix", "pixi"),
+}
 _NOT_SCRIPTS = (".exe", ".dll", ".EXE", ".DLL")  # WSL has thousands on PATH, on a slow disk.
 _NOT_NEEDED = ("PWD", "OLDPWD", "TMPDIR", "GIT_CONFIG_GLOBAL")
 _PATH_MAX = 4096
@@ -53,10 +64,8 @@ def find_needs(
     for path in (*also, *places.work_trees, *map(Path, _SYSTEM), *toolchains):
         needs.add(path)
     needs.add_meshkit()
-    needs.add_variables(env)
-    # Others choose these texts, and might make one look like a path.
-    texts = (launch.instructions, launch.model, launch.reasoning_effort, launch.resume)
-    needs.add_command([word for word in argv if word not in texts])
+    needs.add_variables({name: text for name, text in env.items() if not is_prose(launch, text)})
+    needs.add_command([word for word in argv if not is_prose(launch, word)])
     for server in launch.mcp_servers.values():
         needs.add_command([server.command or "", *server.args])
         needs.add_variables(server.env)
@@ -74,6 +83,15 @@ def find_needs(
             for suffix in (".json", ".toml", ".yml", ".yaml", ".conf.yml"):
                 needs.add(places.home.path / f".{name}{suffix}")
     return needs.paths
+
+
+def is_prose(launch: Launch, text: str) -> bool:
+    """Whether an argument or a variable carries an option that is no path, whatever it looks like.
+
+    Others may have chosen these, as a provider does the name of its conversation.
+    """
+    options = (launch.instructions, launch.model, launch.reasoning_effort, launch.resume)
+    return any(text == option or text.endswith(f"={option}") for option in options if option)
 
 
 def read_shebang(program: str) -> list[str]:
@@ -117,6 +135,9 @@ class _Needs:
                     self._add_program_folder(Path(folder))
             elif name == "VIRTUAL_ENV" and value.startswith("/"):
                 self._add_program_folder(Path(value, "bin"))
+            elif name in _NAME_INSTALLS:
+                for folder in filter(os.path.isabs, value.split(os.pathsep)):
+                    self._add_install(Path(folder))
             elif name not in FOLDER_VARIABLES and name not in _NOT_NEEDED:
                 self._add_paths(value.split(os.pathsep) if name.endswith("PATH") else [value])
 
@@ -202,14 +223,17 @@ class _Needs:
             for part in (program, *program.parents[:2]):
                 if self.add(part.parent / "package.json"):
                     self.add(part.parent / "node_modules")
-                    self.add(part)
+                    # A stray package.json in the home makes no package of the folders there.
+                    if not self._home.is_broad(part.parent):
+                        self.add(part)
                     break
 
     def _add_install(self, prefix: Path) -> None:
         if prefix in self._installs or self._home.is_broad(prefix):
             return
         self._installs.add(prefix)
-        if any(os.path.lexists(prefix / name) for name in _MARKS_A_TOOLCHAIN):
+        marks = filter(os.path.lexists, (prefix / name for name in _MARKS_A_TOOLCHAIN))
+        if not all(map(self._links.is_suspect, marks)):
             self.add(prefix)
         else:
             for name in _PARTS_OF_AN_INSTALL:

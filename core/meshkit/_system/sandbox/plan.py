@@ -15,7 +15,7 @@ from meshkit._system.sandbox import furnishing
 from meshkit._system.sandbox.git_identity import GitIdentity
 from meshkit._system.sandbox.ledger import ledger_folder
 from meshkit._system.sandbox.mounts import Access, Mounts
-from meshkit._system.sandbox.needs import find_needs, read_shebang
+from meshkit._system.sandbox.needs import find_needs, is_prose, read_shebang
 from meshkit._system.sandbox.placeholders import Placeholders
 from meshkit._system.sandbox.places import Places, absolute
 
@@ -137,8 +137,7 @@ def _tmp_entries(
     they can be read, and a write fails where it would otherwise vanish in the private /tmp.
     """
     texts = [
-        *argv,
-        *env.values(),
+        *(text for text in (*argv, *env.values()) if not is_prose(launch, text)),
         *map(str, granted),
         *map(str, (*launch.state, *launch.visible, *launch.read)),
         *read_shebang(argv[0]),
