@@ -159,6 +159,16 @@ def test_what_the_launch_names_is_shown(home, tmp_path):
     assert output(launch, f"cat ~/servers/* ~/certs/*; {SEARCH}") == "server\ncertificate\n"
 
 
+def test_a_script_in_a_python_package_brings_the_package_alone(home, tmp_path):
+    for name in ("acme/__init__.py", "acme/agent/__init__.py", "acme/agent/main.py"):
+        write(home / "checkout" / name)
+    write(home / "checkout/acme/data", "data\n")
+    write(home / "checkout/.env", SECRET)
+    server = {"command": "python", "args": [str(home / "checkout/acme/agent/main.py")]}
+    launch = confined(tmp_path, mcp_servers={"one": server})
+    assert output(launch, f"cat ~/checkout/acme/data; {SEARCH}") == "data\n"
+
+
 def test_an_adapter_that_names_nothing_finds_its_programs_settings(home, tmp_path):
     for folder in (".toy", ".config/toy", ".local/share/toy"):
         write(home / folder / "file", "x")

@@ -90,6 +90,6 @@ class Mounts:
         return mounts + seals
 
     def _rule(self, path: Path) -> tuple[Access, tuple[str, ...]]:
-        while path not in self._rules:
+        while (rule := self._rules.get(path)) is None:
             path = path.parent
-        return self._rules[path]
+        return rule

@@ -96,7 +96,7 @@ def is_prose(launch: Launch, text: str) -> bool:
 
 def read_shebang(program: str) -> list[str]:
     """The words of a script's #! line, split as the kernel does: a CR is part of a word."""
-    with contextlib.suppress(OSError), Path(program).open("rb", buffering=0) as file:
+    with contextlib.suppress(OSError), open(program, "rb", buffering=0) as file:  # noqa: PTH123
         if (start := file.read(256)).startswith(b"#!"):
             return re.findall(r"[^ \t\0]+", os.fsdecode(start[2:].partition(b"\n")[0]))
     return []
@@ -109,6 +109,7 @@ class _Needs:
         self._home, self._links = places.home, places.links
         self._programs: set[Path] = set()
         self._installs: set[Path] = set()
+        self._folders: set[Path] = set()
 
     def add(self, path: Path) -> Path | None:
         """Need one file or folder. Returns its real path, unless that is not to be shown."""
@@ -175,8 +176,9 @@ class _Needs:
 
     def _add_program_folder(self, folder: Path) -> None:
         real = self.add(folder)
-        if real is None or self._links.in_work_tree(real):
+        if real is None or real in self._folders or self._links.in_work_tree(real):
             return
+        self._folders.add(real)
         self._add_surroundings(real / "program")
         veiled = self._mounts.is_veiled(real)
         with contextlib.suppress(OSError):
@@ -219,6 +221,10 @@ class _Needs:
             return
         if program.parent.name in _PROGRAM_FOLDERS:
             self._add_install(program.parent.parent)
+        if program.suffix == ".py":
+            for package in program.parents:
+                if not (os.path.lexists(package / "__init__.py") and self.add(package)):
+                    break
         if program.suffix.endswith(("js", "ts")):
             for part in (program, *program.parents[:2]):
                 if self.add(part.parent / "package.json"):
