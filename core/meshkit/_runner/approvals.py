@@ -37,7 +37,10 @@ def as_answer(decision: _Reply, reason: str | None = None) -> Answer:
 
 
 class Deciders:
-    """A task for each open approval. They belong to no runtime, so a callback may stop that."""
+    """Puts each open approval to the policy.
+
+    Each has a task that belongs to no runtime, so that a callback may stop the runtime.
+    """
 
     def __init__(
         self,

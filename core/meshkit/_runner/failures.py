@@ -12,7 +12,7 @@ log = logging.getLogger("meshkit")
 def timed_out(
     connection: Connection, what: str, seconds: float, stray: bytes | None
 ) -> ProviderTimeout:
-    """The error for a silent program. `stray` is its other output, or None after the handshake."""
+    """Explain a program's silence. `stray` is its other output, or None after the handshake."""
     launch = connection.launch
     return ProviderTimeout(
         f"{launch.provider} didn't {what} within {seconds:g} s; run {launch.command[0]!r} by hand "

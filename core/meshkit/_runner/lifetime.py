@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, TypeVar, TypeVarTuple
+from typing import TYPE_CHECKING, Any
 
 import anyio
 import anyio.abc
@@ -21,11 +21,14 @@ from meshkit._runner.approvals import (
     Deciders,
 )
 from meshkit._runner.arguments import check_settings
+from meshkit._runner.calls import TurnState
 from meshkit._runner.connection import Connection
 from meshkit._runner.conversation_lock import ConversationLock
-from meshkit._runner.failures import as_failure, exited, host_failure, timed_out, with_hints
+from meshkit._runner.failures import as_failure, exited, timed_out, with_hints
+from meshkit._runner.host_hooks import HostHooks
 from meshkit._runner.listener import Listener
-from meshkit._runner.machine import Machine, Timer, TurnClosed, TurnOpened, TurnState
+from meshkit._runner.machine import Machine
+from meshkit._runner.outputs import Timer, TurnClosed, TurnOpened
 from meshkit._runner.recorder import Action, Approval, ApprovalClosed, Recorder
 from meshkit._schema.effects import (
     Answer,
@@ -34,7 +37,7 @@ from meshkit._schema.effects import (
     Spawn,
     Write,
 )
-from meshkit._schema.events import Event, Usage
+from meshkit._schema.events import Event
 from meshkit._schema.parts import Notice, TurnEnded
 from meshkit._system.process import Deadline, make_scratch, remove_scratch
 
@@ -45,8 +48,6 @@ if TYPE_CHECKING:
 TIMEOUT = 60.0
 _STOP_GRACE = 1.0
 _WATCH_INTERVAL = 1.0
-T = TypeVar("T")
-Arguments = TypeVarTuple("Arguments")
 
 
 class Lifetime:
@@ -83,11 +84,9 @@ class Lifetime:
         self.established = self.conversation is not None
         """Whether the provider must have stored the conversation. Most don't before a turn."""
         self._deciders = Deciders(approvals, approval_timeout, self._answer, self._leave_waiting)
-        self._before_allow = before_allow
         self._lock = ConversationLock(launch, leased=deadline is not None)
         self._timeout = timeout
-        self._listener = listener or Listener()
-        self._host_failed = False
+        self._host = HostHooks(listener or Listener(), before_allow, self._fail_for_host)
         self._deadline = deadline
         self._replaying = _replaying
         self._after_end = _after_end
@@ -100,36 +99,9 @@ class Lifetime:
         self._recorder: Recorder
 
     @property
-    def pid(self) -> int | None:
-        """The program's process id, while it runs."""
-        process = self._connection.process
-        return None if process is None or self.ended else process.pid
-
-    @property
     def turn(self) -> TurnState | None:
         """The turn that is running, or about to."""
         return self._machine.current if self._ready else None
-
-    @property
-    def on_terminal(self) -> bool:
-        """Whether prompts are typed into a terminal, where text may run as a command."""
-        return self._ready and self._recorder.terminal
-
-    @property
-    def queued(self) -> int:
-        """How many prompts wait behind the turn."""
-        return self._machine.queued if self._ready else 0
-
-    @property
-    def approvals(self) -> list[Approval]:
-        """The tool calls that wait for an answer."""
-        asked = self._recorder.approvals.values() if self._ready and not self.ended else ()
-        return [approval for approval in asked if not approval.routine]
-
-    @property
-    def usage(self) -> Usage:
-        """What this process has spent."""
-        return self._recorder.projection.usage if self._ready else Usage(0, 0, 0)
 
     async def start(self) -> None:
         """Start the program, and return once its handshake is done.
@@ -257,10 +229,7 @@ class Lifetime:
         self._deciders.close_all()
         self.epoch.end()
         self._progress.notify()
-        try:
-            self._listener.ended()
-        except Exception as exc:
-            self._fail_for_host(exc)
+        self._host.ended()
         self._after_end()
 
     def _record(self, records: Sequence[bytes | Oversize]) -> None:
@@ -296,7 +265,7 @@ class Lifetime:
             self._warn(f"{cause} ended the agent's background work{listed}")
 
     def _act(self, actions: list[Action]) -> None:
-        listener = self._listener
+        listener = self._host.listener
         for action in actions:
             match action:
                 case Spawn() | Write() | Resize():
@@ -310,15 +279,15 @@ class Lifetime:
                     self._deciders.open(action)
                 case ApprovalClosed(approval, answer):
                     self._deciders.close(approval.id)
-                    self._call_host(listener.approval_closed, approval, answer)
+                    self._host.call(listener.approval_closed, approval, answer)
                 case TurnOpened(turn):
-                    self._call_host(listener.turn_started, turn)
+                    self._host.call(listener.turn_started, turn)
                 case TurnClosed(turn):
                     self.turns_ended += 1
                     self.established |= turn.outcome == "completed"
-                    self._call_host(listener.turn_ended, turn)
+                    self._host.call(listener.turn_ended, turn)
                 case Event():
-                    self._call_host(listener.tool_event, action)
+                    self._host.call(listener.tool_event, action)
         self._progress.notify()
 
     def _open_conversation(self, ref: str) -> None:
@@ -333,36 +302,23 @@ class Lifetime:
                 return
         self._announced = ref
         self.epoch.journal.assign(self.epoch.id, self.adapter.name, ref)
-        self._call_host(self._listener.conversation_opened, ref)
+        self._host.call(self._host.listener.conversation_opened, ref)
 
     def _leave_waiting(self, approval: Approval) -> None:
-        self._call_host(self._listener.approval_waiting, approval)
+        self._host.call(self._host.listener.approval_waiting, approval)
 
     def _answer(self, name: str, answer: Answer) -> Answer:
         """Answer an approval. Every answer comes this way, so no yes gets round `before_allow`."""
         if self.epoch.failure is None:
             if answer == "allow":
                 approval = self._recorder.approvals[self._machine.question(name).id]
-                refusal = self._before_allow and self._call_host(self._before_allow, approval)
-                if self._host_failed:
-                    answer = Answer("cancel", "the host has failed, so nothing may run")
-                elif refusal is not None:
-                    answer = Answer("deny", refusal)
+                answer = self._host.confirm(approval, answer)
             self._machine.approve(name, answer)
             self._settle()
         return answer
 
-    def _call_host(self, hook: Callable[[*Arguments], T], *arguments: *Arguments) -> T | None:
-        """Call the host's code. Once that has failed it would have a gap, so it hears no more."""
-        try:
-            return None if self._host_failed else hook(*arguments)
-        except Exception as exc:
-            self._fail_for_host(exc)
-            return None
-
-    def _fail_for_host(self, exc: Exception) -> None:
-        self._host_failed = True
-        self.failure = self.failure or host_failure(exc)
+    def _fail_for_host(self, failure: MeshkitError) -> None:
+        self.failure = self.failure or failure
         self._begin_stop()
 
     async def _sleep(self, timer: Timer) -> None:

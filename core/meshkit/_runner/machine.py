@@ -12,8 +12,7 @@ Feed it controls, frames and answers, then `drain` what should happen. The rules
 
 import itertools
 from collections import deque
-from collections.abc import Callable, Generator, Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Generator, Hashable, Iterable, Sequence
 from typing import Any
 
 from meshkit._adapting.driver import Driver, blame
@@ -25,87 +24,22 @@ from meshkit._base.errors import (
     TurnInProgress,
 )
 from meshkit._base.ids import new_id
+from meshkit._runner.calls import Call, TurnState
+from meshkit._runner.outputs import Answered, Fault, Question, Timer, TurnClosed, TurnOpened
 from meshkit._schema import effects
 from meshkit._schema.effects import Answer, AskApproval, Image, Steps, Write
-from meshkit._schema.events import Outcome
 from meshkit._schema.framing import encode_frame, valid_text
 from meshkit._schema.parts import Json, TurnEnded, TurnStarted
+
+__all__ = ["MAX_OPEN_APPROVALS", "MAX_QUEUED_TURNS", "Machine", "TurnState"]
 
 MAX_QUEUED_TURNS = 64
 MAX_OPEN_APPROVALS = 256
 
 
-@dataclass(eq=False)
-class TurnState:
-    """A turn from its prompt on. `id` is set when it starts, and `end` when it ends."""
-
-    id: str | None = None
-    provider_id: str | None = None
-    """What the driver calls it. That is `id` too, unless an earlier turn had that id."""
-    end: TurnEnded | None = None
-    prompted: bool = True
-    interrupted: bool = False
-    position: int = 0
-    """Where its `turn-start` is in the journal."""
-
-    @property
-    def outcome(self) -> Outcome | None:
-        """How it ended, or None until it has."""
-        return self.end.outcome if self.end else None
-
-
-@dataclass(eq=False)
-class Call:
-    """One run of a driver method. The caller may go on once it is `done`."""
-
-    method: str
-    begin: Callable[[], Iterable[Any] | None]
-    turn: TurnState | None = None
-    done: bool = False
-    error: MeshkitError | None = None
-    steps: Steps | None = None
-    serving: Hashable = None
-
-
-@dataclass(frozen=True, eq=False)
-class Question:
-    ask: AskApproval
-    call: Call
-    id: str = field(default_factory=lambda: new_id("req"))
-
-
-@dataclass(frozen=True)
-class Answered:
-    question: Question
-    answer: Answer
-
-
-@dataclass(frozen=True)
-class TurnOpened:
-    turn: TurnState
-
-
-@dataclass(frozen=True)
-class TurnClosed:
-    turn: TurnState
-
-
-@dataclass(frozen=True)
-class Timer:
-    seconds: float
-    call: Call
-    number: int
-    """Counts the driver's sleeps, from 0."""
-
-
-@dataclass(frozen=True)
-class Fault:
-    """The driver raised with no caller to tell."""
-
-    error: MeshkitError
-
-
 class Machine:
+    """One driver's turns, calls and open questions. The module's docstring has its rules."""
+
     def __init__(self, driver: Driver, preapproved: frozenset[str] = frozenset()) -> None:
         self.turn: TurnState | None = None
         self.outputs: list[object] = []
@@ -131,7 +65,7 @@ class Machine:
 
     @property
     def awaiting_start(self) -> bool:
-        """A prompt is with the provider, which has no other reason not to start its turn."""
+        """Whether the provider has a prompt, and no reason not to start its turn."""
         occupied = self.turn or self._questions
         return self._sending is not None and not (occupied or self._works_in_background())
 
@@ -228,12 +162,12 @@ class Machine:
         self._advance()
 
     def drop_queue(self, end: TurnEnded) -> None:
-        """Queued prompts will never run. They end once the current turn has."""
+        """Have each queued prompt end with `end`, unsent, once the current turn has ended."""
         for call in self._queue:
             call.begin = lambda: (TurnStarted(), end)
 
     def shut_down(self, error: MeshkitError, end: TurnEnded) -> None:
-        """The program is gone: fail every call with `error`, and close every turn with `end`."""
+        """Fail every call with `error` and close every turn with `end`: the program is gone."""
         for question in list(self._questions.values()):
             self._close_question(question, Answer("cancel", "the runtime ended"))
         unstarted = [call for call in (self._sending, *self._queue) if call]
@@ -279,7 +213,7 @@ class Machine:
             self._finish(call, blame(self._driver, call.method, exc))
 
     def _perform(self, call: Call, effect: object) -> bool:
-        """Returns whether the generator must now wait."""
+        """Carry out an effect, and return whether the generator must now wait."""
         match effect:
             case Write(frame):
                 self.outputs.append(Write(encode_frame(frame)))

@@ -39,7 +39,9 @@ class _Stream:
 
 
 class Projection:
-    """Holds only the text that is still streaming. `recall` finds any event flushed before.
+    """Turns an adapter's parts into events.
+
+    It holds only the text that is still streaming. `recall` finds any event flushed before.
 
     Set `position` and `at` for each record, `add` its parts, and `flush` once a batch.
     """

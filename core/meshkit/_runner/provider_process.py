@@ -7,9 +7,12 @@ from meshkit._base import errors
 from meshkit._journal.pages import newest_first
 from meshkit._runner.approvals import APPROVAL_TIMEOUT, as_answer
 from meshkit._runner.arguments import check_prompt, check_size
+from meshkit._runner.calls import Call, TurnState
 from meshkit._runner.lifetime import TIMEOUT, Lifetime
-from meshkit._runner.machine import MAX_QUEUED_TURNS, Call, TurnState
+from meshkit._runner.machine import MAX_QUEUED_TURNS
+from meshkit._runner.recorder import Approval
 from meshkit._schema.effects import Answer, Decision, Image
+from meshkit._schema.events import Usage
 
 
 class ProviderProcess(Lifetime):
@@ -29,6 +32,33 @@ class ProviderProcess(Lifetime):
     """How many prompts may wait behind a turn."""
 
     check_prompt = staticmethod(check_prompt)
+
+    @property
+    def pid(self) -> int | None:
+        """The program's process id, while it runs."""
+        process = self._connection.process
+        return None if process is None or self.ended else process.pid
+
+    @property
+    def on_terminal(self) -> bool:
+        """Whether prompts are typed into a terminal, where text may run as a command."""
+        return self._ready and self._recorder.terminal
+
+    @property
+    def queued(self) -> int:
+        """How many prompts wait behind the turn."""
+        return self._machine.queued if self._ready else 0
+
+    @property
+    def approvals(self) -> list[Approval]:
+        """The tool calls that wait for an answer."""
+        asked = self._recorder.approvals.values() if self._ready and not self.ended else ()
+        return [approval for approval in asked if not approval.routine]
+
+    @property
+    def usage(self) -> Usage:
+        """What this process has spent."""
+        return self._recorder.projection.usage if self._ready else Usage(0, 0, 0)
 
     async def send(self, text: str, images: Sequence[Image] = ()) -> TurnState:
         """Send a prompt. Returns when the provider has taken it, or at once if it has to queue."""
@@ -77,7 +107,7 @@ class ProviderProcess(Lifetime):
         if self.ended or not self._ready:
             raise errors.ApprovalExpired("the runtime has ended, and its approvals with it")
         answer = self._answer(name, answer)
-        if failure := self.epoch.failure or (self.failure if self._host_failed else None):
+        if failure := self.epoch.failure or (self.failure if self._host.failed else None):
             raise failure
         return answer
 

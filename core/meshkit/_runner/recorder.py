@@ -7,15 +7,8 @@ from meshkit._base.errors import JournalError
 from meshkit._base.ids import now
 from meshkit._journal.epoch import Epoch
 from meshkit._journal.protocol import Batch
-from meshkit._runner.machine import (
-    Answered,
-    Fault,
-    Machine,
-    Question,
-    Timer,
-    TurnClosed,
-    TurnOpened,
-)
+from meshkit._runner.machine import Machine
+from meshkit._runner.outputs import Answered, Fault, Question, Timer, TurnClosed, TurnOpened
 from meshkit._runner.projection import Projection
 from meshkit._schema.effects import Answer, ConversationOpened, Resize, Spawn, Write
 from meshkit._schema.events import ApprovalState, Event, Source, Tool
@@ -72,7 +65,10 @@ Action = (
 
 
 class Recorder:
-    """Both entry points commit, and return what may now be acted on. They raise `JournalError`."""
+    """Writes a process's records, and the events that they make, to its epoch.
+
+    `record` and `settle` commit, and return what may now be acted on. They raise `JournalError`.
+    """
 
     def __init__(
         self, machine: Machine, projector: Projector, epoch: Epoch, *, replaying: bool = False

@@ -5,8 +5,8 @@ from meshkit._journal.epoch import Epoch
 from meshkit._journal.protocol import Batch, Journal, StoredEvent
 from meshkit._journal.sqlite import SqliteJournal
 from meshkit._reading.feed import Feed
+from meshkit._runner.calls import TurnState
 from meshkit._runner.listener import Listener
-from meshkit._runner.machine import TurnState
 from meshkit._runner.provider_process import ProviderProcess
 from meshkit._runner.recovery import end_open_turn
 from meshkit._system.process import Deadline

@@ -6,15 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import meshkit as mk
-from meshkit._runner.machine import (
-    MAX_QUEUED_TURNS,
-    Answered,
-    Fault,
-    Machine,
-    Question,
-    TurnClosed,
-    TurnOpened,
-)
+from meshkit._runner.machine import MAX_QUEUED_TURNS, Machine
+from meshkit._runner.outputs import Answered, Fault, Question, TurnClosed, TurnOpened
 
 
 class Rpc(mk.JsonRpcDriver):

@@ -10,7 +10,8 @@ from meshkit._adapting.adapter import Adapter
 from meshkit._base.errors import ControlError, NotRunning
 from meshkit._journal.epoch import Epoch
 from meshkit._journal.sqlite import SqliteJournal
-from meshkit._runner.machine import Machine, Timer
+from meshkit._runner.machine import Machine
+from meshkit._runner.outputs import Timer
 from meshkit._runner.recorder import Action, Recorder
 from meshkit._schema.effects import Answer, Spawn, Write
 from meshkit._schema.events import Event

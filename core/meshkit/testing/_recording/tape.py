@@ -6,7 +6,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from meshkit._runner.machine import Timer, TurnState
+from meshkit._runner.calls import TurnState
+from meshkit._runner.outputs import Timer
 from meshkit._runner.provider_process import ProviderProcess
 from meshkit._runner.recorder import Action, ApprovalClosed
 from meshkit._schema.effects import Decision, Image, Spawn, Write

@@ -1,0 +1,42 @@
+"""What the machine keeps of a turn, and of one run of a driver's method."""
+
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from meshkit._base.errors import MeshkitError
+from meshkit._schema.effects import Steps
+from meshkit._schema.events import Outcome
+from meshkit._schema.parts import TurnEnded
+
+
+@dataclass(eq=False)
+class TurnState:
+    """A turn from its prompt on. `id` is set when it starts, and `end` when it ends."""
+
+    id: str | None = None
+    provider_id: str | None = None
+    """What the driver calls it. That is `id` too, unless an earlier turn had that id."""
+    end: TurnEnded | None = None
+    prompted: bool = True
+    interrupted: bool = False
+    position: int = 0
+    """Where its `turn-start` is in the journal."""
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """How it ended, or None until it has."""
+        return self.end.outcome if self.end else None
+
+
+@dataclass(eq=False)
+class Call:
+    """One run of a driver method. The caller may go on once it is `done`."""
+
+    method: str
+    begin: Callable[[], Iterable[Any] | None]
+    turn: TurnState | None = None
+    done: bool = False
+    error: MeshkitError | None = None
+    steps: Steps | None = None
+    serving: Hashable = None
