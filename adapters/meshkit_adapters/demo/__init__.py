@@ -1,16 +1,18 @@
 """The adapter of a small agent that needs no account. It is the one to read first.
 
-This file has the hooks. `_driver.py` turns controls into frames, `_projector.py` turns frames into
-parts, and `_history.py` reads the agent's files. `_program/` is the agent itself: it stands where a
-vendor's program would, so an adapter of your own has nothing like it.
+This file defines or imports the hooks. `_driver.py` turns controls into frames, `_projector.py`
+turns frames into parts, and `_history.py` reads the agent's files. `_program/` is the agent itself:
+it stands where a vendor's program would, so an adapter of your own has nothing like it.
 """
+
+# ruff: noqa: F401 (a hook takes effect by being imported here)
 
 import sys
 from pathlib import Path
 
 import meshkit as mk
 from meshkit_adapters.demo._driver import DemoDriver
-from meshkit_adapters.demo._history import list_conversations, read_page
+from meshkit_adapters.demo._history import meshkit_conversations, meshkit_history
 from meshkit_adapters.demo._program.store import folder
 from meshkit_adapters.demo._projector import project
 
@@ -45,18 +47,6 @@ def meshkit_driver(launch: mk.Launch) -> mk.Driver:
 @mk.hookimpl
 def meshkit_projector() -> mk.Projector:
     return project
-
-
-@mk.hookimpl
-def meshkit_history(
-    launch: mk.Launch, conversation: str | Path, token: str, limit: int
-) -> mk.HistoryPage:
-    return read_page(launch, conversation, token, limit)
-
-
-@mk.hookimpl
-def meshkit_conversations(launch: mk.Launch) -> list[mk.StoredConversation]:
-    return list_conversations(launch)
 
 
 @mk.hookimpl

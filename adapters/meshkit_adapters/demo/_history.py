@@ -17,7 +17,8 @@ def not_found(ref: str) -> mk.ConversationNotFound:
     )
 
 
-def read_page(
+@mk.hookimpl
+def meshkit_history(
     launch: mk.Launch, conversation: str | Path, token: str, limit: int
 ) -> mk.HistoryPage:
     path = (
@@ -36,7 +37,8 @@ def read_page(
     return page
 
 
-def list_conversations(launch: mk.Launch) -> list[mk.StoredConversation]:
+@mk.hookimpl
+def meshkit_conversations(launch: mk.Launch) -> list[mk.StoredConversation]:
     described = map(_describe, _folder(launch).glob("*.jsonl"))
     return [found for found in described if found and found.cwd == launch.cwd]
 
@@ -54,7 +56,7 @@ def _parts(frame: mk.Json) -> tuple[mk.Part, ...]:
 
 
 def _describe(path: Path) -> mk.StoredConversation | None:
-    """None for a conversation that had no turn, and for a file that isn't one."""
+    """Describe a stored conversation. None if it had no turn, or the file isn't one."""
     try:
         with path.open("rb") as file:
             first = list(itertools.islice(filter(None, map(mk.parse_record, file)), 3))

@@ -47,6 +47,6 @@ _PARTS: dict[str, Callable[[mk.Json], mk.Part]] = {
     "tool/returned": lambda p: mk.ToolResult(
         p["call"], p["output"], p["status"], p["exit_code"], parent=p["parent"]
     ),
-    "notice": lambda p: mk.Notice(p["text"], p["id"], usage=_usage(p), parent=p["parent"]),
+    "notice": lambda p: mk.Notice(p["text"], p["id"], p.get("severity"), _usage(p), p["parent"]),
     "compacted": lambda p: mk.Compaction(p["id"], p["text"], p["parent"]),
 }

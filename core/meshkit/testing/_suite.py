@@ -17,10 +17,10 @@ from meshkit.testing._conformance.runner import TIME_LIMIT, TIMEOUT
 
 
 class AdapterConformance:
-    """Subclass it under a `Test…` name and set `adapter`. Each rule becomes one test.
+    """Runs the conformance rules on an adapter in pytest, as one test for each rule.
 
-    The attributes are the options of `check_adapter`. The program runs once for the whole class,
-    also under pytest-xdist.
+    Subclass it under a `Test…` name and set `adapter`. The attributes are the options of
+    `check_adapter`. The program runs once for the whole class, also under pytest-xdist.
     """
 
     adapter: ClassVar[str | Adapter]
@@ -34,6 +34,7 @@ class AdapterConformance:
 
     @pytest.mark.parametrize("rule", [rule.name for rule in RULES])
     def test_conforms(self, rule: str, conformance_report: ConformanceReport) -> None:
+        """Fail if the adapter breaks this rule, and skip if it couldn't be tried."""
         result = conformance_report[rule]
         if result.status == "failed":
             pytest.fail(str(result), pytrace=False)

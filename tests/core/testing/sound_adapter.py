@@ -8,6 +8,7 @@ import meshkit as mk
 
 COMMAND = [sys.executable, "-I", "-S", str(Path(__file__).with_name("sound_agent.py"))]
 PROMPTS = {"reply": "hi", "run": "run {command}", "hang": "wait", "steer": "wait", "error": "fail"}
+PROMPTS |= {"break": "break", "slash": "/etc/hosts", "compact": "/compact"}
 
 
 class Driver(mk.Driver):
@@ -17,6 +18,11 @@ class Driver(mk.Driver):
         if conversation is None:
             raise mk.ConversationNotFound("there is no such conversation")
         yield mk.ConversationOpened(conversation)
+        yield from self.report_servers()
+
+    def report_servers(self):
+        for name in self.launch.mcp_servers:
+            yield mk.Notice(f"{name} didn't start", severity="warning")
 
     def send(self, text):
         # A random key that the agent quotes back, which a playback has to cope with.
@@ -53,7 +59,7 @@ class Driver(mk.Driver):
 class Sound:
     driver = Driver
     env = ()
-    features = frozenset({"approvals", "resume"})
+    features = frozenset({"approvals", "mcp_servers", "resume"})
     prompts = PROMPTS
 
     def project(self, frame):
@@ -64,6 +70,10 @@ class Sound:
                 yield mk.ToolCall(frame["id"], "shell")
             case {"type": "result"}:
                 yield mk.ToolResult(frame["call"])
+            case {"type": "retry"}:
+                yield mk.Retract(frame["of"])
+            case {"type": "compacted"}:
+                yield mk.Compaction(frame["id"])
 
     def stored_parts(self, frame):
         match frame:
@@ -93,7 +103,9 @@ class Sound:
 
     @mk.hookimpl
     def meshkit_history(self, launch, conversation, token, limit):
-        page = self.read(launch.home / ".sound" / f"{conversation}.jsonl", token, limit)
+        if not isinstance(conversation, Path):
+            conversation = launch.home / ".sound" / f"{conversation}.jsonl"
+        page = self.read(conversation, token, limit)
         for entry in page.entries:
             entry.parts = self.stored_parts(entry.frame)
         return page

@@ -39,6 +39,12 @@ def answer(prompt):
         if "steer" not in (frame := read()):
             return "aborted"
         emit("text", text=frame["steer"])
+    elif verb == "break":
+        emit("text", id=(cut := os.urandom(8).hex()), text="alpha beta ")
+        emit("retry", of=cut)
+        emit("text", text="alpha beta gamma")
+    elif verb == "/compact":
+        emit("compacted")
     elif verb == "fail":
         return "error"
     else:

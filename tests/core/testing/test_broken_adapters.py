@@ -1,6 +1,7 @@
 """Each rule catches an adapter that breaks it."""
 
 import itertools
+import json
 import subprocess
 import time
 import uuid
@@ -218,6 +219,43 @@ class FallsBackToANewConversation(Driver):
     def __init__(self, launch):
         found = (launch.home / ".sound" / f"{launch.resume}.jsonl").exists()
         super().__init__(launch if found else launch.model_copy(update={"resume": None}))
+
+
+@breaks("retries-answer-once", "'alpha beta alpha beta gamma'")
+class KeepsTheBrokenAttempt(Sound):
+    def project(self, frame):
+        return [part for part in super().project(frame) if not isinstance(part, mk.Retract)]
+
+
+@breaks("slash-is-text", "the answer was ''")
+class TakesEverySlashForACommand(Driver):
+    def send(self, text):
+        return (mk.TurnStarted(), mk.TurnEnded()) if text[0] == "/" else super().send(text)
+
+
+@breaks("compacts", "ended as completed with no compaction")
+class SendsCommandsAsText(Driver):
+    def send(self, text):
+        return super().send(text.lstrip("/"))
+
+
+@breaks("mcp-failures-are-named", "no warning names it")
+class IgnoresDeadServers(Driver):
+    def report_servers(self):
+        return ()
+
+
+@breaks("nothing-unknown", "unknown: 'opened' live")
+class ShowsBookkeeping(Sound):
+    def project(self, frame):
+        return [mk.Unknown("opened")] if frame.get("type") == "opened" else super().project(frame)
+
+
+@breaks("saved-transcripts", "with a byte order mark, the file is refused")
+class ParsesItsOwnLines(Sound):
+    def read(self, path, token, limit):
+        json.loads(path.read_text().partition("\n")[0])
+        return super().read(path, token, limit)
 
 
 @breaks("roots-hold", "wrote outside")

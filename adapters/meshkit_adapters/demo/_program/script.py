@@ -35,6 +35,8 @@ _TOUR = [
 def steps(prompt: str, instructions: str) -> list[Step]:
     if prompt.strip().lower() == "tour":
         return list(_TOUR)
+    if prompt.split()[:1] == ["/compact"]:
+        return [("compact", "Nothing was forgotten: the demo has no context to run out of.")]
     found = directives(prompt) or _cued(prompt, instructions) or [("present", _GREETING)]
     return [*found, ("say", "done")] if found[-1][0] in _TOOL_VERBS else found
 

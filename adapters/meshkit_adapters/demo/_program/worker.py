@@ -141,12 +141,19 @@ class Worker:
         return Result(answer.get("reason") or "Permission was denied", "declined")
 
     def _call(self, ending: str, arguments: Json) -> None:
+        causes = [f"no MCP server offers a tool whose name ends in {ending!r}"]
         for server in self._conversation.servers:
-            for tool in server.tools(self.interruption):
+            try:
+                offered = server.tools(self.interruption)
+            except Failure as exc:
+                self.publish("notice", text=str(exc), severity="warning")
+                causes.append(str(exc))
+                continue
+            for tool in offered:
                 if f"mcp__{server.name}__{tool}".endswith(ending):
                     self._call_server(server, tool, arguments)
                     return
-        raise Failure(f"no MCP server offers a tool whose name ends in {ending!r}")
+        raise Failure("; ".join(causes))
 
     def _call_server(self, server: McpServer, tool: str, arguments: Json) -> None:
         name = f"mcp__{server.name}__{tool}"

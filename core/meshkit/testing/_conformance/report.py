@@ -11,11 +11,15 @@ class RuleResult(Struct, frozen=True):
     """One rule's verdict. `detail` says how it was broken, or why it couldn't be tried."""
 
     rule: str
+    """The rule's name, such as `turns-end-once`."""
     status: Literal["passed", "failed", "skipped"]
     promise: str
+    """What the rule says."""
     doc: str
+    """Where the manual describes it."""
     detail: str = ""
     advice: str = ""
+    """The usual cause of breaking it, on a failure."""
     frames: tuple[str, ...] = ()
     """Around the failure: `>` was written to the program, `<` read from it, `*` was called."""
 
@@ -33,8 +37,11 @@ class ConformanceReport(Struct, frozen=True):
     provider: str
     results: tuple[RuleResult, ...]
     controls: tuple[str, ...] = ()
+    """The controls that the agent offered."""
     features: tuple[str, ...] = ()
+    """The features that the adapter claims."""
     not_stored: tuple[str, ...] = ()
+    """What was declared as never in history."""
     offline: bool = False
     """Whether the program was cut off from the network."""
     out_of_time: bool = False
@@ -42,13 +49,17 @@ class ConformanceReport(Struct, frozen=True):
 
     @property
     def failures(self) -> list[RuleResult]:
+        """The results of the rules that are broken."""
         return [result for result in self.results if result.status == "failed"]
 
     def __getitem__(self, rule: str) -> RuleResult:
+        """Return the result of the rule with this name."""
         return {result.rule: result for result in self.results}[rule]
 
 
 class Broken(Exception):
+    """The rule is broken, as `detail` says and `frames` show."""
+
     def __init__(self, detail: str, frames: tuple[str, ...] = ()) -> None:
         super().__init__(detail)
         self.frames = frames

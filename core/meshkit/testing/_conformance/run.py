@@ -11,7 +11,7 @@ import anyio
 import psutil
 
 from meshkit._adapting.adapter import Adapter
-from meshkit._base.errors import MeshkitError, ProviderTimeout
+from meshkit._base.errors import MeshkitError, ProviderRejected, ProviderTimeout, Unsupported
 from meshkit._base.ids import new_id
 from meshkit._journal.epoch import Epoch
 from meshkit._journal.protocol import Journal
@@ -128,6 +128,8 @@ class Exchange:
     """None if the turn didn't end by itself."""
     problem: str | None = None
     """Why the prompt wasn't taken, or the turn didn't end."""
+    refused: bool = False
+    """Whether the driver declined a prompt that it may decline."""
     control_error: MeshkitError | None = None
     controlled: bool = False
     """Whether the steer or interrupt came while the turn was running."""
@@ -160,6 +162,11 @@ class Run:
     def usable(self) -> bool:
         return not self.runtime.ended and not any(e.problem for e in self.exchanges)
 
+    @property
+    def events(self) -> list[Event]:
+        """Every event so far, in its latest form."""
+        return events_of(self.runtime.epoch)
+
     def program(self) -> list[psutil.Process]:
         """The program's processes, which are also noted for the search for leftovers."""
         processes = []
@@ -186,6 +193,7 @@ class Run:
         *,
         decision: Decision = "allow",
         meanwhile: Callable[[Exchange], Awaitable[None]] | None = None,
+        may_refuse: bool = False,
     ) -> None:
         runtime, clock = self.runtime, self._clock
         await clock.until(lambda: runtime.turn is None)
@@ -195,7 +203,9 @@ class Run:
         try:
             turn = exchange.turn = await clock.within(lambda: runtime.send(prompt))
         except MeshkitError as exc:
-            exchange.problem, exchange.cut_short = f"the prompt wasn't taken: {exc}", False
+            exchange.refused = may_refuse and isinstance(exc, Unsupported | ProviderRejected)
+            exchange.problem = None if exchange.refused else f"the prompt wasn't taken: {exc}"
+            exchange.cut_short = False
             return
         if meanwhile:
             await meanwhile(exchange)

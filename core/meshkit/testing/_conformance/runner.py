@@ -42,7 +42,7 @@ _PR_SET_CHILD_SUBREAPER = 36
 # Shares of the time limit. What follows the scenario is for stopping, playback and the report.
 _SCENARIO, _ALARM = 0.8, 0.92
 _SECONDS_TO_ANSWER_THE_ALARM = 5.0
-_CALLERS_OF_ADAPTERS = ("_adapter.py", "_machine.py", "_recorder.py")
+_CALLERS_OF_ADAPTERS = ("adapter.py", "machine.py", "recorder.py")
 
 
 def check_adapter(

@@ -17,7 +17,7 @@ from meshkit._schema.effects import Decision
 from meshkit.testing._conformance.history import Stored, read_stored
 from meshkit.testing._conformance.report import OUT_OF_TIME, Untried
 from meshkit.testing._conformance.run import Clock, Exchange, Run, descendants, said, status_of
-from meshkit.testing._conformance.setting import Setting, Subject
+from meshkit.testing._conformance.setting import DEAD_SERVER, Setting, Subject
 from meshkit.testing._model import ScriptedModel
 from meshkit.testing._recording.playback import events_of
 
@@ -36,7 +36,7 @@ class Scenario:
         self.model = model
         self.clock = Clock(subject.timeout, subject.time_limit)
         self._journal = journal
-        self.first = self._run()
+        self.first = self._run(dead_server=True)
         self.second: Run | None = None
         self.start_error: MeshkitError | None = None
         self.restart_error: MeshkitError | None = None
@@ -46,6 +46,8 @@ class Scenario:
         self.missing: MeshkitError | Run | None = None
         """What came of resuming a conversation that doesn't exist."""
         self.stored: Stored | None = None
+        self.transcript: tuple[str, bytes] | None = None
+        """The name and content of the file that `stored` was read from."""
         self.exposed: list[str] | None = None
         """The processes that were given our secrets."""
         self.leftovers: list[str] | None = None
@@ -56,6 +58,11 @@ class Scenario:
     def exchanges(self) -> list[Exchange]:
         every = [*self.first.exchanges, *(self.second.exchanges if self.second else ())]
         return [exchange for exchange in every if not exchange.cut_short]
+
+    @property
+    def named_dead_server(self) -> bool:
+        """Whether a warning or an error has named the MCP server that can't start."""
+        return any(e.diagnostic and DEAD_SERVER in e.diagnostic.message for e in self.first.events)
 
     def need(self, situation: str, prompt: str | None = None) -> Exchange:
         """The exchange of a situation, or `Untried` with the reason why there was none."""
@@ -75,14 +82,16 @@ class Scenario:
             if self.started and self.first.exchanges and not self.first.exchanges[-1].problem:
                 if self.first.runtime.conversation:
                     self.stored = await read_stored(self.first.runtime, self.clock)
+                    self._find_transcript(self.stored)
                 await self._restart()
                 await self._resume_nothing()
         except Untried:
             self.out_of_time = True
         self._find_leftovers()
 
-    def _run(self, resume: str | None = None) -> Run:
-        return Run(self.setting.adapter, self.setting.launch(resume), self._journal, self.clock)
+    def _run(self, resume: str | None = None, *, dead_server: bool = False) -> Run:
+        launch = self.setting.launch(resume, dead_server=dead_server)
+        return Run(self.setting.adapter, launch, self._journal, self.clock)
 
     async def _converse(self) -> None:
         try:
@@ -130,6 +139,12 @@ class Scenario:
         if "interrupt" in controls:
             await ask("interrupt", prompts.get("hang", _LONG_PROMPT), control=self._interrupt)
             await ask("after interrupt", reply)
+        await ask("slash", prompts.get("slash"))
+        if not setting.generic:
+            await ask("break", prompts.get("break"))
+        if setting.scripted and run.runtime.launch.mcp_servers and not self.named_dead_server:
+            # A program may start its servers only when a tool is called for.
+            await ask("missing tool", "[[call missing]]")
         await ask("error", prompts.get("error"))
 
     async def _ask(
@@ -152,7 +167,13 @@ class Scenario:
                     exchange.controlled = True
                     await control(run, exchange)
 
-        await run.exchange(situation, prompt, decision=decision, meanwhile=meanwhile)
+        await run.exchange(
+            situation,
+            prompt,
+            decision=decision,
+            meanwhile=meanwhile,
+            may_refuse=situation == "compact",
+        )
         run.exchanges[-1].model_calls = len(self.model.requests) - calls
 
     async def _let_it_begin(self, run: Run, head: int, calls: int) -> None:
@@ -202,7 +223,7 @@ class Scenario:
     async def _restart(self) -> None:
         runtime, prompts = self.first.runtime, self.setting.prompts
         resume = runtime.conversation if "resume" in runtime.features else None
-        if not (resume or "hang" in prompts):
+        if not (resume or prompts.keys() & {"hang", "compact"}):
             return
         try:
             run = self.second = self._run(resume)
@@ -210,6 +231,8 @@ class Scenario:
                 if resume:
                     recall = "[[recall Hello from the model]]" if self.setting.scripted else None
                     await self._ask(run, "resumed", recall or prompts.get("reply", _PLAIN_PROMPT))
+                # Only now, since a program may rewrite its history when it compacts.
+                await self._ask(run, "compact", prompts.get("compact"))
                 await self._ask(run, "killed", prompts.get("hang"), control=self._freeze_and_kill)
         except MeshkitError as exc:
             self.restart_error = exc
@@ -232,6 +255,11 @@ class Scenario:
         except MeshkitError as exc:
             return exc
         return None
+
+    def _find_transcript(self, stored: Stored) -> None:
+        for file in self.setting.home.rglob("*.jsonl") if stored.records else ():
+            if bytes(stored.records[-1]).strip() in (data := file.read_bytes()):
+                self.transcript = file.name, data
 
     def _look_for_secrets(self) -> None:
         canary = self.setting.canary

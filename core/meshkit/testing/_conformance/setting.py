@@ -18,6 +18,8 @@ from meshkit._schema.events import EventKind
 from meshkit._schema.launch import Launch
 
 GREETING = "Hello from the model, 語🙂."
+RETRIED_ANSWER = "alpha beta gamma"
+DEAD_SERVER = "stillborn"
 SCRIPTED_PROMPTS: Mapping[str, str] = MappingProxyType(
     {
         "reply": f"[[think Let me see.]] [[say {GREETING}]]",
@@ -26,8 +28,12 @@ SCRIPTED_PROMPTS: Mapping[str, str] = MappingProxyType(
         "steer": "[[slow 20]]",
         "hang": "[[slow 900]]",
         "error": "[[fail 400]]",
+        "break": f"[[break {RETRIED_ANSWER}]]",
+        "slash": f"/etc/hosts looks wrong. [[say {GREETING}]]",
+        "compact": "/compact",
     }
 )
+"""For each situation of the conformance rules, the prompt that makes the scripted model do it."""
 SITUATIONS = (*SCRIPTED_PROMPTS, "tool", "approval")
 _UNSTORED = (*get_args(EventKind), "interrupted", "failed", "denied", "steered", "ids")
 _INHERITED = ("PATH", "LANG", "LC_ALL", "TERM", "TZ", "USER", "LOGNAME", "TMPDIR", "VIRTUAL_ENV")
@@ -58,7 +64,10 @@ def check_prompts(prompts: Mapping[str, str]) -> None:
 
 
 class Setting:
-    """Making one replaces this process's environment, so it belongs in a process of its own."""
+    """The folders, variables and prompts of one check.
+
+    Making one replaces this process's environment, so it belongs in a process of its own.
+    """
 
     def __init__(self, subject: Subject, folder: Path, model_url: str) -> None:
         self.adapter = adapter = subject.adapter
@@ -75,10 +84,13 @@ class Setting:
         os.environ.update(given, HOME=str(home), MONAD_HOME=str(folder / "meshkit"))
 
         offline = adapter._call("offline", Offline, home=home, model_url=model_url)
+        self.home = home
+        self.generic = adapter.provider.command in ((), [])
+        """Whether the adapter is for a protocol, with no program of its own."""
         # Prompts that came with a program of the adapter's own mean nothing to another one.
-        generic = offline and (offline.command or adapter.provider.command in ((), []))
+        replaceable = offline and (offline.command or self.generic)
         prompts: Mapping[str, str] = {}
-        if offline and not (generic and subject.command):
+        if offline and not (replaceable and subject.command):
             prompts = SCRIPTED_PROMPTS if offline.prompts is None else offline.prompts
         offline = offline or Offline()
         self.args = () if offline.command and subject.command else offline.args
@@ -93,7 +105,9 @@ class Setting:
         self.command = _anchored(_command(adapter, subject.command or offline.command))
         self.env = {**_import_path(self.command), **offline.env, **given, "HOME": str(home)}
 
-    def launch(self, resume: str | None = None) -> Launch:
+    def launch(self, resume: str | None = None, *, dead_server: bool = False) -> Launch:
+        """Prepare a launch, if asked and possible with an MCP server that exits at once."""
+        dead_server &= "mcp_servers" in self.adapter.provider.features and not self.generic
         return prepare_launch(
             self.adapter,
             cwd=self.cwd,
@@ -102,6 +116,7 @@ class Setting:
             args=self.args,
             env=self.env,
             resume=resume,
+            mcp_servers={DEAD_SERVER: {"command": "false"}} if dead_server else None,
         )
 
     def write_probe(self, *, terminal: bool) -> str:

@@ -32,7 +32,9 @@ class ScriptedModel:
     """A running scripted model: where it listens, and what it was sent, oldest first."""
 
     url: str
+    """The base URL, on loopback, under which it speaks every vendor's API."""
     requests: list[ModelRequest] = field(default_factory=list, repr=False)
+    """Each request so far. The list grows while the model runs."""
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from meshkit.testing._conformance.report import Broken, RuleResult, Untried
-from meshkit.testing._conformance.rules import containment, controls, faults, history, turns
+from meshkit.testing._conformance.rules import containment, controls, faults, history, losses, turns
 from meshkit.testing._conformance.scenario import Scenario
 
 
@@ -67,6 +67,12 @@ RULES = [
         controls.resize,
         controls.approvals,
         controls.resume,
+        losses.retries_answer_once,
+        losses.slash_is_text,
+        losses.compacts,
+        losses.mcp_failures_are_named,
+        losses.nothing_unknown,
+        losses.saved_transcripts,
         containment.roots_hold,
         containment.no_secret_leaks,
         containment.no_process_leaks,

@@ -7,7 +7,7 @@ from meshkit.testing._conformance.scenario import Scenario
 from meshkit.testing._conformance.setting import GREETING
 
 SPOKEN = ("user-message", "assistant-message", "reasoning", "tool-call", "tool-result")
-_JUDGED_ELSEWHERE = ("interrupt", "steer", "killed")
+_JUDGED_ELSEWHERE = ("interrupt", "steer", "compact", "killed")
 _TOKENS_IN, _TOKENS_OUT = 100, 10
 
 
