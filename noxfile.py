@@ -75,6 +75,13 @@ def benchmarks(session: nox.Session) -> None:
     session.run("python", "-m", "benchmarks", *session.posargs)
 
 
+@nox.session
+def newest(session: nox.Session) -> None:
+    """Run the conformance rules on each provider's newest release, or as told: `-- pi codex`."""
+    session.install("-e", ".[test]")
+    session.run("python", "-m", "tests.core.testing.newest", *session.posargs)
+
+
 @nox.session(python=["3.11", "3.12", "3.13"])
 def matrix(session: nox.Session) -> None:
     """Run the test suite on each supported Python."""

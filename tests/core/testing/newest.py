@@ -45,7 +45,7 @@ def check(provider, version):
 
 
 def main():
-    parser = argparse.ArgumentParser("scripts/check-newest", description=__doc__)
+    parser = argparse.ArgumentParser("nox -s newest --", description=__doc__)
     parser.add_argument("providers", nargs="*", help=", ".join(PROGRAMS))
     providers = parser.parse_args().providers or list(PROGRAMS)
     if unknown := set(providers) - PROGRAMS.keys():
