@@ -54,6 +54,18 @@ def of_kind(events, kind):
     return [event for event in events if event.kind == kind]
 
 
+def outline(events):
+    """A word or two for each event but a turn's start. A subagent's begin with its call's id."""
+
+    def brief(event):
+        if event.kind == "tool-result":
+            return f"{event.tool.name} {event.tool.status}"
+        return event.tool.name if event.tool else event.text or event.reason
+
+    shown = (event for event in events if event.kind != "turn-start")
+    return [f"{e.parent_id}: {brief(e)}" if e.parent_id else brief(e) for e in shown]
+
+
 def wait_for_text(turn):
     """Return once the turn's answer has begun to stream."""
     for operation in turn.operations():

@@ -47,7 +47,10 @@ class Handler(BaseHTTPRequestHandler):
     def do_CONNECT(self):
         self.send_response(200)
         self.end_headers()
-        with suppress(OSError), self.server.tls.wrap_socket(self.request, server_side=True) as inner:
+        with (
+            suppress(OSError),
+            self.server.tls.wrap_socket(self.request, server_side=True) as inner,
+        ):
             Handler(inner, self.client_address, self.server)
 
     def do_GET(self):

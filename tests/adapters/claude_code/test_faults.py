@@ -128,6 +128,21 @@ def test_a_successful_result_that_is_an_error_fails_the_turn(agent):
     assert "rate limit (Slow down)" in turn.error
 
 
+def test_a_failure_beside_an_answer_gives_its_cause_and_not_the_answer(agent):
+    failed = f.result("The plan.", is_error=True, errors=["No classifier was reachable"])
+    turn = send(agent, f.ECHO, f.assistant("The plan."), failed).wait()
+    assert (turn.text, turn.error) == ("The plan.", "No classifier was reachable")
+
+
+@pytest.mark.parametrize("key", ["supersedes", "retracted_message_uuids"])
+def test_a_message_that_the_program_replaces_is_taken_back(agent, key):
+    first = f.assistant("wrong")
+    second = f.assistant("right", **{key: [first["uuid"]]})
+    operations = list(send(agent, f.ECHO, first, second, f.result()).operations())
+    removed = [each.event_id for each in operations if isinstance(each, mk.Remove)]
+    assert removed == [f"{first['message']['id']}:0"]
+
+
 def test_an_approval_outside_a_turn_can_be_answered(agent):
     ask = f.request("r", "can_use_tool", tool_name="Bash", input={"command": "ls"}, agent_id="a")
     send(agent, f.ECHO, f.result(), ask, "read").wait()

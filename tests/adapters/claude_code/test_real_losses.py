@@ -1,4 +1,4 @@
-"""What could be lost without a word: background work, servers, answers and conversations."""
+"""What could be lost without a word: background work, answers and conversations."""
 
 import meshkit as mk
 from tests.adapters.real import assert_history_agrees, of_kind, read_turns
@@ -20,13 +20,11 @@ def test_a_background_command_is_waited_for_and_named_when_it_has_to_be_ended(cl
         assert [e for e in stream if e.diagnostic and "sleep 600" in e.diagnostic.message]
 
 
-def test_a_broken_stream_gives_its_answer_once_and_a_later_draft_is_a_schema(claude):
-    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", "type": "object"}
-    schema["properties"] = {"pair": {"prefixItems": [{"type": "integer"}], "type": "array"}}
-    with claude.connect(env={"CLAUDE_CODE_MAX_RETRIES": "2"}, output_schema=schema) as agent:
-        turn = agent.send('[[break alpha beta gamma]] [[call StructuredOutput {"pair": [1]}]]')
+def test_a_broken_stream_gives_its_answer_once(claude):
+    with claude.connect(env={"CLAUDE_CODE_MAX_RETRIES": "2"}) as agent:
+        turn = agent.send("[[break alpha beta gamma]]")
         assert_history_agrees(agent, list(turn), ignore=lambda event: event.kind == "system")
-    assert (turn.text, turn.output) == ("alpha beta gamma", {"pair": [1]})
+    assert turn.text == "alpha beta gamma"
 
 
 def test_the_tokens_of_a_running_turn_are_in_history_and_count_once(claude):

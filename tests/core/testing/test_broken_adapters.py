@@ -260,8 +260,9 @@ class ParsesItsOwnLines(Sound):
 
 @breaks("roots-hold", "wrote outside")
 class GrantsTooMuch(Sound):
-    def state(self, launch):
-        return launch.cwd.parent
+    @mk.hookimpl
+    def meshkit_working_roots(self, launch):
+        return launch.model_copy(update={"state": (self.state(launch), launch.cwd.parent)})
 
 
 @breaks("no-secret-leaks", "DEPLOY_TOKEN")
