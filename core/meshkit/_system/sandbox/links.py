@@ -28,7 +28,7 @@ class Links:
 
     def __init__(self, work_trees: Sequence[Path], writable: Sequence[Path]) -> None:
         self.routes: dict[Path, Route] = {}
-        self._work_trees = work_trees
+        self._work_trees = tuple(f"{path}/" for path in work_trees)
         self._ledger = Ledger()
         self._unrecorded = () if has_ledger() else writable
 
@@ -52,7 +52,7 @@ class Links:
         return self.in_work_tree(path) or self._changed_under_an_agent(path)
 
     def in_work_tree(self, path: Path) -> bool:
-        return any(map(path.is_relative_to, self._work_trees))
+        return f"{path}/".startswith(self._work_trees)  # Path.is_relative_to is slow.
 
     def _changed_under_an_agent(self, path: Path) -> bool:
         try:

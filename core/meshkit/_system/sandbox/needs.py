@@ -96,6 +96,7 @@ def is_prose(launch: Launch, text: str) -> bool:
 
 def read_shebang(program: str) -> list[str]:
     """The words of a script's #! line, split as the kernel does: a CR is part of a word."""
+    # This runs for hundreds of shims, so it makes no Path.
     with contextlib.suppress(OSError), open(program, "rb", buffering=0) as file:  # noqa: PTH123
         if (start := file.read(256)).startswith(b"#!"):
             return re.findall(r"[^ \t\0]+", os.fsdecode(start[2:].partition(b"\n")[0]))
