@@ -69,8 +69,10 @@ from ._schema.effects import Spawn as Spawn
 from ._schema.effects import Steps as Steps
 from ._schema.effects import Withdraw as Withdraw
 from ._schema.effects import Write as Write
+from ._schema.events import ApprovalState as ApprovalState
 from ._schema.events import Diagnostic as Diagnostic
 from ._schema.events import Event as Event
+from ._schema.events import EventKind as EventKind
 from ._schema.events import Outcome as Outcome
 from ._schema.events import Provenance as Provenance
 from ._schema.events import Source as Source
@@ -90,7 +92,8 @@ from ._schema.frames import Unavailable as Unavailable
 from ._schema.frames import Upsert as Upsert
 from ._schema.framing import parse_record as parse_record
 from ._schema.launch import Launch as Launch
-from ._schema.launch import McpServer as McpServer
+from ._schema.mcp import McpServer as McpServer
+from ._schema.mcp_files import read_mcp_servers as read_mcp_servers
 from ._schema.options import ConversationOptions as ConversationOptions
 from ._schema.options import Feature as Feature
 from ._schema.options import Options as Options

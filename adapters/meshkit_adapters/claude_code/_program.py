@@ -67,7 +67,9 @@ def spawn(launch: mk.Launch, new_conversation: str | None, settings: mk.Json) ->
         files["mcp.json"] = json.dumps({"mcpServers": servers})
         argv.append(f"--mcp-config={scratch / 'mcp.json'}")
     if launch.output_schema is not None:
-        argv += ["--json-schema", json.dumps(launch.output_schema)]
+        # The program knows draft 7 alone, and doesn't start if `$schema` names another.
+        schema = {key: value for key, value in launch.output_schema.items() if key != "$schema"}
+        argv += ["--json-schema", json.dumps(schema)]
     argv += [f"--add-dir={root}" for root in launch.roots]
     return mk.Spawn([*argv, *launch.args], {"CLAUDE_CODE_TMPDIR": str(scratch)}, files)
 

@@ -55,6 +55,14 @@ def test_presets_say_what_is_installed(api):
     api.ok("POST", "/v1/mesh/agents/refresh")
     presets = {p["id"]: p for p in api.ok("GET", "/v1/mesh/agents/presets")["presets"]}
     assert presets["puppet"]["installed"]
-    assert presets["puppet"]["capabilities"]["resume"]
+    assert presets["puppet"]["capabilities"]["resume"] == "structured"
+    assert presets["demo"]["capabilities"]["auth"] == "pty"
+    assert presets["terminal"]["installUrl"] == "about:blank"
+    assert presets["terminal"]["capabilities"] == {
+        "auth": "none",
+        "events": "paged",
+        "resume": "none",
+        "approval": "provider-owned",
+    }
     assert not presets["claude-code"]["installed"]
     assert presets["claude-code"]["installHint"]

@@ -52,9 +52,19 @@ class Providers:
             command=command[0] if command else "",
             args=list(command[1:]),
             install_hint=provider.install_hint or "",
-            install_url=provider.install_url or "",
+            install_url=provider.install_url or "about:blank",
             installed=path is not None,
             resolved_bin_path=path,
-            capabilities=dict.fromkeys(sorted(provider.features), True),
+            capabilities=_capabilities(provider),
             problem=problem,
         )
+
+
+def _capabilities(provider: Provider) -> dict[str, bool | str]:
+    return {
+        **dict.fromkeys(sorted(provider.features), True),
+        "auth": "none" if provider.login_args is None else "pty",
+        "events": "paged",
+        "resume": "structured" if "resume" in provider.features else "none",
+        "approval": "provider-owned",
+    }

@@ -60,11 +60,14 @@ const sandboxNotice = ({ enforced, reason, remedy }) =>
 /** One with no program of its own runs whichever an agent names. @param {Wire["Preset"]} preset */
 const usable = (preset) => preset.installed || !(preset.command || preset.problem);
 
+/** The protocol's word for no is "none". @param {Wire["Preset"]} preset @param {string} name */
+const supports = ({ capabilities }, name) => capabilities?.[name] && capabilities[name] !== "none";
+
 /** @param {Wire["Preset"]} preset */
 function providerCard(preset) {
   const own = agents().data?.agents.filter((agent) => agent.provider === preset.id) ?? [];
   const features = Object.entries(FEATURES)
-    .flatMap(([name, words]) => (preset.capabilities?.[name] ? words : []))
+    .flatMap(([name, words]) => (supports(preset, name) ? words : []))
     .join(" · ");
   const guide = { href: preset.installUrl, target: "_blank", rel: "noopener noreferrer" };
   const remedy = () => [
