@@ -14,8 +14,11 @@ TOKEN = "a ${HOME} b $HOME c {env:HOME} d ${NONE:-x} e $$ {file:none} %HOME% \\$
 @pytest.mark.parametrize("provider", ["claude-code", "codex", "gemini", "opencode", "pi", "qwen"])
 def test_a_server_gets_its_variable_as_it_was_passed(provider, tmp_path, scripted_model, caplog):
     real = Real(provider, tmp_path, scripted_model)
+    server = vault("${MY_TOKEN}") | {"timeout": 5, "cwd": str(real.make("work/a b"))}
+    # The shell joins the variable and an argument, so that the tool shows both.
+    joining = ["-c", 'SECRET=$SECRET$0 exec "$@"', "${MY_TOKEN}", server["command"]]
     servers = {
-        "my.vault": vault("${MY_TOKEN}") | {"timeout": 5, "cwd": str(real.make("work/a b"))},
+        "my.vault": server | {"command": "sh", "args": [*joining, *server["args"]]},
         "absent": {"command": "no-such-program"},
     }
     (file := tmp_path / "mcp.json").write_text(f"// Ours\n{json.dumps({'servers': servers})}")
@@ -23,7 +26,7 @@ def test_a_server_gets_its_variable_as_it_was_passed(provider, tmp_path, scripte
     with real.connect(mcp_servers=file, env={"MY_TOKEN": TOKEN}, approvals="allow") as agent:
         (result,) = of_kind(agent.send("[[call reveal]]"), "tool-result")
 
-    assert TOKEN in result.tool.output
+    assert TOKEN * 2 in result.tool.output
     assert "'my.vault', no effect: timeout" in caplog.text
     assert "'absent' is left out" in caplog.text
 

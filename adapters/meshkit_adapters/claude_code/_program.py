@@ -64,7 +64,8 @@ def spawn(launch: mk.Launch, new_conversation: str | None, settings: mk.Json) ->
         argv += ["--system-prompt-snapshot", "off"]
     if launch.mcp_servers:
         servers = {name: _mcp_entry(server) for name, server in launch.mcp_servers.items()}
-        files["mcp.json"] = json.dumps({"mcpServers": servers})
+        # The program expands `${NAME}` and has no escape, but it doesn't expand a default again.
+        files["mcp.json"] = json.dumps({"mcpServers": servers}).replace("${", "${_UNSET_:-$}{")
         argv.append(f"--mcp-config={scratch / 'mcp.json'}")
     if launch.output_schema is not None:
         # The program knows draft 7 alone, and doesn't start if `$schema` names another.
