@@ -4,6 +4,7 @@ The records that its calls take and return are in `meshkit.wire`.
 """
 
 from meshkit.client._access import Access
+from meshkit.client._address import Address, locate
 from meshkit.client._agent import RemoteAgent, SyncRemoteAgent
 from meshkit.client._agents import Agents
 from meshkit.client._attachments import Attachments
@@ -111,6 +112,7 @@ __all__ = [
     "AccessDenied",
     "AccessRequest",
     "AdapterSettings",
+    "Address",
     "AdoptionReview",
     "AgentDefinition",
     "AgentUsage",
@@ -211,4 +213,5 @@ __all__ = [
     "Upload",
     "UsageOverview",
     "build",
+    "locate",
 ]

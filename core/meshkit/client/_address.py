@@ -16,13 +16,15 @@ from meshkit.wire import TOKEN_FILE, URL_FILE
 
 @dataclass(frozen=True)
 class Address:
+    """Where a host is, its token, and whether it is on this machine."""
+
     url: str
     token: str = field(repr=False)
     is_local: bool
 
 
-def locate(url: str | None, token: str | None) -> Address:
-    """Each comes from the argument, or else from its variable, or else from MONAD_HOME."""
+def locate(url: str | None = None, token: str | None = None) -> Address:
+    """Return the host's URL and token, each from the argument, its variable or else MONAD_HOME."""
     home = monad_home()
     own_url = _read(home / URL_FILE)
     if not (url := url or os.environ.get("MESHKIT_URL") or own_url):

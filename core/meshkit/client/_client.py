@@ -8,13 +8,14 @@ from contextlib import ExitStack, asynccontextmanager, contextmanager
 from typing import Generic, Self, Unpack
 
 import anyio
+import httpx
 
 from meshkit._base.errors import InvalidOption, MeshkitError
 from meshkit._embedding.sync import Loop, background_loop
 from meshkit._runner.approvals import ApprovalPolicy, check_policy
 from meshkit._schema.options import ConversationOptions, StrPath
 from meshkit.client._access import Access
-from meshkit.client._address import locate
+from meshkit.client._address import Address, locate
 from meshkit.client._agent import RemoteAgent, SyncRemoteAgent
 from meshkit.client._agents import Agents
 from meshkit.client._approving import Approver
@@ -98,6 +99,15 @@ class Client(Subjects[None]):
     ) -> None:
         find = functools.partial(locate, url, token)
         super().__init__(Http(find, patience=patience, timeout=timeout), None)
+
+    @classmethod
+    def over(cls, transport: httpx.AsyncBaseTransport, *, patience: float = PATIENCE) -> Self:
+        """Return a client of a host in this process. The transport must say who is calling."""
+        address = Address("http://localhost", "local", is_local=True)
+        http = Http(lambda: address, patience=patience, timeout=TIMEOUT, transport=transport)
+        client = cls.__new__(cls)
+        Subjects.__init__(client, http, None)
+        return client
 
     async def __aenter__(self) -> Self:
         return self

@@ -7,4 +7,5 @@ from ._model import ScriptedModel as ScriptedModel
 from ._model import scripted_model as scripted_model
 from ._network import leave_network as leave_network
 from ._recording.files import replay as replay
+from ._recording.recorder import record_run as record_run
 from ._suite import AdapterConformance as AdapterConformance

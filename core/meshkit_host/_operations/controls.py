@@ -3,8 +3,15 @@
 from contextlib import suppress
 
 from meshkit import MeshkitError, ProviderError, Unsupported
-from meshkit.wire import Model, NewRuntime, Termination, Transport, error_named, now
-from meshkit.wire._agents import ConversationSettings
+from meshkit.wire import (
+    ConversationSettings,
+    Model,
+    NewRuntime,
+    Termination,
+    Transport,
+    error_named,
+    now,
+)
 from meshkit_host._base.errors import IN_PROGRESS, Conflict, StoreError, as_failure
 from meshkit_host._host import Host
 from meshkit_host._http.idempotency import Once

@@ -6,22 +6,17 @@ import anyio
 import httpx
 from starlette.types import ASGIApp, Message, Scope
 
-from meshkit.client._address import Address
-from meshkit.client._client import Client
-from meshkit.client._http import TIMEOUT, Http
+from meshkit.client import Client
 from meshkit_host._base.permissions import Caller
 from meshkit_host._base.tasks import start_task
 from meshkit_host._http.credentials import LOCAL_CALLER
 
-_ADDRESS = Address("http://localhost", "local", is_local=True)
 _PATIENCE = 1.0
 
 
-class LocalClient(Client):
-    def __init__(self, app: ASGIApp, caller: Caller) -> None:
-        transport = _Transport(app, caller)
-        http = Http(lambda: _ADDRESS, patience=_PATIENCE, timeout=TIMEOUT, transport=transport)
-        super(Client, self).__init__(http, None)
+def local_client(app: ASGIApp, caller: Caller) -> Client:
+    """Return a client whose requests the application takes as the caller's, with no token."""
+    return Client.over(_Transport(app, caller), patience=_PATIENCE)
 
 
 class _Transport(httpx.AsyncBaseTransport):

@@ -9,7 +9,7 @@ from starlette.types import ASGIApp
 from meshkit.client import Client
 from meshkit_host._base.permissions import Caller
 from meshkit_host._host import Host
-from meshkit_host._plugins.local_client import LocalClient
+from meshkit_host._plugins.local_client import local_client
 from meshkit_host._plugins.records import Record, Records
 from meshkit_host._rules.teams.folders import session_folder
 
@@ -24,7 +24,7 @@ class PluginHost:
 
     def client(self, caller: Caller) -> Client:
         """A client that acts as `caller`, with no socket. Use it with `async with`."""
-        return LocalClient(self._app, caller)
+        return local_client(self._app, caller)
 
     def records(self, kind: str, shape: type[Record]) -> Records[Record]:
         """This plugin's own records of one kind. No other plugin sees them."""

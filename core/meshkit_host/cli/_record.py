@@ -9,7 +9,7 @@ import anyio
 import typer
 
 import meshkit as mk
-from meshkit.testing._recording.recorder import record_run
+from meshkit.testing import record_run
 from meshkit_host.cli._errors import FAILED, UsageError
 from meshkit_host.cli._launch_flags import FLAGS, Given, as_options, with_launch_flags
 from meshkit_host.cli._options import ProviderArgument

@@ -10,8 +10,7 @@ import meshkit as mk
 from meshkit._runner.options import describe_launch
 from meshkit._schema.options import LAUNCH_OPTIONS, ConversationOptions, Feature
 from meshkit.testing import replay
-from meshkit.wire import AdapterSettings, Profile
-from meshkit.wire._agents import ConversationSettings
+from meshkit.wire import AdapterSettings, ConversationSettings, Profile
 from meshkit_host._rules.agents.options import launch_options
 from meshkit_host.cli import main
 from tests.core.schema.option_table import PAGE, current_page

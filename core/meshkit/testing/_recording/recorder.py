@@ -26,7 +26,10 @@ async def record_run(
     on_turn: Callable[[Turn], None],
     **options: Unpack[Options],
 ) -> None:
-    """Once the program has started, `file` is written however the run ends: faults matter most."""
+    """Send each prompt to a real program, and keep the run in `file` for `replay`.
+
+    Once the program has started, the file is written however the run ends: faults matter most.
+    """
     adapter = load_adapter(provider)
     launch = prepare_launch(adapter, **options)
     with closing(SqliteJournal()) as journal:

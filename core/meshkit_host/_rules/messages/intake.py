@@ -8,10 +8,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
 
-from meshkit import Launch
-from meshkit._system.sandbox import find_places
 from meshkit.wire import MAX_BYTES, FileReference, Model, Upload
 from meshkit_host._base.errors import Forbidden, Invalid
 from meshkit_host._base.untrusted_files import open_folder
@@ -33,14 +30,6 @@ class Reach(Model):
 
     roots: list[Path]
     closed: list[Path]
-
-    @classmethod
-    def of(cls, launch: Launch) -> Self:
-        """Take it before the runtime starts, and can move a link on the way. This blocks."""
-        places = find_places(launch)
-        special = map(Path, ("/dev", "/proc", "/sys"))
-        closed = [*places.hidden, *places.state, *places.private, *special]
-        return cls(roots=places.roots, closed=closed)
 
     def holds(self, real_path: Path) -> bool:
         for path in (real_path, *real_path.parents):
