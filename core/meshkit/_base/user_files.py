@@ -20,12 +20,13 @@ def read_text(what: str, path: Path | None) -> str:
         text = None
     if text is None or "\0" in text:
         raise InvalidOption(f"{what} ({path or 'stdin'}) is not UTF-8 text; save it as UTF-8")
-    return text.replace("\r\n", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_json_object(what: str, path: Path) -> dict[str, Any]:
     """Return the object in a JSON file, which may have comments. Errors call it `what`."""
-    data = _read(what, path)
+    if not (data := _read(what, path)).strip():
+        raise InvalidOption(f"{what} ({path}) is empty")
     try:
         value = _parse(data.decode(json.detect_encoding(data)))
     except (ValueError, RecursionError) as exc:

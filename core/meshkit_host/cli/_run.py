@@ -1,5 +1,6 @@
 """`meshkit run`: its options, checked before anything starts."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -16,8 +17,9 @@ from meshkit_host.cli._conversation import Approve, Plan, converse
 from meshkit_host.cli._errors import UsageError
 from meshkit_host.cli._launch_flags import FLAGS, Given, as_options, with_launch_flags
 from meshkit_host.cli._options import ProviderArgument, RawOption, choose_format
-from meshkit_host.cli._output import JsonOption
+from meshkit_host.cli._output import JsonOption, note
 from meshkit_host.cli._resuming import SAVED, with_saved
+from meshkit_host.cli._safety import safe_line
 
 _PROVIDER_FLAGS = "meshkit.provider_flags"
 _TIMEOUT = 60
@@ -78,12 +80,13 @@ def _run(
     if saved:
         raise UsageError(f"give {SAVED} only once")
     form = choose_format(as_json=as_json, raw=raw)
-    mk.load_adapter(provider)
+    adapter = mk.load_adapter(provider)
     options: mk.Options = as_options(flags) | {"args": context.meta[_PROVIDER_FLAGS]}
     if "fork" in flags and "resume" not in flags and not latest:
         raise UsageError("--fork copies a conversation; name one with --resume or --continue")
     if not timeout > 0:
         raise UsageError("--timeout must be more than 0")
+    _warn_of_no_effect(adapter, options, approve)
     if instructions_file:
         from_file = read_text("the instructions file", instructions_file).strip()
         both = [from_file, options.get("instructions")]
@@ -114,6 +117,14 @@ def _run(
 
 
 run = typer.main.get_command(_app)
+
+
+def _warn_of_no_effect(adapter: mk.Adapter, options: mk.Options, approve: Approve | None) -> None:
+    if approve in ("ask", "none") and "approvals" not in adapter.provider.features:
+        note(f"warning: --approve {approve} has no effect: {adapter.name} never asks for approval")
+    for name, value in (options.get("env") or {}).items():
+        if value is None and name not in os.environ:
+            note(f"warning: --env {safe_line(name)} has no effect: that variable isn't set")
 
 
 def _prompt(given: str | None) -> str | None:

@@ -113,7 +113,11 @@ def test_what_cannot_start_or_has_no_effect_is_named_and_the_rest_start(tmp_path
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [('{"mcpServers": {\n"a": {"comm', "line 2"), ('{"mcpServers": []}', "must have the form")],
+    [
+        ('{"mcpServers": {\n"a": {"comm', "line 2"),
+        ('{"mcpServers": []}', "must have the form"),
+        ("\n", "is empty"),
+    ],
 )
 def test_a_file_that_describes_nothing_is_refused_with_the_cause(text, cause, tmp_path):
     (file := tmp_path / "mcp.json").write_text(text)

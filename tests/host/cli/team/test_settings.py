@@ -47,9 +47,10 @@ def test_an_agent_keeps_paths_to_read_and_the_servers_of_a_file(client, tmp_path
     assert unset["adapterSettings"] == {}
 
 
-def test_a_skill_is_taken_as_people_write_it(tmp_path, capfd):
+@pytest.mark.parametrize("newline", ["\r\n", "\r"])
+def test_a_skill_is_taken_as_people_write_it(tmp_path, capfd, newline):
     text = "\n---\nname: pdf\ndescription: Use when: a PDF\n  is named\n---\nSteps\n"
-    (tmp_path / "SKILL.md").write_text(text, encoding="utf-8-sig", newline="\r\n")
+    (tmp_path / "SKILL.md").write_text(text, encoding="utf-8-sig", newline=newline)
     (tmp_path / "logo.png").write_bytes(b"\x89PNG\0")
     skill = read_skill(tmp_path, None)
     assert (skill.description, skill.files) == ("Use when: a PDF is named", {"SKILL.md": text})
