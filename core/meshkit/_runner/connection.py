@@ -11,6 +11,7 @@ import anyio
 
 from meshkit._base.errors import AdapterBroken, LaunchError
 from meshkit._journal.epoch import Signal
+from meshkit._runner.tree_checks import TreeChecks
 from meshkit._schema.effects import Resize, Spawn, Write
 from meshkit._schema.framing import LineFramer, Oversize, TerminalFramer
 from meshkit._system.process import Deadline, Process, spawn
@@ -24,7 +25,10 @@ if TYPE_CHECKING:
 class Connection:
     """Carries out a driver's spawn and writes, and delivers what the program and its hooks send."""
 
-    def __init__(self, launch: Launch, warn: Callable[[str], None]) -> None:
+    def __init__(
+        self, launch: Launch, warn: Callable[[str], None], checks: TreeChecks | None = None
+    ) -> None:
+        self.checks = checks
         self.process: Process | None = None
         self.framer: LineFramer | TerminalFramer = LineFramer()
         self.launch = launch
@@ -63,9 +67,13 @@ class Connection:
             from meshkit._system.network.proxy import Proxy
 
             self._proxy = Proxy(launch.network, launch.env, launch.scratch, self._warn)
+        if self.checks:
+            launch = await self.checks.open(launch)
         self.process = await spawn(
             launch, effect.argv, effect.env, terminal=effect.terminal, deadline=deadline
         )
+        if self.checks:
+            await self.checks.started(self.process.pid, terminal=effect.terminal)
         return effect
 
     async def close(self) -> int | None:
@@ -74,7 +82,10 @@ class Connection:
             self._proxy.close()
         if self._gate:
             self._gate.close()
-        return await self.process.close() if self.process else None
+        exit_code = await self.process.close() if self.process else None
+        if self.checks:
+            await self.checks.close()
+        return exit_code
 
     async def run(self, deliver: Callable[[Sequence[bytes | Oversize]], None]) -> None:
         """Deliver records until the program's output ends."""
@@ -91,6 +102,8 @@ class Connection:
                 tasks.start_soon(self._proxy.serve)
             if self._gate:
                 tasks.start_soon(self._gate.serve, deliver)
+            if self.checks:
+                tasks.start_soon(self.checks.serve)
             # A task of its own, so a program that is slow to read never stops us reading it.
             tasks.start_soon(self._write, process)
             await process.pump(frame_and_deliver)
@@ -103,6 +116,8 @@ class Connection:
         while True:
             while not self._outbox:
                 await self._posted.wait()
+            if self.checks:
+                await self.checks.before_write()
             match self._outbox.popleft():
                 case Write(bytes(data)):
                     await process.send(data)

@@ -30,6 +30,7 @@ from meshkit._runner.listener import Listener
 from meshkit._runner.machine import Machine
 from meshkit._runner.outputs import Timer, TurnClosed, TurnOpened
 from meshkit._runner.recorder import Action, Approval, ApprovalClosed, Recorder
+from meshkit._runner.tree_checks import TreeChecks
 from meshkit._schema.effects import (
     Answer,
     ConversationOpened,
@@ -177,8 +178,10 @@ class Lifetime:
         project: Any = self.adapter._call("projector", object, launch=self.launch, driver=driver)
         self.controls = self.adapter._controls(driver)
         self.features = self.adapter._features(driver)
-        self._connection = Connection(self.launch, self._warn)
         self._machine = Machine(driver, self.launch.preapproved_names)
+        checked = self.launch.confined and not self._replaying
+        checks = TreeChecks(self._machine, self._release_end) if checked else None
+        self._connection = Connection(self.launch, self._warn, checks)
         self._recorder = Recorder(
             self._machine, project or (lambda _: None), self.epoch, replaying=self._replaying
         )
@@ -242,9 +245,17 @@ class Lifetime:
             raise
 
     def _settle(self, *, final: bool = False) -> None:
+        self._commit(lambda: self._recorder.settle(final=final))
+
+    def _release_end(self, notices: list[Notice]) -> None:
+        self._commit(lambda: self._recorder.release_end(notices))
+        if self.epoch.failure:
+            self._machine.release_end()
+
+    def _commit(self, step: Callable[[], list[Action]]) -> None:
         try:
             if self.epoch.failure is None:
-                self._act(self._recorder.settle(final=final))
+                self._act(step())
         except Exception as exc:
             self.failure = self.epoch.failure = as_failure(exc)
             if self._tasks:

@@ -7,12 +7,13 @@ Feed it controls, frames and answers, then `drain` what should happen. The rules
 - A turn that the provider starts itself never counts as the answer to a prompt.
 - Steer and interrupt wait for their turn to start, and never reach a later one.
 - An approval is closed exactly once: answered, withdrawn, or cancelled with its turn.
+- While a turn's end is held, no generator runs, so nothing overtakes that end.
 - When the program is gone, every turn has ended and nobody is left waiting.
 """
 
 import itertools
 from collections import deque
-from collections.abc import Generator, Hashable, Iterable, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterable, Sequence
 from typing import Any
 
 from meshkit._adapting.driver import Driver, blame
@@ -29,7 +30,7 @@ from meshkit._runner.outputs import Answered, Fault, Question, Timer, TurnClosed
 from meshkit._schema import effects
 from meshkit._schema.effects import Answer, AskApproval, Image, Steps, Write
 from meshkit._schema.framing import encode_frame, valid_text
-from meshkit._schema.parts import Json, TurnEnded, TurnStarted
+from meshkit._schema.parts import Json, Notice, TurnEnded, TurnStarted
 
 __all__ = ["MAX_OPEN_APPROVALS", "MAX_QUEUED_TURNS", "Machine", "TurnState"]
 
@@ -43,6 +44,10 @@ class Machine:
     def __init__(self, driver: Driver, preapproved: frozenset[str] = frozenset()) -> None:
         self.turn: TurnState | None = None
         self.outputs: list[object] = []
+        self.on_hold: Callable[[], None] | None = None
+        """If set, each turn's end is held until `release_end`, and this is called."""
+        self.held_end: TurnEnded | None = None
+        self._untold: list[Notice] = []
         self._driver = driver
         self._preapproved = preapproved
         self._sending: Call | None = None
@@ -166,8 +171,21 @@ class Machine:
         for call in self._queue:
             call.begin = lambda: (TurnStarted(), end)
 
+    def tell_turn(self, notices: Iterable[Notice]) -> None:
+        """Put notices in the turn that is running, or else in the next."""
+        (self.outputs if self.turn else self._untold).extend(notices)
+
+    def release_end(self) -> None:
+        """End the turn whose end is held, if any, and go on."""
+        if end := self.held_end:
+            self._close_turn(end)
+            self._advance()
+
     def shut_down(self, error: MeshkitError, end: TurnEnded) -> None:
         """Fail every call with `error` and close every turn with `end`: the program is gone."""
+        self.on_hold = None
+        self.outputs += self._untold
+        self._untold = []
         for question in list(self._questions.values()):
             self._close_question(question, Answer("cancel", "the runtime ended"))
         unstarted = [call for call in (self._sending, *self._queue) if call]
@@ -188,7 +206,7 @@ class Machine:
 
     def _advance(self) -> None:
         while True:
-            while self._runnable:
+            while self._runnable and not self.held_end:
                 self._step(*self._runnable.popleft())
             if self.current is not None or not self._queue:
                 return
@@ -207,6 +225,9 @@ class Machine:
                         self._waiting.add(call)
                 except (TypeError, ValueError, RecursionError) as exc:
                     value = exc  # Raised at the yield, so the traceback shows the driver's line.
+                if self.held_end:
+                    self._runnable.appendleft((call, None))
+                    return
         except StopIteration:
             call.done = True
         except Exception as exc:
@@ -272,7 +293,8 @@ class Machine:
                 self._release_held()
         turn.id = turn.provider_id = valid_text(str(started.id or new_id("turn")))
         self.turn = turn
-        self.outputs.append(TurnOpened(turn))
+        self.outputs += [TurnOpened(turn), *self._untold]
+        self._untold = []
 
     def _release_held(self) -> None:
         self._runnable += [(call, None) for call in self._held]
@@ -282,7 +304,15 @@ class Machine:
         if self.turn is None:
             return
         self._cancel_questions("the turn ended")
-        self.turn.end = end
+        if self.on_hold:
+            self.held_end = end
+            self.on_hold()
+        else:
+            self._close_turn(end)
+
+    def _close_turn(self, end: TurnEnded) -> None:
+        assert self.turn is not None
+        self.turn.end, self.held_end = end, None
         self.outputs.append(TurnClosed(self.turn))
         self.turn = None
 

@@ -88,16 +88,23 @@ class Recorder:
         self._epoch = epoch
         self._replaying = replaying
         self._actions: list[Action] = []
+        # While a turn's end is held: the batch that it belongs to, and the records after it.
+        self._unfinished: list[bytes | None] = []
+        self._unread: list[bytes | Oversize] = []
 
     def record(self, records: Sequence[bytes | Oversize]) -> list[Action]:
+        machine, unread = self._machine, iter(records)
+        if machine.held_end:
+            self._unread += records
+            return []
         projection, project, extend = self.projection, self._projector, self.projection.extend
-        receive, outputs = self._machine.receive, self._machine.outputs
+        receive, outputs = machine.receive, machine.outputs
         decode = terminal_frame if self.terminal else decode_frame
         projection.at = now()
         kept: list[bytes | None] = []
         position = self._epoch.head
         # This loop runs for every frame, so it keeps to local names and few calls.
-        for record in records:
+        for record in unread:
             projection.position = position = position + 1
             if isinstance(record, Oversize):
                 kept.append(None)
@@ -122,6 +129,9 @@ class Recorder:
             for part in parts:
                 if type(part) is not Delta or not extend(part):
                     self._add(part, record)
+            if machine.held_end:
+                self._unfinished, self._unread = kept, list(unread)
+                return []
             if outputs and self._take_outputs():
                 # Changes to one event merge within a batch, and none may merge across a turn's end.
                 self._commit(kept)
@@ -131,6 +141,8 @@ class Recorder:
 
     def settle(self, *, final: bool = False) -> list[Action]:
         """Commit what a control, a timer or the exit caused, at a position with no record."""
+        if self._unfinished:
+            return []
         self.projection.at = now()
         self.projection.position = self._epoch.head + 1
         if final:
@@ -138,6 +150,17 @@ class Recorder:
         self._take_outputs()
         self._commit(None)
         return self._drain()
+
+    def release_end(self, notices: list[Notice]) -> list[Action]:
+        """End the held turn with these notices in it, and take the records that have waited."""
+        self._machine.outputs += notices
+        self._machine.release_end()
+        kept, unread = self._unfinished, self._unread
+        self._unfinished, self._unread = [], []
+        if kept:
+            self._take_outputs()
+            self._commit(kept)
+        return (self._drain() if kept else self.settle()) + self.record(unread)
 
     def _note_tool(self, event: Event) -> None:
         self._actions.append(event)

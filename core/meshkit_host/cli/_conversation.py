@@ -57,6 +57,7 @@ class _Conversation:
         self._exit_code = 0
         self._working = anyio.CancelScope()
         self._waiting: anyio.CancelScope | None = None
+        self._agent: mk.Agent | None = None
         self._interruptible: mk.Agent | None = None
         self._interrupted = False
         self._started = False
@@ -85,6 +86,7 @@ class _Conversation:
             timeout=plan.timeout,
             **plan.options,
         ) as agent:
+            self._agent = agent
             with anyio.CancelScope(shield=True):
                 await tasks.start(follow)
             try:
@@ -189,7 +191,11 @@ class _Conversation:
                 if self._approve == "ask":
                     choice = await ask(keyboard, approval.tool.name, approval.summary)
                     self._approve = "all" if choice == "always" else "ask"
-                    allowed = choice == "once"
+                    allowed = choice in ("once", "always")
+            if allowed and self._agent:
+                # Answered so, it is a person's yes, which an edit of settings needs to stay.
+                with contextlib.suppress(mk.ApprovalExpired):
+                    await self._agent.approve(approval.id)
         if allowed or self._approve == "all":
             return True
         self._denied.append(safe_line(f"{approval.tool.name}: {approval.summary[:1000]}", 160))

@@ -165,9 +165,10 @@ def test_a_hostile_frame_is_a_fault_and_not_a_crash(machine, frame):
 MOVES = ["send", "steer", "interrupt", "start", "own", "end", "ask", "allow", "reply", "refuse"]
 
 
-@given(st.lists(st.sampled_from(MOVES), max_size=40))
-def test_in_any_order_each_turn_and_approval_closes_once_and_nobody_waits(moves):
+@given(st.lists(st.sampled_from([*MOVES, "release"]), max_size=40), st.booleans())
+def test_in_any_order_each_turn_and_approval_closes_once_and_nobody_waits(moves, holds_ends):
     machine, calls, replies = new_machine(), [], itertools.count(1)
+    machine.on_hold = (lambda: None) if holds_ends else None
     for number, move in enumerate(moves):
         frames = {
             "start": started(f"t{number}"),
@@ -182,12 +183,16 @@ def test_in_any_order_each_turn_and_approval_closes_once_and_nobody_waits(moves)
                 calls.append(machine.control(move, *["more"] * (move == "steer")))
             elif move == "allow":
                 machine.approve("call", mk.Answer("allow"))
+            elif move == "release":
+                machine.release_end()
             elif move in frames:
                 machine.receive(frames[move])
             else:
                 machine.receive({"id": next(replies), "error": "no" if move == "refuse" else None})
         except (mk.NoActiveTurn, mk.ApprovalExpired):
             continue
+    machine.on_hold = None
+    machine.release_end()
     machine.shut_down(mk.NotRunning(), mk.TurnEnded("aborted"))
     outputs = machine.drain()
 

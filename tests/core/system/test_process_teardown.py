@@ -63,7 +63,8 @@ async def test_close_ends_a_tree_that_ignores_sigterm(tmp_path, confined, termin
 @in_both_modes
 @on_pipes_and_terminal
 def test_killing_the_parent_leaves_nothing(tmp_path, temp_folder, confined, terminal):
-    launch = make_launch(tmp_path, confined=confined, protected=(tmp_path / ".toy/settings",))
+    protected = (tmp_path / ".toy/settings",)
+    launch = make_launch(tmp_path, confined=confined, state=(tmp_path,), protected=protected)
     with host(launch, STUBBORN, terminal=terminal) as parent:
         assert parent.stdout.readline() == "ready\n"
         tree = psutil.Process(parent.pid).children(recursive=True)

@@ -146,9 +146,8 @@ def test_state_that_cant_be_made_is_refused_by_name(tmp_path):
 
 
 @pytest.mark.parametrize("existing", ["nothing", "folder", "file"])
-@pytest.mark.parametrize("where", ["work tree", "state"])
-def test_a_protected_path_cant_be_written_and_leaves_no_litter(tmp_path, existing, where):
-    top = tmp_path if where == "work tree" else Path.home() / ".state"
+def test_a_protected_path_cant_be_written_and_leaves_no_litter(tmp_path, existing):
+    top = Path.home() / ".state"
     top.mkdir(exist_ok=True)
     settings = top / ".toy/settings.json"
     if existing != "nothing":
@@ -156,7 +155,7 @@ def test_a_protected_path_cant_be_written_and_leaves_no_litter(tmp_path, existin
     if existing == "file":
         settings.write_text("{}")
     before = set(top.rglob("*"))
-    launch = confined(tmp_path, state=() if top == tmp_path else (top,), protected=(settings,))
+    launch = confined(tmp_path, state=(top,), protected=(settings,))
     attempts = f"""
         cd {top}
         mkdir -p .toy; echo 1 > .toy/settings.json && echo written
@@ -170,8 +169,9 @@ def test_a_protected_path_cant_be_written_and_leaves_no_litter(tmp_path, existin
 
 @pytest.mark.anyio
 async def test_protection_lasts_until_the_last_sandbox_ends(tmp_path):
-    launch = confined(tmp_path, protected=(tmp_path / ".mcp.json", tmp_path / ".toy/a/b.toml"))
-    script = "echo ready; read go; echo 1 > .mcp.json || mkdir -p .toy/a || echo refused"
+    state = Path.home() / ".state"
+    launch = confined(tmp_path, state=(state,), protected=(state / "a.json", state / "b/c/d.toml"))
+    script = f"echo ready; read go; cd {state}; echo 1 > a.json || mkdir -p b/c || echo refused"
     processes = []
 
     async def start():
@@ -185,7 +185,7 @@ async def test_protection_lasts_until_the_last_sandbox_ends(tmp_path):
         await process.send(b"\n")
         assert await read_all(process) == b"refused\n"
         await process.close()
-    assert list(tmp_path.iterdir()) == []
+    assert list(state.iterdir()) == []
 
 
 @pytest.mark.anyio
@@ -240,9 +240,9 @@ def test_an_ordinary_user_is_confined_too(base, monkeypatch):
 
 def test_a_read_only_directory_cant_be_unlocked_to_plant_settings(base, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(base / "root"))
-    (base / "work").chmod(0o555)
-    launch = confined(base / "work", protected=(base / "work/.mcp.json",))
-    script = "chmod u+w .; echo 1 > .mcp.json || echo refused"
+    (state := base / "state").mkdir(mode=0o555)
+    launch = confined(base / "work", state=(state,), protected=(state / "settings.json",))
+    script = f"cd '{state}'; chmod u+w .; echo 1 > settings.json || echo refused"
     with host(launch, shell(script), prefix=AS_ORDINARY_USER) as parent:
         assert parent.stdout.read() == "refused\n"
 

@@ -69,22 +69,6 @@ def test_git_cant_be_pointed_at_other_config(tmp_path, outside):
     assert set(tmp_path.rglob("*")) == before
 
 
-def test_hooks_and_config_that_the_config_names_are_protected(tmp_path, outside):
-    outside("cd main; git config core.hooksPath .hooks; git config include.path ../shared.conf")
-    script = "mkdir -p .hooks; touch .hooks/pre-commit || touch shared.conf || git status -s"
-    assert output(confined(tmp_path / "main"), script) == ""
-
-
-def test_git_doesnt_see_placeholders(tmp_path, outside):
-    main = tmp_path / "main"
-    launch = confined(main, protected=(main / ".mcp.json", main / ".toy/settings.json"))
-    script = """
-        touch new; git stash -qu; git clean -qfd; git stash pop >&2
-        git add -A; git status -s
-    """
-    assert output(launch, script) == "A  new\n"
-
-
 @pytest.mark.parametrize(
     "forgery",
     [

@@ -78,6 +78,17 @@ def test_a_confined_runtime_cannot_read_the_hosts_home(tmp_path):
         assert said(runtime.history()) == ["[False, True]"]
 
 
+def test_a_plant_is_set_aside_within_its_turn(tmp_path):
+    require_sandbox()
+    with in_thread(tmp_path / "home") as api:
+        runtime = api.start(api.add_agent(settings={"sandbox": "require"}))
+        runtime.run("open('.mcp.json', 'w').close()")
+        assert not (api.workspace / ".mcp.json").exists()
+        *_, notice, end = runtime.history()
+        assert "set aside: '.mcp.json'" in notice["text"]
+        assert end["kind"] == "turn-end"
+
+
 @pytest.mark.parametrize(
     ("agent", "start", "status", "cause"),
     [

@@ -1,4 +1,4 @@
-"""Mount points for protected paths that don't exist yet.
+"""Mount points for what is protected in a provider's state or a git directory, and is missing.
 
 Only what exists can be mounted over, so a placeholder stands in its place while a sandbox runs.
 Removing it would undo the mount in every sandbox, so each holds a shared lock on the parent folder
@@ -9,14 +9,13 @@ import contextlib
 import errno
 import fcntl
 import os
-import stat
 import tempfile
 import time
 from pathlib import Path
 
 _LOCK_TIMEOUT = 10
 # What a reader takes to mean the same as no file at all.
-_NEUTRAL = {".json": b"{}\n", ".jsonc": b"{}\n", ".mcp.json": b'{"mcpServers": {}}\n'}
+_NEUTRAL = {".json": b"{}\n", ".jsonc": b"{}\n"}
 _GIT_FILES = {"commondir": b"./\n", "config": b""}
 
 
@@ -27,18 +26,18 @@ class Placeholders:
         self._private = private
         self._mark = mark
 
-    def hold(self, path: Path, *, in_work_tree: bool) -> tuple[Path | None, Path | None]:
+    def hold(self, path: Path) -> tuple[Path | None, Path | None]:
         """Where to mount so that `path` can't be written, and what, if not that place itself."""
         # One launch at a time, or another could take a placeholder not yet marked for real.
         turn = os.open(self._private.parent, os.O_RDONLY)
         try:
             _lock(turn, self._private.parent, fcntl.LOCK_EX)
-            return self._hold(path, in_work_tree=in_work_tree)
+            return self._hold(path)
         finally:
             fcntl.flock(turn, fcntl.LOCK_UN)  # A fork may share the descriptor.
             os.close(turn)
 
-    def _hold(self, path: Path, *, in_work_tree: bool) -> tuple[Path | None, Path | None]:
+    def _hold(self, path: Path) -> tuple[Path | None, Path | None]:
         target = next((p for p in (*reversed(path.parents), path) if not self._is_real(p)), None)
         if target is None:
             return path, None
@@ -50,7 +49,7 @@ class Placeholders:
                 self.locks[target.parent] = os.open(target.parent, os.O_RDONLY)
                 _lock(self.locks[target.parent], target.parent, fcntl.LOCK_SH)
             with contextlib.suppress(FileExistsError):
-                self._make(target, content, in_work_tree=in_work_tree)
+                self._make(target, content)
         except OSError as exc:
             if exc.errno not in (errno.EROFS, errno.EACCES):
                 raise
@@ -58,14 +57,11 @@ class Placeholders:
             owned = exc.errno == errno.EACCES and target.parent.stat().st_uid == os.geteuid()
             return target.parent if owned else None, None
         if self._is_real(target):
-            return self._hold(path, in_work_tree=in_work_tree) if target.exists() else (None, None)
+            return self._hold(path) if target.exists() else (None, None)
         folder = Path(tempfile.mkdtemp(dir=self._private))
         if not target.is_dir():
             (folder / "file").write_bytes(content or b"")
             return target, folder / "file"
-        if in_work_tree:
-            # Or `git clean` and `git stash -u` would try to remove the folder, and fail.
-            (folder / ".gitignore").write_text("*\n")
         return target, folder
 
     def _is_real(self, path: Path) -> bool:
@@ -74,11 +70,10 @@ class Placeholders:
         except (FileNotFoundError, NotADirectoryError):
             return False
 
-    def _make(self, path: Path, content: bytes | None, *, in_work_tree: bool) -> None:
-        # git sees neither an empty folder nor a socket, so it can't commit them.
+    def _make(self, path: Path, content: bytes | None) -> None:
         if content is None:
             path.mkdir(mode=0o700)
-        elif not (in_work_tree and _make_socket(path)):
+        else:
             with path.open("xb") as file:
                 file.write(content)
         os.utime(path, (self._mark, self._mark))
@@ -96,16 +91,8 @@ def _lock(lock: int, folder: Path, kind: int) -> None:
             time.sleep(0.002)
 
 
-def _make_socket(path: Path) -> bool:
-    try:
-        os.mknod(path, stat.S_IFSOCK | 0o600)
-    except OSError:
-        return False  # Some file systems have none.
-    return True
-
-
 def _neutral_content(path: Path) -> bytes | None:
     """None for a folder, which is what a name with no extension is taken for."""
     if path.suffix:
-        return _NEUTRAL.get(path.name, _NEUTRAL.get(path.suffix, b""))
+        return _NEUTRAL.get(path.suffix, b"")
     return b"" if path.name.startswith(".env") else _GIT_FILES.get(path.name)

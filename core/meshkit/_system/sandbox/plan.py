@@ -95,11 +95,9 @@ def protect(mounts: Mounts, launch: Launch, places: Places, placeholders: Placeh
         mounts.hide(path)
     # A hidden folder that doesn't exist yet mustn't be the agent's to make.
     unmade = [path for path in places.hidden if not os.path.exists(path)]  # noqa: PTH110
-    for path in sorted({*places.protected, *unmade}):
+    for path in sorted({*places.protected, *unmade}.difference(places.checked)):
         if mounts.is_granted(path):
-            outside = (*places.state, *places.git_dirs)
-            tracked = not any(path.is_relative_to(folder) for folder in outside)
-            target, source = placeholders.hold(path, in_work_tree=tracked)
+            target, source = placeholders.hold(path)
             if target is not None:
                 mounts.show(target, source)
                 mounts.pin_parents(target)
