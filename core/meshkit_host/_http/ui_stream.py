@@ -22,7 +22,7 @@ from meshkit.wire import (
 from meshkit_host._base.permissions import Caller
 from meshkit_host._base.sse_format import Chunks, sse_event
 from meshkit_host._rules.audit.session_events import follow, latest_event, resume_point
-from meshkit_host._rules.messages.pages import Window, count_messages, get_message, window
+from meshkit_host._rules.messages.pages import Window, get_message, newest_message, window
 from meshkit_host._rules.messages.questions import pending_questions
 from meshkit_host._rules.runtimes.approval_visibility import as_shown, pending_as_shown
 from meshkit_host._store.database import Database, Transaction
@@ -80,7 +80,7 @@ def _encode(frame: UiFrame) -> bytes:
 
 
 def _message_item(message: Message) -> MessageItem | SystemItem:
-    producer, seq = message.producer, _place(message.seq)
+    producer, seq = message.producer, _place(message)
     if message.role == "system":
         return SystemItem(
             id=message.id,
@@ -110,15 +110,16 @@ def _message_item(message: Message) -> MessageItem | SystemItem:
 def _approval_item(
     tx: Transaction, session_id: str, rank: int, approval: PendingApproval
 ) -> ApprovalItem:
-    seq = _place(count_messages(tx, session_id), rank)
+    seq = _place(newest_message(tx, session_id), rank)
     return ApprovalItem(id=approval.request_id, seq=seq, approval=approval)
 
 
 def _question_item(tx: Transaction, asked: Clarification) -> ClarificationItem:
-    seq = _place(get_message(tx, asked.session_id, asked.message_id).seq, 1)
+    seq = _place(get_message(tx, asked.session_id, asked.message_id), 1)
     return ClarificationItem(id=asked.id, seq=seq, clarification=asked)
 
 
-def _place(message_seq: int, rank: int = 0) -> str:
+def _place(message: Message | None, rank: int = 0) -> str:
     """Return an item's `seq`: text that sorts it at a message, or by `rank` after that."""
-    return f"{message_seq:012}:{rank:012}"
+    at = f"{message.created_at}:{message.seq:012}" if message else "0"
+    return f"{at}:{rank:012}" if rank else at

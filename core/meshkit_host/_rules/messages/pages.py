@@ -39,6 +39,13 @@ def count_messages(tx: Transaction, session_id: str) -> int:
     return int(tx.execute(count).scalar_one())
 
 
+def newest_message(tx: Transaction, session_id: str) -> Message | None:
+    """Return a session's last message, if it has any."""
+    own = messages.select().filter_by(session_id=session_id)
+    row = tx.find(own.order_by(messages.c.seq.desc()).limit(1))
+    return as_message(row) if row else None
+
+
 def window(
     tx: Transaction,
     session_id: str,

@@ -10,7 +10,7 @@ from meshkit_host._rules.audit.session_events import append_event
 from meshkit_host._rules.messages.attachments import copy_attachments, keep
 from meshkit_host._rules.messages.fanout import author_of, fan_out, mentioned_in
 from meshkit_host._rules.messages.intake import File, from_uploads
-from meshkit_host._rules.messages.pages import as_message, get_message
+from meshkit_host._rules.messages.pages import as_message, get_message, newest_message
 from meshkit_host._rules.messages.questions import take_answer
 from meshkit_host._rules.teams.origin import require_authority
 from meshkit_host._rules.teams.sessions import get_session, require_open
@@ -79,6 +79,7 @@ def deliver(
         get_message(tx, session_id, reply_to)
     author = author_of(tx, session_id, producer)
     kept = keep(tx, session_id, files, publisher=author.producer.project_member_id)
+    previous = newest_message(tx, session_id)
     insert = messages.insert().values(
         id=new_id("msg"),
         session_id=session_id,
@@ -91,7 +92,8 @@ def deliver(
         cause=cause or author.cause,
         reply_to_message_id=reply_to,
         idempotency_key=idempotency_key,
-        created_at=now(),
+        # Times follow `seq` even if the clock steps back, since clients sort by them too.
+        created_at=max(now(), previous.created_at if previous else ""),
     )
     message = as_message(tx.one(messages.returning(insert)))
     append_event(tx, session_id, "message.created", {"messageId": message.id})
