@@ -9,7 +9,7 @@ from pydantic.alias_generators import to_camel
 from meshkit._base.host_names import parse_host
 from meshkit._schema.mcp import McpServer
 from meshkit._schema.options import SandboxMode
-from meshkit.wire._base import NO_NUL, AbsolutePath, Label, Maybe, Model, PermissionNames
+from meshkit.wire._base import NO_NUL, AbsolutePath, Label, Maybe, Model, NoEffect, PermissionNames
 
 MASK = "********"
 """Stands for a secret in replies. Sent back, it keeps the stored value."""
@@ -82,8 +82,9 @@ class Profile(Model):
     approval_ownership: Literal["provider-owned"] = "provider-owned"
     adapter_settings: Maybe[AdapterSettings] = None
     model_options: Maybe[list[Label]] = None
+    """These and `reasoning_efforts` are choices for clients to offer. They restrict nothing."""
     reasoning_efforts: Maybe[list[Label]] = None
-    capabilities: Maybe[dict[str, JsonValue]] = None
+    capabilities: NoEffect[dict[str, JsonValue]] = None
 
 
 class AgentBody(Model):
