@@ -26,7 +26,7 @@ def lint(session: nox.Session) -> None:
 
 @nox.session
 def types(session: nox.Session) -> None:
-    """Check the source with strict mypy."""
+    """Check the source with strict mypy, and that it would catch a misspelt column."""
     session.install(
         "-e",
         ".[postgres,pytest]",
@@ -37,6 +37,13 @@ def types(session: nox.Session) -> None:
         "types-PyYAML",
     )
     session.run("mypy")
+    check = Path("core/meshkit_host/_rules/access/deciding.py")
+    misspelt = Path(session.create_tmp(), check.name)
+    misspelt.write_text(check.read_text().replace("bound.role", "bound.rolle"))
+    shadowed = ["mypy", "--shadow-file", str(check), str(misspelt), str(check)]
+    report = session.run(*shadowed, silent=True, success_codes=[1])
+    if report is not None and 'has no attribute "rolle"' not in report:
+        session.error(f"mypy misses a misspelt column in the permission check:\n{report}")
 
 
 @nox.session

@@ -28,7 +28,7 @@ def fill(path, session, states, count):
     message = common | {"role": "user", "text": TEXT, "producer": {"kind": "user"}}
     delivery = common | {"starts_turn": False, "hops": 0, "updated_at": at}
     with closing(Database(path)) as database, database.write() as tx:
-        logged = tx.first(sessions.select().filter_by(id=session)).last_event_seq
+        logged = tx.one(sessions.select().filter_by(id=session)).last_event_seq
         event = {"session_id": session, "type": "message.created", "at": at}
         rows = {messages: [], session_events: [], deliveries: []}
         for seq, name in enumerate(ids, 1):

@@ -66,4 +66,4 @@ def _open_deliveries(tx: Transaction, session_id: str, member_id: str) -> Counte
     state = deliveries.c.state
     query = sa.select(state, sa.func.count()).filter_by(member_id=member_id, session_id=session_id)
     rows = tx.all(query.where(state.in_(("queued", "delivered", "uncertain"))).group_by(state))
-    return Counter(dict(map(tuple, rows)))
+    return Counter(dict(rows))

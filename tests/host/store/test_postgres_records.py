@@ -90,7 +90,7 @@ def test_writers_take_turns_and_a_reader_sees_one_moment(url):
             list(pool.map(raise_the_highest, range(4)))
             assert tx.count(things) == 0
         with database.read() as tx:
-            assert sorted(row.number for row in tx.all(things.select())) == list(range(100))
+            assert sorted(tx.values(sa.select(things.c.number))) == list(range(100))
 
 
 def test_a_frozen_writer_is_cut_off_and_commits_nothing(url):

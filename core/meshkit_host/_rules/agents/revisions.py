@@ -10,25 +10,26 @@ from meshkit_host._base.errors import Conflict, Invalid, NotFound
 from meshkit_host._rules.agents.options import settings_of
 from meshkit_host._rules.audit.actors import acting
 from meshkit_host._rules.audit.log import HOST_SCOPE, record
-from meshkit_host._store.database import Row, Transaction
-from meshkit_host._store.tables.definitions import revisions
+from meshkit_host._store.database import Transaction
+from meshkit_host._store.schema import part_of
+from meshkit_host._store.tables.definitions import RevisionBrief, revisions
 
-_BRIEF = sa.select(*(column for column in revisions.c if column.name != "content"))
+_BRIEF = part_of(revisions, RevisionBrief)
 
 
 def digest(document: object) -> str:
     return hashlib.sha256(json.dumps(document, sort_keys=True).encode()).hexdigest()
 
 
-def find_current(tx: Transaction, kind: str, name: str) -> Row | None:
+def find_current(tx: Transaction, kind: str, name: str) -> RevisionBrief | None:
     """Without its content."""
-    return tx.first(_BRIEF.filter_by(kind=kind, name=name, current=True))
+    return tx.find(_BRIEF.filter_by(kind=kind, name=name, current=True))
 
 
 def get_revision(tx: Transaction, kind: str, name: str, number: int | None = None) -> Revision:
     """The current one, unless a number is given."""
     which = {"current": True} if number is None else {"number": number}
-    if (row := tx.first(revisions.select().filter_by(kind=kind, name=name, **which))) is None:
+    if (row := tx.find(revisions.select().filter_by(kind=kind, name=name, **which))) is None:
         what = "approved revision" if number is None else f"revision {number}"
         raise NotFound(f"the {kind} {name!r} has no {what}; see `{_command(kind)} list`")
     return _as_revision(row)
@@ -36,7 +37,7 @@ def get_revision(tx: Transaction, kind: str, name: str, number: int | None = Non
 
 def history(tx: Transaction, kind: str, name: str) -> list[Revision]:
     """Oldest first, with no content."""
-    if not (rows := tx.all(_BRIEF.filter_by(kind=kind, name=name).order_by(revisions.c.number))):
+    if not (rows := tx.rows(_BRIEF.filter_by(kind=kind, name=name).order_by(revisions.c.number))):
         raise NotFound(f"there is no {kind} named {name!r}; see `{_command(kind)} list`")
     return list(map(_as_revision, rows))
 
@@ -44,7 +45,7 @@ def history(tx: Transaction, kind: str, name: str) -> list[Revision]:
 def current_and_proposed(tx: Transaction, kind: str | None) -> list[Revision]:
     query = _BRIEF.where(revisions.c.current | (revisions.c.state == "proposed"))
     query = query.filter_by(kind=kind) if kind else query
-    return list(map(_as_revision, tx.all(query.order_by(*revisions.primary_key))))
+    return list(map(_as_revision, tx.rows(query.order_by(*revisions.primary_key))))
 
 
 def current_number(tx: Transaction, kind: str, name: str) -> int:
@@ -158,5 +159,5 @@ def _digest_of(content: Content | None) -> str:
     return digest(content and content.model_dump(mode="json"))
 
 
-def _as_revision(row: Row) -> Revision:
+def _as_revision(row: RevisionBrief) -> Revision:
     return Revision.model_validate(row._asdict())

@@ -1,8 +1,7 @@
 """Keeping credentials out of records and evidence: those that are known, and common shapes."""
 
 import re
-import weakref
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
@@ -15,7 +14,6 @@ MAX_TEXT = 64 * 1024
 _MAX_TOTAL = 4 * MAX_TEXT
 _MAX_DEPTH = 32
 _OVERLAP = 16 * 1024  # Read past a cut, so that no secret is halved and missed.
-_SHORTEST = 6
 _WORDS = r"(?:api[_-]?key|(?:access|private)[_-]?key|token|secret|passw(?:or)?d|credentials?)"
 _SECRET_NAME = re.compile(rf"(?i)(?:{_WORDS}|_key|_pass|authorization|cookie)$")
 # Where a pattern has a group, that is the label before the secret, and it stays.
@@ -34,15 +32,6 @@ _SHAPES = [
         rf"(?i)({_WORDS}\\?[\"']? ?[=:] ?\\?[\"']?|--{_WORDS} )[^\s\"'\\$`;&|<>(),\[]{{6,}}",
     )
 ]
-_known: "weakref.WeakSet[Secrets]" = weakref.WeakSet()
-
-
-class Secrets:
-    """Values that are redacted for as long as something holds this object."""
-
-    def __init__(self, values: Iterable[str | None]) -> None:
-        self.values = frozenset(value for value in values if value and len(value) >= _SHORTEST)
-        _known.add(self)
 
 
 def named_as_secrets(variables: Mapping[str, str]) -> list[str]:
@@ -53,10 +42,7 @@ def redact(text: str, known: KnownSecrets, limit: int = MAX_TEXT) -> str:
     """Return the text without its credentials, cut to `limit` characters."""
     cut = len(text) > limit + _OVERLAP
     text = valid_text(text[: limit + _OVERLAP])
-    found = known.found_in(text) | {
-        value for secrets in _known for value in secrets.values if value in text
-    }
-    for value in sorted(found, key=len, reverse=True):
+    for value in sorted(known.found_in(text), key=len, reverse=True):
         text = text.replace(value, REDACTED)
     for shape in _SHAPES:
         text = shape.sub(rf"\1{REDACTED}", text)

@@ -61,7 +61,7 @@ class _Walk:
         self._session = tx.find(sessions.select().filter_by(id=scope))
         self._purged = scope.startswith("ses_") and self._session is None
         listed = sa.select(*open_actions.c[_OPEN_COLUMNS]).filter_by(session_id=scope)
-        self._listed_open = {facts[0]: tuple(facts) for facts in tx.all(listed)}
+        self._listed_open = {facts[0]: facts for facts in tx.all(listed)}
         self._open: dict[str, tuple[object, ...]] = {}
 
     def step(self, tx: Transaction, row: AuditRecordRow) -> Iterator[str]:

@@ -78,7 +78,7 @@ def gather(
     return Inputs(
         revisions=[RevisionRef.model_validate(row._asdict()) for row in rows],
         shared=shared,
-        skills={row.name: row.description for row in skills},
+        skills={row.name: row.description or "" for row in skills},
         personal=dict(personal or {}),
         parts={part: digest(content) for part, content in parts.items()},
     )

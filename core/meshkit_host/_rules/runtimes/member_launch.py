@@ -18,11 +18,12 @@ from meshkit_host._rules.runtimes.launch_plans import (
     plan_of,
     plan_to_resume,
 )
-from meshkit_host._rules.teams.bindings import get_working
+from meshkit_host._rules.teams.bindings import BoundRow, get_working
 from meshkit_host._rules.teams.folders import scopes_of
 from meshkit_host._rules.teams.personal_notes import notes_for
 from meshkit_host._rules.teams.sessions import get_session
-from meshkit_host._store.database import Row, Transaction
+from meshkit_host._store.database import Transaction
+from meshkit_host._store.tables.runtimes import RuntimeRow
 
 
 def plan_for_member(
@@ -52,13 +53,13 @@ def plan_for_member(
     return LaunchPlan(agent=agent, working_path=str(cwd), member=member, inputs=inputs)
 
 
-def inputs_for_member(tx: Transaction, bound: Row) -> Inputs:
+def inputs_for_member(tx: Transaction, bound: BoundRow) -> Inputs:
     agent = _overridden(get_enabled_agent(tx, bound.agent_name), bound)
     role = [bound.role, access_of(tx, bound).permissions, bound.display_name, bound.custom_prompt]
     return gather(tx, agent, role=role, personal=notes_for(tx, bound))
 
 
-def plan_to_resume_member(tx: Transaction, home: Path, runtime: Row) -> LaunchPlan:
+def plan_to_resume_member(tx: Transaction, home: Path, runtime: RuntimeRow) -> LaunchPlan:
     member = plan_of(runtime).member
     assert member is not None
     current = plan_for_member(
@@ -72,7 +73,7 @@ def plan_to_resume_member(tx: Transaction, home: Path, runtime: Row) -> LaunchPl
     return current.model_copy(update=frozen)
 
 
-def _overridden(agent: Profile, member: Row) -> Profile:
+def _overridden(agent: Profile, member: BoundRow) -> Profile:
     """A member can narrow what its agent may do, and never widen it."""
     overrides, settings = LaunchOverrides(**member.launch_overrides), settings_of(agent)
     changes = {
