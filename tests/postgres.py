@@ -122,6 +122,12 @@ class Postgres:
     def close(self):
         self._watchdog.communicate()
 
+    def stored_bytes(self, name):
+        """The content of a database's files, once all its changes have reached them."""
+        self.administer("CHECKPOINT")
+        [(oid,)] = self.administer(f"SELECT oid FROM pg_database WHERE datname = '{name}'")
+        return b"".join(file.read_bytes() for file in (self._data / "base" / str(oid)).iterdir())
+
     def _mount_disk(self, mib):
         """In a mount namespace that lasts as long as the watchdog. Gives options for initdb."""
         mount = f'mkdir "$0" && mount -t tmpfs -o size={mib}m tmpfs "$0" && mkdir "$0/data"'

@@ -14,6 +14,7 @@ from meshkit_host._http.credentials import Credentials
 from meshkit_host._http.forwarding import Forwarder
 from meshkit_host._http.observation_streams import RawEncoder
 from meshkit_host._http.sse import Subscribers
+from meshkit_host._rules.agents.key import unlock
 from meshkit_host._rules.agents.providers import Providers
 from meshkit_host._rules.audit.owed import OwedRecords
 from meshkit_host._rules.runtimes.lifecycle import epochs_in_session
@@ -53,7 +54,7 @@ class Host:
         self.providers = Providers(settings.adapters)
         self.runtimes = Supervisor(settings, cluster, database, journal, self.providers, metrics)
         self.dispatcher = Dispatcher(settings, cluster, database, self.runtimes)
-        self.feeds = Feeds(settings, journal, self.providers, self.runtimes)
+        self.feeds = Feeds(settings, database, journal, self.providers, self.runtimes)
         self.raw_encoder = RawEncoder()
         self.subscribers = Subscribers(settings, metrics)
         self.forwarder = Forwarder(settings, cluster, self.subscribers)
@@ -137,6 +138,7 @@ async def open_host(settings: Settings, metrics: Metrics) -> AsyncIterator[Host]
         cluster = Cluster(settings, database)
         held.callback(cluster.leave)
         database.migrate()
+        unlock(database, home)
         journal = open_journal(settings, database)
         held.callback(journal.close)
         host = Host(settings, metrics, cluster, database, journal)

@@ -1,8 +1,10 @@
 """A small home that this version wrote, kept as text with the answers that its host gave.
 
-Run this module to store one. It always works in the same folder, so that no path of yours is kept.
+Run this module to store one, under the version or a name that you give. It always works in the same
+folder, so that no path of yours is kept.
 """
 
+import base64
 import json
 import os
 import shutil
@@ -18,9 +20,13 @@ from tests.host.hosting import in_thread
 HOMES = Path(__file__).with_name("homes")
 FOLDER = Path("/tmp/meshkit-stored-home")
 TOKEN = "the-stored-homes-token"
+SECRETS = {"variable": "sesame-in-a-variable", "header": "sesame-in-a-header"}
+SERVERS = {"till": {"url": "http://127.0.0.1:9/mcp", "headers": {"x-key": SECRETS["header"]}}}
+ATTACHMENT = b"\x89PNG\r\n\0\xff"
 RUNTIME = 'INSERT INTO "runtimes"'
 COMMANDS = [
-    ["agent", "add", "ada", "--provider=demo", "--approve=all", "--soul=soul.md", "--env=A=b"],
+    ["agent", "add", "ada", "--provider=demo", "--approve=all", "--soul=soul.md"],
+    ["agent", "edit", "ada", f"--env=TILL_KEY={SECRETS['variable']}"],
     ["agent", "add", "bob", "--provider=demo", "--approve=all"],
     ["project", "create", "shop"],
     ["session", "create", "shop/menu"],
@@ -41,6 +47,13 @@ def fill(api):
     for words in COMMANDS:
         command = [sys.executable, "-m", "meshkit_host.cli", *words]
         subprocess.run(command, cwd=FOLDER, env=os.environ | {"MESHKIT_URL": api.url}, check=True)
+    api.add_agent("cashier", "demo", {"mcpServers": SERVERS})
+    (project,) = api.ok("GET", "/v1/workplace/projects")["projects"]
+    sessions = api.ok("GET", f"/v1/projects/{project['id']}/sessions")["sessions"]
+    (menu,) = (f"/v1/sessions/{one['id']}" for one in sessions if one["title"] == "menu")
+    logo = {"name": "logo.png", "dataBase64": base64.b64encode(ATTACHMENT).decode()}
+    posted = api.ok("POST", f"{menu}/messages", {"text": "@bob Our logo", "attachments": [logo]})
+    assert api.ok("GET", f"{menu}/messages/{posted['messageId']}/fan-out", wait=20)["settled"]
 
 
 def routes(api):
@@ -52,6 +65,7 @@ def routes(api):
     for session in api.ok("GET", f"/v1/projects/{project['id']}/sessions")["sessions"]:
         for rest in ("", "/members", "/messages", "/ui-items", "/plan", "/work", "/audit"):
             yield f"/v1/sessions/{session['id']}{rest}"
+        yield f"/v1/sessions/{session['id']}/attachments"
         yield f"/v1/mesh/deliveries?transcriptTargetId={session['id']}"
         scope = f"?transcriptTargetId={session['id']}"
         for runtime in api.ok("GET", f"/v1/mesh/sessions{scope}")["sessions"]:
@@ -89,8 +103,8 @@ def unpack(stored, home):
             database.executescript("\n".join(lines))
 
 
-def store():
-    (stored := HOMES / version("meshkit")).mkdir(parents=True)
+def store(name):
+    (stored := HOMES / name).mkdir(parents=True)
     FOLDER.mkdir()
     os.environ.update(HOME=str(FOLDER), MONAD_HOME=str(FOLDER / "home"), MESHKIT_TOKEN=TOKEN)
     try:
@@ -105,4 +119,4 @@ def store():
 
 
 if __name__ == "__main__":
-    store()
+    store(sys.argv[1] if sys.argv[1:] else version("meshkit"))

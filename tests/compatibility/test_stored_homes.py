@@ -1,10 +1,15 @@
 import json
+import sqlite3
+from contextlib import ExitStack, closing
 
 import pytest
 
 from meshkit.client import SyncClient
-from tests.compatibility.stored_home import FOLDER, HOMES, TOKEN, unpack
-from tests.host.hosting import in_thread
+from meshkit_host._operations.moving import move
+from meshkit_host._rules.agents.agents import get_agent
+from tests import postgres
+from tests.compatibility.stored_home import ATTACHMENT, FOLDER, HOMES, SECRETS, TOKEN, unpack
+from tests.host.hosting import in_thread, stored_bytes
 from tests.support import require_sandbox
 
 
@@ -30,10 +35,14 @@ def as_far_as(old, new):
     return new
 
 
-def test_everything_stored_reads_as_it_did(stored, api):
+def assert_reads_as_it_did(stored, api):
     for route, answer in json.loads((stored / "answers.json").read_text()).items():
         reply = api.get(route).text.replace(str(api.home), str(FOLDER / "home"))
         assert as_far_as(answer, json.loads(reply)) == answer, route
+
+
+def test_everything_stored_reads_as_it_did(stored, api):
+    assert_reads_as_it_did(stored, api)
 
 
 def test_its_output_replays_its_conversation_resumes_and_its_audit_verifies(api):
@@ -50,3 +59,39 @@ def test_its_output_replays_its_conversation_resumes_and_its_audit_verifies(api)
         asked = client.sessions.post(menu, "@ada [[recall rooibos]]")
         assert [reply.text for reply in client.deliveries.replies(menu, asked)] == ["remembered"]
         assert client.audit.verify(menu).intact
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
+def test_its_secrets_are_encrypted_and_they_and_its_attachment_are_whole(
+    kind, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("MESHKIT_TOKEN", TOKEN)
+    unpack(stored := HOMES / "0.1.0+3cd0196", home := tmp_path / "home")
+    with closing(sqlite3.connect(home / "records.db")) as records, records:
+        records.execute("PRAGMA secure_delete = OFF")  # As on most systems, free pages keep text.
+        records.execute("INSERT INTO agents VALUES ('gone', ?, '')", ["sesame-deleted " * 99_000])
+        records.execute("DELETE FROM agents WHERE name = 'gone'")
+
+    def header(host):
+        with host.database.read() as tx:
+            return get_agent(tx, "cashier").adapter_settings.mcp_servers["till"].headers["x-key"]
+
+    with ExitStack() as held:
+        url = None if kind == "sqlite" else held.enter_context(postgres.database(migrated=False))
+        if url:
+            move(home, url)
+        assert all(secret.encode() in stored_bytes(home, url) for secret in SECRETS.values())
+        api = held.enter_context(in_thread(home, database=url))
+        client = held.enter_context(SyncClient(api.url, token=TOKEN))
+        assert_reads_as_it_did(stored, api)
+        (project,) = client.projects.list().projects
+        (menu,) = (s.id for s in client.projects.sessions(project.id).sessions if s.title == "menu")
+        (logo,) = client.attachments.list(menu)
+        assert client.attachments.read(menu, logo.id) == ATTACHMENT
+        assert api.inside(header) == SECRETS["header"]
+        assert b"sesame" not in stored_bytes(home, url)
+
+        require_sandbox()
+        asked = client.sessions.post(menu, "@ada [[run printenv TILL_KEY > seen]]")
+        assert list(client.deliveries.replies(menu, asked))
+        assert [file.read_text().strip() for file in home.rglob("seen")] == [SECRETS["variable"]]

@@ -25,7 +25,7 @@ from meshkit_host._server import Server
 from meshkit_host._store.database import Database
 from tests.core.toy import TOY, script
 from tests.host.puppet import PUPPET
-from tests.postgres import HOMES
+from tests.postgres import HOMES, name_in, shared
 from tests.support import REPOSITORY
 
 PATIENCE = 30
@@ -178,6 +178,14 @@ def sql(home, statement, **values):
     with closing(Database(HOMES.url(home) or home / "records.db")) as db, db.write() as tx:
         result = tx.execute(sa.text(statement), values)
         return [tuple(row) for row in result] if result.returns_rows else []
+
+
+def stored_bytes(home, url):
+    """All that the files of a host's databases hold, free space too."""
+    if url:
+        return shared().stored_bytes(name_in(url))
+    # Closing such a file in this process would drop a host's locks on it.
+    return subprocess.check_output(["cat", *home.glob("*.db*")])
 
 
 def require_sqlite(reason):

@@ -1,4 +1,4 @@
-"""The host's folder: who holds it, and the operator's token."""
+"""The host's folder: the names in it, who holds it, and the operator's token."""
 
 import fcntl
 import os
@@ -15,6 +15,8 @@ RECORDS_FILE = "records.db"
 JOURNAL_FILE = "journal.db"
 MOVED_FOLDER = "moved-to-postgresql"
 LOCK_FILE = "host.lock"
+KEY_FILE = "secrets.key"
+RESTORING_FILE = "restore-unfinished"
 
 
 @contextmanager
@@ -55,11 +57,22 @@ def operator_token(home: Path, given: str | None) -> str:
 
 
 def write_private(path: Path, line: str, *, replace: bool = True) -> None:
-    """Whoever reads the file finds the whole line or no file."""
+    """Write a file that only its owner can read. Even a power cut leaves it whole or absent."""
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.new")
     try:
         draft.touch(mode=0o600)
         draft.write_text(f"{line}\n")
+        flush(draft)
         (os.replace if replace else os.link)(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+    flush(path.parent)
+
+
+def flush(path: Path) -> None:
+    """Wait until a file's content, or a folder's list of names, is on the disk."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -5,25 +5,28 @@ import importlib.metadata
 import os
 import shutil
 import tempfile
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
 from pydantic import ValidationError
 
-from meshkit import InvalidOption
+from meshkit import InvalidOption, LaunchError
 from meshkit.wire import URL_FILE, Model, now
 from meshkit_host._base import home as _home
 from meshkit_host._base.errors import StoreError
 from meshkit_host._base.settings import Settings
-from meshkit_host._operations.home_files import copy_files, flush
+from meshkit_host._operations.home_files import copy_files
 from meshkit_host._rules.teams.folders import remove_folder
 from meshkit_host._store import snapshots
-from meshkit_host._store.opening import open_database
+from meshkit_host._store.database import Database
+from meshkit_host._store.opening import open_database, require_whole
 
 MANIFEST = "backup.json"
 _HOME = "home"
-_NOT_CONTENT = {_home.LOCK_FILE, "lost+found"}
+_DRAFT = ".meshkit-partial"
+_NOT_CONTENT = {_home.LOCK_FILE, _home.RESTORING_FILE, "lost+found"}
 
 
 class Manifest(Model):
@@ -38,7 +41,7 @@ class Manifest(Model):
 
 
 def back_up(settings: Settings, folder: Path) -> Manifest:
-    """The folder appears whole or not at all."""
+    """Copy all that a host keeps into a new folder, which appears whole or not at all."""
     home = settings.home.resolve()
     if os.path.lexists(folder):
         raise InvalidOption(f"{folder} exists; name a new folder")
@@ -46,9 +49,10 @@ def back_up(settings: Settings, folder: Path) -> Manifest:
         raise InvalidOption(f"{folder} is inside the home; name a folder outside {home}")
     if not home.is_dir():
         raise InvalidOption(f"there is no folder {home}; set MONAD_HOME to the host's home")
+    require_whole(home)
     folder.parent.mkdir(parents=True, exist_ok=True)
-    draft = Path(tempfile.mkdtemp(prefix=f".{folder.name}.", suffix=".partial", dir=folder.parent))
-    try:
+    _remove_abandoned_drafts(folder.parent)
+    with _draft_of(folder) as draft:
         taken_at = now()
         _copy_stores(settings, draft)
         # The files come second, so that whatever the records name is among them.
@@ -62,46 +66,87 @@ def back_up(settings: Settings, folder: Path) -> Manifest:
             files=copied.files,
             unreadable=[*map(_printable, copied.unreadable)],
         )
+        for name in snapshots.FILES:
+            _home.flush(draft / name)
         _home.write_private(draft / MANIFEST, manifest.model_dump_json(indent=2))
-        for name in (*snapshots.FILES, MANIFEST, "."):
-            flush(draft / name)
         draft.rename(folder)
-    except BaseException:
-        remove_folder(draft)
-        raise
-    flush(folder.parent)
+    _home.flush(folder.parent)
     return manifest
 
 
 def restore(settings: Settings, folder: Path) -> Manifest:
-    """Into an empty home and an empty database. If it fails, both are empty again."""
+    """Put a backup into an empty home and an empty database. If it fails, both are empty again.
+
+    One that is interrupted leaves a mark, which keeps hosts out and lets the next start over.
+    """
     manifest, home = _read_manifest(folder), settings.home
     with _home.hold(home):
-        if _content_of(home):
+        again = (mark := home / _home.RESTORING_FILE).exists()
+        if _content_of(home) and not again:
             raise InvalidOption(
                 f"{home} isn't empty, and a restore never overwrites; move it aside first"
             )
+        if folder.resolve().is_relative_to(home.resolve()):
+            raise InvalidOption(f"{folder} is inside the home; move it out of {home}")
+        mark.touch(mode=0o600)
+        _home.flush(home)
         try:
-            home.chmod(0o700)
-            copied = copy_files(folder / _HOME, home, skip=_is_left_out)
-            if copied.unreadable or copied.files < manifest.files:
-                raise StoreError(
-                    f"only {copied.files} of the {manifest.files} files in {folder / _HOME} "
-                    "can be read; check their owner, or use another backup"
-                )
-            _restore_stores(settings, folder)
-        except BaseException:
-            for path in _content_of(home):
-                remove_folder(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+            _empty(home)
+            _fill(settings, folder, manifest)
+        except Exception:
+            _empty(home)
+            if not again:
+                mark.unlink()
             raise
+        _home.flush(home)
+        mark.unlink()
+        _home.flush(home)
     return manifest
+
+
+@contextmanager
+def _draft_of(folder: Path) -> Iterator[Path]:
+    """Give an empty folder to rename to this one. It lies in a hidden one, locked meanwhile."""
+    outer = Path(tempfile.mkdtemp(prefix=f".{folder.name}.", suffix=_DRAFT, dir=folder.parent))
+    try:
+        with _home.hold(outer):
+            (draft := outer / "draft").mkdir(mode=0o700)
+            yield draft
+    finally:
+        remove_folder(outer)
+
+
+def _remove_abandoned_drafts(parent: Path) -> None:
+    """Remove what killed backups left here, since it holds the token and the key."""
+    for draft in list(parent.glob(f".*{_DRAFT}/draft")):
+        with suppress(LaunchError), _home.hold(draft.parent):  # Unless it is being written.
+            remove_folder(draft.parent)
+
+
+def _fill(settings: Settings, folder: Path, manifest: Manifest) -> None:
+    for name in snapshots.FILES:
+        if not (folder / name).is_file() or _sha256(folder / name) != manifest.sha256.get(name):
+            raise StoreError(f"{folder / name} has changed since the backup; use another backup")
+    settings.home.chmod(0o700)
+    copied = copy_files(folder / _HOME, settings.home, skip=_is_left_out)
+    if copied.unreadable or copied.files < manifest.files:
+        raise StoreError(
+            f"only {copied.files} of the {manifest.files} files in {folder / _HOME} "
+            "can be read; check their owner, or use another backup"
+        )
+    _restore_stores(settings, folder)
+
+
+def _empty(home: Path) -> None:
+    for path in _content_of(home):
+        remove_folder(path) if path.is_dir() and not path.is_symlink() else path.unlink()
 
 
 def _copy_stores(settings: Settings, folder: Path) -> None:
     """Copy the records and the journal. Nothing is migrated, so they suit the meshkit in use."""
     with snapshots.failing_as("copy"):
         if settings.database:
-            from meshkit_host._store.postgres.transfer import copy_out
+            from meshkit_host._store.transfer import copy_out
 
             with closing(open_database(settings)) as database:
                 copy_out(database, folder)
@@ -112,28 +157,23 @@ def _copy_stores(settings: Settings, folder: Path) -> None:
 
 def _restore_stores(settings: Settings, folder: Path) -> None:
     if settings.database:
-        from meshkit_host._store.postgres.transfer import copy_in
+        from meshkit_host._store.transfer import copy_in
 
-        with closing(open_database(settings)) as database, snapshots.failing_as("restore"):
+        with closing(Database(settings.database)) as database, snapshots.failing_as("restore"):
             copy_in(folder, database)
         return
     for name in snapshots.FILES:
         (settings.home / name).touch(mode=0o600)
-        flush(shutil.copyfile(folder / name, settings.home / name))
-    flush(settings.home)
+        _home.flush(shutil.copyfile(folder / name, settings.home / name))
 
 
 def _read_manifest(folder: Path) -> Manifest:
     try:
-        manifest = Manifest.model_validate_json((folder / MANIFEST).read_bytes())
+        return Manifest.model_validate_json((folder / MANIFEST).read_bytes())
     except (FileNotFoundError, NotADirectoryError):
         raise InvalidOption(f"{folder} is no backup: it has no {MANIFEST}") from None
     except ValidationError:
         raise InvalidOption(f"{folder / MANIFEST} is damaged, or from a newer meshkit") from None
-    for name in snapshots.FILES:
-        if not (folder / name).is_file() or _sha256(folder / name) != manifest.sha256.get(name):
-            raise StoreError(f"{folder / name} has changed since the backup; use another backup")
-    return manifest
 
 
 def _is_left_out(name: str) -> bool:

@@ -19,16 +19,17 @@ from alembic.script import ScriptDirectory
 from meshkit import MeshkitError, provider_status, sandbox_status
 from meshkit.client._address import locate
 from meshkit.wire import TOKEN_FILE, URL_FILE, Profile
-from meshkit_host._base.home import JOURNAL_FILE, MOVED_FOLDER, RECORDS_FILE
+from meshkit_host._base.home import JOURNAL_FILE, KEY_FILE, MOVED_FOLDER, RECORDS_FILE
 from meshkit_host._base.open_files import files_allowed, files_needed
 from meshkit_host._base.settings import MIB, Settings
 from meshkit_host._rules.agents.agents import list_agents
 from meshkit_host._rules.agents.checks import without_effect
+from meshkit_host._rules.agents.key import existing_key
 from meshkit_host._rules.agents.options import program_options
 from meshkit_host._rules.audit.verifying import verify
 from meshkit_host._store import snapshots
 from meshkit_host._store.database import Database, migration_config, revision_of
-from meshkit_host._store.opening import open_database
+from meshkit_host._store.opening import open_database, require_whole
 from meshkit_host._store.tables.audit import audit_chains, audit_records
 
 _LOW_SPACE, _NO_SPACE = 1024 * MIB, 64 * MIB
@@ -66,13 +67,15 @@ def _home(home: Path) -> Iterator[Finding]:
     if not home.exists():
         yield Finding("home", "ok", f"{home} will be made when a host first starts")
         return
-    token = home / TOKEN_FILE
+    token, key = home / TOKEN_FILE, home / KEY_FILE
     if not home.is_dir() or not os.access(home, os.R_OK | os.W_OK | os.X_OK):
         remedy = "run as the host's user, or set MONAD_HOME"
         yield Finding("home", "problem", f"{home} is no folder that this user can write", remedy)
         return
     if token.exists() and token.stat().st_mode & 0o077:
         yield Finding("home", "problem", "others may read the token", f"chmod 600 {token}")
+    elif key.exists() and key.stat().st_mode & 0o077:
+        yield Finding("home", "problem", "others may read the key", f"chmod 600 {key}")
     elif home.stat().st_mode & 0o077:
         yield Finding("home", "warning", f"others may look into {home}", f"chmod 700 {home}")
     else:
@@ -127,7 +130,7 @@ def _open_files(settings: Settings) -> Finding:
 
 
 def _stores(settings: Settings) -> Iterator[Finding]:
-    home = settings.home
+    require_whole(home := settings.home)
     has_files = os.path.lexists(home / RECORDS_FILE)
     if settings.database and has_files:
         remedy = "to bring its records along, `meshkit move` them to a new database; or remove it"
@@ -156,7 +159,7 @@ def _stores(settings: Settings) -> Iterator[Finding]:
         else:
             yield Finding("database", "ok", name)
             yield from anyio.run(_audit, database)
-            yield from _agents(database)
+            yield from _agents(database, home)
 
 
 def _damaged_files(home: Path) -> Iterator[Finding]:
@@ -211,8 +214,12 @@ async def _audit(database: Database) -> list[Finding]:
     return broken or [Finding("audit", "ok", f"{records:,} records are intact")]
 
 
-def _agents(database: Database) -> list[Finding]:
+def _agents(database: Database, home: Path) -> list[Finding]:
     with database.read() as tx:
+        database.cipher = existing_key(tx, home)
+        if database.cipher is None:
+            remedy = "start the host, which makes one and encrypts agents' secrets"
+            return [Finding("database", "warning", "the records have no key yet", remedy)]
         agents = list_agents(tx)
     with ThreadPoolExecutor(max_workers=8) as pool:
         findings = list(pool.map(_agent, [agent for agent in agents if agent.enabled]))

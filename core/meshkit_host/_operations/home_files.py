@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from meshkit_host._base.home import flush
+
 _MAX_DEPTH = 200
 _READING = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK  # Opening a pipe would wait for a writer.
 _UNREADABLE = {errno.EACCES, errno.ELOOP, errno.ENAMETOOLONG, errno.ENXIO, errno.EINVAL}
@@ -32,11 +34,6 @@ def copy_files(source: Path, target: Path, *, skip: Callable[[str], bool]) -> Co
                 _copy(folder, Path(name), target, copied)
     flush(target)
     return copied
-
-
-def flush(path: Path) -> None:
-    with _opened(path.resolve()) as descriptor:
-        os.fsync(descriptor)
 
 
 def _copy(parent: int, path: Path, target: Path, copied: Copied) -> None:

@@ -5,18 +5,19 @@ from pathlib import Path
 
 from meshkit import InvalidOption
 from meshkit_host._base import home as _home
-from meshkit_host._operations.home_files import flush
 from meshkit_host._store import snapshots
 from meshkit_host._store.database import Database
+from meshkit_host._store.opening import require_whole
 
 
 def move(home: Path, url: str) -> Path:
     """Returns the folder that the files are put aside in, so that no host carries on from them."""
-    from meshkit_host._store.postgres.transfer import copy_in
+    from meshkit_host._store.transfer import copy_in
 
     aside = home / _home.MOVED_FOLDER
     if aside.exists():
         raise InvalidOption(f"this home has been moved before; if it is again, remove {aside}")
+    require_whole(home)
     snapshots.require_files(home)
     with _home.hold(home):
         with closing(Database(url)) as database, snapshots.failing_as("move"):
@@ -25,5 +26,5 @@ def move(home: Path, url: str) -> Path:
         for name in snapshots.FILES:
             for file in list(home.glob(f"{name}*")):
                 file.rename(aside / file.name)
-        flush(home)
+        _home.flush(home)
     return aside

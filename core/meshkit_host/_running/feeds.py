@@ -10,10 +10,11 @@ from meshkit.hosting import Feed, Journal
 from meshkit.wire import Connected, ConnectionSnapshot, Disconnected
 from meshkit_host._base.settings import Settings
 from meshkit_host._rules.agents.providers import Providers
-from meshkit_host._rules.runtimes.launch_plans import plan_of, prepare_history
+from meshkit_host._rules.runtimes.launch_plans import plan_with_secrets, prepare_history
 from meshkit_host._rules.runtimes.lifecycle import epoch_of
 from meshkit_host._running.hosted import reason_for
 from meshkit_host._running.supervisor import Supervisor
+from meshkit_host._store.database import Database
 from meshkit_host._store.tables.runtimes import RuntimeRow
 
 
@@ -21,9 +22,15 @@ class Feeds:
     """Gives the feed of any runtime: its own while it runs here, or else one made from its row."""
 
     def __init__(
-        self, settings: Settings, journal: Journal, providers: Providers, runtimes: Supervisor
+        self,
+        settings: Settings,
+        database: Database,
+        journal: Journal,
+        providers: Providers,
+        runtimes: Supervisor,
     ) -> None:
         self._home = settings.home
+        self._database = database
         self._journal = journal
         self._providers = providers
         self._runtimes = runtimes
@@ -53,7 +60,9 @@ class Feeds:
         if hosted := self._runtimes.find(runtime.id):
             return hosted.feed
         if (feed := self._unhosted.get((runtime.id, runtime.revision))) is None:
-            found = await run_sync(prepare_history, plan_of(runtime), self._providers, self._home)
+            with self._database.read() as tx:
+                plan = plan_with_secrets(tx, runtime)
+            found = await run_sync(prepare_history, plan, self._providers, self._home)
             feed = Feed(
                 runtime.id,
                 found.adapter,

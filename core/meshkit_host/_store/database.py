@@ -18,6 +18,7 @@ from alembic.util import CommandError
 
 from meshkit_host._base.errors import Disconnected, StoreError
 from meshkit_host._base.known_secrets import KnownSecrets
+from meshkit_host._store.encryption import Cipher
 from meshkit_host._store.notifier import ANYTHING, Notifier
 from meshkit_host._store.schema import Json, Query, R
 from meshkit_host._store.sqlite import SqliteBackend
@@ -25,8 +26,6 @@ from meshkit_host._store.sqlite import SqliteBackend
 if TYPE_CHECKING:
     from meshkit_host._store.postgres.server import Server
 
-Row = Any
-"""An untyped row. New code names a row type from `tables`."""
 T = TypeVar("T")
 _RECONNECTIONS = 8
 
@@ -34,8 +33,9 @@ _RECONNECTIONS = 8
 class Transaction:
     """One transaction on the records, which every rule is given."""
 
-    def __init__(self, connection: sa.Connection, secrets: KnownSecrets) -> None:
-        self.secrets = secrets
+    def __init__(self, connection: sa.Connection, database: "Database") -> None:
+        self._database = database
+        self.secrets = database.secrets
         self.execute = connection.execute
         self._savepoint = connection.begin_nested
         self.topics: set[str] = set()
@@ -43,6 +43,12 @@ class Transaction:
         """For `persist`: what takes back the changes that it has made outside the records."""
         self.owed: list[Json] = []
         """The audit records that it couldn't write. They are kept once it has committed."""
+
+    @property
+    def cipher(self) -> Cipher:
+        """What encrypts and decrypts agents' secrets."""
+        assert self._database.cipher, "the records haven't been unlocked"
+        return self._database.cipher
 
     def find(self, query: Query[R]) -> R | None:
         """Return the query's first row, if it has any."""
@@ -60,13 +66,17 @@ class Transaction:
         """Return the first column of each of the query's rows."""
         return list(self.execute(query).scalars())
 
-    def first(self, statement: sa.Executable) -> Row | None:
-        return self.execute(statement).first()
+    def first(self, statement: sa.Executable) -> tuple[Any, ...] | None:
+        """Return the first row as a tuple to unpack. To read columns by name, use `find`."""
+        row = self.execute(statement).first()
+        return None if row is None else tuple(row)
 
-    def all(self, statement: sa.Executable) -> list[Row]:
-        return list(self.execute(statement))
+    def all(self, statement: sa.Executable) -> list[tuple[Any, ...]]:
+        """Return the rows as tuples to unpack. To read columns by name, use `rows`."""
+        return list(map(tuple, self.execute(statement)))
 
     def count(self, table: sa.Table, *conditions: sa.ColumnElement[bool]) -> int:
+        """Return how many of the table's rows meet all the conditions."""
         query = sa.select(sa.func.count()).select_from(table).where(*conditions)
         return self.execute(query).scalar_one()
 
@@ -94,6 +104,9 @@ class Backend(Protocol):
 
     def migration(self) -> AbstractContextManager[sa.Connection]: ...
 
+    def erase_old_rows(self, *tables: sa.Table) -> None:
+        """Rewrite the files of these tables at least, so that no earlier value is left in them."""
+
     def describe(self, error: BaseException) -> str:
         """The driver's error, without the data that it may quote."""
 
@@ -104,6 +117,8 @@ class Database:
         self.notifier = Notifier()
         self.secrets = KnownSecrets()
         """What is redacted from the audit records that its transactions write."""
+        self.cipher: Cipher | None = None
+        """The key to agents' secrets, once the records are unlocked."""
         self.server: Server | None = None
         """The PostgreSQL server, for whatever needs a connection of its own."""
         if isinstance(location, Path):
@@ -165,7 +180,7 @@ class Database:
                 self.failing_as("write" if writing else "read"),
                 self.backend.transaction(writing=writing) as connection,
             ):
-                yield (transaction := Transaction(connection, self.secrets))
+                yield (transaction := Transaction(connection, self))
                 if writing and self.before_commit:
                     self.before_commit(transaction)
         finally:

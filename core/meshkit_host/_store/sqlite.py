@@ -7,6 +7,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from meshkit_host._base.errors import StoreError
+
 
 class SqliteBackend:
     remedy = "check the file and the free space on its disk"
@@ -38,6 +40,12 @@ class SqliteBackend:
                 yield connection
             driver.execute("PRAGMA foreign_keys = ON")
 
+    def erase_old_rows(self, *tables: sa.Table) -> None:
+        with self.engine.connect().execution_options(outside_transaction=True) as connection:
+            connection.exec_driver_sql("VACUUM")
+            if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                raise StoreError(f"another program is reading {self.name}; close it, and try again")
+
     def describe(self, error: BaseException) -> str:
         return str(error)
 
@@ -50,5 +58,6 @@ def _prepare(driver: Any, _: object) -> None:
 
 
 def _begin(connection: sa.Connection) -> None:
-    writing = connection.get_execution_options().get("writing")
-    connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
+    options = connection.get_execution_options()
+    if not options.get("outside_transaction"):
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if options.get("writing") else "BEGIN")

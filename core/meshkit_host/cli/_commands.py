@@ -73,6 +73,7 @@ _OF_THE_HOST = {
         Command("backup", f"{_OPERATING}:backup", "Copy all that a host keeps."),
         Command("restore", f"{_OPERATING}:restore", "Put a backup into an empty home."),
         Command("move", f"{_OPERATING}:move", "Move from SQLite to PostgreSQL."),
+        Command("reset-key", f"{_OPERATING}:reset_key", "Give up secrets whose key is lost."),
         Command("clean-up", f"{_TEAM}.clean_up:clean_up", "Remove old sessions and output."),
     ],
 }

@@ -1,5 +1,7 @@
-"""`meshkit backup`, `restore`, `move` and `doctor`. They open the stores themselves."""
+"""`meshkit backup`, `restore`, `move`, `reset-key` and `doctor`, which need no running host."""
 
+import signal
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +10,7 @@ import typer
 from meshkit_host._base.settings import Settings
 from meshkit_host._operations import backups, moving
 from meshkit_host._operations.doctor import examine
+from meshkit_host._operations.lost_key import give_up_secrets
 from meshkit_host.cli._database import DatabaseOption
 from meshkit_host.cli._errors import CommandError, UsageError
 from meshkit_host.cli._output import JsonOption, note, print_json, print_text
@@ -22,6 +25,8 @@ def backup(
     as_json: JsonOption = False,
 ) -> None:
     """Copy the records, the journal and the home's files. A host may be running."""
+    # So that the unfinished copy is removed, as after Ctrl-C.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     manifest = backups.back_up(Settings(database=database), folder)
     for path in manifest.unreadable:
         note(f"Left out, since it can't be read: {safe_line(path)}")
@@ -59,6 +64,17 @@ def move(database: DatabaseOption = None, as_json: JsonOption = False) -> None:
         print_json({"oldFiles": aside})
     else:
         print_text(f"Moved. Start the host with the same database. The old files are in {aside}")
+
+
+def reset_key(database: DatabaseOption = None, as_json: JsonOption = False) -> None:
+    """Drop agents' variables, arguments and MCP servers, if secrets.key is lost for good."""
+    disabled = give_up_secrets(Settings(database=database))
+    if as_json:
+        print_json({"disabled": disabled})
+        return
+    for name in disabled:
+        print_text(f"Disabled {safe_line(name)}: set its secrets again, then enable it")
+    print_text("The next host to start makes a new key")
 
 
 def doctor(database: DatabaseOption = None, as_json: JsonOption = False) -> None:

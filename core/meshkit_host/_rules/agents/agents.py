@@ -5,15 +5,15 @@ from meshkit_host._base.errors import Conflict, Invalid, NotFound
 from meshkit_host._base.permissions import known
 from meshkit_host._rules.agents.checks import check_settings
 from meshkit_host._rules.agents.revisions import make_current, note_agent
-from meshkit_host._rules.agents.secrets import unmasked
+from meshkit_host._rules.agents.secrets import split_off_secrets, unmasked, with_secrets
 from meshkit_host._rules.audit.log import HOST_SCOPE, record
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.agents import agents
 
 
 def list_agents(tx: Transaction) -> list[Profile]:
-    rows = tx.all(agents.select().order_by(agents.c.name))
-    return [Profile.model_validate(row.profile) for row in rows]
+    rows = tx.rows(agents.select().order_by(agents.c.name))
+    return [with_secrets(tx.cipher, row.profile, row.secrets) for row in rows]
 
 
 def get_agent(tx: Transaction, name: str) -> Profile:
@@ -29,8 +29,9 @@ def get_enabled_agent(tx: Transaction, name: str) -> Profile:
 
 
 def ceiling_of(tx: Transaction, name: str) -> list[str] | None:
-    """None if it has none. An agent that is gone may do nothing."""
-    return agent.ceiling if (agent := _find(tx, name)) else []
+    """Return an agent's ceiling, or None if it has none. A removed one may do nothing."""
+    row = tx.find(agents.select().filter_by(name=name))
+    return Profile.model_validate(row.profile).ceiling if row else []
 
 
 def put_agent(tx: Transaction, name: str, agent: Profile) -> None:
@@ -41,14 +42,11 @@ def put_agent(tx: Transaction, name: str, agent: Profile) -> None:
     known(agent.ceiling or ())
     check_settings(agent, stored := _find(tx, name))
     note_agent(tx, agent)
-    values = {"profile": unmasked(agent, stored).model_dump(mode="json"), "updated_at": now()}
+    agent = unmasked(agent, stored)
+    profile, secrets = split_off_secrets(tx.cipher, agent.model_dump(mode="json"))
     statement = agents.update().filter_by(name=name) if stored else agents.insert()
-    tx.execute(statement.values(name=name, **values))
-    changed = [
-        field
-        for field, value in unmasked(agent, stored)
-        if stored and value != getattr(stored, field)
-    ]
+    tx.execute(statement.values(name=name, profile=profile, secrets=secrets, updated_at=now()))
+    changed = [field for field, value in agent if stored and value != getattr(stored, field)]
     facts = {"provider": agent.provider, "enabled": agent.enabled, "changed": changed}
     record(tx, HOST_SCOPE, "agent.change" if stored else "agent.add", name, details=facts)
 
@@ -66,5 +64,5 @@ def delete_agent(tx: Transaction, name: str) -> None:
 
 
 def _find(tx: Transaction, name: str) -> Profile | None:
-    row = tx.first(agents.select().filter_by(name=name))
-    return None if row is None else Profile.model_validate(row.profile)
+    row = tx.find(agents.select().filter_by(name=name))
+    return None if row is None else with_secrets(tx.cipher, row.profile, row.secrets)

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from meshkit.wire import ActionOutcome, Actor, new_id, now
 from meshkit_host._base.errors import StoreError
+from meshkit_host._base.home import write_private
 from meshkit_host._base.logs import report
 from meshkit_host._rules.audit.actors import Acting, acting
 from meshkit_host._rules.audit.log import append, if_possible
@@ -92,8 +93,7 @@ class OwedRecords:
         with suppress(OSError):  # This disk is full too, so the next round tries again.
             for name, due in list(self._unsaved.items()):
                 self._folder.mkdir(mode=0o700, exist_ok=True)
-                (partly := self._folder / f"{name}.part").write_text(json.dumps(due))
-                partly.rename(self._folder / name)
+                write_private(self._folder / name, json.dumps(due))
                 del self._unsaved[name]
 
     def _saved(self) -> Iterator[tuple[str, Json]]:

@@ -15,6 +15,7 @@ from meshkit_host._relay.bytecode import compile_server
 from meshkit_host._relay.relay import SERVER_NAME
 from meshkit_host._rules.agents.options import launch_options, program_options, settings_of
 from meshkit_host._rules.agents.providers import Providers
+from meshkit_host._rules.agents.secrets import split_off_secrets, with_secrets
 from meshkit_host._rules.messages.intake import Reach
 from meshkit_host._rules.runtimes.launch_material import (
     FOLDER_VARIABLE,
@@ -24,6 +25,7 @@ from meshkit_host._rules.runtimes.launch_material import (
 )
 from meshkit_host._rules.runtimes.other_projects import folders_to_veil
 from meshkit_host._rules.teams.folders import Scopes, scopes_of
+from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.runtimes import RuntimeRow
 
 
@@ -80,7 +82,21 @@ class Prepared:
 
 
 def plan_of(runtime: RuntimeRow) -> LaunchPlan:
+    """Return a runtime's plan, whose agent lacks its variables, arguments and MCP servers."""
     return LaunchPlan.model_validate(runtime.plan)
+
+
+def plan_with_secrets(tx: Transaction, runtime: RuntimeRow) -> LaunchPlan:
+    """Return a runtime's plan, with the whole agent as it was launched."""
+    agent = with_secrets(tx.cipher, runtime.plan["agent"], runtime.secrets)
+    return plan_of(runtime).model_copy(update={"agent": agent})
+
+
+def plan_columns(tx: Transaction, plan: LaunchPlan) -> dict[str, object]:
+    """Return the values that store a plan in its runtime's row."""
+    document = plan.model_dump(mode="json")
+    document["agent"], secrets = split_off_secrets(tx.cipher, document["agent"])
+    return {"plan": document, "secrets": secrets}
 
 
 def plan_to_resume(runtime: RuntimeRow, agent: Profile) -> LaunchPlan:

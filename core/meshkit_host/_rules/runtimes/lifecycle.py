@@ -13,7 +13,7 @@ from meshkit_host._rules.audit.session_events import append_event
 from meshkit_host._rules.runtimes import control_lease, inputs
 from meshkit_host._rules.runtimes.approvals import withdraw_all
 from meshkit_host._rules.runtimes.gate_policy import require_gate_if_needed
-from meshkit_host._rules.runtimes.launch_plans import LaunchPlan, Prepared
+from meshkit_host._rules.runtimes.launch_plans import LaunchPlan, Prepared, plan_columns
 from meshkit_host._rules.runtimes.launch_records import keep_launch, launch_details
 from meshkit_host._rules.runtimes.runtime_audit import record_launch
 from meshkit_host._rules.runtimes.runtime_tokens import issue_token
@@ -77,7 +77,7 @@ def create(tx: Transaction, session_id: str, plan: LaunchPlan, role: RuntimeRole
         agent_name=plan.agent.name,
         provider=plan.agent.provider,
         role=role,
-        plan=plan.model_dump(mode="json"),
+        **plan_columns(tx, plan),
         state="starting",
         established=plan.conversation is not None,
         started_at=at,
@@ -102,7 +102,7 @@ def begin_epoch(
         epoch=epoch_id,
         host_id=host_id,
         pid=None,
-        plan=plan.model_dump(mode="json"),
+        **plan_columns(tx, plan),
         confined=prepared.launch.confined,
         features=sorted(prepared.adapter.provider.features),
         conversation=plan.conversation,

@@ -10,7 +10,7 @@ from meshkit_host._rules.audit.actors import acting
 from meshkit_host._rules.audit.log import named
 from meshkit_host._rules.audit.reading import newest_steps, read_page, refused_since
 from meshkit_host._rules.audit.redaction import redact
-from meshkit_host._rules.runtimes.launch_plans import plan_of
+from meshkit_host._rules.runtimes.launch_plans import plan_with_secrets
 from meshkit_host._rules.runtimes.runtime_audit import secrets_of
 from meshkit_host._rules.teams.sessions import get_session
 from meshkit_host._rules.work.notices import tell_answer
@@ -71,7 +71,7 @@ def _settle(
     facts |= {"settled_by": named(tx, actor), "details": {"settledUnder": authorization}}
     runtime = tx.find(runtimes.select().filter_by(id=action.mesh_session_id))
     # Its process may have gone, and with it the host's knowledge of that launch's secrets.
-    with tx.secrets.including(secrets_of(plan_of(runtime).agent) if runtime else ()):
+    with tx.secrets.including(secrets_of(plan_with_secrets(tx, runtime).agent) if runtime else ()):
         if actor.kind != "member" and (waiting := _waiting_for(tx, action)):
             news = redact(f"The uncertain action {action.action_id} {news}", tx.secrets)
             tell_answer(tx, caller, action.scope, news, waiting=waiting, subsystem="audit")

@@ -61,6 +61,10 @@ class PostgresBackend:
             yield connection
             connection.commit()
 
+    def erase_old_rows(self, *tables: sa.Table) -> None:
+        with self.engine.connect() as connection:
+            connection.exec_driver_sql(f"VACUUM FULL {', '.join(table.name for table in tables)}")
+
     def _begin(self, statements: str) -> sa.Connection:
         def attempt() -> sa.Connection:
             try:

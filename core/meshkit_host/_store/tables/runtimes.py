@@ -20,7 +20,9 @@ class RuntimeRow(Row):
     provider: str
     role: RuntimeRole
     plan: Json
-    """The `LaunchPlan` of its latest epoch, frozen. It holds the agent's secrets."""
+    """The `LaunchPlan` of its latest epoch, frozen, without its agent's secrets."""
+    secrets: str | None
+    """Those secrets, encrypted, if there are any."""
     state: LifecycleState = column(index=True)
     termination: Json | None
     epoch: str | None

@@ -1,4 +1,4 @@
-"""Order rows by number, keep what deleted sessions spent, and store replies in one table."""
+"""Order rows by number, keep past usage, store replies in one table, and set secrets apart."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -27,6 +27,7 @@ def upgrade() -> None:
         op.create_index(f"ix_{table}_seq", table, ["seq"])
     _number_assignments()
     _merge_replies()
+    _make_room_for_secrets()
     op.add_column("missions", sa.Column("added_by", sa.String(), nullable=True))
     op.create_table(
         "past_usage",
@@ -75,3 +76,15 @@ def _merge_replies() -> None:
         "FROM requests"
     )
     op.drop_table("requests")
+
+
+def _make_room_for_secrets() -> None:
+    # A migration has no key. The first host to open the records encrypts what they hold.
+    for table in ("agents", "runtimes"):
+        op.add_column(table, sa.Column("secrets", sa.String(), nullable=True))
+    op.create_table(
+        "key_checks",
+        sa.Column("sample", sa.String(), nullable=False),
+        sa.Column("erased", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("sample", name="pk_key_checks"),
+    )
