@@ -78,7 +78,10 @@ ROUTERS = (
 
 
 class HostApp:
-    """Serve it as it is, or mount it under a prefix and enter `lifespan` from your own."""
+    """The host as an ASGI application.
+
+    Serve it as it is, or mount it under a prefix and enter `lifespan` from your own.
+    """
 
     def __init__(self, settings: Settings | None = None) -> None:
         settings = settings or Settings()

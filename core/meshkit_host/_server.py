@@ -81,7 +81,7 @@ class Server(uvicorn.Server):
             tasks.cancel_scope.cancel()
 
     async def _keep_url_file(self) -> None:
-        """It may name a host that has gone."""
+        """Keep the URL file naming a running host, since the one that it names may go."""
         while True:
             await self._cluster.departed.wait()
             with suppress(OSError):

@@ -1,3 +1,5 @@
+"""The routes of agents and their providers."""
+
 from anyio.to_thread import run_sync
 
 from meshkit.wire import (
@@ -73,7 +75,7 @@ async def enable_agent(host: ThisHost, name: str) -> Ok:
 
 @routes.post("/agents/{name}/disable", dependencies=_MANAGE)
 async def disable_agent(host: ThisHost, name: str) -> Ok:
-    """Stops its runtimes in every session, and refuses to launch it."""
+    """Disable an agent: its runtimes stop in every session, and no new one is launched."""
     with host.database.write() as tx:
         agents.set_enabled(tx, name, enabled=False)
     return Ok()

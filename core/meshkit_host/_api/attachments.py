@@ -1,3 +1,5 @@
+"""The routes of a session's attachments."""
+
 from typing import Annotated
 from urllib.parse import quote
 

@@ -1,3 +1,5 @@
+"""The routes that read and verify the audit, and settle uncertain actions."""
+
 from collections.abc import Awaitable, Callable
 from typing import Annotated
 
@@ -59,7 +61,7 @@ def _add_chain(path: str, owner: str, find: Callable[..., Awaitable[str]]) -> No
         action: _Id = None,
         steps: bool = False,
     ) -> AuditPage:
-        """The newest actions, each as its latest record. With `steps`, every record."""
+        """List the newest actions, each as its latest record. With `steps`, list every record."""
         wanted = {"member_id": member, "action_id": action}
         with host.database.read() as tx:
             return reading.read_page(tx, scope, limit=limit, before=before, steps=steps, **wanted)
@@ -70,7 +72,10 @@ def _add_chain(path: str, owner: str, find: Callable[..., Awaitable[str]]) -> No
         scope: Annotated[str, Depends(find)],
         anchor: Annotated[str | None, Query(pattern=r"^[0-9]{1,18}:[0-9a-f]{64}$")] = None,
     ) -> AuditVerdict:
-        """`anchor` is the `head` of an earlier verdict, which the chain must still hold."""
+        """Check the audit's chain of hashes.
+
+        `anchor` is the `head` of an earlier verdict, which the chain must still hold.
+        """
         return await verifying.verify(host.database, scope, anchor)
 
     @routes.get(f"{path}/evidence/{{evidence_id}}", name=f"get_{owner}_evidence")
@@ -80,7 +85,7 @@ def _add_chain(path: str, owner: str, find: Callable[..., Awaitable[str]]) -> No
         scope: Annotated[str, Depends(find)],
         evidence_id: str,
     ) -> AuditEvidence:
-        """It also needs the right to read the conversation that it comes from."""
+        """Return a record's evidence, to one who may read the conversation that it comes from."""
         with host.database.read() as tx:
             evidence = reading.get_evidence(tx, scope, evidence_id)
             require_conversation(tx, caller, scope, evidence.member_id)
@@ -94,7 +99,7 @@ _add_chain("/mesh/audit", "host", _whole_host)
 
 @routes.get(f"{_SESSION}/summary", dependencies=_READ)
 async def get_audit_summary(host: ThisHost, session_id: str) -> AuditSummary:
-    """Usage by member, how each is gated, and the actions whose effect is unknown."""
+    """Return usage by member, how each is gated, and the actions whose effect is unknown."""
     with host.database.read() as tx:
         return audit_summary.summarize(tx, session_id)
 

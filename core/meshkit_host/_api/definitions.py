@@ -1,3 +1,5 @@
+"""The routes of definitions, their revisions, and personal notes."""
+
 from typing import Annotated
 
 from fastapi import Path
@@ -27,7 +29,7 @@ _Number = Annotated[int, Path(ge=1, lt=2**31)]
 
 @routes.get("/definitions", dependencies=_READ)
 async def list_definitions(host: ThisHost, kind: DefinitionKind | None = None) -> RevisionList:
-    """The current revision of each, and all that wait for approval."""
+    """List the current revision of each definition, and all that wait for approval."""
     with host.database.read() as tx:
         return RevisionList(revisions=revisions.current_and_proposed(tx, kind))
 
@@ -40,7 +42,7 @@ async def get_definition(host: ThisHost, kind: DefinitionKind, name: str) -> Rev
 
 @routes.delete(_ONE, dependencies=_MANAGE)
 async def remove_definition(host: ThisHost, kind: DefinitionKind, name: str) -> Ok:
-    """Refused while an agent uses it."""
+    """Remove a definition, unless an agent uses it."""
     with host.database.write() as tx:
         definitions.remove(tx, kind, name)
     return Ok()
@@ -56,7 +58,10 @@ async def list_revisions(host: ThisHost, kind: DefinitionKind, name: str) -> Rev
 async def add_revision(
     host: ThisHost, kind: DefinitionKind, name: str, body: NewRevision
 ) -> Revision:
-    """It reaches a runtime at its next launch. A lower ceiling holds at once."""
+    """Add a revision of a definition.
+
+    It reaches a runtime at its next launch. A lower ceiling holds at once.
+    """
     with host.database.write() as tx:
         return definitions.revise(tx, kind, name, body)
 
@@ -73,7 +78,7 @@ async def get_revision(
 async def approve_revision(
     host: ThisHost, kind: DefinitionKind, name: str, number: _Number
 ) -> Revision:
-    """Refused if another has been approved since it was proposed."""
+    """Approve a revision, unless another has been approved since it was proposed."""
     with host.database.write() as tx:
         return definitions.approve(tx, kind, name, number)
 

@@ -1,3 +1,5 @@
+"""The routes that follow messages on their way to members."""
+
 from typing import Annotated
 
 from fastapi import Query
@@ -59,6 +61,9 @@ async def get_fan_out(
     wait: Annotated[float, Query(ge=0, le=60)] = 0,
     seen: Annotated[int | None, Query(ge=0)] = None,
 ) -> FanOut:
-    """With `wait`, holds the reply for up to that many seconds, until the fan-out has settled or
-    has more replies than `seen`."""
+    """Return what has come of a message: its deliveries and the replies.
+
+    With `wait`, holds the reply for up to that many seconds, until the fan-out has settled or has
+    more replies than `seen`.
+    """
     return await await_fan_out(host.database, session_id, message_id, wait, seen)

@@ -1,3 +1,5 @@
+"""The routes of permissions, tokens, delegations and requests for access."""
+
 import functools
 from typing import Annotated
 
@@ -59,7 +61,7 @@ async def get_member_access(host: ThisHost, project_id: str, member_id: str) -> 
 async def narrow_member(
     caller: _Manager, host: ThisHost, project_id: str, member_id: str, body: wire.Narrowing
 ) -> wire.MemberAccess:
-    """In all its sessions, from its next action on."""
+    """Set what is taken from a member's role in all its sessions, from its next action on."""
     with host.database.write() as tx:
         return narrowing.narrow_member(tx, caller, project_id, member_id, body.without)
 
@@ -74,7 +76,7 @@ async def get_binding_access(host: ThisHost, session_id: str, member_id: str) ->
 async def narrow_binding(
     caller: _Manager, host: ThisHost, session_id: str, member_id: str, body: wire.Narrowing
 ) -> wire.MemberAccess:
-    """In this session alone, from its next action on."""
+    """Set what is taken from a member's role in this session, from its next action on."""
     with host.database.write() as tx:
         return narrowing.narrow_binding(tx, caller, session_id, member_id, body.without)
 
@@ -83,7 +85,10 @@ async def narrow_binding(
 async def issue_token(
     caller: _Manager, host: ThisHost, project_id: str, body: wire.NewToken
 ) -> wire.IssuedToken:
-    """It takes no Idempotency-Key, since a stored reply would hold the secret."""
+    """Issue a token for this project.
+
+    It takes no Idempotency-Key, since a stored reply would hold the secret.
+    """
     with host.database.write() as tx:
         return issuing.issue(tx, caller, project_id, body)
 
@@ -96,7 +101,7 @@ async def list_tokens(host: ThisHost, project_id: str) -> wire.TokenList:
 
 @routes.delete(f"{_PROJECT}/tokens/{{token_id}}", dependencies=_MANAGE)
 async def revoke_token(host: ThisHost, project_id: str, token_id: str) -> Deleted:
-    """Its open streams are cut off too."""
+    """Revoke a token, and cut off its open streams."""
     with host.database.write() as tx:
         issuing.revoke(tx, project_id, token_id)
     return Deleted()
@@ -106,7 +111,10 @@ async def revoke_token(host: ThisHost, project_id: str, token_id: str) -> Delete
 async def grant_conversation(
     caller: _Sharer, host: ThisHost, session_id: str, body: wire.NewConversationGrant
 ) -> wire.ConversationGrant:
-    """The reader isn't told, and nothing is loaded for it. Safe to repeat."""
+    """Let a reader see a member's conversations in this session.
+
+    The reader isn't told, and nothing is loaded for it. Safe to repeat.
+    """
     with host.database.write() as tx:
         return conversations.grant(tx, caller, session_id, body)
 
@@ -130,7 +138,10 @@ async def revoke_conversation_grant(
 async def delegate(
     caller: _Manager, host: ThisHost, session_id: str, holder_id: str, body: wire.Bounds
 ) -> wire.Delegation:
-    """The holder is a member or a token, and a coordinator at least."""
+    """Set the bounds within which a holder may assign work and add members.
+
+    The holder is a member or a token, and a coordinator at least.
+    """
     with host.database.write() as tx:
         return delegation.delegate(tx, caller, session_id, holder_id, body)
 
@@ -156,7 +167,7 @@ async def register_member(
     session_id: str,
     body: wire.NewRegistration,
 ) -> wire.RegistrationResult:
-    """Beyond the caller's delegation, this changes nothing and asks the operator."""
+    """Add a member. Beyond the caller's delegation, only ask the operator for it."""
     with host.database.write() as tx:
         require_authority(get_session(tx, session_id), caller.transport)
         work = functools.partial(registration.register, tx, caller, session_id, body)
@@ -171,7 +182,7 @@ async def list_access_requests(
     session_id: Annotated[str | None, Query(alias="sessionId", pattern=NO_NUL)] = None,
     limit: Annotated[int, Query(ge=1, le=1000)] = 200,
 ) -> wire.AccessRequestList:
-    """Those of every session that the caller reaches, newest first."""
+    """List the access requests of every session that the caller reaches, newest first."""
     with host.database.read() as tx:
         place = caller.place
         found = requests.list_requests(tx, place, state=state, session_id=session_id, limit=limit)
@@ -182,7 +193,10 @@ async def list_access_requests(
 async def answer_access_request(
     caller: _Manager, host: ThisHost, session_id: str, request_id: str, body: wire.RequestAnswer
 ) -> wire.AccessRequest:
-    """Allowing it does what was asked. Either way, a member who asked gets a turn to hear of it."""
+    """Allow or deny an access request.
+
+    Allowing it does what was asked. Either way, a member who asked gets a turn to hear of it.
+    """
     with host.database.write() as tx:
         request = request_answers.answer(tx, caller, session_id, request_id, body)
     if body.allow and request.state != "approved":

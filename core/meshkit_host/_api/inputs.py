@@ -1,3 +1,5 @@
+"""The routes of a runtime's input."""
+
 from typing import Annotated
 
 from fastapi import Query
@@ -51,7 +53,10 @@ async def get_input(
     input_id: str,
     wait: Annotated[float, Query(ge=0, le=60)] = 0,
 ) -> InputReply:
-    """With `wait`, holds the reply for up to that many seconds, until the input's turn starts."""
+    """Return an input and how far it has come.
+
+    With `wait`, holds the reply for up to that many seconds, until the input's turn starts.
+    """
     return InputReply(input=await input.await_turn(host, runtime, input_id, wait))
 
 
@@ -59,5 +64,8 @@ async def get_input(
 async def get_idleness(
     host: ThisHost, runtime: OwnedRuntime, wait: Annotated[float, Query(ge=0, le=60)] = 0
 ) -> Idleness:
-    """With `wait`, holds the reply for up to that many seconds, until the runtime is idle."""
+    """Return whether a runtime is idle.
+
+    With `wait`, holds the reply for up to that many seconds, until the runtime is idle.
+    """
     return Idleness(idle=await input.await_idle(host, runtime, wait))

@@ -1,3 +1,5 @@
+"""The routes that launch and stop members, and hand over control of a runtime."""
+
 from typing import Annotated
 
 from meshkit.wire import (
@@ -42,7 +44,7 @@ async def launch_member(
 async def stop_member(
     host: ThisHost, session_id: str, member_id: str, token: ControlToken = None
 ) -> Stopped:
-    """Stops its runtimes in this session. Safe to repeat."""
+    """Stop a member's runtimes in this session. Safe to repeat."""
     return Stopped(mesh_session_ids=await launch.stop(host, session_id, member_id, token))
 
 
@@ -57,14 +59,14 @@ async def set_concurrency(
 
 @routes.get("/v1/sessions/{session_id}/launches", dependencies=_READ)
 async def list_launches(host: ThisHost, session_id: str) -> LaunchList:
-    """Of each runtime that runs, or is a member's current one."""
+    """List the launch of each runtime that runs, or is a member's current one."""
     with host.database.read() as tx:
         return LaunchList(launches=session_launches(tx, host.runtimes.views, session_id))
 
 
 @routes.get(f"{RUNTIME_PATH}/launch", dependencies=_READ)
 async def get_launch(host: ThisHost, runtime: ThisRuntime) -> LaunchStatus:
-    """Checks its fingerprint, and changes nothing."""
+    """Return what a runtime was launched with, and whether that is still current."""
     with host.database.read() as tx:
         return status_of(tx, host.runtimes.views, runtime.session_id, runtime.id)
 
@@ -77,7 +79,7 @@ async def take_control(
     body: ControlRequest,
     token: ControlToken = None,
 ) -> ControlGrant:
-    """From now on, a control needs the token in `x-meshkit-control`."""
+    """Take control of a runtime. From now on, a control needs the token in `x-meshkit-control`."""
     if runtime.state == "terminal":
         raise not_running()
     with host.database.write() as tx:

@@ -1,3 +1,5 @@
+"""The routes of a provider's sign-in."""
+
 from typing import Annotated
 
 from fastapi import Depends, Query
@@ -44,7 +46,7 @@ async def stream_login(host: ThisHost, terminal: _ThisTerminal) -> EventStream:
 
 @routes.post(f"{_PATH}/input", dependencies=_SIGN_IN)
 async def type_into_login(terminal: _ThisTerminal, body: InputText) -> Ok:
-    """The keys exactly as given. Enter is a carriage return."""
+    """Type keys into a sign-in, exactly as given. Enter is a carriage return."""
     await terminal.process.send(body.input.encode())
     return Ok()
 
@@ -57,7 +59,7 @@ async def resize_login(terminal: _ThisTerminal, body: TerminalSize) -> Ok:
 
 @routes.post(f"{_PATH}/heartbeat", dependencies=_SIGN_IN)
 async def keep_login(_: _ThisTerminal) -> Ok:
-    """A sign-in that gets no request for two minutes is stopped."""
+    """Keep a sign-in going. One that gets no request for two minutes is stopped."""
     return Ok()
 
 

@@ -1,3 +1,5 @@
+"""The routes of a project's members and their part in sessions."""
+
 from typing import Annotated
 
 from meshkit.wire import (
@@ -34,7 +36,7 @@ _Manager = Annotated[Caller, needs(Permission.MANAGE_MEMBERS)]
 
 @routes.get(_BOUND, dependencies=_READ_SESSION)
 async def list_session_members(host: ThisHost, session_id: str) -> SessionMemberList:
-    """All but those who have left."""
+    """List the session's members, but for those who have left."""
     with host.database.read() as tx:
         get_session(tx, session_id)
         return SessionMemberList(members=list(map(as_session_member, list_bound(tx, session_id))))
@@ -42,7 +44,7 @@ async def list_session_members(host: ThisHost, session_id: str) -> SessionMember
 
 @routes.get("/sessions/{session_id}/project-roster", dependencies=_READ_SESSION)
 async def get_roster(host: ThisHost, session_id: str) -> Roster:
-    """Every member of the session's project, with the disabled and the unbound."""
+    """List every member of the session's project, with the disabled and the unbound."""
     with host.database.read() as tx:
         project_id = get_session(tx, session_id).project_id
         rows = members.roster(tx, project_id) if project_id else []
@@ -53,7 +55,10 @@ async def get_roster(host: ThisHost, session_id: str) -> Roster:
 async def invite_member(
     caller: _Manager, host: ThisHost, once: Once, session_id: str, body: Invitation | NewMember
 ) -> SessionMember:
-    """A template always gives the same member. Naming an agent makes a new one each time."""
+    """Add a member to the session.
+
+    A template always gives the same member. Naming an agent makes a new one each time.
+    """
 
     def invite() -> SessionMember:
         return as_session_member(invitations.invite(tx, session_id, body, caller.transport))
@@ -75,7 +80,7 @@ async def bind_member(
 async def remove_member(
     caller: _Manager, host: ThisHost, session_id: str, member_id: str
 ) -> Deleted:
-    """Stops its runtime in this session, and no other. It stays on the roster."""
+    """Take a member out of this session, and stop its runtime here. It stays on the roster."""
     with host.database.write() as tx:
         invitations.remove(tx, session_id, member_id, caller.transport)
     return Deleted()
@@ -97,7 +102,10 @@ async def get_registration(host: ThisHost, project_id: str, member_id: str) -> R
 async def change_member(
     host: ThisHost, project_id: str, member_id: str, body: MemberChange
 ) -> Registration:
-    """Disabling it stops its runtimes. Other changes reach a runtime at its next launch."""
+    """Change a member.
+
+    Disabling it stops its runtimes. Other changes reach a runtime at its next launch.
+    """
     with host.database.write() as tx:
         changed = members.as_registration(members.change_member(tx, project_id, member_id, body))
     if "working_directory_override" not in body.model_fields_set:
@@ -110,7 +118,7 @@ async def change_member(
 async def set_member_role(
     caller: _Manager, host: ThisHost, project_id: str, member_id: str, body: RoleBody
 ) -> Registration:
-    """It holds from the member's next action on."""
+    """Set a member's role, from its next action on."""
     with host.database.write() as tx:
         member = set_role(tx, caller, project_id, member_id, body.role)
     return members.as_registration(member)

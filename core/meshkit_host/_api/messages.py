@@ -1,3 +1,5 @@
+"""The routes of a session's messages."""
+
 from typing import Annotated
 
 from fastapi import Query
@@ -61,7 +63,7 @@ async def branch_session(
     session_id: str,
     body: NewBranch | None = None,
 ) -> SessionCreated:
-    """A new session with this one's messages, through `atMessageId` or to the end."""
+    """Create a session with this one's messages, through `atMessageId` or to the end."""
 
     def create() -> SessionCreated:
         return SessionCreated(session_id=branch(tx, session_id, body or NewBranch(), caller))

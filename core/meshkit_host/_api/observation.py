@@ -1,3 +1,5 @@
+"""The routes that stream and page what a runtime does."""
+
 from typing import Annotated
 
 from fastapi import Depends, Query
@@ -46,7 +48,10 @@ async def list_epochs(host: ThisHost, runtime: ThisRuntime) -> EpochList:
 
 @routes.get("/connection", dependencies=_OBSERVE)
 async def get_connection(host: ThisHost, runtime: OwnedRuntime) -> ConnectionSnapshot:
-    """Of two snapshots, the one with the higher `revision` is the later."""
+    """Return whether a runtime is connected, and in which epoch.
+
+    Of two snapshots, the one with the higher `revision` is the later.
+    """
     return host.feeds.connection(runtime)
 
 
@@ -68,7 +73,10 @@ async def stream_convenience(
     epoch: _NamedEpoch,
     append: bool = False,
 ) -> EventStream:
-    """With `append`, text that grows comes as `append` operations, and not as whole upserts."""
+    """Stream a runtime's events.
+
+    With `append`, text that grows comes as `append` operations, and not as whole upserts.
+    """
     if (feed := await host.feeds.for_stream(runtime, after, epoch)) is None:
         return EventStream(host.subscribers, ended(host.feeds.why_ended(runtime)))
     reader = Reader(feed, after)
@@ -87,7 +95,10 @@ async def page_raw(
 async def get_event_sources(
     host: ThisHost, runtime: ThisRuntime, source: Annotated[list[str], Query(max_length=2)]
 ) -> StructResponse:
-    """The records behind an event. Give each `cursor` or `providerIdentity` of its provenance."""
+    """Return the records behind an event.
+
+    Give each `cursor` or `providerIdentity` of its provenance.
+    """
     feed = await host.feeds.for_pages(runtime)
     return StructResponse(await feed.records_behind(epoch_of(runtime), source))
 

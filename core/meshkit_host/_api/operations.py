@@ -1,3 +1,5 @@
+"""The routes that watch and maintain the host itself."""
+
 from typing import Any
 
 import anyio
@@ -20,7 +22,7 @@ _READ = [needs(Permission.READ_HOST)]
 
 @routes.get("/health", dependencies=_READ)
 async def get_health(host: ThisHost, request: Request) -> Health:
-    """503 while the host drains, or can't record what happens."""
+    """Report the host's health: 503 while it drains, or can't record what happens."""
     host.runtimes.require_fit()
     if host.database.server:
         with host.database.read():
@@ -30,7 +32,7 @@ async def get_health(host: ThisHost, request: Request) -> Health:
 
 @routes.get("/v1/changes", dependencies=[needs(Permission.LIST_SESSIONS)], **streams(Changed))
 async def stream_changes(host: ThisHost) -> EventStream:
-    """One event at once, and one after any changes, at most ten a second.
+    """Stream one event at once, and one after any changes, at most ten a second.
 
     A browser has six connections to a host, so a console can't stream each thing that it shows.
     """

@@ -1,3 +1,5 @@
+"""The routes that look across sessions."""
+
 from anyio.to_thread import run_sync
 
 from meshkit import sandbox_status
@@ -18,7 +20,7 @@ async def get_session_status(host: ThisHost, session_id: str) -> SessionStatus:
 
 @routes.get("/inbox", dependencies=[needs(Permission.OBSERVE)])
 async def get_inbox(host: ThisHost) -> Inbox:
-    """What waits for a person, in every session. Each is answered on its own subject's route."""
+    """List what waits for a person in any session. Each is answered on its subject's route."""
     with host.database.read() as tx:
         return inbox(tx)
 

@@ -1,3 +1,5 @@
+"""The routes of a session's Plan."""
+
 from typing import Annotated
 
 from meshkit.wire import NewTodo, PlanReply, TodoChange, TodoDeleted, TodoRemoval, TodoReply

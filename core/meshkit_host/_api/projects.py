@@ -1,3 +1,5 @@
+"""The routes of projects."""
+
 from typing import Annotated
 
 from fastapi import Header, Query, Response
@@ -103,7 +105,7 @@ async def change_project(
 
 @routes.delete(_PROJECT, dependencies=_MANAGE)
 async def delete_project(host: ThisHost, project_id: str) -> Deleted:
-    """Removes its sessions, members and scopes for good. Its `cwd` is left alone."""
+    """Delete a project with its sessions, members and scopes. Its `cwd` is left alone."""
     with host.database.write() as tx:
         session_ids = projects.delete_project(tx, project_id)
     for session_id in session_ids:

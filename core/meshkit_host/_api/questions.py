@@ -1,3 +1,5 @@
+"""The routes of members' questions."""
+
 from typing import Annotated
 
 from meshkit.wire import AnswerBody, ClarificationList, ClarificationReply, NewMessage, Producer
@@ -25,7 +27,7 @@ async def answer_clarification(
     clarification_id: str,
     body: AnswerBody,
 ) -> ClarificationReply:
-    """Posts the answer as a reply to the question's message."""
+    """Answer a question, and post the answer as a reply to its message."""
     with host.database.write() as tx:
         asked = questions.get_pending(tx, session_id, clarification_id)
         reply = NewMessage(text=body.answer, reply_to_message_id=asked.message_id)

@@ -66,7 +66,7 @@ class _Need:
 
 
 def needs(permission: Permission, *, sifts: bool = False) -> Any:
-    """The dependency that yields the caller, if that has the permission.
+    """Return the dependency that yields the caller, if that has the permission.
 
     A caller with a `place` gets by only if the path's `project_id` or `session_id`, or the query's
     `transcriptTargetId`, is inside it, or if the route `sifts`: it keeps to that place by itself.
@@ -75,7 +75,7 @@ def needs(permission: Permission, *, sifts: bool = False) -> Any:
 
 
 def public() -> Any:
-    """In place of `needs`, for a route that anybody may call: a page, or one that checks itself."""
+    """Stand in for `needs` on a route that anybody may call: a page, or one that checks itself."""
     return Depends(_Need(None))
 
 
@@ -134,7 +134,7 @@ class Route(APIRoute):
         )
 
     async def _access_ends(self, host: Host, request: Request) -> None:
-        """Returns once the request would be refused. An expiry is seen within a keepalive."""
+        """Wait until the request would be refused. An expiry is seen within a keepalive."""
         changes = host.database.notifier.changes(ACCESS)
         with suppress(MeshkitError):
             while True:
@@ -164,5 +164,5 @@ def is_guarded(route: object) -> bool:
 
 
 def router(prefix: str, tag: str) -> APIRouter:
-    """Each of its routes is async, and has exactly one `needs` or `public`."""
+    """Make a router, each of whose routes must be async and have one `needs` or `public`."""
     return APIRouter(prefix=prefix, tags=[tag], route_class=Route)

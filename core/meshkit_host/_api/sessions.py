@@ -1,3 +1,5 @@
+"""The routes of sessions."""
+
 from typing import Annotated
 
 from fastapi import Header, Query, Response
@@ -96,7 +98,7 @@ async def change_session(
 
 @routes.delete("/{session_id}", dependencies=_DELETE)
 async def delete_session(host: ThisHost, session_id: str) -> Deleted:
-    """Stops its runtimes. For 8 seconds it can be undone, and then its records are removed."""
+    """Delete a session and stop its runtimes. For 8 seconds, this can be undone."""
     with host.database.write() as tx:
         sessions.mark_deleted(tx, session_id)
     await host.runtimes.stop_session(session_id)

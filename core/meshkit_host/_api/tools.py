@@ -1,3 +1,5 @@
+"""The routes by which members call their tools."""
+
 from collections.abc import Callable, Coroutine
 from inspect import Parameter, Signature
 from typing import Annotated, Any
@@ -20,7 +22,7 @@ from meshkit_host._tools.table import TOOLS
 
 
 class _ToolRoute(Route):
-    """It takes a runtime's token and no other, and no other route takes that."""
+    """A route that takes only a runtime's token, which no other route takes."""
 
     async def identify(self, host: Host, request: Request) -> runtime_tokens.Actor:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
@@ -45,7 +47,7 @@ routes = APIRouter(prefix=PREFIX, tags=["agent tools"], route_class=_ToolRoute)
 async def list_tools(
     actor: Annotated[runtime_tokens.Actor, needs(Permission.READ_SESSION)],
 ) -> ToolList:
-    """Those that the caller may use."""
+    """List the tools that the caller may use."""
     return ToolList(tools=[t.entry for t in TOOLS.values() if t.permission in actor.permissions])
 
 

@@ -1,3 +1,5 @@
+"""The routes of what runtimes and agents have spent."""
+
 from typing import Annotated
 
 from meshkit import Usage
@@ -30,7 +32,7 @@ async def get_agent_usage(host: ThisHost, name: str) -> AgentUsage:
 
 @routes.get(f"{RUNTIME_PATH}/usage", dependencies=_READ)
 async def get_runtime_usage(host: ThisHost, runtime: OwnedRuntime) -> UsageReply:
-    """Over all its epochs, subagents included. Null until the provider has reported any."""
+    """Return a runtime's usage over all epochs and subagents, or null until there is any."""
     hosted = host.runtimes.find(runtime.id)
     return UsageReply(usage=hosted.usage if hosted else usage_of(runtime))
 

@@ -1,3 +1,5 @@
+"""The routes of missions, tasks and decisions."""
+
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
@@ -68,7 +70,7 @@ async def get_work(host: ThisHost, session_id: str) -> wire.Work:
 
 @project_routes.get("/work", dependencies=[needs(Permission.READ_PROJECTS)])
 async def get_project_work(host: ThisHost, project_id: str) -> wire.Work:
-    """The project's own missions and decisions. Tasks are in its sessions."""
+    """Return the project's own missions and decisions. Tasks are in its sessions."""
     with host.database.read() as tx:
         return reading.work_of_project(tx, project_id)
 
@@ -95,7 +97,10 @@ async def change_task(
 async def assign_task(
     caller: _Planner, edit: _Edit, task_id: str, body: wire.Assigning
 ) -> wire.TaskReply:
-    """It starts no turn. Without authority it only proposes, or asks the operator."""
+    """Assign a task to a member.
+
+    It starts no turn. Without authority it only proposes, or asks the operator.
+    """
     return edit(caller, wire.TaskReply, tasks.assign_task, task_id, body)
 
 
@@ -142,13 +147,13 @@ async def reconcile_task(
 
 
 def _add_missions_and_decisions(to: APIRouter, level: str, edit: Any) -> None:
-    """A session and a project keep theirs alike."""
+    """Add the routes of missions and decisions, which sessions and projects share."""
 
     @to.post("/missions", name=f"add_{level}_mission")
     async def add_mission(
         caller: _Decider, body: wire.NewMission, edit: _RuleRunner = edit
     ) -> wire.MissionReply:
-        """It is approved if an owner adds it, and is otherwise proposed."""
+        """Add a mission: approved if an owner adds it, and otherwise proposed."""
         return edit(caller, wire.MissionReply, missions.add_mission, body)
 
     @to.patch("/missions/{mission_id}", name=f"change_{level}_mission")

@@ -11,5 +11,5 @@ def shifted(time: str, seconds: float) -> str:
 
 
 def later_than(time: str) -> str:
-    """Now, or just after `time` if the clock hasn't passed that. A version must always change."""
+    """Return now, or just after `time` if the clock hasn't passed that, so a version changes."""
     return max(now(), shifted(time, 0.001))

@@ -87,7 +87,10 @@ def _source(extra: str) -> list[str] | None:
 
 
 def _is_a_uv_tool_alone(prefix: Path) -> bool:
-    """Installing a tool again would drop the packages, such as adapters, that came `--with` it."""
+    """Return whether this is a uv tool with no other package added.
+
+    Installing a tool again would drop the packages, such as adapters, that came `--with` it.
+    """
     if not (receipt := prefix / "uv-receipt.toml").exists():
         return False
     wanted = tomllib.loads(receipt.read_text(encoding="utf-8"))["tool"]["requirements"]

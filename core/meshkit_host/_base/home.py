@@ -40,7 +40,7 @@ def hold(home: Path, *, shared: bool = False) -> Iterator[None]:
 
 
 def identity(home: Path) -> str:
-    """The same on each machine that mounts this home at this path. It must be held."""
+    """Return what names a held home alike on each machine that mounts it at this path."""
     return f"{(home / LOCK_FILE).stat().st_ino} {home.resolve()}"
 
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def without_collecting() -> Iterator[None]:
-    """The garbage collector never walks what exists by the end of this, even at exit."""
+    """Keep the garbage collector from ever walking what exists by the end of this block."""
     gc.disable()
     try:
         yield

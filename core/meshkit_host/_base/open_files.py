@@ -12,7 +12,7 @@ def files_needed(settings: Settings) -> int:
 
 
 def files_allowed(settings: Settings) -> int:
-    """As many of those needed as the hard limit allows."""
+    """Return as many of the open files needed as the hard limit allows."""
     _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     needed = files_needed(settings)
     return needed if hard == resource.RLIM_INFINITY else min(needed, hard)

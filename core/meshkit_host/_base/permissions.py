@@ -70,12 +70,12 @@ OPERATOR = Caller("operator", frozenset(Permission), "http")
 
 
 def columns_of(place: Place | None) -> dict[str, str]:
-    """The values that the rows within a place have. The whole host has none."""
+    """Return the values that the rows within a place have. The whole host has none."""
     return {name: value for name, value in vars(place).items() if value} if place else {}
 
 
 def as_assigner(caller: Caller) -> str | None:
-    """What is kept with a caller's request, so that a task can be recorded from that."""
+    """Return what is kept with a caller's request, so that a task can be recorded from it."""
     return caller.id if Permission.ASSIGN in caller.permissions else None
 
 
@@ -90,7 +90,7 @@ def require_held(caller: Caller, granted: Set[Permission]) -> None:
 
 
 def known(names: Iterable[str]) -> list[str]:
-    """In order, and each once. A mistyped name would narrow nothing, so it is refused."""
+    """Return permissions' names in order, each once. A mistyped one is refused."""
     if unknown := (given := set(names)) - set(Permission):
         raise Invalid(f"there is no permission {min(unknown)!r}; see `meshkit access roles`")
     return sorted(given)

@@ -51,6 +51,6 @@ ROLES: dict[MemberRole, frozenset[Permission]] = dict(
 def permitted(
     role: MemberRole, *, without: Iterable[str] = (), ceiling: Collection[str] | None = None
 ) -> frozenset[Permission]:
-    """The role, less its narrowing, within the agent's ceiling. Nothing else has a say."""
+    """Return the role's permissions, less its narrowing, within the agent's ceiling."""
     narrowed = ROLES[role].difference(without)
     return narrowed if ceiling is None else narrowed.intersection(ceiling)

@@ -17,7 +17,10 @@ def sse_event(name: str, data: Model | msgspec.Struct, cursor: str | None = None
 
 
 def escape_line_breaks(events: bytes) -> bytes:
-    """JSON allows these unescaped, and many clients would split a line at them."""
+    """Escape Unicode's line breaks in encoded events.
+
+    JSON allows these unescaped, and many clients would split a line at them.
+    """
     if not events.isascii():
         for character, escape in _LINE_BREAKS.items():
             events = events.replace(character, escape)

@@ -45,7 +45,7 @@ def tried_again(what: str) -> Iterator[None]:
 
 
 def as_meshkit_error(exc: Exception) -> MeshkitError:
-    """The error to show for `exc`. An unexpected one is logged, as its text may quote secrets."""
+    """Return the error to show for `exc`. An unexpected one may quote secrets, so is logged."""
     if isinstance(exc, MeshkitError):
         return exc
     log.error("the host failed", exc_info=exc)

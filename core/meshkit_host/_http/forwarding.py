@@ -65,7 +65,10 @@ class Forwarder:
     async def answer(
         self, request: Request, handle: Callable[[Request], Awaitable[Response]]
     ) -> Response:
-        """A request for a dead host waits until that is known, and is then handled afresh."""
+        """Handle a request here, or forward it to the host that has its process.
+
+        A request for a dead host waits until that is known, and is then handled afresh.
+        """
         give_up_at = None
         while True:
             try:
@@ -80,7 +83,10 @@ class Forwarder:
             await anyio.sleep(_PAUSE)
 
     def drop_departed(self) -> None:
-        """A frozen host keeps its connections open, so its lease is all that shows it has gone."""
+        """Cut off what is being forwarded to hosts that have gone.
+
+        A frozen host keeps its connections open, so its lease is all that shows it has gone.
+        """
         for scope, peer in self._waits.items():
             current = self._cluster.peers.get(peer.id)
             if self._closed or current is None or current.secret != peer.secret:
@@ -93,7 +99,7 @@ class Forwarder:
             await self._pool.aclose()
 
     async def _forward(self, request: Request, peer: HostRow) -> Response | None:
-        """None if the request had no effect there."""
+        """Send a request to a peer, and return its response, or None if it had no effect there."""
         outgoing = _outgoing(request, peer, await request.body())
         try:
             with self._waiting_for(peer):
@@ -120,7 +126,7 @@ class Forwarder:
             raise httpx.NetworkError("the connection was reset") from exc
 
     async def _events(self, reply: httpx.Response, peer: HostRow) -> Chunks:
-        """Whole events only, since this host puts its own keepalives between chunks."""
+        """Yield a peer's stream in whole events, since keepalives are put between chunks."""
         pieces: AsyncIterator[bytes] = reply.aiter_raw()
         held = bytearray()
         try:
@@ -163,7 +169,7 @@ class _Relayed(EventStream):
 
 
 def for_peers(app: ASGIApp, cluster: Cluster) -> ASGIApp:
-    """It takes only what was meant for this host under its present lease."""
+    """Wrap the app to take only what other hosts send to this one under its present lease."""
 
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
         voucher = None

@@ -36,7 +36,10 @@ class RawEncoder:
 
 
 def _raw_events(feed: Feed, epoch: Epoch, batch: Batch) -> bytes:
-    """Frames of one batch differ only in position and text, so the rest is encoded once."""
+    """Encode a batch for the raw stream.
+
+    Frames of one batch differ only in position and text, so the rest is encoded once.
+    """
     records = batch.records
     try:
         texts = list(map(_encode, map(bytes.decode, records)))  # type: ignore[arg-type]
@@ -66,7 +69,7 @@ class Reader:
         """The epoch's volume when this reader last had all of it."""
 
     def behind(self) -> bool:
-        """Whether it has missed more than the limit, or waits for an epoch that is over."""
+        """Return whether it has missed more than the limit, or waits for an epoch that is over."""
         if (epoch := self._feed.epoch) is None or epoch.ended:
             return True
         had = self._level[1] if self._level and self._level[0] is epoch else 0
@@ -96,7 +99,7 @@ class Reader:
 
 
 async def ended(reason: str | None = None) -> Chunks:
-    """The stream of a runtime that has ended. The raw view gives no reason."""
+    """Yield the stream of a runtime that has ended. The raw view gives no reason."""
     if reason is not None:
         yield _as_event(Unavailable(reason))
 

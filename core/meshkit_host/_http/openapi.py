@@ -22,12 +22,12 @@ class StructResponse(Response):
 
 
 def replies_with(shape: Any) -> dict[str, Any]:
-    """The options of a route that returns one of the core's shapes as a `StructResponse`."""
+    """Return the options of a route that gives a core shape as a `StructResponse`."""
     return _options(StructResponse, shape, "The page.")
 
 
 def streams(shape: Any) -> dict[str, Any]:
-    """The options of a route that returns an `EventStream`."""
+    """Return the options of a route that gives an `EventStream`."""
     return _options(EventStream, shape, "Server-sent events. The schema is that of each one.")
 
 

@@ -12,19 +12,19 @@ from starlette.types import ASGIApp
 
 class _Config(uvicorn.Config):
     def configure_logging(self) -> None:
-        """Logging belongs to whoever serves or mounts the host."""
+        """Leave logging to whoever serves or mounts the host."""
 
 
 class _Server(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """So do signals."""
+        """Leave signals to whoever serves or mounts the host."""
         yield
 
 
 @asynccontextmanager
 async def serving(app: ASGIApp, listener: socket.socket | None) -> AsyncIterator[None]:
-    """With no listener it does nothing."""
+    """Serve the app on a listening socket for the length of a block, if there is one."""
     if listener is None:
         yield
         return

@@ -24,7 +24,10 @@ from meshkit_host._store.tables.events import SessionEventRow
 def state_stream(
     database: Database, views: Views, caller: Caller, session_id: str, cursor: str | None
 ) -> Chunks:
-    """A cursor that can be honoured gets the events that it missed, in place of the snapshot."""
+    """Stream a session's state: a snapshot, and then its events.
+
+    A cursor that can be honoured gets the events that it missed, in place of the snapshot.
+    """
     render = partial(_render, caller)
     with database.read() as tx:
         get_session(tx, session_id)

@@ -14,7 +14,10 @@ from meshkit_host._relay.relay import socket_address
 
 @asynccontextmanager
 async def listening(app: ASGIApp, path: Path) -> AsyncIterator[None]:
-    """Enter it while holding the home, since it replaces the socket that a dead host left."""
+    """Serve the app on the Unix socket for members' tools.
+
+    Enter it while holding the home, since it replaces the socket that a dead host left.
+    """
     with socket.socket(socket.AF_UNIX) as listener:
         try:
             path.unlink(missing_ok=True)

@@ -37,7 +37,10 @@ def ui_page(found: Window) -> UiPage:
 
 
 def ui_stream(database: Database, caller: Caller, session_id: str, cursor: str | None) -> Chunks:
-    """It always opens with a replacing snapshot, so the cursor is only checked."""
+    """Stream a session's messages as items for a user interface.
+
+    It always opens with a replacing snapshot, so the cursor is only checked.
+    """
     with database.read() as tx:
         page = ui_page(window(tx, session_id, SNAPSHOT_MESSAGES))
         resume_point(tx, session_id, cursor)

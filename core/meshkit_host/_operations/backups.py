@@ -177,7 +177,7 @@ def _read_manifest(folder: Path) -> Manifest:
 
 
 def _is_left_out(name: str) -> bool:
-    """The stores with their side files, and what only means something to a running host."""
+    """Return whether a name is a store's file, or only means something to a running host."""
     return name.startswith((*snapshots.FILES, URL_FILE, _home.MOVED_FOLDER)) or name in _NOT_CONTENT
 
 

@@ -58,7 +58,7 @@ def examine(settings: Settings) -> Iterator[Finding]:
 
 
 def _from_error(subject: str, error: MeshkitError, remedy: str) -> Finding:
-    """Most of meshkit's errors end with their own remedy."""
+    """Turn an error into a finding, with the remedy that it ends in, if it has one."""
     cause, separator, own = str(error).rpartition("; ")
     return Finding(subject, "problem", *((cause, own) if separator else (own, remedy)))
 

@@ -43,7 +43,7 @@ async def send(host: Host, runtime: RuntimeRow, input_id: str) -> Input:
 
 
 async def await_idle(host: Host, runtime: RuntimeRow, seconds: float) -> bool:
-    """Whether it is idle, as soon as it is, or else after `seconds`."""
+    """Wait up to `seconds` for a runtime to be idle, and return whether it is."""
     if host.runtimes.views.termination(runtime):
         return True
     sender = host.runtimes.get(runtime.id).sender
@@ -54,7 +54,7 @@ async def await_idle(host: Host, runtime: RuntimeRow, seconds: float) -> bool:
 
 
 async def await_turn(host: Host, runtime: RuntimeRow, input_id: str, seconds: float) -> Input:
-    """The input, as soon as it has a turn or no prospect of one, or else after `seconds`."""
+    """Wait up to `seconds` for an input to have a turn or no prospect of one, and return it."""
     with anyio.move_on_after(seconds):
         async for _ in host.database.notifier.changes(runtime.session_id):
             with host.database.read() as tx:

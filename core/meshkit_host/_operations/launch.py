@@ -33,7 +33,10 @@ async def launch(
     request: LaunchRequest,
     token: str | None,
 ) -> LaunchResult:
-    """It starts no turn."""
+    """Start a member's runtime, resuming its conversation or with Fresh.
+
+    It begins no turn: only a message does.
+    """
     started, report = True, {}
     if request.fresh:
         done = await replace(host, caller, session_id, member_id, request, token)
@@ -53,7 +56,7 @@ async def launch(
 
 
 async def stop(host: Host, session_id: str, member_id: str, token: str | None) -> list[str]:
-    """All its runtimes in the session, or none if another connection controls one."""
+    """Stop all a member's runtimes in the session, or none if another connection controls one."""
     with host.database.read() as tx:
         get_session(tx, session_id)
         get_bound(tx, session_id, member_id)
@@ -66,7 +69,7 @@ async def stop(host: Host, session_id: str, member_id: str, token: str | None) -
 
 
 def set_concurrency(tx: Transaction, session_id: str, member_id: str, limit: int) -> None:
-    """A lower limit stops nothing that runs."""
+    """Set how many runtimes a member may have. A lower limit stops nothing that runs."""
     get_session(tx, session_id, lock=True)
     get_bound(tx, session_id, member_id)
     change_binding(tx, session_id, member_id, concurrency=limit)

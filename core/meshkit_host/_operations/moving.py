@@ -11,7 +11,10 @@ from meshkit_host._store.opening import require_whole
 
 
 def move(home: Path, url: str) -> Path:
-    """Returns the folder that the files are put aside in, so that no host carries on from them."""
+    """Copy the home's records and journal to PostgreSQL, and put the files aside.
+
+    Returns the folder that they are put in, which keeps any host from carrying on from them.
+    """
     from meshkit_host._store.transfer import copy_in
 
     aside = home / _home.MOVED_FOLDER

@@ -63,7 +63,7 @@ def with_usage(tx: Transaction, found: Sequence[Session]) -> list[Session]:
 
 
 async def usage_stream(database: Database, runtime: RuntimeRow) -> Chunks:
-    """The runtime's usage now and whenever it changes, until the runtime ends."""
+    """Stream a runtime's usage now and whenever it changes, until the runtime ends."""
     sent = None
     query = runtimes.select().filter_by(id=runtime.id)
     async for _ in database.notifier.changes(runtime.session_id):

@@ -16,19 +16,19 @@ _hookspec = pluggy.HookspecMarker(PROJECT)
 class Hooks:
     @_hookspec(firstresult=True)
     def meshkit_routes(self) -> Sequence[APIRouter] | None:
-        """Routers made with `router`. They can't replace a route of the host's."""
+        """Return routers made with `router`. They can't replace a route of the host's."""
 
     @_hookspec(firstresult=True)
     async def meshkit_identify(self, host: PluginHost, request: Request) -> Caller | None:
-        """Who sent a request that has none of the host's tokens, if it has your credential."""
+        """Return who sent a request that has your credential and none of the host's tokens."""
 
     @_hookspec(firstresult=True)
     async def meshkit_sign_in_link(self, host: PluginHost, url: str) -> str | None:
-        """A link that signs the operator in to your pages, on the host at `url`."""
+        """Return a link that signs the operator in to your pages, on the host at `url`."""
 
     @_hookspec(firstresult=True)
     async def meshkit_run(self, host: PluginHost) -> None:
-        """Background work. It is cancelled when the host drains, and restarted if it raises.
+        """Do background work. It is cancelled when the host drains, and restarted if it raises.
 
         Of several hosts, one at a time runs it.
         """

@@ -52,7 +52,7 @@ class Plugins:
                 start_task(functools.partial(_while_leading, running, run, *work))
 
     async def stop(self) -> None:
-        """Safe to repeat."""
+        """End the plugins' background work. Safe to repeat."""
         for scope, _ in self._work:
             scope.cancel()
         with anyio.move_on_after(5, shield=True):

@@ -15,7 +15,10 @@ from meshkit_host._rules.teams.folders import session_folder
 
 
 class PluginHost:
-    """Hooks get it as `host`, and routes as a parameter of the type `ThisHost`."""
+    """What a plugin may use of the host.
+
+    Hooks get it as `host`, and routes as a parameter of the type `ThisHost`.
+    """
 
     def __init__(self, plugin: str, app: ASGIApp, host: Host) -> None:
         self._plugin = plugin
@@ -23,19 +26,19 @@ class PluginHost:
         self._host = host
 
     def client(self, caller: Caller) -> Client:
-        """A client that acts as `caller`, with no socket. Use it with `async with`."""
+        """Return a client that acts as `caller`, with no socket. Use it with `async with`."""
         return local_client(self._app, caller)
 
     def records(self, kind: str, shape: type[Record]) -> Records[Record]:
-        """This plugin's own records of one kind. No other plugin sees them."""
+        """Return this plugin's own records of one kind. No other plugin sees them."""
         return Records(self._host.database, self._plugin, kind, shape)
 
     def digest(self, secret: str) -> str:
-        """What to store in place of a credential. A new operator's token changes every digest."""
+        """Return what to store in place of a credential. A new operator's token changes it."""
         return self._host.credentials.digest(f"{self._plugin}\n{secret}")
 
     def session_workspace(self, project: str, session: str) -> Path:
-        """The real path of a session's scope. Its members can write anything there, links too."""
+        """Return the real path of a session's scope. Members can put anything there, links too."""
         return session_folder(self._host.settings.home, project, session)
 
 

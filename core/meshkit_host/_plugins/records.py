@@ -29,7 +29,7 @@ class Records(Generic[Record]):
         return self._shape.model_validate(row.value) if row else None
 
     def items(self, prefix: str = "") -> list[tuple[str, Record]]:
-        """Those whose key starts with `prefix`, in the order of their keys."""
+        """Return the records whose key starts with `prefix`, in the order of their keys."""
         # LIKE ignores case on SQLite, and order follows the locale on PostgreSQL.
         start = sa.func.substr(plugin_records.c.key, 1, len(prefix)) == _checked(prefix)
         with self._database.read() as tx:
@@ -38,7 +38,7 @@ class Records(Generic[Record]):
         return [(row.key, self._shape.model_validate(row.value)) for row in rows]
 
     def add(self, key: str, record: Record) -> bool:
-        """Returns False, and changes nothing, if the key is taken."""
+        """Store a new record. Returns False, and changes nothing, if the key is taken."""
         insert = plugin_records.insert().values(**self._at(key), value=_stored(record))
         try:
             with self._database.write() as tx:
@@ -64,14 +64,14 @@ class Records(Generic[Record]):
         return record
 
     def remove(self, key: str) -> bool:
-        """Returns whether it was there."""
+        """Remove a record, and return whether it was there."""
         with self._database.write() as tx:
             if removed := tx.execute(plugin_records.delete().filter_by(**self._at(key))).rowcount:
                 tx.notify(self._topic)
         return bool(removed)
 
     def changes(self) -> AsyncIterator[None]:
-        """Yields at once, and then after any changes, until the host closes."""
+        """Yield at once, and then after any changes, until the host closes."""
         return self._database.notifier.changes(self._topic)
 
     def _at(self, key: str) -> dict[str, str]:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 @functools.cache
 def compile_server() -> None:
-    """Spare every member's start the compiling. This blocks."""
+    """Compile the tool server ahead, which spares every member's start that. This blocks."""
     spec = importlib.util.find_spec("mcp")
     if spec and spec.cached and not Path(spec.cached).exists():
         with suppress(OSError, subprocess.TimeoutExpired):

@@ -29,7 +29,7 @@ class ToolFailed(MeshkitError):
 
 @contextmanager
 def socket_address(path: Path) -> Iterator[str]:
-    """A name for a Unix socket that is short enough, however deep its folder is."""
+    """Give a name for a Unix socket that is short enough, however deep its folder is."""
     if len(os.fsencode(path)) <= _LONGEST_ADDRESS or not hasattr(os, "O_PATH"):
         yield str(path)
         return
@@ -51,7 +51,10 @@ class Relay:
         self._tools: dict[str, Any] = {}
 
     def tools(self) -> list[dict[str, Any]]:
-        """Each has `name`, `description`, `inputSchema`, `method`, `path` and `permission`."""
+        """List the tools that this member may use.
+
+        Each has `name`, `description`, `inputSchema`, `method`, `path` and `permission`.
+        """
         self._tools = {
             tool["name"]: tool for tool in json.loads(self._ask("GET", "/tools"))["tools"]
         }
@@ -65,7 +68,7 @@ class Relay:
         return dict(self._tools[name])
 
     def call(self, name: str, arguments: Mapping[str, Any]) -> str:
-        """Returns the result, as JSON."""
+        """Call a tool on the host, and return its result as JSON."""
         tool = self.tool(name)
         body = json.dumps(arguments).encode() if tool["method"] == "POST" else None
         return self._ask(tool["method"], tool["path"], body)

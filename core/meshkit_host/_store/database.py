@@ -82,7 +82,7 @@ class Transaction:
 
     @contextmanager
     def rehearsal(self) -> Iterator[None]:
-        """Whatever the block writes is undone, which shows whether it would be refused."""
+        """Undo whatever the block writes, which shows whether it would be refused."""
         with self._savepoint() as savepoint:
             yield
             savepoint.rollback()
@@ -100,7 +100,7 @@ class Backend(Protocol):
     remedy: str
 
     def transaction(self, *, writing: bool) -> AbstractContextManager[sa.Connection]:
-        """Writers go one at a time, and a reader sees one moment throughout."""
+        """Open a transaction. Writers go one at a time, and a reader sees one moment throughout."""
 
     def migration(self) -> AbstractContextManager[sa.Connection]: ...
 
@@ -108,12 +108,12 @@ class Backend(Protocol):
         """Rewrite the files of these tables at least, so that no earlier value is left in them."""
 
     def describe(self, error: BaseException) -> str:
-        """The driver's error, without the data that it may quote."""
+        """Return the driver's error, without the data that it may quote."""
 
 
 class Database:
     def __init__(self, location: Path | str) -> None:
-        """The location is a SQLite file's path, or a PostgreSQL URL."""
+        """Open the records at a SQLite file's path, or a PostgreSQL URL."""
         self.notifier = Notifier()
         self.secrets = KnownSecrets()
         """What is redacted from the audit records that its transactions write."""
@@ -136,7 +136,7 @@ class Database:
         self._in_use = False
 
     def read(self) -> AbstractContextManager[Transaction]:
-        """One consistent view. It works on a full disk too."""
+        """Open one consistent view of the records. It works on a full disk too."""
         return self._transaction(writing=False)
 
     def write(self) -> AbstractContextManager[Transaction]:
@@ -205,7 +205,7 @@ class Database:
 
 
 def revision_of(connection: sa.Connection) -> str | None:
-    """The last migration that the records have had, if they exist."""
+    """Return the last migration that the records have had, if they exist."""
     return MigrationContext.configure(connection).get_current_revision()
 
 

@@ -18,7 +18,7 @@ class _Topic:
 
 
 class Changes:
-    """Iterate it to run once at first, and once after any changes, until the host closes."""
+    """An iterator that yields at once, and once after any changes, until the host closes."""
 
     def __init__(self, topic: _Topic) -> None:
         self._topic = topic

@@ -124,7 +124,7 @@ def _copy_table(table: sa.TableClause, source: sa.Connection, target: sa.Connect
 
 
 def _digest(rows: Iterable[Sequence[Any]]) -> int:
-    """The same for the same rows in any order."""
+    """Return a checksum that is the same for the same rows in any order."""
     return sum(int.from_bytes(hashlib.sha256(repr(tuple(row)).encode()).digest()) for row in rows)
 
 
@@ -137,7 +137,7 @@ def _continue_numbering(table: sa.TableClause, postgres: sa.Connection) -> None:
 
 @contextmanager
 def _without_foreign_keys(db: Connection, tables: Iterable[sa.TableClause]) -> Iterator[None]:
-    """Rows can then come in any order. Each key is checked as it is put back."""
+    """Drop the foreign keys for a block, so that rows can come in any order, then check them."""
     keys = db.execute(_FOREIGN_KEYS, ([table.name for table in tables],)).fetchall()
     for table, name, _ in keys:
         db.execute(f"ALTER TABLE {table} DROP CONSTRAINT {name}")

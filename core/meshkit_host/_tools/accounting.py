@@ -16,7 +16,10 @@ from meshkit_host._tools.declaring import Call
 
 @contextmanager
 def accounted(call: Call, tool: str, arguments: Model) -> Iterator[None]:
-    """Nothing runs unless its start is recorded. Its changes are atomic, so never uncertain."""
+    """Audit a tool's call around a block.
+
+    Nothing runs unless its start is recorded. Its changes are atomic, so never uncertain.
+    """
     with call.transaction(writing=True) as tx:
         fields = _new_action(tx, call.actor, tool, acting().authorization)
         started = advance(tx, fields, "started", evidence={"input": arguments})

@@ -97,7 +97,7 @@ def tool(method: Method, path: str, permission: Permission) -> Callable[[Functio
 
 
 def _inlined(schema: Any, definitions: dict[str, Any]) -> Any:
-    """The schema as every vendor takes it: with no references, and no more words than it needs."""
+    """Return the schema as every vendor takes it: with no references and no needless words."""
     if isinstance(schema, list):
         return [_inlined(item, definitions) for item in schema]
     if not isinstance(schema, dict):

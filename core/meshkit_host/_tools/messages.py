@@ -160,7 +160,10 @@ async def _wait_for_answer(call: Call, clarification_id: str) -> None:
 
 
 def colleague(tx: Transaction, session_id: str, wanted: str) -> str:
-    """Those who have left count, so that what they wrote can still be read."""
+    """Return the id of the member that a name or an id means.
+
+    Those who have left count, so that what they wrote can still be read.
+    """
     bound = tx.rows(BOUND.where(bindings.c.session_id == session_id))
     name = wanted.removeprefix("@").casefold()
     named = [member for member in bound if member.display_name.casefold() == name]

@@ -25,7 +25,7 @@ _FITS_LINES, _FITS_CHARACTERS = 12, 1000
 
 
 def find_keyboard() -> int | None:
-    """The terminal to read answers from, if a person can see the questions."""
+    """Return the terminal to read answers from, if a person can see the questions."""
     if not sys.stderr.isatty():
         return None
     if sys.stdin.isatty():

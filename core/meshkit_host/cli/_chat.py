@@ -32,7 +32,7 @@ class PromptReader:
             app.exit(exception=_GaveWay)
 
     async def read(self, label: str = "> ") -> str | None:
-        """The next prompt, or None after Ctrl-D. Ctrl-C drops what was typed."""
+        """Return the next prompt, or None after Ctrl-D. Ctrl-C drops what was typed."""
         draft, self._draft, self._session.app.erase_when_done = self._draft, Document(), False
         try:
             return await self._session.prompt_async(label, default=draft, handle_sigint=False)

@@ -18,7 +18,10 @@ _LONGEST_CATCH_UP = 2.0
 
 
 class Display:
-    """`structured` keeps stdout for the answer that an output schema asks for."""
+    """What prints a run's events.
+
+    `structured` keeps stdout for the answer that an output schema asks for.
+    """
 
     def __init__(self, form: Format, *, structured: bool) -> None:
         self._form = form

@@ -76,7 +76,7 @@ def _usage_message(error: typer.TyperException) -> str:
 
 
 def _drop_unwritable_output() -> None:
-    """Python would try it again at exit, and complain."""
+    """Drop output that can't be written, which Python would try again at exit."""
     for stream in (sys.stdout, sys.stderr):
         try:
             stream.flush()

@@ -96,7 +96,10 @@ async def _records(stored: mk.History, before: str | None, limit: int) -> _Page:
 
 
 def _oldest_first(read: _ReadPage, limit: int | None) -> Iterator[bytes]:
-    """Pages come newest first, so they wait in a temporary file rather than in memory."""
+    """Yield a conversation's events, oldest first.
+
+    Pages come newest first, so they wait in a temporary file rather than in memory.
+    """
     try:
         with contextlib.closing(sqlite3.connect("")) as spool:
             spool.execute("CREATE TABLE items (age INTEGER PRIMARY KEY, id TEXT UNIQUE, data BLOB)")

@@ -65,7 +65,10 @@ def _size() -> tuple[int, int]:
 
 @contextlib.contextmanager
 def _lending_the_terminal(child: Any) -> Iterator[None]:
-    """Every key goes to the child as it is pressed, and the child follows the window's size."""
+    """Hand the terminal to a child for the length of a block.
+
+    Every key goes to the child as it is pressed, and the child follows the window's size.
+    """
     with contextlib.ExitStack() as stack:
         if sys.stdin.isatty():
             modes = termios.tcgetattr(sys.stdin)
@@ -80,7 +83,10 @@ def _lending_the_terminal(child: Any) -> Iterator[None]:
 
 
 def _relay(child: Any) -> None:
-    """A sign-in draws its own screen and no model speaks in it, so its output passes as it is."""
+    """Pass keys and output between the terminal and a sign-in.
+
+    A sign-in draws its own screen and no model speaks in it, so its output passes as it is.
+    """
     sources = [child.child_fd, sys.stdin.fileno()]
     while True:
         ready, _, _ = select.select(sources, [], [])

@@ -73,7 +73,10 @@ class _LogNotes(logging.Handler):
 
 
 def _stand_in_for_closed_streams() -> None:
-    """After `<&-` or `2>&-` the stream is None, and the next file opened would take its place."""
+    """Open a stand-in for each standard stream that is closed.
+
+    After `<&-` or `2>&-` the stream is None, and the next file opened would take its place.
+    """
     for name in ("stdin", "stdout", "stderr"):
         if getattr(sys, name) is None:
             setattr(sys, name, Path(os.devnull).open("r+"))  # noqa: SIM115

@@ -64,7 +64,10 @@ def _split(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
 
 
 def _may_be_secret(name: str, value: object) -> bool:
-    """A variable's value may be, and so may free text. What can't be pasted is kept too."""
+    """Return whether an option may be a secret, and so must not be printed.
+
+    A variable's value may be, and so may free text. What can't be pasted is kept too.
+    """
     text = str(value)
     free = isinstance(value, str) and (name == "--instructions" or "=" in text or " " in text)
     return free or not text.isprintable()

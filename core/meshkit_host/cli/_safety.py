@@ -9,25 +9,25 @@ _UNSAFE = re.compile(
 
 
 def safe(text: str) -> str:
-    """The text, with each character that could command a terminal spelled out, as in `\\x1b`."""
+    r"""Return the text with each character that could command a terminal spelled out: `\x1b`."""
     return _UNSAFE.sub(lambda found: _spell(found[0]), text.replace("\r\n", "\n"))
 
 
 def safe_line(text: str, width: int | None = None) -> str:
-    """Safe text on one line, cut to `width` characters."""
+    """Return safe text on one line, cut to `width` characters."""
     line = safe(" ".join(text.split()))
     return line if width is None or len(line) <= width else f"{line[: width - 1]}…"
 
 
 def exact(text: str) -> str:
-    """Safe text in which nothing is invisible, for a person who has to judge it."""
+    """Return safe text in which nothing is invisible, for a person who has to judge it."""
     if text.replace("\n", "").isprintable():
         return text
     return "".join(c if c.isprintable() or c == "\n" else _spell(c) for c in text)
 
 
 def safe_json(document: str) -> str:
-    """The same JSON value, with every unsafe character escaped."""
+    """Return the same JSON value, with every unsafe character escaped."""
     return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", document)
 
 

@@ -186,7 +186,7 @@ class Transcript:
 
 
 def describe_ending(end: mk.Event) -> str | None:
-    """Why a turn ended, unless it completed."""
+    """Return why a turn ended, unless it completed."""
     match end.reason:
         case "error":
             return f"error: {end.diagnostic.message if end.diagnostic else 'the turn failed'}"

@@ -16,7 +16,7 @@ from meshkit_host._store.tables.access import ConversationGrantRow, conversation
 def grant(
     tx: Transaction, caller: Caller, session_id: str, new: NewConversationGrant
 ) -> ConversationGrant:
-    """Safe to repeat."""
+    """Let a reader see a member's conversations in a session. Safe to repeat."""
     get_session(tx, session_id, lock=True)
     reader_id, member_id = new.reader_id, new.project_member_id
     _require_own_or_all(caller, member_id)

@@ -35,7 +35,7 @@ class Target:
 
 
 def decide(tx: Transaction, caller: Caller, permission: Permission, target: Target) -> None:
-    """Raises unless the caller may. What is outside its place is refused as if it weren't there."""
+    """Raise unless the caller may. What is outside its place is refused as if it weren't there."""
     if caller.place is None:
         authorize(caller, permission)
         return
@@ -57,7 +57,7 @@ def decide(tx: Transaction, caller: Caller, permission: Permission, target: Targ
 def may_read_conversation(
     tx: Transaction, caller: Caller, session_id: str, member_id: str | None
 ) -> bool:
-    """Its events, its provider's history and its evidence, in a session within reach."""
+    """Return whether the caller may read a member's events, history and evidence."""
     if Permission.OBSERVE in caller.permissions:
         return True
     if Permission.READ_SESSION not in caller.permissions or member_id is None:
@@ -91,7 +91,7 @@ def access_of(tx: Transaction, member: MemberRow) -> MemberAccess:
 
 
 def member_as_caller(tx: Transaction, session_id: str, member_id: str) -> Caller:
-    """One that may not work in the session now has no permission there."""
+    """Return a member as a caller, with no permission if it may not work in the session now."""
     bound = get_bound(tx, session_id, member_id)
     held = frozenset(() if bound.bar else map(Permission, access_of(tx, bound).permissions))
     return Caller(

@@ -18,7 +18,7 @@ from meshkit_host._store.tables.grants import DelegationRow, delegations
 def delegate(
     tx: Transaction, caller: Caller, session_id: str, holder_id: str, bounds: Bounds
 ) -> Delegation:
-    """It replaces the holder's delegation in this session."""
+    """Set a holder's delegation in a session, in place of any that it had."""
     get_session(tx, session_id, lock=True)
     needed = {Permission.REGISTER} if bounds.agents else set()
     needed |= {Permission.ASSIGN} if bounds.assignees else set()
@@ -70,7 +70,7 @@ def delegation_of(tx: Transaction, session_id: str, holder_id: str) -> Delegatio
 def authority_to_assign(
     tx: Transaction, caller: Caller, session_id: str, assignee_id: str
 ) -> str | None:
-    """What lets the caller assign work to this member, as the audit says it. None if nothing does.
+    """Return what lets the caller assign work to this member, in the audit's words, or None.
 
     The operator and an owner need no delegation. For a coordinator, None means `ask_to_assign`.
     """
@@ -84,7 +84,7 @@ def authority_to_assign(
 
 
 def bound_passed(caller: Caller, held: Delegation | None, new: NewRegistration) -> str | None:
-    """Why this registration needs the operator, if it does."""
+    """Return why this registration needs the operator, if it does."""
     authorize(caller, Permission.REGISTER)
     if not ROLES[new.role] <= caller.permissions:
         return f"a {new.role} may do more than the requester"

@@ -15,7 +15,7 @@ from meshkit_host._store.tables.members import members
 
 
 def get_holder(tx: Transaction, session_id: str, holder_id: str) -> Caller:
-    """With the permissions that it has now."""
+    """Return a member or a token as a caller, with the permissions that it has now."""
     project_id = project_of(tx, session_id)
     if not holder_id.startswith("tok_"):
         return member_as_caller(tx, session_id, holder_id)

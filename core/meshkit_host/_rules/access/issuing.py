@@ -53,7 +53,7 @@ def revoke(tx: Transaction, project_id: str, token_id: str) -> None:
 
 
 def list_tokens(tx: Transaction, project_id: str) -> list[Token]:
-    """Those that haven't expired, oldest first."""
+    """List a project's tokens that haven't expired, oldest first."""
     get_project(tx, project_id)
     own = tokens.select().filter_by(project_id=project_id).where(unexpired(tokens))
     return list(map(_as_token, tx.rows(own.order_by(tokens.c.seq))))

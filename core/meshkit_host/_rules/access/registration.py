@@ -34,7 +34,10 @@ def register(
 
 
 def enrol(tx: Transaction, session_id: str, new: NewRegistration, authority: str | None) -> str:
-    """Always a new member: one that exists may have been removed, or have another role."""
+    """Create a member and add it to the session.
+
+    It is always a new one: one that exists may have been removed, or have another role.
+    """
     project_id = project_of(tx, session_id)
     get_enabled_agent(tx, new.agent_name)
     member = create_member(tx, project_id, NewMember(type="mesh-agent", name=new.agent_name))

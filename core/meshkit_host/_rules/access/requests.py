@@ -35,7 +35,7 @@ def ask(
     wish: str,
     why: str,
 ) -> AccessRequest:
-    """Asking again for the same gives the request that waits already."""
+    """Put a request before the operator, or return the same one if it waits already."""
     own = {"session_id": session_id, "requester_id": caller.id, "state": "pending"}
     waiting = tx.rows(access_requests.select().filter_by(**own))
     if same := [row for row in waiting if (row.kind, row.wanted) == (kind, wanted)]:
@@ -61,7 +61,10 @@ def ask(
 def ask_to_assign(
     tx: Transaction, caller: Caller, session_id: str, task_id: str, assignee_id: str
 ) -> AccessRequest:
-    """For when `authority_to_assign` gives none. Let the transaction commit, or it is lost."""
+    """Ask the operator for an assignment that the caller has no authority for.
+
+    Let the transaction commit, or the request is lost.
+    """
     authorize(caller, Permission.ASSIGN)
     if (task := tx.find(todos.select().filter_by(session_id=session_id, id=task_id))) is None:
         raise NotFound("this session's plan has no such task; read the plan again")
@@ -99,7 +102,7 @@ def list_requests(
     requester_id: str | None = None,
     limit: int,
 ) -> list[AccessRequest]:
-    """Newest first."""
+    """List access requests, newest first."""
     query = _VISIBLE.filter_by(state=state).order_by(access_requests.c.seq.desc())
     wanted = {"session_id": session_id, "requester_id": requester_id}
     query = query.filter_by(**columns_of(place))

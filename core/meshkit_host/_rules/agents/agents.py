@@ -56,7 +56,7 @@ def set_enabled(tx: Transaction, name: str, *, enabled: bool) -> None:
 
 
 def delete_agent(tx: Transaction, name: str) -> None:
-    """Its members may no longer work. Its other runtimes go on as they were launched."""
+    """Remove an agent. Its members may no longer work, and its other runtimes go on."""
     get_agent(tx, name)
     tx.execute(agents.delete().filter_by(name=name))
     make_current(tx, "agent", name, None)

@@ -12,7 +12,7 @@ from meshkit_host._store.database import Transaction
 
 
 def revise(tx: Transaction, kind: str, name: str, new: NewRevision) -> Revision:
-    """Approved content that is current already makes no new revision."""
+    """Add a revision of a definition, unless it is approved content that is current already."""
     if (content := new.content).kind != kind:
         raise Invalid("the content's kind must be the one in the path")
     if isinstance(content, AgentDefinition):
@@ -40,7 +40,7 @@ def approve(tx: Transaction, kind: str, name: str, number: int) -> Revision:
 
 
 def remove(tx: Transaction, kind: str, name: str) -> None:
-    """Its revisions stay, since launches name them."""
+    """Remove a definition. Its revisions stay, since launches name them."""
     if kind == "agent":
         raise Invalid("an agent's definition goes with the agent; remove that instead")
     revisions.get_revision(tx, kind, name)

@@ -22,12 +22,12 @@ def digest(document: object) -> str:
 
 
 def find_current(tx: Transaction, kind: str, name: str) -> RevisionBrief | None:
-    """Without its content."""
+    """Return the current revision without its content, if there is one."""
     return tx.find(_BRIEF.filter_by(kind=kind, name=name, current=True))
 
 
 def get_revision(tx: Transaction, kind: str, name: str, number: int | None = None) -> Revision:
-    """The current one, unless a number is given."""
+    """Return the current revision, or the one with this number."""
     which = {"current": True} if number is None else {"number": number}
     if (row := tx.find(revisions.select().filter_by(kind=kind, name=name, **which))) is None:
         what = "approved revision" if number is None else f"revision {number}"
@@ -36,7 +36,7 @@ def get_revision(tx: Transaction, kind: str, name: str, number: int | None = Non
 
 
 def history(tx: Transaction, kind: str, name: str) -> list[Revision]:
-    """Oldest first, with no content."""
+    """List a definition's revisions, oldest first, with no content."""
     if not (rows := tx.rows(_BRIEF.filter_by(kind=kind, name=name).order_by(revisions.c.number))):
         raise NotFound(f"there is no {kind} named {name!r}; see `{_command(kind)} list`")
     return list(map(_as_revision, rows))
@@ -49,14 +49,17 @@ def current_and_proposed(tx: Transaction, kind: str | None) -> list[Revision]:
 
 
 def current_number(tx: Transaction, kind: str, name: str) -> int:
-    """0 if there is none. Other writers of this definition wait until the transaction ends."""
+    """Return the current revision's number, or 0 if there is none.
+
+    Other writers of this definition wait until the transaction ends.
+    """
     first = sa.select(revisions.c.number).filter_by(kind=kind, name=name, number=1)
     tx.execute(first.with_for_update())
     return current.number if (current := find_current(tx, kind, name)) else 0
 
 
 def propose(tx: Transaction, kind: str, name: str, content: Content | None) -> int:
-    """No content proposes its removal. Returns the revision's number."""
+    """Propose a revision, or with no content a removal, and return its number."""
     based_on = current_number(tx, kind, name)
     number = tx.count(revisions, revisions.c.kind == kind, revisions.c.name == name) + 1
     tx.execute(
@@ -132,7 +135,7 @@ def definition_of(agent: Profile) -> AgentDefinition:
 
 
 def named_by(definition: AgentDefinition) -> list[tuple[str, str]]:
-    """The kind and name of each shared definition that it uses."""
+    """Return the kind and name of each shared definition that an agent's uses."""
     shared = [("instructions", name) for name in definition.shared_instructions or ()]
     return list(dict.fromkeys(shared + [("skill", name) for name in definition.skills or ()]))
 
@@ -146,7 +149,7 @@ def require_named(tx: Transaction, definition: AgentDefinition) -> None:
 
 
 def note_agent(tx: Transaction, agent: Profile) -> None:
-    """Whoever may store an agent approves its definition by that."""
+    """Make an agent's definition current: whoever may store the agent approves it by that."""
     require_named(tx, definition := definition_of(agent))
     make_current(tx, "agent", agent.name, definition)
 

@@ -23,7 +23,7 @@ def uncertain_actions(
     task_ids: Collection[str] | None = None,
     blocking_only: bool = True,
 ) -> list[UncertainAction]:
-    """Oldest first: the session's, or those that are the member's or under one of the tasks."""
+    """List a session's uncertain actions, oldest first, or only a member's and some tasks'."""
     whose = [open_actions.c.member_id == member_id] if member_id else []
     whose += [] if task_ids is None else [open_actions.c.task_id.in_(task_ids)]
     state = open_actions.c.blocking if blocking_only else open_actions.c.outcome.in_(UNKNOWN)
@@ -40,7 +40,7 @@ def require_certain(
     member_id: str | None = None,
     task_ids: Collection[str] | None = None,
 ) -> None:
-    """Raises while an uncertain action of the member, or under one of the tasks, blocks work."""
+    """Raise while an uncertain action of the member, or under one of the tasks, blocks work."""
     if found := uncertain_actions(tx, session_id, member_id=member_id, task_ids=task_ids):
         raise Conflict(
             f"the action {found[0].id} got no result, so its effect is uncertain; check what it "
@@ -51,7 +51,7 @@ def require_certain(
 
 
 def under_way(tx: Transaction, runtime_id: str) -> list[AuditRecord]:
-    """The runtime's tool calls that run, or wait for a person."""
+    """List the runtime's tool calls that run, or wait for a person."""
     query = sa.select(open_actions.c.record).filter_by(runtime_id=runtime_id)
     rows = tx.values(query.where(open_actions.c.outcome.in_(UNDER_WAY)))
     return sorted(map(AuditRecord.model_validate, rows), key=lambda step: step.seq)
@@ -64,7 +64,10 @@ def find_open(tx: Transaction, session_id: str, action_id: str) -> AuditRecord |
 
 
 def blocks(step: AuditEntry) -> bool:
-    """A member can't lift a block by escalating: that only puts it before a person."""
+    """Return whether an action blocks work.
+
+    A member can't lift a block by escalating: that only puts it before a person.
+    """
     by_member = step.settled_by is not None and step.settled_by.kind == "member"
     return step.outcome == "uncertain" or (step.outcome == "escalated" and by_member)
 
@@ -104,7 +107,10 @@ def advance(
 
 
 def give_up_on(tx: Transaction, runtime_id: str, reason: str) -> None:
-    """No result will come. What never started, or only reads, can't have changed anything."""
+    """Close a runtime's open actions, for which no result will come.
+
+    What never started, or only reads, can't have changed anything.
+    """
     for action in under_way(tx, runtime_id):
         unknown = action.outcome == "started" and action.writes
         advance(tx, action, "uncertain" if unknown else "cancelled", reason=reason)

@@ -17,7 +17,10 @@ _current: ContextVar[tuple[object, Acting] | None] = ContextVar("acting", defaul
 
 
 def act_as(caller_id: str, authorization: str, *, member_id: str | None = None) -> None:
-    """For the rest of this task. The tasks that it starts, such as a runtime's, are the host's."""
+    """Name who is acting, for the audit, for the rest of this task.
+
+    The tasks that it starts, such as a runtime's, are the host's.
+    """
     actor = Actor(kind="member" if member_id else "person", id=member_id or caller_id)
     _current.set((asyncio.current_task(), Acting(actor, authorization)))
 

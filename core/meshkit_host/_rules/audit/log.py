@@ -63,7 +63,10 @@ def record(
 def append(
     tx: Transaction, scope: str, fields: Mapping[str, Any], evidence: object = None
 ) -> AuditRecord:
-    """`fields` are those of an `AuditEntry`. Its place in the chain and its time are set here."""
+    """Add a record to a scope's chain.
+
+    `fields` are those of an `AuditEntry`. Its place in the chain and its time are set here.
+    """
     try:
         return _append(tx, scope, dict(fields), evidence)
     except sa.exc.IntegrityError as exc:

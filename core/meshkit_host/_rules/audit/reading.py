@@ -31,7 +31,7 @@ def read_page(
     action_id: str | None = None,
     steps: bool = False,
 ) -> AuditPage:
-    """The newest that fit. Without `steps`, each action shows as its latest record alone."""
+    """Return the newest records. Without `steps`, each action shows as its latest alone."""
     wanted = {"scope": scope, "member_id": member_id, "action_id": action_id}
     query = audit_records.select().filter_by(**{k: v for k, v in wanted.items() if v is not None})
     if before is not None:
@@ -62,13 +62,13 @@ def newest_steps(
 def refused_since(
     tx: Transaction, scope: str, member_id: str, is_start: Callable[[AuditRecord], bool]
 ) -> bool:
-    """Whether a call of the member's was refused after the newest action that `is_start`."""
+    """Return whether a member's call was refused after the newest action that `is_start`."""
     later = takewhile(lambda step: not is_start(step), newest_steps(tx, scope))
     return any(step.member_id == member_id and step.outcome == "refused" for step in later)
 
 
 def has_chain(tx: Transaction, scope: str, prefix: str) -> bool:
-    """A chain outlives its session or its project."""
+    """Return whether a scope has an audit, which outlives its session or its project."""
     return scope.startswith(prefix) and bool(tx.count(audit_chains, audit_chains.c.scope == scope))
 
 
@@ -79,7 +79,7 @@ def latest_step(tx: Transaction, scope: str, action_id: str) -> AuditRecord | No
 
 
 def get_evidence(tx: Transaction, scope: str, evidence_id: str) -> AuditEvidenceRow:
-    """Its `member_id` says whose conversation it comes from."""
+    """Return a piece of evidence. Its `member_id` says whose conversation it comes from."""
     if (row := tx.find(audit_evidence.select().filter_by(scope=scope, id=evidence_id))) is None:
         raise NotFound("this audit has no such evidence; take an id from one of its records")
     return row

@@ -36,13 +36,13 @@ def append_event(
 
 
 def latest_event(tx: Transaction, session_id: str) -> SessionEventRow:
-    """Every session has one, from its creation on."""
+    """Return a session's newest event. Every session has one, from its creation on."""
     events = session_events.select().filter_by(session_id=session_id)
     return tx.one(events.order_by(session_events.c.seq.desc()).limit(1))
 
 
 def resume_point(tx: Transaction, session_id: str, cursor: str | None) -> SessionEventRow | None:
-    """The event that a cursor names. None if there is no cursor, or it has expired."""
+    """Return the event that a cursor names, or None if there is no cursor or it has expired."""
     if cursor is None or re.fullmatch(r"cur_[\w-]+", cursor):
         return None
     if not re.fullmatch(id_pattern("evt"), cursor):
@@ -59,7 +59,7 @@ async def follow(
     render: Callable[[Transaction, SessionEventRow], bytes],
     opening: bytes,
 ) -> Chunks:
-    """`opening`, then each later event as `render` gives it, until the session is deleted."""
+    """Yield `opening`, then each later event as `render` gives it, until the session is deleted."""
     yield opening
     later = session_events.select().filter_by(session_id=after.session_id).limit(_BATCH)
     later = later.order_by(session_events.c.seq)

@@ -25,7 +25,10 @@ _OPEN_COLUMNS = ("id", "member_id", "task_id", "outcome", "blocking")
 
 
 async def verify(database: Database, scope: str, anchor: str | None = None) -> AuditVerdict:
-    """`anchor` is the `head` of an earlier verdict. Records written meanwhile are left out."""
+    """Check a scope's chain from its first record on.
+
+    `anchor` is the `head` of an earlier verdict. Records written meanwhile are left out.
+    """
     with database.read() as tx:
         walk = _Walk(tx, scope, anchor)
     problems: list[str] = []

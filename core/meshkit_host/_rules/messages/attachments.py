@@ -24,7 +24,10 @@ def keep(
     publisher: str | None = None,
     recipient: str | None = None,
 ) -> list[Attachment]:
-    """`publisher` is a member's id, and so is the `recipient` of a direct message."""
+    """Store files as a session's attachments.
+
+    `publisher` is a member's id, and so is the `recipient` of a direct message.
+    """
     if not files:
         return []
     get_session(tx, session_id, lock=True)
@@ -57,7 +60,7 @@ def list_attachments(
     publisher: str | None = None,
     limit: int = 50,
 ) -> list[Attachment]:
-    """Those of the session's messages, newest first."""
+    """List the attachments of the session's messages, newest first."""
     get_session(tx, session_id)
     wanted = {"session_id": session_id, "name": name, "project_member_id": publisher}
     query = sa.select(*_DESCRIPTION).where(_PUBLIC).order_by(attachments.c.position.desc())
@@ -68,7 +71,10 @@ def list_attachments(
 def get_file(
     tx: Transaction, session_id: str, attachment_id: str, *, reader: str | None = None
 ) -> File:
-    """`reader` is a member's id, which opens the attachments of its own direct messages too."""
+    """Return an attachment with its content.
+
+    `reader` is a member's id, which opens the attachments of its own direct messages too.
+    """
     get_session(tx, session_id)
     its_own = (attachments.c.project_member_id == reader) | (attachments.c.recipient_id == reader)
     query = attachments.select().filter_by(session_id=session_id, id=attachment_id)

@@ -39,7 +39,7 @@ def fan_out_of(tx: Transaction, session_id: str, message_id: str) -> FanOut:
 async def await_fan_out(
     database: Database, session_id: str, message_id: str, seconds: float, seen: int | None
 ) -> FanOut:
-    """Once it has settled or has more than `seen` replies, or else after `seconds`."""
+    """Return a fan-out once it settles or has more than `seen` replies, or after `seconds`."""
     with anyio.move_on_after(seconds):
         async for _ in database.notifier.changes(session_id):
             with database.read() as tx:

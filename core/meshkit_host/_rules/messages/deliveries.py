@@ -39,7 +39,7 @@ def queued_for(session_id: str, member_id: str) -> sa.ColumnElement[bool]:
 def move(
     tx: Transaction, which: sa.ColumnElement[bool], state: DeliveryState, **values: Any
 ) -> list[DeliveryRow]:
-    """Returns those that it moved, oldest first."""
+    """Put deliveries in another state, and return them, oldest first."""
     if state == "consumed":
         values["guidance"] = None
     update = deliveries.update().where(which).values(state=state, updated_at=now(), **values)
@@ -62,7 +62,7 @@ def drop_queued(tx: Transaction, session_id: str, member_id: str, why: str) -> N
 
 
 def hold_back(tx: Transaction, runtime: RuntimeRow) -> None:
-    """Somebody stopped a member's runtime, so what waits for it must not launch it again."""
+    """Keep what waits for a member from launching it again, once somebody has stopped it."""
     if runtime.member_id and tx.count(bindings, bindings.c.runtime_id == runtime.id):
         waiting = queued_for(runtime.session_id, runtime.member_id) & STARTS_TURN
         move(tx, waiting, "queued", starts_turn=False, guidance=None)
@@ -98,7 +98,7 @@ def list_deliveries(
 def resolve(
     tx: Transaction, session_id: str, delivery_id: str, resolution: DeliveryResolution
 ) -> Delivery:
-    """An operator's word on a delivery that is uncertain, or has failed."""
+    """Settle a delivery that is uncertain or has failed, on an operator's word."""
     get_session(tx, session_id, lock=True)
     delivery, this = get_delivery(tx, session_id, delivery_id), deliveries.c.id == delivery_id
     if delivery.state not in ("uncertain", "failed"):

@@ -55,7 +55,7 @@ def read(
     after: str | None,
     limit: int,
 ) -> list[Message]:
-    """Oldest first. With no cursor, the latest."""
+    """List the direct messages between two members, oldest first. With no cursor, the latest."""
     thread, seq = _thread(session_id, reader, other), direct_messages.c.seq
 
     def place_of(message_id: str) -> int:

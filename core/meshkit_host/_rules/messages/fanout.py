@@ -36,7 +36,10 @@ class Author:
 
 
 def author_of(tx: Transaction, session_id: str, producer: Producer) -> Author:
-    """Who a runtime speaks for, and in which turn, comes from the records and never from it."""
+    """Return who wrote a message, and what caused it.
+
+    Who a runtime speaks for, and in which turn, comes from the records and never from it.
+    """
     if producer.mesh_session_id is None:
         return Author(producer)
     runtime = tx.find(runtimes.select().filter_by(id=producer.mesh_session_id))

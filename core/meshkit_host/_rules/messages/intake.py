@@ -46,7 +46,7 @@ def from_uploads(uploads: Sequence[Upload]) -> list[File]:
 
 
 def from_paths(references: Sequence[FileReference], reach: Reach) -> list[File]:
-    """This blocks."""
+    """Read the files that a member names, if they are within its reach. This blocks."""
     files, room = [], MAX_BYTES
     for reference in references:
         files.append(file := _read(reference, reach, room))

@@ -32,7 +32,7 @@ def invite(
 
 
 def remove(tx: Transaction, session_id: str, member_id: str, transport: Transport) -> None:
-    """Once this has committed, stop its runtime."""
+    """Take a member out of a session. Once this has committed, stop its runtime."""
     require_authority(get_session(tx, session_id), transport)
     leave(tx, session_id, member_id)
     take_back(tx, member_id, session_id=session_id)

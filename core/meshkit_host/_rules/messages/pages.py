@@ -55,7 +55,7 @@ def window(
     after: str | None = None,
     around: str | None = None,
 ) -> Window:
-    """With no cursor, the latest messages."""
+    """Return a page of a session's messages. With no cursor, it has the latest."""
     get_session(tx, session_id)
     total = count_messages(tx, session_id)
     match [cursor for cursor in (before, after, around) if cursor]:

@@ -20,7 +20,7 @@ from meshkit_host._store.tables.sessions import sessions
 
 
 def post(tx: Transaction, session_id: str, new: NewMessage, caller: Caller) -> Message:
-    """A person's message, as it arrives over a transport. A repeated `key` gives the first."""
+    """Post a person's message, as a transport brings it. A repeated `key` gives the first."""
     require_authority(session := get_session(tx, session_id, lock=True), caller.transport)
     if earlier := _made_with(tx, session_id, key := new.key and f"client:{new.key}"):
         return earlier

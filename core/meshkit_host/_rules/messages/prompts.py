@@ -18,7 +18,7 @@ _QUOTING = (
 
 
 def briefing(member: BoundRow, scopes: Scopes) -> str:
-    """A member's standing instructions."""
+    """Return a member's standing instructions."""
     return f"""\
 You are {_name(member.display_name)} ({member.id}), a member of a team of agents and people who \
 talk in one session.

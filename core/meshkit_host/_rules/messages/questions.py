@@ -59,7 +59,7 @@ def await_until(tx: Transaction, clarification_id: str, time: str | None) -> Non
 
 
 def stop_awaiting(tx: Transaction, session_id: str, member_id: str) -> None:
-    """The member's runtime has ended, so an answer must start a turn to reach it."""
+    """Note that a member's runtime has ended, so an answer must start a turn to reach it."""
     own = {"session_id": session_id, "member_id": member_id, "status": "pending"}
     tx.execute(clarifications.update().filter_by(**own).values(awaited_until=None))
 
@@ -71,7 +71,7 @@ class Asker(NamedTuple):
 
 
 def take_answer(tx: Transaction, session_id: str, reply_to: str, text: str) -> Asker | None:
-    """None unless a person's reply answers a question."""
+    """Close the question that a person's reply answers, if any, and return who asked it."""
     get_session(tx, session_id, lock=True)
     if (asked := tx.find(_PENDING.filter_by(session_id=session_id, message_id=reply_to))) is None:
         return None

@@ -99,20 +99,23 @@ def get_bound(tx: Transaction, session_id: str, member_id: str) -> BoundRow:
 
 
 def get_working(tx: Transaction, session_id: str, member_id: str) -> BoundRow:
-    """Likewise, but raises unless the member may work in the session now."""
+    """Return a session's member, and raise unless it may work there now."""
     if (bound := get_bound(tx, session_id, member_id)).bar:
         raise Conflict(bound.bar)
     return bound
 
 
 def list_bound(tx: Transaction, session_id: str) -> list[BoundRow]:
-    """All but those who have left, in the roster's order."""
+    """List a session's members in the roster's order, but for those who have left."""
     active = BOUND.where(bindings.c.session_id == session_id, bindings.c.lifecycle == "active")
     return tx.rows(active.order_by(members.c.seq))
 
 
 def bind(tx: Transaction, session_id: str, member_id: str) -> BoundRow:
-    """Safe to repeat. One who had left gets its cursors and its conversation back."""
+    """Add a member to a session.
+
+    Safe to repeat. One who had left gets its cursors and its conversation back.
+    """
     get_session(tx, session_id, lock=True)
     if get_member(tx, project_of(tx, session_id), member_id).lifecycle != "enabled":
         raise Conflict("this member is disabled; enable it first")
@@ -130,7 +133,7 @@ def bind(tx: Transaction, session_id: str, member_id: str) -> BoundRow:
 
 
 def leave(tx: Transaction, session_id: str, member_id: str) -> None:
-    """Safe to repeat."""
+    """Mark a member as having left a session. Safe to repeat."""
     get_session(tx, session_id, lock=True)
     if get_bound(tx, session_id, member_id).binding_lifecycle != "left":
         change_binding(tx, session_id, member_id, lifecycle="left")
@@ -139,7 +142,10 @@ def leave(tx: Transaction, session_id: str, member_id: str) -> None:
 
 
 def make_current(tx: Transaction, runtime: RuntimeRow, *, new: bool) -> None:
-    """Called as a member's process is admitted, so of any launches at once exactly one gets by."""
+    """Make a runtime its member's current one.
+
+    It is called as a process is admitted, so of any launches at once exactly one gets by.
+    """
     get_session(tx, runtime.session_id, lock=True)
     assert runtime.member_id is not None
     bound = get_working(tx, runtime.session_id, runtime.member_id)

@@ -75,18 +75,21 @@ def working_folder(home: Path, bound: BoundRow, session_cwd: str | None) -> str:
 
 
 def remove_session_folders(home: Path, project_id: str, session_id: str) -> None:
-    """This blocks."""
+    """Remove a session's folders from the home. This blocks."""
     remove_folder(session_folder(home, project_id, session_id))
     remove_folder(project_folder(home, project_id) / "runtime" / session_id)
 
 
 def remove_project_folders(home: Path, project_id: str) -> None:
-    """This blocks."""
+    """Remove a project's folders from the home. This blocks."""
     remove_folder(project_folder(home, project_id))
 
 
 def remove_folder(folder: Path) -> None:
-    """Some tools, such as Go's, leave folders that their owner may not write to."""
+    """Remove a folder and all in it.
+
+    Some tools, such as Go's, leave folders that their owner may not write to.
+    """
     with suppress(OSError):
         if not folder.is_symlink():
             folder.chmod(0o700)

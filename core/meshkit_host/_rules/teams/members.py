@@ -30,7 +30,7 @@ MAX_MEMBERS = 1000
 def create_member(
     tx: Transaction, project_id: str, new: NewMember, *, template_id: str | None = None
 ) -> MemberRow:
-    """Always a new identity. A name that it isn't given is its agent's, numbered if need be."""
+    """Create a member. If it is given no name it has its agent's, numbered if need be."""
     get_project(tx, project_id, lock=True)
     names = [member.display_name.casefold() for member in roster(tx, project_id)]
     if len(names) >= MAX_MEMBERS:
@@ -60,14 +60,14 @@ def create_member(
 
 
 def member_for_template(tx: Transaction, project_id: str, template: Template) -> MemberRow:
-    """A template makes its member once. Later changes to the template don't reach that."""
+    """Return a template's member, made on first use. Later changes to the template miss it."""
     get_project(tx, project_id, lock=True)
     made = members.select().filter_by(project_id=project_id, template_id=template.id)
     return tx.find(made) or create_member(tx, project_id, template, template_id=template.id)
 
 
 def get_member(tx: Transaction, project_id: str, member_id: str) -> MemberRow:
-    """Another project's member is refused exactly as an unknown one is."""
+    """Return a project's member. Another project's is refused exactly as an unknown one is."""
     get_project(tx, project_id)
     if (row := tx.find(members.select().filter_by(project_id=project_id, id=member_id))) is None:
         raise NotFound("this project has no such member; see its roster")
@@ -75,7 +75,7 @@ def get_member(tx: Transaction, project_id: str, member_id: str) -> MemberRow:
 
 
 def roster(tx: Transaction, project_id: str) -> list[MemberRow]:
-    """Oldest first, with the disabled and the unbound."""
+    """List a project's members, oldest first, with the disabled and the unbound."""
     return tx.rows(members.select().filter_by(project_id=project_id).order_by(members.c.seq))
 
 
@@ -87,7 +87,7 @@ def registrations(tx: Transaction, project_id: str) -> list[Registration]:
 def change_member(
     tx: Transaction, project_id: str, member_id: str, change: MemberChange
 ) -> MemberRow:
-    """What it is launched with changes at its next launch."""
+    """Change a member. What it is launched with changes at its next launch."""
     values = change.model_dump(mode="json", by_alias=False, exclude_unset=True)
     return update_member(tx, project_id, member_id, values)
 

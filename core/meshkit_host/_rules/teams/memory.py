@@ -20,7 +20,7 @@ LOCK_PATIENCE = 20.0
 
 
 async def read_memory(shared: Path, name: str | None = None) -> str:
-    """A note, or else the index. Files are replaced whole, so reading needs no lock."""
+    """Return a note, or else the index. Files are replaced whole, so reading needs no lock."""
 
     def read() -> bytes:
         with _explained(), open_folder(shared) as folder:
@@ -38,7 +38,10 @@ async def read_memory(shared: Path, name: str | None = None) -> str:
 async def write_note(
     shared: Path, name: str, text: str, *, summary: str | None, append: bool
 ) -> None:
-    """With no `summary`, the index keeps its line, or else quotes the start of the text."""
+    """Write a note, and its line in the index.
+
+    With no `summary`, the index keeps its line, or else quotes the start of the text.
+    """
 
     def write(folder: Folder) -> None:
         lines = _index_lines(folder)
@@ -70,7 +73,10 @@ async def delete_note(shared: Path, name: str) -> None:
 
 
 async def _under_lock(shared: Path, change: Callable[[Folder], None]) -> None:
-    """An agent may hold the lock for ever, so no thread ever waits for it."""
+    """Make a change while holding the memory's lock.
+
+    An agent may hold the lock for ever, so no thread ever waits for it.
+    """
 
     def attempt() -> bool:
         with (

@@ -39,7 +39,7 @@ def delete_note(tx: Transaction, name: str) -> None:
 
 
 def notes_for(tx: Transaction, bound: BoundRow) -> dict[str, str]:
-    """By name, the texts that a bound member is given."""
+    """Return the texts of the personal notes that a member is given, by name."""
     return {
         note.name: note.text
         for note in list_notes(tx)

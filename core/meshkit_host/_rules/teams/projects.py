@@ -32,7 +32,7 @@ _PRESENT = projects.c.deleted_at.is_(None)
 def create_project(
     tx: Transaction, *, title: str, cwd: str | None, origin: OperationSource | None
 ) -> str:
-    """It goes first in the order, and has no session yet."""
+    """Create a project, first in the order and with no session yet, and return its id."""
     _next_revision(tx)
     project_id, at = new_id("prj"), now()
     first = tx.execute(sa.select(sa.func.min(projects.c.position))).scalar() or 0
@@ -55,7 +55,10 @@ def create_project(
 
 
 def get_project(tx: Transaction, project_id: str, *, lock: bool = False) -> Project:
-    """With `lock`, whoever else writes to the project waits. Take it before a session's."""
+    """Return a project.
+
+    With `lock`, whoever else writes to the project waits. Take it before a session's.
+    """
     return _as_project(_row(tx, project_id, lock=lock))
 
 
@@ -104,7 +107,7 @@ def _move_sessions(tx: Transaction, project: Project, cwd: str | None) -> None:
 
 
 def move_project(tx: Transaction, move: ProjectMove) -> int:
-    """Returns the order's new revision."""
+    """Move a project within the order, and return the order's new revision."""
     revision = _next_revision(tx)
     if move.expected_revision not in (None, revision - 1):
         raise Conflict("the order has changed since you read it; list the projects again")
@@ -122,7 +125,7 @@ def move_project(tx: Transaction, move: ProjectMove) -> int:
 
 
 def delete_project(tx: Transaction, project_id: str) -> list[str]:
-    """Returns its sessions, which go too. Records and folders are purged later."""
+    """Delete a project, and return its sessions' ids. Records and folders are purged later."""
     _next_revision(tx)
     _row(tx, project_id, lock=True)
     own = sa.select(sessions.c.id).filter_by(project_id=project_id).where(PRESENT)

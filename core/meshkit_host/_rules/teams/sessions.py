@@ -60,7 +60,7 @@ def create_session(
 
 
 def get_session(tx: Transaction, session_id: str, *, lock: bool = False) -> Session:
-    """With `lock`, whoever else writes to the session waits for this transaction."""
+    """Return a session. With `lock`, whoever else writes to it waits for this transaction."""
     query = sessions.select().filter_by(id=session_id).where(PRESENT)
     if (row := tx.find(query.with_for_update() if lock else query)) is None:
         raise NotFound("there is no such session; list them with GET /v1/sessions")
@@ -83,7 +83,7 @@ def require_open_project(project: Project) -> None:
 
 
 def within(place: Place | None) -> sa.ColumnElement[bool]:
-    """The sessions that a caller reaches."""
+    """Return the condition for the sessions that a caller reaches."""
     if place is None:
         return sa.true()
     if place.session_id:
@@ -102,7 +102,7 @@ def list_sessions(
     limit: int,
     offset: int,
 ) -> SessionList:
-    """Newest first."""
+    """List sessions, newest first."""
     conditions: list[sa.ColumnElement[bool]] = [PRESENT, within(place)]
     if project_id is not None:
         conditions.append(sessions.c.project_id == project_id)
@@ -128,7 +128,7 @@ def change_session(
     if_match: str | None = None,
     place: Place | None = None,
 ) -> Session:
-    """`place` is the caller's."""
+    """Change a session. `place` is the caller's."""
     if place and "cwd" in change.model_fields_set:
         raise Forbidden("members can write to a session's cwd, so only the operator may choose it")
     session = get_session(tx, session_id, lock=True)
@@ -153,7 +153,10 @@ def require_version(updated_at: str, if_match: str | None) -> None:
 
 
 def require_inside(session: Session, working_path: Path) -> None:
-    """`working_path` is a real path, so no link or `..` leads out."""
+    """Refuse a working directory that is outside the session's folder.
+
+    `working_path` is a real path, so no link or `..` leads out.
+    """
     if session.cwd and not working_path.is_relative_to(Path(session.cwd).resolve()):
         raise Invalid(f"workingPath must be inside the session's cwd, {session.cwd}")
 
@@ -192,7 +195,7 @@ def purge_session(tx: Transaction, session_id: str) -> None:
 def _record(
     tx: Transaction, session_id: str, operation: str, details: Mapping[str, object] | None = None
 ) -> None:
-    """Only a project's sessions are governed."""
+    """Audit a change to a session, if it is a project's. No other is governed."""
     if tx.count(sessions, sessions.c.id == session_id, sessions.c.project_id.is_not(None)):
         record(tx, session_id, operation, details=details)
 

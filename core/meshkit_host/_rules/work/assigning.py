@@ -29,7 +29,7 @@ def assignment_to(tx: Transaction, task_id: str) -> AssignmentRow | None:
 
 
 def has_begun(tx: Transaction, task: Draft) -> bool:
-    """Whether anybody has started the task, or has worked under it."""
+    """Return whether anybody has started the task, or has worked under it."""
     held = assignment_to(tx, task.id)
     return task.status not in ("pending", "cancelled") or bool(held and held.taken_up)
 
@@ -39,8 +39,9 @@ def authority_over(tx: Transaction, editor: Editor, task: Draft, member_id: str)
 
 
 def assign(tx: Transaction, editor: Editor, task: Draft, member_id: str | None) -> bool:
-    """Returns False if the caller lacks the authority. A task that is nobody's gets a proposal.
+    """Assign a task to a member, or to nobody.
 
+    Returns False if the caller lacks the authority. A task that is nobody's gets a proposal.
     Anybody on the roster will do, so that work can wait for a member who isn't bound yet.
     """
     on_roster = (members.c.id == member_id, members.c.project_id == editor.project_id)
@@ -72,7 +73,7 @@ def assign(tx: Transaction, editor: Editor, task: Draft, member_id: str | None) 
 def ask_if_able(
     tx: Transaction, editor: Editor, task: Draft, member_id: str | None
 ) -> AccessRequest | None:
-    """A coordinator's wish beyond its delegation goes to the operator. Save the task first."""
+    """Ask the operator for an assignment past a coordinator's delegation. Save the task first."""
     if member_id is None or not editor.may(Permission.ASSIGN):
         return None
     return ask_to_assign(tx, editor.caller, task.session_id, task.id, member_id)

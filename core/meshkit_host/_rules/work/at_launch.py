@@ -19,7 +19,10 @@ from meshkit_host._store.tables.work import assignments
 
 
 def brief(tx: Transaction, runtime: RuntimeRow) -> str | None:
-    """An additional runtime gets none, since the member's assignments are its current one's."""
+    """Return what a runtime is told of its member's work as it starts.
+
+    An additional runtime gets none, since the member's assignments are its current one's.
+    """
     if runtime.extra or runtime.member_id is None:
         return None
     return brief_for(tx, runtime.session_id, runtime.member_id)
@@ -63,7 +66,10 @@ def decide_work(
 
 
 def _require_selectable(tx: Transaction, caller: Caller, task: Draft, member_id: str) -> None:
-    """An unfinished prerequisite is no reason to refuse: the gate holds the task for it."""
+    """Refuse a task that the member can't be launched on.
+
+    An unfinished prerequisite is no reason to refuse: the gate holds the task for it.
+    """
     if task.status not in WORKABLE:
         raise Conflict(f"{task.id} is {in_words(task.status)}; reopen it first")
     if (held := assigning.assignment_to(tx, task.id)) and held.member_id != member_id:

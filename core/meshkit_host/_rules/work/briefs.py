@@ -79,7 +79,10 @@ def _task(tx: Transaction, reader: Caller, history: TaskHistory) -> Iterator[str
 
 
 def _text(task: Task) -> str:
-    """A recorded task's text is old chat, which would read as a request to do it all again."""
+    """Return a task's text as a briefing gives it.
+
+    A recorded task's text is old chat, which would read as a request to do it all again.
+    """
     if task.recorded_from:
         return f"It was recorded from the request {task.recorded_from}; task_read gives its text."
     return quoted(task.text)

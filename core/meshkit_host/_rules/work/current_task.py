@@ -69,13 +69,13 @@ class _Request:
 
 
 def current_task(tx: Transaction, session_id: str, member_id: str, runtime_id: str) -> str | None:
-    """It neither refuses nor records."""
+    """Return the task that a member works under, if any. It neither refuses nor records."""
     held = _candidates(tx, session_id, member_id, runtime_id)
     return _choose(tx, held).task_id if held else None
 
 
 def take_up(tx: Transaction, session_id: str, member_id: str, runtime_id: str) -> str:
-    """The task for a call that may write. A refusal comes before anything is written."""
+    """Return the task for a call that may write. A refusal comes before anything is written."""
     get_session(tx, session_id, lock=True)
     held, requests = _candidates(tx, session_id, member_id, runtime_id), _requests(tx, runtime_id)
     chosen = _choose(tx, held) if held else None
@@ -90,7 +90,10 @@ def take_up(tx: Transaction, session_id: str, member_id: str, runtime_id: str) -
 
 
 def close_requests(tx: Transaction, runtime: RuntimeRow, *, completed: bool) -> None:
-    """A runtime's turn is over. What it didn't finish stays its member's, but is set aside."""
+    """Close the tasks recorded from a turn's requests, once the turn is over.
+
+    What it didn't finish stays its member's, but is set aside.
+    """
     lent = assignments.c.runtime_id == runtime.id
     if not tx.count(assignments, lent):
         return
@@ -118,7 +121,10 @@ def _close(tx: Transaction, held: HeldRow, *, completed: bool) -> None:
 
 
 def _candidates(tx: Transaction, session_id: str, member_id: str, runtime_id: str) -> list[HeldRow]:
-    """An additional runtime has only its own requests, so no two runtimes claim one assignment."""
+    """List the tasks that a runtime could be working under.
+
+    An additional runtime has only its own requests, so no two runtimes claim one assignment.
+    """
     own = (assignments.c.session_id == session_id, assignments.c.member_id == member_id)
     found = tx.rows(HELD.where(*own, ~assignments.c.set_aside).order_by(todos.c.position))
     extra = found and tx.execute(sa.select(runtimes.c.extra).filter_by(id=runtime_id)).scalar()
@@ -126,7 +132,10 @@ def _candidates(tx: Transaction, session_id: str, member_id: str, runtime_id: st
 
 
 def _choose(tx: Transaction, held: list[HeldRow]) -> HeldRow:
-    """A member stays with its task until it starts another, so a pause can't be slipped past."""
+    """Pick the task that a member works under.
+
+    A member stays with its task until it starts another, so a pause can't be slipped past.
+    """
     if taken := [one for one in held if one.taken_up]:
         return max(taken, key=lambda one: one.taken_up or 0)
     if len(held) == 1:
@@ -142,7 +151,10 @@ def _require_not_lost(
     chosen: HeldRow | None,
     requests: list[_Request],
 ) -> None:
-    """A member that loses a task in mid-turn would otherwise go on with it under another name."""
+    """Refuse a call if the member has lost its task in this turn.
+
+    It would otherwise go on with that task under another name.
+    """
     query = assignments.select().filter_by(session_id=session_id, member_id=member_id)
     for lost in tx.rows(query.where(sa.or_(*(request.newer_endings for request in requests)))):
         if chosen is None or (chosen.taken_up or 0) < (lost.taken_up or 0):
@@ -154,7 +166,10 @@ def _require_not_lost(
 
 
 def _requests(tx: Transaction, runtime_id: str) -> list[_Request]:
-    """Oldest first. A turn that the provider began by itself carries on the last one."""
+    """List what a runtime's turn was asked, oldest first.
+
+    A turn that the provider began by itself carries on the last one.
+    """
     begun = _INPUTS.filter_by(runtime_id=runtime_id)
     begun = begun.where(inputs.c.state.in_(("sent", "running", "ended")))
     if (turn := tx.find(begun.order_by(inputs.c.seq.desc()).limit(1))) is None:
@@ -207,7 +222,10 @@ def _record(
 
 
 def _authority(tx: Transaction, session_id: str, sender_id: str, member_id: str) -> str | None:
-    """That of a member or a token is read now, since it may have been taken away."""
+    """Return what lets a sender give the member work, if anything does.
+
+    That of a member or a token is read now, since it may have been taken away.
+    """
     if not sender_id.startswith(("pmem_", "tok_")):
         return str(Permission.ASSIGN)
     try:
@@ -228,7 +246,7 @@ def _prune(tx: Transaction, session_id: str) -> None:
 
 
 def _nothing_ran(tx: Transaction, held: HeldRow) -> bool:
-    """Whether every call under a recorded task was stopped, as when a person denied its one."""
+    """Return whether every call under a recorded task was stopped, as when a person denied it."""
     asked = False
     for step in newest_steps(tx, held.session_id):
         if step.task_id != held.task_id:

@@ -17,7 +17,7 @@ MAX_DECISIONS = 1000
 
 
 def add_decision(tx: Transaction, editor: Editor, new: NewDecision) -> DecisionReply:
-    """It is approved at once if its author could approve it, and is otherwise a proposal."""
+    """Add a decision: approved if its author could approve it, and otherwise proposed."""
     here = (decisions.c[name] == value for name, value in editor.place.items())
     if tx.count(decisions, *here) >= MAX_DECISIONS:
         raise Conflict(f"there are {MAX_DECISIONS:,} decisions here, which is the limit")
@@ -44,7 +44,10 @@ def add_decision(tx: Transaction, editor: Editor, new: NewDecision) -> DecisionR
 def answer_decision(
     tx: Transaction, editor: Editor, decision_id: str, answer: Answer
 ) -> DecisionReply:
-    """A decision never changes otherwise, so it needs no version."""
+    """Approve or reject a proposed decision.
+
+    A decision never changes otherwise, so it needs no version.
+    """
     if (row := tx.find(decisions.select().filter_by(id=decision_id, **editor.place))) is None:
         raise NotFound("there is no such decision here; list the decisions")
     editor.require(_needed(row.deviation), "answer this", "leave it to an owner")

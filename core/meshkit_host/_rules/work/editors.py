@@ -63,7 +63,9 @@ def in_session(
     *,
     answering: bool = False,
 ) -> Editor:
-    """Editors of a project take turns, since dependencies and pauses cross its sessions.
+    """Return the caller as an editor of a session's work.
+
+    Editors of a project take turns, since dependencies and pauses cross its sessions.
 
     An answer is like an approval, and a member's tools are no transport, so neither needs a
     transport's authority.
@@ -94,7 +96,10 @@ def is_member(caller: Caller) -> bool:
 
 
 def may_read(tx: Transaction, caller: Caller, session_id: str) -> bool:
-    """A member reads the work of each session that it takes part in."""
+    """Return whether the caller may read a session's work.
+
+    A member reads the work of each session that it takes part in.
+    """
     place = caller.place
     near = [sessions.c.project_id == place.project_id] if place else []
     if not tx.count(sessions, sessions.c.id == session_id, PRESENT, *near):

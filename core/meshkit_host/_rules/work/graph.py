@@ -81,7 +81,7 @@ class Graph:
         return found
 
     def _nearest(self, causes: dict[str, str]) -> dict[str, str]:
-        """For each task, its own cause or else one of a task that it depends on."""
+        """Return, for each task, its own cause or else one of a task that it depends on."""
         try:
             order = list(TopologicalSorter(self.prerequisites).static_order())
         except CycleError as exc:
@@ -98,7 +98,7 @@ class Graph:
 
 
 def graph_of(tx: Transaction, task_id: str) -> Graph:
-    """Raises if the task has come to depend on itself."""
+    """Return the graph around a task. Raises if the task has come to depend on itself."""
     return Graph(tx, todos.c.id == task_id)
 
 

@@ -39,7 +39,7 @@ _FATES = {"mission.approve": "approved", "mission.decline": "declined"}
 
 
 def get_mission(tx: Transaction, editor: Editor, mission_id: str) -> MissionRow:
-    """One that can be referred to from the editor's place."""
+    """Return a mission that can be referred to from the editor's place."""
     query = visible(missions, editor.project_id, editor.session_id)
     if (row := tx.find(query.where(missions.c.id == mission_id))) is None:
         raise NotFound("there is no such mission here; list the missions")
@@ -73,7 +73,10 @@ def add_mission(tx: Transaction, editor: Editor, new: NewMission) -> MissionRepl
 def change_mission(
     tx: Transaction, editor: Editor, mission_id: str, change: MissionChange
 ) -> MissionReply:
-    """Unless an owner makes it, a change to an approved mission waits, and pauses nothing yet."""
+    """Change a mission, or propose the change.
+
+    Unless an owner makes it, a change to an approved mission waits, and pauses nothing yet.
+    """
     mission = _own(tx, editor, mission_id, change.expected_version)
     if not change.patch.model_dump():
         raise Invalid("the patch is empty; say what to change")
@@ -105,7 +108,10 @@ def answer_mission(
 def close_mission(
     tx: Transaction, editor: Editor, mission_id: str, closing: MissionClosing
 ) -> MissionReply:
-    """Cancelling blocks its tasks, and cancels none: each may yet serve another mission."""
+    """Complete or cancel a mission.
+
+    Cancelling blocks its tasks, and cancels none: each may yet serve another mission.
+    """
     mission = _own(tx, editor, mission_id, closing.expected_version)
     present = sa.select(sessions.c.id).where(PRESENT)
     children = (missions.c.parent_id == mission.id, missions.c.session_id.in_(present))
@@ -124,7 +130,10 @@ def close_mission(
 
 
 def announce(tx: Transaction, editor: Editor, record_id: str) -> None:
-    """A project's own record shows in each of its sessions."""
+    """Tell sessions that a mission or a decision has changed.
+
+    A project's own record shows in each of its sessions.
+    """
     here = sessions.c.id if editor.session_id else sessions.c.project_id
     query = sa.select(sessions.c.id).where(PRESENT, here == editor.scope).order_by(sessions.c.id)
     for session_id in tx.values(query):
@@ -146,7 +155,10 @@ def _own(tx: Transaction, editor: Editor, mission_id: str, version: int) -> Miss
 def _apply(
     tx: Transaction, editor: Editor, mission: MissionRow, wanted: Proposal, operation: str
 ) -> MissionReply:
-    """It drops any proposal that waited, since that was made for the mission as it was."""
+    """Write a change to a mission.
+
+    It drops any proposal that waited, since that was made for the mission as it was.
+    """
     given = wanted.patch.model_dump(by_alias=False)
     changes = {name: value for name, value in given.items() if value != getattr(mission, name)}
     reply = _save(tx, editor, mission, operation, wanted.reason, **changes, proposal=None)
@@ -203,7 +215,7 @@ def _tell_of_answer(
 def _report(
     tx: Transaction, editor: Editor, row: MissionRow, operation: str, reason: str | None = None
 ) -> MissionReply:
-    """The audit keeps each revision whole, as evidence."""
+    """Audit and announce a mission's new revision, which is kept whole as evidence."""
     mission = as_mission(row)
     announce(tx, editor, mission.id)
     details = {"missionId": mission.id, "version": mission.version, "status": mission.status}

@@ -23,7 +23,10 @@ from meshkit_host._store.tables.work import AssignmentRow
 
 
 def pause(tx: Transaction, editor: Editor, task: Draft, reason: str) -> None:
-    """What runs already is left to end, since stopping it would only make its effect unknown."""
+    """Pause a task.
+
+    What runs already is left to end, since stopping it would only make its effect unknown.
+    """
     running = _under_way(tx, task)
     task.pause = Pause(reason=reason, by=editor.caller.id, at=now(), actions=running).model_dump()
     task.facts |= {"paused": reason, "underWay": running}
@@ -72,7 +75,7 @@ def reconcile(tx: Transaction, editor: Editor, task_id: str, finding: Reconcilia
 
 
 def _was_held_up(tx: Transaction, task: Draft, held: AssignmentRow) -> bool:
-    """Whether the pause stopped the assignee, and not merely a task that it had yet to begin."""
+    """Return whether the pause stopped the assignee, and not just a task yet to begin."""
 
     def is_the_pause(step: AuditRecord) -> bool:
         return step.task_id == task.id and "paused" in (step.details or {})

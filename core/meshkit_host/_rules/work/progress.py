@@ -74,7 +74,10 @@ def add_evidence(tx: Transaction, editor: Editor, task_id: str, new: NewEvidence
 def judge(
     tx: Transaction, editor: Editor, task_id: str, stage: Stage, judgement: Judgement
 ) -> TaskReply:
-    """The version that it names pins the criteria and the evidence that the judge saw."""
+    """Accept a task that was handed in, or send it back.
+
+    The version that it names pins the criteria and the evidence that the judge saw.
+    """
     task = at_version(tx, editor.scope, task_id, judgement.expected_version)
     due = "in_review" if stage == "review" else "at_checkpoint"
     if task.status != due:
@@ -112,7 +115,10 @@ def judge(
 
 
 def _is_independent(tx: Transaction, task: Draft, judge_id: str, stage: Stage) -> bool:
-    """An owner may bring a checkpoint forward and pass it, unless the task was ever its own."""
+    """Return whether a judge has had no part in the task.
+
+    An owner may bring a checkpoint forward and pass it, unless the task was ever its own.
+    """
     own = (assignments.c.task_id == task.id, assignments.c.member_id == judge_id)
     submitted = stage == "review" and task.submitted_by == judge_id
     return not (submitted or tx.count(assignments, *own))

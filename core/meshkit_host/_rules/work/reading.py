@@ -87,7 +87,7 @@ def history_of(tx: Transaction, session_id: str, task_id: str) -> TaskHistory:
 
 
 def visible(table: Table[R], project_id: str | None, session_id: str | None) -> Query[R]:
-    """The missions or decisions of a project, with those of one of its sessions."""
+    """Select the missions or decisions of a project, with those of one of its sessions."""
     here = table.c.session_id.is_(None) | (table.c.session_id == session_id)
     return table.select().filter_by(project_id=project_id).where(here).order_by(table.c.seq)
 

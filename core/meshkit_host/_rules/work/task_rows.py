@@ -65,7 +65,7 @@ def require_version(noun: str, current: int, expected: int) -> None:
 
 
 def begin(tx: Transaction, session_id: str, text: str, author: Author) -> Draft:
-    """A new task, at version 0. Save it in the same transaction."""
+    """Draft a new task, at version 0. Save it in the same transaction."""
     tally = sa.select(sa.func.count(), sa.func.max(todos.c.position))
     count, last = tx.execute(tally.where(todos.c.session_id == session_id)).one()
     if count >= MAX_TODOS:

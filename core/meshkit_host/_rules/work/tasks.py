@@ -93,7 +93,10 @@ def require_right_to_drop(tx: Transaction, editor: Editor, task: Draft) -> None:
 
 
 def is_governed(tx: Transaction, task: Draft) -> bool:
-    """Any other is a plain todo, which whoever may change the Plan may keep."""
+    """Return whether the rules of governed work apply to a task.
+
+    Any other is a plain todo, which whoever may change the Plan may keep.
+    """
     linked = (dependencies.c.task_id == task.id) | (dependencies.c.prerequisite_id == task.id)
     return bool(
         task.mission_id
@@ -122,7 +125,7 @@ def _assign_and_save(
 
 
 def _relaxation(task: Draft, changes: dict[str, object]) -> str | None:
-    """How a change would let work be accepted on other terms than those agreed."""
+    """Return how a change would let work be accepted on other terms than those agreed."""
     if task.checkpoint:
         return "change a checkpoint"
     if task.review and changes.keys() & {"review", "criteria"}:

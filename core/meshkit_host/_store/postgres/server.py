@@ -63,7 +63,7 @@ class Server:
         self._lost_at: float | None = None
 
     def connect(self) -> Connection:
-        """A new connection, outside any transaction until it is told to BEGIN."""
+        """Open a connection, which is outside any transaction until it is told to BEGIN."""
         options = _DEFAULTS | self._options | {"client_encoding": "UTF8"}
         if self.host_id:
             options["application_name"] = f"meshkit {self.host_id}"
@@ -99,7 +99,7 @@ class Server:
                 return result
 
     def describe(self, error: BaseException) -> str:
-        """The first line alone, since the server's details quote the rows that it refused."""
+        """Return an error's first line alone, since the details quote the refused rows."""
         return " ".join(str(error).partition("\n")[0].split())
 
 

@@ -22,7 +22,7 @@ def seconds(hours: float | None) -> float | None:
 
 
 async def find_holder(client: Client, session: Session, name: str) -> str:
-    """The id of a member, or of a token."""
+    """Return the id of the member or the token with this name."""
     if name.startswith("tok_"):
         return name
     return (await find_member(client, session, name)).member.id

@@ -30,7 +30,7 @@ async def definition_fields(
     skills: list[str] | None,
     ceiling: list[str] | None,
 ) -> dict[str, Any]:
-    """Those that were given. A role stands for its permissions."""
+    """Return the definition's fields that were given. A role stands for its permissions."""
     if ceiling:
         roles: dict[str, list[str]] = {r.name: r.permissions for r in await client.access.roles()}
         ceiling = sorted({held for name in ceiling for held in roles.get(name, [name])})

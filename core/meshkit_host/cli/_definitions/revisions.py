@@ -90,7 +90,7 @@ def revision_row(revision: Revision) -> dict[str, object]:
 
 
 def texts_of(content: Content | None) -> dict[str, str]:
-    """Its parts, by name."""
+    """Return the parts of a revision's content, by name."""
     if content is None:
         return {}
     if isinstance(content, SharedInstructions):

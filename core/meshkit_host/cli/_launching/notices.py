@@ -33,7 +33,7 @@ def describe(launch: LaunchStatus) -> dict[str, object]:
 
 
 def print_launches(launches: Sequence[LaunchStatus]) -> None:
-    """For `meshkit status`."""
+    """Print what `meshkit status` says of members' launches."""
     if running := [one for one in launches if one.runtime.lifecycle.state != "terminal"]:
         print_text("\nRuntimes", style="bold")
         print_rows(map(describe, running))

@@ -11,7 +11,10 @@ from meshkit_host.cli._transcript import Transcript
 
 
 class Screen:
-    """`async with` it to print. The prompt gives way, and comes back with what was typed."""
+    """A terminal that output and a prompt share.
+
+    `async with` it to print. The prompt gives way, and comes back with what was typed.
+    """
 
     def __init__(self) -> None:
         self.transcript = Transcript(sys.stdout, sys.stderr, prompts=True)
@@ -39,7 +42,7 @@ class Screen:
             note(safe_line(text), style=style)
 
     async def read(self, label: str) -> str | None:
-        """As `PromptReader.read`, and empty if it had to give way."""
+        """Read a prompt as `PromptReader.read` does. It is empty if it had to give way."""
         async with self._lock:
             if not self._printers:
                 self.transcript.end_line()

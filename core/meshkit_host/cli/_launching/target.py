@@ -43,7 +43,7 @@ class Target:
         ]
 
     async def runtime(self, runtime_id: str | None) -> LaunchStatus:
-        """By default, the current one."""
+        """Return the launch of one of the member's runtimes, by default the current one."""
         for launch in await self.running():
             if launch.runtime.id == runtime_id or (runtime_id is None and launch.current):
                 return launch
@@ -60,7 +60,7 @@ async def find_target(client: Client, agent: str, place: str) -> Target:
 
 
 def connection_name() -> str:
-    """What others are told of this process when it has control."""
+    """Return what others are told of this process when it has control."""
     try:
         user = getpass.getuser()
     except (KeyError, OSError):
@@ -86,6 +86,6 @@ async def controlling(client: Client, take_over: Iterable[LaunchStatus]) -> Asyn
 
 
 async def release_quietly(client: Client, runtime: MeshSession) -> None:
-    """If the host doesn't hear of it, the lease runs out."""
+    """Give up control of a runtime. If the host doesn't hear of it, the lease runs out."""
     with anyio.move_on_after(_SECONDS_TO_RELEASE, shield=True), suppress(mk.MeshkitError):
         await client.launches.release_control(runtime)

@@ -41,7 +41,7 @@ _HELP = {
 
 
 async def attend(target: Target, launch: LaunchStatus, *, observe: bool, take_over: bool) -> int:
-    """Returns the exit code."""
+    """Follow a runtime on this terminal until the user leaves, and return the exit code."""
     screen, runtime = Screen(), launch.runtime
     while True:
         async with target.client.connect(runtime) as remote:
@@ -178,7 +178,7 @@ class _Attachment:
                     self._note_activity(busy=event.kind == "turn-start")
 
     def _is_echo(self, event: mk.Event) -> bool:
-        """Whether it is the line that was just typed, which the screen has already."""
+        """Return whether an event is the line just typed, which the screen has already."""
         said = (event.text or "").rstrip() if event.kind == "user-message" else ""
         if self._typed and said.endswith(self._typed):
             self._typed, self._echoes = None, {event.id}

@@ -16,7 +16,7 @@ _RECAP = 20
 
 
 async def join(remote: RemoteAgent) -> tuple[list[mk.Event], Stream[mk.Frame]]:
-    """The latest few events, and the stream of all that follows them."""
+    """Return the latest few events, and the stream of all that follows them."""
     if (epoch := await remote._routes.current_epoch()) is None:
         return [], remote.observe(append=True)
     page = await remote.page(before=str(LiveCursor(epoch, MAX_POSITION)), limit=_RECAP)
@@ -52,7 +52,7 @@ async def follow(target: Target, runtime: MeshSession, *, as_json: bool) -> None
 
 
 async def report_ending(target: Target, runtime: MeshSession) -> None:
-    """Raises if it failed."""
+    """Say how a runtime ended, and raise if it failed."""
     ended = await target.client.runtimes.get(runtime.id, session=runtime.session_id)
     if (ending := ended.lifecycle.termination) and ending.error:
         raise CommandError(f"{target} has ended: {safe_line(ending.error.message, 400)}")

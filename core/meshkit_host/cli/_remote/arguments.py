@@ -24,7 +24,7 @@ ArchivedOption = Annotated[bool, typer.Option("--all", help="Include the archive
 
 
 def directory(path: Path | None) -> str | None:
-    """An absolute path. A relative one must exist, since it can only be meant for this machine."""
+    """Return an absolute path. A relative one must exist, since it is meant for this machine."""
     if path is None:
         return None
     if not (path.is_absolute() or path.is_dir()):
@@ -33,7 +33,7 @@ def directory(path: Path | None) -> str | None:
 
 
 def changes(**values: T | None) -> dict[str, T]:
-    """Those that were given."""
+    """Return the fields that were given."""
     return {name: value for name, value in values.items() if value is not None}
 
 

@@ -29,7 +29,7 @@ class InlineApprovals:
         self._allow_all = False
 
     def watch(self, members: Iterable[str]) -> None:
-        """From now on, put only the approvals of the members or runtimes with these ids."""
+        """Ask from now on only about the approvals of the members or runtimes with these ids."""
         if (watched := set(members)) != self._members:
             self._members = watched
             self._changed.set()

@@ -37,7 +37,7 @@ async def find_project(client: Client, name: str) -> Project:
 
 
 async def find_session(client: Client, place: str) -> Session:
-    """`place` is PROJECT/SESSION, or a session's id alone."""
+    """Return the session that `place` names, as PROJECT/SESSION or by its id alone."""
     if re.fullmatch(id_pattern("ses"), place):
         try:
             return await client.sessions.get(place)
@@ -62,14 +62,14 @@ def project_of(session: Session) -> str:
 
 
 async def members_of(client: Client, session: Session) -> list[Registration]:
-    """Those who are in the session now."""
+    """List the members who are in the session now."""
     bound = {one.member.id for one in await client.members.list(session.id)}
     roster = await client.members.roster(project_of(session))
     return [one for one in roster if one.member.id in bound]
 
 
 async def find_member(client: Client, session: Session, name: str) -> Registration:
-    """One who is in the session now."""
+    """Return the member of this name who is in the session now."""
     members = await members_of(client, session)
     if (found := match_member(name, members)) is None:
         known = _listed(one.member.display_name for one in members)
@@ -79,7 +79,10 @@ async def find_member(client: Client, session: Session, name: str) -> Registrati
 
 
 def match_member(name: str, members: Sequence[Registration]) -> Registration | None:
-    """As in a mention, an agent's name serves where no member is shown under it."""
+    """Return the member that a name means, if any.
+
+    As in a mention, an agent's name serves where no member is shown under it.
+    """
     found = (
         [one for one in members if one.member.id == name]
         or [one for one in members if one.member.display_name.casefold() == name.casefold()]

@@ -30,13 +30,13 @@ def print_list(
 
 
 def print_rows(rows: Iterable[Mapping[str, object]]) -> None:
-    """At least one row, each with the same headers."""
+    """Print a table. There must be at least one row, and each has the same headers."""
     table = list(rows)
     print_table(list(table[0]), (list(row.values()) for row in table), whole=["id"])
 
 
 def print_fields(fields: Mapping[str, object]) -> None:
-    """One a line, without those that are empty."""
+    """Print fields one a line, without those that are empty."""
     width = max(map(len, fields)) + 2
     for name, value in fields.items():
         if value:
@@ -44,7 +44,7 @@ def print_fields(fields: Mapping[str, object]) -> None:
 
 
 def print_message(message: Message) -> None:
-    """The text is indented, so that none of it can pose as another author's."""
+    """Print a message with its text indented, so that none can pose as another author's."""
     print_text(f"{safe_line(author(message))}:", style="bold")
     print_indented(message.text)
     for attachment in message.attachments or ():

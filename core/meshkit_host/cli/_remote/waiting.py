@@ -37,7 +37,7 @@ class Waiting:
 
 
 async def waiting_approvals(client: Client, runtimes: Iterable[MeshSession]) -> list[Waiting]:
-    """Oldest first."""
+    """List the approvals that wait in these runtimes, oldest first."""
     found: list[Waiting] = []
     for runtime in runtimes:
         if runtime.pending_approval_count:

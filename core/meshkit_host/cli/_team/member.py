@@ -156,7 +156,7 @@ async def remove(
 
 
 async def _known(client: Client, project: str, agent: str, name: str | None) -> Registration | None:
-    """The project's member that `member add` means, if it exists yet."""
+    """Return the project's member that `member add` means, if it exists yet."""
     roster = await client.members.roster(project)
     if name is not None:
         named = [one for one in roster if one.member.display_name.casefold() == name.casefold()]

@@ -173,7 +173,7 @@ async def resolve(
 
 
 async def _latest(client: Client, session: Session, limit: int) -> list[Message]:
-    """Oldest first."""
+    """Return a session's latest messages, oldest first."""
     newest_first: list[Message] = []
     before = None
     while wanted := min(limit - len(newest_first), _PAGE):

@@ -28,7 +28,7 @@ VersionOption = Annotated[
 
 
 async def find_scope(client: Client, place: str) -> tuple[str, str | None]:
-    """The id of a session or a project, and that of the project."""
+    """Return the id of the session or project that `place` names, and that of the project."""
     if "/" in place or re.fullmatch(id_pattern("ses"), place):
         session = await find_session(client, place)
         return session.id, session.project_id
@@ -37,7 +37,7 @@ async def find_scope(client: Client, place: str) -> tuple[str, str | None]:
 
 
 def pick(kind: str, name: str, records: Sequence[T], version: int | None = None) -> T:
-    """By its id, or else by its whole title."""
+    """Return the record with this id, or else with this whole title."""
     found = [one for one in records if one.id == name] or [
         one for one in records if (one.text if isinstance(one, Task) else one.title) == name
     ]
@@ -50,7 +50,10 @@ def pick(kind: str, name: str, records: Sequence[T], version: int | None = None)
 
 
 async def task_ids(client: Client, scope: str, names: Sequence[str]) -> list[str]:
-    """An id is left for the host to check, since it may be another session's."""
+    """Return the ids of the named tasks.
+
+    An id is left for the host to check, since it may be another session's.
+    """
     ids = {name for name in names if re.fullmatch(id_pattern("todo"), name)}
     known = await client.tasks.list(scope) if set(names) - ids else []
     return [name if name in ids else pick("task", name, known).id for name in names]

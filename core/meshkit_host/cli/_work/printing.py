@@ -89,7 +89,10 @@ def print_task(history: TaskHistory, names: Names) -> None:
 
 
 def print_section(heading: str, entries: Iterable[str]) -> None:
-    """An entry's later lines are indented, so that none can pose as another entry."""
+    """Print a heading and its entries.
+
+    An entry's later lines are indented, so that none can pose as another entry.
+    """
     if listed := list(entries):
         print_text(f"\n{heading}", style="bold")
         for entry in listed:
