@@ -42,11 +42,11 @@ from meshkit_host._base.settings import Settings
 from meshkit_host._host import Host, open_host
 from meshkit_host._http.errors import HANDLERS
 from meshkit_host._http.forwarding import for_peers
-from meshkit_host._http.middleware import Gate
+from meshkit_host._http.middleware import RequestGuard
 from meshkit_host._http.openapi import describe
 from meshkit_host._http.side_server import serving
 from meshkit_host._http.tool_socket import listening
-from meshkit_host._plugins.loading import Plugins
+from meshkit_host._plugins.loading import LoadedPlugins
 
 ROUTERS = (
     agents,
@@ -101,7 +101,7 @@ class HostApp:
         for routes in ROUTERS:
             # `include_router` would build each route again, and hold up the first requests.
             api.router.routes.extend(routes.routes)
-        self._plugins = api.state.plugins = Plugins(api, settings.plugins)
+        self._plugins = api.state.plugins = LoadedPlugins(api, settings.plugins)
         if settings.allowed_origins:
             api.add_middleware(
                 CORSMiddleware,
@@ -110,7 +110,7 @@ class HostApp:
                 allow_headers=["*"],
                 expose_headers=["etag", "idempotent-replayed", "x-monad-request-id"],
             )
-        api.add_middleware(Gate, settings=settings, metrics=self._metrics)
+        api.add_middleware(RequestGuard, settings=settings, metrics=self._metrics)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await self._api(scope, receive, send)

@@ -11,7 +11,7 @@ from meshkit_host._api.runtime_scope import RUNTIME_PATH, OwnedRuntime, ThisRunt
 from meshkit_host._base.errors import NotFound
 from meshkit_host._base.permissions import Permission
 from meshkit_host._http.cursors import ResumeCursor
-from meshkit_host._http.observation_streams import Reader, ended
+from meshkit_host._http.observation_streams import FeedSubscriber, ended
 from meshkit_host._http.openapi import StructResponse, replies_with, streams
 from meshkit_host._http.sse import EventStream
 from meshkit_host._rules.runtimes.lifecycle import ended_epochs, epoch_of
@@ -61,7 +61,7 @@ async def stream_raw(
 ) -> EventStream:
     if (feed := await host.feeds.for_stream(runtime, after, epoch)) is None:
         return EventStream(host.subscribers, ended())
-    reader = Reader(feed, after)
+    reader = FeedSubscriber(feed, after)
     return EventStream(host.subscribers, reader.raw(host.raw_encoder), behind=reader.behind)
 
 
@@ -79,7 +79,7 @@ async def stream_convenience(
     """
     if (feed := await host.feeds.for_stream(runtime, after, epoch)) is None:
         return EventStream(host.subscribers, ended(host.feeds.why_ended(runtime)))
-    reader = Reader(feed, after)
+    reader = FeedSubscriber(feed, after)
     return EventStream(host.subscribers, reader.convenience(append=append), behind=reader.behind)
 
 

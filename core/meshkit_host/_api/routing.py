@@ -88,7 +88,7 @@ class _JsonRequest(Request):
             raise HTTPException(400, f"the body is not valid JSON: {exc}") from None
 
 
-class Route(APIRoute):
+class GuardedRoute(APIRoute):
     def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
         options["generate_unique_id_function"] = lambda route: route.name
         super().__init__(path, endpoint, **options)
@@ -160,9 +160,9 @@ async def _identify(host: Host, request: Request) -> Caller:
 
 
 def is_guarded(route: object) -> bool:
-    return isinstance(route, Route)
+    return isinstance(route, GuardedRoute)
 
 
 def router(prefix: str, tag: str) -> APIRouter:
     """Make a router, each of whose routes must be async and have one `needs` or `public`."""
-    return APIRouter(prefix=prefix, tags=[tag], route_class=Route)
+    return APIRouter(prefix=prefix, tags=[tag], route_class=GuardedRoute)

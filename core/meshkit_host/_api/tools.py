@@ -8,7 +8,7 @@ from fastapi import APIRouter, Request
 from pydantic import ValidationError
 
 from meshkit.wire import Model
-from meshkit_host._api.routing import Route, ThisHost, needs
+from meshkit_host._api.routing import GuardedRoute, ThisHost, needs
 from meshkit_host._base.errors import Forbidden
 from meshkit_host._base.permissions import Permission
 from meshkit_host._host import Host
@@ -16,12 +16,12 @@ from meshkit_host._relay.relay import PREFIX, RUNTIME_HEADER
 from meshkit_host._rules.access.deciding import Target
 from meshkit_host._rules.runtimes import runtime_tokens
 from meshkit_host._tools.accounting import accounted, record_refusal
-from meshkit_host._tools.declaring import Call, Tool
+from meshkit_host._tools.declaring import MemberTool, ToolUse
 from meshkit_host._tools.shapes import Arguments, ToolList
 from meshkit_host._tools.table import TOOLS
 
 
-class _ToolRoute(Route):
+class _ToolRoute(GuardedRoute):
     """A route that takes only a runtime's token, which no other route takes."""
 
     async def identify(self, host: Host, request: Request) -> runtime_tokens.Actor:
@@ -51,14 +51,14 @@ async def list_tools(
     return ToolList(tools=[t.entry for t in TOOLS.values() if t.permission in actor.permissions])
 
 
-def _endpoint(tool: Tool) -> Callable[..., Coroutine[Any, Any, Model]]:
+def _endpoint(tool: MemberTool) -> Callable[..., Coroutine[Any, Any, Model]]:
     async def serve(
         host: Host, actor: runtime_tokens.Actor, body: Arguments | None = None
     ) -> Model:
         arguments = body or tool.arguments()
         if arguments.session_id not in (None, actor.session_id):
             raise Forbidden("your token is for another session; leave sessionId out")
-        call = Call(actor, host.database, host.settings.home, host.feeds.for_pages)
+        call = ToolUse(actor, host.database, host.settings.home, host.feeds.for_pages)
         with accounted(call, tool.name, arguments):
             return await tool.run(call, arguments)
 
@@ -72,7 +72,7 @@ def _endpoint(tool: Tool) -> Callable[..., Coroutine[Any, Any, Model]]:
     return serve
 
 
-def _default_body(tool: Tool) -> Any:
+def _default_body(tool: MemberTool) -> Any:
     try:
         return tool.arguments()
     except ValidationError:

@@ -71,7 +71,7 @@ class OutcomeUnknown(StoreError):
 IN_PROGRESS = "IDEMPOTENCY_IN_PROGRESS"
 
 
-class Disconnected(StoreError):
+class ConnectionDropped(StoreError):
     """The connection broke in the middle of a transaction, and nothing of that was committed."""
 
 
@@ -80,61 +80,62 @@ class Lapsed(StoreError):
         super().__init__("this host's lease on the database ran out; try again shortly")
 
 
-class Verdict(NamedTuple):
+class ErrorKind(NamedTuple):
     status: int
     code: str
     retryable: bool = False
 
 
-_VERDICTS: dict[type, Verdict] = {
-    Invalid: Verdict(400, "VALIDATION"),
-    core.InvalidOption: Verdict(400, "VALIDATION"),
-    core.Unsupported: Verdict(400, "VALIDATION"),
-    core.AdapterNotFound: Verdict(400, "VALIDATION"),
-    core.CursorError: Verdict(400, "CURSOR_INVALID"),
-    Unauthorized: Verdict(401, "UNAUTHORIZED"),
-    Forbidden: Verdict(403, "FORBIDDEN"),
-    NotFound: Verdict(404, "NOT_FOUND"),
-    core.ConversationNotFound: Verdict(404, "NOT_FOUND"),
-    Conflict: Verdict(409, "CONFLICT"),
-    core.ControlError: Verdict(409, "CONFLICT"),
-    core.LaunchError: Verdict(409, "CONFLICT"),
-    core.ProviderNotInstalled: Verdict(409, "CONFLICT"),
-    core.ProviderSignedOut: Verdict(409, "CONFLICT"),
-    core.NotRunning: Verdict(409, "MESH_SESSION_NOT_RUNNING"),
-    PreconditionFailed: Verdict(412, "PRECONDITION_FAILED"),
-    LimitReached: Verdict(429, "RATE_LIMITED", retryable=True),
-    core.TurnInProgress: Verdict(429, "RATE_LIMITED", retryable=True),
-    core.AdapterError: Verdict(502, "BAD_GATEWAY"),
-    core.HistoryError: Verdict(502, "BAD_GATEWAY", retryable=True),
-    core.ProviderError: Verdict(502, "BAD_GATEWAY", retryable=True),
-    Unavailable: Verdict(503, "UNAVAILABLE", retryable=True),
-    StoreError: Verdict(503, "STORAGE_FAILED", retryable=True),
-    OutcomeUnknown: Verdict(503, "OUTCOME_UNKNOWN"),
-    core.JournalError: Verdict(503, "STORAGE_FAILED", retryable=True),
-    client.AccessDenied: Verdict(403, "FORBIDDEN"),
-    client.NotFound: Verdict(404, "NOT_FOUND"),
-    client.Conflict: Verdict(409, "CONFLICT"),
-    MeshkitError: Verdict(500, "INTERNAL"),
+_KINDS: dict[type, ErrorKind] = {
+    Invalid: ErrorKind(400, "VALIDATION"),
+    core.InvalidOption: ErrorKind(400, "VALIDATION"),
+    core.Unsupported: ErrorKind(400, "VALIDATION"),
+    core.AdapterNotFound: ErrorKind(400, "VALIDATION"),
+    core.CursorError: ErrorKind(400, "CURSOR_INVALID"),
+    Unauthorized: ErrorKind(401, "UNAUTHORIZED"),
+    Forbidden: ErrorKind(403, "FORBIDDEN"),
+    NotFound: ErrorKind(404, "NOT_FOUND"),
+    core.ConversationNotFound: ErrorKind(404, "NOT_FOUND"),
+    Conflict: ErrorKind(409, "CONFLICT"),
+    core.ControlError: ErrorKind(409, "CONFLICT"),
+    core.LaunchError: ErrorKind(409, "CONFLICT"),
+    core.ProviderNotInstalled: ErrorKind(409, "CONFLICT"),
+    core.ProviderSignedOut: ErrorKind(409, "CONFLICT"),
+    core.NotRunning: ErrorKind(409, "MESH_SESSION_NOT_RUNNING"),
+    PreconditionFailed: ErrorKind(412, "PRECONDITION_FAILED"),
+    LimitReached: ErrorKind(429, "RATE_LIMITED", retryable=True),
+    core.TurnInProgress: ErrorKind(429, "RATE_LIMITED", retryable=True),
+    core.AdapterError: ErrorKind(502, "BAD_GATEWAY"),
+    core.HistoryError: ErrorKind(502, "BAD_GATEWAY", retryable=True),
+    core.ProviderError: ErrorKind(502, "BAD_GATEWAY", retryable=True),
+    Unavailable: ErrorKind(503, "UNAVAILABLE", retryable=True),
+    StoreError: ErrorKind(503, "STORAGE_FAILED", retryable=True),
+    OutcomeUnknown: ErrorKind(503, "OUTCOME_UNKNOWN"),
+    core.JournalError: ErrorKind(503, "STORAGE_FAILED", retryable=True),
+    client.AccessDenied: ErrorKind(403, "FORBIDDEN"),
+    client.NotFound: ErrorKind(404, "NOT_FOUND"),
+    client.Conflict: ErrorKind(409, "CONFLICT"),
+    MeshkitError: ErrorKind(500, "INTERNAL"),
 }
 
 
-def verdict_on(error: MeshkitError) -> Verdict:
-    verdict = next(_VERDICTS[kind] for kind in type(error).__mro__ if kind in _VERDICTS)
+def kind_of(error: MeshkitError) -> ErrorKind:
+    """Return the status and the code that an error is answered with."""
+    kind = next(_KINDS[base] for base in type(error).__mro__ if base in _KINDS)
     if isinstance(error, Refusal) and error.code:
-        retryable = verdict.retryable or error.code == IN_PROGRESS
-        return verdict._replace(code=error.code, retryable=retryable)
+        retryable = kind.retryable or error.code == IN_PROGRESS
+        return kind._replace(code=error.code, retryable=retryable)
     if isinstance(error, client.HostError) and error.status and error.code:  # Through a plugin.
-        return Verdict(error.status, error.code, retryable=error.status in (429, 502, 503))
-    return verdict
+        return ErrorKind(error.status, error.code, retryable=error.status in (429, 502, 503))
+    return kind
 
 
 def as_failure(error: MeshkitError) -> Failure:
-    verdict, name = verdict_on(error), type(error).__name__
+    kind, name = kind_of(error), type(error).__name__
     return Failure(
-        code=verdict.code,
+        code=kind.code,
         # A provider's words, or a file's name, may not be valid Unicode.
         message=str(error)[:MAX_MESSAGE].encode(errors="replace").decode(),
-        retryable=verdict.retryable,
+        retryable=kind.retryable,
         type=name if hasattr(core, name) else None,
     )

@@ -11,14 +11,14 @@ from starlette.responses import JSONResponse
 
 from meshkit import MeshkitError
 from meshkit.wire import Details, ErrorBody
-from meshkit_host._base.errors import Invalid, Refusal, as_failure, verdict_on
+from meshkit_host._base.errors import Invalid, Refusal, as_failure, kind_of
 
 _MAX_ISSUES = 16
 _CODES = {400: "VALIDATION", 413: "PAYLOAD_TOO_LARGE"}
 
 
 async def refuse(request: HTTPConnection, error: MeshkitError) -> JSONResponse:
-    failure, status = as_failure(error), verdict_on(error).status
+    failure, status = as_failure(error), kind_of(error).status
     details: Details = dict(error.details) if isinstance(error, Refusal) else {}
     if failure.type:
         details["type"] = failure.type

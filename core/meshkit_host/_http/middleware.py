@@ -21,7 +21,7 @@ REQUEST_ID = "meshkit.request_id"
 """The key of the ASGI scope under which a forwarded request keeps its id."""
 
 
-class Gate:
+class RequestGuard:
     """Names the request, checks its Host and Origin, bounds its body, and accounts for it."""
 
     def __init__(self, app: ASGIApp, settings: Settings, metrics: Metrics) -> None:

@@ -59,7 +59,7 @@ def _raw_events(feed: Feed, epoch: Epoch, batch: Batch) -> bytes:
     return b"".join(pieces)
 
 
-class Reader:
+class FeedSubscriber:
     """One subscriber of a feed."""
 
     def __init__(self, feed: Feed, after: str | None) -> None:

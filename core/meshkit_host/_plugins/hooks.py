@@ -13,7 +13,7 @@ hookimpl = pluggy.HookimplMarker(PROJECT)
 _hookspec = pluggy.HookspecMarker(PROJECT)
 
 
-class Hooks:
+class PluginHooks:
     @_hookspec(firstresult=True)
     def meshkit_routes(self) -> Sequence[APIRouter] | None:
         """Return routers made with `router`. They can't replace a route of the host's."""

@@ -18,7 +18,7 @@ from meshkit_host._base.logs import log
 from meshkit_host._base.permissions import Caller
 from meshkit_host._base.tasks import start_task
 from meshkit_host._host import Host
-from meshkit_host._plugins.hooks import PROJECT, Hooks
+from meshkit_host._plugins.hooks import PROJECT, PluginHooks
 from meshkit_host._plugins.plugin_host import PluginHost
 
 GROUP = "meshkit.plugins"
@@ -32,7 +32,7 @@ class _Plugin:
     routers: Sequence[APIRouter]
 
 
-class Plugins:
+class LoadedPlugins:
     def __init__(self, api: FastAPI, given: Mapping[str, object | None]) -> None:
         self._api = api
         self._plugins: list[_Plugin] = []
@@ -103,13 +103,13 @@ def _offers(given: Mapping[str, object | None]) -> dict[str, Callable[[], object
 
 def _load(name: str, plugin: object) -> _Plugin:
     manager = pluggy.PluginManager(PROJECT)
-    manager.add_hookspecs(Hooks)
+    manager.add_hookspecs(PluginHooks)
     manager.register(plugin, name)
     manager.check_pending()
     if not (hooks := manager.get_hookcallers(plugin)):
         raise TypeError("it has no hook; mark each with @meshkit_host.plugins.hookimpl")
     for hook in hooks:
-        waits = inspect.iscoroutinefunction(getattr(Hooks, hook.name))
+        waits = inspect.iscoroutinefunction(getattr(PluginHooks, hook.name))
         if any(inspect.iscoroutinefunction(i.function) != waits for i in hook.get_hookimpls()):
             raise TypeError(f"{hook.name} must be written with `{'async ' if waits else ''}def`")
     routers = list(manager.hook.meshkit_routes() or ())

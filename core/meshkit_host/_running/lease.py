@@ -24,7 +24,7 @@ from meshkit_host._base.errors import Lapsed
 from meshkit_host._base.tasks import tried_again
 from meshkit_host._store.database import Database, Transaction
 from meshkit_host._store.notifier import ANYTHING
-from meshkit_host._store.postgres.server import CLOCK, Connection, Server
+from meshkit_host._store.postgres.server import CLOCK, Connection, PostgresServer
 from meshkit_host._store.tables.cluster import HOSTS, hosts
 
 RENEWALS_PER_LEASE = 12
@@ -50,7 +50,9 @@ WHERE datname = current_database() AND usename = current_user
 class Lease:
     """Takes and renews a host's lease. Make it first, so that every connection bears its id."""
 
-    def __init__(self, database: Database, server: Server, host_id: str, seconds: float) -> None:
+    def __init__(
+        self, database: Database, server: PostgresServer, host_id: str, seconds: float
+    ) -> None:
         self._database = database
         self._server = server
         self._host_id = server.host_id = host_id

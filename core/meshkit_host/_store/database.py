@@ -16,7 +16,7 @@ from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.util import CommandError
 
-from meshkit_host._base.errors import Disconnected, StoreError
+from meshkit_host._base.errors import ConnectionDropped, StoreError
 from meshkit_host._base.known_secrets import KnownSecrets
 from meshkit_host._store.encryption import Cipher
 from meshkit_host._store.notifier import ANYTHING, Notifier
@@ -24,7 +24,7 @@ from meshkit_host._store.schema import Json, Query, R
 from meshkit_host._store.sqlite import SqliteBackend
 
 if TYPE_CHECKING:
-    from meshkit_host._store.postgres.server import Server
+    from meshkit_host._store.postgres.server import PostgresServer
 
 T = TypeVar("T")
 _RECONNECTIONS = 8
@@ -119,7 +119,7 @@ class Database:
         """What is redacted from the audit records that its transactions write."""
         self.cipher: Cipher | None = None
         """The key to agents' secrets, once the records are unlocked."""
-        self.server: Server | None = None
+        self.server: PostgresServer | None = None
         """The PostgreSQL server, for whatever needs a connection of its own."""
         if isinstance(location, Path):
             self.backend: Backend = SqliteBackend(location)
@@ -146,7 +146,7 @@ class Database:
         """Make a write that no client would repeat, again if its connection drops on the way."""
         for _ in range(_RECONNECTIONS):
             undo: list[Callable[[], object]] = []
-            with suppress(Disconnected), self.write() as tx:
+            with suppress(ConnectionDropped), self.write() as tx:
                 undo = tx.undo
                 return change(tx)
             for step in reversed(undo):
@@ -199,7 +199,7 @@ class Database:
             if is_bug and action != "open":
                 raise
             cause = self.backend.describe(exc.orig or exc)
-            raise (Disconnected if exc.connection_invalidated else StoreError)(
+            raise (ConnectionDropped if exc.connection_invalidated else StoreError)(
                 f"can't {action} the records in {self.backend.name}: {cause}; {self.backend.remedy}"
             ) from exc
 

@@ -11,11 +11,11 @@ from meshkit_host._rules.runtimes.admission import Attempt, assignment_of
 from meshkit_host._rules.runtimes.runtime_audit import context_of, launch_of
 from meshkit_host._rules.runtimes.runtime_tokens import Actor
 from meshkit_host._store.database import Database, Transaction
-from meshkit_host._tools.declaring import Call
+from meshkit_host._tools.declaring import ToolUse
 
 
 @contextmanager
-def accounted(call: Call, tool: str, arguments: Model) -> Iterator[None]:
+def accounted(call: ToolUse, tool: str, arguments: Model) -> Iterator[None]:
     """Audit a tool's call around a block.
 
     Nothing runs unless its start is recorded. Its changes are atomic, so never uncertain.

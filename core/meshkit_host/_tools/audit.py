@@ -8,7 +8,7 @@ from meshkit.wire import AuditRecord, Escalation, Resolution, UncertainActionLis
 from meshkit_host._base.permissions import Permission
 from meshkit_host._rules.audit.actions import uncertain_actions
 from meshkit_host._rules.runtimes import settling
-from meshkit_host._tools.declaring import Call, tool
+from meshkit_host._tools.declaring import ToolUse, tool
 from meshkit_host._tools.shapes import Arguments
 
 
@@ -25,7 +25,7 @@ class EscalateAction(_Action, Escalation):
 
 
 @tool("GET", "/audit/uncertain", Permission.READ_AUDIT)
-async def action_list_uncertain(call: Call, _: Arguments) -> UncertainActionList:
+async def action_list_uncertain(call: ToolUse, _: Arguments) -> UncertainActionList:
     """List the session's tool calls that got no result. Never repeat one to see what it did."""
     with call.transaction() as tx:
         found = uncertain_actions(tx, call.actor.session_id, blocking_only=False)
@@ -33,7 +33,7 @@ async def action_list_uncertain(call: Call, _: Arguments) -> UncertainActionList
 
 
 @tool("POST", "/audit/resolve", Permission.RECONCILE)
-async def action_resolve(call: Call, finding: ResolveAction) -> AuditRecord:
+async def action_resolve(call: ToolUse, finding: ResolveAction) -> AuditRecord:
     """Say what an uncertain action did. First check that with tools that only read, and give what
     they showed as the evidence."""
     with call.transaction(writing=True) as tx:
@@ -41,7 +41,7 @@ async def action_resolve(call: Call, finding: ResolveAction) -> AuditRecord:
 
 
 @tool("POST", "/audit/escalate", Permission.POST_MESSAGE)
-async def action_escalate(call: Call, why: EscalateAction) -> AuditRecord:
+async def action_escalate(call: ToolUse, why: EscalateAction) -> AuditRecord:
     """Put an uncertain action before a person, with what you found. Its work stays blocked until
     they answer, which starts a new turn for you."""
     with call.transaction(writing=True) as tx:

@@ -24,7 +24,7 @@ Reply = TypeVar("Reply", bound=Model)
 
 
 @dataclass(frozen=True)
-class Call:
+class ToolUse:
     """One use of a tool. A call can outlast its runtime, so each transaction checks that anew."""
 
     actor: Actor
@@ -63,11 +63,11 @@ class Call:
             return self.keyed(arguments)(tx, shape, lambda: work(tx))
 
 
-Function = Callable[[Call, Any], Awaitable[Model]]
+Function = Callable[[ToolUse, Any], Awaitable[Model]]
 
 
 @dataclass(frozen=True)
-class Tool:
+class MemberTool:
     name: str
     description: str
     method: Method
@@ -87,11 +87,13 @@ class Tool:
         return ToolEntry(**vars(self), input_schema=plain)
 
 
-def tool(method: Method, path: str, permission: Permission) -> Callable[[Function], Tool]:
-    def declare(run: Function) -> Tool:
+def tool(method: Method, path: str, permission: Permission) -> Callable[[Function], MemberTool]:
+    def declare(run: Function) -> MemberTool:
         _, arguments, result = inspect.get_annotations(run).values()
         description = " ".join((run.__doc__ or "").split())
-        return Tool(run.__name__, description, method, path, permission, arguments, result, run)
+        return MemberTool(
+            run.__name__, description, method, path, permission, arguments, result, run
+        )
 
     return declare
 

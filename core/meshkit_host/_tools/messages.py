@@ -21,14 +21,14 @@ from meshkit_host._rules.teams.bindings import BOUND
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.members import bindings
 from meshkit_host._tools import shapes
-from meshkit_host._tools.declaring import Call, Reply, tool
+from meshkit_host._tools.declaring import Reply, ToolUse, tool
 
 ANSWER_PATIENCE = 45.0
 """Codex and others give up on a tool call after 60 s."""
 
 
 @tool("POST", "/project/post", Permission.POST_MESSAGE)
-async def project_post(call: Call, post: shapes.Post) -> shapes.Posted:
+async def project_post(call: ToolUse, post: shapes.Post) -> shapes.Posted:
     """Post to the session, where people and all members read it. Mention a colleague as @name to
     start its turn. Attachments are absolute paths. Once you post, your final answer isn't posted.
     """
@@ -44,7 +44,7 @@ async def project_post(call: Call, post: shapes.Post) -> shapes.Posted:
 
 
 @tool("POST", "/project/read", Permission.READ_SESSION)
-async def project_read(call: Call, read: shapes.Read) -> shapes.Messages:
+async def project_read(call: ToolUse, read: shapes.ReadMessages) -> shapes.Messages:
     """Read the session's latest messages, oldest first. Or read one by messageId, or those before,
     after or around a message's id."""
     session_id, cursors = (
@@ -58,7 +58,7 @@ async def project_read(call: Call, read: shapes.Read) -> shapes.Messages:
 
 
 @tool("POST", "/project/ask", Permission.POST_MESSAGE)
-async def project_ask(call: Call, ask: shapes.Ask) -> shapes.Asked:
+async def project_ask(call: ToolUse, ask: shapes.Ask) -> shapes.Asked:
     """Ask the people in the session something that only they can settle. The answer starts a new
     turn for you, so don't poll. With blocking, this first waits up to 45 seconds for it."""
     actor, asked = call.actor, ask.questions
@@ -81,7 +81,7 @@ async def project_ask(call: Call, ask: shapes.Ask) -> shapes.Asked:
 
 
 @tool("POST", "/agent/send", Permission.SEND_DIRECT)
-async def agent_send(call: Call, send: shapes.Send) -> shapes.Sent:
+async def agent_send(call: ToolUse, send: shapes.Send) -> shapes.Sent:
     """Send one colleague a message that the session doesn't see. It starts that colleague's turn.
     Answer such a message with this tool too."""
 
@@ -96,7 +96,7 @@ async def agent_send(call: Call, send: shapes.Send) -> shapes.Sent:
 
 
 @tool("POST", "/agent/read", Permission.READ_SESSION)
-async def agent_read(call: Call, read: shapes.ReadDirect) -> shapes.DirectMessages:
+async def agent_read(call: ToolUse, read: shapes.ReadDirect) -> shapes.DirectMessages:
     """Read the latest direct messages between you and one colleague, oldest first."""
     actor, paging = call.actor, {"before": read.before, "after": read.after}
     with call.transaction() as tx:
@@ -106,7 +106,7 @@ async def agent_read(call: Call, read: shapes.ReadDirect) -> shapes.DirectMessag
 
 
 @tool("POST", "/attachment/save", Permission.READ_SESSION)
-async def attachment_save(call: Call, save: shapes.Save) -> shapes.Saved:
+async def attachment_save(call: ToolUse, save: shapes.Save) -> shapes.Saved:
     """Copy a message's attachment into your private folder, and get the path to read it at."""
     with call.transaction() as tx:
         file = get_file(tx, call.actor.session_id, save.attachment_id, reader=call.actor.id)
@@ -129,7 +129,7 @@ async def attachment_save(call: Call, save: shapes.Save) -> shapes.Saved:
 
 
 async def _once_with_files(
-    call: Call,
+    call: ToolUse,
     content: shapes.Post | shapes.Send,
     shape: type[Reply],
     publish: Callable[[Transaction, list[File]], Reply],
@@ -142,7 +142,7 @@ async def _once_with_files(
     return call.once(content, shape, lambda tx: publish(tx, files))
 
 
-async def _wait_for_answer(call: Call, clarification_id: str) -> None:
+async def _wait_for_answer(call: ToolUse, clarification_id: str) -> None:
     with call.transaction(writing=True) as tx:
         turn = running_input(tx, call.actor.runtime_id)
         questions.await_until(tx, clarification_id, shifted(now(), ANSWER_PATIENCE))

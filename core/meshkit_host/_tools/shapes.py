@@ -88,7 +88,7 @@ class _Paging(Arguments):
     limit: _Limit = 20
 
 
-class Read(_Paging):
+class ReadMessages(_Paging):
     message_id: Maybe[MessageId] = None
     around: Maybe[MessageId] = None
 

@@ -11,11 +11,11 @@ from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.deliveries import DeliveryRow, deliveries
 from meshkit_host._store.tables.runtimes import RuntimeRow, runtimes
 from meshkit_host._tools import shapes
-from meshkit_host._tools.declaring import Call, tool
+from meshkit_host._tools.declaring import ToolUse, tool
 
 
 @tool("POST", "/project/inbox", Permission.READ_SESSION)
-async def project_inbox_check(call: Call, _: shapes.Arguments) -> shapes.MemberInbox:
+async def project_inbox_check(call: ToolUse, _: shapes.Arguments) -> shapes.MemberInbox:
     """Take the messages that have come for you since this turn began, oldest first. They then
     start no turn of their own, so act now on those that are `addressed` to you. Call it again
     while pendingInboxCount is above 0."""
@@ -26,7 +26,7 @@ async def project_inbox_check(call: Call, _: shapes.Arguments) -> shapes.MemberI
 
 
 @tool("POST", "/project/inbox/ack", Permission.READ_SESSION)
-async def project_inbox_ack(call: Call, ack: shapes.Acknowledge) -> shapes.Acknowledged:
+async def project_inbox_ack(call: ToolUse, ack: shapes.Acknowledge) -> shapes.Acknowledged:
     """Clear your inbox of the session's messages up to the seq `cursor`, as when you have seen them
     with project_read. Direct messages stay."""
     with call.transaction(writing=True) as tx:
@@ -39,7 +39,7 @@ async def project_inbox_ack(call: Call, ack: shapes.Acknowledge) -> shapes.Ackno
 
 
 @tool("GET", "/session/members", Permission.READ_SESSION)
-async def session_members(call: Call, _: shapes.Arguments) -> shapes.Colleagues:
+async def session_members(call: ToolUse, _: shapes.Arguments) -> shapes.Colleagues:
     """List the session's members. A mention or a direct message starts one that is offline."""
     with call.transaction() as tx:
         bound = list_bound(tx, call.actor.session_id)
@@ -47,7 +47,7 @@ async def session_members(call: Call, _: shapes.Arguments) -> shapes.Colleagues:
 
 
 @tool("GET", "/runtime/info", Permission.READ_SESSION)
-async def runtime_info(call: Call, _: shapes.Arguments) -> shapes.RuntimeInfo:
+async def runtime_info(call: ToolUse, _: shapes.Arguments) -> shapes.RuntimeInfo:
     """Your own ids, role and folders, and how many messages wait in your inbox."""
     actor = call.actor
     with call.transaction() as tx:

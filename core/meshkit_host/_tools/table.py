@@ -2,11 +2,11 @@
 
 from meshkit_host._tools import access as granted
 from meshkit_host._tools import audit, messages, plan_and_memory, status, work
-from meshkit_host._tools.declaring import Tool
+from meshkit_host._tools.declaring import MemberTool
 
-TOOLS: dict[str, Tool] = {
+TOOLS: dict[str, MemberTool] = {
     declared.name: declared
     for module in (messages, status, plan_and_memory, work, granted, audit)
     for declared in vars(module).values()
-    if isinstance(declared, Tool)
+    if isinstance(declared, MemberTool)
 }

@@ -12,7 +12,7 @@ from meshkit_host._rules.work import decisions, editors, missions, pausing, prog
 from meshkit_host._rules.work.states import FINISHED
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.plan import todos
-from meshkit_host._tools.declaring import Call, tool
+from meshkit_host._tools.declaring import ToolUse, tool
 from meshkit_host._tools.messages import colleague
 from meshkit_host._tools.shapes import Arguments, Repeatable
 
@@ -88,7 +88,7 @@ class AnswerDecision(Repeatable, wire.Answer):
 
 
 def edit(
-    call: Call,
+    call: ToolUse,
     asked: Repeatable,
     shape: type[Reply],
     rule: Callable[..., Reply],
@@ -100,7 +100,7 @@ def edit(
 
 
 @tool("POST", "/work/list", Permission.READ_SESSION)
-async def work_list(call: Call, wanted: ListWork) -> wire.Work:
+async def work_list(call: ToolUse, wanted: ListWork) -> wire.Work:
     """List the session's tasks, missions and decisions, each with the version that a change needs.
     Nobody may work under a task that has blockers."""
     with call.transaction() as tx:
@@ -110,7 +110,7 @@ async def work_list(call: Call, wanted: ListWork) -> wire.Work:
 
 
 @tool("POST", "/work/tasks/read", Permission.READ_SESSION)
-async def task_read(call: Call, read: ReadTask) -> wire.TaskHistory:
+async def task_read(call: ToolUse, read: ReadTask) -> wire.TaskHistory:
     """Read a task with its assignments, evidence and verdicts."""
     with call.transaction() as tx:
         row = tx.find(todos.select().filter_by(id=read.task_id))
@@ -120,7 +120,7 @@ async def task_read(call: Call, read: ReadTask) -> wire.TaskHistory:
 
 
 @tool("POST", "/work/tasks", Permission.CHANGE_PLAN)
-async def task_add(call: Call, new: AddTask) -> wire.TaskReply:
+async def task_add(call: ToolUse, new: AddTask) -> wire.TaskReply:
     """Add a task. With `review` somebody else must accept it, and with `checkpoint` an owner.
     Unless you may assign, an assignee is only a proposal. It starts nobody's turn."""
 
@@ -132,13 +132,13 @@ async def task_add(call: Call, new: AddTask) -> wire.TaskReply:
 
 
 @tool("POST", "/work/tasks/change", Permission.CHANGE_PLAN)
-async def task_change(call: Call, change: ChangeTask) -> wire.TaskReply:
+async def task_change(call: ToolUse, change: ChangeTask) -> wire.TaskReply:
     """Change what a task asks for or depends on. Changing work that has begun pauses it."""
     return edit(call, change, wire.TaskReply, tasks.change_task, change.task_id, change)
 
 
 @tool("POST", "/work/tasks/assign", Permission.CHANGE_PLAN)
-async def task_assign(call: Call, wish: AssignTask) -> wire.TaskReply:
+async def task_assign(call: ToolUse, wish: AssignTask) -> wire.TaskReply:
     """Assign a task, or with no assignee end its assignment. Beyond your delegation this only asks
     the operator. It starts nobody's turn, so mention the assignee too."""
 
@@ -150,7 +150,7 @@ async def task_assign(call: Call, wish: AssignTask) -> wire.TaskReply:
 
 
 @tool("POST", "/work/tasks/move", Permission.CHANGE_PLAN)
-async def task_move(call: Call, moving: MoveTask) -> wire.TaskReply:
+async def task_move(call: ToolUse, moving: MoveTask) -> wire.TaskReply:
     """Start a task of yours, so that your actions come under it, or finish it. One that needs
     review is finished with `evidence`: what you checked, and what that showed. A person's verdict
     starts a new turn for you."""
@@ -158,59 +158,59 @@ async def task_move(call: Call, moving: MoveTask) -> wire.TaskReply:
 
 
 @tool("POST", "/work/tasks/evidence", Permission.CHANGE_PLAN)
-async def task_add_evidence(call: Call, new: AddEvidence) -> wire.TaskReply:
+async def task_add_evidence(call: ToolUse, new: AddEvidence) -> wire.TaskReply:
     """Keep a result or a note with a task, where it outlasts your conversation. It may cite the
     ids of audited actions and of attachments."""
     return edit(call, new, wire.TaskReply, progress.add_evidence, new.task_id, new)
 
 
 @tool("POST", "/work/tasks/review", Permission.REVIEW)
-async def task_review(call: Call, verdict: JudgeTask) -> wire.TaskReply:
+async def task_review(call: ToolUse, verdict: JudgeTask) -> wire.TaskReply:
     """Accept or send back a colleague's task that is in review, by its criteria and evidence.
     It starts nobody's turn, so mention the assignee too."""
     return edit(call, verdict, wire.TaskReply, progress.judge, verdict.task_id, "review", verdict)
 
 
 @tool("POST", "/work/tasks/checkpoint", Permission.APPROVE_WORK)
-async def task_checkpoint(call: Call, verdict: JudgeTask) -> wire.TaskReply:
+async def task_checkpoint(call: ToolUse, verdict: JudgeTask) -> wire.TaskReply:
     """Accept or send back a colleague's task that is at its checkpoint."""
     which = verdict.task_id, "checkpoint"
     return edit(call, verdict, wire.TaskReply, progress.judge, *which, verdict)
 
 
 @tool("POST", "/work/tasks/reconcile", Permission.ASSIGN)
-async def task_reconcile(call: Call, finding: ReconcileTask) -> wire.TaskReply:
+async def task_reconcile(call: ToolUse, finding: ReconcileTask) -> wire.TaskReply:
     """End a task's pause, once it fits the changed plan. Change, reassign or cancel it if not."""
     return edit(call, finding, wire.TaskReply, pausing.reconcile, finding.task_id, finding)
 
 
 @tool("POST", "/work/missions", Permission.DECIDE)
-async def mission_add(call: Call, new: AddMission) -> wire.MissionReply:
+async def mission_add(call: ToolUse, new: AddMission) -> wire.MissionReply:
     """Propose a mission for the session. Its tasks wait until an owner approves it. A person's
     answer starts a new turn for you."""
     return edit(call, new, wire.MissionReply, missions.add_mission, new)
 
 
 @tool("POST", "/work/missions/change", Permission.DECIDE)
-async def mission_change(call: Call, change: ChangeMission) -> wire.MissionReply:
+async def mission_change(call: ToolUse, change: ChangeMission) -> wire.MissionReply:
     """Propose a change to a mission of yours. Its approval pauses the tasks that it `affects`."""
     return edit(call, change, wire.MissionReply, missions.change_mission, change.mission_id, change)
 
 
 @tool("POST", "/work/missions/answer", Permission.APPROVE_WORK)
-async def mission_answer(call: Call, answer: AnswerMission) -> wire.MissionReply:
+async def mission_answer(call: ToolUse, answer: AnswerMission) -> wire.MissionReply:
     """Approve or decline a proposed mission, or the change that is proposed to one."""
     return edit(call, answer, wire.MissionReply, missions.answer_mission, answer.mission_id, answer)
 
 
 @tool("POST", "/work/missions/close", Permission.DECIDE)
-async def mission_close(call: Call, end: CloseMission) -> wire.MissionReply:
+async def mission_close(call: ToolUse, end: CloseMission) -> wire.MissionReply:
     """Complete a mission of yours whose tasks are all finished, or cancel it."""
     return edit(call, end, wire.MissionReply, missions.close_mission, end.mission_id, end)
 
 
 @tool("POST", "/work/decisions", Permission.CHANGE_PLAN)
-async def decision_add(call: Call, new: AddDecision) -> wire.DecisionReply:
+async def decision_add(call: ToolUse, new: AddDecision) -> wire.DecisionReply:
     """Record or propose a decision. Set `deviation` if it goes beyond the approved plan or destroys
     something. Act on it only once its status is approved. A person's answer starts a new turn for
     you."""
@@ -218,11 +218,11 @@ async def decision_add(call: Call, new: AddDecision) -> wire.DecisionReply:
 
 
 @tool("POST", "/work/decisions/answer", Permission.DECIDE)
-async def decision_answer(call: Call, answer: AnswerDecision) -> wire.DecisionReply:
+async def decision_answer(call: ToolUse, answer: AnswerDecision) -> wire.DecisionReply:
     """Approve or decline a proposed decision. Only an owner answers a deviation."""
     rule = decisions.answer_decision
     return edit(call, answer, wire.DecisionReply, rule, answer.decision_id, answer)
 
 
-def _member(tx: Transaction, call: Call, name: str) -> str:
+def _member(tx: Transaction, call: ToolUse, name: str) -> str:
     return name if name.startswith("pmem_") else colleague(tx, call.actor.session_id, name)

@@ -13,7 +13,7 @@ import meshkit as mk
 from meshkit import ProgramOptions
 from meshkit.hosting import read_text
 from meshkit_host.cli._asking import find_keyboard
-from meshkit_host.cli._conversation import Approve, Plan, converse
+from meshkit_host.cli._conversation import Approve, RunRequest, converse
 from meshkit_host.cli._errors import UsageError
 from meshkit_host.cli._launch_flags import FLAGS, Given, as_options, with_launch_flags
 from meshkit_host.cli._options import ProviderArgument, RawOption, choose_format
@@ -102,7 +102,7 @@ def _run(
         "--": context.meta[_PROVIDER_FLAGS],
     }
     keyboard = find_keyboard()
-    plan = Plan(
+    asked = RunRequest(
         provider=provider,
         options=options,
         images=[mk.Image.from_file(path) for path in images or ()],
@@ -113,7 +113,7 @@ def _run(
         timeout=timeout,
         repeated=[(name, value) for name, value in repeated.items() if value is not None],
     )
-    raise typer.Exit(anyio.run(converse, plan))
+    raise typer.Exit(anyio.run(converse, asked))
 
 
 run = typer.main.get_command(_app)

@@ -7,7 +7,7 @@ import meshkit as mk
 from meshkit._journal.protocol import Change
 from meshkit._journal.sqlite import SqliteJournal
 from meshkit_host._store.postgres.journal import PostgresJournal
-from meshkit_host._store.postgres.server import Server
+from meshkit_host._store.postgres.server import PostgresServer
 from tests import postgres
 from tests.core.journal.test_journal import JournalContract, batch, upsert
 from tests.host.store.cutting import relayed
@@ -16,7 +16,9 @@ from tests.host.store.cutting import relayed
 @pytest.fixture
 def open_journal(url):
     with ExitStack() as held:
-        yield lambda **options: held.enter_context(closing(PostgresJournal(Server(url), **options)))
+        yield lambda **options: held.enter_context(
+            closing(PostgresJournal(PostgresServer(url), **options))
+        )
 
 
 class TestPostgres(JournalContract):
@@ -55,7 +57,7 @@ def test_it_answers_as_the_sqlite_journal_does(open_journal):
 @pytest.mark.parametrize("indexed", [True, False])
 def test_a_batch_whose_commit_gets_no_reply_is_stored_once(url, indexed, delivered):
     ours = batch(1, changes=[upsert("a", 1)] * indexed)
-    with relayed(url) as cutter, closing(PostgresJournal(Server(cutter.url))) as journal:
+    with relayed(url) as cutter, closing(PostgresJournal(PostgresServer(cutter.url))) as journal:
         cutter.cut_at(b"COMMIT" if indexed else b"INSERT INTO", delivered=delivered)
         journal.append("e", ours)
         assert cutter.marker is None

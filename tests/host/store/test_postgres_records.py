@@ -12,7 +12,7 @@ import pytest
 import sqlalchemy as sa
 
 import meshkit as mk
-from meshkit_host._base.errors import OutcomeUnknown, StoreError, verdict_on
+from meshkit_host._base.errors import OutcomeUnknown, StoreError, kind_of
 from meshkit_host._store.database import Database
 from meshkit_host._store.postgres import server
 from meshkit_host._store.schema import Document
@@ -118,14 +118,14 @@ def test_a_commit_that_gets_no_reply_is_reported_as_it_turned_out(url, monkeypat
         cutter.cut_at(b"COMMIT", delivered=False)
         with pytest.raises(StoreError) as failure:
             add(database, name="not made")
-        assert (verdict_on(failure.value).retryable, count(database)) == (True, 1)
+        assert (kind_of(failure.value).retryable, count(database)) == (True, 1)
 
         monkeypatch.setattr(server, "PATIENCE_SECONDS", 0.2)
         cutter.cut_at(b"COMMIT", delivered=True, stay_down=True)
         with pytest.raises(OutcomeUnknown) as failure:
             add(database, name="made, for all that anyone knows")
         cutter.down = False
-        assert (verdict_on(failure.value).retryable, count(database)) == (False, 2)
+        assert (kind_of(failure.value).retryable, count(database)) == (False, 2)
 
 
 def test_hosts_that_start_together_migrate_once(empty_url):

@@ -29,22 +29,22 @@ _MOST_NAMED = 10
 
 
 @dataclass(frozen=True)
-class Author:
+class MessageAuthor:
     producer: Producer
     cause: str | None = None
     hops: int = 0
 
 
-def author_of(tx: Transaction, session_id: str, producer: Producer) -> Author:
+def author_of(tx: Transaction, session_id: str, producer: Producer) -> MessageAuthor:
     """Return who wrote a message, and what caused it.
 
     Who a runtime speaks for, and in which turn, comes from the records and never from it.
     """
     if producer.mesh_session_id is None:
-        return Author(producer)
+        return MessageAuthor(producer)
     runtime = tx.find(runtimes.select().filter_by(id=producer.mesh_session_id))
     if runtime is None or runtime.member_id is None:
-        return Author(producer)
+        return MessageAuthor(producer)
     member, batch = get_bound(tx, session_id, runtime.member_id), running_input(tx, runtime.id)
     starters = deliveries.select().where(STARTS_TURN).order_by(deliveries.c.seq.desc())
     if batch:
@@ -60,7 +60,7 @@ def author_of(tx: Transaction, session_id: str, producer: Producer) -> Author:
         "delivery_id": triggers[0].id if triggers else None,
     }
     before = 0 if 0 in hops else max(hops, default=0)
-    return Author(producer.model_copy(update=attribution), batch, before + 1)
+    return MessageAuthor(producer.model_copy(update=attribution), batch, before + 1)
 
 
 def running_input(tx: Transaction, runtime_id: str) -> str | None:
@@ -76,7 +76,7 @@ def fan_out(
     tx: Transaction,
     project_id: str,
     message: Message,
-    author: Author,
+    author: MessageAuthor,
     *,
     to: Collection[str] | None,
     guidance: str | None,
@@ -165,7 +165,7 @@ def _no_such_member(unknown: Sequence[str], able: Sequence[BoundRow], *, alone: 
 def _queue(
     tx: Transaction,
     message: Message,
-    author: Author,
+    author: MessageAuthor,
     member_ids: Sequence[str],
     wanted: Collection[str],
     *,

@@ -14,7 +14,7 @@ from meshkit_host._store.postgres.server import (
     BEGIN_WRITING,
     WRITE_LOCK,
     Lost,
-    Server,
+    PostgresServer,
 )
 
 _LOCK = f"SELECT pg_advisory_xact_lock({WRITE_LOCK})"
@@ -35,7 +35,7 @@ class PostgresBackend:
     remedy = "check the URL, that the server is running, and the free space on its disk"
 
     def __init__(self, url: str) -> None:
-        self.server = Server(url)
+        self.server = PostgresServer(url)
         self.name = self.server.name
         self.describe = self.server.describe
         self.engine = sa.create_engine(

@@ -80,7 +80,7 @@ class _Statements(PGCompiler_psycopg):
         return f"CAST({parsed} ->> {key} AS {binary.type.compile(self.dialect)})"
 
 
-class Dialect(PGDialect_psycopg):
+class PostgresDialect(PGDialect_psycopg):
     supports_statement_cache = True
     type_compiler_cls = _Types
     statement_compiler = _Statements
@@ -96,4 +96,4 @@ class Dialect(PGDialect_psycopg):
     }
 
 
-registry.register("postgresql.meshkit", __name__, Dialect.__name__)
+registry.register("postgresql.meshkit", __name__, PostgresDialect.__name__)

@@ -10,7 +10,13 @@ import psycopg
 
 from meshkit import JournalError
 from meshkit.hosting import Batch, SqliteJournal, StoredEvent
-from meshkit_host._store.postgres.server import BEGIN_WRITING, CLOCK, Connection, Lost, Server
+from meshkit_host._store.postgres.server import (
+    BEGIN_WRITING,
+    CLOCK,
+    Connection,
+    Lost,
+    PostgresServer,
+)
 
 T = TypeVar("T")
 
@@ -114,7 +120,7 @@ def key(*names: str) -> bytes:
 class PostgresJournal:
     """A `Journal` on PostgreSQL. Each call waits out a restart of the server, and is made once."""
 
-    def __init__(self, server: Server, *, retention: int = SqliteJournal.RETENTION) -> None:
+    def __init__(self, server: PostgresServer, *, retention: int = SqliteJournal.RETENTION) -> None:
         self._server = server
         self._retention = retention
         self._insert = _INSERT.format(fence=_FENCE if server.host_id else "")

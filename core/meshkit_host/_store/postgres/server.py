@@ -48,7 +48,7 @@ class Lost(psycopg.OperationalError):
     """A connection broke or couldn't be made, so a new one may do better."""
 
 
-class Server:
+class PostgresServer:
     """One database on a server. Its `name` is safe to show."""
 
     def __init__(self, url: str) -> None:

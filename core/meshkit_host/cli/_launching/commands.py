@@ -9,7 +9,7 @@ from meshkit.client import Client
 from meshkit.wire import LaunchResult, LaunchStatus, WorkDecision
 from meshkit_host.cli._errors import UsageError
 from meshkit_host.cli._launching.notices import aftermath
-from meshkit_host.cli._launching.target import Target, controlling, find_target
+from meshkit_host.cli._launching.target import NamedMember, controlling, find_target
 from meshkit_host.cli._launching.transcripts import follow
 from meshkit_host.cli._output import JsonOption, note
 from meshkit_host.cli._remote.arguments import MemberArgument, SessionArgument
@@ -139,7 +139,7 @@ def _work_decision(*, fresh: bool, abandon: bool, select: bool, tasks: list[str]
     return work
 
 
-def _announcement(target: Target, result: LaunchResult) -> str:
+def _announcement(target: NamedMember, result: LaunchResult) -> str:
     if result.outcome == "already-active":
         return f"already-active: {target} is running as {result.mesh_session_id}"
     return f"{result.message}: {target} ({result.mesh_session_id})"
@@ -155,7 +155,7 @@ def _wants_to_attach() -> bool:
 
 
 async def _attach(
-    target: Target, found: LaunchStatus, *, observe: bool = False, take_over: bool = False
+    target: NamedMember, found: LaunchStatus, *, observe: bool = False, take_over: bool = False
 ) -> None:
     from meshkit_host.cli._launching.terminal import attend  # The line editor is slow to import.
 

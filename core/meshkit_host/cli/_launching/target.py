@@ -21,7 +21,7 @@ _SECONDS_TO_RELEASE = 3
 
 
 @dataclass(frozen=True)
-class Target:
+class NamedMember:
     client: Client
     session_id: str
     member_id: str
@@ -52,11 +52,11 @@ class Target:
         raise CommandError(f"{self} has no running runtime {runtime_id!r}; see `meshkit status`")
 
 
-async def find_target(client: Client, agent: str, place: str) -> Target:
+async def find_target(client: Client, agent: str, place: str) -> NamedMember:
     session = await find_session(client, place)
     member = (await find_member(client, session, agent)).member
     where = await name_of_session(client, session)
-    return Target(client, session.id, member.id, member.display_name, where)
+    return NamedMember(client, session.id, member.id, member.display_name, where)
 
 
 def connection_name() -> str:

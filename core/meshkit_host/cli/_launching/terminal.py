@@ -17,7 +17,7 @@ from meshkit_host.cli._launching.notices import aftermath, describe
 from meshkit_host.cli._launching.screen import Screen
 from meshkit_host.cli._launching.target import (
     NOT_CONTROLLER,
-    Target,
+    NamedMember,
     connection_name,
     release_quietly,
 )
@@ -40,7 +40,9 @@ _HELP = {
 }
 
 
-async def attend(target: Target, launch: LaunchStatus, *, observe: bool, take_over: bool) -> int:
+async def attend(
+    target: NamedMember, launch: LaunchStatus, *, observe: bool, take_over: bool
+) -> int:
     """Follow a runtime on this terminal until the user leaves, and return the exit code."""
     screen, runtime = Screen(), launch.runtime
     while True:
@@ -67,7 +69,7 @@ class _Attachment:
 
     _approvals: InlineApprovals
 
-    def __init__(self, target: Target, remote: RemoteAgent, screen: Screen) -> None:
+    def __init__(self, target: NamedMember, remote: RemoteAgent, screen: Screen) -> None:
         self.exit_code = 0
         self.ended = False
         self.successor: MeshSession | None = None

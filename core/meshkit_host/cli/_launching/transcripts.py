@@ -7,7 +7,7 @@ from meshkit import LiveCursor, Stream
 from meshkit.client import RemoteAgent
 from meshkit.wire import MAX_POSITION, MeshSession
 from meshkit_host.cli._errors import CommandError
-from meshkit_host.cli._launching.target import Target
+from meshkit_host.cli._launching.target import NamedMember
 from meshkit_host.cli._output import note, print_json
 from meshkit_host.cli._safety import safe_line
 from meshkit_host.cli._transcript import Transcript
@@ -32,7 +32,7 @@ async def join(remote: RemoteAgent) -> tuple[list[mk.Event], Stream[mk.Frame]]:
     return timeline.events[-_RECAP:], remote.observe(after=cursor, append=True)
 
 
-async def follow(target: Target, runtime: MeshSession, *, as_json: bool) -> None:
+async def follow(target: NamedMember, runtime: MeshSession, *, as_json: bool) -> None:
     """Print what it does until it ends, and take no control."""
     async with target.client.connect(runtime) as remote:
         note(safe_line(f"Observing {target} ({runtime.id})"), style="dim")
@@ -51,7 +51,7 @@ async def follow(target: Target, runtime: MeshSession, *, as_json: bool) -> None
     await report_ending(target, runtime)
 
 
-async def report_ending(target: Target, runtime: MeshSession) -> None:
+async def report_ending(target: NamedMember, runtime: MeshSession) -> None:
     """Say how a runtime ended, and raise if it failed."""
     ended = await target.client.runtimes.get(runtime.id, session=runtime.session_id)
     if (ending := ended.lifecycle.termination) and ending.error:
