@@ -17,7 +17,7 @@ import sqlalchemy as sa
 from alembic.script import ScriptDirectory
 
 from meshkit import MeshkitError, provider_status, sandbox_status
-from meshkit.client._address import locate
+from meshkit.client import locate
 from meshkit.wire import TOKEN_FILE, URL_FILE, Profile
 from meshkit_host._base.home import JOURNAL_FILE, KEY_FILE, MOVED_FOLDER, RECORDS_FILE
 from meshkit_host._base.open_files import files_allowed, files_needed
@@ -93,7 +93,7 @@ def _host(home: Path) -> Finding:
     if not (os.environ.get("MESHKIT_URL") or os.path.lexists(home / URL_FILE)):
         return Finding("host", "ok", "none is running")
     try:
-        address = locate(None, None)
+        address = locate()
     except MeshkitError as exc:
         return _from_error("host", exc, "check MESHKIT_URL")
     url, headers = address.url, {"authorization": f"Bearer {address.token}"}

@@ -8,8 +8,7 @@ from typing import cast
 
 from meshkit import Adapter, Launch
 from meshkit.hosting import Limits, MemberOptions, Program
-from meshkit.wire import Model, Profile, new_id
-from meshkit.wire._agents import ConversationSettings
+from meshkit.wire import ConversationSettings, Model, Profile, new_id
 from meshkit_host._base.errors import Conflict
 from meshkit_host._relay.bytecode import compile_server
 from meshkit_host._relay.relay import SERVER_NAME
