@@ -96,7 +96,7 @@ def count_tokens(
     """Make a `Usage`, whose input includes the cache, from Anthropic's counts, which don't."""
     counts = [n if isinstance(n, int) else 0 for n in (fresh, output, read, written, thinking)]
     taken = counts[0] + counts[2] + counts[3]
-    return mk.Usage(taken + counts[1], taken, *counts[1:])
+    return mk.Usage(taken + counts[1], taken, counts[1], counts[2], counts[3], counts[4])
 
 
 def api_usage(usage: mk.Json) -> mk.Usage:

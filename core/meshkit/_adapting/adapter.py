@@ -72,7 +72,7 @@ class Adapter:
         return driver
 
     def _controls(self, driver: Driver) -> frozenset[str]:
-        implied = frozenset(control for control in CONTROLS if overrides(driver, control))
+        implied = frozenset(name for name, method in CONTROLS.items() if overrides(driver, method))
         allowed: Any = self._call("controls", object, launch=driver.launch)
         return implied if allowed is None else implied & frozenset(allowed)
 

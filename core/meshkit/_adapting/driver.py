@@ -6,12 +6,22 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from meshkit._base.errors import AdapterBroken, MeshkitError, ProviderRejected, Unsupported
 from meshkit._schema.effects import Image, Reply, Request, Serving, Spawn, Steps, Write
+from meshkit._schema.offers import Mode
 from meshkit._schema.parts import Json
 
 if TYPE_CHECKING:
     from meshkit._schema.launch import Launch
 
-CONTROLS = ("steer", "interrupt", "resize")
+CONTROLS = {
+    "steer": "steer",
+    "interrupt": "interrupt",
+    "resize": "resize",
+    "models": "list_models",
+    "commands": "list_commands",
+    "configure": "reconfigure",
+    "compact": "compact",
+}
+"""Each control, and the method with which a driver offers it."""
 
 
 class Driver:
@@ -46,6 +56,31 @@ class Driver:
 
     def resize(self, columns: int, rows: int) -> Steps:
         """Change the terminal's size."""
+        raise NotImplementedError
+
+    def list_models(self) -> Steps:
+        """Return a list of each `Model` that the provider can use."""
+        raise NotImplementedError
+
+    def list_commands(self) -> Steps:
+        """Return a list of each `Command` that a prompt can run."""
+        raise NotImplementedError
+
+    def reconfigure(
+        self,
+        *,
+        model: str | None = None,
+        reasoning_effort: str | None = None,
+        mode: Mode | None = None,
+    ) -> Steps:
+        """Apply the settings that aren't None to later turns. Called only when none is running.
+
+        It is given only those that are among the provider's features. Change no file of the user's.
+        """
+        raise NotImplementedError
+
+    def compact(self) -> Steps:
+        """Begin a turn that compacts the conversation. Called only when none is running."""
         raise NotImplementedError
 
     def replay(self) -> Steps:

@@ -3,14 +3,18 @@
 MeshkitError
   AdapterError     the adapter: AdapterNotFound, AdapterBroken
   ProviderError    the agent program: ProviderNotInstalled, ProviderSignedOut, ProviderRejected,
-                   ProviderExited, ProviderTimeout
+                   ProviderExited, ProviderTimeout, TurnFailed
   ControlError     the call: Unsupported, TurnInProgress, NoActiveTurn, ApprovalExpired, NotRunning,
-                   ConversationInUse
+                   QuestionExpired, ConversationInUse
   LaunchError      the options or the machine: InvalidOption, SandboxUnavailable
   HistoryError     the stored conversation: ConversationNotFound
   CursorError      the position: InvalidCursor, CursorExpired
   JournalError     the disk
 """
+
+from datetime import datetime
+
+from meshkit._base.failure_codes import FailureCode
 
 
 class MeshkitError(Exception):
@@ -63,6 +67,17 @@ class ProviderTimeout(ProviderError):
     """The program did not answer in time."""
 
 
+class TurnFailed(ProviderError):
+    """A turn didn't complete. A driver raises it to fail a prompt with a `code`."""
+
+    def __init__(
+        self, message: str, *, code: FailureCode = "other", retry_at: datetime | None = None
+    ) -> None:
+        super().__init__(message)
+        self.code: FailureCode = code
+        self.retry_at = retry_at
+
+
 class ControlError(MeshkitError):
     """The call doesn't fit the provider or the conversation's state."""
 
@@ -81,6 +96,10 @@ class NoActiveTurn(ControlError):
 
 class ApprovalExpired(ControlError):
     """The approval is unknown, answered, withdrawn or out of time."""
+
+
+class QuestionExpired(ControlError):
+    """The question is unknown, answered, withdrawn or out of time."""
 
 
 class NotRunning(ControlError):

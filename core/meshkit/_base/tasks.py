@@ -1,10 +1,12 @@
-"""Starting a task that belongs to no task group."""
+"""Tasks that belong to no task group."""
 
 import asyncio
 import contextvars
 import importlib
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
+
+import anyio
 
 _running: set[asyncio.Task[None]] = set()
 
@@ -30,3 +32,31 @@ def detach(work: Callable[[], Coroutine[Any, Any, None]]) -> None:
         task = loop.create_task(work())
         _running.add(task)
         task.add_done_callback(_running.discard)
+
+
+class NamedTasks:
+    """Detached tasks, each of which can be cancelled by its name. None of them may raise."""
+
+    def __init__(self) -> None:
+        self._scopes: dict[str, anyio.CancelScope | None] = {}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._scopes
+
+    def start(self, name: str, work: Callable[[], Awaitable[None]]) -> None:
+        async def run() -> None:
+            if name in self._scopes:
+                with anyio.CancelScope() as self._scopes[name]:
+                    await work()
+
+        # This may run in a callback of the event loop, where anyio can't make a scope.
+        self._scopes[name] = None
+        detach(run)
+
+    def cancel(self, name: str) -> None:
+        if scope := self._scopes.pop(name, None):
+            scope.cancel()
+
+    def cancel_all(self) -> None:
+        for name in list(self._scopes):
+            self.cancel(name)

@@ -8,10 +8,13 @@ from meshkit._base.errors import Unsupported
 from meshkit._base.stream import Stream
 from meshkit._reading.turn import Turn
 from meshkit._runner.options import StrPath
+from meshkit._runner.questions import QuestionReply
 from meshkit._runner.recorder import Approval
 from meshkit._schema.effects import Decision, Image
 from meshkit._schema.events import Event, Usage
 from meshkit._schema.frames import EventPage, Frame, RawFrame, RawPage
+from meshkit._schema.offers import Command, ContextUse, Mode, Model
+from meshkit._schema.questions import AgentQuestion
 from meshkit._schema.timeline import Timeline
 
 
@@ -20,7 +23,8 @@ class Agent(ABC):
 
     provider: str
     controls: frozenset[str]
-    """Those of `steer`, `interrupt` and `resize` that work. The others raise `Unsupported`."""
+    """Those that work, of `steer`, `interrupt`, `resize`, `models`, `configure`, `compact` and
+    `commands`. The others raise `Unsupported`."""
     features: frozenset[str]
     sandbox: Literal["enforced", "advisory"]
 
@@ -87,6 +91,49 @@ class Agent(ABC):
     @abstractmethod
     async def timeline(self) -> Timeline:
         """The whole conversation so far: history joined with what was seen live."""
+
+    async def questions(self) -> list[AgentQuestion]:
+        """The agent's questions that are waiting for an answer."""
+        raise self._lacks("questions")
+
+    async def answer(self, question: str, reply: QuestionReply) -> None:
+        """Answer the question with this id: a label, a list of them, free text, or None."""
+        raise self._lacks("questions")
+
+    async def context(self) -> ContextUse:
+        """How full the model's context is, as the provider last said."""
+        raise self._lacks("context")
+
+    async def models(self) -> list[Model]:
+        """The models that the provider can use."""
+        raise self._lacks("models")
+
+    async def commands(self) -> list[Command]:
+        """The provider's slash commands. A prompt that begins with any other `/word` is text."""
+        raise self._lacks("commands")
+
+    async def configure(
+        self,
+        *,
+        model: str | None = None,
+        reasoning_effort: str | None = None,
+        mode: Mode | None = None,
+    ) -> None:
+        """Change settings from the next turn on, in the same conversation.
+
+        While a turn runs this returns at once, and a value that is refused fails the next turn.
+        """
+        raise self._lacks("configure")
+
+    async def compact(self) -> Turn:
+        """Compact the conversation, and return the turn in which that was done.
+
+        It waits for any running turn. If the provider fails, it raises `TurnFailed`.
+        """
+        raise self._lacks("compact")
+
+    def _lacks(self, control: str) -> Unsupported:
+        return Unsupported(f"{self.provider} doesn't support {control}")
 
     async def wait_until_idle(self) -> None:
         """Wait until no turn runs and no subagent works in the background. `stop` ends both."""

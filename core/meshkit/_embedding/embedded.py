@@ -25,14 +25,18 @@ from meshkit._reading.subscriptions import RawSubscription
 from meshkit._reading.turn import Turn, TurnReader, final_events
 from meshkit._runner.approvals import APPROVAL_TIMEOUT, ApprovalPolicy
 from meshkit._runner.arguments import as_path, check_settings
+from meshkit._runner.calls import TurnState
 from meshkit._runner.lifetime import TIMEOUT
 from meshkit._runner.listener import Listener
 from meshkit._runner.options import Options, StrPath, prepare_launch
 from meshkit._runner.provider_process import ProviderProcess
+from meshkit._runner.questions import QuestionPolicy, QuestionReply
 from meshkit._runner.recorder import Approval
 from meshkit._schema.effects import Decision, Image, load_images
 from meshkit._schema.events import Event, Usage
 from meshkit._schema.frames import EventPage, Frame, Operation, RawFrame, RawPage, Ready
+from meshkit._schema.offers import Command, ContextUse, Mode, Model
+from meshkit._schema.questions import AgentQuestion
 from meshkit._schema.timeline import Timeline
 
 if TYPE_CHECKING:
@@ -44,6 +48,7 @@ async def connect(
     provider: str | Adapter,
     *,
     approvals: ApprovalPolicy = "deny",
+    questions: QuestionPolicy = None,
     approval_timeout: float | None = APPROVAL_TIMEOUT,
     timeout: float = TIMEOUT,
     journal: StrPath | None = None,
@@ -51,10 +56,12 @@ async def connect(
 ) -> AsyncIterator[Agent]:
     """Start a provider, and stop it with all that it started on leaving. On asyncio or trio.
 
-    `approvals` is "deny", "allow", "ask" (answer with `agent.approve`), or a function that takes an
-    `Approval` and returns a decision. `timeout` bounds the start and each control, never a turn.
+    `approvals` is "deny", "reads", "edits", "allow", "ask" (answer with `agent.approve`), or a
+    function that takes an `Approval` and returns a decision. `questions` is "ask" (answer with
+    `agent.answer`), or a function that takes an `AgentQuestion` and returns the answer.
+    `timeout` bounds the start and each control, never a turn.
     """
-    check_settings(approvals, approval_timeout, timeout)
+    check_settings(approvals, approval_timeout, timeout, questions)
     journal = None if journal is None else as_path("journal", journal)
     adapter = await anyio.to_thread.run_sync(load_adapter, provider)
     launch = await anyio.to_thread.run_sync(functools.partial(prepare_launch, adapter, **options))
@@ -62,6 +69,7 @@ async def connect(
     runtime = Runtime(new_id("mesh"), adapter, launch, SqliteJournal(journal or kept))
     process = runtime.next_process(
         approvals=approvals,
+        questions=questions,
         approval_timeout=approval_timeout,
         timeout=timeout,
         listener=_Keeper(launch, kept) if kept else None,
@@ -111,7 +119,38 @@ class _EmbeddedAgent(Agent):
         return self._runtime.conversation
 
     async def send(self, text: str, *, images: Sequence[Image | StrPath] = ()) -> Turn:
-        turn = await self._runtime.send(text, load_images(images))
+        return self._reading(await self._runtime.send(text, load_images(images)))
+
+    async def compact(self) -> Turn:
+        turn = await self._reading(await self._runtime.compact()).wait()
+        turn.raise_for_outcome()
+        return turn
+
+    async def models(self) -> list[Model]:
+        return await self._runtime.models()
+
+    async def commands(self) -> list[Command]:
+        return await self._runtime.commands()
+
+    async def configure(
+        self,
+        *,
+        model: str | None = None,
+        reasoning_effort: str | None = None,
+        mode: Mode | None = None,
+    ) -> None:
+        await self._runtime.configure(model=model, reasoning_effort=reasoning_effort, mode=mode)
+
+    async def context(self) -> ContextUse:
+        return self._runtime.context
+
+    async def questions(self) -> list[AgentQuestion]:
+        return self._runtime.questions
+
+    async def answer(self, question: str, reply: QuestionReply) -> None:
+        self._runtime.answer(question, reply)
+
+    def _reading(self, turn: TurnState) -> Turn:
         return Turn(
             lambda: TurnReader(self._runtime.epoch, turn),
             asking=self._asking,

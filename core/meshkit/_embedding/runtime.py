@@ -14,6 +14,7 @@ from meshkit._runner.approvals import APPROVAL_TIMEOUT, ApprovalPolicy, BeforeAl
 from meshkit._runner.lifetime import TIMEOUT
 from meshkit._runner.listener import Listener
 from meshkit._runner.provider_process import ProviderProcess
+from meshkit._runner.questions import QuestionPolicy
 from meshkit._schema.events import NO_USAGE, Usage
 from meshkit._system.process import Deadline
 
@@ -62,6 +63,7 @@ class Runtime:
         epoch_id: str | None = None,
         listener: Listener | None = None,
         approvals: ApprovalPolicy = "deny",
+        questions: QuestionPolicy = None,
         before_allow: BeforeAllow | None = None,
         approval_timeout: float | None = APPROVAL_TIMEOUT,
         timeout: float = TIMEOUT,
@@ -84,12 +86,15 @@ class Runtime:
             Epoch(feed.journal, epoch_id or new_id("oep"), feed.changed),
             listener=listener,
             approvals=approvals,
+            questions=questions,
             before_allow=before_allow,
             approval_timeout=approval_timeout,
             timeout=timeout,
             deadline=deadline,
             _after_end=self._close_unless_retired,
         )
+        if last:
+            process._deciders.remembered = last._deciders.remembered
         self._spent, self._process, self._retired = self.usage, process, False
         feed.follow(process)
         return process

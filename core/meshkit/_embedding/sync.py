@@ -16,8 +16,9 @@ from meshkit._reading.turn import Turn
 from meshkit._runner.approvals import APPROVAL_TIMEOUT, ApprovalPolicy
 from meshkit._runner.lifetime import TIMEOUT
 from meshkit._runner.options import Options, StrPath
+from meshkit._runner.questions import QuestionPolicy
 from meshkit._schema.effects import Image
-from meshkit._schema.events import Event, Outcome, Usage
+from meshkit._schema.events import ChecklistItem, Diagnostic, Event, Outcome, Usage
 from meshkit._schema.frames import Frame, Operation, RawFrame
 
 T = TypeVar("T")
@@ -120,6 +121,22 @@ class SyncTurn:
         return self._turn.error
 
     @property
+    def failure(self) -> Diagnostic | None:
+        return self._turn.failure
+
+    def raise_for_outcome(self) -> None:
+        """Wait for the end, and raise `TurnFailed` unless the turn completed."""
+        self.wait()._turn.raise_for_outcome()
+
+    @property
+    def model(self) -> str | None:
+        return self._turn.model
+
+    @property
+    def checklist(self) -> tuple[ChecklistItem, ...]:
+        return self._turn.checklist
+
+    @property
     def usage(self) -> Usage | None:
         return self._turn.usage
 
@@ -157,6 +174,9 @@ class SyncAgent:
     def send(self, text: str, *, images: Sequence[Image | StrPath] = ()) -> SyncTurn:
         return SyncTurn(self._loop, self._loop.run(lambda: self._agent.send(text, images=images)))
 
+    def compact(self) -> SyncTurn:
+        return SyncTurn(self._loop, self._loop.run(self._agent.compact))
+
     def events(self) -> SyncStream[Event]:
         return SyncStream(self._loop, self._agent.events())
 
@@ -173,6 +193,12 @@ class SyncAgent:
     stop = _blocking(Agent.stop)
     wait_until_idle = _blocking(Agent.wait_until_idle)
     approvals = _blocking(Agent.approvals)
+    questions = _blocking(Agent.questions)
+    answer = _blocking(Agent.answer)
+    models = _blocking(Agent.models)
+    commands = _blocking(Agent.commands)
+    configure = _blocking(Agent.configure)
+    context = _blocking(Agent.context)
     usage = _blocking(Agent.usage)
     page = _blocking(Agent.page)
     raw_page = _blocking(Agent.raw_page)
@@ -185,6 +211,7 @@ def connect_sync(
     provider: str | Adapter,
     *,
     approvals: ApprovalPolicy = "deny",
+    questions: QuestionPolicy = None,
     approval_timeout: float | None = APPROVAL_TIMEOUT,
     timeout: float = TIMEOUT,
     journal: StrPath | None = None,
@@ -194,6 +221,7 @@ def connect_sync(
     connecting = connect(
         provider,
         approvals=approvals,
+        questions=questions,
         approval_timeout=approval_timeout,
         timeout=timeout,
         journal=journal,

@@ -56,6 +56,8 @@ class Finals:
         return [self._give(event) for event in events]
 
     def _note(self, event: Event) -> list[Event]:
+        if event.streaming and event.kind == "tool-result":
+            return []  # Its place is where it ends, so a long command holds up nothing behind it.
         if event.id not in self._given:
             if event.id not in self._waiting:
                 self._settle_calls(event)
@@ -64,6 +66,8 @@ class Finals:
             events = self.finish(hold_pending=not self._one_turn)
         else:
             events = self._leading_finals()
+        if event.question and event.id in self._waiting:
+            events.append(self._give(event))  # The agent waits, so nothing ahead of it will settle.
         return [*events, event] if self._asking and self._newly_asks(event) else events
 
     def _newly_asks(self, event: Event) -> bool:
@@ -82,7 +86,7 @@ class Finals:
             self._close_call(event.tool.call_id)
         elif event.kind == "turn-end":
             self._open_calls.clear()
-        elif event.kind in ("assistant-message", "reasoning"):
+        elif event.kind in ("assistant-message", "reasoning") or event.question:
             self._open_calls.pop(event.parent_id, None)
 
     def _close_call(self, call_id: str | None) -> None:

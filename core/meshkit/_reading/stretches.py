@@ -53,7 +53,7 @@ def from_hook(
         )
     if view == "events":
         ref = conversation if isinstance(conversation, str) else None
-        return Stretch(_project(page.entries, ref), page.earlier, page.coverage)
+        return Stretch(_project(page.entries, ref, str(launch.cwd)), page.earlier, page.coverage)
     records: dict[str, RawRecord] = {}
     for entry in page.entries:
         data, exact = as_data(entry.data)
@@ -72,10 +72,11 @@ def _is_foreign(page: HistoryPage) -> bool:
     return page.earlier is None and kinds == {Unknown}
 
 
-def _project(entries: list[HistoryEntry], conversation: str | None) -> dict[str, Event]:
+def _project(entries: list[HistoryEntry], conversation: str | None, cwd: str) -> dict[str, Event]:
     projection = Projection(
         source=lambda index: Source(provider_identity=str(entries[index].identity)),
         conversation=conversation,
+        cwd=cwd,
     )
     for projection.position, entry in enumerate(entries):
         projection.at = entry.at if isinstance(entry.at, str) else None

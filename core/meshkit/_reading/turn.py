@@ -5,14 +5,14 @@ from typing import Any, Self
 
 from msgspec.structs import replace
 
-from meshkit._base.errors import NotRunning
+from meshkit._base.errors import NotRunning, TurnFailed, TurnInProgress
 from meshkit._base.stream import Stream
 from meshkit._journal.epoch import Epoch
 from meshkit._journal.protocol import Batch
 from meshkit._reading.finals import Finals, OpenApproval
 from meshkit._reading.patcher import Patcher
-from meshkit._runner.machine import TurnState
-from meshkit._schema.events import Event, Outcome, Usage
+from meshkit._runner.calls import TurnState
+from meshkit._schema.events import ChecklistItem, Diagnostic, Event, Outcome, Usage
 from meshkit._schema.frames import Operation, Remove, Upsert
 
 ReadOperations = Callable[[], Awaitable[Sequence[Operation] | None]]
@@ -45,14 +45,31 @@ class Turn:
         self.outcome: Outcome | None = None
         self.text = ""
         """The assistant's last message."""
-        self.error: str | None = None
+        self.failure: Diagnostic | None = None
+        """Why it failed, with a `code` and perhaps a `retry_at`."""
         self.usage: Usage | None = None
+        self.model: str | None = None
+        self.checklist: tuple[ChecklistItem, ...] = ()
+        """The agent's own to-do list, as it last stood."""
         self.output: Any = None
         """The answer that `output_schema` asked for."""
         self._open_reader = open_reader
         self._events = final_events(
             self._reader(), Finals(asking=asking, open_approval=open_approval, one_turn=True)
         )
+
+    @property
+    def error(self) -> str | None:
+        """The text of `failure`."""
+        return self.failure.message if self.failure else None
+
+    def raise_for_outcome(self) -> None:
+        """Raise `TurnFailed` unless the turn completed. Read it to its end first."""
+        if self.outcome is None:
+            raise TurnInProgress("the turn hasn't been read to its end; wait for it first")
+        if self.outcome != "completed":
+            cause = self.failure or Diagnostic("error", f"the turn ended as {self.outcome}")
+            raise TurnFailed(cause.message, code=cause.code or "other", retry_at=cause.retry_at)
 
     def __aiter__(self) -> Stream[Event]:
         return self._events
@@ -80,12 +97,14 @@ class Turn:
                         messages.pop(event_id, None)
                     case Upsert(Event(kind="assistant-message", parent_id=None) as message):
                         messages[message.id] = message.text
+                    case Upsert(Event(checklist=tuple(items), parent_id=None)):
+                        self.checklist = items
                     case Upsert(Event(kind="turn-start") as start):
                         self.id = start.id.removesuffix(":start")
                     case Upsert(Event(kind="turn-end") as end):
                         self.text = next(filter(None, reversed(messages.values())), "")
                         self.usage, self.output = end.usage, end.output
-                        self.error = end.diagnostic.message if end.diagnostic else None
+                        self.failure, self.model = end.diagnostic, end.model
                         self.outcome = end.reason
             return operations
 

@@ -1,31 +1,34 @@
 """Who answers an approval, and what happens if nobody does."""
 
-import asyncio
-import inspect
 import logging
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Hashable
 from typing import Literal, cast, get_args
 
 import anyio
-import anyio.to_thread
+import msgspec
 
-from meshkit._base.errors import ApprovalExpired, InvalidOption
-from meshkit._base.tasks import detach
-from meshkit._runner.recorder import Approval
+from meshkit._base.callbacks import CallbackFailed, call_back
+from meshkit._base.errors import InvalidOption
+from meshkit._schema.approvals import Approval
 from meshkit._schema.effects import Answer, Decision
 
 APPROVAL_TIMEOUT = 600.0
 _Reply = Decision | Answer | bool | Literal["ask"]
 ApprovalCallback = Callable[[Approval], _Reply | Awaitable[_Reply]]
-ApprovalPolicy = Literal["deny", "allow", "ask"] | ApprovalCallback
+NamedPolicy = Literal["deny", "reads", "edits", "allow", "ask"]
+ApprovalPolicy = NamedPolicy | ApprovalCallback
 BeforeAllow = Callable[[Approval], str | None]
+_REFUSALS = {
+    "reads": "only tool calls that change nothing are allowed",
+    "edits": "only reading, and changing files in the working directories, is allowed",
+}
 log = logging.getLogger("meshkit")
 
 
 def check_policy(policy: ApprovalPolicy) -> None:
-    if not callable(policy) and policy not in ("deny", "allow", "ask"):
-        raise InvalidOption('approvals must be "deny", "allow", "ask" or a function')
+    if not callable(policy) and policy not in get_args(NamedPolicy):
+        names = ", ".join(f'"{name}"' for name in get_args(NamedPolicy))
+        raise InvalidOption(f"approvals must be {names} or a function")
 
 
 def as_answer(decision: _Reply, reason: str | None = None) -> Answer:
@@ -33,53 +36,19 @@ def as_answer(decision: _Reply, reason: str | None = None) -> Answer:
         return Answer("allow" if decision else "deny", reason)
     if decision not in get_args(Decision):
         raise InvalidOption('a decision must be "allow", "deny", "cancel", True or False')
-    return Answer(cast(Decision, decision), reason or getattr(decision, "reason", None))
+    reason = reason or getattr(decision, "reason", None)
+    return Answer(cast(Decision, decision), reason, remember=getattr(decision, "remember", False))
 
 
-class Deciders:
-    """Puts each open approval to the policy.
-
-    Each has a task that belongs to no runtime, so that a callback may stop the runtime.
-    """
-
-    def __init__(
-        self,
-        policy: ApprovalPolicy,
-        timeout: float | None,
-        answer: Callable[[str, Answer], object],
-        leave_waiting: Callable[[Approval], None],
-    ) -> None:
-        self._policy = policy
-        self._timeout = timeout
-        self._answer = answer
-        self._leave_waiting = leave_waiting
-        self._scopes: dict[str, anyio.CancelScope | None] = {}
-
-    def open(self, approval: Approval) -> None:
-        # This may run in a callback of the event loop, where anyio can't make a scope.
-        self._scopes[approval.id] = None
-        detach(lambda: self._decide(approval))
-
-    def close(self, approval_id: str) -> None:
-        if scope := self._scopes.pop(approval_id, None):
-            scope.cancel()
-
-    def close_all(self) -> None:
-        for approval_id in list(self._scopes):
-            self.close(approval_id)
-
-    async def _decide(self, approval: Approval) -> None:
-        if approval.id not in self._scopes:
-            return
-        self._scopes[approval.id] = scope = anyio.CancelScope()
-        with scope, suppress(ApprovalExpired):
-            answer = await decide(self._policy, approval, self._timeout, self._note_waiting)
-            if approval.id in self._scopes:
-                self._answer(approval.id, answer)
-
-    def _note_waiting(self, approval: Approval) -> None:
-        if approval.id in self._scopes:
-            self._leave_waiting(approval)
+def sameness(approval: Approval) -> Hashable:
+    """Return what two calls share if remembering a yes to one lets the other run."""
+    tool = approval.tool
+    if tool.command is not None:
+        return "command", tool.command, tool.cwd
+    if tool.paths and tool.kind not in ("execute", "other"):
+        deleted = {change.path for change in tool.changes if change.kind in ("delete", "move")}
+        return tool.name, frozenset(tool.paths), frozenset(deleted)
+    return tool.name, approval.summary, msgspec.json.encode(tool.input, order="sorted")
 
 
 async def decide(
@@ -88,14 +57,9 @@ async def decide(
     timeout: float | None,
     on_ask: Callable[[Approval], None] = lambda _: None,
 ) -> Answer:
-    """The policy's answer. After "ask" somebody else gives it, and this denies on timeout."""
+    """Return the policy's answer, or a denial on timeout. After "ask", somebody else answers."""
     with anyio.move_on_after(timeout):
-        if callable(policy):
-            answer = await _call_back(policy, approval)
-        elif approval.routine:
-            answer = Answer("allow")
-        else:
-            answer = None if policy == "ask" else Answer(policy)
+        answer = await _call_back(policy, approval) if callable(policy) else _by(policy, approval)
         if answer is not None:
             return answer
         on_ask(approval)
@@ -103,26 +67,19 @@ async def decide(
     return Answer("deny", "nobody answered in time")
 
 
+def _by(policy: NamedPolicy, approval: Approval) -> Answer | None:
+    if approval.routine or policy == "allow":
+        return Answer("allow")
+    if policy in ("reads", "edits") and approval.allowed_by(policy):
+        return Answer("allow")
+    return None if policy == "ask" else Answer("deny", _REFUSALS.get(policy))
+
+
 async def _call_back(callback: ApprovalCallback, approval: Approval) -> Answer | None:
-    """The callback's answer, or None for "ask"."""
+    """Return the callback's answer, or None for "ask"."""
     try:
-        if inspect.iscoroutinefunction(callback):
-            reply: _Reply | Awaitable[_Reply] = callback(approval)
-        else:
-            # It may wait for a person, so it takes none of the threads that other work shares.
-            reply = await anyio.to_thread.run_sync(
-                callback, approval, abandon_on_cancel=True, limiter=anyio.CapacityLimiter(1)
-            )
-        decision = await reply if inspect.isawaitable(reply) else reply
+        decision: _Reply = await call_back(callback, approval)
         return None if decision == "ask" else as_answer(decision)
-    except (Exception, SystemExit, asyncio.CancelledError) as exc:
-        if isinstance(exc, asyncio.CancelledError) and _being_cancelled():
-            raise
+    except (CallbackFailed, InvalidOption):
         log.exception("the approval callback failed, so the tool call is denied")
         return Answer("deny", "the approval callback failed")
-
-
-def _being_cancelled() -> bool:
-    """False if the callback only awaited something that was cancelled."""
-    task = asyncio.current_task()
-    return task is None or task.cancelling() > 0

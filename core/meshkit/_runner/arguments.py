@@ -4,20 +4,22 @@ import os
 from pathlib import Path
 
 from meshkit._base.errors import InvalidOption
-from meshkit._runner.approvals import ApprovalPolicy, check_policy
+from meshkit._runner.approvals import ApprovalPolicy
+from meshkit._runner.deciders import Deciders, check_seconds
+from meshkit._runner.questions import QuestionPolicy
 from meshkit._schema.framing import MAX_RECORD_BYTES
 
 _MAX_TERMINAL_SIDE = 1000
 
 
 def check_settings(
-    approvals: ApprovalPolicy, approval_timeout: float | None, timeout: float
+    approvals: ApprovalPolicy,
+    approval_timeout: float | None,
+    timeout: float,
+    questions: QuestionPolicy = None,
 ) -> None:
-    check_policy(approvals)
-    given = {} if approval_timeout is None else {"approval_timeout": approval_timeout}
-    for name, seconds in (given | {"timeout": timeout}).items():
-        if isinstance(seconds, bool) or not (isinstance(seconds, int | float) and seconds > 0):
-            raise InvalidOption(f"{name} must be a number of seconds above 0")
+    Deciders(approvals, questions, approval_timeout)
+    check_seconds("timeout", timeout)
 
 
 def check_prompt(text: str) -> None:

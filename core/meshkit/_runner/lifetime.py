@@ -18,17 +18,18 @@ from meshkit._runner.approvals import (
     APPROVAL_TIMEOUT,
     ApprovalPolicy,
     BeforeAllow,
-    Deciders,
 )
-from meshkit._runner.arguments import check_settings
 from meshkit._runner.calls import TurnState
 from meshkit._runner.connection import Connection
 from meshkit._runner.conversation_lock import ConversationLock
+from meshkit._runner.deciders import Deciders, check_seconds
+from meshkit._runner.ends import failed
 from meshkit._runner.failures import as_failure, exited, timed_out, with_hints
 from meshkit._runner.host_hooks import HostHooks
 from meshkit._runner.listener import Listener
 from meshkit._runner.machine import Machine
-from meshkit._runner.outputs import Timer, TurnClosed, TurnOpened
+from meshkit._runner.outputs import QuestionClosed, Timer, TurnClosed, TurnOpened
+from meshkit._runner.questions import Chosen, QuestionPolicy
 from meshkit._runner.recorder import Action, Approval, ApprovalClosed, Recorder
 from meshkit._runner.tree_checks import TreeChecks
 from meshkit._schema.effects import (
@@ -40,6 +41,7 @@ from meshkit._schema.effects import (
 )
 from meshkit._schema.events import Event
 from meshkit._schema.parts import Notice, TurnEnded
+from meshkit._schema.questions import AgentQuestion
 from meshkit._system.process import Deadline, make_scratch, remove_scratch
 
 if TYPE_CHECKING:
@@ -61,6 +63,7 @@ class Lifetime:
         epoch: Epoch,
         *,
         approvals: ApprovalPolicy = "deny",
+        questions: QuestionPolicy = None,
         before_allow: BeforeAllow | None = None,
         approval_timeout: float | None = APPROVAL_TIMEOUT,
         timeout: float = TIMEOUT,
@@ -69,7 +72,7 @@ class Lifetime:
         _replaying: bool = False,
         _after_end: Callable[[], None] = lambda: None,
     ) -> None:
-        check_settings(approvals, approval_timeout, timeout)
+        check_seconds("timeout", timeout)
         self.adapter = adapter
         self.launch = launch
         self.epoch = epoch
@@ -84,7 +87,7 @@ class Lifetime:
         self.turns_ended = 0
         self.established = self.conversation is not None
         """Whether the provider must have stored the conversation. Most don't before a turn."""
-        self._deciders = Deciders(approvals, approval_timeout, self._answer, self._leave_waiting)
+        self._deciders = Deciders(approvals, questions, approval_timeout)
         self._lock = ConversationLock(launch, leased=deadline is not None)
         self._timeout = timeout
         self._host = HostHooks(listener or Listener(), before_allow, self._fail_for_host)
@@ -219,7 +222,7 @@ class Lifetime:
         self.failure = failure
         if failure and self._ready and machine.current is None:
             machine.outputs.append(Notice(str(failure), severity="error"))
-        end = TurnEnded("error", str(failure)) if failure else TurnEnded("aborted")
+        end = failed(failure) if failure else TurnEnded("aborted")
         machine.shut_down(self._gone(), end)
         self._settle(final=True)
         self._release(self.failure)
@@ -287,10 +290,18 @@ class Lifetime:
                 case ConversationOpened(ref):
                     self._open_conversation(ref)
                 case Approval():
-                    self._deciders.open(action)
+                    self._deciders.open_approval(action, self._answer, self._leave_waiting)
                 case ApprovalClosed(approval, answer):
-                    self._deciders.close(approval.id)
+                    self._deciders.close_approval(approval, answer)
                     self._host.call(listener.approval_closed, approval, answer)
+                case AgentQuestion():
+                    self._deciders.open_question(action, self._answer_question)
+                    if self._deciders.questions == "ask":
+                        self._host.call(listener.question_waiting, action)
+                case QuestionClosed(question):
+                    self._deciders.close_question(question)
+                    if self._deciders.questions == "ask":
+                        self._host.call(listener.question_closed, question)
                 case TurnOpened(turn):
                     self._host.call(listener.turn_started, turn)
                 case TurnClosed(turn):
@@ -322,11 +333,15 @@ class Lifetime:
         """Answer an approval. Every answer comes this way, so no yes gets round `before_allow`."""
         if self.epoch.failure is None:
             if answer == "allow":
-                approval = self._recorder.approvals[self._machine.question(name).id]
+                approval = self._recorder.approvals[self._machine.approvals.find(name).id]
                 answer = self._host.confirm(approval, answer)
             self._machine.approve(name, answer)
             self._settle()
         return answer
+
+    def _answer_question(self, name: str, chosen: Chosen, cause: str | None = None) -> None:
+        self._machine.answer(name, chosen, cause)
+        self._settle()
 
     def _fail_for_host(self, failure: MeshkitError) -> None:
         self.failure = self.failure or failure

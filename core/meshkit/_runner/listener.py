@@ -4,6 +4,7 @@ from meshkit._runner.calls import TurnState
 from meshkit._runner.recorder import Approval
 from meshkit._schema.effects import Answer
 from meshkit._schema.events import Event
+from meshkit._schema.questions import AgentQuestion
 
 
 class Listener:
@@ -30,6 +31,12 @@ class Listener:
 
     def approval_closed(self, approval: Approval, answer: Answer) -> None:
         """An approval was answered or withdrawn, whether or not it had waited."""
+
+    def question_waiting(self, question: AgentQuestion) -> None:
+        """With `questions="ask"`: the agent waits for `ProviderProcess.answer`."""
+
+    def question_closed(self, question: AgentQuestion) -> None:
+        """A question that waited was answered, declined or withdrawn."""
 
     def ended(self) -> None:
         """The process and all that it started are gone. This is called once, and last."""

@@ -6,7 +6,7 @@ Feed it controls, frames and answers, then `drain` what should happen. The rules
 - One prompt is with the provider at a time. Others queue until its turn has ended.
 - A turn that the provider starts itself never counts as the answer to a prompt.
 - Steer and interrupt wait for their turn to start, and never reach a later one.
-- An approval is closed exactly once: answered, withdrawn, or cancelled with its turn.
+- An approval or a question is closed exactly once: answered, withdrawn, or cancelled with its turn.
 - While a turn's end is held, no generator runs, so nothing overtakes that end.
 - When the program is gone, every turn has ended and nobody is left waiting.
 """
@@ -14,11 +14,12 @@ Feed it controls, frames and answers, then `drain` what should happen. The rules
 import itertools
 from collections import deque
 from collections.abc import Callable, Generator, Hashable, Iterable, Sequence
-from typing import Any
+from typing import Any, TypeVar
+
+import msgspec
 
 from meshkit._adapting.driver import Driver, blame
 from meshkit._base.errors import (
-    ApprovalExpired,
     MeshkitError,
     NoActiveTurn,
     ProviderRejected,
@@ -26,20 +27,27 @@ from meshkit._base.errors import (
 )
 from meshkit._base.ids import new_id
 from meshkit._runner.calls import Call, TurnState
-from meshkit._runner.outputs import Answered, Fault, Question, Timer, TurnClosed, TurnOpened
+from meshkit._runner.ends import failed, with_spending
+from meshkit._runner.open_approvals import OpenApprovals
+from meshkit._runner.open_questions import OpenQuestions
+from meshkit._runner.outputs import (
+    Fault,
+    Timer,
+    TurnClosed,
+    TurnOpened,
+)
 from meshkit._schema import effects
 from meshkit._schema.effects import Answer, AskApproval, Image, Steps, Write
 from meshkit._schema.framing import encode_frame, valid_text
+from meshkit._schema.offers import ContextUse
 from meshkit._schema.parts import Json, Notice, TurnEnded, TurnStarted
 
-__all__ = ["MAX_OPEN_APPROVALS", "MAX_QUEUED_TURNS", "Machine", "TurnState"]
-
 MAX_QUEUED_TURNS = 64
-MAX_OPEN_APPROVALS = 256
+T = TypeVar("T")
 
 
 class Machine:
-    """One driver's turns, calls and open questions. The module's docstring has its rules."""
+    """One driver's turns, calls, approvals and questions. The module's docstring has its rules."""
 
     def __init__(self, driver: Driver, preapproved: frozenset[str] = frozenset()) -> None:
         self.turn: TurnState | None = None
@@ -48,13 +56,17 @@ class Machine:
         """If set, each turn's end is held until `release_end`, and this is called."""
         self.held_end: TurnEnded | None = None
         self._untold: list[Notice] = []
+        self.launch = driver.launch
+        self.context = ContextUse()
+        self.approvals = OpenApprovals(self.outputs, self._make_runnable, preapproved)
+        self.questions = OpenQuestions(self.outputs, self._make_runnable)
+        self.deferred: dict[str, Any] = {}
+        """Settings for `Driver.reconfigure`, which wait for the next prompt."""
         self._driver = driver
-        self._preapproved = preapproved
         self._sending: Call | None = None
         self._queue: deque[Call] = deque()
         self._held: list[Call] = []
         self._requests: dict[Hashable, Call] = {}
-        self._questions: dict[str, Question] = {}
         self._waiting: set[Call] = set()
         self._runnable: deque[tuple[Call, Any]] = deque()
         self._sleeps = itertools.count()
@@ -71,7 +83,7 @@ class Machine:
     @property
     def awaiting_start(self) -> bool:
         """Whether the provider has a prompt, and no reason not to start its turn."""
-        occupied = self.turn or self._questions
+        occupied = self.turn or self.approvals.waiting or self.questions.waiting
         return self._sending is not None and not (occupied or self._works_in_background())
 
     def background_work(self) -> Sequence[str] | None:
@@ -96,22 +108,33 @@ class Machine:
         self.outputs.clear()
         return outputs
 
-    def run(self, method: str, *arguments: object) -> Call:
+    def run(self, method: str, *arguments: object, **keywords: object) -> Call:
         """Call a driver method that needs no turn."""
-        call = Call(method, lambda: getattr(self._driver, method)(*arguments))
+        call = Call(method, lambda: getattr(self._driver, method)(*arguments, **keywords))
         self._resume(call)
         return call
 
     def send(self, text: str, images: Sequence[Image] = ()) -> Call:
+        driver = self._driver
+        return self._enqueue(
+            lambda: driver.send_with_images(text, images) if images else driver.send(text)
+        )
+
+    def compact(self) -> Call:
+        """Compact the conversation, in a turn of its own that queues like a prompt's."""
+        return self._enqueue(self._driver.compact)
+
+    def _enqueue(self, begin: Callable[[], Iterable[Any] | None]) -> Call:
         if len(self._queue) >= MAX_QUEUED_TURNS:
             raise TurnInProgress(f"{MAX_QUEUED_TURNS} prompts are queued; wait for a turn to end")
-        driver = self._driver
-        call = Call(
-            "send",
-            lambda: driver.send_with_images(text, images) if images else driver.send(text),
-            TurnState(),
-            done=self.current is not None,
-        )
+
+        def steps() -> Steps:
+            settings, self.deferred = self.deferred, {}
+            if settings:
+                yield from self._driver.reconfigure(**settings) or ()
+            yield from begin() or ()
+
+        call = Call("send", steps, TurnState(), done=self.current is not None)
         self._queue.append(call)
         self._advance()
         return call
@@ -133,7 +156,7 @@ class Machine:
         if method == "interrupt":
             turn.interrupted = True
             # The answers run after the driver's first writes, so the provider stops, not goes on.
-            self._cancel_questions("the turn was interrupted")
+            self._cancel_waits("the turn was interrupted")
         yield from getattr(self._driver, method)(turn.provider_id, *arguments) or ()
 
     def receive(self, frame: Json) -> None:
@@ -145,15 +168,12 @@ class Machine:
         if steps is not None:
             self._resume(Call("receive", lambda: steps, done=True))
 
-    def question(self, name: str) -> Question:
-        """The open question with this id, or about the tool call with this id."""
-        by_call = (asked for asked in self._questions.values() if asked.ask.call == name)
-        if (question := self._questions.get(name) or next(by_call, None)) is None:
-            raise ApprovalExpired("no such approval is open; it was answered, withdrawn or expired")
-        return question
-
     def approve(self, name: str, answer: Answer) -> None:
-        self._answer(self.question(name), answer)
+        self.approvals.answer(name, answer)
+        self._advance()
+
+    def answer(self, name: str, chosen: tuple[str, ...] | None, cause: str | None = None) -> None:
+        self.questions.answer(name, chosen, cause)
         self._advance()
 
     def wake(self, timer: Timer) -> None:
@@ -186,8 +206,8 @@ class Machine:
         self.on_hold = None
         self.outputs += self._untold
         self._untold = []
-        for question in list(self._questions.values()):
-            self._close_question(question, Answer("cancel", "the runtime ended"))
+        self.approvals.drop_all("the runtime ended")
+        self.questions.drop_all("the runtime ended")
         unstarted = [call for call in (self._sending, *self._queue) if call]
         self._queue.clear()
         for call in (*self._waiting, *self._held):
@@ -200,8 +220,11 @@ class Machine:
             self._start_turn(TurnStarted())
             self._end_turn(end)
 
-    def _resume(self, call: Call, value: object = None) -> None:
+    def _make_runnable(self, call: Call, value: object) -> None:
         self._runnable.append((call, value))
+
+    def _resume(self, call: Call, value: object = None) -> None:
+        self._make_runnable(call, value)
         self._advance()
 
     def _advance(self) -> None:
@@ -228,8 +251,8 @@ class Machine:
                 if self.held_end:
                     self._runnable.appendleft((call, None))
                     return
-        except StopIteration:
-            call.done = True
+        except StopIteration as stop:
+            call.done, call.result = True, stop.value
         except Exception as exc:
             self._finish(call, blame(self._driver, call.method, exc))
 
@@ -247,10 +270,22 @@ class Machine:
                     refusal = ProviderRejected(error) if isinstance(error, str) else error
                     self._runnable.append((waiting, value if refusal is None else refusal))
             case AskApproval():
-                self._ask(call, effect)
+                self.approvals.ask(call, effect)
                 return True
+            case effects.AskQuestions():
+                self.questions.ask(call, effect)
+                return True
+            case effects.Spending() if self.turn:
+                self.turn.spending = _checked(effect)
+            case effects.Spending():
+                pass  # Its turn has ended, with the last word on what it spent.
+            case ContextUse():
+                used, size = msgspec.structs.astuple(_checked(effect))
+                known = self.context
+                self.context = ContextUse(known.used if used is None else used, size or known.size)
             case effects.Withdraw(key):
-                self._withdraw(key)
+                for withdrawn in self.approvals.withdraw(key) + self.questions.withdraw(key):
+                    self._forget(withdrawn)
             case effects.Serving(key):
                 call.serving = key
             case effects.Sleep(seconds):
@@ -275,10 +310,10 @@ class Machine:
             # The provider began a turn of its own meanwhile, so this one has to fail after it.
             self._sending = None
             self._queue.appendleft(call)
-            call.steps, call.begin = None, lambda: (TurnStarted(), _failed(error))
+            call.steps, call.begin = None, lambda: (TurnStarted(), failed(error))
         elif call.method == "send" and call.turn is self.current:
             self._start_turn(TurnStarted())
-            self._end_turn(_failed(error))
+            self._end_turn(failed(error))
         elif caller_left:
             self.outputs.append(Fault(error))
 
@@ -303,7 +338,8 @@ class Machine:
     def _end_turn(self, end: TurnEnded) -> None:
         if self.turn is None:
             return
-        self._cancel_questions("the turn ended")
+        self._cancel_waits("the turn ended")
+        end = with_spending(end, self.turn)
         if self.on_hold:
             self.held_end = end
             self.on_hold()
@@ -316,36 +352,9 @@ class Machine:
         self.outputs.append(TurnClosed(self.turn))
         self.turn = None
 
-    def _ask(self, call: Call, ask: AskApproval) -> None:
-        if not (isinstance(ask.call, str) and ask.call):
-            raise TypeError("AskApproval needs the tool call's id as a string")
-        if str(ask.tool) in self._preapproved:
-            self._runnable.append((call, Answer("allow")))
-            return
-        question = Question(ask, call)
-        self._questions[question.id] = question
-        self.outputs.append(question)
-        if len(self._questions) > MAX_OPEN_APPROVALS:
-            self._answer(question, Answer("deny", "too many approvals are open"))
-
-    def _withdraw(self, key: Hashable) -> None:
-        for question in list(self._questions.values()):
-            if key == (question.call.serving if question.ask.key is None else question.ask.key):
-                self._close_question(question, Answer("cancel", "the provider withdrew it"))
-                self._forget(question.call)
-
-    def _cancel_questions(self, reason: str) -> None:
-        for question in list(self._questions.values()):
-            if not question.ask.outlives_turn:
-                self._answer(question, Answer("cancel", reason))
-
-    def _answer(self, question: Question, answer: Answer) -> None:
-        self._close_question(question, answer)
-        self._runnable.append((question.call, answer))
-
-    def _close_question(self, question: Question, answer: Answer) -> None:
-        del self._questions[question.id]
-        self.outputs.append(Answered(question, answer))
+    def _cancel_waits(self, reason: str) -> None:
+        self.approvals.cancel_all(reason)
+        self.questions.decline_all(reason)
 
     def _forget(self, call: Call) -> None:
         self._waiting.discard(call)
@@ -353,8 +362,9 @@ class Machine:
         self._requests = {key: other for key, other in self._requests.items() if other is not call}
 
 
-def _failed(error: MeshkitError) -> TurnEnded:
-    return TurnEnded("error", str(error))
+def _checked(value: T) -> T:
+    """Return a copy, or raise `ValueError` for a field of the wrong type."""
+    return msgspec.json.decode(msgspec.json.encode(value), type=type(value))
 
 
 def _as_generator(steps: Iterable[Any] | None) -> Steps:

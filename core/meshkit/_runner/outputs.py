@@ -6,10 +6,11 @@ from meshkit._base.errors import MeshkitError
 from meshkit._base.ids import new_id
 from meshkit._runner.calls import Call, TurnState
 from meshkit._schema.effects import Answer, AskApproval
+from meshkit._schema.questions import AgentQuestion
 
 
 @dataclass(frozen=True, eq=False)
-class Question:
+class ApprovalAsked:
     """The driver asks whether a tool call may run."""
 
     ask: AskApproval
@@ -18,11 +19,20 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Answered:
-    """A question has closed."""
+class ApprovalAnswered:
+    """An approval has closed."""
 
-    question: Question
+    asked: ApprovalAsked
     answer: Answer
+
+
+@dataclass(frozen=True)
+class QuestionClosed:
+    """A question has closed. `cause` says why it has no answer, unless the caller declined."""
+
+    question: AgentQuestion
+    chosen: tuple[str, ...] | None
+    cause: str | None = None
 
 
 @dataclass(frozen=True)

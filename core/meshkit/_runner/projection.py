@@ -8,6 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from meshkit._journal.protocol import Change
+from meshkit._runner.tool_fields import result_of, revised_call, running, shallow
 from meshkit._schema import parts
 from meshkit._schema.events import (
     NO_USAGE,
@@ -22,10 +23,11 @@ from meshkit._schema.events import (
 from meshkit._schema.frames import Append, Remove, Upsert
 from meshkit._schema.framing import MAX_RECORD_BYTES, valid_text
 from meshkit._schema.parts import Delta, Part
+from meshkit._schema.questions import AgentQuestion
 
 MAX_OPEN_STREAMS = 256
-MAX_DEPTH = 100
 _EXCERPT = 2000
+_MARKS = {"completed": "x", "in_progress": "~"}
 _check = msgspec.json.Decoder(Event).decode
 
 
@@ -52,12 +54,14 @@ class Projection:
         source: Callable[[int], Source],
         recall: Callable[[str], Event | None] = lambda _: None,
         conversation: str | None = None,
+        cwd: str | None = None,
         on_tool: Callable[[Event], None] = lambda _: None,
     ) -> None:
         self.position = 0
         self.at: str | None = None
         self.conversation = conversation
         self.usage = NO_USAGE
+        self.cwd = cwd
         self._source = source
         self._recall = recall
         self._on_tool = on_tool
@@ -90,9 +94,13 @@ class Projection:
         earlier = self._find(call)
         if earlier and earlier.tool and state is None:
             return earlier
-        tool = earlier.tool if earlier and earlier.tool else Tool(name, call, _shallow(arguments))
+        tool = earlier.tool if earlier and earlier.tool else Tool(name, call, shallow(arguments))
         parent = earlier.parent_id if earlier else None
         return self._put(call, "tool-call", parent, tool=tool, approval=state)
+
+    def add_question(self, question: AgentQuestion) -> Event:
+        """Show what the agent asks, as a notice with the question's id."""
+        return self._put(question.id, "system", None, text=question.text, question=question)
 
     def unused_turn_id(self, wanted: str) -> str:
         """A turn under an earlier one's id would rewrite that one's start and end."""
@@ -107,9 +115,11 @@ class Projection:
         diagnostic = Diagnostic("error" if severe else "warning", valid_text(problem[:_EXCERPT]))
         self._put(self._name(), "unknown", None, text=excerpt, diagnostic=diagnostic)
 
-    def close_streams(self, *, subagents: bool) -> None:
+    def close_streams(self, *, subagents: bool, tools: bool = True) -> None:
+        """Close what is still streaming. A tool's result is then marked as failed."""
         for stream in list(self._streams.values()):
-            if subagents or stream.event.parent_id is None:
+            event = stream.event
+            if (subagents or event.parent_id is None) and (tools or event.tool is None):
                 self._close(stream)
 
     def flush(self) -> list[Change]:
@@ -143,10 +153,15 @@ class Projection:
                 self._add_call(part)
             case parts.ToolResult():
                 self._add_result(part)
-            case parts.Notice(text, name, severity, usage, parent):
-                note = Diagnostic(severity, text[:_EXCERPT]) if severity else None
-                name = name or self._name()
-                self._put(name, "system", parent, text=text, usage=usage, diagnostic=note)
+            case parts.ToolOutput():
+                self._add_output(part)
+            case parts.Notice():
+                self._add_notice(part)
+            case parts.Checklist(items, name, parent):
+                text = "\n".join(f"[{_MARKS.get(i.status, ' ')}] {i.text}" for i in items)
+                self._put(name or self._name(), "system", parent, text=text, checklist=items)
+            case parts.ModeChanged(mode, name):
+                self._put(name or self._name(), "system", None, text=f"Mode: {mode}", mode=mode)
             case parts.Compaction(event_id, summary, parent):
                 self._put(event_id, "context-compaction", parent, text=summary)
             case parts.Unknown(what, name, parent):
@@ -169,40 +184,72 @@ class Projection:
         elif stream := self._streams.get(part.id):
             self._close(stream)
 
+    def _add_notice(self, part: parts.Notice) -> None:
+        severity = part.severity or ("warning" if part.code else None)
+        note = severity and Diagnostic(
+            severity, part.text[:_EXCERPT], code=part.code, retry_at=part.retry_at
+        )
+        self._put(
+            part.id or self._name(),
+            "system",
+            part.parent,
+            text=part.text,
+            usage=part.usage,
+            model=part.model,
+            diagnostic=note,
+        )
+
     def _add_call(self, part: parts.ToolCall) -> None:
-        earlier = self._find(part.id)
-        known = earlier.tool if earlier and earlier.tool else Tool("tool")
-        arguments = known.input if part.input is None else _shallow(part.input)
-        tool = Tool(part.name or known.name, part.id, arguments, cwd=part.cwd or known.cwd)
+        earlier, known = self._find_call(part.id)
+        tool = revised_call(known, part, self.cwd)
         parent = part.parent or (earlier.parent_id if earlier else None)
         approval = earlier and earlier.approval
         self._on_tool(self._put(part.id, "tool-call", parent, tool=tool, approval=approval))
 
+    def _add_output(self, part: parts.ToolOutput) -> None:
+        event_id, text = f"{part.call}:result", part.text
+        if stream := self._streams.get(event_id):
+            shown = "".join(stream.pieces) if part.so_far else ""
+            if text.startswith(shown):
+                self.extend(Delta(event_id, text[len(shown) :]))
+                return
+        elif not text or self._find(event_id):
+            return  # Output that comes after the result mustn't reopen it.
+        call, known = self._find_call(part.call)
+        parent = call.parent_id if call else None
+        self._put(event_id, "tool-result", parent, streaming=True, text=text, tool=running(known))
+
     def _add_result(self, part: parts.ToolResult) -> None:
-        call = self._find(part.call)
-        tool = Tool(
-            call.tool.name if call and call.tool else "tool",
-            part.call,
-            output=_shallow(part.output),
-            status=part.status,
-            exit_code=part.exit_code,
-            duration_ms=part.duration_ms,
-        )
+        event_id = f"{part.call}:result"
+        call, known = self._find_call(part.call)
+        tool, text = result_of(known, part)
+        if text is None and (stream := self._streams.get(event_id)):
+            text = valid_text("".join(stream.pieces))
         parent = part.parent or (call.parent_id if call else None)
-        self._on_tool(self._put(f"{part.call}:result", "tool-result", parent, tool=tool))
+        self._on_tool(self._put(event_id, "tool-result", parent, tool=tool, text=text or ""))
+
+    def _find_call(self, call: str) -> tuple[Event | None, Tool]:
+        event = self._find(call)
+        return event, event.tool if event and event.tool else Tool("tool", call)
 
     def _end_turn(self, part: parts.TurnEnded) -> None:
-        self.close_streams(subagents=False)
-        cause = part.error or ("the provider gave no cause" if part.outcome == "error" else None)
+        # A command in the background goes on writing after a turn that completes.
+        self.close_streams(subagents=False, tools=part.outcome != "completed")
+        failed = part.outcome == "error"
+        cause = part.error or ("the provider gave no cause" if failed else None)
+        code = part.code or ("other" if failed else None)
         self._put(
             f"{self._turn or part.id or self._name()}:end",
             "turn-end",
             None,
             reason=part.outcome,
             usage=part.usage,
-            output=_shallow(part.output),
+            model=part.model,
+            output=shallow(part.output),
             provider_session_ref=self.conversation,
-            diagnostic=Diagnostic("error", cause) if cause else None,
+            diagnostic=Diagnostic("error", cause, code=code, retry_at=part.retry_at)
+            if cause
+            else None,
         )
         self._turn = None
 
@@ -220,6 +267,7 @@ class Projection:
             event.kind,
             event.parent_id,
             text=valid_text("".join(stream.pieces)),
+            tool=event.tool and replace(event.tool, status="failed"),
             diagnostic=cut if stream.size > MAX_RECORD_BYTES else None,
         )
 
@@ -268,18 +316,3 @@ class Projection:
         self._unnamed = (self.position, count)
         here = self._source(self.position)
         return f"{here.provider_identity or here.cursor}#{count}"
-
-
-def _shallow(value: Any) -> Any:
-    """Refuse nesting that would overflow the stack of whoever encodes or reads it later."""
-    level = [value]
-    for _ in range(MAX_DEPTH):
-        level = [
-            child
-            for item in level
-            if isinstance(item, dict | list)
-            for child in (item.values() if isinstance(item, dict) else item)
-        ]
-        if not level:
-            return value
-    return f"(nested more than {MAX_DEPTH} deep; see the raw view)"

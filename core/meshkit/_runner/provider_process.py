@@ -2,7 +2,11 @@
 
 import itertools
 from collections.abc import Sequence
+from typing import Any, TypeVar
 
+import msgspec
+
+from meshkit._adapting.driver import CONTROLS
 from meshkit._base import errors
 from meshkit._journal.pages import newest_first
 from meshkit._runner.approvals import APPROVAL_TIMEOUT, as_answer
@@ -10,9 +14,14 @@ from meshkit._runner.arguments import check_prompt, check_size
 from meshkit._runner.calls import Call, TurnState
 from meshkit._runner.lifetime import TIMEOUT, Lifetime
 from meshkit._runner.machine import MAX_QUEUED_TURNS
+from meshkit._runner.questions import QuestionReply, as_chosen
 from meshkit._runner.recorder import Approval
 from meshkit._schema.effects import Answer, Decision, Image
-from meshkit._schema.events import Usage
+from meshkit._schema.events import NO_USAGE, Usage
+from meshkit._schema.offers import Command, ContextUse, Mode, Model
+from meshkit._schema.questions import AgentQuestion
+
+T = TypeVar("T")
 
 
 class ProviderProcess(Lifetime):
@@ -57,8 +66,21 @@ class ProviderProcess(Lifetime):
 
     @property
     def usage(self) -> Usage:
-        """What this process has spent."""
-        return self._recorder.projection.usage if self._ready else Usage(0, 0, 0)
+        """What this process has spent, with what the running turn has reported so far."""
+        if not self._ready:
+            return NO_USAGE
+        spending = self._machine.turn and self._machine.turn.spending
+        return self._recorder.projection.usage + (spending.usage if spending else NO_USAGE)
+
+    @property
+    def context(self) -> ContextUse:
+        """How full the model's context is, as the provider last said."""
+        return self._machine.context if self._ready else ContextUse()
+
+    @property
+    def questions(self) -> list[AgentQuestion]:
+        """The agent's questions that wait for an answer."""
+        return self._machine.questions.waiting if self._ready else []
 
     async def send(self, text: str, images: Sequence[Image] = ()) -> TurnState:
         """Send a prompt. Returns when the provider has taken it, or at once if it has to queue."""
@@ -66,10 +88,46 @@ class ProviderProcess(Lifetime):
         if images and "images" not in self.features:
             raise errors.Unsupported(f"{self.adapter.name} doesn't support images")
         self._require_running()
-        call = self._machine.send(text, images)
-        await self._complete(call)
-        assert call.turn is not None
-        return call.turn
+        return await self._begin_turn(self._machine.send(text, images))
+
+    async def compact(self) -> TurnState:
+        """Have the provider compact the conversation, in a turn that queues like a prompt's."""
+        self._require("compact")
+        return await self._begin_turn(self._machine.compact())
+
+    async def models(self) -> list[Model]:
+        """Ask the provider which models it can use."""
+        return await self._list("models", list[Model])
+
+    async def commands(self) -> list[Command]:
+        """Ask the provider for its slash commands."""
+        return await self._list("commands", list[Command])
+
+    async def configure(
+        self,
+        *,
+        model: str | None = None,
+        reasoning_effort: str | None = None,
+        mode: Mode | None = None,
+    ) -> None:
+        """Change settings for the next turn. None leaves one as it is.
+
+        While a turn runs this returns at once, and a value that is refused fails the next turn.
+        """
+        from meshkit._schema.launch import revised_launch
+
+        self._require("configure")
+        given = {"model": model, "reasoning_effort": reasoning_effort, "mode": mode}
+        settings: dict[str, Any] = {name: each for name, each in given.items() if each is not None}
+        if lacking := sorted(settings.keys() - self.features):
+            raise errors.Unsupported(f"{self.adapter.name} doesn't support {lacking[0]}")
+        launch = revised_launch(self.launch, settings)
+        if self._machine.current:
+            self._machine.deferred |= settings
+        elif settings := self._machine.deferred | settings:
+            self._machine.deferred = {}
+            await self._complete(self._machine.run("reconfigure", **settings))
+        self.launch = launch
 
     async def steer(self, text: str) -> None:
         """Add to the turn that is running."""
@@ -111,6 +169,14 @@ class ProviderProcess(Lifetime):
             raise failure
         return answer
 
+    def answer(self, question: str, reply: QuestionReply) -> None:
+        """Answer the question with this id. None declines it."""
+        if self.ended or not self._ready:
+            raise errors.QuestionExpired("the runtime has ended, and its questions with it")
+        self._answer_question(question, as_chosen(self._machine.questions.find(question), reply))
+        if self.epoch.failure:
+            raise self.epoch.failure
+
     async def wait_until_idle(self) -> None:
         """Wait until no turn runs and nothing works in the background."""
         while not (self.ended or self._machine.idle):
@@ -123,6 +189,20 @@ class ProviderProcess(Lifetime):
         own = itertools.takewhile(lambda event: event.kind != "turn-start", events)
         texts = (e.text for e in own if e.kind == "assistant-message" and not e.parent_id)
         return next((text for text in texts if text and text.strip()), "")
+
+    async def _begin_turn(self, call: Call) -> TurnState:
+        await self._complete(call)
+        assert call.turn is not None
+        return call.turn
+
+    async def _list(self, control: str, expected: type[T]) -> T:
+        self._require(control)
+        await self._complete(call := self._machine.run(CONTROLS[control]))
+        try:
+            return msgspec.json.decode(msgspec.json.encode(call.result), type=expected)
+        except (TypeError, ValueError) as exc:
+            where = f"the {self.adapter.name} driver's {call.method}"
+            raise errors.AdapterBroken(f"{where} returned something else: {exc}") from exc
 
     async def _complete(self, call: Call) -> None:
         self._settle()

@@ -2,14 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from meshkit._base.errors import JournalError
 from meshkit._base.ids import now
 from meshkit._journal.epoch import Epoch
 from meshkit._journal.protocol import Batch
 from meshkit._runner.machine import Machine
-from meshkit._runner.outputs import Answered, Fault, Question, Timer, TurnClosed, TurnOpened
+from meshkit._runner.outputs import (
+    ApprovalAnswered,
+    ApprovalAsked,
+    Fault,
+    QuestionClosed,
+    Timer,
+    TurnClosed,
+    TurnOpened,
+)
 from meshkit._runner.projection import Projection
+from meshkit._schema.approvals import Approval as Approval
 from meshkit._schema.effects import Answer, ConversationOpened, Resize, Spawn, Write
 from meshkit._schema.events import ApprovalState, Event, Source, Tool
 from meshkit._schema.framing import (
@@ -21,27 +31,11 @@ from meshkit._schema.framing import (
     valid_text,
 )
 from meshkit._schema.parts import Delta, Json, Notice, Part, Projector, TurnEnded, TurnStarted
+from meshkit._schema.questions import AgentQuestion
 from meshkit._system.sandbox import Hints
 
 _STATES: dict[str, ApprovalState] = {"allow": "allowed", "deny": "denied", "cancel": "cancelled"}
 _STRAY_BYTES = 2000
-
-
-@dataclass(frozen=True)
-class Approval:
-    """A tool call that waits for permission."""
-
-    id: str
-    event_id: str
-    """The id of its `tool-call` event."""
-    summary: str
-    """What will run."""
-    tool: Tool
-    requested_at: str
-    writes: bool = True
-    """False if the adapter vouches that the tool changes nothing."""
-    routine: bool = False
-    """Only `gate` made it ask, so it needs no person."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +54,8 @@ Action = (
     | ConversationOpened
     | Approval
     | ApprovalClosed
+    | AgentQuestion
+    | QuestionClosed
     | Event
 )
 
@@ -76,6 +72,7 @@ class Recorder:
         self.projection = Projection(
             source=lambda position: Source(epoch.cursor(position)),
             recall=epoch.recall,
+            cwd=str(machine.launch.cwd),
             on_tool=self._note_tool,
         )
         self.approvals: dict[str, Approval] = {}
@@ -228,12 +225,18 @@ class Recorder:
                 self._actions.append(output)
             case TurnClosed():
                 self._end_turn(output)
-            case Question():
+            case ApprovalAsked():
                 self._open_approval(output)
-            case Answered(question, answer):
-                if answer != "allow" or not question.ask.routine:
-                    self.projection.mark_approval(question.ask.call, _STATES[answer])
-                self._actions.append(ApprovalClosed(self.approvals.pop(question.id), answer))
+            case ApprovalAnswered(asked, answer):
+                if answer != "allow" or not asked.ask.routine:
+                    self.projection.mark_approval(asked.ask.call, _STATES[answer])
+                self._actions.append(ApprovalClosed(self.approvals.pop(asked.id), answer))
+            case AgentQuestion():
+                self.projection.add_question(output)
+                self._actions.append(output)
+            case QuestionClosed():
+                self._add(_notice_of(output))
+                self._actions.append(output)
             case Fault(error):
                 self.projection.report(str(error))
             case _:
@@ -248,8 +251,8 @@ class Recorder:
             self.projection.add(closed.turn.end)
         self._actions.append(closed)
 
-    def _open_approval(self, question: Question) -> None:
-        ask, summary = question.ask, valid_text(str(question.ask.summary))
+    def _open_approval(self, asked: ApprovalAsked) -> None:
+        ask, summary = asked.ask, valid_text(str(asked.ask.summary))
         arguments = summary if ask.input is None else ask.input
         state: ApprovalState | None = None if ask.routine else "pending"
         try:
@@ -257,6 +260,27 @@ class Recorder:
         except (TypeError, ValueError):
             event = self.projection.mark_approval(ask.call, state, str(ask.tool), summary)
         tool = event.tool or Tool("tool")
-        approval = Approval(question.id, event.id, summary, tool, now(), ask.writes, ask.routine)
+        roots = (self._machine.launch.cwd, *self._machine.launch.roots)
+        inside = [any(map(Path(path).is_relative_to, roots)) for path in tool.paths]
+        approval = Approval(
+            asked.id,
+            event.id,
+            summary,
+            tool,
+            now(),
+            ask.writes,
+            ask.routine,
+            all(inside or [False]),
+        )
         self.approvals[approval.id] = approval
         self._actions.append(approval)
+
+
+def _notice_of(closed: QuestionClosed) -> Notice:
+    question, name = closed.question, f"{closed.question.id}:answer"
+    if closed.cause:
+        return Notice(f"Not answered, as {closed.cause}: {question.text}", name, "warning")
+    if closed.chosen is None:
+        return Notice("Declined to answer", name)
+    shown = "(secret)" if question.secret else ", ".join(closed.chosen)
+    return Notice(valid_text(f"Answered: {shown}"), name)

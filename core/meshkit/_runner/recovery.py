@@ -6,7 +6,7 @@ from meshkit._journal.pages import newest_first
 from meshkit._journal.protocol import Batch
 from meshkit._runner.projection import Projection
 from meshkit._schema.events import Source
-from meshkit._schema.parts import Message, Reasoning, TurnEnded
+from meshkit._schema.parts import Message, Reasoning, ToolResult, TurnEnded
 
 
 def end_open_turn(epoch: Epoch, cause: str, *, conversation: str | None = None) -> None:
@@ -25,11 +25,14 @@ def end_open_turn(epoch: Epoch, cause: str, *, conversation: str | None = None) 
         if event.kind == "turn-end":
             return
         if event.kind == "turn-start":
-            projection.add(TurnEnded("error", cause, id=event.id.removesuffix(":start")))
+            turn = event.id.removesuffix(":start")
+            projection.add(TurnEnded("error", cause, id=turn, code="crashed"))
             epoch.commit(Batch(epoch.head + 1, at, [None], projection.flush()))
             return
         if event.approval == "pending":
             projection.mark_approval(event.id, "cancelled")
+        elif event.streaming and event.tool:
+            projection.add(ToolResult(str(event.tool.call_id), status="failed", text=event.text))
         elif event.streaming:
             part = Reasoning if event.kind == "reasoning" else Message
             projection.add(part(event.id, event.text or "", parent=event.parent_id))

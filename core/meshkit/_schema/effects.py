@@ -1,19 +1,20 @@
 """What a driver yields to make things happen. It may also yield any projector part."""
 
-import base64
-import mimetypes
-import os
 import shlex
 from collections.abc import Generator, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
-from meshkit._base.errors import InvalidOption, MeshkitError
+from meshkit._base.errors import MeshkitError
+from meshkit._schema.events import Usage
+from meshkit._schema.images import Image as Image
+from meshkit._schema.images import load_images as load_images
+from meshkit._schema.offers import ContextUse
 from meshkit._schema.parts import Json, Part
+from meshkit._schema.questions import AgentQuestion
 
 Decision = Literal["allow", "deny", "cancel"]
-MAX_IMAGE_BYTES = 20 * 1024 * 1024
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,11 @@ class Reply:
 
 @dataclass(frozen=True)
 class AskApproval:
-    """Wait until the tool call `call` is answered. The `yield` gives an `Answer`."""
+    """Wait until the tool call `call` is answered. The `yield` gives an `Answer`.
+
+    The approval's kind, command, paths and changes are the call's. Yield a `ToolCall` with those of
+    this very request first, so that a policy judges what will really run.
+    """
 
     call: str
     summary: str
@@ -116,6 +121,31 @@ class AskApproval:
     """Set it to False only for a tool that can change nothing, whatever its input."""
     routine: bool = False
     """It asks only because of `Launch.gate`. If allowed, the provider may still ask as usual."""
+
+
+@dataclass(frozen=True)
+class AskQuestions:
+    """Put the agent's questions to the caller, and wait until each is answered.
+
+    The `yield` gives a list with an item for each question: a tuple of the chosen labels or of the
+    free text, or None if it was declined or nobody is there to ask.
+    """
+
+    questions: Sequence[AgentQuestion]
+    key: Hashable = None
+    """What `Withdraw` calls these questions."""
+
+
+@dataclass(frozen=True)
+class Spending:
+    """Report all that the running turn has spent so far, after each request to the model.
+
+    Budgets act on it, and it stands for the turn's usage if `TurnEnded` gives none. Leave out what
+    a `Notice` reports for a subagent.
+    """
+
+    usage: Usage
+    model: str | None = None
 
 
 @dataclass(frozen=True)
@@ -155,51 +185,21 @@ class Serving:
 
 
 class Answer(str):
-    """`"allow"`, `"deny"` or `"cancel"`, with the `reason` that was given, if any."""
+    """`"allow"`, `"deny"` or `"cancel"`, with the `reason` that was given, if any.
+
+    With `remember`, an allowed command, or tool on the same paths, runs unasked for the rest of the
+    runtime. meshkit does the remembering, so a driver passes on only this one answer.
+    """
 
     reason: str | None
+    remember: bool
 
-    def __new__(cls, decision: Decision, reason: str | None = None) -> Self:
+    def __new__(
+        cls, decision: Decision, reason: str | None = None, *, remember: bool = False
+    ) -> Self:
         answer = super().__new__(cls, decision)
-        answer.reason = reason
+        answer.reason, answer.remember = reason, remember
         return answer
-
-
-@dataclass(frozen=True)
-class Image:
-    """A picture to send with a prompt."""
-
-    media_type: str
-    data: bytes = field(repr=False)
-
-    @classmethod
-    def from_file(cls, path: str | os.PathLike[str]) -> Self:
-        """Read a PNG, JPEG, GIF or WebP file of up to 20 MiB."""
-        file = Path(path)
-        media_type = "image/webp" if file.suffix == ".webp" else mimetypes.guess_type(file)[0]
-        if media_type not in {"image/png", "image/jpeg", "image/gif", "image/webp"}:
-            raise InvalidOption(f"{file} is not named as a PNG, JPEG, GIF or WebP image")
-        try:
-            with file.open("rb") as opened:
-                data = opened.read(MAX_IMAGE_BYTES + 1)
-        except OSError as exc:
-            raise InvalidOption(f"can't read the image {file}: {exc.strerror}") from exc
-        if not 0 < len(data) <= MAX_IMAGE_BYTES:
-            raise InvalidOption(f"the image {file} is empty or larger than 20 MiB")
-        return cls(media_type, data)
-
-    @property
-    def base64(self) -> str:
-        return base64.b64encode(self.data).decode()
-
-
-def load_images(images: Sequence[Image | str | os.PathLike[str]]) -> list[Image]:
-    if isinstance(images, str | os.PathLike | Image):
-        raise InvalidOption("images must be a list, even of one")
-    try:
-        return [image if isinstance(image, Image) else Image.from_file(image) for image in images]
-    except (TypeError, ValueError):
-        raise InvalidOption("images must be a list of paths or Image objects") from None
 
 
 Effect = (
@@ -208,6 +208,9 @@ Effect = (
     | Request
     | Reply
     | AskApproval
+    | AskQuestions
+    | Spending
+    | ContextUse
     | Withdraw
     | ConversationOpened
     | Sleep

@@ -1,8 +1,15 @@
 """The neutral event: what every provider's activity is projected into."""
 
+from datetime import datetime
 from typing import Any, Literal, Self
 
 import msgspec
+
+from meshkit._base.failure_codes import FailureCode
+from meshkit._schema.offers import Mode
+from meshkit._schema.questions import AgentQuestion
+from meshkit._schema.shape import Shape
+from meshkit._schema.tools import Tool as Tool
 
 EventKind = Literal[
     "turn-start",
@@ -18,12 +25,6 @@ EventKind = Literal[
 ]
 Outcome = Literal["completed", "aborted", "error", "length", "content-filter"]
 ApprovalState = Literal["pending", "allowed", "denied", "cancelled"]
-
-
-class Shape(
-    msgspec.Struct, frozen=True, rename="camel", omit_defaults=True, repr_omit_defaults=True
-):
-    """A value of the wire protocol: camelCase there, with absent fields left out."""
 
 
 class Usage(Shape, frozen=True):
@@ -42,7 +43,9 @@ class Usage(Shape, frozen=True):
     reasoning: int = 0
     """The part of `output` that was spent on reasoning."""
     cost_usd: float | None = None
-    """The cost in US dollars, or None if the provider reports none."""
+    """The cost in US dollars, or None if the provider reports none and the model has no price."""
+    cost_estimated: bool = False
+    """Whether any of the cost comes from a price list, and not from the provider."""
 
     def __add__(self, other: Self) -> Self:
         return self._combine(other, 1)
@@ -56,20 +59,8 @@ class Usage(Shape, frozen=True):
             None if ours is None and theirs is None else (ours or 0) + sign * (theirs or 0)
             for ours, theirs in pairs
         ]
+        fields[-1] = self.cost_estimated or other.cost_estimated
         return type(self)(*fields)
-
-
-class Tool(Shape, frozen=True):
-    """A tool call or its result. Both carry the same `call_id`."""
-
-    name: str
-    call_id: str | None = None
-    input: Any = None
-    output: Any = None
-    cwd: str | None = None
-    status: str | None = None
-    exit_code: int | None = None
-    duration_ms: int | None = None
 
 
 class Diagnostic(Shape, frozen=True):
@@ -79,6 +70,17 @@ class Diagnostic(Shape, frozen=True):
     message: str
     detail: str | None = None
     target: str | None = None
+    code: FailureCode | None = None
+    """What went wrong, in the same words for every provider. A failed turn always has one."""
+    retry_at: datetime | None = None
+    """When a limit resets or the provider tries again, if it says."""
+
+
+class ChecklistItem(Shape, frozen=True):
+    """One step of the agent's own to-do list."""
+
+    text: str
+    status: Literal["pending", "in_progress", "completed"]
 
 
 class Source(Shape, frozen=True):
@@ -103,6 +105,7 @@ class Event(Shape, frozen=True):
     provenance: Provenance
     at: str | None = None
     text: str | None = None
+    """A message, a notice, or a tool's result as plain text."""
     tool: Tool | None = None
     approval: ApprovalState | None = None
     """On a tool call that asked for permission."""
@@ -118,6 +121,18 @@ class Event(Shape, frozen=True):
     """On a turn's end: the answer that `output_schema` asked for."""
     diagnostic: Diagnostic | None = None
     dedupe_key: str | None = None
+    model: str | None = None
+    """With `usage`: the model that spent it."""
+    checklist: tuple[ChecklistItem, ...] | None = None
+    """On a notice: the agent's whole to-do list, as it now stands."""
+    question: AgentQuestion | None = None
+    """On a notice: what the agent asks. The notice `<id>:answer` follows."""
+    mode: Mode | None = None
+    """On a notice: the mode that the agent is now in."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the event as it is on the wire, ready for `json.dumps`."""
+        return msgspec.json.decode(msgspec.json.encode(self), type=dict[str, Any])
 
 
 NO_USAGE = Usage(0, 0, 0)

@@ -3,7 +3,8 @@
 import base64
 from typing import Literal
 
-from meshkit._schema.events import Event, Shape
+from meshkit._schema.events import Event
+from meshkit._schema.shape import Shape
 
 
 class Upsert(Shape, frozen=True, tag_field="op", tag="upsert"):

@@ -16,6 +16,7 @@ from meshkit._base.errors import InvalidOption
 from meshkit._base.host_names import parse_host
 from meshkit._schema.fields import Argument, Checked, Variable, problems_in
 from meshkit._schema.mcp import McpServer as McpServer
+from meshkit._schema.offers import Mode
 from meshkit._schema.options import SandboxMode as SandboxMode
 
 
@@ -67,6 +68,7 @@ class Launch(Checked):
 
     model: _Name | None = None
     reasoning_effort: _Name | None = None
+    mode: Mode = "default"
     instructions: Argument | None = None
     mcp_servers: dict[str, McpServer] = Field(default={})
     """Each is a plain command or an HTTP URL, with its variables put in."""
@@ -143,3 +145,9 @@ def validate_launch(**fields: object) -> Launch:
         return Launch.model_validate(fields)
     except ValidationError as exc:
         raise InvalidOption(problems_in(exc)) from None
+
+
+def revised_launch(launch: Launch, settings: dict[str, Any]) -> Launch:
+    """Return the launch with other settings, or raise `InvalidOption` with what is wrong."""
+    checked = validate_launch(provider=launch.provider, cwd="/", **settings)
+    return launch.model_copy(update={name: getattr(checked, name) for name in settings})

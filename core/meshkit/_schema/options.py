@@ -21,6 +21,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypedDict
 
 from meshkit._base.errors import InvalidOption
 from meshkit._base.user_files import read_json_object
+from meshkit._schema.offers import Mode
 
 if TYPE_CHECKING:
     from meshkit._schema.mcp import McpServer
@@ -34,8 +35,10 @@ Feature = Literal[
     "images",
     "instructions",
     "mcp_servers",
+    "mode",
     "model",
     "output_schema",
+    "questions",
     "reasoning_effort",
     "resume",
 ]
@@ -179,6 +182,14 @@ class Options(ProgramOptions, ConversationOptions, total=False):
     reasoning_effort: Annotated[
         str | None,
         Option("How hard the model reasons, such as low or high.", Flag("--effort", "LEVEL")),
+    ]
+    mode: Annotated[
+        Mode | None,
+        Option(
+            "With `plan`, the agent proposes and changes nothing.",
+            Flag("--mode", type=Mode),
+            "Leaving it is an approval of the kind `switch_mode`.",
+        ),
     ]
     instructions: Annotated[
         str | None, Option("Text to add to the system prompt.", Flag("--instructions", "TEXT"))

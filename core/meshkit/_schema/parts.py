@@ -4,12 +4,17 @@ A part with an id seen before replaces that event in place. `parent` is the id o
 whose subagent produced the part.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
 from typing import Any, Literal
 
 from msgspec import Struct
 
-from meshkit._schema.events import Outcome, Usage
+from meshkit._base.failure_codes import FailureCode
+from meshkit._schema.events import ChecklistItem, Outcome, Usage
+from meshkit._schema.images import Image
+from meshkit._schema.offers import Mode
+from meshkit._schema.tools import FileChange, ToolKind
 
 Json = dict[str, Any]
 
@@ -57,6 +62,24 @@ class ToolCall(Struct):
     input: Any = None
     cwd: str | None = None
     parent: str | None = None
+    kind: ToolKind | None = None
+    command: str | None = None
+    """For `execute`: the shell text as the model wrote it, with no wrapper of the provider's."""
+    paths: Sequence[str] | None = None
+    """Every path that the call names, or none if one is unknown. Those of `changes` are added.
+
+    meshkit resolves them from `cwd`, or else the launch's. Expand `~` if the provider does.
+    """
+    changes: Sequence[FileChange] | None = None
+
+
+class ToolOutput(Struct):
+    """More output of a call that is running. It streams until the call's `ToolResult`."""
+
+    call: str
+    text: str
+    so_far: bool = False
+    """Whether `text` is all the output so far, and not just what is new."""
 
 
 class ToolResult(Struct):
@@ -68,6 +91,10 @@ class ToolResult(Struct):
     exit_code: int | None = None
     duration_ms: int | None = None
     parent: str | None = None
+    text: str | None = None
+    """The output as plain text. An `output` that is text or MCP content needs none."""
+    images: Sequence[Image] | None = None
+    """The pictures in the output. MCP content needs none."""
 
 
 class Notice(Struct):
@@ -78,6 +105,26 @@ class Notice(Struct):
     severity: Literal["warning", "error"] | None = None
     usage: Usage | None = None
     parent: str | None = None
+    code: FailureCode | None = None
+    """For a retry or a nearly spent quota. It makes the notice a warning at least."""
+    retry_at: datetime | None = None
+    model: str | None = None
+    """The model that spent `usage`."""
+
+
+class Checklist(Struct):
+    """The agent's whole to-do list, as it now stands. Give each revision an id of its own."""
+
+    items: Sequence[ChecklistItem]
+    id: str | None = None
+    parent: str | None = None
+
+
+class ModeChanged(Struct):
+    """The agent has entered or left plan mode."""
+
+    mode: Mode
+    id: str | None = None
 
 
 class Compaction(Struct):
@@ -122,6 +169,10 @@ class TurnEnded(Struct):
     output: Any = None
     id: str | None = None
     """In history, the turn's id, for a page that begins after its start."""
+    code: FailureCode | None = None
+    """Why it failed. Take it from the provider's typed field, or from `failure_code`."""
+    retry_at: datetime | None = None
+    model: str | None = None
 
 
 Part = (
@@ -130,8 +181,11 @@ Part = (
     | Reasoning
     | UserMessage
     | ToolCall
+    | ToolOutput
     | ToolResult
     | Notice
+    | Checklist
+    | ModeChanged
     | Compaction
     | Unknown
     | Retract

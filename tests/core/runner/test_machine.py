@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import meshkit as mk
 from meshkit._runner.machine import MAX_QUEUED_TURNS, Machine
-from meshkit._runner.outputs import Answered, Fault, Question, TurnClosed, TurnOpened
+from meshkit._runner.outputs import ApprovalAnswered, ApprovalAsked, Fault, TurnClosed, TurnOpened
 
 
 class Rpc(mk.JsonRpcDriver):
@@ -201,6 +201,6 @@ def test_in_any_order_each_turn_and_approval_closes_once_and_nobody_waits(moves,
     assert marks == [kind(turn) for turn in turns for kind in (TurnOpened, TurnClosed)]
     sent = [call.turn for call in calls if call.method == "send" and call.error is None]
     assert [turn for turn in turns if turn.prompted] == sent
-    closed = [answered.question.id for answered in of(Answered, outputs)]
-    assert sorted(closed) == sorted(question.id for question in of(Question, outputs))
+    closed = [answered.asked.id for answered in of(ApprovalAnswered, outputs)]
+    assert sorted(closed) == sorted(question.id for question in of(ApprovalAsked, outputs))
     assert all(call.done for call in calls)

@@ -33,7 +33,7 @@ def test_every_setting_of_a_host_is_an_option():
 
 
 def test_a_feature_that_an_adapter_can_claim_is_checked():
-    assert set(get_args(Feature)) - LAUNCH_OPTIONS.keys() == {"approvals", "images"}
+    assert set(get_args(Feature)) - LAUNCH_OPTIONS.keys() == {"approvals", "images", "questions"}
 
 
 @pytest.fixture

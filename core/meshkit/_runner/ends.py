@@ -1,0 +1,28 @@
+"""What meshkit adds to a turn's end."""
+
+from msgspec.structs import replace
+
+from meshkit._base import errors
+from meshkit._base.failure_codes import FailureCode
+from meshkit._runner.calls import TurnState
+from meshkit._schema.parts import TurnEnded
+
+_CODES: dict[type[errors.MeshkitError], FailureCode] = {
+    errors.ProviderSignedOut: "signed-out",
+    errors.ProviderExited: "crashed",
+}
+
+
+def failed(error: errors.MeshkitError) -> TurnEnded:
+    """Return the end of a turn that this error cut short."""
+    if isinstance(error, errors.TurnFailed):
+        return TurnEnded("error", str(error), code=error.code, retry_at=error.retry_at)
+    return TurnEnded("error", str(error), code=_CODES.get(type(error), "other"))
+
+
+def with_spending(end: TurnEnded, turn: TurnState) -> TurnEnded:
+    """Return the end with what was reported during the turn, so that a crash loses no tokens."""
+    if (spending := turn.spending) is None:
+        return end
+    known = end.usage if end.usage and end.usage.total else spending.usage
+    return replace(end, usage=known, model=end.model or spending.model)
