@@ -41,7 +41,8 @@ class Clients:
         self._pool = ThreadPoolExecutor(64)
         headers = {"authorization": f"Bearer {site.hosts[0].token}"}
         self._http = httpx.Client(headers=headers, timeout=_TIMEOUT, verify=False)
-        self._writers = [self._start(self._post_messages), self._start(self._send_inputs)]
+        writing = (self._post_messages, self._send_inputs, self._resolve_actions)
+        self._writers = [self._start(work) for work in writing]
         self._readers = [self._start(self._read_session), self._start(self._find_runtimes)]
 
     def raise_failures(self):
@@ -118,6 +119,15 @@ class Clients:
                 self.inputs[task] = reply.json()["input"]["id"]
             else:
                 self.request("POST", f"{solo.path}/resume", allowed=ended, **solo.scope)
+
+    def _resolve_actions(self):
+        """A call that a fault cut short holds up its member's next, until somebody has looked."""
+        audit = f"{self._site.team.path}/audit"
+        finding = {"effect": "applied", "evidence": "the ledger has it"}
+        while not self._writers_stop.wait(2):
+            for found in self.request("GET", f"{audit}/uncertain").json()["actions"]:
+                path = f"{audit}/actions/{found['id']}/resolve"
+                self.request("POST", path, finding, allowed=[404])
 
     @contextmanager
     def _stream(self, path, cursor, **params):

@@ -6,6 +6,7 @@ import signal
 import socket
 import time
 from contextlib import ExitStack, suppress
+from datetime import datetime
 
 import psutil
 
@@ -52,6 +53,28 @@ def freeze_host_near_its_deadline(site, clients, chance):
 def restart_database(site, clients, chance):
     with site.postgres.stopped(chance.choice(["fast", "immediate"])):
         time.sleep(chance.choice([0, 0, 1, LEASE]))
+
+
+def drop_connections(site, clients, chance):
+    """The database ends one of the hosts' connections after another, busy ones first."""
+    drop = """
+    SELECT pg_terminate_backend(pid) FROM (
+        SELECT pid FROM pg_stat_activity WHERE application_name LIKE 'meshkit%'
+        ORDER BY state = 'idle', random() LIMIT 1) chosen"""
+    for _ in range(chance.randint(10, 40)):
+        site.query(drop)
+        time.sleep(chance.uniform(0, 0.1))
+
+
+def step_clock(site, clients, chance):
+    """Back by up to an hour, or on by less than the five minutes that a request's key lasts."""
+    offset = site.step_clock(chance.choice([-chance.randint(1, 3600), chance.randint(1, 120)]))
+
+    def shows_in_the_records():
+        [(at,)] = site.query("SELECT updated_at FROM inputs ORDER BY seq DESC LIMIT 1")
+        return abs(datetime.fromisoformat(at).timestamp() - time.time() - offset) < 2
+
+    wait_until(shows_in_the_records, 120)
 
 
 def fill_disk(site, clients, chance):
@@ -108,6 +131,8 @@ FAULTS = [
     freeze_host_past_its_lease,
     freeze_host_near_its_deadline,
     restart_database,
+    drop_connections,
+    step_clock,
     fill_disk,
     stall_readers,
 ]

@@ -1,5 +1,7 @@
 """Two host processes on one database, with a team and a standalone runtime at work on them."""
 
+import shutil
+import struct
 import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -11,20 +13,25 @@ from tests.host.teams import Team
 from tests.postgres import Postgres, name_in
 
 LEASE = 4
-WITNESS = [sys.executable, "-I", "-S", str(Path(__file__).with_name("witness.py"))]
+_HERE = Path(__file__).parent
+WITNESS = [sys.executable, "-I", "-S", str(_HERE / "witness.py")]
 
 
 class Site:
-    def __init__(self, home):
+    def __init__(self, home, *, disk_mib):
         self.home, self.workspace = home, home.parent / "workspace"
-        self.postgres = Postgres(disk_mib=256)
+        self.postgres = Postgres(disk_mib=disk_mib)
         self.url = self.postgres.new_database()
         self.hosts = [None, None]
         self.seen = set()
         """Every process that a host was ever seen to have started."""
         self._stacks = [ExitStack(), ExitStack()]
+        self._clock = home.parent / "plugins" / "clock"  # That folder is on the hosts' path.
 
     def open(self):
+        self._clock.parent.mkdir(exist_ok=True)
+        self._clock.write_bytes(struct.pack("q", 0))
+        shutil.copy(_HERE / "stepped_clock.py", self._clock.with_name("sitecustomize.py"))
         for index in range(2):
             self.start_host(index)
         api = self.hosts[0]
@@ -32,7 +39,7 @@ class Site:
         self.members = {}
         for name, sandbox in (("ada", "off"), ("bob", "auto"), ("solo", "off")):
             program = {"command": WITNESS[0], "args": [*WITNESS[1:], name]}
-            api.add_agent(name, settings={"sandbox": sandbox}, **program)
+            api.add_agent(name, settings={"sandbox": sandbox, "approvals": "all"}, **program)
         for name in ("ada", "bob"):
             body = {"type": "mesh-agent", "name": name}
             self.members[api.ok("POST", f"{self.team.path}/members", body)["member"]["id"]] = name
@@ -43,6 +50,14 @@ class Site:
         arguments = ["--database", self.url, "--lease", str(LEASE), "--log-level", "warning"]
         serving = in_process(self.home, *arguments, "--drain-timeout", "2", log=f"{index}.log")
         self.hosts[index] = self._stacks[index].enter_context(serving)
+
+    def step_clock(self, seconds):
+        """Move both hosts' time of day, and return how far it now is from the true one."""
+        with self._clock.open("r+b") as file:
+            offset = struct.unpack("q", file.read())[0] + seconds
+            file.seek(0)
+            file.write(struct.pack("q", offset))
+        return offset
 
     def processes_of(self, index):
         with suppress(psutil.NoSuchProcess):

@@ -25,6 +25,7 @@ _WAITING = """
 SELECT 1 FROM deliveries WHERE starts_turn AND state IN ('queued', 'delivered', 'visible')
 UNION SELECT 1 FROM inputs WHERE state IN ('queued', 'sent', 'running')
 """
+_RUNNING = "SELECT id, session_id FROM runtimes WHERE state != 'terminal'"
 
 
 def series(chance):
@@ -70,7 +71,7 @@ def wind_down(site, clients):
     wait_until(all_done, PATIENCE)
     for index in range(2):
         site.processes_of(index)
-    for runtime, session in site.query("SELECT id, session_id FROM runtimes"):
+    for runtime, session in site.query(_RUNNING):
         clients.request("POST", f"/v1/mesh/sessions/{runtime}/stop", transcriptTargetId=session)
     epochs = {epoch for (epoch,) in site.query("SELECT id FROM runtime_epochs")}
     wait_until(lambda: clients.raise_failures() or epochs <= clients.finished, PATIENCE)
@@ -79,7 +80,7 @@ def wind_down(site, clients):
 @pytest.mark.timeout(300 + 60 * COUNT)
 def test_nothing_is_lost_doubled_or_left_running(tmp_path):
     chance = random.Random(SEED)
-    with closing(Site(tmp_path / "home")) as site:
+    with closing(Site(tmp_path / "home", disk_mib=256 + COUNT)) as site:
         site.open()
         with closing(Clients(site, SEED)) as clients:
             await_recovery(site, clients)

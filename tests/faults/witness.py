@@ -1,6 +1,7 @@
 """A provider's program that keeps its own account of what it did, in its working directory.
 
-Usage: witness.py NAME. It does each `task-N` of a prompt, and speaks the toy adapter's frames.
+Usage: witness.py NAME. It does each `task-N` of a prompt, asks to run one command in each turn,
+and speaks the toy adapter's frames.
 """
 
 import fcntl
@@ -39,10 +40,18 @@ for line in sys.stdin:
     tasks, message = re.findall(r"\btask-\d+", prompt), os.urandom(8).hex()
     for task in tasks:
         note("done", task)
-    for _ in range(6):
+    emit(ask=(call := f"call-{message}"), command=call)
+    while (answer := json.loads(sys.stdin.readline() or sys.exit()).get("answer")) is None:
+        pass
+    if answer == "allow":
+        note("ran", call)
+    for step in range(6):
         emit(delta=".", id=f"{message}-working")
+        if step == 2 and answer == "allow":
+            emit(result="ran", id=call)
         time.sleep(0.05)
     for _ in range(96 * ("flood" in prompt)):
         emit(padding="x" * 65536)
-    emit(say=" ".join(["finished", *(task.replace("task", "job") for task in tasks)]), id=message)
+    jobs = (task.replace("task", "job") for task in tasks)
+    emit(say=" ".join(["finished", message, *jobs]), id=message)
     emit(end="completed")
