@@ -19,4 +19,5 @@ from ._running import Runtime as Runtime
 from ._running import SqliteJournal as SqliteJournal
 from ._running import StoredEvent as StoredEvent
 from ._running import TurnState as TurnState
+from ._running import answer_to as answer_to
 from ._running import end_open_turn as end_open_turn

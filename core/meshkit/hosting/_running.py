@@ -1,6 +1,7 @@
 """The parts of a running host that live in the layers below."""
 
 from meshkit._embedding.runtime import Runtime
+from meshkit._journal.answers import answer_to
 from meshkit._journal.epoch import Epoch
 from meshkit._journal.protocol import Batch, Journal, StoredEvent
 from meshkit._journal.sqlite import SqliteJournal
@@ -23,5 +24,6 @@ __all__ = [
     "SqliteJournal",
     "StoredEvent",
     "TurnState",
+    "answer_to",
     "end_open_turn",
 ]

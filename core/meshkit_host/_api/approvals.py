@@ -2,7 +2,7 @@ from typing import Annotated
 
 from meshkit.wire import ApprovalAnswer, ApprovalList, Ok
 from meshkit_host._api.routing import ThisHost, needs, router
-from meshkit_host._api.runtime_scope import RUNTIME_PATH, ControlledRuntime, ThisRuntime
+from meshkit_host._api.runtime_scope import RUNTIME_PATH, ControlledRuntime, OwnedRuntime
 from meshkit_host._base.permissions import Caller, Permission
 from meshkit_host._rules.runtimes.approval_visibility import require_sight
 from meshkit_host._rules.runtimes.approvals import pending_in_runtime
@@ -12,9 +12,10 @@ routes = router(RUNTIME_PATH, "approvals")
 
 @routes.get("/approvals")
 async def list_approvals(
-    caller: Annotated[Caller, needs(Permission.READ_SESSION)], host: ThisHost, runtime: ThisRuntime
+    caller: Annotated[Caller, needs(Permission.READ_SESSION)], host: ThisHost, runtime: OwnedRuntime
 ) -> ApprovalList:
     """Those that wait, with nothing cut. It is for whoever may answer, or read the conversation."""
+    # Its host answers, since another could be asked after the event and before the record.
     with host.database.read() as tx:
         require_sight(tx, caller, runtime.id)
         return ApprovalList(approvals=pending_in_runtime(tx, runtime.id))

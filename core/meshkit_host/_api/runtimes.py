@@ -21,7 +21,7 @@ from meshkit_host._http.idempotency import Once
 from meshkit_host._http.openapi import streams
 from meshkit_host._http.sse import EventStream
 from meshkit_host._http.state_stream import state_stream
-from meshkit_host._operations import controls
+from meshkit_host._operations import controls, steering
 
 routes = router("", "runtimes")
 _READ = [needs(Permission.READ_SESSION)]
@@ -95,9 +95,10 @@ async def steer_turn(
     caller: Annotated[Caller, needs(Permission.CONTROL)],
     host: ThisHost,
     runtime: ControlledRuntime,
+    once: Once,
     body: InputText,
 ) -> Ok:
-    await controls.steer(host, runtime, body.input, caller.transport)
+    await steering.steer(host, runtime, body.input, caller.transport, once)
     return Ok()
 
 

@@ -7,10 +7,7 @@ from meshkit.wire import (
     ConversationSettings,
     Model,
     NewRuntime,
-    Termination,
-    Transport,
     error_named,
-    now,
 )
 from meshkit_host._base.errors import IN_PROGRESS, Conflict, StoreError, as_failure
 from meshkit_host._host import Host
@@ -19,9 +16,7 @@ from meshkit_host._rules.agents.agents import get_enabled_agent
 from meshkit_host._rules.runtimes import lifecycle
 from meshkit_host._rules.runtimes.launch_material import gather
 from meshkit_host._rules.runtimes.launch_plans import LaunchPlan
-from meshkit_host._rules.runtimes.member_turns import turns_of
 from meshkit_host._rules.runtimes.runtime_audit import record_control
-from meshkit_host._rules.teams.origin import require_authority
 from meshkit_host._rules.teams.sessions import get_session
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.runtimes import RuntimeRow
@@ -70,23 +65,12 @@ def _still_starting() -> Conflict:
     return Conflict("this request is being carried out; ask again", code=IN_PROGRESS)
 
 
-async def steer(host: Host, runtime: RuntimeRow, text: str, transport: Transport) -> None:
-    with host.database.write() as tx:
-        require_authority(get_session(tx, runtime.session_id), transport)
-        process = host.runtimes.get(runtime.id).process
-        record_control(tx, runtime, "steer", text)
-    await process.steer(text)
-
-
 async def stop(host: Host, *unwanted: RuntimeRow) -> None:
     """Stop runtimes. One lost with its host then counts as stopped, so no client waits for it."""
     await host.runtimes.stop(*unwanted)
     with host.database.write() as tx:
         for runtime in unwanted:
-            row = lifecycle.get_runtime(tx, runtime.session_id, runtime.id)
-            if (ending := lifecycle.termination_of(row)) and ending.with_its_host:
-                stopped = Termination(kind="stopped", at=now())
-                turns_of(row).runtime_ended(tx, stopped, lifecycle.usage_of(row))
+            lifecycle.give_up(tx, lifecycle.get_runtime(tx, runtime.session_id, runtime.id))
 
 
 async def interrupt(host: Host, runtime: RuntimeRow) -> None:

@@ -18,7 +18,7 @@ from meshkit_host._base.errors import StoreError, Unavailable, as_failure
 from meshkit_host._base.settings import Settings
 from meshkit_host._base.tasks import as_meshkit_error, start_task, tried_again
 from meshkit_host._rules.messages.deliveries import DUE, STARTS_TURN, queued_for
-from meshkit_host._rules.runtimes import member_turns
+from meshkit_host._rules.runtimes import lifecycle, member_turns
 from meshkit_host._rules.runtimes.barred import barred_runtimes
 from meshkit_host._rules.runtimes.lifecycle import ALIVE, get_runtime
 from meshkit_host._rules.runtimes.member_launch import plan_for_member
@@ -32,7 +32,7 @@ from meshkit_host._rules.teams.sessions import PRESENT
 from meshkit_host._running.cluster import Cluster
 from meshkit_host._running.eviction import making_room
 from meshkit_host._running.supervisor import Supervisor
-from meshkit_host._store.database import Database
+from meshkit_host._store.database import Database, Transaction
 from meshkit_host._store.tables.deliveries import deliveries
 from meshkit_host._store.tables.members import bindings
 from meshkit_host._store.tables.runtimes import RuntimeRow, runtimes
@@ -51,7 +51,13 @@ _DUE = (
 )
 
 
+class _Outrun(Exception):
+    """Another launch began the member's conversation meanwhile, which this one must not replace."""
+
+
 class Dispatcher:
+    """Wakes or launches the members for whom a turn is due."""
+
     def __init__(
         self, settings: Settings, cluster: Cluster, database: Database, supervisor: Supervisor
     ) -> None:
@@ -100,7 +106,16 @@ class Dispatcher:
                         f"this member's conversation is missing or damaged ({exc}); "
                         "restore the provider's files, or launch it with Fresh"
                     ) from exc
-        await self._runtimes.start(session_id, plan, "managed-project-agent")
+
+        def create(tx: Transaction) -> RuntimeRow:
+            if get_bound(tx, session_id, member_id).runtime_id != bound.runtime_id:
+                raise _Outrun
+            return lifecycle.create(tx, session_id, plan, "managed-project-agent")
+
+        try:
+            await self._runtimes.launch(await self._runtimes.prepare(session_id, plan), create)
+        except _Outrun:
+            return await self.launch(session_id, member_id)
         return True
 
     async def stop_barred(self) -> None:

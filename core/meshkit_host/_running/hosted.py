@@ -6,7 +6,7 @@ from typing import TypeVar
 import anyio
 
 from meshkit import Answer, Approval, Decision, Event, MeshkitError, NotRunning, Usage
-from meshkit.hosting import Journal, Listener, ProviderProcess, Runtime, TurnState, end_open_turn
+from meshkit.hosting import Journal, Listener, ProviderProcess, Runtime, TurnState
 from meshkit.wire import NO_USAGE, Failure, Termination, new_id, now
 from meshkit_host._base.errors import Conflict, Lapsed, as_failure
 from meshkit_host._base.metrics import Metrics
@@ -20,7 +20,7 @@ from meshkit_host._rules.runtimes.member_turns import turns_of
 from meshkit_host._rules.runtimes.runtime_audit import secrets_of
 from meshkit_host._running.cluster import Cluster
 from meshkit_host._running.gate import CallRefused, Gate, NoGate
-from meshkit_host._running.recovery import LOST
+from meshkit_host._running.recovery import LOST, close_last_turn
 from meshkit_host._running.sender import Sender
 from meshkit_host._store.database import Database, Transaction
 from meshkit_host._store.tables.runtimes import RuntimeRow
@@ -142,9 +142,9 @@ class HostedRuntime(Listener):
         await self._over.wait()
 
     def record_end(self, tx: Transaction, termination: Termination) -> None:
-        """Record that it has ended, and end any turn that a failing journal kept open."""
-        process = self._runtime.process
-        end_open_turn(process.epoch, reason_for(termination), conversation=process.conversation)
+        """Record that it has ended, and whatever of its last turn a failing store kept out."""
+        process, cause = self._runtime.process, reason_for(termination)
+        close_last_turn(tx, self.turns, process.epoch, cause, process.conversation, self.usage)
         self.turns.runtime_ended(tx, termination, self.usage)
 
     def conversation_opened(self, conversation: str) -> None:
@@ -157,7 +157,8 @@ class HostedRuntime(Listener):
     def turn_ended(self, turn: TurnState) -> None:
         self._gate.turn_ended(turn)
         self._metrics.turns.labels(self._row.provider, turn.outcome).inc()
-        self._write(lambda tx: self.turns.turn_ended(tx, self._runtime.process, turn, self.usage))
+        epoch = self._runtime.process.epoch
+        self._write(lambda tx: self.turns.turn_ended(tx, epoch, turn, self.usage))
         self.sender.wake()
 
     def tool_event(self, event: Event) -> None:

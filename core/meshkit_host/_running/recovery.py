@@ -1,16 +1,19 @@
-"""After a host has died: make the records and the journal say so."""
+"""Making the records and the journal say how a runtime ended, when its host or a store failed."""
 
 from collections.abc import Collection
 
 import sqlalchemy as sa
 
-from meshkit.hosting import Epoch, Journal, end_open_turn
+from meshkit import JournalError, TurnEnded, Usage
+from meshkit.hosting import Epoch, Journal, TurnState, answer_to, end_open_turn
 from meshkit.wire import Failure, Termination, now
-from meshkit_host._base.logs import report
+from meshkit_host._base.logs import log, report
 from meshkit_host._rules.runtimes import lifecycle
+from meshkit_host._rules.runtimes.inputs import running_turn
 from meshkit_host._rules.runtimes.member_turns import turns_of
+from meshkit_host._rules.runtimes.turns import Turns
 from meshkit_host._running.cluster import Cluster
-from meshkit_host._store.database import Database
+from meshkit_host._store.database import Database, Transaction
 from meshkit_host._store.tables.members import bindings
 from meshkit_host._store.tables.runtimes import runtimes
 
@@ -38,7 +41,35 @@ def reconcile(database: Database, journal: Journal, cluster: Cluster, own: Colle
         with database.write() as tx:
             if row := tx.find(runtimes.select().filter_by(id=runtime_id).where(ownerless)):
                 epoch = Epoch(journal, lifecycle.epoch_of(row))
-                end_open_turn(epoch, LOST.message, conversation=row.conversation)
-                termination = Termination(kind="failed", at=now(), error=LOST)
-                turns_of(row).runtime_ended(tx, termination, lifecycle.usage_of(row))
+                turns, usage = turns_of(row), lifecycle.usage_of(row)
+                close_last_turn(tx, turns, epoch, LOST.message, row.conversation, usage)
+                turns.runtime_ended(tx, Termination(kind="failed", at=now(), error=LOST), usage)
                 report("runtime lost", meshSessionId=row.id, hostId=row.host_id)
+
+
+def close_last_turn(
+    tx: Transaction,
+    turns: Turns,
+    epoch: Epoch,
+    cause: str,
+    conversation: str | None,
+    usage: Usage | None,
+) -> None:
+    """Bring the journal and the records into step on the last turn of a process that is gone.
+
+    An open turn ends with the error `cause`. One that only the journal has as completed is
+    completed in the records too, so that its answer is posted.
+    """
+    end_open_turn(epoch, cause, conversation=conversation)
+    turn_id = running_turn(tx, turns.row.id)
+    if turn_id is None or answer_to(epoch, turn_id) is None:
+        return
+    tx.execute(sa.text("SAVEPOINT last_turn"))
+    try:
+        turns.turn_ended(tx, epoch, TurnState(turn_id, end=TurnEnded("completed")), usage)
+    except (sa.exc.OperationalError, JournalError):
+        raise  # The store is away or full, and all this is tried again.
+    except Exception:
+        # This may be what failed the runtime, whose end must be recorded even so.
+        log.exception("a turn's end can't be recorded, so its input is shown as uncertain")
+        tx.execute(sa.text("ROLLBACK TO SAVEPOINT last_turn"))

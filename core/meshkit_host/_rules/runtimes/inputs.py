@@ -65,7 +65,7 @@ def list_inputs(tx: Transaction, runtime_id: str, limit: int, before: str | None
 
 
 def take_next(tx: Transaction, runtime_id: str) -> NewInput | None:
-    """The oldest queued prompt, which from now on counts as sent."""
+    """Return the oldest queued prompt, which from now on counts as sent."""
     queued = inputs.select().where(_of(runtime_id, "queued")).order_by(inputs.c.seq)
     if (row := tx.find(queued.limit(1))) is None:
         return None
@@ -77,6 +77,12 @@ def mark_running(tx: Transaction, runtime_id: str, turn: TurnState, cursor: str)
     """Give a prompted turn to the one input that is `sent`, and return that input's id."""
     moved = _move(tx, _of(runtime_id, "sent"), "running", turn_id=turn.id, cursor=cursor)
     return next(iter(moved), None)
+
+
+def running_turn(tx: Transaction, runtime_id: str) -> str | None:
+    """Return the id of the turn that the runtime's input is in, if any is."""
+    query = sa.select(inputs.c.turn_id).where(_of(runtime_id, "running"))
+    return next(iter(tx.values(query)), None)
 
 
 def mark_ended(tx: Transaction, runtime_id: str, outcome: Outcome) -> str | None:

@@ -9,7 +9,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from meshkit import Usage
-from meshkit.hosting import ProviderProcess, TurnState
+from meshkit.hosting import Epoch, ProviderProcess, TurnState, answer_to
 from meshkit.wire import DeliveryTurn, Failure, Message, NewInput, Termination, new_id, valid_text
 from meshkit_host._rules.messages import prompts
 from meshkit_host._rules.messages.deliveries import DUE, STARTS_TURN, move, pass_over, queued_for
@@ -49,7 +49,7 @@ _MAX_ERROR = 2048
 
 
 def turns_of(row: RuntimeRow) -> Turns:
-    """Choose how a runtime's turns are kept. This is where a member's part from any other's."""
+    """Choose how a runtime's turns are kept. Nothing else asks if it is a member's."""
     return MemberTurns(row) if row.member_id else Turns(row)
 
 
@@ -103,23 +103,24 @@ class MemberTurns(Turns):
         super().turn_started(tx, process, turn)
 
     def turn_ended(
-        self, tx: Transaction, process: ProviderProcess, turn: TurnState, usage: Usage | None
+        self, tx: Transaction, epoch: Epoch, turn: TurnState, usage: Usage | None
     ) -> None:
         # The answer is posted first, while the turn's input still counts as running.
         row, completed = self.row, turn.outcome == "completed"
+        answer = answer_to(epoch, turn.id or "") or ""
         close_requests(tx, row, completed=completed)
         present = _lock_if_present(tx, row.session_id)
         if completed and turn.prompted:
-            mark_briefed(tx, process.epoch.id)
+            mark_briefed(tx, epoch.id)
             taken = move(tx, in_flight(row.id), "consumed")
             if present and taken:
-                post_answer(tx, row, process.answer_to(turn), taken)
+                post_answer(tx, row, answer, taken)
         elif completed and present:
-            post_sequel(tx, row, process.answer_to(turn), after_seq=self._seq_at_start)
+            post_sequel(tx, row, answer, after_seq=self._seq_at_start)
         elif turn.prompted and (end := turn.end):
             why = "it was interrupted" if end.outcome == "aborted" else end.error or end.outcome
             self._fail_in_flight(tx, why)
-        super().turn_ended(tx, process, turn, usage)
+        super().turn_ended(tx, epoch, turn, usage)
 
     def runtime_ended(self, tx: Transaction, termination: Termination, usage: Usage | None) -> None:
         row = self.row
@@ -159,7 +160,8 @@ def _keep_from_terminal(tx: Transaction, member: BoundRow) -> None:
         named = mentioned_in(tx, member.project_id, session_id, text).member_ids
         if member.id in named or not tx.count(deliveries, others, STARTS_TURN):
             addressed.append(delivery.seq)
-    refused = move(tx, deliveries.c.seq.in_(addressed), "failed", error_summary=why)
+    these = deliveries.c.seq.in_(addressed)
+    refused = move(tx, these, "failed", error_summary=why, batch=new_id("launch"))
     _report(tx, refused, f"could not start: {why}. Send input to its runtime instead.")
     if pass_over(tx, waiting, "consumed", why):
         tx.notify(session_id)

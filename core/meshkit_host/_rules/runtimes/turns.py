@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from meshkit import Unsupported, Usage
-from meshkit.hosting import ProviderProcess, TurnState
+from meshkit.hosting import Epoch, ProviderProcess, TurnState
 from meshkit.wire import Failure, NewInput, Termination
 from meshkit_host._rules.agents.agents import get_enabled_agent
 from meshkit_host._rules.runtimes import inputs, lifecycle
@@ -55,7 +55,7 @@ class Turns:
         lifecycle.open_turn(tx, self.row.id, turn, cursor_before(process, turn))
 
     def turn_ended(
-        self, tx: Transaction, process: ProviderProcess, turn: TurnState, usage: Usage | None
+        self, tx: Transaction, epoch: Epoch, turn: TurnState, usage: Usage | None
     ) -> None:
         lifecycle.close_turn(tx, self.row.id, turn, usage)
 

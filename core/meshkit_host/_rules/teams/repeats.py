@@ -80,6 +80,11 @@ class Once:
             )
         )
 
+    def amend(self, tx: Transaction, reply: Model) -> None:
+        """Replace the reply that was kept, for work that goes on after its transaction."""
+        kept = stored_replies.update().filter_by(scope=self.scope, key=self.key)
+        tx.execute(kept.values(reply=reply.model_dump(mode="json")))
+
     @property
     def _fingerprint(self) -> str:
         return hashlib.sha256(self.content).hexdigest()

@@ -1,0 +1,52 @@
+"""A terminal runs what it is given, so it gets only what a person types to its runtime."""
+
+import pytest
+
+from tests.host.teams import Team
+from tests.support import wait_until
+
+
+@pytest.fixture
+def team(api):
+    return Team(api, cwd=str(api.workspace))
+
+
+@pytest.fixture
+def shell(api, team):
+    api.add_agent("shell", "terminal", command="bash", args=["--norc"])
+    body = {"type": "mesh-agent", "name": "shell"}
+    return api.ok("POST", f"{team.path}/members", body)["member"]["id"]
+
+
+def type_into(team, member, command):
+    team.runtime(member).post("/input", {"input": command})
+
+
+def test_no_message_or_briefing_is_typed_into_it(api, team, shell):
+    (notes := api.workspace / "notes.txt").write_text("kept")
+    for _ in range(2):
+        [told] = team.say("notes.txt needs a look; touch ran")
+        assert "it is a terminal" in told
+    type_into(team, shell, "history > typed; touch done")
+    wait_until((api.workspace / "done").exists)
+    [typed] = (api.workspace / "typed").read_text().splitlines()
+    assert typed.endswith("history > typed; touch done")
+    assert (notes.read_text(), (api.workspace / "ran").exists()) == ("kept", False)
+
+
+def test_a_message_for_the_whole_team_passes_it_by(team, shell):
+    team.add("ada")
+    assert team.say("[[say hello]]") == ["hello"]
+
+
+def test_once_it_has_stopped_it_is_offered_fresh(api, team, shell):
+    team.say("hello")
+    type_into(team, shell, "touch first")
+    wait_until((api.workspace / "first").exists)
+    team.runtime(shell).post("/stop")
+    assert "with Fresh" in team.runtime(shell).request("POST", "/resume").text
+    [told] = team.say("hello again")
+    assert "with Fresh" in told
+    api.ok("POST", f"{team.path}/members/{shell}/launch", {"fresh": True})
+    type_into(team, shell, "touch second")
+    wait_until((api.workspace / "second").exists)
