@@ -18,18 +18,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from meshkit._base.errors import HistoryError, MeshkitError
+from meshkit._system.untrusted_files import Folder, open_folder
 
 if TYPE_CHECKING:
     from meshkit._schema.launch import Launch
 
 MAX_ENTRIES = 50_000
 MAX_DEPTH = 32
-_NO_LINK = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 
 
 @contextmanager
 def without_links(launch: Launch) -> Iterator[Launch]:
-    """This blocks. A launch with no private conversations is given as it is."""
+    """Give the launch with a mirror of its private conversations, if it has any. This blocks."""
     if (private := launch.private_conversations) is None:
         yield launch
         return
@@ -42,7 +42,7 @@ def without_links(launch: Launch) -> Iterator[Launch]:
     with scratch as name:
         mirror = Path(name).resolve()
         try:
-            with _opened(private) as folder:
+            with open_folder(private, as_runtime=False) as folder:
                 _mirror(folder, mirror, iter(range(MAX_ENTRIES)), MAX_DEPTH)
         except OSError as exc:
             raise _unreadable(private, exc) from exc
@@ -56,23 +56,8 @@ def without_links(launch: Launch) -> Iterator[Launch]:
             raise
 
 
-@contextmanager
-def _opened(folder: Path, inside: int | None = None) -> Iterator[int]:
-    """Through no link. With no `inside`, `folder` is absolute."""
-    if inside is None and folder.name:
-        with _opened(folder.parent) as parent, _opened(Path(folder.name), parent) as descriptor:
-            yield descriptor
-        return
-    descriptor = os.open(folder, os.O_PATH | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=inside)
-    try:
-        yield descriptor
-    finally:
-        os.close(descriptor)
-
-
-def _mirror(folder: int, into: Path, budget: Iterator[int], depth: int) -> None:
-    # With the descriptor's own path, this lists the very folder that was opened.
-    with os.scandir(f"/proc/self/fd/{folder}") as entries:
+def _mirror(folder: Folder, into: Path, budget: Iterator[int], depth: int) -> None:
+    with folder.entries() as entries:
         for entry in entries:
             if next(budget, None) is None or not depth:
                 limits = f"{MAX_ENTRIES:,} files, {MAX_DEPTH} folders deep"
@@ -80,24 +65,24 @@ def _mirror(folder: int, into: Path, budget: Iterator[int], depth: int) -> None:
             # The provider is at work in here, so whatever was listed may be gone.
             with suppress(FileNotFoundError, NotADirectoryError):
                 if entry.is_dir(follow_symlinks=False):
-                    with _opened(Path(entry.name), folder) as inner:
+                    with folder.folder(entry.name) as inner:
                         (into / entry.name).mkdir(exist_ok=True)
                         _mirror(inner, into / entry.name, budget, depth - 1)
                 elif entry.is_file(follow_symlinks=False):
                     _keep(folder, entry.name, into / entry.name)
 
 
-def _keep(folder: int, name: str, kept: Path) -> None:
+def _keep(folder: Folder, name: str, kept: Path) -> None:
     try:
-        os.link(name, kept, src_dir_fd=folder, follow_symlinks=False)
+        folder.hard_link(name, kept)
     except FileExistsError:
         return
     except OSError:  # Another file system, or one with no hard links.
-        with os.fdopen(os.open(name, _NO_LINK, dir_fd=folder), "rb") as source:
-            if stat.S_ISREG((status := os.fstat(source.fileno())).st_mode):
-                with kept.open("xb") as copy:
-                    shutil.copyfileobj(source, copy)
-                os.utime(kept, ns=(status.st_atime_ns, status.st_mtime_ns))
+        with folder.file(name) as descriptor, open(descriptor, "rb", closefd=False) as source:
+            with kept.open("xb") as copy:
+                shutil.copyfileobj(source, copy)
+            status = os.fstat(descriptor)
+            os.utime(kept, ns=(status.st_atime_ns, status.st_mtime_ns))
     else:
         if not stat.S_ISREG(kept.lstat().st_mode):  # It was swapped after it was listed.
             kept.unlink()

@@ -1,3 +1,5 @@
+from ._files import Folder as Folder
+from ._files import open_folder as open_folder
 from ._options import LAUNCH_OPTIONS as LAUNCH_OPTIONS
 from ._options import Flag as Flag
 from ._options import MemberOptions as MemberOptions

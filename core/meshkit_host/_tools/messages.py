@@ -6,11 +6,11 @@ from contextlib import suppress
 import anyio
 from anyio.to_thread import run_sync
 
+from meshkit.hosting import open_folder
 from meshkit.wire import Question, now
 from meshkit_host._base.clock import shifted
 from meshkit_host._base.errors import Conflict, Invalid, NotFound, StoreError
 from meshkit_host._base.permissions import Permission
-from meshkit_host._base.untrusted_files import open_folder
 from meshkit_host._rules.messages import direct, questions
 from meshkit_host._rules.messages.attachments import get_file
 from meshkit_host._rules.messages.fanout import author_of, running_input
@@ -44,7 +44,7 @@ async def project_post(call: ToolUse, post: shapes.Post) -> shapes.Posted:
 
 
 @tool("POST", "/project/read", Permission.READ_SESSION)
-async def project_read(call: ToolUse, read: shapes.ReadMessages) -> shapes.Messages:
+async def project_read(call: ToolUse, read: shapes.Read) -> shapes.Messages:
     """Read the session's latest messages, oldest first. Or read one by messageId, or those before,
     after or around a message's id."""
     session_id, cursors = (

@@ -88,7 +88,7 @@ class _Paging(Arguments):
     limit: _Limit = 20
 
 
-class ReadMessages(_Paging):
+class Read(_Paging):
     message_id: Maybe[MessageId] = None
     around: Maybe[MessageId] = None
 

@@ -42,17 +42,17 @@ class RunRequest:
     """The flags that the line which resumes this run has to give again, with their values."""
 
 
-async def converse(asked: RunRequest) -> int:
+async def converse(request: RunRequest) -> int:
     """Hold the conversation, and return the exit code."""
-    return await _Conversation(asked).hold()
+    return await _Conversation(request).hold()
 
 
 class _Conversation:
-    def __init__(self, asked: RunRequest) -> None:
-        self._asked = asked
-        self._approve = asked.approve
-        self._structured = asked.options.get("output_schema") is not None
-        self._display = Display(asked.form, structured=self._structured)
+    def __init__(self, request: RunRequest) -> None:
+        self._request = request
+        self._approve = request.approve
+        self._structured = request.options.get("output_schema") is not None
+        self._display = Display(request.form, structured=self._structured)
         self._denied: list[str] = []
         self._exit_code = 0
         self._working = anyio.CancelScope()
@@ -71,7 +71,7 @@ class _Conversation:
         return self._exit_code
 
     async def _connect_and_work(self, tasks: anyio.abc.TaskGroup) -> None:
-        asked, followed = self._asked, self._followed
+        request, followed = self._request, self._followed
 
         async def follow(*, task_status: anyio.abc.TaskStatus[None]) -> None:
             try:
@@ -80,20 +80,20 @@ class _Conversation:
                 followed.set()
 
         async with mk.connect(
-            asked.provider,
+            request.provider,
             approvals=self._decide,
             approval_timeout=None,
-            timeout=asked.timeout,
-            **asked.options,
+            timeout=request.timeout,
+            **request.options,
         ) as agent:
             self._agent = agent
             with anyio.CancelScope(shield=True):
                 await tasks.start(follow)
             try:
-                if asked.prompt is None:
+                if request.prompt is None:
                     await self._chat(agent)
                 else:
-                    await self._prompt_once(agent, asked.prompt)
+                    await self._prompt_once(agent, request.prompt)
             finally:
                 with anyio.CancelScope(shield=True), contextlib.suppress(OSError):
                     await agent.stop()
@@ -102,13 +102,13 @@ class _Conversation:
                         await self._sum_up(agent)
 
     async def _prompt_once(self, agent: mk.Agent, prompt: str) -> None:
-        completed = await self._take_turn(agent, prompt, self._asked.images)
+        completed = await self._take_turn(agent, prompt, self._request.images)
         self._exit_code = INTERRUPTED if self._interrupted else 0 if completed else FAILED
 
     async def _chat(self, agent: mk.Agent) -> None:
         from meshkit_host.cli._chat import Cancelled, PromptReader
 
-        reader, images = PromptReader(), self._asked.images
+        reader, images = PromptReader(), self._request.images
         self._display.note(f"Chatting with {agent.provider}. Ctrl-C interrupts, and Ctrl-D leaves.")
         while True:
             try:
@@ -160,7 +160,7 @@ class _Conversation:
                     await anyio.sleep(_SECONDS_FOR_A_FOLLOW_UP)
             self._waiting = None
         if self._interrupted:
-            fate = "goes on" if self._asked.prompt is None else "was stopped before it finished"
+            fate = "goes on" if self._request.prompt is None else "was stopped before it finished"
             self._display.note(f"The agent's background work {fate}.", style="yellow")
 
     def _on_signal(self, number: signal.Signals, tasks: anyio.abc.TaskGroup) -> None:
@@ -185,7 +185,7 @@ class _Conversation:
 
     async def _decide(self, approval: mk.Approval) -> bool:
         allowed = self._approve == "all"
-        if self._approve == "ask" and (keyboard := self._asked.keyboard) is not None:
+        if self._approve == "ask" and (keyboard := self._request.keyboard) is not None:
             async with self._display.paused(after=approval.event_id):
                 # The answer to another question may have settled this one while it waited.
                 if self._approve == "ask":
@@ -214,7 +214,7 @@ class _Conversation:
             note(f"Tokens: {usage.input:,} in, {usage.output:,} out{cost}")
         if self._started and agent.conversation and "resume" in agent.features:
             try:
-                line = resume_line(agent.provider, agent.conversation, self._asked.repeated)
+                line = resume_line(agent.provider, agent.conversation, self._request.repeated)
                 note(f"To resume: {line}")
             except OSError as exc:
                 note(f"warning: can't save the options in {exc.filename}: {exc.strerror}")

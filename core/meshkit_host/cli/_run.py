@@ -102,7 +102,7 @@ def _run(
         "--": context.meta[_PROVIDER_FLAGS],
     }
     keyboard = find_keyboard()
-    asked = RunRequest(
+    request = RunRequest(
         provider=provider,
         options=options,
         images=[mk.Image.from_file(path) for path in images or ()],
@@ -113,7 +113,7 @@ def _run(
         timeout=timeout,
         repeated=[(name, value) for name, value in repeated.items() if value is not None],
     )
-    raise typer.Exit(anyio.run(converse, asked))
+    raise typer.Exit(anyio.run(converse, request))
 
 
 run = typer.main.get_command(_app)

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from meshkit.hosting import open_folder
 from meshkit.wire import MAX_BYTES, FileReference, Model, Upload
 from meshkit_host._base.errors import Forbidden, Invalid
-from meshkit_host._base.untrusted_files import open_folder
 
 _TOO_LARGE = f"a message's attachments may have {MAX_BYTES // 2**20} MiB in all; send less"
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")

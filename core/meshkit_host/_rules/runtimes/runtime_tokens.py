@@ -4,9 +4,9 @@ import hashlib
 import secrets
 from dataclasses import dataclass
 
+from meshkit.hosting import open_folder
 from meshkit_host._base.errors import Conflict, Forbidden
 from meshkit_host._base.permissions import Caller
-from meshkit_host._base.untrusted_files import open_folder
 from meshkit_host._rules.access.deciding import member_as_caller
 from meshkit_host._rules.messages.intake import Reach
 from meshkit_host._rules.runtimes.launch_plans import Grant

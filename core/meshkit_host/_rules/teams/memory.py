@@ -11,8 +11,8 @@ from pathlib import Path
 import anyio
 from anyio.to_thread import run_sync
 
+from meshkit.hosting import Folder, open_folder
 from meshkit_host._base.errors import Conflict, Invalid, NotFound
-from meshkit_host._base.untrusted_files import Folder, open_folder
 
 INDEX, NOTES, LOCK = "MEMORY.md", "memories", "MEMORY.md.lock"
 MAX_BYTES = 1024 * 1024

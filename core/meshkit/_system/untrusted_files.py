@@ -17,35 +17,61 @@ _FILE = os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
 
 
 class Folder:
-    def __init__(self, descriptor: int) -> None:
+    """An open folder, whose entries are reached by name and never through a link."""
+
+    def __init__(self, descriptor: int, *, as_runtime: bool) -> None:
         self._descriptor = descriptor
+        self._as_runtime = as_runtime
+
+    @contextmanager
+    def entries(self) -> Iterator[Iterator[os.DirEntry[str]]]:
+        """List what is in it. Any entry may be gone, or be something else, when it is opened."""
+        with self._opened(".", os.O_RDONLY) as descriptor, os.scandir(descriptor) as entries:
+            yield entries
+
+    def status(self, name: str) -> os.stat_result:
+        """Return the status of an entry itself, even if it is a link."""
+        return os.stat(name, dir_fd=self._descriptor, follow_symlinks=False)
+
+    def read_link(self, name: str) -> str:
+        """Return where a symbolic link points."""
+        return os.readlink(name, dir_fd=self._descriptor)
+
+    def hard_link(self, name: str, path: Path) -> None:
+        """Give an entry a second name at `path`."""
+        os.link(name, path, src_dir_fd=self._descriptor, follow_symlinks=False)
 
     @contextmanager
     def folder(self, name: str, *, create: bool = False) -> Iterator["Folder"]:
+        """Open a folder in this one. With `create`, make it if it is missing."""
         if create:
             with suppress(FileExistsError):
                 os.mkdir(name, 0o700, dir_fd=self._descriptor)
         with self._opened(name, _FOLDER) as descriptor:
-            _require_access(name, os.fstat(descriptor), stat.S_IXOTH)
-            yield Folder(descriptor)
+            if self._as_runtime:
+                _require_access(name, os.fstat(descriptor), stat.S_IXOTH)
+            yield Folder(descriptor, as_runtime=self._as_runtime)
 
     @contextmanager
     def file(self, name: str, flags: int = os.O_RDONLY) -> Iterator[int]:
+        """Open a regular file, and give its descriptor. Anything else fails with `EINVAL`."""
         with self._opened(name, flags | _FILE) as descriptor:
             status = os.fstat(descriptor)
             if not stat.S_ISREG(status.st_mode):
                 raise OSError(errno.EINVAL, "Not a regular file", name)
-            _require_access(name, status, stat.S_IROTH)
+            if self._as_runtime:
+                _require_access(name, status, stat.S_IROTH)
             yield descriptor
 
     def read(self, name: str, limit: int) -> bytes:
+        """Return a file's content, and refuse one of more than `limit` bytes."""
         with self.file(name) as descriptor, open(descriptor, "rb", closefd=False) as file:
             if os.fstat(descriptor).st_size > limit or len(content := file.read(limit + 1)) > limit:
                 raise OSError(errno.EFBIG, f"Larger than the limit of {limit:,} bytes", name)
             return content
 
     def replace(self, name: str, content: bytes) -> None:
-        """A reader finds the old content or the new. Only the owner may read it."""
+        """Write a file that only the owner may read. A reader finds the old content or the new."""
         draft, here = f".{secrets.token_hex(8)}.new", self._descriptor
         try:
             with (
@@ -62,12 +88,13 @@ class Folder:
             raise OSError(exc.errno, exc.strerror, name) from exc
 
     def remove(self, name: str) -> None:
+        """Remove a file or a link."""
         os.unlink(name, dir_fd=self._descriptor)
 
     def still_names(self, name: str, descriptor: int) -> bool:
+        """Return whether the name still leads to the file that is open as `descriptor`."""
         with suppress(FileNotFoundError):
-            named = os.stat(name, dir_fd=self._descriptor, follow_symlinks=False)
-            return os.path.samestat(named, os.fstat(descriptor))
+            return os.path.samestat(self.status(name), os.fstat(descriptor))
         return False
 
     @contextmanager
@@ -85,17 +112,21 @@ class Folder:
 
 
 @contextmanager
-def open_folder(real_path: Path) -> Iterator[Folder]:
+def open_folder(real_path: Path, *, as_runtime: bool = True) -> Iterator[Folder]:
+    """Open the folder at an absolute path that has no link in it.
+
+    Unless `as_runtime` is false, root too is refused what a runtime couldn't open.
+    """
     with ExitStack() as opened:
         opened.callback(os.close, root := os.open("/", _FOLDER))
-        folder = Folder(root)
+        folder = Folder(root, as_runtime=as_runtime)
         for name in real_path.parts[1:]:
             folder = opened.enter_context(folder.folder(name))
         yield folder
 
 
 def _require_access(name: str, status: os.stat_result, bit_for_others: int) -> None:
-    """A host that runs as root can open anything, but its runtimes have no such capability."""
+    """Apply a file's mode to root, whose runtimes lack the capability to pass over it."""
     if os.geteuid() != 0:
         return
     in_group = status.st_gid in (os.getegid(), *os.getgroups())
