@@ -39,8 +39,8 @@ def things():
     for name, subject in vars(Client("http://localhost", token="none")).items():
         if isinstance(subject, Subject):
             yield from methods(f"meshkit.client.Client.{name}", type(subject))
-    for module in (adapter_hooks, plugin_hooks):
-        for name, hook in vars(module.Hooks).items():
+    for hooks in (adapter_hooks.Hooks, plugin_hooks.PluginHooks):
+        for name, hook in vars(hooks).items():
             if name.startswith("meshkit_"):
                 yield f"hook {name}", [*inspect.signature(hook).parameters][1:]
 

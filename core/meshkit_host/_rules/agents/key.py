@@ -13,6 +13,7 @@ from meshkit_host._rules.audit.log import HOST_SCOPE, record
 from meshkit_host._store.database import Database, Transaction
 from meshkit_host._store.encryption import Cipher
 from meshkit_host._store.tables.agents import agents, key_checks
+from meshkit_host._store.tables.definitions import revisions
 from meshkit_host._store.tables.runtimes import runtimes
 
 
@@ -78,4 +79,5 @@ def _encrypt_all(tx: Transaction, cipher: Cipher) -> None:
         if secrets:
             own = runtimes.update().filter_by(id=runtime_id)
             tx.execute(own.values(plan=plan, secrets=secrets))
-    tx.execute(key_checks.insert().values(sample=cipher.encrypt({}), erased=False))
+    ever_used = tx.count(agents) or tx.count(revisions)  # A removed agent leaves its revisions.
+    tx.execute(key_checks.insert().values(sample=cipher.encrypt({}), erased=not ever_used))

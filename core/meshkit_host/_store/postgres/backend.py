@@ -63,7 +63,12 @@ class PostgresBackend:
 
     def erase_old_rows(self, *tables: sa.Table) -> None:
         with self.engine.connect() as connection:
-            connection.exec_driver_sql(f"VACUUM FULL {', '.join(table.name for table in tables)}")
+            # The planner's statistics quote values, and setting a column's type drops them.
+            for column in (c for table in tables for c in table.c if isinstance(c.type, sa.JSON)):
+                retype = f"ALTER {column.name} TYPE {dialect.TEXT_TYPE}"
+                connection.exec_driver_sql(f"ALTER TABLE {column.table.name} {retype}")
+            names = ", ".join(table.name for table in tables)
+            connection.exec_driver_sql(f"VACUUM FULL {names}, pg_statistic")
 
     def _begin(self, statements: str) -> sa.Connection:
         def attempt() -> sa.Connection:

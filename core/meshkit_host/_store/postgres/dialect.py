@@ -19,7 +19,7 @@ from sqlalchemy.dialects.postgresql.psycopg import PGCompiler_psycopg, PGDialect
 
 URL = "postgresql+meshkit://"
 
-_TEXT = 'TEXT COLLATE "C"'
+TEXT_TYPE = 'TEXT COLLATE "C"'
 # Escaped text sorts as the original did.
 _ESCAPES = {0: "\1\1", 1: "\1\2"}
 _ESCAPED = re.compile("\1([\1\2])")
@@ -64,7 +64,7 @@ class _Types(PGTypeCompiler):
     def process(self, type_: sa.types.TypeEngine[Any], **options: Any) -> str:
         if isinstance(options.get("type_expression"), sa.Column):
             if isinstance(type_, sa.String | sa.JSON):
-                return _TEXT
+                return TEXT_TYPE
             if isinstance(type_, sa.Integer):
                 return "BIGINT"
         return super().process(type_, **options)
