@@ -1,3 +1,5 @@
+"""The route of a runtime's approvals."""
+
 from typing import Annotated
 
 from meshkit.wire import ApprovalAnswer, ApprovalList, Ok
@@ -14,7 +16,7 @@ routes = router(RUNTIME_PATH, "approvals")
 async def list_approvals(
     caller: Annotated[Caller, needs(Permission.READ_SESSION)], host: ThisHost, runtime: OwnedRuntime
 ) -> ApprovalList:
-    """Those that wait, with nothing cut. It is for whoever may answer, or read the conversation."""
+    """List the approvals that wait, uncut, for whoever may answer or read the conversation."""
     # Its host answers, since another could be asked after the event and before the record.
     with host.database.read() as tx:
         require_sight(tx, caller, runtime.id)

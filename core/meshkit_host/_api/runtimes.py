@@ -1,3 +1,5 @@
+"""The routes that start, steer and stop runtimes."""
+
 from typing import Annotated
 
 from fastapi import Query
@@ -34,7 +36,7 @@ _Before = Annotated[str | None, Query(pattern=NO_NUL)]
 
 @routes.post("/v1/mesh/sessions", dependencies=_LAUNCH)
 async def start_runtime(host: ThisHost, once: Once, body: NewRuntime) -> RuntimeReply:
-    """Replies once the provider is ready."""
+    """Start a runtime, and reply once its provider is ready."""
     return _reply(host, body.transcript_target_id, await controls.start(host, body, once))
 
 
@@ -85,7 +87,7 @@ async def resume_runtime(host: ThisHost, runtime: ThisRuntime) -> RuntimeReply:
 
 @routes.post(f"{RUNTIME_PATH}/restart", dependencies=_LAUNCH)
 async def restart_runtime(host: ThisHost, runtime: ControlledRuntime) -> RuntimeReply:
-    """Like resume, but a running process is replaced. Open streams go on in the new epoch."""
+    """Resume a runtime, replacing any running process. Open streams go on in the new epoch."""
     await host.runtimes.resume(runtime, restart=True)
     return _reply(host, runtime.session_id, runtime.id)
 
@@ -104,7 +106,7 @@ async def steer_turn(
 
 @routes.post(f"{RUNTIME_PATH}/interrupt", dependencies=_CONTROL)
 async def interrupt_turn(host: ThisHost, runtime: ControlledRuntime) -> Ok:
-    """Replies once the turn has ended. If the provider won't end it, the runtime is stopped."""
+    """Interrupt the turn, and wait for its end. If it won't end, the runtime is stopped."""
     await controls.interrupt(host, runtime)
     return Ok()
 
@@ -117,7 +119,7 @@ async def resize_terminal(host: ThisHost, runtime: ControlledRuntime, body: Term
 
 @routes.post(f"{RUNTIME_PATH}/stop", dependencies=_CONTROL)
 async def stop_runtime(host: ThisHost, runtime: ControlledRuntime) -> Ok:
-    """Ends the process and all that it started, and cancels queued input. Safe to repeat."""
+    """End the process and all that it started, and cancel queued input. Safe to repeat."""
     await controls.stop(host, runtime)
     return Ok()
 
