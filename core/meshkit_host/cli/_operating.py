@@ -14,6 +14,7 @@ from meshkit_host._operations.lost_key import give_up_secrets
 from meshkit_host.cli._database import DatabaseOption
 from meshkit_host.cli._errors import CommandError, UsageError
 from meshkit_host.cli._output import JsonOption, note, print_json, print_text
+from meshkit_host.cli._remote.arguments import YesOption, confirm
 from meshkit_host.cli._safety import safe_line
 
 _STYLES = {"ok": None, "warning": "yellow", "problem": "red"}
@@ -66,8 +67,11 @@ def move(database: DatabaseOption = None, as_json: JsonOption = False) -> None:
         print_text(f"Moved. Start the host with the same database. The old files are in {aside}")
 
 
-def reset_key(database: DatabaseOption = None, as_json: JsonOption = False) -> None:
+def reset_key(
+    database: DatabaseOption = None, yes: YesOption = False, as_json: JsonOption = False
+) -> None:
     """Drop agents' variables, arguments and MCP servers, if secrets.key is lost for good."""
+    confirm("removes all agents' variables, arguments and MCP servers for good", yes=yes)
     disabled = give_up_secrets(Settings(database=database))
     if as_json:
         print_json({"disabled": disabled})

@@ -82,7 +82,7 @@ def test_a_missing_or_wrong_key_is_named_and_a_lost_one_can_be_given_up(tmp_path
     assert not key.exists()
 
     monkeypatch.setenv("MONAD_HOME", str(settings.home))
-    assert "Disabled ada" in meshkit("reset-key").stdout
+    assert "Disabled ada" in meshkit("reset-key", "--yes").stdout
     with in_thread(settings.home, database=None) as api:
         agents = api.ok("GET", "/v1/mesh/agents")["agents"]
     assert [(agent["enabled"], agent.get("env")) for agent in agents] == [
