@@ -5,7 +5,7 @@ import sys
 
 from meshkit.testing import leave_network
 
-NAMES = ["sdk", "host", "scale", "capacity", "takeover", "teams", "console"]
+NAMES = ["sdk", "confinement", "host", "scale", "capacity", "takeover", "teams", "console"]
 
 if unknown := set(sys.argv[1:]) - set(NAMES):
     sys.exit(f"no benchmark is named {min(unknown)!r}; there are {', '.join(NAMES)}")

@@ -164,7 +164,10 @@ class ProviderProcess(Lifetime):
             raise errors.InvalidOption("name the approval by its id, or by its tool call's")
         if self.ended or not self._ready:
             raise errors.ApprovalExpired("the runtime has ended, and its approvals with it")
+        approval = self._recorder.approvals.get(self._machine.approvals.find(name).id)
         answer = self._answer(name, answer)
+        if approval and answer == "allow" and (checks := self._connection.checks):
+            checks.approved(approval)
         if failure := self.epoch.failure or (self.failure if self._host.failed else None):
             raise failure
         return answer

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from meshkit._journal.epoch import Signal
 from meshkit._runner.calls import TurnState
 from meshkit._runner.machine import Machine
-from meshkit._runner.recorder import Approval
+from meshkit._schema.approvals import Approval
 from meshkit._schema.parts import Notice
 
 if TYPE_CHECKING:

@@ -23,3 +23,6 @@ from ._running import StoredEvent as StoredEvent
 from ._running import TurnState as TurnState
 from ._running import answer_to as answer_to
 from ._running import end_open_turn as end_open_turn
+from ._set_aside import SetAside as SetAside
+from ._set_aside import list_set_aside as list_set_aside
+from ._set_aside import restore_set_aside as restore_set_aside

@@ -36,6 +36,7 @@ _WITHOUT_A_HOST = {
         Command("history", "meshkit_host.cli._history:history", "List conversations, or show one."),
         Command("providers", "meshkit_host.cli._providers:providers", "Show which agents can run."),
         Command("login", "meshkit_host.cli._login:login", "Run a provider's own sign-in."),
+        Command("set-aside", "meshkit_host.cli._set_aside:app", "List or restore planted files."),
     ],
     "Write an adapter": [
         Command("new-adapter", "meshkit_host.cli._new_adapter:new_adapter", "Start an adapter."),

@@ -7,6 +7,7 @@ import os
 import stat
 import time
 from collections import deque
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -58,10 +59,9 @@ class Scan:
     complete: bool = True
 
 
-class _Listing(NamedTuple):
-    stamp: tuple[int, int] | None
-    folders: list[str]
-    notable: frozenset[str]
+_Entries = Callable[[str], Iterable[os.DirEntry[str]]]
+_Listing = tuple[tuple[int, int] | None, list[str], frozenset[str]]
+"""A folder's stamp, the folders in it, and those of its entries' names that matter."""
 
 
 def is_settled(status: os.stat_result) -> bool:
@@ -84,60 +84,73 @@ class Scanner:
 
     def scan(self, scope: Scope, files: Files) -> Scan:
         scan = Scan(skipped=set(scope.skipped).difference(scope.roots))
+        seen, skipped = scan.folders, scan.skipped
         queue = deque(scope.roots)  # By breadth, so that the limit cuts off the deepest.
-        while queue and len(scan.folders) < MOST_FOLDERS:
+        # This loop runs for every folder, so it keeps to local names and few calls.
+        while queue and len(seen) < MOST_FOLDERS:
             folder = queue.popleft()
-            if folder in scan.folders or folder in scan.skipped:
+            if folder in seen or folder in skipped or not (listing := self._list(folder, files)):
                 continue
-            if (listing := self._list(folder, files)) is None:
-                continue
-            scan.folders.add(folder)
+            seen.add(folder)
+            _, below, notable = listing
             if folder == scope.home:
                 # Its dot-folders hold providers' state, which other programs write all the time.
-                queue.extend(path for path in listing.folders if "/." not in path[len(folder) :])
-                listing = listing._replace(notable=listing.notable & _GIT_MARKS)
+                queue.extend(path for path in below if "/." not in path[len(folder) :])
                 queue.append(f"{folder}/.git")
+                notable &= _GIT_MARKS
             else:
-                queue.extend(listing.folders)
-            if listing.notable and self._inspect(folder, listing, scan, files):
-                scan.skipped.add(f"{folder}/objects")
+                queue.extend(below)
+            if notable and self._inspect(folder, below, notable, scan, files):
+                skipped.add(f"{folder}/objects")
         scan.complete = not queue
+        self.add_paths(scan, scope, files)
+        if len(self._listings) > 2 * len(seen):
+            self._listings = {folder: self._listings[folder] for folder in seen}
+        return scan
+
+    def add_paths(self, scan: Scan, scope: Scope, files: Files) -> None:
+        """Note the files at and below the scope's `paths`."""
         for path in scope.paths:
             if roots := [root for root in scope.roots if is_within(path, [root])]:
                 root = max(roots, key=len)
-                self._collect(os.path.relpath(path, root), Watched("setting", root), scan, files)
-        if len(self._listings) > 2 * len(scan.folders):
-            self._listings = {folder: self._listings[folder] for folder in scan.folders}
-        return scan
+                name = path[len(root) :].lstrip("/")
+                self._collect(name, Watched("setting", root), scan, files)
 
     def _list(self, folder: str, files: Files) -> _Listing | None:
         try:
-            status = files.status(folder)
-            if status is None or not stat.S_ISDIR(status.st_mode):
-                return None
-            stamp = status.st_ino, status.st_ctime_ns
-            if (listing := self._listings.get(folder)) and listing.stamp == stamp:
-                return listing
-            settled = is_settled(status)
-            entries = files.entries(folder)
-        except PermissionError:
-            return None  # It is another user's, so the agent can't write there either.
-        self._listings[folder] = listing = _Listing(
-            stamp if settled else None,
-            [entry.path for entry in entries if entry.is_dir(follow_symlinks=False)],
-            self._notable.intersection([entry.name for entry in entries]),
-        )
+            return self._read(folder, os.lstat(folder), os.scandir)
+        except OSError:
+            # Denied again, it is another user's, so the agent can't write there either.
+            with contextlib.suppress(PermissionError):
+                if status := files.status(folder):
+                    return self._read(folder, status, files.entries)
+            return None
+
+    def _read(self, folder: str, status: os.stat_result, entries: _Entries) -> _Listing | None:
+        stamp = status.st_ino, status.st_ctime_ns
+        if (listing := self._listings.get(folder)) and listing[0] == stamp:
+            return listing
+        if not stat.S_ISDIR(status.st_mode):
+            return None
+        settled, below, names = is_settled(status), [], []
+        for entry in entries(folder):
+            names.append(entry.name)
+            if entry.is_dir(follow_symlinks=False):
+                below.append(entry.path)
+        listing = stamp if settled else None, below, self._notable.intersection(names)
+        self._listings[folder] = listing
         return listing
 
-    def _inspect(self, folder: str, listing: _Listing, scan: Scan, files: Files) -> bool:
+    def _inspect(
+        self, folder: str, below: list[str], found: frozenset[str], scan: Scan, files: Files
+    ) -> bool:
         """Note what the folder holds, and say whether it is a git directory."""
-        found = listing.notable
         for first in found.intersection(self._names):
             for name in self._names[first]:
                 self._collect(name, Watched("setting", folder), scan, files)
         if ".git" in found:
             scan.tops.append(folder)
-            if (entry := os.path.join(folder, ".git")) not in listing.folders:
+            if (entry := os.path.join(folder, ".git")) not in below:
                 scan.files[entry] = Watched("pointer", folder)
         # The common directory of a linked worktree needs no HEAD of its own.
         stores = {"objects", "refs"} <= found and not found.isdisjoint({"HEAD", "worktrees"})

@@ -134,7 +134,7 @@ class Watch:
         """An earlier release put them among a tree's files, where a power cut leaves them."""
         scope = self.watcher.scope
         paths = [*self._protected, *(f"{r}/{name}" for r in scope.roots for name in scope.names)]
-        for folder in {str(folder) for path in paths for folder in Path(path).parents}:
+        for folder in {*scope.roots, *(path.rpartition("/")[0] for path in paths)}:
             if is_within(folder, scope.roots):
                 with contextlib.suppress(OSError), contextlib.ExitStack() as stack:
                     handle = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
@@ -274,11 +274,12 @@ class Watch:
             if paths == scope.paths:
                 break
             self.watcher.scope = dataclasses.replace(scope, paths=paths)
-            before, scan = scan, self._scan(self.watcher.scope, files)
-            added = set(paths).difference(scope.paths)
-            old = {
-                path for path in scan.files if path in before.files or not is_within(path, added)
-            }
+            before, added = set(scan.files), set(paths).difference(scope.paths)
+            if set(scope.paths).issubset(paths):
+                self._scanners[scope.names].add_paths(scan, self.watcher.scope, files)
+            else:
+                scan = self._scan(self.watcher.scope, files)
+            old = {path for path in scan.files if path in before or not is_within(path, added)}
             self._adopt(record, files, scan, old.union(judged))
         return scan
 
