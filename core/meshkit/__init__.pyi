@@ -3,6 +3,7 @@ from ._adapting.adapter import load_adapter as load_adapter
 from ._adapting.adapter import provider_names as provider_names
 from ._adapting.driver import Driver as Driver
 from ._adapting.driver import JsonRpcDriver as JsonRpcDriver
+from ._adapting.edits import FileEdit as FileEdit
 from ._adapting.forms import ask_form as ask_form
 from ._adapting.hooks import HistoryEntry as HistoryEntry
 from ._adapting.hooks import HistoryPage as HistoryPage

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import meshkit as mk
 
-from ._commands import only_reads
+from .._shell import only_reads
 from ._program import passes
 from ._store import config_folder
 

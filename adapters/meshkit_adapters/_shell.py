@@ -1,7 +1,6 @@
 """Recognises shell commands that plainly only read.
 
-Claude Code has such a check too, but a user's hook or a skill can overrule it. A command runs
-unasked only if it passes both, so this one may be short and strict.
+It is short and strict: a command that it doesn't know may write.
 """
 
 import re

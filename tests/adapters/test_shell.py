@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from meshkit_adapters.claude_code._commands import only_reads
+from meshkit_adapters._shell import only_reads
 
 READS = [
     "ls -la src/*.py",
