@@ -66,6 +66,12 @@ def outline(events):
     return [f"{e.parent_id}: {brief(e)}" if e.parent_id else brief(e) for e in shown]
 
 
+def changed_lines(call):
+    """The lines that a tool call or an approval adds and removes, with their signs."""
+    lines = (line for change in call.changes for line in change.diff.split("\n")[2:])
+    return [line for line in lines if line.startswith(("+", "-"))]
+
+
 def wait_for_text(turn):
     """Return once the turn's answer has begun to stream."""
     for operation in turn.operations():
@@ -85,7 +91,17 @@ def read_turns(stream, count):
 def content(event):
     """What an event says, without when and where it was seen, or what was only decided live."""
     tool = event.tool and msgspec.structs.replace(event.tool, duration_ms=None)
-    return (event.id, event.kind, event.text, tool, event.reason, event.output, event.streaming)
+    meaning = (event.model, event.checklist, event.mode, event.diagnostic and event.diagnostic.code)
+    return (
+        event.id,
+        event.kind,
+        event.text,
+        tool,
+        event.reason,
+        event.output,
+        event.streaming,
+        meaning,
+    )
 
 
 def by_speaker(events, ignore):

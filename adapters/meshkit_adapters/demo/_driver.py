@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 import meshkit as mk
 from meshkit_adapters.demo._history import not_found
-from meshkit_adapters.demo._program.wire import NO_SUCH_CONVERSATION, NO_SUCH_TURN
-from meshkit_adapters.demo._projector import turn_boundary
+from meshkit_adapters.demo._program.wire import HARMLESS_TOOLS, NO_SUCH_CONVERSATION, NO_SUCH_TURN
+from meshkit_adapters.demo._projector import turn_boundary, usage
+
+_TURN_PROGRESS = frozenset({"turn/started", "tool/called", "turn/ended"})
 
 
 class DemoDriver(mk.JsonRpcDriver):
-    """Overriding `steer`, `interrupt` and `send_with_images` is what offers them to the user."""
+    """Overriding a method such as `steer` or `compact` is what offers it to the user."""
 
     def __init__(self, launch: mk.Launch) -> None:
         super().__init__(launch)
@@ -36,6 +38,8 @@ class DemoDriver(mk.JsonRpcDriver):
             if refusal.code == NO_SUCH_CONVERSATION:
                 raise not_found(launch.resume or "") from refusal
             raise
+        if launch.reasoning_effort or launch.mode == "plan":
+            yield from self.reconfigure(reasoning_effort=launch.reasoning_effort, mode=launch.mode)
         yield mk.ConversationOpened(opened["conversation"])
 
     def send(self, text: str) -> mk.Steps:
@@ -56,6 +60,31 @@ class DemoDriver(mk.JsonRpcDriver):
     def interrupt(self, turn: str) -> mk.Steps:
         yield self.notify("interrupt", turn=turn)
 
+    def compact(self) -> mk.Steps:
+        return self.send("/compact")
+
+    def list_models(self) -> mk.Steps:
+        offer = yield self.call("describe")
+        efforts = tuple(offer["efforts"])
+        return [mk.Model(name, label, efforts) for name, label in offer["models"].items()]
+
+    def list_commands(self) -> mk.Steps:
+        offer = yield self.call("describe")
+        return [mk.Command(*command) for command in offer["commands"].items()]
+
+    def reconfigure(
+        self,
+        *,
+        model: str | None = None,
+        reasoning_effort: str | None = None,
+        mode: mk.Mode | None = None,
+    ) -> mk.Steps:
+        settings = {"model": model, "effort": reasoning_effort, "mode": mode}
+        try:
+            yield self.call("configure", **settings, trusted=sorted(self.launch.preapproved_names))
+        except mk.ProviderRejected as refusal:
+            raise mk.InvalidOption(str(refusal)) from refusal
+
     def has_background_work(self) -> bool:
         return self._background_subagents > 0
 
@@ -63,22 +92,35 @@ class DemoDriver(mk.JsonRpcDriver):
         if method == "background":
             self._background_subagents += params["change"]
         # This runs for every streamed word, so it makes a generator only when it has to.
-        return self._move_turn(method, params) if method.startswith("turn/") else None
+        return self._follow_turn(method, params) if method in _TURN_PROGRESS else None
 
     def on_request(self, method: str, params: mk.Json) -> mk.Steps | None:
-        return self._ask(params) if method == "approve" else None
+        if method == "form":
+            return mk.ask_form(params["message"], params["schema"])
+        serve = {"approve": self._approve, "ask": self._ask}.get(method)
+        return serve(params) if serve else None
 
-    def _move_turn(self, method: str, params: mk.Json) -> mk.Steps:
+    def _follow_turn(self, method: str, params: mk.Json) -> mk.Steps:
+        if context := params.get("context"):
+            yield mk.ContextUse(context["used"], context["size"])
+        if method == "tool/called" and (spent := usage(params)):
+            yield mk.Spending(spent, params["model"])
         yield from turn_boundary(method, params)
 
     def _ask(self, params: mk.Json) -> mk.Steps:
+        options = tuple(map(mk.QuestionOption, params["options"]))
+        question = mk.AgentQuestion(params["text"], options=options, secret=params["secret"])
+        (chosen,) = yield mk.AskQuestions([question])
+        return {"answer": chosen and chosen[0]}
+
+    def _approve(self, params: mk.Json) -> mk.Steps:
         # Only this generator waits for the answer. Other frames go on arriving.
         answer = yield mk.AskApproval(
             params["call"],
             params["summary"],
             params["tool"],
             outlives_turn=params["background"],
-            writes=params["tool"] not in ("read", "subagent"),
+            writes=params["tool"] not in HARMLESS_TOOLS,
             routine=params["routine"],
         )
         return {"allowed": answer == "allow", "reason": answer.reason}

@@ -50,7 +50,7 @@ def _folder(launch: mk.Launch) -> Path:
 def _parts(frame: mk.Json) -> tuple[mk.Part, ...]:
     try:
         return turn_boundary(frame.get("method", ""), frame.get("params", {})) or project(frame)
-    except (KeyError, TypeError, AttributeError):
+    except (KeyError, TypeError, AttributeError, ValueError):
         # One damaged record mustn't hide the rest of the conversation.
         return (mk.Unknown("a damaged record"),)
 

@@ -70,7 +70,7 @@ def _text_in_roots(launch: Launch, path: str) -> str | None:
         real = Path(os.path.realpath(launch.cwd / path))
         if not _may_show(launch, real):
             return None
-        with open(real, "rb", opener=_without_waiting) as file:  # noqa: PTH123
+        with open(real, "rb", opener=_without_waiting) as file:
             # The agent may have put a link on the way since, so ask what was really opened.
             opened = Path(f"/proc/self/fd/{file.fileno()}")
             swapped = opened.is_symlink() and opened.readlink() != real

@@ -3,4 +3,4 @@ from meshkit.testing import AdapterConformance
 
 class TestDemo(AdapterConformance):
     adapter = "demo"
-    controls = ("steer", "interrupt")
+    controls = ("steer", "interrupt", "models", "commands", "configure", "compact")

@@ -5,11 +5,11 @@ import json
 import os
 import sys
 
+from .conversation import OFFER, Conversation
 from .store import Store
 from .tools import McpServer
 from .turn import Turn
 from .wire import CANNOT_STORE, NO_SUCH_METHOD, NO_SUCH_TURN, Json, Refusal, Wire
-from .worker import Conversation
 
 
 class Agent:
@@ -38,7 +38,11 @@ class Agent:
         if method == "open":
             self._conversation = self._open(params)
             return {"conversation": self._conversation.store.ref}
-        if method == "prompt" and self._conversation:
+        if method == "describe":
+            return OFFER
+        if method == "configure" and self._conversation:
+            self._conversation.configure(**params)
+        elif method == "prompt" and self._conversation:
             self._turn = Turn(self._conversation, params["text"], params["images"])
         elif method == "steer":
             self._find_turn(params["turn"]).steer(params["text"])
@@ -49,13 +53,14 @@ class Agent:
         return {}
 
     def _open(self, params: Json) -> Conversation:
+        servers = params["mcp_servers"]
         return Conversation(
             wire=self._wire,
             store=Store(params["resume"], fork=params["fork"]),
             model=params["model"] or "demo",
             instructions=params["instructions"] or "",
             output_schema=params["output_schema"],
-            servers=[McpServer(*server) for server in params["mcp_servers"].items()],
+            servers=[McpServer(name, each, self._wire) for name, each in servers.items()],
             pace=self._pace,
             gate=params["gate"],
         )

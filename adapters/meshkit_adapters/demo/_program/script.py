@@ -9,7 +9,10 @@ _OPENING = re.compile(r"\[\[(\w+) ?")
 # The last two of a run of brackets, so that a directive may end in a list or in another directive.
 _CLOSING = re.compile(r"\]\](?!\])")
 _RULE = re.compile(r'^On "([^"\n]+)":(.*(?:\n[ \t].*)*)', re.MULTILINE)
-_TOOL_VERBS = ("run", "read", "write", "call", "subagent", "background")
+_TOOL_VERBS = (
+    *("run", "read", "write", "edit", "delete", "move", "call"),
+    *("ask", "secret", "plan", "subagent", "background"),
+)
 
 _GREETING = """\
 Hello! I am meshkit's demo agent. I have no model and need no account.

@@ -4,9 +4,10 @@ import json
 import threading
 from collections import deque
 
+from .conversation import Conversation
 from .tools import Failure, Interruption
 from .wire import NO_SUCH_TURN, Json, Refusal, new_id
-from .worker import Conversation, Worker
+from .worker import Worker
 
 
 class Turn:
@@ -36,6 +37,8 @@ class Turn:
             while self._has_work():
                 self._worker.perform(*self._steps.popleft())
             ending["output"] = self._output()
+        except Failure as failure:
+            ending = {"outcome": "error", "error": str(failure), **failure.details}
         except Exception as exc:  # Whatever went wrong, the turn has to end.
             ending = {"outcome": "error", "error": str(exc)}
         if self.interruption.is_set():
@@ -44,8 +47,8 @@ class Turn:
         with self._conversation.wire.lock:
             self._hear_steers()
             self._ended = True
-            tokens = self._worker.tokens
-            self._conversation.publish("turn/ended", id=self.id, tokens=tokens, **ending)
+            ending |= self._worker.count_reply()
+            self._conversation.publish("turn/ended", id=self.id, **ending)
 
     def _has_work(self) -> bool:
         # Under the lock, so that a steer is either refused or heard.
@@ -66,4 +69,5 @@ class Turn:
         try:
             return json.loads(self._worker.last_message)
         except ValueError:
-            raise Failure('the answer is not JSON; ask for it, as in [[say {"a": 1}]]') from None
+            cause = 'the answer is not JSON; ask for it, as in [[say {"a": 1}]]'
+            raise Failure(cause, bad_answer=True) from None

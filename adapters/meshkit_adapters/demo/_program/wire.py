@@ -12,7 +12,9 @@ Json = dict[str, Any]
 NO_SUCH_CONVERSATION = 1
 NO_SUCH_TURN = 2
 CANNOT_STORE = 3
+NO_SUCH_EFFORT = 4
 NO_SUCH_METHOD = -32601
+HARMLESS_TOOLS = ("read", "ask", "subagent")
 
 
 class Refusal(Exception):

@@ -4,32 +4,19 @@ import json
 import re
 import threading
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 from . import script, tools
-from .store import Store
+from .conversation import Conversation
 from .tools import Failure, Interruption, McpServer, Result
-from .wire import Json, Wire, new_id
+from .wire import HARMLESS_TOOLS, Json, new_id
 
 _MOST_SLOW_PIECES = 1_000_000
 _PRESENTING_PACE = 0.008
-
-
-@dataclass
-class Conversation:
-    wire: Wire
-    store: Store
-    model: str
-    instructions: str
-    output_schema: Json | None
-    servers: list[McpServer]
-    pace: float
-    gate: bool
-
-    def publish(self, method: str, **params: object) -> None:
-        """Store a frame, then send it."""
-        with self.wire.lock:
-            self.wire.send(self.store.add(method, params))
+_LOOP_PACE = 0.01
+_LONGEST_WAIT = 30 * 86400
+_STATUSES = {"x ": "completed", "~ ": "in_progress"}
 
 
 class Worker:
@@ -46,13 +33,13 @@ class Worker:
         self._conversation = conversation
         self._parent = parent
         self._background = background
-        self._replies = 1
+        self._replies = 0
         self._remembered = 0
 
-    @property
-    def tokens(self) -> Json:
-        """What the scripted model would report: each tool call costs another reply."""
-        return {"input": 100 * self._replies, "output": 10 * self._replies}
+    def count_reply(self) -> Json:
+        """Count as the scripted model would, where each tool call costs another reply."""
+        self._replies += 1
+        return self._conversation.account(self._replies, own_context=bool(self._parent))
 
     def hear(self, prompt: str) -> list[script.Step]:
         self._remembered = len(self._conversation.store.texts)
@@ -78,22 +65,58 @@ class Worker:
                 self._stream(["remembered" if any(rest in text for text in earlier) else "unknown"])
             case "model":
                 self._stream([conversation.model])
+            case "effort":
+                self._stream([conversation.effort])
             case "fail":
-                raise Failure(f"scripted failure with status {_number(verb, rest, 400, 599)}")
+                details = _http_error(verb, head, tail)
+                raise Failure(f"scripted failure with status {details['status']}", **details)
+            case "retry":
+                self.publish("notice", text="Trying again.", **_http_error(verb, head, tail))
+            case "todo":
+                self.publish("todo", items=[_item(text.strip()) for text in rest.split("|")])
+            case "loop":
+                while not self.interruption.wait(_LOOP_PACE):
+                    self._perform_all(script.directives(rest))
             case "notice":
                 self.publish("notice", text=rest)
             case "compact":
+                conversation.context = 0
                 self.publish("compacted", text=rest)
             case "novel":
                 self.publish("a-frame-from-the-future")
+            case _ if not self._use_tool(verb, rest):
+                self._stream(_words(rest))
+
+    def _perform_all(self, steps: list[script.Step]) -> None:
+        for step in steps:
+            if not self.interruption.is_set():
+                self.perform(*step)
+
+    def _use_tool(self, verb: str, rest: str) -> bool:
+        """Perform a step that calls a tool. Return False if the verb is none of those."""
+        head, _, tail = rest.partition(" ")
+        match verb:
             case "run":
-                arguments = {"command": rest}
-                self._use("shell", arguments, lambda _: tools.run(rest, self.interruption), rest)
+                self._use("shell", {"command": rest}, lambda call: self._run(call, rest), rest)
             case "read":
                 self._use("read", {"path": rest}, lambda _: tools.read(rest))
             case "write":
-                arguments, summary = {"path": head, "content": tail}, f"write {head}:\n{tail}"
-                self._use("write", arguments, lambda _: tools.write(head, tail), summary)
+                self._change(tools.write, f"write {head}:\n{tail}", path=head, content=tail)
+            case "edit":
+                old, _, new = tail.partition(" ")
+                self._change(
+                    tools.edit, f"edit {head}: {old} to {new}", path=head, old=old, new=new
+                )
+            case "delete":
+                self._change(tools.delete, f"delete {rest}", path=rest)
+            case "move":
+                self._change(tools.move, f"move {head} to {tail}", path=head, to=tail)
+            case "ask" | "secret":
+                text, *options = (piece.strip() for piece in rest.split("|"))
+                question = {"text": text, "options": options, "secret": verb == "secret"}
+                self._use("ask", question, lambda _: self._ask(question))
+            case "plan":
+                self._use("plan", {"plan": rest}, lambda _: self._leave_plan_mode(), rest)
             case "call":
                 self._call(head, _object(head, tail))
             case "subagent":
@@ -101,7 +124,30 @@ class Worker:
             case "background":
                 self._delegate_in_background(rest)
             case _:
-                self._stream(_words(rest))
+                return False
+        return True
+
+    def _run(self, call: str, command: str) -> Result:
+        def show(text: str) -> None:
+            frame = {"method": "tool/output", "params": {"call": call, "text": text}}
+            self._conversation.wire.send(frame)
+
+        return tools.run(command, self.interruption, show)
+
+    def _change(self, tool: Callable[..., Result], summary: str, **arguments: str) -> None:
+        before = tools.text_before(arguments["path"])
+        self._use(tool.__name__, arguments, lambda _: tool(**arguments), summary, before=before)
+
+    def _ask(self, question: Json) -> Result:
+        if (answer := self._conversation.wire.ask("ask", **question).get("answer")) is None:
+            return Result("Nobody answered")
+        return Result(f"Got {len(answer)} characters" if question["secret"] else answer)
+
+    def _leave_plan_mode(self) -> Result:
+        if self._conversation.mode == "plan":
+            self._conversation.mode = "default"
+            self.publish("mode", mode="default")
+        return Result("The plan is approved")
 
     def _stream(
         self, pieces: Iterable[str], *, kind: str = "assistant-message", pace: float = 0
@@ -118,20 +164,29 @@ class Worker:
             self.last_message = "".join(said)
 
     def _use(
-        self, tool: str, arguments: Json, act: Callable[[str], Result], summary: str | None = None
+        self,
+        tool: str,
+        arguments: Json,
+        act: Callable[[str], Result],
+        summary: str | None = None,
+        **facts: object,
     ) -> str:
         """Call a tool, and return the call's id. With a `summary`, it needs approval."""
         call = new_id("call")
-        self.publish("tool/called", id=call, name=tool, input=arguments)
+        spent = self.count_reply()
+        facts |= {"cwd": str(Path.cwd())} | ({} if self._parent else spent)
+        self.publish("tool/called", id=call, name=tool, input=arguments, **facts)
         try:
             result = self._refusal(call, tool, summary) or act(call)
         except (Failure, OSError, ValueError) as exc:
             result = Result(str(exc), "failed")
         self.publish("tool/returned", call=call, **result._asdict())
-        self._replies += 1
         return call
 
     def _refusal(self, call: str, tool: str, summary: str | None) -> Result | None:
+        allowed_in_plans = (*HARMLESS_TOOLS, "plan", *self._conversation.trusted)
+        if self._conversation.mode == "plan" and tool not in allowed_in_plans:
+            return Result("Plan mode changes nothing. Ask to leave it with a plan", "declined")
         if summary is None and not self._conversation.gate:
             return None
         asked = {"call": call, "tool": tool, "summary": summary or tool, "routine": summary is None}
@@ -179,13 +234,11 @@ class Worker:
     def _serve(self, steps: list[script.Step]) -> Result:
         """Work as a subagent, whose tokens aren't in its parent's count."""
         try:
-            for step in steps:
-                if not self.interruption.is_set():
-                    self.perform(*step)
+            self._perform_all(steps)
             result = Result(self.last_message)
         except Failure as exc:
             result = Result(str(exc), "failed")
-        self.publish("notice", text=f"The subagent {result.status}.", tokens=self.tokens)
+        self.publish("notice", text=f"The subagent {result.status}.", **self.count_reply())
         return result
 
 
@@ -197,6 +250,18 @@ def _number(verb: str, text: str, least: int, most: int) -> int:
     if not (re.fullmatch(r"[0-9]{1,9}", text.strip()) and least <= int(text) <= most):
         raise Failure(f"[[{verb}]] takes a number from {least} to {most}, not {text!r}")
     return int(text)
+
+
+def _http_error(verb: str, status: str, seconds: str) -> Json:
+    error: Json = {"status": _number(verb, status, 400, 599)}
+    if seconds:
+        wait = timedelta(seconds=_number(verb, seconds, 0, _LONGEST_WAIT))
+        error["retry_at"] = (datetime.now(UTC) + wait).isoformat()
+    return error
+
+
+def _item(text: str) -> tuple[str, str]:
+    return (text[2:], status) if (status := _STATUSES.get(text[:2])) else (text, "pending")
 
 
 def _object(name: str, text: str) -> Json:
