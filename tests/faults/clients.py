@@ -125,7 +125,7 @@ class Clients:
         audit = f"{self._site.team.path}/audit"
         finding = {"effect": "applied", "evidence": "the ledger has it"}
         while not self._writers_stop.wait(2):
-            for found in self.request("GET", f"{audit}/uncertain").json()["actions"]:
+            for found in self.request("GET", f"{audit}/summary").json()["uncertain"]:
                 path = f"{audit}/actions/{found['id']}/resolve"
                 self.request("POST", path, finding, allowed=[404])
 
