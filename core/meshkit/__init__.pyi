@@ -30,6 +30,7 @@ from ._base.errors import LaunchError as LaunchError
 from ._base.errors import MeshkitError as MeshkitError
 from ._base.errors import NoActiveTurn as NoActiveTurn
 from ._base.errors import NotRunning as NotRunning
+from ._base.errors import OverBudget as OverBudget
 from ._base.errors import ProviderError as ProviderError
 from ._base.errors import ProviderExited as ProviderExited
 from ._base.errors import ProviderNotInstalled as ProviderNotInstalled
@@ -61,6 +62,7 @@ from ._runner.approvals import ApprovalPolicy as ApprovalPolicy
 from ._runner.questions import QuestionPolicy as QuestionPolicy
 from ._runner.questions import QuestionReply as QuestionReply
 from ._schema.approvals import Approval as Approval
+from ._schema.budget import Budget as Budget
 from ._schema.cursor import LiveCursor as LiveCursor
 from ._schema.cursor import ProviderCursor as ProviderCursor
 from ._schema.cursor import parse_cursor as parse_cursor
@@ -70,6 +72,7 @@ from ._schema.effects import AskQuestions as AskQuestions
 from ._schema.effects import ConversationOpened as ConversationOpened
 from ._schema.effects import Decision as Decision
 from ._schema.effects import Gate as Gate
+from ._schema.effects import ModelInUse as ModelInUse
 from ._schema.effects import Reply as Reply
 from ._schema.effects import Request as Request
 from ._schema.effects import Resize as Resize

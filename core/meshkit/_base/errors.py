@@ -5,7 +5,7 @@ MeshkitError
   ProviderError    the agent program: ProviderNotInstalled, ProviderSignedOut, ProviderRejected,
                    ProviderExited, ProviderTimeout, TurnFailed
   ControlError     the call: Unsupported, TurnInProgress, NoActiveTurn, ApprovalExpired, NotRunning,
-                   QuestionExpired, ConversationInUse
+                   QuestionExpired, ConversationInUse, OverBudget
   LaunchError      the options or the machine: InvalidOption, SandboxUnavailable
   HistoryError     the stored conversation: ConversationNotFound
   CursorError      the position: InvalidCursor, CursorExpired
@@ -108,6 +108,12 @@ class NotRunning(ControlError):
 
 class ConversationInUse(ControlError):
     """Another process runs this conversation, and it has one writer at a time."""
+
+
+class OverBudget(ControlError):
+    """The agent has spent its `Budget`."""
+
+    code: FailureCode = "over-budget"
 
 
 class LaunchError(MeshkitError):

@@ -94,7 +94,8 @@ class Runtime:
             _after_end=self._close_unless_retired,
         )
         if last:
-            process._deciders.remembered = last._deciders.remembered
+            process._succeed(last)
+        process._account.earlier = self.usage
         self._spent, self._process, self._retired = self.usage, process, False
         feed.follow(process)
         return process

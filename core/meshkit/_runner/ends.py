@@ -5,11 +5,13 @@ from msgspec.structs import replace
 from meshkit._base import errors
 from meshkit._base.failure_codes import FailureCode
 from meshkit._runner.calls import TurnState
+from meshkit._schema.effects import ModelInUse
 from meshkit._schema.parts import TurnEnded
 
 _CODES: dict[type[errors.MeshkitError], FailureCode] = {
     errors.ProviderSignedOut: "signed-out",
     errors.ProviderExited: "crashed",
+    errors.OverBudget: "over-budget",
 }
 
 
@@ -20,9 +22,8 @@ def failed(error: errors.MeshkitError) -> TurnEnded:
     return TurnEnded("error", str(error), code=_CODES.get(type(error), "other"))
 
 
-def with_spending(end: TurnEnded, turn: TurnState) -> TurnEnded:
+def with_spending(end: TurnEnded, turn: TurnState, model: ModelInUse | None) -> TurnEnded:
     """Return the end with what was reported during the turn, so that a crash loses no tokens."""
-    if (spending := turn.spending) is None:
-        return end
-    known = end.usage if end.usage and end.usage.total else spending.usage
-    return replace(end, usage=known, model=end.model or spending.model)
+    if turn.spending and not (end.usage and end.usage.total):
+        end = replace(end, usage=turn.spending.usage)
+    return replace(end, model=model.id) if model and not end.model else end

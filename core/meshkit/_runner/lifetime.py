@@ -19,6 +19,7 @@ from meshkit._runner.approvals import (
     ApprovalPolicy,
     BeforeAllow,
 )
+from meshkit._runner.budget import Account
 from meshkit._runner.calls import TurnState
 from meshkit._runner.connection import Connection
 from meshkit._runner.conversation_lock import ConversationLock
@@ -31,6 +32,7 @@ from meshkit._runner.machine import Machine
 from meshkit._runner.outputs import QuestionClosed, Timer, TurnClosed, TurnOpened
 from meshkit._runner.questions import Chosen, QuestionPolicy
 from meshkit._runner.recorder import Action, Approval, ApprovalClosed, Recorder
+from meshkit._runner.silence import until_a_prompt_is_ignored
 from meshkit._runner.tree_checks import TreeChecks
 from meshkit._schema.effects import (
     Answer,
@@ -40,7 +42,7 @@ from meshkit._schema.effects import (
     Write,
 )
 from meshkit._schema.events import Event
-from meshkit._schema.parts import Notice, TurnEnded
+from meshkit._schema.parts import ModeChanged, Notice, TurnEnded
 from meshkit._schema.questions import AgentQuestion
 from meshkit._system.process import Deadline, make_scratch, remove_scratch
 
@@ -50,7 +52,6 @@ if TYPE_CHECKING:
 
 TIMEOUT = 60.0
 _STOP_GRACE = 1.0
-_WATCH_INTERVAL = 1.0
 
 
 class Lifetime:
@@ -85,9 +86,12 @@ class Lifetime:
         self.stopping = False
         self.ended = False
         self.turns_ended = 0
+        self.reconfigured: dict[str, Any] = {}
+        """The settings that have changed since the launch, by their options' names."""
         self.established = self.conversation is not None
         """Whether the provider must have stored the conversation. Most don't before a turn."""
         self._deciders = Deciders(approvals, questions, approval_timeout)
+        self._account = Account()
         self._lock = ConversationLock(launch, leased=deadline is not None)
         self._timeout = timeout
         self._host = HostHooks(listener or Listener(), before_allow, self._fail_for_host)
@@ -131,17 +135,20 @@ class Lifetime:
                 await self._until(lambda: self._connection.process is not None, "start")
             if error := call.error or (None if self._connection.process else self._gone()):
                 raise error if error is self.failure else with_hints(self._connection, error)
-            self._ready = True
-            if self.conversation is None and "resume" not in self.features:
-                self._open_conversation(self.epoch.id)
-            elif self.conversation:
-                self._open_conversation(self.conversation)
+            await self._become_ready()
             if self.stopping and self.failure:
                 raise self.failure
         except BaseException as exc:
             self.failure = self.failure or (exc if isinstance(exc, MeshkitError) else None)
             await self.stop()
             raise
+
+    async def _become_ready(self) -> None:
+        self._ready = True
+        if self.conversation is None and "resume" not in self.features:
+            self._open_conversation(self.epoch.id)
+        elif self.conversation:
+            self._open_conversation(self.conversation)
 
     async def stop(self) -> None:
         """End the turn and the whole process tree. Safe to repeat, from any task."""
@@ -310,6 +317,8 @@ class Lifetime:
                     self._host.call(listener.turn_ended, turn)
                 case Event():
                     self._host.call(listener.tool_event, action)
+                case ModeChanged(mode):
+                    self.reconfigured["mode"] = mode
         self._progress.notify()
 
     def _open_conversation(self, ref: str) -> None:
@@ -356,15 +365,8 @@ class Lifetime:
         self._settle()
 
     async def _watch_prompts(self) -> None:
-        """Catch a prompt that is met with silence when no caller is waiting in `send`."""
-        machine, seen, since = self._machine, None, 0.0
-        while True:
-            await anyio.sleep(min(_WATCH_INTERVAL, self._timeout))
-            state = (machine.current, self.epoch.head)
-            if state != seen or not machine.awaiting_start:
-                seen, since = state, anyio.current_time()
-            elif anyio.current_time() - since >= self._timeout:
-                self._begin_stop(self._timed_out("start the turn"))
+        await until_a_prompt_is_ignored(self._machine, self.epoch, self._timeout)
+        self._begin_stop(self._timed_out("start the turn"))
 
     async def _until(self, reached: Callable[[], bool], what: str) -> None:
         with anyio.move_on_after(self._timeout):

@@ -57,6 +57,11 @@ class Machine:
         self.held_end: TurnEnded | None = None
         self._untold: list[Notice] = []
         self.launch = driver.launch
+        self.end_checks: list[Callable[[TurnEnded], TurnEnded]] = []
+        """Each has the chance to change a turn's end, as by failing it."""
+        self.refusal: Callable[[], MeshkitError | None] = lambda: None
+        """Gives the reason, if there is one, not to send a prompt whose time has come."""
+        self.model: effects.ModelInUse | None = None
         self.context = ContextUse()
         self.approvals = OpenApprovals(self.outputs, self._make_runnable, preapproved)
         self.questions = OpenQuestions(self.outputs, self._make_runnable)
@@ -129,6 +134,8 @@ class Machine:
             raise TurnInProgress(f"{MAX_QUEUED_TURNS} prompts are queued; wait for a turn to end")
 
         def steps() -> Steps:
+            if refusal := self.refusal():
+                raise refusal
             settings, self.deferred = self.deferred, {}
             if settings:
                 yield from self._driver.reconfigure(**settings) or ()
@@ -276,7 +283,11 @@ class Machine:
                 self.questions.ask(call, effect)
                 return True
             case effects.Spending() if self.turn:
-                self.turn.spending = _checked(effect)
+                self.turn.spending = spending = _checked(effect)
+                if spending.model and not (self.model and self.model.id == spending.model):
+                    self.model = effects.ModelInUse(spending.model)
+            case effects.ModelInUse():
+                self.model = _checked(effect)
             case effects.Spending():
                 pass  # Its turn has ended, with the last word on what it spent.
             case ContextUse():
@@ -339,7 +350,9 @@ class Machine:
         if self.turn is None:
             return
         self._cancel_waits("the turn ended")
-        end = with_spending(end, self.turn)
+        end = with_spending(end, self.turn, self.model)
+        for check in self.end_checks:
+            end = check(end)
         if self.on_hold:
             self.held_end = end
             self.on_hold()

@@ -19,6 +19,8 @@ class OpenApprovals:
         resume: Callable[[Call, Answer], None],
         preapproved: frozenset[str],
     ) -> None:
+        self.screen: Callable[[AskApproval], Answer | None] = lambda _: None
+        """Answers before any policy does. A yes leaves no trace, and a no shows as denied."""
         self._outputs = outputs
         self._resume = resume
         self._preapproved = preapproved
@@ -31,14 +33,17 @@ class OpenApprovals:
     def ask(self, call: Call, ask: AskApproval) -> None:
         if not (isinstance(ask.call, str) and ask.call):
             raise TypeError("AskApproval needs the tool call's id as a string")
-        if str(ask.tool) in self._preapproved:
+        verdict = self.screen(ask)
+        if verdict == "allow" or (verdict is None and str(ask.tool) in self._preapproved):
             self._resume(call, Answer("allow"))
             return
         asked = ApprovalAsked(ask, call)
         self._asked[asked.id] = asked
         self._outputs.append(asked)
         if len(self._asked) > MAX_OPEN_APPROVALS:
-            self.answer(asked.id, Answer("deny", "too many approvals are open"))
+            verdict = Answer("deny", "too many approvals are open")
+        if verdict:
+            self.answer(asked.id, verdict)
 
     def find(self, name: str) -> ApprovalAsked:
         """Return the open approval with this id, or about the tool call with this id."""

@@ -81,6 +81,9 @@ def prepare_launch(adapter: Adapter, **options: Unpack[MemberOptions]) -> Launch
         if given and option not in adapter.provider.features:
             raise Unsupported(f"{adapter.name} doesn't support {option}; leave that option out")
     require_program(adapter, launch)
+    counts_calls = launch.budget is not None and launch.budget.tool_calls is not None
+    if counts_calls and not launch.gate and "gate" in adapter.provider.features:
+        launch = launch.model_copy(update={"gate": True, "gated_for_budget": True})
     if launch.mcp_servers:
         from meshkit._runner.mcp_servers import ready_servers
 

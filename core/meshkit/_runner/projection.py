@@ -8,6 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from meshkit._journal.protocol import Change
+from meshkit._runner.prices import priced
 from meshkit._runner.tool_fields import result_of, revised_call, running, shallow
 from meshkit._schema import parts
 from meshkit._schema.events import (
@@ -194,7 +195,7 @@ class Projection:
             "system",
             part.parent,
             text=part.text,
-            usage=part.usage,
+            usage=part.usage and priced(part.usage, part.model),
             model=part.model,
             diagnostic=note,
         )
@@ -243,7 +244,7 @@ class Projection:
             "turn-end",
             None,
             reason=part.outcome,
-            usage=part.usage,
+            usage=part.usage and priced(part.usage, part.model),
             model=part.model,
             output=shallow(part.output),
             provider_session_ref=self.conversation,

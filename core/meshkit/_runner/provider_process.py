@@ -11,9 +11,11 @@ from meshkit._base import errors
 from meshkit._journal.pages import newest_first
 from meshkit._runner.approvals import APPROVAL_TIMEOUT, as_answer
 from meshkit._runner.arguments import check_prompt, check_size
+from meshkit._runner.budgeted import Budgeted
 from meshkit._runner.calls import Call, TurnState
-from meshkit._runner.lifetime import TIMEOUT, Lifetime
+from meshkit._runner.lifetime import TIMEOUT
 from meshkit._runner.machine import MAX_QUEUED_TURNS
+from meshkit._runner.prices import priced
 from meshkit._runner.questions import QuestionReply, as_chosen
 from meshkit._runner.recorder import Approval
 from meshkit._schema.effects import Answer, Decision, Image
@@ -24,7 +26,7 @@ from meshkit._schema.questions import AgentQuestion
 T = TypeVar("T")
 
 
-class ProviderProcess(Lifetime):
+class ProviderProcess(Budgeted):
     """A provider's program, writing one epoch of the journal. `start` it, and always `stop` it.
 
     `approvals` is the policy that answers each tool call, or leaves it to `approve` with "ask".
@@ -69,8 +71,7 @@ class ProviderProcess(Lifetime):
         """What this process has spent, with what the running turn has reported so far."""
         if not self._ready:
             return NO_USAGE
-        spending = self._machine.turn and self._machine.turn.spending
-        return self._recorder.projection.usage + (spending.usage if spending else NO_USAGE)
+        return self._recorder.projection.usage + priced(*self._running_spending)
 
     @property
     def context(self) -> ContextUse:
@@ -87,6 +88,7 @@ class ProviderProcess(Lifetime):
         check_prompt(text)
         if images and "images" not in self.features:
             raise errors.Unsupported(f"{self.adapter.name} doesn't support images")
+        self._require_budget()
         self._require_running()
         return await self._begin_turn(self._machine.send(text, images))
 
@@ -121,13 +123,14 @@ class ProviderProcess(Lifetime):
         settings: dict[str, Any] = {name: each for name, each in given.items() if each is not None}
         if lacking := sorted(settings.keys() - self.features):
             raise errors.Unsupported(f"{self.adapter.name} doesn't support {lacking[0]}")
-        launch = revised_launch(self.launch, settings)
+        launch, given_now = revised_launch(self.launch, settings), settings
         if self._machine.current:
             self._machine.deferred |= settings
         elif settings := self._machine.deferred | settings:
             self._machine.deferred = {}
             await self._complete(self._machine.run("reconfigure", **settings))
         self.launch = launch
+        self.reconfigured |= given_now
 
     async def steer(self, text: str) -> None:
         """Add to the turn that is running."""
@@ -171,6 +174,12 @@ class ProviderProcess(Lifetime):
         if failure := self.epoch.failure or (self.failure if self._host.failed else None):
             raise failure
         return answer
+
+    def _succeed(self, last: "ProviderProcess") -> None:
+        """Take over what lasts for the whole runtime from the process before this one."""
+        self._deciders.remembered, self._account = last._deciders.remembered, last._account
+        self.reconfigured = last.reconfigured
+        self.launch = self.launch.model_copy(update=last.reconfigured)
 
     def answer(self, question: str, reply: QuestionReply) -> None:
         """Answer the question with this id. None declines it."""

@@ -30,7 +30,16 @@ from meshkit._schema.framing import (
     terminal_frame,
     valid_text,
 )
-from meshkit._schema.parts import Delta, Json, Notice, Part, Projector, TurnEnded, TurnStarted
+from meshkit._schema.parts import (
+    Delta,
+    Json,
+    ModeChanged,
+    Notice,
+    Part,
+    Projector,
+    TurnEnded,
+    TurnStarted,
+)
 from meshkit._schema.questions import AgentQuestion
 from meshkit._system.sandbox import Hints
 
@@ -57,6 +66,7 @@ Action = (
     | AgentQuestion
     | QuestionClosed
     | Event
+    | ModeChanged
 )
 
 
@@ -186,6 +196,8 @@ class Recorder:
             if type(part) in (TurnStarted, TurnEnded) and not self._replaying:
                 raise TypeError("live, only the driver may start or end a turn")
             self.projection.add(part)
+            if type(part) is ModeChanged:
+                self._actions.append(part)
         except JournalError:
             raise
         except Exception as exc:

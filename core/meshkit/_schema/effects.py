@@ -149,6 +149,18 @@ class Spending:
 
 
 @dataclass(frozen=True)
+class ModelInUse:
+    """Name the model by its vendor's id: during `start` if that is known, and when it changes.
+
+    A cost limit is refused for a model that has no known price, unless the provider has `priced` it
+    and reports each turn's cost.
+    """
+
+    id: str
+    priced: bool = False
+
+
+@dataclass(frozen=True)
 class Withdraw:
     """The provider no longer wants an answer. The generator that asked is closed."""
 
@@ -210,6 +222,7 @@ Effect = (
     | AskApproval
     | AskQuestions
     | Spending
+    | ModelInUse
     | ContextUse
     | Withdraw
     | ConversationOpened

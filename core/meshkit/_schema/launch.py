@@ -14,7 +14,7 @@ from pydantic import (
 
 from meshkit._base.errors import InvalidOption
 from meshkit._base.host_names import parse_host
-from meshkit._schema.fields import Argument, Checked, Variable, problems_in
+from meshkit._schema.fields import Argument, BudgetField, Checked, Variable, problems_in
 from meshkit._schema.mcp import McpServer as McpServer
 from meshkit._schema.offers import Mode
 from meshkit._schema.options import SandboxMode as SandboxMode
@@ -73,11 +73,14 @@ class Launch(Checked):
     mcp_servers: dict[str, McpServer] = Field(default={})
     """Each is a plain command or an HTTP URL, with its variables put in."""
     output_schema: dict[str, Any] | None = None
+    budget: BudgetField | None = None
     resume: _Name | None = None
     """The conversation to continue, or to copy if `fork` is set."""
     fork: bool = False
     gate: bool = False
     """Every tool call must ask first. Those that otherwise wouldn't ask as `routine`."""
+    gated_for_budget: bool = False
+    """Whether `gate` is on only to count calls, so that routine ones reach no policy."""
 
     sandbox: SandboxMode = "auto"
     network: tuple[str, ...] | None = None

@@ -21,6 +21,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypedDict
 
 from meshkit._base.errors import InvalidOption
 from meshkit._base.user_files import read_json_object
+from meshkit._schema.budget import Budget
 from meshkit._schema.offers import Mode
 
 if TYPE_CHECKING:
@@ -123,6 +124,14 @@ class ConversationOptions(TypedDict, total=False):
                 functools.partial(read_json_object, "the output schema"),
             ),
             "The answer is then `turn.output`.",
+        ),
+    ]
+    budget: Annotated[
+        Budget | None,
+        Option(
+            "Bounds on tokens, cost, tool calls and time.",
+            details="The flags are `--max-tokens`, `--max-cost`, `--max-tool-calls` and "
+            "`--max-seconds`. See [budgets](spending.md#budgets).",
         ),
     ]
     resume: Annotated[

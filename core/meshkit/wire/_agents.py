@@ -7,6 +7,7 @@ from pydantic import AfterValidator, ConfigDict, Field, JsonValue, field_validat
 from pydantic.alias_generators import to_camel
 
 from meshkit._base.host_names import parse_host
+from meshkit._schema.fields import BudgetField
 from meshkit._schema.mcp import McpServer
 from meshkit._schema.options import SandboxMode
 from meshkit.wire._base import NO_NUL, AbsolutePath, Label, Maybe, Model, NoEffect, PermissionNames
@@ -56,6 +57,7 @@ class ConversationSettings(Model):
     """The launch options that are given for one conversation, and not stored with its agent."""
 
     fork: bool = False
+    budget: Maybe[BudgetField] = None
     output_schema: Maybe[dict[str, JsonValue]] = None
 
 

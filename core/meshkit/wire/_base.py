@@ -1,14 +1,13 @@
 """What every shape of the protocol is built from."""
 
-from dataclasses import dataclass
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Literal, TypeVar
 
-import msgspec
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
-from pydantic_core import core_schema
 
-from meshkit._schema.events import Tool, Usage
+from meshkit._schema.events import Usage
+from meshkit._schema.fields import AsField
+from meshkit._schema.tools import Tool
 
 T = TypeVar("T")
 
@@ -42,25 +41,8 @@ Label = Annotated[str, Field(pattern=NO_NUL, max_length=200)]
 PermissionNames = Annotated[list[Label], Field(max_length=100)]
 
 
-@dataclass(frozen=True)
-class _Struct:
-    """Lets a model hold one of the core's flat msgspec types."""
-
-    shape: type[msgspec.Struct]
-
-    def __get_pydantic_core_schema__(self, *_: Any) -> core_schema.CoreSchema:
-        return core_schema.no_info_plain_validator_function(
-            lambda value: msgspec.convert(value, self.shape),
-            serialization=core_schema.plain_serializer_function_ser_schema(msgspec.to_builtins),
-        )
-
-    def __get_pydantic_json_schema__(self, *_: Any) -> dict[str, Any]:
-        _, schemas = msgspec.json.schema_components([self.shape])
-        return dict(schemas[self.shape.__name__])
-
-
-UsageField = Annotated[Usage, _Struct(Usage)]
-ToolField = Annotated[Tool, _Struct(Tool)]
+UsageField = Annotated[Usage, AsField(Usage)]
+ToolField = Annotated[Tool, AsField(Tool)]
 
 
 class Ok(Model):

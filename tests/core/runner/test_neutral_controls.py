@@ -5,48 +5,10 @@ from datetime import UTC, datetime
 import pytest
 
 import meshkit as mk
+from tests.core.runner.strangers import connect
 
 COLOUR = mk.AgentQuestion("Which?", options=(mk.QuestionOption("red"), mk.QuestionOption("blue")))
 RESET = datetime(2030, 1, 1, tzinfo=UTC)
-
-
-def connect(cwd, script, **options):
-    """Connect to an agent whose every turn runs `script(text)`, and answers what that returns."""
-
-    class Driver(mk.Driver):
-        def start(self):
-            self.settings, self.turns = {}, 0
-            yield mk.Spawn(["cat"])
-
-        def send(self, text):
-            self.turns += 1
-            yield mk.TurnStarted()
-            result = yield from script(text)
-            yield mk.Message(f"m{self.turns}", repr(result or self.settings))
-            yield mk.TurnEnded()
-
-        def interrupt(self, turn):
-            yield mk.TurnEnded("aborted")
-
-        def list_models(self):
-            yield from ()
-            return [mk.Model("m", "M", ("low",))]
-
-        def reconfigure(self, **settings):
-            if settings.get("model") == "missing":
-                raise mk.TurnFailed("no such model", code="model-not-found")
-            self.settings |= settings
-
-    class Hooks:
-        @mk.hookimpl
-        def meshkit_provider(self):
-            return mk.Provider(command=["cat"], features=frozenset({"approvals", "model"}))
-
-        @mk.hookimpl
-        def meshkit_driver(self, launch):
-            return Driver(launch)
-
-    return mk.connect_sync(mk.Adapter("stranger", Hooks()), cwd=cwd, sandbox="off", **options)
 
 
 def ask_twice(_):
