@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from meshkit._journal.protocol import Change
 from meshkit._runner.prices import priced
+from meshkit._runner.secret_answers import SecretAnswers
 from meshkit._runner.tool_fields import result_of, revised_call, running, shallow
 from meshkit._schema import parts
 from meshkit._schema.events import (
@@ -63,6 +64,7 @@ class Projection:
         self.conversation = conversation
         self.usage = NO_USAGE
         self.cwd = cwd
+        self.secrets = SecretAnswers()
         self._source = source
         self._recall = recall
         self._on_tool = on_tool
@@ -128,7 +130,7 @@ class Projection:
         for event_id, stream in self._streams.items():
             if len(stream.pieces) == stream.flushed:
                 continue
-            text = valid_text("".join(stream.pieces[stream.flushed :]))
+            text = self.secrets.masked(valid_text("".join(stream.pieces[stream.flushed :])))
             del stream.pieces[stream.flushed :]
             if stream.size > MAX_RECORD_BYTES:
                 continue
@@ -289,6 +291,8 @@ class Projection:
         event = Event(event_id, kind, streaming, provenance, at, parent_id=parent, **payload)
         # Constructors check nothing, and one ill-typed event would stop every reader.
         event = _check(msgspec.json.encode(event))
+        if self.secrets:
+            event = self.secrets.masked_event(event)
         if event.usage:
             self.usage += event.usage - (earlier.usage or NO_USAGE if earlier else NO_USAGE)
         if earlier is None:

@@ -180,6 +180,8 @@ class Recorder:
 
     def _commit(self, records: list[bytes | None] | None) -> None:
         changes = self.projection.flush()
+        if records and (secrets := self.projection.secrets):
+            records = [record and secrets.masked_record(record) for record in records]
         if records or changes:
             at = self.projection.at or now()
             self._epoch.commit(Batch(self._epoch.head + 1, at, records or [None], changes))
@@ -246,7 +248,9 @@ class Recorder:
             case AgentQuestion():
                 self.projection.add_question(output)
                 self._actions.append(output)
-            case QuestionClosed():
+            case QuestionClosed(question, chosen):
+                for secret in (chosen or ()) if question.secret else ():
+                    self.projection.secrets.add(secret)
                 self._add(_notice_of(output))
                 self._actions.append(output)
             case Fault(error):
@@ -264,7 +268,7 @@ class Recorder:
         self._actions.append(closed)
 
     def _open_approval(self, asked: ApprovalAsked) -> None:
-        ask, summary = asked.ask, valid_text(str(asked.ask.summary))
+        ask, summary = asked.ask, self.projection.secrets.masked(valid_text(str(asked.ask.summary)))
         arguments = summary if ask.input is None else ask.input
         state: ApprovalState | None = None if ask.routine else "pending"
         try:

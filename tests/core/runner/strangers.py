@@ -26,6 +26,10 @@ def connect(cwd, script, **options):
             yield mk.Message(f"m{self.turns}", repr(result or self.settings))
             yield mk.TurnEnded()
 
+        def receive(self, frame):
+            if "reply" in frame:
+                yield mk.Reply(frame["reply"])
+
         def interrupt(self, turn):
             self.interrupted = self.turns
             yield mk.TurnEnded("aborted")

@@ -1,5 +1,6 @@
 """Questions, policies, failures and controls, for a stranger's driver that yields a few effects."""
 
+import json
 from datetime import UTC, datetime
 
 import pytest
@@ -15,13 +16,24 @@ def ask_twice(_):
     return (yield mk.AskQuestions([COLOUR, mk.AgentQuestion("Password?", secret=True)]))
 
 
-def test_a_function_answers_each_question_and_a_secret_is_not_shown(tmp_path):
-    def reply(question):
-        return question.options[1].label if question.options else "hunter2"
+def test_a_function_answers_each_question_and_a_secret_is_not_kept(tmp_path):
+    given = []
 
-    with connect(tmp_path, ask_twice, questions=reply) as agent:
+    def script(text):
+        given.extend((yield from ask_twice(text)))
+        yield mk.Write({"echo": json.dumps(given)})
+        yield mk.Request("echo", {"reply": "echo"})
+        return given
+
+    def reply(question):
+        return question.options[1].label if question.options else 'hunter"2'
+
+    with connect(tmp_path, script, questions=reply, journal=tmp_path / "journal") as agent:
         events = list(turn := agent.send("go"))
-    assert turn.text == "[('blue',), ('hunter2',)]"
+    assert given == [("blue",), ('hunter"2',)]
+    assert turn.text == "[('blue',), ('(secret)',)]"
+    assert '\\"(secret)\\"' in next(agent.observe_raw()).data
+    assert b"hunter" not in b"".join(file.read_bytes() for file in tmp_path.glob("journal*"))
     notices = [event.text for event in events if event.kind == "system"]
     assert notices == ["Which?", "Answered: blue", "Password?", "Answered: (secret)"]
 
