@@ -43,6 +43,7 @@ nav:
       - docs/cli.md
       - docs/embedding.md
       - docs/events.md
+      - docs/spending.md
       - docs/sandbox.md
       - docs/network.md
   - Providers:
@@ -75,6 +76,7 @@ nav:
       - docs/host.md
       - docs/http.md
       - docs/client.md
+      - docs/hosting.md
       - docs/plugins.md
       - docs/plugins/acp.md
       - docs/plugins/kanban.md
@@ -88,6 +90,7 @@ nav:
       - docs/reference/meshkit.md
       - docs/reference/client.md
       - docs/reference/testing.md
+      - docs/reference/hosting.md
       - docs/reference/wire.md
       - docs/reference/host.md
   - Change meshkit:
