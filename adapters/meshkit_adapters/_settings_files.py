@@ -3,13 +3,26 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+import json5
+
 import meshkit as mk
 
 
-def read_object(path: Path, key: str | None = None) -> mk.Json:
-    """The file's object, or the one under `key`. Empty if there is none."""
+def parse_object(data: bytes) -> mk.Json | None:
+    """Return the object in a settings file, which may have comments, or None if it has none."""
+    if (plain := mk.parse_record(data)) is not None:
+        return plain  # json5 is a hundred times slower.
     try:
-        whole = mk.parse_record(path.read_bytes() if path.is_file() else b"") or {}
+        parsed = json5.loads(data.decode("utf-8-sig"))
+    except (ValueError, RecursionError):
+        return None
+    return parsed if isinstance(parsed, dict) else None
+
+
+def read_object(path: Path, key: str | None = None) -> mk.Json:
+    """Return the file's object, or the one under `key`. It is empty if there is none."""
+    try:
+        whole = parse_object(path.read_bytes() if path.is_file() else b"{}") or {}
     except OSError:
         return {}
     found = whole.get(key) if key else whole
@@ -17,7 +30,7 @@ def read_object(path: Path, key: str | None = None) -> mk.Json:
 
 
 def values_of(settings: object, key: str) -> Iterator[str]:
-    """Each text under `key`, at any depth."""
+    """Yield each text under `key`, at any depth."""
     if isinstance(settings, dict):
         if isinstance(value := settings.get(key), str):
             yield value

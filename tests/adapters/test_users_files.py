@@ -11,7 +11,7 @@ from tests.adapters.real import Real, of_kind
 TOKEN = "a ${HOME} b $HOME c {env:HOME} d ${NONE:-x} e $$ {file:none} %HOME% \\$ f"
 
 
-@pytest.mark.parametrize("provider", ["claude-code", "codex", "opencode", "pi", "qwen"])
+@pytest.mark.parametrize("provider", ["claude-code", "codex", "gemini", "opencode", "pi", "qwen"])
 def test_a_server_gets_its_variable_as_it_was_passed(provider, tmp_path, scripted_model, caplog):
     real = Real(provider, tmp_path, scripted_model)
     server = vault("${MY_TOKEN}") | {"timeout": 5, "cwd": str(real.make("work/a b"))}

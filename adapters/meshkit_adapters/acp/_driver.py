@@ -1,7 +1,8 @@
 """The client's side of ACP: the handshake, prompts, permission requests and replays."""
 
+import dataclasses
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import meshkit as mk
@@ -20,6 +21,7 @@ _OUTCOMES: dict[str, mk.Outcome] = {
     "refusal": "content-filter",
 }
 _CANCELLED = {"outcome": {"outcome": "cancelled"}}
+_WAITS_FOR_COMMANDS = (0.05, 0.2, 0.75)
 
 
 class AcpDriver(mk.JsonRpcDriver):
@@ -31,10 +33,14 @@ class AcpDriver(mk.JsonRpcDriver):
         self.session = ""
         self.capabilities: mk.Json = {}
         """The agent's answer to `initialize`."""
+        self._commands: set[str] | None = None
+        self._in_turn = False
         self._interrupted = False
+        self._verdict: tuple[mk.Outcome, str | None] | None = None
+        """How the turn really ended, where the agent's answer would call it completed."""
 
     def spawn(self) -> mk.Spawn:
-        """How to start the program."""
+        """Return how to start the program."""
         return mk.Spawn([*self.launch.command, *self.launch.args])
 
     def configure(self, opened: mk.Json) -> mk.Steps:
@@ -50,13 +56,13 @@ class AcpDriver(mk.JsonRpcDriver):
             raise self._unsupported("model")
 
     def finish(self, result: mk.Json) -> mk.Steps:
-        """Runs on the answer to a prompt, before its turn ends. This counts the usage."""
+        """Count the usage in the answer to a prompt, before its turn ends."""
         if isinstance(counts := result.get("usage"), dict):
             self.projector.spend(counts)
         yield from ()
 
     def ask(self, method: str, /, **params: Any) -> mk.Request:
-        """Like `call`, for a method of this session."""
+        """Make a request about this session, to yield for its result."""
         return self.call(method, sessionId=self.session, **params)
 
     def start(self) -> mk.Steps:
@@ -95,16 +101,23 @@ class AcpDriver(mk.JsonRpcDriver):
         yield self.notify("session/cancel", sessionId=self.session)
 
     def receive(self, frame: mk.Json) -> mk.Steps | None:
-        if frame.get("method") == "session/update" and "id" not in frame:
-            return None
-        return super().receive(frame)
+        if frame.get("method") != "session/update" or "id" in frame:
+            return super().receive(frame)
+        match frame:
+            case {"params": {"update": {"availableCommands": list(commands)}}}:
+                self._commands = {str(c.get("name")) for c in commands if isinstance(c, dict)}
+        return None
 
     def on_request(self, method: str, params: mk.Json) -> mk.Steps | None:
         return self._permit(params) if method == "session/request_permission" else None
 
     def exited(self, exit_code: int | None) -> mk.Steps:
-        if self.projector._replay is None:
-            yield from self.projector.close()
+        projector = self.projector
+        if projector._replay is None:
+            yield from projector.close()
+            yield from projector._end_calls(list(projector._calls))
+            if self._in_turn and projector.usage:
+                yield mk.Notice("spent before the program ended", usage=projector.usage)
 
     def _initialize(self) -> mk.Steps:
         yield self.spawn()
@@ -115,10 +128,14 @@ class AcpDriver(mk.JsonRpcDriver):
             protocolVersion=_VERSION,
             clientCapabilities=services,
             clientInfo={"name": "meshkit", "version": "1"},
+            **self._handshake_extras(),
         )
         if not isinstance(agent, dict) or agent.get("protocolVersion", _VERSION) != _VERSION:
             raise mk.ProviderRejected(f"it doesn't speak version {_VERSION} of ACP")
         self.capabilities = agent.get("agentCapabilities") or {}
+
+    def _handshake_extras(self) -> mk.Json:
+        return {}
 
     def _create(self) -> mk.Steps:
         opened = yield self.call("session/new", **self._workspace())
@@ -168,28 +185,53 @@ class AcpDriver(mk.JsonRpcDriver):
         return workspace
 
     def _prompt(self, text: str, attachments: list[mk.Json]) -> mk.Steps:
-        projector, self._interrupted = self.projector, False
-        if projector._replay:
-            projector._go_live()
-        yield from projector.begin(text)
+        blocks = yield from self._blocks(text)
+        yield from self._begin(lambda: self.projector.begin(blocks[-1]["text"]))
         try:
-            blocks = [{"type": "text", "text": text}, *attachments]
-            result = yield self.ask("session/prompt", prompt=blocks)
+            result = yield self.ask("session/prompt", prompt=[*blocks, *attachments])
         except mk.ProviderRejected as error:
             if self._interrupted:
-                yield from projector.end("aborted")
+                yield from self._end("aborted")
             else:
-                yield from projector.end("error", str(self._explain(error)))
+                yield from self._end("error", str(self._explain(error)))
             return
         result = result if isinstance(result, dict) else {}
         yield from self.finish(result)
-        if outcome := _OUTCOMES.get(reason := str(result.get("stopReason"))):
-            yield from projector.end(outcome)
-        else:
-            yield from projector.end("error", f"the agent gave the unknown stop reason {reason!r}")
+        yield from self._stopped(str(result.get("stopReason")))
+
+    def _blocks(self, text: str) -> mk.Steps:
+        """Return the text blocks that carry a prompt, which is the last of them."""
+        if _wire.slash_command(text) == "compact" and not (yield from self._has_command("compact")):
+            raise mk.Unsupported(f"{self.launch.provider} has no /compact command over ACP")
+        return [{"type": "text", "text": text}]
+
+    def _has_command(self, name: str) -> mk.Steps:
+        """Return whether the agent lists the command, as it does soon after the session opens."""
+        for seconds in _WAITS_FOR_COMMANDS:
+            if self._commands is None:
+                yield mk.Sleep(seconds)
+        return name in (self._commands or ())
+
+    def _begin(self, opening: Callable[[], list[mk.Part]]) -> mk.Steps:
+        self._in_turn, self._interrupted, self._verdict = True, False, None
+        if self.projector._replay:
+            self.projector._go_live()
+        yield from opening()
+
+    def _stopped(self, reason: str) -> mk.Steps:
+        outcome = _OUTCOMES.get(reason)
+        if outcome is None:
+            return self._end("error", f"the agent gave the unknown stop reason {reason!r}")
+        if outcome == "completed" and self._verdict:
+            return self._end(*self._verdict)
+        return self._end(outcome)
+
+    def _end(self, outcome: mk.Outcome, error: str | None = None) -> mk.Steps:
+        self._in_turn = self._interrupted = False
+        yield from self.projector.end(outcome, error)
 
     def mcp_tool_name(self, server: str, tool: str) -> str:
-        """What the projector calls an MCP server's tool."""
+        """Return what the projector calls an MCP server's tool."""
         return f"mcp__{server}__{tool}"
 
     def _own_tool(self, shown: mk.ToolCall, fields: mk.Json) -> str:
@@ -206,14 +248,7 @@ class AcpDriver(mk.JsonRpcDriver):
             return _CANCELLED
         fields = params["toolCall"] | {"status": "pending"}
         yield from self.projector.call(fields, new=True)
-        call = self.projector._calls[fields["toolCallId"]]
-        answer = "cancel"
-        if not self._interrupted:
-            shown = call.shown or mk.ToolCall(call.id)
-            summary = _wire.summary(shown.name or "tool", call.fields, shown.input)
-            answer = yield mk.AskApproval(call.id, summary, self._own_tool(shown, call.fields))
-        if answer != "allow":
-            self.projector.decline(fields["toolCallId"])
+        answer = yield from self._decide(fields["toolCallId"])
         # An "always" option would outlast this answer, and may be saved in the user's settings.
         wanted = {"allow": "allow_once", "deny": "reject_once"}.get(answer)
         for option in params.get("options") or ():
@@ -222,6 +257,22 @@ class AcpDriver(mk.JsonRpcDriver):
         if answer == "allow":
             yield mk.Notice("the agent offers no way to allow a call once", severity="warning")
         return _CANCELLED
+
+    def _decide(self, key: str, **details: Any) -> mk.Steps:
+        """Return the answer to an approval of this open call. `details` replace its fields."""
+        call, answer = self.projector._calls[key], mk.Answer("cancel")
+        if not self._interrupted:
+            shown = call.shown or mk.ToolCall(call.id)
+            asked = mk.AskApproval(
+                call.id,
+                _wire.summary(shown.name or "tool", call.fields, shown.input),
+                self._own_tool(shown, call.fields),
+                outlives_turn=self.projector._in_background(key),
+            )
+            answer = yield dataclasses.replace(asked, **details)
+        if answer != "allow":
+            self.projector.decline(key)
+        return answer
 
     def _offers(self, group: str, name: str) -> bool:
         """A capability is `true` or an object, which may be empty."""

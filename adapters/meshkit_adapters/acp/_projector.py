@@ -25,11 +25,18 @@ _Delta = mk.Delta
 
 
 @dataclass
-class _Call:
+class Call:
     id: str
     fields: mk.Json = field(default_factory=dict)
     shown: mk.ToolCall | None = None
     declined: bool = False
+    allowed_by: Literal["agent", "gate"] | None = None
+    """Whose question about it a person has allowed."""
+    doubted: bool = False
+    """The agent's own rules ask about it, and the gate is to put that question."""
+    parent: str | None = None
+    aside: bool = False
+    """Somebody other than the main conversation made it, so it may outlast the turn."""
 
 
 class AcpProjector:
@@ -40,8 +47,14 @@ class AcpProjector:
             "available_commands_update",
             "config_option_update",
             "current_mode_update",
+            "cursor_update",
+            "plan_removed",
             "prompt_suggestions_update",
             "session_info_update",
+            "session_message",
+            "session_message_chunk",
+            "subagent_update",
+            "token_usage",
             "usage_update",
             "user_message_chunk",
         }
@@ -56,12 +69,15 @@ class AcpProjector:
         """What `spend` has counted in this turn."""
         self._prompts: Counter[str] = Counter()
         self._event_ids: dict[str, str] = {}
-        self._calls: dict[str, _Call] = {}
+        self._calls: dict[str, Call] = {}
         self._call_count = 0
         self._names: Counter[str] = Counter()
         self._text = ""
         self._text_kind: TextKind | None = None
         self._text_message: object = None
+        self._attempt: list[tuple[str, TextKind]] = []
+        """The name stems of the texts of the model's latest reply, which a retry takes back."""
+        self._summaries: dict[str, list[str]] = {}
         # The driver sets these.
         self._salt = ""
         self._forgetful = False
@@ -91,18 +107,24 @@ class AcpProjector:
             return self.text(text, kind, message)
         if name in ("tool_call", "tool_call_update"):
             return self.call(update, new=name == "tool_call")
-        if name == "plan":
-            plan = mk.Notice(_wire.plan_text(update["entries"]), self._name("plan"))
+        if name in ("plan", "plan_update"):
+            plan = mk.Notice(_wire.plan_text(update.get("plan", update)), self._name("plan"))
             return [*self._close_text(), plan]
+        if name == "notice":
+            return [_wire.notice(update)]
+        if name in ("compaction_update", "compaction_summary_chunk"):
+            return self._compacting(update)
         return () if name in self.noise else (mk.Unknown(name),)
 
     def begin(self, prompt: str) -> list[mk.Part]:
         """Open the turn of a prompt."""
-        parts = self.close()
-        self.turn = self.skip(prompt)
-        self.usage, self._call_count = None, 0
-        self._names.clear()
+        parts = self._open_turn(prompt)
         return [*parts, mk.TurnStarted(self.turn), mk.UserMessage(f"{self.turn}:prompt", prompt)]
+
+    def begin_unprompted(self, cause: str) -> list[mk.Part]:
+        """Open a turn that the agent began itself. `cause` names it as a prompt would."""
+        parts = self._open_turn(f"\0{cause}")
+        return [*parts, mk.TurnStarted(self.turn, unprompted=True)]
 
     def skip(self, prompt: str) -> str:
         """Use up a prompt's turn id without opening the turn, as for one that was taken back."""
@@ -113,7 +135,36 @@ class AcpProjector:
 
     def steered(self, text: str) -> list[mk.Part]:
         """Show input that joined the running turn."""
+        self._attempt.clear()
         return [*self._close_text(), mk.UserMessage(self._name("steer"), text)]
+
+    def notice(self, text: str) -> list[mk.Part]:
+        """Show what the agent itself, and not its model, put into the conversation."""
+        return [*self._close_text(), mk.Notice(text, self._name("notice"))]
+
+    def compacted(self, summary: str | None = None) -> list[mk.Part]:
+        """Show that the agent shortened its context."""
+        return [*self._close_text(), mk.Compaction(self._name("compaction"), summary)]
+
+    def take_back(self, only: TextKind | None = None) -> list[mk.Part]:
+        """Retract the text of a reply that broke off, so that the next attempt gets its ids."""
+        if only in (None, self._text_kind):
+            self._text_kind = None  # Closing it would hand it to those who read whole events.
+        parts = self._close_text()
+        for stem, kind in self._attempt:
+            if only in (None, kind):
+                parts.append(mk.Retract(f"{self.turn}:{stem}:{self._names[stem]}"))
+                self._names[stem] -= 1
+        self._attempt = [text for text in self._attempt if only not in (None, text[1])]
+        return parts
+
+    def retrying(self) -> list[mk.Part]:
+        """Take back the reply that broke off, and say so."""
+        return [*self.take_back(), mk.Notice("retrying a reply that broke off", severity="warning")]
+
+    def replied(self) -> None:
+        """Note that the model's reply is whole, so that no later retry takes it back."""
+        self._attempt.clear()
 
     def text(
         self, text: str, kind: TextKind = "assistant-message", message: object = None
@@ -124,23 +175,30 @@ class AcpProjector:
             return parts
         if kind != self._text_kind or message != self._text_message:
             parts = self._close_text()
-            self._text = self._name(f"{self._call_count}:{kind}")
+            self._text = self._name(stem := f"{self._call_count}:{kind}")
+            self._attempt.append((stem, kind))
             self._text_kind, self._text_message = kind, message
         return [*parts, mk.Delta(self._text, text, kind)]
 
     def call(self, fields: mk.Json, *, new: bool = False) -> list[mk.Part]:
         """Merge ACP tool call fields into their call. `new` says that a used id is used again."""
-        key, parent = fields["toolCallId"], self.parent_of(fields)
+        return self._merge(fields, self.parent_of(fields), new=new)
+
+    def _merge(
+        self, fields: mk.Json, parent: str | None, *, new: bool, aside: bool = False
+    ) -> list[mk.Part]:
+        key = fields["toolCallId"]
         if not (isinstance(key, str) and key):
             raise TypeError("toolCallId must be a string")
         parts: list[mk.Part] = []
         if (call := self._calls.get(key)) is None:
             if key in self._event_ids and not new:
-                return self._result(_Call(self._event_ids[key], fields))
+                return self._result(Call(self._event_ids[key], fields))
             unique = key not in self._event_ids and not self._forgetful
             self._event_ids[key] = key if unique else self._name(f"call:{key}")
-            call = self._calls[key] = _Call(self._event_ids[key])
-            if parent is None:
+            call = self._calls[key] = Call(self._event_ids[key], parent=parent)
+            call.aside = aside or parent is not None
+            if not call.aside:
                 self._call_count += 1
                 parts = self._close_text()
         if fields.get("status") in ("completed", "failed") and call.shown:
@@ -150,10 +208,12 @@ class AcpProjector:
         arguments = self.tool_input(call.fields)
         result = self._result(call)
         if call.shown is None or (arguments != call.shown.input and self._news(fields, result)):
-            call.shown = mk.ToolCall(call.id, name, arguments, parent=parent)
+            call.shown = mk.ToolCall(call.id, name, arguments, parent=call.parent)
             parts.append(call.shown)
         if result:
             del self._calls[key]
+            if not call.aside:
+                self.replied()
         return parts + result
 
     def decline(self, key: str) -> None:
@@ -167,10 +227,9 @@ class AcpProjector:
         self.usage = self.usage + spent if self.usage else spent
 
     def close(self) -> list[mk.Part]:
-        """End the open text, and give each unfinished call a result."""
-        calls, self._calls = self._calls.values(), {}
-        results = (mk.ToolResult(c.id, None, "declined" if c.declined else "failed") for c in calls)
-        return [*self._close_text(), *results]
+        """End the open text, and give a result to each unfinished call but background ones."""
+        ended = self._end_calls([key for key in self._calls if not self._in_background(key)])
+        return [*self._close_text(), *ended]
 
     def end(self, outcome: mk.Outcome = "completed", error: str | None = None) -> list[mk.Part]:
         """Close the turn, with what it spent."""
@@ -194,12 +253,47 @@ class AcpProjector:
         """The call whose subagent made this one."""
         return None
 
+    def _open_turn(self, name: str) -> list[mk.Part]:
+        parts = self.close()
+        self.turn = self.skip(name)
+        self.usage, self._call_count = None, 0
+        self._names.clear()
+        self._attempt.clear()
+        return parts
+
+    def _in_background(self, key: str) -> bool:
+        """Return whether no call of the main conversation waits for this open call."""
+        call = self._calls[key]
+        for _ in self._calls:  # Bounded, since an agent could name parents in a circle.
+            if not call.aside or call.parent not in self._calls:
+                break
+            call = self._calls[call.parent]
+        return call.aside
+
+    def _end_calls(self, keys: list[str]) -> list[mk.Part]:
+        calls = [self._calls.pop(key) for key in keys]
+        return [mk.ToolResult(c.id, None, "declined" if c.declined else "failed") for c in calls]
+
+    def _compacting(self, update: mk.Json) -> list[mk.Part]:
+        pieces = self._summaries.setdefault(update["compactionId"], [])
+        if "content" in update:
+            pieces.append(_wire.block_text(update["content"]))
+        elif update.get("summary"):
+            pieces[:] = map(_wire.block_text, update["summary"])
+        if update.get("status") not in ("completed", "failed", "cancelled"):
+            return []
+        del self._summaries[update["compactionId"]]
+        if update["status"] == "completed":
+            return self.compacted("".join(pieces) or None)
+        cause = update.get("error") or update["status"]
+        return [mk.Notice(f"the context was not compacted: {cause}", severity="warning")]
+
     @staticmethod
     def _news(fields: mk.Json, result: list[mk.Part]) -> bool:
         """A last update describes the result, so only its `rawInput` says more of the call."""
         return not result or bool(fields.get("rawInput"))
 
-    def _result(self, call: _Call) -> list[mk.Part]:
+    def _result(self, call: Call) -> list[mk.Part]:
         if call.fields.get("status") not in ("completed", "failed"):
             return []
         result = self.tool_result(call.id, call.fields)

@@ -7,6 +7,7 @@ from typing import Any
 
 import meshkit as mk
 
+from .._unfinished import unfinished_turn
 from ._projector import AcpProjector
 
 
@@ -23,7 +24,7 @@ class AcpTranscript:
 
     @staticmethod
     def entries(path: Path) -> list[mk.HistoryEntry]:
-        """Every record of a JSON Lines file, oldest first."""
+        """Return every record of a JSON Lines file, oldest first."""
         pages: list[mk.HistoryPage] = []
         token: str | None = ""
         while token is not None:
@@ -32,21 +33,26 @@ class AcpTranscript:
         return [entry for page in reversed(pages) for entry in page.entries]
 
     def read(self, record: mk.Json) -> Iterable[mk.Part]:
-        """The parts of one record, from `prompt`, `tool` and the projector's methods."""
+        """Yield the parts of one record, from `prompt`, `tool` and the projector's methods."""
         raise NotImplementedError
 
     def prompt(self, text: str) -> list[mk.Part]:
         """End the turn before, and open this prompt's."""
-        self._end_turn(self.outcome or "aborted")
-        self._open, self.outcome, self.error = True, None, None
+        self._next_turn()
         return self.projector.begin(text)
 
+    def unprompted(self, cause: str) -> list[mk.Part]:
+        """End the turn before, and open one that the agent began itself."""
+        self._next_turn()
+        return self.projector.begin_unprompted(cause)
+
     def tool(self, call: str, name: str, arguments: Any) -> list[mk.Part]:
+        """Show a tool call."""
         fields = {"toolCallId": call, "name": name, "rawInput": arguments}
         return self.projector.call(fields, new=True)
 
     def result(self, call: str, output: Any, status: str) -> list[mk.Part]:
-        """`status` is `completed`, `failed` or `declined`."""
+        """Show a call's result. `status` is `completed`, `failed` or `declined`."""
         if status == "declined":
             self.projector.decline(call)
         state = "completed" if status == "completed" else "failed"
@@ -64,7 +70,13 @@ class AcpTranscript:
                 self._latest = entry.parts
         if self.outcome:
             self._end_turn(self.outcome)
+        elif self._open and (usage := self.projector.usage):
+            self._latest.append(unfinished_turn(self.projector.turn, usage))
         return mk.HistoryPage(entries)
+
+    def _next_turn(self) -> None:
+        self._end_turn(self.outcome or "aborted")
+        self._open, self.outcome, self.error = True, None, None
 
     def _end_turn(self, outcome: mk.Outcome) -> None:
         if self._open:

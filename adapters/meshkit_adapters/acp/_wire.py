@@ -19,9 +19,24 @@ def block_text(block: mk.Json) -> str:
     return f"[{block['type']}]"
 
 
-def plan_text(entries: list[mk.Json]) -> str:
+def plan_text(plan: mk.Json) -> str:
+    """Return a plan as text, whether it is a list of steps or Markdown."""
+    if (entries := plan.get("entries")) is None:
+        return f"Plan:\n{plan['content']}"
     steps = (f"[{_MARKS.get(step.get('status', ''), ' ')}] {step['content']}" for step in entries)
     return "\n".join(["Plan:", *steps])
+
+
+def notice(update: mk.Json) -> mk.Notice:
+    text = ": ".join(filter(None, (update["title"], update.get("description"))))
+    severity = update.get("severity")
+    return mk.Notice(text, severity=severity if severity in ("warning", "error") else None)
+
+
+def slash_command(prompt: str) -> str | None:
+    """Return the first word of a prompt that starts with a slash, without that."""
+    words = prompt.split(maxsplit=1)
+    return words[0][1:] if words and words[0].startswith("/") else None
 
 
 def content_of(call: mk.Json, kind: str) -> list[mk.Json]:

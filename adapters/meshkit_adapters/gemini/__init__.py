@@ -7,10 +7,11 @@ from pathlib import Path
 import meshkit as mk
 from meshkit_adapters.acp import meshkit_projector
 
-from . import _history, _policy, _store
+from .._resuming import require_folder
+from . import _history, _store
 from ._driver import GeminiDriver, GeminiProjector
 from ._hosts import meshkit_hosts
-from ._setup import meshkit_offline, meshkit_sign_in, meshkit_working_roots
+from ._setup import VARIABLES, meshkit_offline, meshkit_sign_in, meshkit_working_roots
 from ._store import meshkit_conversations
 
 
@@ -20,8 +21,8 @@ def meshkit_provider() -> mk.Provider:
         label="Gemini CLI",
         install_hint="npm install -g @google/gemini-cli",
         install_url="https://github.com/google-gemini/gemini-cli",
-        env=("GEMINI_*", "GOOGLE_*"),
-        features=frozenset({"approvals", "instructions", "mcp_servers", "model", "resume"}),
+        env=VARIABLES,
+        features=frozenset({"approvals", "gate", "instructions", "mcp_servers", "model", "resume"}),
         login_args=(),
     )
 
@@ -29,12 +30,12 @@ def meshkit_provider() -> mk.Provider:
 @mk.hookimpl
 def meshkit_driver(launch: mk.Launch) -> mk.Driver:
     projector = GeminiProjector()
-    if launch.scratch is None:  # No program will start.
-        return GeminiDriver(launch, projector, {})
-    if launch.resume:
+    if launch.resume and launch.scratch:  # With no scratch, no program will start.
+        chat = _store.find(launch, launch.resume)
+        require_folder(launch, _store.held_in(chat))
         # A replay leaves out the turns that Gemini took back, whose ids are taken all the same.
-        _history.read(_store.find(launch, launch.resume), projector)
-    return GeminiDriver(launch, projector, _policy.asking_first(_store.folder(launch) / "policies"))
+        _history.read(chat, projector)
+    return GeminiDriver(launch, projector)
 
 
 @mk.hookimpl

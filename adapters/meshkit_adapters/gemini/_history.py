@@ -5,6 +5,7 @@ from pathlib import Path
 
 import meshkit as mk
 from meshkit_adapters.acp import AcpTranscript
+from meshkit_adapters.acp._plugin_driver import DENIED
 
 from ._driver import GeminiProjector
 from ._log import Log, Message, parts_of, prompt_of, read_entries, texts_of
@@ -44,7 +45,7 @@ class _Transcript(AcpTranscript):
         message: Message = record["message"]
         stored = message.record
         if message.state == "compaction":
-            yield mk.Compaction(stored["id"], prompt_of(stored) or None)
+            yield from self.projector.compacted(prompt_of(stored) or None)
         elif message.state == "retracted" and (prompt := prompt_of(stored)):
             self.projector.skip(prompt)
         elif message.state == "said":
@@ -90,10 +91,15 @@ class _Transcript(AcpTranscript):
             return  # Gemini shows no client a call to a tool that it lacks.
         yield from self.tool(name, call["name"], call.get("args"))
         if response is not None or status in ("success", "error", "cancelled"):
-            declined = status == "cancelled" or error.endswith("was canceled by the user.")
+            by_gemini = status == "cancelled" or error.endswith("was canceled by the user.")
+            declined = by_gemini or error.startswith(DENIED)
             failed = "declined" if declined else "failed" if error or status == "error" else None
             output = error or (response or {}).get("output", response)
-            yield from self.result(name, output, failed or "completed")
+            shown = call.get("resultDisplay")
+            for part in self.result(name, output, failed or "completed"):
+                if isinstance(part, mk.ToolResult) and isinstance(shown, str):
+                    part.text = shown
+                yield part
 
 
 def _responses(parts: list[mk.Json]) -> Iterator[tuple[str, mk.Json]]:

@@ -21,7 +21,7 @@ def folder(launch: mk.Launch) -> Path:
 
 
 def find(launch: mk.Launch, ref: str) -> Path:
-    """A file's name holds only the start of the id, so its header decides."""
+    """Return a conversation's file. Its name holds only the start of the id."""
     chats = _projects(launch).glob("*/chats/session-*.json*")
     named = (path for path in chats if path.stem.endswith(f"-{ref[:8]}"))
     if found := [(c.updated_at, path) for path, c in _described(named, launch.cwd) if c.ref == ref]:
@@ -41,9 +41,20 @@ def _projects(launch: mk.Launch) -> Path:
     return launch.stored_at(folder(launch) / "tmp")
 
 
-def _holds(project: Path, cwd: Path) -> bool:
+def held_in(chat: Path) -> Path | None:
+    """Return the folder in which a conversation was held, if Gemini noted it."""
+    return _project_root(chat.parent.parent)
+
+
+def _project_root(project: Path) -> Path | None:
     with contextlib.suppress(OSError):
-        return (project / ".project_root").read_bytes().strip() == os.fsencode(cwd)
+        return Path(os.fsdecode((project / ".project_root").read_bytes().strip()))
+    return None
+
+
+def _holds(project: Path, cwd: Path) -> bool:
+    if root := _project_root(project):
+        return root == cwd
     return project.name == hashlib.sha256(os.fsencode(cwd)).hexdigest()
 
 

@@ -2,12 +2,14 @@
 
 # ruff: noqa: F401 (a hook takes effect by being imported here)
 
+import contextlib
 from pathlib import Path
 
 import meshkit as mk
 from meshkit_adapters.acp import meshkit_projector
 
-from . import _history, _setup, _store
+from .._resuming import require_folder
+from . import _history, _private, _setup, _store
 from ._driver import OpenCodeDriver
 from ._hosts import meshkit_hosts
 from ._setup import meshkit_offline, meshkit_sign_in, meshkit_working_roots
@@ -20,15 +22,24 @@ def meshkit_provider() -> mk.Provider:
         label="OpenCode",
         install_hint="npm install -g opencode-ai",
         install_url="https://opencode.ai/docs",
-        env=("OPENCODE_*", "XDG_*_HOME", *_setup.KEYS),
-        features=frozenset({"approvals", "instructions", "mcp_servers", "model", "resume"}),
+        env=("OPENCODE_*", *_setup.KEYS),
+        features=frozenset({"approvals", "gate", "instructions", "mcp_servers", "model", "resume"}),
         login_args=("auth", "login"),
     )
 
 
 @mk.hookimpl
 def meshkit_driver(launch: mk.Launch) -> mk.Driver:
-    return OpenCodeDriver(launch)
+    if launch.scratch is None:  # No program will start.
+        return OpenCodeDriver(launch, None)
+    stored_in = None
+    if launch.resume:
+        with contextlib.suppress(mk.ConversationNotFound, mk.HistoryError):  # OpenCode will say.
+            stored_in, held_in = _store.locate(launch, launch.resume)
+        if stored_in and not held_in.is_dir():
+            require_folder(launch, held_in)
+    private = _private.database(launch, stored_in) if launch.private_conversations else None
+    return OpenCodeDriver(launch, private)
 
 
 @mk.hookimpl

@@ -7,10 +7,11 @@ from datetime import UTC, datetime
 
 import meshkit as mk
 from meshkit_adapters.acp import AcpTranscript
+from meshkit_adapters.acp._plugin_driver import DENIED
 
-from ._driver import OpenCodeProjector
+from ._driver import OpenCodeProjector, ending_of
 
-_NOISE = {"step-start", "snapshot", "patch", "file", "agent", "retry"}
+_NOISE = {"step-start", "snapshot", "patch", "file", "agent", "retry", "subtask"}
 _ENDINGS: dict[str, mk.Outcome] = {"length": "length", "content-filter": "content-filter"}
 
 
@@ -33,17 +34,24 @@ class _Transcript(AcpTranscript):
         return self._asked(parts) if info["role"] == "user" else self._reply(info, parts)
 
     def _asked(self, parts: list[mk.Json]) -> Iterator[mk.Part]:
-        texts = [part for part in parts if part["type"] == "text"]
+        texts = [part for part in parts if part["type"] == "text" and not part.get("ignored")]
         if prompt := "".join(part["text"] for part in texts if not part.get("synthetic")):
             yield from self.prompt(prompt)
         yield from (mk.Notice(part["text"], part["id"]) for part in texts if part.get("synthetic"))
-        yield from (mk.Compaction(part["id"]) for part in parts if part["type"] == "compaction")
+        for part in parts:
+            if part["type"] == "compaction":
+                yield from () if part.get("auto") else self.prompt("/compact")
+                yield from self.projector.compacted()
+            elif part["type"] == "subtask" and not prompt:
+                yield from self.prompt(part["prompt"])
 
     def _reply(self, info: mk.Json, parts: list[mk.Json]) -> Iterator[mk.Part]:
         finish = info.get("finish")
         self.outcome = None if finish in (None, "tool-calls") else _ENDINGS.get(finish, "completed")
-        for part in parts:
+        for part in _last_attempt(parts):
             match part["type"]:
+                case "text" | "reasoning" if info.get("summary"):
+                    pass
                 case "text":
                     yield from self.projector.text(str(part["text"]), message=info["id"])
                 case "reasoning":
@@ -55,8 +63,7 @@ class _Transcript(AcpTranscript):
                 case other if other not in _NOISE:
                     yield mk.Unknown(other, part["id"])
         if error := info.get("error"):
-            self.outcome = "aborted" if error["name"] == "MessageAbortedError" else "error"
-            self.error = (error.get("data") or {}).get("message") or error["name"]
+            self.outcome, self.error = ending_of(error)
 
     def _call(self, call: str, name: str, state: mk.Json) -> Iterator[mk.Part]:
         yield from self.tool(call, name, state.get("input"))
@@ -65,5 +72,21 @@ class _Transcript(AcpTranscript):
         elif state["status"] == "error":
             declined = state["error"].startswith("The user rejected permission")
             if declined:
-                self.outcome = "completed"  # A denial ends the turn.
+                self.outcome = "completed"  # A denial of its own question ends the turn.
+            declined = declined or state["error"].startswith(DENIED)
             yield from self.result(call, state["error"], "declined" if declined else "failed")
+
+
+def _last_attempt(parts: list[mk.Json]) -> list[mk.Json]:
+    """Return a message's parts without the text of attempts that broke off and were retried."""
+    kept: list[mk.Json] = []
+    attempt: list[mk.Json] = []
+    for part in parts:
+        if part["type"] == "step-start":
+            kept += [p for p in attempt if p["type"] not in ("text", "reasoning")]
+            attempt = []
+        attempt.append(part)
+        if part["type"] == "step-finish":
+            kept += attempt
+            attempt = []
+    return kept + attempt

@@ -6,38 +6,93 @@ from pathlib import Path
 
 import meshkit as mk
 
+from .._clouds import with_bedrock, with_vertex
+from .._settings_files import parse_object, read_object
+
 KEYS = (
     *("OPENCODE_API_KEY", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY"),
     *("GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY"),
 )
+BEDROCK = "amazon-bedrock"
+VERTEX = {"google-vertex", "google-vertex-anthropic"}
 _XDG = {"DATA": ".local/share", "STATE": ".local/state", "CACHE": ".cache", "CONFIG": ".config"}
 _IGNORED = ("node_modules", "package.json", "package-lock.json", "bun.lock", ".gitignore")
-_IN_A_PROJECT = (".opencode", "opencode.json", "opencode.jsonc")
+_PRIVATE = ("conversations", "log", "plans", "storage", "tool-output")
+_SHARED = ("auth.json", "mcp-auth.json")
+_INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md")
+_READ_IN_HOME = (".opencode", ".agents/skills", ".claude/CLAUDE.md", ".claude/skills")
 
 
 def folder(launch: mk.Launch, kind: str) -> Path:
+    """Return OpenCode's folder under `XDG_<kind>_HOME`."""
     base = launch.env.get(f"XDG_{kind}_HOME") or launch.home / _XDG[kind]
     return launch.cwd / base / "opencode"
+
+
+def user_settings(launch: mk.Launch) -> list[mk.Json]:
+    """Return the user's own settings, which no agent can write."""
+    names = ("config.json", "opencode.json", "opencode.jsonc")
+    given = parse_object(launch.env.get("OPENCODE_CONFIG_CONTENT", "{}").encode()) or {}
+    return [*(read_object(folder(launch, "CONFIG") / name) for name in names), given]
+
+
+def vendors(launch: mk.Launch) -> set[str]:
+    """Return the vendors that the launch's model or the user's settings name."""
+    models, named = [launch.model], set()
+    for settings in user_settings(launch):
+        models += [settings.get("model"), settings.get("small_model")]
+        named |= set(listed) if isinstance(listed := settings.get("provider"), dict) else set()
+    return named | {model.partition("/")[0] for model in models if isinstance(model, str)}
 
 
 @mk.hookimpl
 def meshkit_working_roots(launch: mk.Launch) -> mk.Launch:
     if launch.confined:
         _write_ignore_files(launch)
-    settings = (root / name for root in (launch.cwd, *launch.roots) for name in _IN_A_PROJECT)
-    protected = (*launch.protected, *settings, folder(launch, "CONFIG"))
-    state = (*launch.state, *(folder(launch, kind) for kind in _XDG))
-    return launch.model_copy(update={"state": state, "protected": protected})
+    used = vendors(launch)
+    if BEDROCK in used:
+        launch = with_bedrock(launch, {})
+    if VERTEX & used:
+        launch = with_vertex(launch, {})
+    downloaded = [ripgrep(launch)] if ripgrep(launch).is_file() else []
+    above = (place / name for place in launch.cwd.parents for name in _INSTRUCTIONS)
+    launch = launch.model_copy(
+        update={
+            "state": (*launch.state, *(folder(launch, kind) for kind in _XDG if kind != "DATA")),
+            "protected": (*launch.protected, folder(launch, "CONFIG"), *downloaded),
+            "read": (*launch.read, *(launch.home / name for name in _READ_IN_HOME), *above),
+        }
+    )
+    return _with_data(launch)
+
+
+def ripgrep(launch: mk.Launch) -> Path:
+    """Return where OpenCode keeps the `rg` that it downloads if there is none on PATH."""
+    return folder(launch, "CACHE") / "bin" / "rg"
+
+
+def _with_data(launch: mk.Launch) -> mk.Launch:
+    """Show all of OpenCode's data or, if conversations are private, little but its sign-ins."""
+    data = folder(launch, "DATA")
+    update = {"conversation_folders": tuple(data / name for name in _PRIVATE)}
+    if launch.private_conversations is None:
+        return launch.model_copy(update=update | {"state": (*launch.state, data)})
+    sign_ins = filter(Path.is_file, (data / name for name in _SHARED))
+    # The rest of the folder is out of sight anyway, unless the launch may read the whole home.
+    others = (*data.glob("*.db*"), *data.glob("snapshot"))
+    update |= {
+        "state": (*launch.state, data / "repos", *sign_ins),
+        "hidden": (*launch.hidden, *others),
+    }
+    return launch.model_copy(update=update)
 
 
 def _write_ignore_files(launch: mk.Launch) -> None:
-    """OpenCode adds this file to each folder of settings, and exits if the sandbox prevents it."""
+    """Add the file that OpenCode wants in read-only folders of settings, or it would exit."""
     with contextlib.suppress(OSError):
         folder(launch, "CONFIG").mkdir(parents=True, exist_ok=True)
-    places = {launch.home, launch.cwd, *launch.cwd.parents}
-    # An empty one may be the sandbox's own stand-in, which it has to find unchanged.
-    in_use = [place / ".opencode" for place in places if any(place.glob(".opencode/*"))]
-    for settings in (folder(launch, "CONFIG"), *in_use):
+    above = (place / ".opencode" for place in (launch.home, *launch.cwd.parents))
+    for settings in (folder(launch, "CONFIG"), *above):
         with contextlib.suppress(OSError), (settings / ".gitignore").open("x") as file:
             file.write("\n".join(_IGNORED))
 

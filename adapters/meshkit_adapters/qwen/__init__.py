@@ -7,6 +7,7 @@ from pathlib import Path
 import meshkit as mk
 from meshkit_adapters.acp import meshkit_projector
 
+from .._resuming import require_folder
 from . import _history, _setup
 from ._driver import QwenDriver
 from ._history import meshkit_conversations
@@ -20,14 +21,16 @@ def meshkit_provider() -> mk.Provider:
         label="Qwen Code",
         install_hint="npm install -g @qwen-code/qwen-code",
         install_url="https://github.com/QwenLM/qwen-code",
-        env=("QWEN_*", "OPENAI_*", "DASHSCOPE_*", "BAILIAN_*"),
-        features=frozenset({"approvals", "instructions", "mcp_servers", "model", "resume"}),
+        env=_setup.VARIABLES,
+        features=frozenset({"approvals", "gate", "instructions", "mcp_servers", "model", "resume"}),
         login_args=(),
     )
 
 
 @mk.hookimpl
 def meshkit_driver(launch: mk.Launch) -> mk.Driver:
+    if launch.resume and launch.scratch:  # With no scratch, no program will start.
+        require_folder(launch, _history.held_in(launch, launch.resume))
     return QwenDriver(launch, _setup.system_settings(launch))
 
 

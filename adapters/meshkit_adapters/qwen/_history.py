@@ -8,6 +8,7 @@ from pathlib import Path
 
 import meshkit as mk
 from meshkit_adapters.acp import AcpTranscript
+from meshkit_adapters.acp._plugin_driver import DENIED
 
 from ._driver import QwenProjector
 from ._setup import runtime_folder
@@ -25,19 +26,27 @@ def find(launch: mk.Launch, ref: str) -> Path:
 
 @mk.hookimpl
 def meshkit_conversations(launch: mk.Launch) -> Iterator[mk.StoredConversation]:
-    """Folder names are lossy, so the directory in the records decides."""
     for path in _chats(launch):
-        with contextlib.suppress(OSError), path.open("rb") as file:
-            for record in filter(
-                None, map(mk.parse_record, itertools.islice(file, _OPENING_LINES))
-            ):
-                if record.get("cwd") != str(launch.cwd):
-                    break
-                if record.get("type") == "user":
-                    updated = datetime.fromtimestamp(path.stat().st_mtime, UTC)
-                    title = _text(record)[:_TITLE]
-                    yield mk.StoredConversation(path.stem, updated, title, launch.cwd)
-                    break
+        # Folder names are lossy, so the directory in the records decides.
+        if (prompt := _first_prompt(path)).get("cwd") == str(launch.cwd):
+            with contextlib.suppress(OSError):
+                updated = datetime.fromtimestamp(path.stat().st_mtime, UTC)
+                yield mk.StoredConversation(path.stem, updated, _text(prompt)[:_TITLE], launch.cwd)
+
+
+def held_in(launch: mk.Launch, ref: str) -> Path | None:
+    """Return the folder in which a conversation was held, if there is such a conversation."""
+    with contextlib.suppress(mk.ConversationNotFound):
+        if isinstance(cwd := _first_prompt(find(launch, ref)).get("cwd"), str):
+            return Path(cwd)
+    return None
+
+
+def _first_prompt(path: Path) -> mk.Json:
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        records = filter(None, map(mk.parse_record, itertools.islice(file, _OPENING_LINES)))
+        return next((record for record in records if record.get("type") == "user"), {})
+    return {}
 
 
 def read(path: Path) -> mk.HistoryPage:
@@ -97,6 +106,8 @@ class _Transcript(AcpTranscript):
                 yield from self.prompt(_text(record))
             case "user", "mid_turn_user_message":
                 yield from self.projector.steered(_text(record))
+            case "user", "notification":
+                yield from self._notified(record)
             case "user", _:
                 yield mk.Notice(_text(record), record["uuid"])
             case "assistant", _:
@@ -104,13 +115,30 @@ class _Transcript(AcpTranscript):
             case "tool_result", _:
                 yield from self._results(record)
             case "system", "chat_compression":
-                yield mk.Compaction(record["uuid"])
+                yield from self.projector.compacted()
+            case "system", "slash_command":
+                yield from self._command(record["systemPayload"])
             case "system", "ui_telemetry":
                 self._note(record["systemPayload"]["uiEvent"])
             case "system", _:
                 pass
             case other, _:
                 yield mk.Unknown(other)
+
+    def _notified(self, record: mk.Json) -> Iterator[mk.Part]:
+        """Show a background task's result, which starts a turn unless one is under way."""
+        if self.outcome:
+            task = (record.get("systemPayload") or {}).get("backgroundTask") or {}
+            yield from self.unprompted(task.get("taskId", ""))
+        yield from self.projector.notice(_text(record))
+
+    def _command(self, command: mk.Json) -> Iterator[mk.Part]:
+        """Show what a slash command answered."""
+        if command.get("phase") == "result":
+            self.outcome = "completed"
+            for item in command.get("outputHistoryItems") or ():
+                if item.get("type") == "assistant" and "contextCompression" not in item:
+                    yield from self.projector.text(str(item.get("text", "")))
 
     def _reply(self, record: mk.Json) -> Iterator[mk.Part]:
         counts = record.get("usageMetadata")
@@ -143,6 +171,8 @@ class _Transcript(AcpTranscript):
                 status = "failed" if error or ending in ("error", "cancelled") else "completed"
                 if error.endswith("was canceled by the user."):
                     status, self.outcome = "declined", "completed"  # A denial ends the turn.
+                elif error.startswith(DENIED):
+                    status = "declined"
                 elif ending == "cancelled":
                     self.outcome = self.outcome or "aborted"
                 yield from self.result(answer["id"], error or response.get("output"), status)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import meshkit as mk
 
 from .._settings_files import read_object, values_of
-from ._setup import _folder
+from ._setup import folder, with_variables
 
 _DASHSCOPE = ("dashscope", "dashscope-intl", "coding.dashscope", "coding-intl.dashscope")
 
@@ -14,5 +14,5 @@ _DASHSCOPE = ("dashscope", "dashscope-intl", "coding.dashscope", "coding-intl.da
 def meshkit_hosts(launch: mk.Launch) -> Iterator[str | None]:
     yield from ("https://chat.qwen.ai", "https://portal.qwen.ai")
     yield from (f"https://{name}.aliyuncs.com" for name in _DASHSCOPE)
-    yield launch.env.get("OPENAI_BASE_URL")
-    yield from values_of(read_object(_folder(launch) / "settings.json"), "baseUrl")
+    yield with_variables(launch).env.get("OPENAI_BASE_URL")
+    yield from values_of(read_object(folder(launch) / "settings.json"), "baseUrl")

@@ -6,19 +6,24 @@ from pathlib import Path
 
 import meshkit as mk
 
+from .._clouds import with_vertex
+from .._dotenv import with_dotenv
+from .._settings_files import parse_object, read_object, values_of
+
 _SYSTEM = "/Library/Application Support/QwenCode" if sys.platform == "darwin" else "/etc/qwen-code"
 _RUNS_LATER = (
     *("settings.json", "trustedFolders.json", ".env"),
     *("agents", "bin", "commands", "extensions", "hooks", "skills", "workflows"),
 )
+VARIABLES = ("QWEN_*", "OPENAI_*", "DASHSCOPE_*", "BAILIAN_*")
 _KEYS = ("OPENAI_API_KEY", "DASHSCOPE_API_KEY", "BAILIAN_CODING_PLAN_API_KEY")
 
 
 def runtime_folder(launch: mk.Launch) -> Path:
-    return _named(launch, "QWEN_RUNTIME_DIR") or _folder(launch)
+    return _named(launch, "QWEN_RUNTIME_DIR") or folder(launch)
 
 
-def _folder(launch: mk.Launch) -> Path:
+def folder(launch: mk.Launch) -> Path:
     return _named(launch, "QWEN_HOME") or launch.home / ".qwen"
 
 
@@ -29,26 +34,36 @@ def _named(launch: mk.Launch, variable: str) -> Path | None:
 
 
 def system_settings(launch: mk.Launch) -> mk.Json:
-    """The driver's settings take the place of this file, so they have to include it."""
+    """Return the machine's settings, which the driver's replace and so have to include."""
     path = _named(launch, "QWEN_CODE_SYSTEM_SETTINGS_PATH") or Path(_SYSTEM, "settings.json")
     try:
-        system = mk.parse_record(path.read_bytes())
+        system = parse_object(path.read_bytes())
     except OSError:
         return {}
     if system is None:
-        raise mk.LaunchError(f"{path} must be a JSON object with no comments, for meshkit to read")
+        raise mk.LaunchError(f"{path} must be a JSON object; mend it")
     return system
+
+
+def with_variables(launch: mk.Launch) -> mk.Launch:
+    """Add Qwen Code's variables, and the keys that its settings name, from `.env` files."""
+    keys = (*_KEYS, *values_of(read_object(folder(launch) / "settings.json"), "envKey"))
+    return with_dotenv(launch, folder(launch), (*VARIABLES, *keys), keys)
 
 
 @mk.hookimpl
 def meshkit_working_roots(launch: mk.Launch) -> mk.Launch:
-    home = _folder(launch)
-    projects = {root / ".qwen" for root in (launch.cwd, *launch.roots)} - {home.resolve()}
-    protected = (*launch.protected, *projects, *(home / name for name in _RUNS_LATER))
-    state = (*launch.state, home, runtime_folder(launch))
-    stored = tuple(runtime_folder(launch) / name for name in ("projects", "tmp", "debug"))
+    launch, home, runtime = with_variables(launch), folder(launch), runtime_folder(launch)
+    if "vertex-ai" in values_of(read_object(home / "settings.json", "security"), "selectedType"):
+        launch = with_vertex(launch, {})
+    instructions = (p / name for p in launch.cwd.parents for name in ("QWEN.md", "AGENTS.md"))
     return launch.model_copy(
-        update={"state": state, "protected": protected, "conversation_folders": stored}
+        update={
+            "state": (*launch.state, home, runtime),
+            "protected": (*launch.protected, *(home / name for name in _RUNS_LATER)),
+            "read": (*launch.read, launch.home / ".agents/skills", *instructions),
+            "conversation_folders": tuple(runtime / name for name in ("projects", "tmp", "debug")),
+        }
     )
 
 
@@ -56,9 +71,9 @@ def meshkit_working_roots(launch: mk.Launch) -> mk.Launch:
 def meshkit_sign_in(launch: mk.Launch) -> mk.SignIn:
     if key := next((name for name in _KEYS if launch.env.get(name)), None):
         return mk.SignIn("authenticated", "key", f"{key} is set")
-    if (_folder(launch) / "oauth_creds.json").is_file():
+    if (folder(launch) / "oauth_creds.json").is_file():
         return mk.SignIn("authenticated", "subscription", "signed in with Qwen")
-    if any((_folder(launch) / name).exists() for name in ("settings.json", ".env")):
+    if any((folder(launch) / name).exists() for name in ("settings.json", ".env")):
         return mk.SignIn(
             "unknown", detail="Qwen Code may have a key in its settings or a .env file"
         )

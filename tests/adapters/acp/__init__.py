@@ -1,3 +1,5 @@
 import pytest
 
-pytest.register_assert_rewrite("tests.adapters.acp.vendors")
+pytest.register_assert_rewrite(
+    *(f"{__name__}.{name}" for name in ("fault_checks", "gate_checks", "vendors"))
+)

@@ -8,6 +8,7 @@ import meshkit as mk
 
 LOADS = {"loadSession": True}
 RESUMES = {"sessionCapabilities": {"resume": {}}}
+WITH_PLUGIN = {"banner": '{"method": "_meshkit/holding", "params": {}}\n'}
 OPTIONS = [
     {"optionId": "always", "kind": "allow_always"},
     {"optionId": "never", "kind": "reject_always"},

@@ -9,6 +9,7 @@ import meshkit as mk
 from tests.adapters.acp.fakes import outline, texts, tools
 from tests.adapters.mcp_server import vault
 from tests.adapters.real import Real, wait_for_text
+from tests.support import require_sandbox
 
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="  # noqa: E501
 
@@ -46,10 +47,16 @@ class VendorChecks:
 
     def test_denials_and_options_hold_in_a_conversation_and_after_its_resume(self, real):
         """One test, because these programs take seconds to start."""
+        require_sandbox()
         self.allow_everything_but_rm(real)
         root, decide = real.make("other root"), Decider()
         options = {"model": self.model, "instructions": "Speak like a heron.", "roots": [root]}
-        options |= {"mcp_servers": {"vault": vault("tulip")}, "approvals": decide, "timeout": 120}
+        options |= {
+            "mcp_servers": {"vault": vault("tulip")},
+            "approvals": decide,
+            "timeout": 120,
+        }
+        options |= (private := {"private_conversations": real.make("member")})
         with real.connect(**options) as agent:
             denied = self.writes_ask_whatever_the_users_settings_allow(real, agent, decide)
             live, aborted = self.options_reach_the_model(real, agent, root, "heron")
@@ -61,21 +68,29 @@ class VendorChecks:
         every = [*denied, *live, *aborted, *aborted_again]
         assert len({event.id for event in every}) == len(every)
 
-        stored, ids = mk.read_history(self.provider, ref, **real.program), {e.id for e in live}
-        assert tools(stored)[:3] == tools(denied)[:3]
+        assert mk.list_conversations(self.provider, **real.program) == []
+        own = real.program | private
+        stored, ids = mk.read_history(self.provider, ref, **own), {e.id for e in live}
+        assert tools(stored)[:4] == tools(denied)[:4]
         stored = [event for event in stored if event.id in ids]
         assert (spoken(stored), spent(stored)) == (spoken(live), spent(live))
-        assert [c.ref for c in mk.list_conversations(self.provider, **real.program)] == [ref]
-        assert mk.list_conversations(self.provider, **real.program | {"cwd": root}) == []
+        assert [c.ref for c in mk.list_conversations(self.provider, **own)] == [ref]
+        assert mk.list_conversations(self.provider, **own | {"cwd": root}) == []
 
     def writes_ask_whatever_the_users_settings_allow(self, real, agent, decide):
         (real.cwd / "kept").write_text("x")
-        prompts = ["[[run touch a]]", f"[[write {real.cwd / 'b'} x]]", "[[call reveal {}]]"]
+        prompts = [
+            "[[run uniq kept a]]",
+            "[[run > kept]]",
+            f"[[write {real.cwd / 'b'} x]]",
+            "[[call reveal {}]]",
+        ]
         live = [event for prompt in prompts for event in agent.send(prompt)]
-        assert [tool.status for tool in tools(live)] == ["declined"] * 3
+        assert [tool.status for tool in tools(live)] == ["declined"] * 4
+        assert (real.cwd / "kept").read_text() == "x"
         decide.allowing = True
         live += agent.send("[[run rm kept]]")
-        assert decide.asked == 3
+        assert decide.asked == 4
         return live
 
     def options_reach_the_model(self, real, agent, root, bird):

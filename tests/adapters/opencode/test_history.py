@@ -22,7 +22,7 @@ def test_an_export_reads_with_each_replys_usage_and_a_cut_one_is_refused(tmp_pat
     messages = [
         message("1", "user", text("one"), text("a file's text", synthetic=True)),
         message("2", "assistant", text("a"), step, finish="tool-calls"),
-        message("3", "user", {"type": "compaction"}),
+        message("3", "user", {"type": "compaction", "auto": True}),
         message("4", "assistant", {"type": "new"}, text("b"), step, finish="stop"),
     ]
     export = tmp_path / "export.json"
@@ -50,3 +50,18 @@ def test_a_missing_database_has_no_conversations_and_a_damaged_one_is_an_error()
     (folder / "opencode.db").write_text("not a database" * 20)
     with pytest.raises(mk.HistoryError, match="opencode export"):
         mk.read_history("opencode", "s")
+
+
+def test_a_retried_reply_and_a_summary_are_not_answers(tmp_path):
+    start, step = {"type": "step-start"}, {"type": "step-finish", "tokens": TOKENS}
+    messages = [
+        message("1", "user", text(">", ignored=True), text("/etc is odd")),
+        message("2", "assistant", start, text("al"), start, text("all"), step, finish="stop"),
+        message("3", "user", {"type": "compaction"}),
+        message("4", "assistant", text("so far"), step, summary=True, finish="stop"),
+    ]
+    (export := tmp_path / "a.json").write_text(
+        json.dumps({"info": {"id": "s"}, "messages": messages})
+    )
+    events = mk.read_history("opencode", file=export)
+    assert [event.text for event in events if event.text] == ["/etc is odd", "all", "/compact"]

@@ -49,3 +49,13 @@ def test_projects_that_share_a_folder_are_told_apart_and_a_ref_is_no_pattern(tmp
     for ref in ("*", "../chats/a"):
         with pytest.raises(mk.ConversationNotFound):
             mk.read_history("qwen", ref)
+
+
+def test_a_background_result_after_a_turn_opens_one_of_its_own(tmp_path):
+    spent = {"usageMetadata": {"totalTokenCount": 1}}
+    asked = [record("1", "user", "one"), record("2", "assistant", "started", **spent)]
+    told = record("3", "user", "a task ended", subtype="notification")
+    path = store("s", tmp_path, *asked, told, record("4", "assistant", "it worked", **spent))
+    assert [event.kind for event in mk.read_history("qwen", file=path)[3:]] == [
+        *("turn-end", "turn-start", "system", "assistant-message", "turn-end")
+    ]

@@ -1,0 +1,105 @@
+// Runs inside Gemini CLI. It holds each tool call for meshkit, and reports what ACP leaves out.
+// A policy can't do the first: trusted MCP servers pass it, and it outranks the user's denials.
+
+import { AsyncLocalStorage } from "node:async_hooks";
+import { randomUUID } from "node:crypto";
+
+import { hold, notify } from "./channel.mjs";
+import { announce, whenImported, wrap } from "./preload.mjs";
+
+const callIds = new WeakMap(); // By the arguments of each call of the main conversation.
+const runningCall = new AsyncLocalStorage();
+
+whenImported("var BaseDeclarativeTool =", (core) => {
+  holdCalls(core);
+  followReplies(core);
+  followBackgroundCommands(core);
+  announce(core.Config, import.meta.url);
+});
+
+function holdCalls({ BaseDeclarativeTool, ToolRegistry }) {
+  function build(original, input) {
+    return held(original(input), this.name, input);
+  }
+  wrap(BaseDeclarativeTool.prototype, "build", build);
+  // A few tools, such as the browser agent's, have a `build` of their own.
+  wrap(ToolRegistry.prototype, "registerTool", (register, tool) => {
+    if (!(tool instanceof BaseDeclarativeTool || Object.hasOwn(tool, "build"))) {
+      wrap(tool, "build", build);
+    }
+    return register(tool);
+  });
+}
+
+function held(invocation, name, input) {
+  wrap(invocation, "execute", async (execute, options) => {
+    const aside = !callIds.has(input);
+    const id = callIds.get(input) ?? `${name}__${randomUUID()}`;
+    // For some commands Gemini asks the client instead of consulting the user's policies.
+    if (!aside && (await invocation.getMessageBusDecision(options.abortSignal)) === "deny") {
+      throw new Error(`Tool execution for "${name}" denied by policy.`);
+    }
+    try {
+      await hold({ id, name, input, aside, parent: runningCall.getStore() }, options.abortSignal);
+      const result = await runningCall.run(id, execute, options);
+      const output = result.error?.message ?? result.llmContent;
+      if (aside) await notify("result", { id, output, failed: Boolean(result.error) });
+      return result;
+    } catch (error) {
+      if (aside) await notify("result", { id, output: error.message, failed: true });
+      throw error;
+    }
+  });
+  return invocation;
+}
+
+function followReplies({ GeminiClient, getMCPServerStatus }) {
+  const reported = new WeakSet(); // The method calls itself, so an event may pass twice.
+  wrap(GeminiClient.prototype, "sendMessageStream", async function* (send, ...args) {
+    const manager = this.config.getMcpClientManager();
+    const servers = Object.keys(manager?.getMcpServers() ?? {});
+    const missing = servers.filter((name) => getMCPServerStatus(name) !== "connected");
+    const failed = missing.filter((name) => manager.getClient(name));
+    if (missing.length) await notify("mcp", { failed, skipped: missing });
+    const events = send(...args);
+    try {
+      for (let next = await events.next(); ; next = await events.next()) {
+        if (next.done) return next.value;
+        if (!reported.has(next.value)) await report(next.value);
+        reported.add(next.value);
+        yield next.value;
+      }
+    } finally {
+      await events.return();
+    }
+  });
+}
+
+async function report({ type, value }) {
+  switch (type) {
+    case "tool_call_request":
+      return callIds.set(value.args, value.callId);
+    case "finished":
+      return notify("step", { reason: value.reason, usage: value.usageMetadata });
+    case "chat_compressed":
+      return notify("compacted");
+    case "invalid_stream":
+      return notify("failed", { kind: value?.type, cause: value?.message });
+    case "agent_execution_stopped":
+      return notify("failed", { cause: `a hook stopped it: ${value?.reason}` });
+  }
+}
+
+function followBackgroundCommands({ ShellExecutionService }) {
+  const commands = new Map();
+  const tell = () => notify("background", { work: [...commands.values()] });
+  wrap(ShellExecutionService, "background", (background, pid, session, command, ...rest) => {
+    const moved = background(pid, session, command, ...rest);
+    if (moved !== false) {
+      commands.set(pid, `the command \`${command}\``);
+      ShellExecutionService.onExit(pid, () => commands.delete(pid) && tell());
+      tell();
+    }
+    return moved;
+  });
+}

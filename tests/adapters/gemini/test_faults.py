@@ -1,0 +1,33 @@
+import pytest
+
+import meshkit as mk
+from tests.adapters.acp.fakes import texts
+from tests.adapters.acp.fault_checks import FaultChecks
+from tests.adapters.acp.gate_checks import call
+
+
+class TestGemini(FaultChecks):
+    provider = "gemini"
+
+    def prepare(self, real):
+        key = real.env.pop("GEMINI_API_KEY")
+        (real.home / ".env").write_text(f"GEMINI_API_KEY={key}-saved\nBANK_PIN=unshared\n")
+
+    def own_turns(self, real, agent):
+        assert real.model.requests[-1]["headers"]["x-goog-api-key"] == "dummy-saved"
+        command = "env > seen; cat ~/.env >> seen; sleep 1; touch built"
+        agent.send(call("run_shell_command", command=command, is_background=True)).wait()
+        agent.wait_until_idle()
+        assert (real.cwd / "built").exists()
+        assert "unshared" not in (real.cwd / "seen").read_text()
+
+        planning = list(agent.send(f"{call('enter_plan_mode', reason='x')} [[say Planned.]]"))
+        assert texts(planning) == ["Planned."]
+
+    def a_broken_stream_gives_one_answer_or_fails(self, agent):
+        assert agent.send("[[break alpha beta gamma delta]]").wait().outcome == "error"
+        return []
+
+    def compaction_is_done_or_refused(self, real, agent):
+        with pytest.raises(mk.Unsupported, match="/compact"):
+            agent.send("/compact").wait()
