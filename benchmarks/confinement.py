@@ -12,12 +12,12 @@ from pathlib import Path
 from benchmarks.measure import FIREHOSE, interleaved
 
 RELEASE = "3cd0196"
-FOLDERS, FILES_IN_EACH, TURNS = 2_000, 10, 10
+FOLDERS, FILES_IN_EACH, TURNS = 2_000, 10, 20
 TARGET = 0.1
 CHECKOUT = Path(__file__).parents[1]
 # CPU time counts the process, and all that it has started: git, bubblewrap and the fake agent.
 CALLER = f"""
-import json, resource, sys, meshkit
+import json, resource, statistics, sys, meshkit
 
 def cpu():
     usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
@@ -30,7 +30,9 @@ def launch(turns):
             agent.send("count=1").wait()
     return cpu() - start
 
-first, none, one, more = launch(0), launch(0), launch(1), launch(1 + {TURNS})
+first = launch(0)
+none, one = (statistics.median(launch(turns) for _ in range(3)) for turns in (0, 1))
+more = launch(1 + {TURNS})
 turns = {{"first turn": one - none, "turn": (more - one) / {TURNS}}}
 print(json.dumps({{"first launch": first, "launch": none, **turns}}))
 """
