@@ -2,6 +2,7 @@ from ._conformance import SCRIPTED_PROMPTS as SCRIPTED_PROMPTS
 from ._conformance import ConformanceReport as ConformanceReport
 from ._conformance import RuleResult as RuleResult
 from ._conformance import check_adapter as check_adapter
+from ._model import ModelInput as ModelInput
 from ._model import ModelRequest as ModelRequest
 from ._model import ScriptedModel as ScriptedModel
 from ._model import scripted_model as scripted_model

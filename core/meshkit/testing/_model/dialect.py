@@ -1,18 +1,27 @@
 """What the vendor APIs have in common."""
 
+import base64
 import json
 import uuid
 from collections.abc import Iterable, Iterator
-from typing import Any, Protocol
+from dataclasses import dataclass, field
+from typing import Protocol
 
-from meshkit.testing._model.script import Refusal, Step
+from meshkit.testing._model.exchange import Call, Failure, Json, ModelInput, Refusal, Reply
 
-Json = dict[str, Any]
 Answer = Iterator[bytes] | Json
 
 INPUT_TOKENS = 100
 OUTPUT_TOKENS = 10
 SIDE_TEXT = "Scripted session"
+_SEARCH_MARK = "search"
+
+
+@dataclass(frozen=True)
+class HttpError:
+    status: int
+    body: Json
+    headers: dict[str, str] = field(default_factory=dict)
 
 
 class Dialect(Protocol):
@@ -21,11 +30,20 @@ class Dialect(Protocol):
     def handles(self, path: str) -> bool:
         """Whether this path, given without its query, belongs to the API."""
 
-    def answer(self, path: str, body: Json) -> Answer:
+    def aside(self, path: str, body: Json) -> Answer | None:
+        """The fixed answer to a request that is no part of the conversation, as for a title."""
+
+    def read(self, path: str, body: Json) -> ModelInput:
+        """What the request gives the model."""
+
+    def answer(self, path: str, body: Json, reply: Reply) -> Answer:
         """Server-sent events or one JSON body. Raises `Refusal` before any stream starts."""
 
     def error(self, refusal: Refusal) -> Json:
         """The body of an HTTP error, in the vendor's own shape."""
+
+    def failure(self, failure: Failure, model: str) -> HttpError | Iterator[bytes]:
+        """What the vendor sends for this cause."""
 
 
 def sse(data: object, event: str | None = None) -> bytes:
@@ -37,11 +55,24 @@ def new_id(prefix: str) -> str:
     return f"{prefix}{uuid.uuid4().hex[:24]}"
 
 
-def closest_tool(step: Step, fitting: Iterable[str]) -> str:
-    name = min(fitting, key=len, default=None)
-    if name is None:
-        raise Refusal(400, f"no offered tool fits [[{step.verb} {step.text}]]")
-    return name
+def call_id(prefix: str, call: Call) -> str:
+    return new_id(prefix + _SEARCH_MARK * call.search)
+
+
+def sort_results(results: Iterable[tuple[str, str]]) -> tuple[tuple[str, ...], bool]:
+    """From pairs of call id and text, return `ModelInput`'s `results` and `searched`."""
+    marked = [(f"_{_SEARCH_MARK}" in key, text) for key, text in results]
+    return tuple(text for search, text in marked if not search), bool(marked and marked[-1][0])
+
+
+def picture(data: str) -> bytes:
+    """Decode base64, which may be the end of a `data:` URL. Any other URL stays as it is."""
+    return data.encode() if "://" in data else base64.b64decode(data.rpartition(",")[2])
+
+
+def require_offered(reply: Reply, tools: Iterable[str]) -> None:
+    if reply.call and reply.call.name not in tools:
+        raise Refusal(400, f"no offered tool fits [[call {reply.call.name}]]")
 
 
 def openai_error(refusal: Refusal) -> Json:

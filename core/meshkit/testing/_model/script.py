@@ -1,97 +1,61 @@
 """What the scripted model answers, whatever API it is asked through.
 
-The newest user prompt carries directives in double brackets, done in order:
-
-    [[say TEXT]]         stream TEXT in several pieces
-    [[think TEXT]]       stream TEXT as reasoning
-    [[run COMMAND]]      call the provider's shell tool
-    [[write PATH TEXT]]  call the provider's file-writing tool
-    [[call NAME JSON]]   call the offered tool whose name ends in NAME
-    [[slow N]]           stream N pieces, ten a second
-    [[break TEXT]]       stream half of TEXT and drop the connection; asked again, say all of it
-    [[recall WORD]]      say "remembered" if WORD was sent before this prompt, else "unknown"
-    [[fail STATUS]]      answer with that HTTP status
-
+The newest user prompt carries directives in double brackets, which docs/scripted-model.md lists.
 A tool call ends a reply; the rest follows once its result is back.
-With no directive left the model says "done".
 """
 
-import json
+import itertools
 import re
-import time
 from collections.abc import Iterator
-from contextvars import ContextVar
-from dataclasses import dataclass, field
-from typing import Any
 
+from meshkit.testing._model import tools
+from meshkit.testing._model.exchange import (
+    ConnectionDropped,
+    Failure,
+    ModelInput,
+    Refusal,
+    Reply,
+    Speech,
+    first_time,
+)
+
+CAUSES = (
+    *("signed-out", "rate-limited", "quota-exhausted", "overloaded"),
+    *("context-full", "model-not-found", "network"),
+)
 _OPENING = re.compile(r"\[\[(\w+) ?")
-# The last two of a run of brackets, so that JSON may end in a list.
+# The last two of a run of brackets, so that a directive may end in a list or in another directive.
 _CLOSING = re.compile(r"\]\](?!\])")
 _MOST_SLOW_PIECES = 1_000_000
-
-broken_texts: ContextVar[set[str]] = ContextVar("broken_texts")
-"""The texts whose stream the model that serves this request has broken already."""
+_LONGEST_WAIT = 30 * 86400
 
 
-class StreamBroken(Exception):
-    """Drop the connection in the middle of the answer."""
+def next_reply(sent: ModelInput) -> Reply:
+    """The reply that is due: from after the last answered tool call up to the next."""
+    steps, answered = _steps(sent), 0
+    while answered < len(sent.results) and (step := next(steps, None)):
+        answered += tools.calls(step[0], sent)
+    speech: list[Speech] = []
+    for verb, rest in steps:
+        if tools.calls(verb, sent):
+            call = tools.call(verb, rest, sent)
+            return Reply([] if call.search else speech, call)
+        if verb not in ("fail", "retry"):
+            speech.append(_speech(verb, rest, sent))
+        elif verb == "fail" or first_time(f"retry {answered} {rest} {sent.prompt}"):
+            raise _failure(verb, rest)
+    return Reply(speech or [Speech("done")])
 
 
-class Refusal(Exception):
-    """Answer with an HTTP error."""
-
-    def __init__(self, status: int, message: str) -> None:
-        self.status = status
-        self.message = message
-
-
-@dataclass(frozen=True)
-class Conversation:
-    """A request, reduced to what the script needs."""
-
-    prompt: str = ""
-    earlier: str = ""
-    tool_results: int = 0
-
-
-@dataclass(frozen=True)
-class Step:
-    """One directive, ready to be put in a vendor's shape."""
-
-    verb: str
-    text: str = ""
-    arguments: dict[str, Any] = field(default_factory=dict)
-
-    @property
-    def calls_tool(self) -> bool:
-        return self.verb in ("run", "write", "call")
-
-    def pieces(self) -> Iterator[str]:
-        """The text as it streams, at the step's pace."""
-        pieces = re.findall(r"\S+\s*|\s+", self.text)
-        if self.verb == "break" and self.text not in broken_texts.get():
-            broken_texts.get().add(self.text)
-            yield from pieces[: (len(pieces) + 1) // 2]
-            raise StreamBroken
-        for piece in pieces:
-            yield piece
-            if self.verb == "slow":
-                time.sleep(0.1)
-
-
-def next_reply(conversation: Conversation) -> list[Step]:
-    """The steps of the reply that is due. Only the last may call a tool."""
-    replies: list[list[Step]] = [[]]
-    for verb, rest in _directives(conversation.prompt):
-        step = _step(verb, rest, conversation)
-        replies[-1].append(step)
-        if step.calls_tool:
-            replies.append([])
-    reply = replies[min(conversation.tool_results, len(replies) - 1)]
-    for step in reply:
-        if step.verb == "fail":
-            raise Refusal(_number(step.verb, step.text, 400, 599), "scripted failure")
-    return reply or [Step("say", "done")]
+def _steps(sent: ModelInput) -> Iterator[tuple[str, str]]:
+    for verb, rest in _directives(sent.prompt):
+        if verb != "loop":
+            yield verb, rest
+            continue
+        if not any(tools.calls(inner, sent) for inner, _ in _directives(rest)):
+            raise Refusal(400, "[[loop]] takes a tool call, as in [[loop [[run echo {n}]]]]")
+        for number in itertools.count(1):
+            yield from _directives(rest.replace("{n}", str(number)))
 
 
 def _directives(prompt: str) -> Iterator[tuple[str, str]]:
@@ -103,32 +67,34 @@ def _directives(prompt: str) -> Iterator[tuple[str, str]]:
         position = closing.end()
 
 
-def _step(verb: str, rest: str, conversation: Conversation) -> Step:
-    head, _, tail = rest.partition(" ")
+def _speech(verb: str, rest: str, sent: ModelInput) -> Speech:
     match verb:
         case "recall":
-            return Step("say", "remembered" if rest in conversation.earlier else "unknown")
+            return Speech("remembered" if rest in sent.earlier else "unknown")
         case "slow":
             count = _number(verb, rest, 0, _MOST_SLOW_PIECES)
-            return Step(verb, "".join(f"{n} " for n in range(count)))
-        case "write":
-            return Step(verb, arguments={"path": head, "content": tail})
-        case "call":
-            return Step(verb, head, _call_arguments(head, tail))
-    return Step(verb, rest)
+            return Speech("".join(f"{n} " for n in range(count)), verb)
+        case "model":
+            return Speech(sent.model)
+        case "effort":
+            return Speech(sent.effort or "none")
+        case "result":
+            return Speech(sent.results[-1] if sent.results else "none")
+    return Speech(rest, verb)
 
 
-def _number(verb: str, text: str, least: int, most: int) -> int:
+def _failure(verb: str, rest: str) -> Exception:
+    cause, _, seconds = rest.strip().partition(" ")
+    wait = _number(verb, seconds, 0, _LONGEST_WAIT) if seconds else None
+    if cause == "network":
+        return ConnectionDropped()
+    if cause in CAUSES:
+        return Failure(cause, wait)
+    status = _number(verb, cause, 400, 599, f", or one of {', '.join(CAUSES)}")
+    return Refusal(status, "scripted failure", wait)
+
+
+def _number(verb: str, text: str, least: int, most: int, otherwise: str = "") -> int:
     if re.fullmatch(r"\s*[0-9]{1,9}\s*", text) and least <= int(text) <= most:
         return int(text)
-    raise Refusal(400, f"[[{verb}]] takes a number from {least} to {most}, not {text!r}")
-
-
-def _call_arguments(name: str, text: str) -> dict[str, Any]:
-    try:
-        arguments = json.loads(text or "{}")
-    except ValueError as exc:
-        raise Refusal(400, f"[[call {name}]] takes a JSON object: {exc}") from exc
-    if not isinstance(arguments, dict):
-        raise Refusal(400, f"[[call {name}]] takes a JSON object, not {text!r}")
-    return arguments
+    raise Refusal(400, f"[[{verb}]] takes a number from {least} to {most}, not {text!r}{otherwise}")

@@ -11,8 +11,17 @@ from socketserver import ThreadingTCPServer
 from typing import Any, TypedDict
 
 from meshkit.testing._model import anthropic, gemini, openai_chat, openai_responses
-from meshkit.testing._model.dialect import Answer, Dialect, Json, openai_error
-from meshkit.testing._model.script import Refusal, StreamBroken, broken_texts
+from meshkit.testing._model.dialect import Answer, Dialect, HttpError, openai_error
+from meshkit.testing._model.exchange import (
+    ConnectionDropped,
+    Failure,
+    Json,
+    ModelInput,
+    Refusal,
+    remember_in,
+)
+from meshkit.testing._model.failures import retry_after
+from meshkit.testing._model.script import next_reply
 
 _DIALECTS: tuple[Dialect, ...] = (anthropic, gemini, openai_chat, openai_responses)
 # A client that learns of a break together with the text before it may discard that text unread.
@@ -35,6 +44,8 @@ class ScriptedModel:
     """The base URL, on loopback, under which it speaks every vendor's API."""
     requests: list[ModelRequest] = field(default_factory=list, repr=False)
     """Each request so far. The list grows while the model runs."""
+    inputs: list[ModelInput] = field(default_factory=list, repr=False)
+    """What each request gave the model, but for side requests, as for a title."""
 
 
 @contextmanager
@@ -60,16 +71,17 @@ class _Server(ThreadingTCPServer):  # HTTPServer would look its own name up in D
         super().__init__(("127.0.0.1", 0), _Handler)
         self.model = ScriptedModel(f"http://127.0.0.1:{self.server_address[1]}")
         self.stopped = False
-        self.broken_texts: set[str] = set()
+        self.spent: set[str] = set()
 
 
 class _Handler(BaseHTTPRequestHandler):
     server: _Server
     disable_nagle_algorithm = True
     protocol_version = "HTTP/1.1"  # Only with chunks can a client tell a break from an end.
+    may_break = False
 
     def handle(self) -> None:
-        broken_texts.set(self.server.broken_texts)
+        remember_in(self.server.spent)
         with suppress(ConnectionError):  # an interrupted provider hangs up at any point
             super().handle()
 
@@ -82,9 +94,14 @@ class _Handler(BaseHTTPRequestHandler):
         try:
             answer = self._answer(dialect, path)
         except Refusal as refusal:
-            self._send_json(refusal.status, (dialect.error if dialect else openai_error)(refusal))
+            body = (dialect.error if dialect else openai_error)(refusal)
+            answer = HttpError(refusal.status, body, retry_after(refusal.wait))
+        except ConnectionDropped:
+            self.close_connection = True
             return
-        if isinstance(answer, dict):
+        if isinstance(answer, HttpError):
+            self._send_json(answer.status, answer.body, **answer.headers)
+        elif isinstance(answer, dict):
             self._send_json(200, answer)
         else:
             self._send_events(answer)
@@ -93,18 +110,26 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def end_headers(self) -> None:
-        self.send_header("connection", "close")
+        # Node takes a break in a connection that was to close for a malformed answer, and gives up.
+        if not self.may_break:
+            self.send_header("connection", "close")
         super().end_headers()
 
-    def _answer(self, dialect: Dialect | None, path: str) -> Answer:
+    def _answer(self, dialect: Dialect | None, path: str) -> Answer | HttpError:
         body = self._read_json()
+        self.may_break = "[[break" in str(body)
         headers = {name.lower(): value for name, value in self.headers.items()}
         self.server.model.requests.append(ModelRequest(path=self.path, headers=headers, body=body))
         if dialect is None:
             raise Refusal(404, "not scripted")
         try:
-            return dialect.answer(path, body)
-        except (AttributeError, LookupError, TypeError) as exc:
+            if fixed := dialect.aside(path, body):
+                return fixed
+            self.server.model.inputs.append(sent := dialect.read(path, body))
+            return dialect.answer(path, body, next_reply(sent))
+        except Failure as failure:
+            return dialect.failure(failure, sent.model)
+        except (AttributeError, LookupError, TypeError, ValueError) as exc:
             raise Refusal(400, f"the request does not have this API's shape: {exc!r}") from exc
 
     def _read_json(self) -> Json:
@@ -125,9 +150,11 @@ class _Handler(BaseHTTPRequestHandler):
             self.rfile.readline()
         self.rfile.readline()
 
-    def _send_json(self, status: int, body: Json) -> None:
+    def _send_json(self, status: int, body: Json, /, **headers: str) -> None:
         data = json.dumps(body).encode()
         self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, value)
         self.send_header("content-type", "application/json")
         self.send_header("content-length", str(len(data)))
         self.end_headers()
@@ -143,8 +170,9 @@ class _Handler(BaseHTTPRequestHandler):
                 if self.server.stopped:
                     break
                 self._send_chunk(event)
-        except StreamBroken:
+        except ConnectionDropped:
             time.sleep(_PAUSE_BEFORE_BREAK)
+            self.close_connection = True
         else:
             self._send_chunk(b"")
 
