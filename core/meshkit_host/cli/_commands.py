@@ -35,6 +35,7 @@ _WITHOUT_A_HOST = {
         Command("run", "meshkit_host.cli._run:run", "Send an agent a prompt, or chat with it."),
         Command("history", "meshkit_host.cli._history:history", "List conversations, or show one."),
         Command("providers", "meshkit_host.cli._providers:providers", "Show which agents can run."),
+        Command("models", "meshkit_host.cli._models:models", "List a provider's models."),
         Command("login", "meshkit_host.cli._login:login", "Run a provider's own sign-in."),
         Command("set-aside", "meshkit_host.cli._set_aside:app", "List or restore planted files."),
     ],

@@ -1,6 +1,7 @@
 """One `meshkit run`, from the launch to the closing words."""
 
 import contextlib
+import functools
 import signal
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +12,8 @@ import anyio.abc
 
 import meshkit as mk
 from meshkit import Options
-from meshkit_host.cli._asking import ask
+from meshkit_host.cli._asking import ask, ask_question
+from meshkit_host.cli._chat_commands import HELP, run_chat_command
 from meshkit_host.cli._display import Display
 from meshkit_host.cli._errors import FAILED, INTERRUPTED
 from meshkit_host.cli._options import Format
@@ -19,7 +21,7 @@ from meshkit_host.cli._resuming import resume_line
 from meshkit_host.cli._safety import safe_line
 from meshkit_host.cli._signals import on_signals
 
-Approve = Literal["ask", "all", "none"]
+Approve = Literal["ask", "reads", "edits", "all", "none"]
 _MOST_DENIALS_LISTED = 20
 # An agent often answers a finished subagent with a turn of its own, a moment later.
 _SECONDS_FOR_A_FOLLOW_UP = 1.0
@@ -36,6 +38,7 @@ class RunRequest:
     images: Sequence[mk.Image]
     approve: Approve
     keyboard: int | None
+    """The terminal at which a person answers, if there is one."""
     form: Format
     timeout: float
     repeated: Sequence[tuple[str, object]]
@@ -71,7 +74,7 @@ class _Conversation:
         return self._exit_code
 
     async def _connect_and_work(self, tasks: anyio.abc.TaskGroup) -> None:
-        request, followed = self._request, self._followed
+        request, followed, keyboard = self._request, self._followed, self._request.keyboard
 
         async def follow(*, task_status: anyio.abc.TaskStatus[None]) -> None:
             try:
@@ -82,6 +85,7 @@ class _Conversation:
         async with mk.connect(
             request.provider,
             approvals=self._decide,
+            questions=None if keyboard is None else functools.partial(self._answer, keyboard),
             approval_timeout=None,
             timeout=request.timeout,
             **request.options,
@@ -110,6 +114,8 @@ class _Conversation:
 
         reader, images = PromptReader(), self._request.images
         self._display.note(f"Chatting with {agent.provider}. Ctrl-C interrupts, and Ctrl-D leaves.")
+        if agent.controls & {"configure", "compact"}:
+            self._display.note(HELP)
         while True:
             try:
                 async with self._display.paused():
@@ -119,7 +125,9 @@ class _Conversation:
                 return
             if prompt is None:
                 return
-            if prompt.strip():
+            if (reply := await run_chat_command(agent, prompt)) is not None:
+                self._display.note(reply)
+            elif prompt.strip():
                 done = await self._take_turn(agent, prompt, images)
                 self._exit_code = 0 if done or self._interrupted else FAILED
                 images = ()
@@ -184,22 +192,35 @@ class _Conversation:
             self._display.note(f"error: {exc}", style="red")
 
     async def _decide(self, approval: mk.Approval) -> bool:
-        allowed = self._approve == "all"
-        if self._approve == "ask" and (keyboard := self._request.keyboard) is not None:
-            async with self._display.paused(after=approval.event_id):
-                # The answer to another question may have settled this one while it waited.
-                if self._approve == "ask":
-                    choice = await ask(keyboard, approval.tool.name, approval.summary)
-                    self._approve = "all" if choice == "always" else "ask"
-                    allowed = choice in ("once", "always")
-            if allowed and self._agent:
-                # Answered so, it is a person's yes, which an edit of settings needs to stay.
-                with contextlib.suppress(mk.ApprovalExpired):
-                    await self._agent.approve(approval.id)
-        if allowed or self._approve == "all":
+        policy, keyboard = self._approve, self._request.keyboard
+        if policy == "all" or (policy in ("reads", "edits") and approval.allowed_by(policy)):
+            return True
+        if policy != "none" and keyboard is not None and await self._ask(keyboard, approval):
             return True
         self._denied.append(safe_line(f"{approval.tool.name}: {approval.summary[:1000]}", 160))
         return False
+
+    async def _ask(self, keyboard: int, approval: mk.Approval) -> bool:
+        async with self._display.paused(after=approval.event_id):
+            if self._approve == "all":  # The answer about another call settled it meanwhile.
+                return True
+            choice = await ask(keyboard, approval.tool.name, approval.summary, approval.changes)
+            if choice == "always":
+                self._approve = "all"
+        if choice != "no" and self._agent:
+            # Answered so, it is a person's yes, which an edit of settings needs to stay.
+            with contextlib.suppress(mk.ApprovalExpired):
+                await self._agent.approve(
+                    approval.id,
+                    mk.Answer("allow", remember=choice == "same"),  # type: ignore[arg-type]
+                )
+        return choice != "no"
+
+    async def _answer(self, keyboard: int, question: mk.AgentQuestion) -> list[str] | None:
+        async with self._display.paused(after=question.id):
+            if self._request.form != "text":
+                self._display.note(question.text, style="bold yellow")
+            return await ask_question(keyboard, question)
 
     async def _sum_up(self, agent: mk.Agent) -> None:
         note = self._display.note
@@ -207,10 +228,11 @@ class _Conversation:
             listed = self._denied[:_MOST_DENIALS_LISTED]
             listed += [f"… and {more} more"] if (more := len(self._denied) - len(listed)) else []
             note("\n  ".join(["Denied:", *listed]), style="yellow")
-            if self._approve == "none":
+            if self._approve == "none" or self._request.keyboard is None:
                 note("To allow tools, pass --approve all, or --approve ask on a terminal.")
         if (usage := await agent.usage()).total:
-            cost = f", ${usage.cost_usd:.4f}" if usage.cost_usd else ""
+            about = "about " if usage.cost_estimated else ""
+            cost = f", {about}${usage.cost_usd:.4f}" if usage.cost_usd else ""
             note(f"Tokens: {usage.input:,} in, {usage.output:,} out{cost}")
         if self._started and agent.conversation and "resume" in agent.features:
             try:

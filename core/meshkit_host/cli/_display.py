@@ -74,6 +74,8 @@ class Display:
             for operation in patch.operations:
                 self._transcript.apply(operation)
                 match operation:
-                    case mk.Upsert(event) if event.kind == "turn-end" or event.approval:
+                    case mk.Upsert(event) if (
+                        event.kind == "turn-end" or event.approval or event.question
+                    ):
                         self._shown.append(event.id)
             self._screen.notify_all()

@@ -81,7 +81,7 @@ def _list(provider: str, program: ProgramOptions, limit: int | None, *, as_json:
         ]
         print_table(["ref", "updated", "title"], rows, whole=["ref", "updated"])
     else:
-        where = Path(program["cwd"]).resolve()
+        where = Path(program.get("cwd", ".")).resolve()
         note(f"{provider} has no conversations in {where}. --cwd names another directory.")
 
 

@@ -63,6 +63,18 @@ def _run(
     images: Annotated[
         list[Path] | None, _option("--image", "FILE", "Send a picture too. Repeatable.")
     ] = None,
+    max_tokens: Annotated[
+        int | None, _option("--max-tokens", "N", "Stop after so many tokens.")
+    ] = None,
+    max_cost: Annotated[
+        float | None, _option("--max-cost", "USD", "Stop at this cost, in US dollars.")
+    ] = None,
+    max_tool_calls: Annotated[
+        int | None, _option("--max-tool-calls", "N", "Stop after so many tool calls.")
+    ] = None,
+    max_seconds: Annotated[
+        float | None, _option("--max-seconds", "SECONDS", "Stop once turns have run so long.")
+    ] = None,
     timeout: Annotated[
         float, _option("--timeout", "SECONDS", "The longest wait for the start or a control.")
     ] = _TIMEOUT,
@@ -86,6 +98,9 @@ def _run(
         raise UsageError("--fork copies a conversation; name one with --resume or --continue")
     if not timeout > 0:
         raise UsageError("--timeout must be more than 0")
+    budget = mk.Budget(max_tokens, max_cost, max_tool_calls, max_seconds)
+    if budget != mk.Budget():
+        options["budget"] = budget
     _warn_of_no_effect(adapter, options, approve)
     if instructions_file:
         from_file = read_text("the instructions file", instructions_file).strip()
@@ -95,18 +110,26 @@ def _run(
         options["resume"] = _latest(provider, options)
     repeated = {
         "--cwd": Path(),
-        **{FLAGS[name].name: flags[name] for name in flags if name not in ("resume", "fork")},
+        **{
+            FLAGS[name].name: flags[name]
+            for name in flags
+            if name not in ("resume", "fork", "handover")
+        },
         "--instructions-file": instructions_file,
         "--approve": approve,
+        "--max-tokens": max_tokens,
+        "--max-cost": max_cost,
+        "--max-tool-calls": max_tool_calls,
+        "--max-seconds": max_seconds,
         "--timeout": None if timeout == _TIMEOUT else timeout,
         "--": context.meta[_PROVIDER_FLAGS],
     }
-    keyboard = find_keyboard()
+    keyboard = _keyboard(approve, piped_prompt=prompt == "-")
     request = RunRequest(
         provider=provider,
         options=options,
         images=[mk.Image.from_file(path) for path in images or ()],
-        approve=_policy(approve, keyboard, piped_prompt=prompt == "-"),
+        approve=approve or ("none" if keyboard is None else "ask"),
         keyboard=keyboard,
         prompt=_prompt(prompt),
         form=form,
@@ -120,7 +143,7 @@ run = typer.main.get_command(_app)
 
 
 def _warn_of_no_effect(adapter: mk.Adapter, options: mk.Options, approve: Approve | None) -> None:
-    if approve in ("ask", "none") and "approvals" not in adapter.provider.features:
+    if approve not in (None, "all") and "approvals" not in adapter.provider.features:
         note(f"warning: --approve {approve} has no effect: {adapter.name} never asks for approval")
     for name, value in (options.get("env") or {}).items():
         if value is None and name not in os.environ:
@@ -143,11 +166,12 @@ def _prompt(given: str | None) -> str | None:
     return given
 
 
-def _policy(given: Approve | None, keyboard: int | None, *, piped_prompt: bool) -> Approve:
-    if given == "ask" and keyboard is None:
+def _keyboard(approve: Approve | None, *, piped_prompt: bool) -> int | None:
+    """Return the terminal at which a person attends the run, if one does."""
+    keyboard = find_keyboard()
+    if approve == "ask" and keyboard is None:
         raise UsageError("--approve ask needs a terminal; use --approve all or --approve none")
-    attended = keyboard is not None and (piped_prompt or sys.stdin.isatty())
-    return given or ("ask" if attended else "none")
+    return keyboard if approve == "ask" or piped_prompt or sys.stdin.isatty() else None
 
 
 def _latest(provider: str, options: mk.Options) -> str:

@@ -5,10 +5,13 @@ import json
 import os
 import sys
 from collections import OrderedDict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TextIO
 
 import meshkit as mk
+from meshkit_host.cli._diffs import diff_lines
 from meshkit_host.cli._output import write
 from meshkit_host.cli._safety import safe_line
 
@@ -16,18 +19,7 @@ _REMEMBERED = 1000
 _PREVIEW_LINES = 6
 _PREVIEW_WIDTH = 160
 _DEEPEST = 8
-# The arguments that say most about a call, in the words that providers use for them.
-_TELLING = (
-    "command",
-    "cmd",
-    "pattern",
-    "file_path",
-    "filePath",
-    "path",
-    "url",
-    "description",
-    "prompt",
-)
+_DIFF_LINES = 60
 _SEVERITY_STYLES = {"warning": "yellow", "error": "red"}
 
 
@@ -62,7 +54,7 @@ class Transcript:
                 self.show(event)
             case mk.Append(event_id, text) if seen := self._seen.get(event_id):
                 self._seen.move_to_end(event_id)
-                if not (seen.depth or seen.rewritten):
+                if not (seen.depth or seen.rewritten or seen.event.tool):
                     self._stream(seen, text)
             case mk.Remove(event_id) if (seen := self._seen.pop(event_id, None)) and seen.printed:
                 self._block(seen, "The agent took back what it said above.", "yellow")
@@ -81,7 +73,7 @@ class Transcript:
             # Some providers name a call before they know its arguments.
             if event.approval or (event.tool and event.tool.input):
                 self._call(seen)
-        elif not seen.printed:
+        elif not (seen.printed or event.streaming):
             self._other(seen)
 
     def end_line(self, stream: TextIO | None = None) -> None:
@@ -137,17 +129,27 @@ class Transcript:
 
     def _call(self, seen: _Seen) -> None:
         if not seen.printed and (tool := seen.event.tool):
-            self._block(seen, f"● {safe_line(tool.name, 80)} {_arguments(tool.input)}", "cyan")
+            self._block(seen, f"● {safe_line(tool.name, 80)} {_subject(tool)}", "cyan")
+
+    def _changes(self, seen: _Seen, changes: Sequence[mk.FileChange]) -> None:
+        lines = diff_lines(changes)
+        for line, style in itertools.islice(lines, _DIFF_LINES):
+            self._block(seen, _preview(line) or " ", style, first="  │ ")
+        if more := sum(1 for _ in lines):
+            self._block(seen, f"… and {more:,} more", "dim", first="  │ ")
 
     def _result(self, seen: _Seen, tool: mk.Tool) -> None:
         if call := self._seen.get(tool.call_id or ""):
             self._call(call)
+            if call.event.tool and tool.status == "completed":
+                self._changes(call, call.event.tool.changes)
         verdict = [] if tool.status in (None, "completed") else [str(tool.status)]
         verdict += [f"exit {tool.exit_code}"] if tool.exit_code else []
         style = "red" if verdict else "dim"
         if self._latest != tool.call_id:
             verdict.insert(0, safe_line(tool.name, 80))
-        output = _preview(_as_text(tool.output))
+        output = _preview(seen.event.text or ("" if tool.images else _as_text(tool.output)))
+        verdict += [f"{len(tool.images)} picture(s)"] if tool.images else []
         text = ": ".join(filter(None, [", ".join(verdict), output])) or "done"
         self._block(seen, text, style, first="  └ ")
 
@@ -164,6 +166,10 @@ class Transcript:
                 self._result(seen, event.tool)
             case "context-compaction":
                 self._block(seen, "The context was compacted.", "dim", first="· ")
+            case "system" if event.checklist is not None:
+                self._block(seen, text or "The checklist is empty.", None, first="  ")
+            case "system" if event.question:
+                self._block(seen, text, "bold yellow", first="? ")
             case "system" if text:
                 self._block(seen, text if problem else _preview(text), style, first="· ")
             case "unknown":
@@ -189,7 +195,9 @@ def describe_ending(end: mk.Event) -> str | None:
     """Return why a turn ended, unless it completed."""
     match end.reason:
         case "error":
-            return f"error: {end.diagnostic.message if end.diagnostic else 'the turn failed'}"
+            failure = end.diagnostic or mk.Diagnostic("error", "the turn failed")
+            when = failure.retry_at and f"{failure.retry_at.astimezone():%Y-%m-%d %H:%M:%S %Z}"
+            return f"error: {failure.message}" + (f"\nTry again at {when}." if when else "")
         case "aborted":
             return "The turn was interrupted."
         case "length":
@@ -204,24 +212,29 @@ def _length_of_shared_lines(old: str, new: str) -> int:
     return sum(len(line) + 1 for line, _ in itertools.takewhile(lambda p: p[0] == p[1], pairs))
 
 
-def _arguments(arguments: object) -> str:
-    if isinstance(arguments, dict):
-        telling = (arguments[key] for key in _TELLING if arguments.get(key))
-        arguments = next(telling, arguments or None)
-    if isinstance(arguments, list) and all(isinstance(word, str) for word in arguments):
-        arguments = " ".join(arguments)
-    return safe_line(_as_text(arguments)[: 10 * _PREVIEW_WIDTH], _PREVIEW_WIDTH)
+def _subject(tool: mk.Tool) -> str:
+    """Return what a call is about, on one line."""
+    if tool.command is not None or (tool.paths and tool.kind != "search"):
+        text = tool.command or " ".join(map(_shorter, tool.paths))
+    elif isinstance(tool.input, dict) and tool.kind != "other":
+        text = " ".join(value for value in tool.input.values() if isinstance(value, str))
+    else:
+        text = _as_text(tool.input or None)
+    return safe_line(text[: 10 * _PREVIEW_WIDTH], _PREVIEW_WIDTH)
+
+
+def _shorter(path: str) -> str:
+    return path.removeprefix(f"{Path.cwd()}/")
 
 
 def _as_text(value: object) -> str:
-    match value:
-        case None:
-            return ""
-        case str(text) | {"type": "text", "text": str(text)}:
-            return text
-        case [{"type": "text"}, *_]:
-            return "\n".join(map(_as_text, value))
-    return json.dumps(value, ensure_ascii=False)
+    return (
+        value
+        if isinstance(value, str)
+        else ""
+        if value is None
+        else json.dumps(value, ensure_ascii=False)
+    )
 
 
 def _preview(text: str) -> str:

@@ -1,7 +1,7 @@
 """One prompt: a message to the session, and every turn that it sets going."""
 
 from contextlib import suppress
-from typing import Any, Literal
+from typing import Any
 
 import acp
 import anyio
@@ -19,6 +19,7 @@ from meshkit_plugins.acp._updates import Narrator, Speaker, Update, describe_cal
 _SECONDS_WHILE_STARTING, _SECONDS_WHILE_WORKING = 0.1, 2.0
 _OPTIONS = [
     schema.PermissionOption(option_id="allow", name="Allow", kind="allow_once"),
+    schema.PermissionOption(option_id="same", name="Allow this again too", kind="allow_always"),
     schema.PermissionOption(option_id="deny", name="Deny", kind="reject_once"),
 ]
 
@@ -122,9 +123,9 @@ class Prompt:
                 if approval.event_id == event_id:
                     naming = len(self._names) > 1
                     call = describe_call(speaker, event_id, approval.tool, naming=naming)
-                    await agent.approve(approval.id, await self._decide(call))
+                    await agent.approve(approval.id, await self._decide(call))  # type: ignore[arg-type]
 
-    async def _decide(self, call: dict[str, Any]) -> Literal["allow", "deny", "cancel"]:
+    async def _decide(self, call: dict[str, Any]) -> mk.Decision | mk.Answer:
         try:
             answer = await self._editor.request_permission(
                 self._session_id, schema.ToolCallUpdate(**call), _OPTIONS
@@ -133,6 +134,8 @@ class Prompt:
             return "deny"
         if not isinstance(answer.outcome, schema.AllowedOutcome):
             return "cancel"
+        if answer.outcome.option_id == "same":
+            return mk.Answer("allow", remember=True)
         return "allow" if answer.outcome.option_id == "allow" else "deny"
 
     async def _send(self, updates: list[Update]) -> None:

@@ -10,7 +10,7 @@ import meshkit as mk
 from meshkit.wire import Message
 
 Chunk = schema.AgentMessageChunk | schema.AgentThoughtChunk
-Update = Chunk | schema.ToolCallStart | schema.ToolCallProgress
+Update = Chunk | schema.ToolCallStart | schema.ToolCallProgress | schema.AgentPlanUpdate
 _OPENING = 1000
 """A text is known by this much of its start, since the session may cut a long answer."""
 
@@ -57,6 +57,12 @@ class Narrator:
                 self._note_text(speaker, one)
             case mk.Upsert(mk.Event(kind="tool-call" | "tool-result", tool=mk.Tool()) as one):
                 return [self._tool(speaker, one)]
+            case mk.Upsert(mk.Event(checklist=tuple(items), parent_id=None)):
+                steps = [
+                    schema.PlanEntry(content=item.text, status=item.status, priority="medium")
+                    for item in items
+                ]
+                return [schema.AgentPlanUpdate(entries=steps)]
             case mk.Upsert(mk.Event(kind="turn-end")):
                 self._close_all(speaker)
         return self._flush()
@@ -133,24 +139,43 @@ _CALL_STATES: dict[str | None, str] = {
 def describe_call(
     speaker: Speaker, event_id: str, tool: mk.Tool, *, naming: bool
 ) -> dict[str, Any]:
-    command = tool.input.get("command") if isinstance(tool.input, dict) else None
-    title = command if isinstance(command, str) else tool.name
+    title = tool.command or " ".join([tool.name, *tool.paths])
     return {
         "tool_call_id": f"{speaker.id}:{tool.call_id or event_id}",
         "title": f"{speaker.name}: {title}" if naming else title,
-        "kind": "execute" if command else "other",
+        "kind": "other" if tool.kind in ("subagent", "question") else tool.kind,
+        "locations": [schema.ToolCallLocation(path=path) for path in tool.paths] or None,
+        "content": [_diff(change) for change in tool.changes] or None,
         "raw_input": tool.input,
     }
 
 
+def _diff(change: mk.FileChange) -> schema.FileEditToolCallContent:
+    """An editor takes the text before and after, which the hunks give for the changed passages."""
+    hunks = change.diff.partition("@@")[2].split("\n")[1:]
+    old, new = (
+        "".join(f"{line[1:]}\n" for line in hunks if line[:1] in (" ", sign)) for sign in "-+"
+    )
+    return schema.FileEditToolCallContent(
+        path=change.to or change.path, old_text=None if change.kind == "add" else old, new_text=new
+    )
+
+
 def _describe_result(event: mk.Event, tool: mk.Tool) -> dict[str, Any]:
-    output = event.text if tool.output is None else tool.output
-    text = output if isinstance(output, str) else json.dumps(output, ensure_ascii=False)
     failed = bool(tool.exit_code) or tool.status in ("failed", "declined")
-    return {
-        "status": "in_progress" if event.streaming else "failed" if failed else "completed",
-        "content": [schema.ContentToolCallContent(content=_block(text))] if output else None,
+    fields: dict[str, Any] = {
+        "status": "in_progress" if event.streaming else "failed" if failed else "completed"
     }
+    unread = (
+        "" if tool.output is None or tool.images else json.dumps(tool.output, ensure_ascii=False)
+    )
+    text = event.text or ("" if isinstance(tool.output, str) else unread)
+    blocks: list[Any] = [_block(text)] if text else []
+    blocks += [schema.ImageContentBlock(data=i.base64, mime_type=i.media_type) for i in tool.images]
+    # New content would replace the diff of an edit.
+    if blocks and (failed or tool.kind not in ("edit", "delete", "move")):
+        fields["content"] = [schema.ContentToolCallContent(content=block) for block in blocks]
+    return fields
 
 
 def replayed(message: Message) -> schema.UserMessageChunk | schema.AgentMessageChunk:

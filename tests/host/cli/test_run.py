@@ -169,7 +169,7 @@ def test_a_background_subagent_is_waited_for():
         (["demo", "hi", "--instructions-file", "/dev/zero"], 2, "limit of 16 MiB"),
         (["demo", "hi", "--instructions-file", "utf-16"], 2, "save it as UTF-8"),
         (["demo", "hi", "--output-schema", "missing"], 2, "(missing): No such file"),
-        (["demo", "hi", "--output-schema", os.devnull], 2, "not valid JSON"),
+        (["demo", "hi", "--output-schema", os.devnull], 2, "is empty"),
         (["demo", "hi", "--mcp-config", "utf-16"], 2, "must have the form"),
     ],
 )
