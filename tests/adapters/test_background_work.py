@@ -1,7 +1,7 @@
 import pytest
 
 from tests.adapters.claude_code.test_real_turns import delegate
-from tests.adapters.codex.test_real_turns import spawn
+from tests.adapters.codex.steps import spawn
 from tests.adapters.real import Real
 
 

@@ -73,5 +73,8 @@ def test_the_calls_of_a_claude_code_subagent_are_gated_too(tmp_path, scripted_mo
 
 
 def test_a_provider_that_cannot_promise_it_refuses_the_option():
-    with pytest.raises(mk.Unsupported, match="gate"), mk.connect_sync("codex", gate=True):
+    with (
+        pytest.raises(mk.Unsupported, match="gate"),
+        mk.connect_sync("terminal", command=["sh"], gate=True),
+    ):
         pass

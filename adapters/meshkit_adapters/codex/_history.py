@@ -1,16 +1,19 @@
-"""Pages of a conversation, across the files of the threads that it forked from or started.
+"""Pages of a conversation, across the files that it forked from, was reverted to or started.
 
-A token is `<forks>:<place>`: how many parents back the file is, and `read_jsonl`'s token there.
+A token is `<forks>:<place>`: how many files back the file is, and `read_jsonl`'s token there.
 """
 
 import heapq
 import re
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 import meshkit as mk
 from meshkit_adapters.codex import _records
-from meshkit_adapters.codex._rollouts import Rollout, Store
+from meshkit_adapters.codex._home import store_home
+from meshkit_adapters.codex._rollouts import Rollout
+from meshkit_adapters.codex._store import Store
 from meshkit_adapters.codex._stored_turn import MALFORMED, StoredTurn
 from meshkit_adapters.codex._usage import Meter
 
@@ -20,17 +23,27 @@ _MAX_NESTING = 16
 _TURNS_TO_LOOK_BACK = 32
 
 
-def read_page(home: Path, conversation: str | Path, token: str, limit: int) -> mk.HistoryPage:
+@mk.hookimpl
+def meshkit_conversations(launch: mk.Launch) -> Iterable[mk.StoredConversation]:
+    return Store(store_home(launch)).conversations(launch.cwd)
+
+
+@mk.hookimpl
+def meshkit_history(
+    launch: mk.Launch, conversation: str | Path, token: str, limit: int
+) -> mk.HistoryPage:
+    home = store_home(launch)
     if isinstance(conversation, Path):
         store, rollout = Store(home, conversation), Rollout(conversation)
     else:
         store = Store(home)
         rollout = store.find(conversation)
     forks, place = _parse(token)
+    thread = rollout.thread
     for _ in range(forks):
-        if rollout.base is None:
+        if (base := store.base_of(rollout)) is None:
             raise _no_such_place()
-        rollout = store.find(rollout.base[0])
+        rollout = base[0]
     page = rollout.read(place, limit)
     if not (token or rollout.header or any(_is_codex(entry.frame) for entry in page.entries)):
         raise mk.HistoryError(f"{rollout.path} holds no Codex conversation; name a rollout file")
@@ -39,22 +52,22 @@ def read_page(home: Path, conversation: str | Path, token: str, limit: int) -> m
     page.entries = []
     for turn in turns:
         followed = page.followed or turn is not turns[-1]
-        counted = not forks and not rollout.copied(turn.id, turn.entries[-1].at)
+        counted = rollout.thread == thread and not rollout.copied(turn.id, turn.entries[-1].at)
         turn.project(meter, followed=followed, counted=counted)
         page.entries += _with_subagents(store, turn, (rollout.thread,), counted=counted)
     if page.earlier is not None:
         page.earlier = f"{forks}:{page.earlier}"
-    elif rollout.base and forks < _MAX_FORKS:
+    elif forks < _MAX_FORKS:
         try:
-            store.find(rollout.base[0])
-            page.earlier = f"{forks + 1}:{rollout.base[1]}"
+            if base := store.base_of(rollout):
+                page.earlier = f"{forks + 1}:{base[1]}"
         except mk.HistoryError as exc:
             page.entries.insert(0, _gap(f"{rollout.thread}:base", "Earlier turns", exc, None))
     return page
 
 
 def meter_at_end(home: Path, conversation: str) -> Meter:
-    """A meter that starts from what the conversation has spent, if its file tells."""
+    """Return a meter that starts from what the conversation has spent, if its file tells."""
     store = Store(home)
     try:
         return _meter_before(store, store.find(conversation), "")
@@ -89,14 +102,14 @@ def _turns(rollout: Rollout, page: mk.HistoryPage, parent: str | None) -> list[S
 
 
 def _meter_before(store: Store, rollout: Rollout, place: str | None) -> Meter:
-    """A turn may open by repeating the total so far, which only earlier records can tell."""
+    """Return a meter at the total before `place`, which the next turn may open by repeating."""
     meter = Meter()
     try:
         for _ in range(_TURNS_TO_LOOK_BACK):
             if place is None:
-                if (base := rollout.base) is None:
+                if (base := store.base_of(rollout)) is None:
                     break
-                rollout, place = store.find(base[0]), str(base[1])
+                rollout, place = base
             page = rollout.read(place, 1)
             totals = (_records.token_counts(entry.frame) for entry in reversed(page.entries))
             if counts := next(filter(None, totals), None):
@@ -111,7 +124,7 @@ def _meter_before(store: Store, rollout: Rollout, place: str | None) -> Meter:
 def _with_subagents(
     store: Store, turn: StoredTurn, ancestors: tuple[str, ...], *, counted: bool
 ) -> list[mk.HistoryEntry]:
-    """The turn's entries, and among them by time those of the subagents that it started."""
+    """Return the turn's entries, and among them by time those of the subagents that it started."""
     entries = turn.entries
     for index, call, thread in reversed(turn.spawns):
         if thread not in ancestors and len(ancestors) <= _MAX_NESTING:

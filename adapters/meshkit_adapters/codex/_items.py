@@ -20,6 +20,12 @@ _PLAIN_TOOLS = {
     "sleep": ("duration_ms",),
     "web_search": ("query",),
 }
+# A file has these items under the one type `Extension`.
+_EXTENSIONS = {
+    "clock.sleep": "sleep",
+    "image_gen.generation": "image_generation",
+    "web.search": "web_search",
+}
 _AGENT_TOOLS = {
     "started": "spawn_agent",
     "interacted": "send_message",
@@ -36,12 +42,15 @@ def snake_keys(fields: mk.Json) -> mk.Json:
 
 
 def normalise(item: mk.Json) -> mk.Json:
-    """The form that the other functions here take: fields and type in snake case."""
-    return snake_keys(item) | {"type": snake(item["type"])}
+    """Return the item as the other functions here take it: fields and type in snake case."""
+    kind = snake(item["type"])
+    if kind == "extension":
+        kind = _EXTENSIONS.get(item["kind"]) or item["kind"]
+    return snake_keys(item) | {"type": kind}
 
 
 def text_of(content: Any, separator: str = "\n") -> str:
-    """The text in a list of strings or of content blocks."""
+    """Return the text in a list of strings or of content blocks."""
     if isinstance(content, str):
         return content
     texts = (block if isinstance(block, str) else block.get("text") for block in content or ())
@@ -49,6 +58,7 @@ def text_of(content: Any, separator: str = "\n") -> str:
 
 
 def completed(item: mk.Json, parent: str | None) -> list[mk.Part]:
+    """Return the parts of an item that has completed."""
     if call := tool_call(item, parent):
         return [call, _tool_result(item, parent)]
     name = item["id"]
@@ -72,12 +82,12 @@ def completed(item: mk.Json, parent: str | None) -> list[mk.Part]:
 
 
 def tool_call(item: mk.Json, parent: str | None) -> mk.ToolCall | None:
-    """None if the item isn't a tool's."""
+    """Return the item's tool call, or None if the item isn't a tool's."""
     arguments: Any
     cwd = None
     match kind := item["type"]:
         case "command_execution":
-            name, arguments = "shell", {"command": _script(item["command"])}
+            name, arguments = "shell", {"command": script(item["command"])}
             cwd = _path(item.get("cwd"))
         case "file_change":
             name, arguments = "apply_patch", {"changes": _changes(item["changes"])}
@@ -85,6 +95,8 @@ def tool_call(item: mk.Json, parent: str | None) -> mk.ToolCall | None:
             name, arguments = f"mcp__{item['server']}__{item['tool']}", item.get("arguments") or {}
         case "dynamic_tool_call":
             name, arguments = item["tool"], item.get("arguments") or {}
+        case "function_call_output":
+            name, arguments = item["name"], {}
         case "collab_agent_tool_call":
             name = snake(item["tool"])
             arguments = {"prompt": item["prompt"]} if item.get("prompt") else {}
@@ -99,6 +111,7 @@ def tool_call(item: mk.Json, parent: str | None) -> mk.ToolCall | None:
 
 
 def spawned_threads(item: mk.Json) -> list[str]:
+    """Return the threads of the subagents that the item started."""
     if item["type"] == "sub_agent_activity" and item["kind"] == "started":
         return [item["agent_thread_id"]]
     if item["type"] == "collab_agent_tool_call" and snake(item["tool"]) == "spawn_agent":
@@ -107,7 +120,7 @@ def spawned_threads(item: mk.Json) -> list[str]:
 
 
 def failure(error: mk.Json | None) -> str:
-    """Why a turn failed, with the remedy where we know it."""
+    """Return why a turn failed, with the remedy where we know it."""
     error = snake_keys(error or {})
     message = str(error.get("message") or "Codex gave no cause")
     match mk.parse_record(message.encode(errors="replace")):
@@ -151,6 +164,8 @@ def _output(item: mk.Json) -> Any:
             )
         case "dynamic_tool_call":
             return text_of(item.get("content_items"))
+        case "function_call_output":
+            return text_of(item.get("output"))
         case "collab_agent_tool_call":
             states = item.get("agents_states") or {}
             return {thread: _agent_state(state) for thread, state in states.items()}
@@ -173,8 +188,8 @@ def _milliseconds(item: mk.Json) -> int | None:
     return item.get("duration_ms")
 
 
-def _script(command: str | list[str]) -> str:
-    """The command without the shell that Codex wraps it in."""
+def script(command: str | list[str]) -> str:
+    """Return the command without the shell that Codex wraps it in."""
     if isinstance(command, str) and len(command) <= _LONGEST_SPLIT:
         with suppress(ValueError):
             command = shlex.split(command)

@@ -5,7 +5,6 @@ from pathlib import Path
 import meshkit as mk
 
 _CONFIG = """\
-model = "scripted"
 model_provider = "scripted"
 check_for_update_on_startup = false
 
@@ -15,7 +14,7 @@ base_url = "{model_url}/v1"
 wire_api = "responses"
 env_key = "SCRIPTED_API_KEY"
 request_max_retries = 0
-stream_max_retries = 0
+stream_max_retries = 1
 
 [analytics]
 enabled = false
@@ -29,7 +28,8 @@ apps = false
 """
 
 
-def set_up(home: Path, model_url: str) -> mk.Offline:
+@mk.hookimpl
+def meshkit_offline(home: Path, model_url: str) -> mk.Offline:
     folder = home / ".codex"
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "config.toml").write_text(_CONFIG.format(model_url=model_url), encoding="utf-8")

@@ -14,13 +14,12 @@ _RENAMED = {"turn_started": "task_started", "turn_complete": "task_complete"}
 
 
 def unwrap(frame: mk.Json) -> tuple[str, mk.Json]:
-    """A record's kind, such as `event_msg/task_started`, and its fields."""
+    """Return a record's kind, such as `event_msg/task_started`, and its fields."""
     outer, payload = frame.get("type"), frame.get("payload")
     if isinstance(payload, dict):
         inner = str(payload.get("type"))
-        return f"{outer}/{_RENAMED.get(inner, inner)}" if outer in _WRAPPERS else str(
-            outer
-        ), payload
+        kind = f"{outer}/{_RENAMED.get(inner, inner)}" if outer in _WRAPPERS else str(outer)
+        return kind, payload
     # The oldest files have a bare header, and response items with no envelope.
     if outer is None:
         return "session_meta" if "id" in frame else str(frame.get("record_type")), frame
@@ -28,7 +27,7 @@ def unwrap(frame: mk.Json) -> tuple[str, mk.Json]:
 
 
 def user_text(message: mk.Json) -> tuple[str, str]:
-    """What the user typed in a message of their role, and what Codex added to it."""
+    """Return what the user typed in a message of their role, and what Codex added to it."""
     content = message.get("content")
     blocks = (
         [block for block in content if isinstance(block, dict)] if type(content) is list else []
@@ -49,7 +48,7 @@ def starts_task(frame: mk.Json) -> bool:
 
 
 def opens_unmarked_turn(frame: mk.Json) -> bool:
-    """Before Codex marked turns, and gave prompts an id, each prompt began one."""
+    """Return whether a turn begins here. In files without turn marks, each prompt begins one."""
     return starts_task(frame) or bool(prompt_of(frame) and not unwrap(frame)[1].get("id"))
 
 

@@ -5,8 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 import meshkit as mk
+from meshkit_adapters.codex._items import script
 from meshkit_adapters.codex._live import Thread
 
+_SYSTEM_PROGRAMS = ("/bin/", "/usr/", "/opt/homebrew/", "/nix/store/", "/run/current-system/")
 _DECISIONS = {"allow": "accept", "deny": "decline", "cancel": "cancel"}
 # Nobody is there to fill in a form, and meshkit offers no tools of this kind.
 REFUSALS: dict[str, mk.Json] = {
@@ -24,9 +26,23 @@ def _command(thread: Thread, params: mk.Json) -> mk.Steps:
     if extra := params.get("additionalPermissions"):
         lines.append(f"With the permissions {json.dumps(extra)}")
     lines.append(params.get("reason"))
+    allowed = thread.allowed.get(params["itemId"])
+    if allowed and allowed.cwd != params.get("cwd"):
+        lines.append(f"In the folder {params.get('cwd')}")
     arguments = {"command": params.get("command")}
-    answer = yield from _ask(thread, params["itemId"], lines, "shell", arguments)
+    known = not any(lines[1:]) and _is_as_allowed(allowed, params)
+    answer = yield from _ask(thread, params["itemId"], lines, "shell", arguments, known=known)
     return {"decision": _DECISIONS[answer]}
+
+
+def _is_as_allowed(allowed: mk.ToolCall | None, params: mk.Json) -> bool:
+    """Return whether this is the command that the gate showed, in a shell of the system's.
+
+    The gate sees neither the shell that the model chose, nor what a hook of the user's rewrote.
+    """
+    command = str(params.get("command"))
+    ordinary = command.startswith(_SYSTEM_PROGRAMS) and ".." not in command.partition(" ")[0]
+    return ordinary and allowed is not None and allowed.input == {"command": script(command)}
 
 
 def _file_change(thread: Thread, params: mk.Json) -> mk.Steps:
@@ -38,7 +54,8 @@ def _file_change(thread: Thread, params: mk.Json) -> mk.Steps:
     if root := params.get("grantRoot"):
         lines.append(f"Write access to {root}")
     lines.append(params.get("reason"))
-    answer = yield from _ask(thread, params["itemId"], lines, "apply_patch", {})
+    known = params["itemId"] in thread.allowed and not root
+    answer = yield from _ask(thread, params["itemId"], lines, "apply_patch", {}, known=known)
     return {"decision": _DECISIONS[answer]}
 
 
@@ -64,11 +81,25 @@ def _elicitation(thread: Thread, params: mk.Json) -> mk.Steps:
         yield mk.Notice(text, severity="warning", parent=thread.parent)
         return {"action": "decline"}
     summary = f"{calls[0].name} {json.dumps(calls[0].input, ensure_ascii=False)}"
-    answer = yield from _ask(thread, calls[0].id, [summary], name, arguments)
+    allowed = thread.allowed.get(calls[0].id)
+    known = allowed is not None and (allowed.input or {}) == calls[0].input
+    answer = yield from _ask(thread, calls[0].id, [summary], name, arguments, known=known)
     return {"action": _DECISIONS[answer], "content": {} if answer == "allow" else None}
 
 
-def _ask(thread: Thread, call: str, lines: list[Any], tool: str, arguments: mk.Json) -> mk.Steps:
+def _ask(
+    thread: Thread,
+    call: str,
+    lines: list[Any],
+    tool: str,
+    arguments: mk.Json,
+    *,
+    known: bool = False,
+) -> mk.Steps:
+    """Return the caller's answer. One that is `known` was given at the gate already."""
+    if known:
+        thread.asked[call] = True
+        return "allow"
     summary = "\n".join(str(line) for line in lines if line) or tool
     thread.asked[call] = False
     answer = yield mk.AskApproval(

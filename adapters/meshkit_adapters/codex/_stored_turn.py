@@ -5,32 +5,38 @@ model saw. Items are preferred. Response items stand in for them in older files,
 Codex makes no item of.
 """
 
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 import meshkit as mk
 from meshkit_adapters.codex import _items, _records
+from meshkit_adapters.codex._bare_calls import CALLS, OUTPUTS, BareCalls, is_script
 from meshkit_adapters.codex._usage import Meter, subagent_spending
 
 MALFORMED = (AttributeError, LookupError, RecursionError, StopIteration, TypeError, ValueError)
 _ENDS = ("event_msg/task_complete", "event_msg/turn_aborted")
+_AFTER_A_SCRIPT = (*_ENDS, *(f"response_item/{output}" for output in OUTPUTS))
 _NOISE = (
+    "dynamic_tools_updated",
     "event_msg/",
     "inter_agent_communication",
+    "realtime_item",
+    "response_item/additional_tools",
     "response_item/agent_message",
     "response_item/compaction",
+    "response_item/configuration_update",
+    "response_item/context_compaction",
     "response_item/ghost_snapshot",
+    "response_item/other",
+    "retained_context",
+    "security_risk_score",
     "session_meta",
     "state",
     "token_usage_record",
     "turn_context",
     "world_state",
 )
-_STILL_RUNNING = re.compile(r"^Process running with session ID", re.MULTILINE)
-_EXIT_CODE = re.compile(
-    r'^(?:Process exited with code|Exit code:) (-?\d{1,9})$|"exit_code":(-?\d{1,9})', re.MULTILINE
-)
+_ALSO_ITEMS = ("message", "reasoning", "web_search_call", "image_generation_call", "compacted")
 
 
 class StoredTurn:
@@ -44,12 +50,15 @@ class StoredTurn:
         self._records = [_records.unwrap(entry.frame) for entry in entries]
         self._items: dict[int, mk.Json] = {}
         self._calls: dict[str, mk.ToolCall] = {}
+        self._last_cancelled = 0
         for index, (kind, fields) in enumerate(self._records):
             if kind == "event_msg/item_completed":
                 with suppress(*MALFORMED):
                     self._note_item(index, _items.normalise(fields["item"]))
         kinds = {item["type"] for item in self._items.values()}
-        self._itemised = bool(kinds - {"plan"})
+        self._itemised = bool(kinds - {"plan", "sleep"})
+        self._bare = BareCalls(parent, itemised=self._itemised)
+        self._bare.shown.update(self._calls)
         self.opened = _records.opens_unmarked_turn(entries[0].frame)
         self._marked = _records.starts_task(entries[0].frame)
         named = (fields.get("turn_id") for _, fields in self._records)
@@ -73,6 +82,10 @@ class StoredTurn:
             index, end = found
             end.usage = usage if counted else None
             self.entries[index].parts += self._closing(end)
+        elif usage and counted:
+            text = f"The unfinished turn has used {usage.total:,} tokens."
+            notice = mk.Notice(text, f"{self.id}:usage", usage=usage, parent=self._parent)
+            self.entries[-1].parts.append(notice)
 
     def _note_item(self, index: int, item: mk.Json) -> None:
         if call := _items.tool_call(item, self._parent):
@@ -86,7 +99,7 @@ class StoredTurn:
             if kind == "event_msg/turn_aborted":
                 # Live, the turn is held open until the commands that it left have ended.
                 late = (n for n in self._items if self._records[n][1].get("turn_id") == self.id)
-                return max(index, *late, 0), mk.TurnEnded("aborted", id=self.id)
+                return max(index, *late, self._last_cancelled), mk.TurnEnded("aborted", id=self.id)
             if kind in _ENDS and isinstance(error := fields.get("error"), dict):
                 return index, mk.TurnEnded("error", _items.failure(error), id=self.id)
             if kind in _ENDS:
@@ -112,26 +125,30 @@ class StoredTurn:
         match kind.removeprefix("response_item/"):
             case "event_msg/item_completed":
                 parts = _items.completed(self._items[index], parent)
-                if fields.get("turn_id", self.id) != self.id:
-                    # A command that outlived its turn. The call is shown there.
+                late = fields.get("turn_id", self.id) != self.id
+                if late and not self._items[index]["id"].startswith("exec-"):
+                    # A command that outlived its turn. The call is there, unless a script made it.
                     return [part for part in parts if not isinstance(part, mk.ToolCall)]
                 return parts
-            case "function_call" | "custom_tool_call" | "local_shell_call" | "tool_search_call":
-                # An item is stored when it completes, but this is where its call was made.
-                name = fields.get("call_id") or place
-                return [self._calls.get(name) or _bare_call(name, fields, parent)]
-            case "function_call_output" | "custom_tool_call_output" | "tool_search_output":
-                return [] if fields["call_id"] in self._calls else self._bare_result(fields)
-            case "message" | "reasoning" | "web_search_call" | "compacted" if self._itemised:
+            case call if call in CALLS:
+                return self._call(index, place)
+            case output if output in OUTPUTS:
+                return self._bare.output(fields)
+            case "message" if fields["role"] == "developer":
+                if cancelled := self._bare.declined(_items.text_of(fields["content"])):
+                    self._last_cancelled = index
+                return cancelled or []
+            case twin if twin in _ALSO_ITEMS and self._itemised:
                 return []
             case "message":
                 return self._message(fields, self._client_id(index) or fields.get("id") or place)
             case "reasoning":
                 item = fields | {"id": fields.get("id") or place}
                 return _items.completed(item, parent)
-            case "web_search_call":
-                call = mk.ToolCall(place, "web_search", fields.get("action"), parent=parent)
-                return [call, mk.ToolResult(place)]
+            case "web_search_call" | "image_generation_call":
+                tool = fields["type"].removesuffix("_call")
+                arguments = fields.get("action") or fields.get("revised_prompt")
+                return [mk.ToolCall(place, tool, arguments, parent=parent), mk.ToolResult(place)]
             case "compacted":
                 return [mk.Compaction(place, fields.get("message") or None, parent)]
             case "event_msg/thread_rolled_back":
@@ -139,8 +156,17 @@ class StoredTurn:
                 return [mk.Notice(text, place, parent=parent)]
         return [] if kind.startswith(_NOISE) else [mk.Unknown(kind, place, parent)]
 
+    def _call(self, index: int, place: str) -> list[mk.Part]:
+        call = self._bare.call(self._records[index][1], place)
+        if self._itemised and is_script(call):
+            # A script that the file ends in is all that tells what was running.
+            later = (self._records[n][0] for n in range(index + 1, len(self._records)))
+            return [] if any(kind.startswith(_AFTER_A_SCRIPT) for kind in later) else [call]
+        # An item is stored when it completes, but this is where its call was made.
+        return [self._calls.get(call.id, call)]
+
     def _client_id(self, index: int) -> str | None:
-        """The id that we gave a prompt. With no items, only the record after it has that."""
+        """Return the id that we gave a prompt. With no items, only the record after it has that."""
         match self._records[index : index + 2]:
             case [(_, {"role": "user"}), ("event_msg/user_message", {"client_id": str(name)})]:
                 return name
@@ -156,28 +182,3 @@ class StoredTurn:
                 yield mk.Notice(injected, f"{name}:context", parent=parent)
             if typed:
                 yield mk.UserMessage(name, typed, parent)
-
-    def _bare_result(self, fields: mk.Json) -> Iterator[mk.Part]:
-        output = fields.get("output")
-        text = _items.text_of(output.get("content") if isinstance(output, dict) else output)
-        header = text.partition("\nOutput:")[0]
-        if self._itemised and _STILL_RUNNING.search(header):
-            return
-        found = _EXIT_CODE.search(header)
-        code = int(found[1] or found[2]) if found else None
-        failed = code or header.endswith("aborted by user")
-        yield mk.ToolResult(
-            fields["call_id"], text, "failed" if failed else "completed", code, parent=self._parent
-        )
-
-
-def _bare_call(name: str, fields: mk.Json, parent: str | None) -> mk.ToolCall:
-    arguments = fields.get("arguments") or fields.get("input") or fields.get("action")
-    if isinstance(arguments, str):
-        arguments = mk.parse_record(arguments.encode(errors="replace")) or arguments
-    tool = fields.get("name") or fields["type"].removesuffix("_call")
-    if tool == "exec_command" and isinstance(arguments, dict) and "cmd" in arguments:
-        return mk.ToolCall(name, "shell", {"command": arguments["cmd"]}, parent=parent)
-    if str(namespace := fields.get("namespace")).startswith("mcp__"):
-        tool = f"{namespace}__{tool}"
-    return mk.ToolCall(name, tool, arguments, parent=parent)

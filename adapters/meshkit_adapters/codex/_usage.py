@@ -7,12 +7,14 @@ _NOTHING = mk.Usage(0, 0, 0)
 
 
 class Meter:
+    """Adds up what one thread spends."""
+
     def __init__(self) -> None:
         self._total: mk.Usage | None = None
         self._spent = _NOTHING
 
     def start_at(self, total: mk.Json) -> None:
-        """What the thread had spent before we looked."""
+        """Set what the thread had spent before we looked."""
         self._total = _usage(total)
 
     def observe(self, total: mk.Json, last: mk.Json | None) -> None:
@@ -25,7 +27,7 @@ class Meter:
             self._spent += _usage(last) if last else now
 
     def take(self) -> mk.Usage | None:
-        """What was spent since the last call."""
+        """Return what was spent since the last call."""
         spent, self._spent = self._spent, _NOTHING
         return spent if spent.total else None
 

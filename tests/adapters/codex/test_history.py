@@ -210,7 +210,7 @@ def test_a_ref_is_never_a_pattern_or_a_path(ref):
 def test_what_cannot_be_read_is_an_error(tmp_path):
     path = store(1, *turn(2))
     path.rename(path.with_suffix(".jsonl.zst"))
-    with pytest.raises(mk.HistoryError, match="compressed"):
+    with pytest.raises(mk.HistoryError, match="can't unpack"):
         read(1)
     (other := tmp_path / "other.jsonl").write_text(lines({"type": "user", "uuid": "u"}))
     with pytest.raises(mk.HistoryError, match="no Codex conversation"):

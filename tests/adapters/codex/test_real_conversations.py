@@ -1,4 +1,4 @@
-"""The real Codex on the scripted model: options, resuming, forking and signing in."""
+"""The real Codex on the scripted model: options, resuming and forking."""
 
 import base64
 import json
@@ -10,6 +10,7 @@ import pytest
 
 import meshkit as mk
 from tests.adapters.codex.rollouts import event, said, store, turn, uuid
+from tests.adapters.codex.steps import DIRECT
 from tests.adapters.mcp_server import vault
 from tests.adapters.real import assert_history_agrees, of_kind, wait_for_text
 from tests.support import require_sandbox, wait_until
@@ -80,7 +81,7 @@ def test_resume_and_fork(codex):
             assert sum(event.usage.total for event in fork.history() if event.usage) == 110
         assert_history_agrees(agent, second + third, earlier=first)
 
-        with pytest.raises(mk.ProviderRejected, match="or fork it"), codex.connect(resume=ref):
+        with pytest.raises(mk.ConversationInUse), codex.connect(resume=ref):
             pass
     listed = mk.list_conversations("codex", **codex.program)
     assert {each.ref for each in listed} == {ref, fork.conversation}
@@ -163,7 +164,7 @@ def test_a_conversation_from_an_older_codex_resumes_with_nothing_doubled(codex):
     old = turn(2, said("user", "walrus"), event("user_message", message="walrus"))
     store(1, *old, cwd=str(codex.cwd), model_provider="scripted", **header)
     (Path.home() / ".codex/sessions").rename(codex.home / ".codex/sessions")
-    with codex.connect(resume=uuid(1), approvals="allow") as agent:
+    with codex.connect(resume=uuid(1), model=DIRECT, approvals="allow") as agent:
         earlier = agent.history()
         live = list(agent.send("[[think Hm.]] [[run echo hi]] [[recall walrus]]"))
         assert live[-2].text == "remembered"
@@ -176,27 +177,3 @@ def test_a_missing_conversation_is_refused(codex, options):
     with pytest.raises(mk.ConversationNotFound), codex.connect(**options):
         pass
     assert mk.list_conversations("codex", **codex.program) == []
-
-
-def test_sign_in_states(codex):
-    def status(**env):
-        return mk.provider_status("codex", **codex.program | {"env": codex.env | env}).sign_in
-
-    def token(**claims):
-        return f"e30.{base64.urlsafe_b64encode(json.dumps(claims).encode()).decode().strip('=')}.x"
-
-    assert status() == mk.SignIn("authenticated", "key", "the model provider scripted")
-    assert "needs SCRIPTED_API_KEY" in status(SCRIPTED_API_KEY="").detail
-
-    config, auth = codex.home / ".codex/config.toml", codex.home / ".codex/auth.json"
-    key = 'env_key = "SCRIPTED_API_KEY"'
-    config.write_text(config.read_text().replace(key, "requires_openai_auth = true"))
-    assert status().state == "unauthenticated"
-    with pytest.raises(mk.ProviderSignedOut, match="meshkit login codex"), codex.connect():
-        pass
-
-    auth.write_text(json.dumps({"OPENAI_API_KEY": "sk-dummy-key-for-a-test"}))
-    assert status() == mk.SignIn("authenticated", "key")
-    tokens = {"id_token": token(), "access_token": "dummy", "refresh_token": "dummy"}
-    auth.write_text(json.dumps({"tokens": tokens, "last_refresh": "2999-01-01T00:00:00Z"}))
-    assert status().method == "subscription"

@@ -3,11 +3,10 @@
 The conformance suite covers turns in our sandbox, so the plain ones here run without it.
 """
 
-import json
-
 import pytest
 
 import meshkit as mk
+from tests.adapters.codex.steps import DIRECT, call, spawn
 from tests.adapters.real import assert_history_agrees, of_kind, read_turns, wait_for_text
 from tests.support import wait_until
 
@@ -20,19 +19,15 @@ def usage_by_event(events):
     return {event.id: event.usage for event in events if event.usage}
 
 
-def spawn(prompt, **arguments):
-    text = json.dumps({"message": prompt, **arguments})
-    return "[[call spawn_agent " + text.replace("[[", r"\u005b[").replace("]]", r"\u005d]") + "]]"
-
-
-def test_text_tools_and_model_errors(codex):
+@pytest.mark.parametrize("model", [None, DIRECT], ids=["code-mode", "direct"])
+def test_text_tools_and_model_errors(codex, model):
     summaries = []
 
     def decide(approval):
         summaries.append(approval.summary)
         return "refused" not in approval.summary
 
-    with codex.connect(sandbox="off", approvals=decide) as agent:
+    with codex.connect(sandbox="off", model=model, approvals=decide) as agent:
         turn = agent.send("[[think Let me see.]] [[say Hello 語🙂]]")
         live = list(turn)
         assert [event.text for event in live[2:4]] == ["Let me see.", "Hello 語🙂"]
@@ -41,7 +36,7 @@ def test_text_tools_and_model_errors(codex):
         command = """echo "it's $((1+1))" '!^' > made; cat made; exit 3"""
         live += (events := list(agent.send(f"[[run {command}]] [[run touch refused]]")))
         calls = of_kind(events, "tool-call")
-        assert [(call.tool.input["command"], call.approval) for call in calls] == [
+        assert [(each.tool.input["command"], each.approval) for each in calls] == [
             (command, "allowed"),
             ("touch refused", "denied"),
         ]
@@ -104,24 +99,25 @@ def test_steer_and_interrupt(codex):
 
 
 @pytest.mark.parametrize(
-    ("sandbox", "args", "arguments"),
+    ("sandbox", "model", "arguments"),
     [
-        ("auto", [], {}),
-        ("off", [], {"fork_context": True}),
-        ("auto", ["--enable", "multi_agent_v2"], {"task_name": "helper", "fork_turns": "none"}),
+        ("auto", "unlisted", {}),
+        ("off", "unlisted", {"fork_context": True}),
+        ("auto", None, {"task_name": "helper", "fork_turns": "none"}),
     ],
     ids=["fresh", "with-context", "second-protocol"],
 )
-def test_a_subagent_nests_under_its_call_with_its_own_usage(codex, sandbox, args, arguments):
-    with codex.connect(sandbox=sandbox, args=args, approvals="ask") as agent:
+def test_a_subagent_nests_under_its_call_with_its_own_usage(codex, sandbox, model, arguments):
+    with codex.connect(sandbox=sandbox, model=model, approvals="ask") as agent:
         stream = agent.events()
-        turn = agent.send(spawn("[[say done]]", **arguments) + " [[run true]] [[say Parent.]]")
+        start = call("spawn_agent", message="[[say done]]", **arguments)
+        turn = agent.send(f"{start} [[run true]] [[say Parent.]]")
         wait_until(lambda: any(e.parent_id and e.usage for e in agent.timeline()))
         agent.approve(wait_until(agent.approvals)[0].id)
         live = list({event.id: event for event in read_turns(stream, 1)}.values())
-        call = of_kind(live, "tool-call")[0]
-        nested = [event for event in live if event.parent_id == call.id]
-        assert (call.tool.name, turn.wait().text) == ("spawn_agent", "Parent.")
+        first = of_kind(live, "tool-call")[0]
+        nested = [event for event in live if event.parent_id == first.id]
+        assert (first.tool.name, turn.wait().text) == ("spawn_agent", "Parent.")
         assert (nested[-2].text, nested[-1].usage.total) == ("done", 110)
         assert (turn.usage.total, agent.usage().total) == (330, 440)
         assert_history_agrees(agent, live)

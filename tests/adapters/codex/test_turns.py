@@ -131,3 +131,25 @@ async def test_an_answer_that_is_not_the_json_asked_for_fails_the_turn(tmp_path)
         turn = await (await agent.send(whole_turn(message("m", "no")))).wait()
     assert (turn.outcome, turn.text) == ("error", "no")
     assert "JSON" in turn.error
+
+
+async def test_an_interrupt_ends_a_command_on_the_second_page(tmp_path):
+    def page(name, cursor):
+        terminals = {"data": [{"itemId": name, "processId": f"of-{name}"}], "nextCursor": cursor}
+        return [{"await": "thread/backgroundTerminals/list"}, {"result": terminals}]
+
+    steps = [
+        item("commandExecution", "ours", stage="started", command="sleep 9"),
+        *({"await": "turn/interrupt"}, "reply", completed(status="interrupted")),
+        *page("earlier", "more"),
+        *page("ours", None),
+        {"await": "thread/backgroundTerminals/terminate"},
+        item("commandExecution", "ours", command="sleep 9", status="failed"),
+        "reply",
+    ]
+    async with connect(tmp_path) as agent:
+        turn = await agent.send(script("reply", started(), *steps))
+        await agent.interrupt()
+        await turn.wait()
+    ended = sent(tmp_path, "thread/backgroundTerminals/terminate")
+    assert [params["processId"] for params in ended] == ["of-ours"]

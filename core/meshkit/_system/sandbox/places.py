@@ -84,6 +84,7 @@ def find_places(launch: Launch) -> Places:
     granted = (_follow(places, absolute(launch, path), "--read") for path in launch.read)
     places.read = [path for path in granted if path and os.path.exists(path)]  # noqa: PTH110
     veils = home.veils(launch, work_trees)
+    veils += [path for path in launch.veiled if path.parent in places.state and path not in veils]
     settled = (*places.read, *hidden)
     places.veiled = [path for path in veils if not any(map(path.is_relative_to, settled))]
     return places
@@ -103,7 +104,9 @@ def _add_state(places: Places, launch: Launch) -> None:
                 places.private[real] = launch.stored_at(folder)
     named = (_follow(places, absolute(launch, path), "--root") for path in launch.state)
     state = list(dict.fromkeys(filter(None, named)))
-    state += [target for folder in state for target in _linked_state(places, folder)]
+    linked = [target for folder in state for target in _linked_state(places, folder)]
+    # A mount on a file whose folder is writable anyway would only keep it from being replaced.
+    state += [target for target in linked if target.parent not in state or target in launch.veiled]
     places.state = [path for path in state if not any(map(path.is_relative_to, places.private))]
 
 

@@ -16,9 +16,9 @@ from meshkit._runner.recorder import Action, Recorder
 from meshkit._schema.effects import Answer, Spawn, Write
 from meshkit._schema.events import Event
 from meshkit._schema.frames import Remove, Upsert
-from meshkit._schema.framing import LineFramer, TerminalFramer, parse_record
+from meshkit._schema.framing import LineFramer, Oversize, TerminalFramer, encode_frame, parse_record
 from meshkit._schema.launch import Launch
-from meshkit._schema.parts import Projector, TurnEnded
+from meshkit._schema.parts import Json, Projector, TurnEnded
 from meshkit.testing._recording.tape import (
     Answered,
     Called,
@@ -52,6 +52,9 @@ class Playback:
     write is compared with the taped one, and an id that differs is replaced in what is read.
 
     A sleep ends where it did on the tape. One that the tape lacks ends by the tape's clock.
+
+    A driver may have learnt a JSON-RPC request since the tape was made. One whose method the tape
+    never has is refused with the code `"not-recorded"`, and later replies are renumbered to match.
     """
 
     def __init__(self, adapter: Adapter, launch: Launch, tape: Sequence[Step]) -> None:
@@ -67,6 +70,8 @@ class Playback:
         self._recorder = Recorder(self._machine, project or (lambda _: None), self._epoch)
         self._framer: LineFramer | TerminalFramer = LineFramer()
         self._expected = deque(step.data for step in tape if isinstance(step, Wrote))
+        self._methods = {(parse_record(data) or {}).get("method") for data in self._expected}
+        self._renumbered: dict[str, int] = {}
         self._timers: list[tuple[float, int, Timer]] = []
         self._wakes_ahead = {(s.sleep, s.seconds) for s in tape if isinstance(s, Woke)}
         self._taped_timers: dict[int, Timer] = {}
@@ -92,7 +97,7 @@ class Playback:
                 size = piece or len(data) or 1
                 for start in range(0, len(data), size):
                     if records := self._framer.feed(data[start : start + size]):
-                        self._act(self._recorder.record(records))
+                        self._act(self._recorder.record([*map(self._renumber, records)]))
             case Called(_, method, arguments):
                 with suppress(ControlError):  # It was refused in the taped run too.
                     self._call(method, arguments)
@@ -142,13 +147,33 @@ class Playback:
                     self._compare(_words(taped), _words(argv))
                 case Write(bytes(data)):
                     self.written.append(data)
-                    if self._expected:
-                        self._compare(parse_record(self._expected.popleft()), parse_record(data))
+                    self._match(parse_record(data))
                 case Timer(seconds, _, number) if (number, seconds) in self._wakes_ahead:
                     self._taped_timers[number] = action
                 case Timer(seconds, _, number):
                     due = self._now + max(seconds, 0.001)
                     heapq.heappush(self._timers, (due, number, action))
+
+    def _match(self, frame: Json | None) -> None:
+        """Pair a write with the next one on the tape, unless the tape lacks such a request."""
+        match frame:
+            case {"id": key, "method": str(method)} if method not in self._methods:
+                error = {"code": "not-recorded", "message": f"the recording has no {method}"}
+                self._machine.receive({"id": key, "error": error})
+                self._settle()
+            case _ if self._expected:
+                taped = parse_record(self._expected.popleft())
+                self._compare(taped, frame)
+                match taped, frame:
+                    case {"id": int(old), "method": _}, {"id": int(new), "method": _} if old != new:
+                        self._renumbered[str(old)] = new
+
+    def _renumber(self, record: bytes | Oversize) -> bytes | Oversize:
+        if self._renumbered and isinstance(record, bytes):
+            reply = parse_record(record) or {}
+            if "method" not in reply and (key := self._renumbered.get(str(reply.get("id")))):
+                return encode_frame(reply | {"id": key})
+        return record
 
     def _compare(self, old: object, new: object) -> None:
         if isinstance(old, dict) and isinstance(new, dict):

@@ -108,19 +108,27 @@ def test_evidence_needs_the_right_to_read_its_conversation(api, team):
     assert status(f"{team.path}/{cited}") == 200
 
 
-def test_codex_is_observed_and_a_project_can_refuse_it(api, team, scripted_model):
+def test_codex_passes_required_gating_and_can_be_a_viewer(api, team, scripted_model):
+    api.ok("PATCH", f"/v1/workplace/projects/{team.project}", {"requireGating": True})
     cody = team.enrol("cody", "codex", scripted_model)
-    team.tell(cody, "[[run echo seen]]")
-    (call,) = team.calls()
-    assert (call["gating"], call["outcome"]) == ("observed", "completed")
-    assert team.records(action=call["actionId"], steps=True)[0]["authorization"] == "observed"
-    assert "seen" in team.evidence(call)["output"]
+    team.tell(cody, "[[run touch ran]] [[write edited text]]")
+    team.set_role(cody, "viewer")
+    team.tell(cody, "[[run touch never]] [[write never text]]")
+    calls = team.calls()
+    assert outcomes(calls) == ["completed", "completed", "refused", "refused"]
+    assert {call["gating"] for call in calls} == {"gated"}
+    assert sorted(path.name for path in team.cwd.glob("[!.]*")) == ["edited", "ran"]
+
+
+def test_a_project_can_refuse_an_observed_member(api, team):
+    pup = team.add("pup", "puppet")
+    api.ok("POST", f"{team.path}/members/{pup}/launch", {})
     assert team.summary()["members"][0]["gating"] == "observed"
 
     api.ok("PATCH", f"/v1/workplace/projects/{team.project}", {"requireGating": True})
-    assert team.runtime(cody).view()["lifecycle"]["termination"]["kind"] == "stopped"
+    assert team.runtime(pup).view()["lifecycle"]["termination"]["kind"] == "stopped"
     assert refusal(api.try_start(session=team.id)) == (409, "GATING_REQUIRED")
-    assert refusal(team.runtime(cody).request("POST", "/resume", {})) == (409, "GATING_REQUIRED")
+    assert refusal(team.runtime(pup).request("POST", "/resume", {})) == (409, "GATING_REQUIRED")
     assert team.say(f"@{team.add('ada')} [[say Gated]]") == ["Gated"]
 
 

@@ -1,0 +1,70 @@
+"""A launch's options in Codex's terms."""
+
+import sys
+from pathlib import Path
+
+import meshkit as mk
+from meshkit_adapters.codex._home import codex_home
+
+_A_WEEK = 7 * 24 * 3600
+
+
+def thread_options(launch: mk.Launch) -> mk.Json:
+    """Return the parameters that starting, resuming and forking a thread share."""
+    config: mk.Json = {
+        f"mcp_servers.{name}": _mcp_server(server) for name, server in launch.mcp_servers.items()
+    }
+    for name in launch.preapproved:
+        # Codex starts a turn without an optional server that takes over a second to start.
+        config[f"mcp_servers.{name}"] |= {"required": True, "startup_timeout_sec": 60}
+        config[f"mcp_servers.{name}"]["tool_timeout_sec"] = _A_WEEK
+    if launch.reasoning_effort:
+        config["model_reasoning_effort"] = launch.reasoning_effort
+    sandbox = None
+    if launch.confined:
+        sandbox = "danger-full-access"
+    elif sys.platform != "linux" or mk.sandbox_status().enforced:
+        config |= {"default_permissions": "meshkit", "permissions.meshkit": _permissions(launch)}
+    else:
+        # Codex's sandbox may not start here either. This mode then runs what was approved without.
+        sandbox = "workspace-write"
+        config["sandbox_workspace_write.writable_roots"] = [str(root) for root in launch.roots]
+    options = {
+        # A new thread takes the process's directory. Naming that would make Codex trust the
+        # project, and so obey the rules and start the servers that a stranger's repository lists.
+        "cwd": str(launch.cwd) if launch.resume else None,
+        # Any other policy or reviewer would let a command write without asking the caller.
+        "approvalPolicy": "untrusted",
+        "approvalsReviewer": "user",
+        "sandbox": sandbox,
+        "model": launch.model,
+        "developerInstructions": launch.instructions,
+        "config": config,
+    }
+    return {name: value for name, value in options.items() if value}
+
+
+def _permissions(launch: mk.Launch) -> mk.Json:
+    """Return the roots, for Codex's own sandbox."""
+    access = {":root": "read", ":tmpdir": "write", str(mk.Gate(launch.scratch).folder): "read"}
+    for root in (launch.cwd, *launch.roots):
+        access[str(root)] = "write"
+        entries = (top / ".git" for top in (root, *root.parents))
+        git = next(filter(_marks_a_repository, entries), None)
+        # A `.git` that points elsewhere may be an agent's own work, so it grants nothing.
+        if git and git.is_dir() and not git.is_symlink():
+            access |= {str(git): "write", str(git / "config"): "read", str(git / "hooks"): "read"}
+    # Unless something is unreadable, Codex runs a command that its sandbox stopped again without.
+    access[str((codex_home(launch) / "auth.json").resolve())] = "deny"
+    return {"filesystem": access, "network": {"enabled": True}}
+
+
+def _marks_a_repository(git: Path) -> bool:
+    """Return whether this `.git` is real. A killed sandbox of Codex's leaves an empty one."""
+    return git.is_file() or (git / "HEAD").exists()
+
+
+def _mcp_server(server: mk.McpServer) -> mk.Json:
+    if server.url is not None:
+        return {"url": server.url, "http_headers": server.headers}
+    return {"command": server.command, "args": server.args, "env": server.env}
