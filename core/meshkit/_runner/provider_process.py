@@ -1,6 +1,5 @@
 """One process of a provider, and the controls that reach it."""
 
-import itertools
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
@@ -8,7 +7,6 @@ import msgspec
 
 from meshkit._adapting.driver import CONTROLS
 from meshkit._base import errors
-from meshkit._journal.pages import newest_first
 from meshkit._runner.approvals import APPROVAL_TIMEOUT, as_answer
 from meshkit._runner.arguments import check_prompt, check_size
 from meshkit._runner.budgeted import Budgeted
@@ -193,14 +191,6 @@ class ProviderProcess(Budgeted):
         """Wait until no turn runs and nothing works in the background."""
         while not (self.ended or self._machine.idle):
             await self._progress.wait()
-
-    def answer_to(self, turn: TurnState) -> str:
-        """The assistant's last message in a turn that has ended, or "" if it wrote none."""
-        # The commit that ended this turn may have begun the next.
-        events = itertools.dropwhile(lambda e: e.id != f"{turn.id}:end", newest_first(self.epoch))
-        own = itertools.takewhile(lambda event: event.kind != "turn-start", events)
-        texts = (e.text for e in own if e.kind == "assistant-message" and not e.parent_id)
-        return next((text for text in texts if text and text.strip()), "")
 
     async def _begin_turn(self, call: Call) -> TurnState:
         await self._complete(call)

@@ -94,7 +94,7 @@ class Gate(NoGate):
         self._turn: TurnState | None = None
 
     async def decide(self, approval: Approval) -> Answer | Literal["ask"]:
-        """Nobody is asked about a call that would be refused whatever they said."""
+        """Decide as the agent's setting says, but deny unasked what the gate would refuse."""
         if self.may_ask(approval) and (
             refusal := self._pass(approval, "waiting", "needs approval")
         ):
@@ -110,7 +110,7 @@ class Gate(NoGate):
         return self._pass(approval, "started", how)
 
     def shows_unasked(self, approval: Approval) -> bool:
-        """Every call asks the gate, so only those that the agent's setting denies are news."""
+        """Whether the agent's setting denies the call. Any other that asks the gate is no news."""
         return self._mode == "none" and not approval.routine
 
     def turn_started(self, turn: TurnState) -> None:

@@ -243,5 +243,5 @@ class HostedRuntime(Listener):
 
 
 def reason_for(termination: Termination) -> str:
-    """What the readers of a runtime's streams are told of its end."""
+    """Return what the readers of a runtime's streams are told of its end."""
     return termination.error.message if termination.error else f"runtime {termination.kind}"

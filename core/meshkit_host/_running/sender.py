@@ -47,7 +47,7 @@ class Sender:
             start_task(self._send_all, on_failure=self._on_failure)
 
     async def wait_until_idle(self) -> None:
-        """Returns when the process has nothing to do, and there is nothing to send it."""
+        """Wait until the process has nothing to do, and there is nothing to send it."""
         while process := self._process:
             await self.rest()
             await process.wait_until_idle()
@@ -55,7 +55,7 @@ class Sender:
                 return
 
     async def rest(self) -> None:
-        """Returns when all that can be sent for now has been taken or refused."""
+        """Wait until all that can be sent for now has been taken or refused."""
         while self._sending:
             await self._rested.wait()
 

@@ -81,7 +81,7 @@ class Supervisor:
         return row is not None and not self.views.termination(row)
 
     def require_here(self, runtime: RuntimeRow) -> None:
-        """Raises unless it runs on this host, or has ended."""
+        """Raise unless the runtime runs on this host, or has ended."""
         if not (self.find(runtime.id) or self.views.termination(runtime)):
             raise Elsewhere(runtime.host_id or "")
 
@@ -94,7 +94,7 @@ class Supervisor:
         return len(self._hosted) >= self._settings.max_runtimes
 
     def require_fit(self) -> None:
-        """Raises unless the host can take on work."""
+        """Raise unless the host can take on work."""
         if self._draining:
             raise Unavailable("the host is shutting down; try again when it is back")
         if self._cluster.lapsed:

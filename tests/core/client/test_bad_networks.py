@@ -86,10 +86,20 @@ def test_a_lost_reply_makes_no_second_session_message_branch_runtime_or_turn(
 def test_what_is_unsafe_to_repeat_is_sent_once_and_reported(proxy, proxied, tmp_path):
     with proxied.connect("demo", cwd=tmp_path) as agent:
         wait_for_text(agent.send("[[slow 600]]"))
-        proxy.lose_reply_to = "/steer"
+        proxy.lose_reply_to = "/interrupt"
         with pytest.raises(HostUnreachable, match="may have carried out"):
-            agent.steer("more")
-    assert sum("/steer" in line for line in proxy.requests) == 1
+            agent.interrupt()
+    assert sum("/interrupt" in line for line in proxy.requests) == 1
+
+
+def test_a_steer_whose_reply_is_lost_is_repeated_and_delivered_once(proxy, proxied, tmp_path):
+    with proxied.connect("puppet", cwd=tmp_path) as agent:
+        turn = agent.send(script("emit(say=read()['steer'] + read()['steer'], id='m')", END))
+        proxy.lose_reply_to = "/steer"
+        agent.steer("left, ")
+        agent.steer("right")
+        assert turn.wait().text == "left, right"
+    assert sum("/steer" in line for line in proxy.requests) == 3
 
 
 def test_it_gives_up_on_a_host_that_stays_away_and_can_be_asked_again(proxy, tmp_path):

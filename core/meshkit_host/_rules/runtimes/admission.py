@@ -49,7 +49,7 @@ def admit(tx: Transaction, attempt: Attempt) -> Grounds:
 
 
 def note_unasked(tx: Transaction, attempt: Attempt) -> None:
-    """A call that is only observed can't be refused, but its request is recorded all the same."""
+    """Record the request behind a call that is only observed, and so can't be refused."""
     with suppress(Refusal):
         take_up(tx, *_whose(attempt))
 

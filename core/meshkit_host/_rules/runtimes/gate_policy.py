@@ -32,7 +32,7 @@ def require_gate_if_needed(tx: Transaction, runtime_id: str) -> None:
 
 
 def wrongly_ungated(tx: Transaction) -> list[RuntimeRow]:
-    """Those that run, though a change since their launch would now refuse it."""
+    """Return the runtimes that run ungated, though their launch would now be refused for that."""
     running = tx.rows(_IN_PROJECT.where(runtimes.c.state != "terminal"))
     return [runtime for runtime in running if _objection(tx, runtime)]
 

@@ -35,7 +35,7 @@ class Inputs(Model):
         return digest(self.parts)
 
     def paragraphs(self, folder: Path) -> Iterator[str]:
-        """What follows the soul in a launch's instructions."""
+        """Return the paragraphs that follow the soul in a launch's instructions."""
         yield from self.shared.values()
         if self.skills:
             listed = (

@@ -36,7 +36,7 @@ def get_runtime(tx: Transaction, session_id: str, runtime_id: str) -> RuntimeRow
 
 
 def epoch_of(runtime: RuntimeRow) -> str:
-    """Its latest epoch. A runtime gets its first in the commit that creates it."""
+    """Return a runtime's latest epoch. It gets its first in the commit that creates it."""
     assert runtime.epoch is not None
     return runtime.epoch
 

@@ -35,7 +35,7 @@ def plan_for_member(
     fresh: bool = False,
     extra: str | None = None,
 ) -> LaunchPlan:
-    """For a new conversation. It is asked more than once a launch, and must answer the same."""
+    """Plan a member's new conversation. Asked twice for one launch, it must answer the same."""
     bound = get_working(tx, session_id, member_id)
     scopes = scopes_of(home, bound.project_id, session_id, member_id, extra)
     agent = _overridden(get_enabled_agent(tx, bound.agent_name), bound)

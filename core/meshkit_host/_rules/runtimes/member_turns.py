@@ -71,7 +71,7 @@ class MemberTurns(Turns):
         return plan_to_resume_member(tx, home, self.row)
 
     def take_prompt(self, tx: Transaction, process: ProviderProcess) -> NewInput | None:
-        """Input sent straight to it goes first. A terminal, which runs text, gets nothing else."""
+        """Return its next direct input, or else, unless it is a terminal, the messages due."""
         row = self.row
         if not takes_turns(tx, row.id):
             return None

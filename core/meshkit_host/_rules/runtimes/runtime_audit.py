@@ -54,7 +54,7 @@ def launch_of(tx: Transaction, session_id: str, epoch: str) -> AuditRecord | Non
 
 
 def context_of(launch: AuditRecord | None) -> dict[str, object]:
-    """What each action of a process takes over from its launch."""
+    """Return the fields that each action of a process takes over from its launch."""
     if launch is None:
         raise StoreError("the audit has lost this launch; check it with `meshkit audit --verify`")
     limits = launch.limits

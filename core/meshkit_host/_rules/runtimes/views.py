@@ -84,7 +84,7 @@ class Views:
     def page(
         self, tx: Transaction, limit: int, before: str | None, *, place: Place | None, alive: bool
     ) -> RuntimeList:
-        """Those of all sessions in the place, newest first."""
+        """Return a page of the runtimes of all sessions in the place, newest first."""
         query = _WITH_COUNTS.order_by(runtimes.c.seq.desc()).limit(limit + 1)
         if place:
             reached = sa.select(sessions.c.id).where(within(place))
