@@ -106,6 +106,9 @@ def test_what_was_in_flight_waits_for_an_operator_and_what_was_queued_runs(home)
         assert len(ran.read_text().splitlines()) == 1
 
         (api.workspace / "again").touch()
+        too_soon = team.resolve(delivery, "retry")
+        assert (too_soon.status_code, too_soon.json()["code"]) == (409, "ACTION_UNCERTAIN")
+        assert team.settle(cut)["deliveries"] == [delivery]
         [action] = api.ok("GET", f"{team.path}/audit/summary")["uncertain"]
         found = {"effect": "partly-applied", "evidence": "It wrote its note, and no more"}
         api.ok("POST", f"{team.path}/audit/actions/{action['id']}/resolve", found)
