@@ -139,6 +139,6 @@ def test_a_members_reasoning_effort_replaces_its_agents(api, scripted_model, tmp
 
 def test_an_effort_that_the_provider_lacks_is_refused_by_name(api):
     team = Team(api)
-    team.add("ada", reasoningEffort="high")
+    team.add("ada", "puppet", reasoningEffort="high")
     [notice] = team.say("hello")
-    assert "demo doesn't support reasoning_effort" in notice
+    assert "puppet doesn't support reasoning_effort" in notice

@@ -80,7 +80,7 @@ def test_a_stream_resumes_on_the_other_host_from_the_same_cursor(pair):
             frames.append(next(stream))
             cursor = stream.last.id
     with runtime.events("/stream/raw") as stream:
-        assert stream.through(r'\"m5') == frames
+        assert stream.through(r"\"m5") == frames
 
 
 def test_a_forwarded_request_keeps_its_key_its_id_and_its_refusal(pair):
