@@ -76,6 +76,7 @@ class Playback:
         self._wakes_ahead = {(s.sleep, s.seconds) for s in tape if isinstance(s, Woke)}
         self._taped_timers: dict[int, Timer] = {}
         self._now = 0.0
+        self._reading = False
 
     def run(self, *, piece: int | None = None) -> list[Event]:
         """With `piece`, the output arrives that many bytes at a time."""
@@ -91,6 +92,7 @@ class Playback:
             self._epoch.journal.close()
 
     def _take(self, step: Step, piece: int | None) -> None:
+        self._reading = isinstance(step, Read)
         match step:
             case Read(_, data):
                 data = self._rename(data)
@@ -157,7 +159,7 @@ class Playback:
     def _match(self, frame: Json | None) -> None:
         """Pair a write with the next one on the tape, unless the tape lacks such a request."""
         match frame:
-            case {"id": key, "method": str(method)} if method not in self._methods:
+            case {"id": key, "method": str(method)} if self._lacks(method):
                 error = {"code": "not-recorded", "message": f"the recording has no {method}"}
                 self._machine.receive({"id": key, "error": error})
                 self._settle()
@@ -167,6 +169,10 @@ class Playback:
                 match taped, frame:
                     case {"id": int(old), "method": _}, {"id": int(new), "method": _} if old != new:
                         self._renumbered[str(old)] = new
+
+    def _lacks(self, method: str) -> bool:
+        """Whether the taped run went on without this request, and wasn't just cut short."""
+        return method not in self._methods and (bool(self._expected) or self._reading)
 
     def _renumber(self, record: bytes | Oversize) -> bytes | Oversize:
         if self._renumbered and isinstance(record, bytes):
