@@ -47,6 +47,12 @@ class Adapter:
     def __repr__(self) -> str:
         return f"Adapter({self.name!r})"
 
+    @property
+    def features(self) -> frozenset[str]:
+        """The features that its provider declares, and those that meshkit builds on them."""
+        declared: frozenset[str] = self.provider.features - {"tools"}
+        return declared | {"output_schema", "tools"} if "mcp_servers" in declared else declared
+
     def _has(self, hook: str) -> bool:
         return bool(getattr(self._manager.hook, f"meshkit_{hook}").get_hookimpls())
 
@@ -78,7 +84,7 @@ class Adapter:
 
     def _features(self, driver: Driver) -> frozenset[str]:
         images = {"images"} if overrides(driver, "send_with_images") else set()
-        return frozenset((self.provider.features - {"images"}) | images)
+        return (self.features - {"images"}) | images
 
 
 def provider_names() -> list[str]:

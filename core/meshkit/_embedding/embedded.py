@@ -155,6 +155,7 @@ class _EmbeddedAgent(Agent):
             lambda: TurnReader(self._runtime.epoch, turn),
             asking=self._asking,
             open_approval=self._open_approval,
+            shape=self._runtime._answer_shape,
         )
 
     def _open_approval(self, call: str) -> str | None:

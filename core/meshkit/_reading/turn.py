@@ -1,7 +1,9 @@
 """A turn, as the caller that sent its prompt reads it."""
 
+from __future__ import annotations
+
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from msgspec.structs import replace
 
@@ -14,6 +16,9 @@ from meshkit._reading.patcher import Patcher
 from meshkit._runner.calls import TurnState
 from meshkit._schema.events import ChecklistItem, Diagnostic, Event, Outcome, Usage
 from meshkit._schema.frames import Operation, Remove, Upsert
+
+if TYPE_CHECKING:
+    from meshkit._runner.answer_shapes import AnswerShape
 
 ReadOperations = Callable[[], Awaitable[Sequence[Operation] | None]]
 
@@ -38,6 +43,7 @@ class Turn:
         *,
         asking: bool = False,
         open_approval: OpenApproval | None = None,
+        shape: AnswerShape | None = None,
     ) -> None:
         """`open_reader` gives a new reader of the turn's operations, which ends with None."""
         self.id: str | None = None
@@ -52,7 +58,8 @@ class Turn:
         self.checklist: tuple[ChecklistItem, ...] = ()
         """The agent's own to-do list, as it last stood."""
         self.output: Any = None
-        """The answer that `output_schema` asked for."""
+        """The answer that was asked for: JSON data, or an instance of `output_type`."""
+        self._shape = shape
         self._open_reader = open_reader
         self._events = final_events(
             self._reader(), Finals(asking=asking, open_approval=open_approval, one_turn=True)
@@ -91,6 +98,8 @@ class Turn:
 
         async def read_and_note() -> Sequence[Operation] | None:
             operations = await read()
+            if operations and self._shape:
+                operations = [self._typed(operation, self._shape) for operation in operations]
             for operation in operations or ():
                 match operation:
                     case Remove(event_id):
@@ -103,12 +112,29 @@ class Turn:
                         self.id = start.id.removesuffix(":start")
                     case Upsert(Event(kind="turn-end") as end):
                         self.text = next(filter(None, reversed(messages.values())), "")
-                        self.usage, self.output = end.usage, end.output
+                        self.usage = end.usage
+                        self.output = self.output if self._shape else end.output
                         self.failure, self.model = end.diagnostic, end.model
                         self.outcome = end.reason
             return operations
 
         return read_and_note
+
+    def _typed(self, operation: Operation, shape: AnswerShape) -> Operation:
+        """Make `output` of the turn's end, or fail that end.
+
+        A host has checked only the type's schema, and not what the type's own validators say.
+        """
+        from meshkit._runner.answer_shapes import Misfit
+
+        match operation:
+            case Upsert(Event(kind="turn-end") as end) if end.output is not None:
+                try:
+                    self.output = shape.validate(end.output)
+                except Misfit as exc:
+                    failure = Diagnostic("error", exc.failure, code="invalid-output")
+                    return Upsert(replace(end, reason="error", output=None, diagnostic=failure))
+        return operation
 
 
 class TurnReader:

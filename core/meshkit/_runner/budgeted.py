@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import anyio
 import anyio.to_thread
 
 from meshkit._base.errors import OverBudget
 from meshkit._runner.budget import Meter, require_price
-from meshkit._runner.lifetime import Lifetime
+from meshkit._runner.equipped import Equipped
 from meshkit._runner.outputs import TurnOpened
 from meshkit._runner.recorder import Action
 from meshkit._schema.effects import Answer, AskApproval, ModelInUse
 from meshkit._schema.events import NO_USAGE, Event, Usage
 
+if TYPE_CHECKING:
+    from meshkit._schema.launch import Launch
+
 _INTERRUPT_GRACE = 10.0
 
 
-class Budgeted(Lifetime):
+class Budgeted(Equipped):
     """A `Lifetime` that keeps to `launch.budget`. With none, it adds nothing."""
 
     _meter: Meter | None = None
@@ -28,9 +33,9 @@ class Budgeted(Lifetime):
         usage = turn.spending.usage if turn and turn.spending else NO_USAGE
         return usage, model.id if model else None
 
-    def _assemble(self) -> None:
-        super()._assemble()
-        if (budget := self.launch.budget) is None or self._replaying:
+    def _assemble(self, launch: Launch) -> None:
+        super()._assemble(launch)
+        if (budget := launch.budget) is None or self._replaying:
             return
         projection, machine = self._recorder.projection, self._machine
         self._meter = meter = Meter(

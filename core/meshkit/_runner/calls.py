@@ -19,6 +19,8 @@ class TurnState:
     """What the driver calls it. That is `id` too, unless an earlier turn had that id."""
     end: TurnEnded | None = None
     prompted: bool = True
+    prompt: str | None = None
+    """None for a compaction, and for a turn that the provider began itself."""
     interrupted: bool = False
     position: int = 0
     """Where its `turn-start` is in the journal."""

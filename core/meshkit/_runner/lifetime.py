@@ -14,11 +14,7 @@ from meshkit._base import errors
 from meshkit._base.errors import MeshkitError
 from meshkit._base.tasks import detach
 from meshkit._journal.epoch import Epoch, Signal
-from meshkit._runner.approvals import (
-    APPROVAL_TIMEOUT,
-    ApprovalPolicy,
-    BeforeAllow,
-)
+from meshkit._runner.approvals import APPROVAL_TIMEOUT, ApprovalPolicy, BeforeAllow
 from meshkit._runner.budget import Account
 from meshkit._runner.calls import TurnState
 from meshkit._runner.connection import Connection
@@ -34,13 +30,7 @@ from meshkit._runner.questions import Chosen, QuestionPolicy
 from meshkit._runner.recorder import Action, Approval, ApprovalClosed, Recorder
 from meshkit._runner.silence import until_a_prompt_is_ignored
 from meshkit._runner.tree_checks import TreeChecks
-from meshkit._schema.effects import (
-    Answer,
-    ConversationOpened,
-    Resize,
-    Spawn,
-    Write,
-)
+from meshkit._schema.effects import Answer, ConversationOpened, Resize, Spawn, Write
 from meshkit._schema.events import Event
 from meshkit._schema.parts import ModeChanged, Notice, TurnEnded
 from meshkit._schema.questions import AgentQuestion
@@ -123,7 +113,7 @@ class Lifetime:
             if self.conversation and not self._replaying:
                 self._lock.hold(self.conversation)
             self.launch = self.launch.model_copy(update={"scratch": make_scratch()})
-            self._assemble()
+            self._assemble(self.launch)
         except BaseException as exc:
             self._release(exc if isinstance(exc, MeshkitError) else None)
             raise
@@ -183,18 +173,21 @@ class Lifetime:
         elif not (self.ended or hasattr(self, "_machine")):
             self._release(None)
 
-    def _assemble(self) -> None:
-        driver = self.adapter._driver(self.launch)
-        project: Any = self.adapter._call("projector", object, launch=self.launch, driver=driver)
+    def _assemble(self, launch: Launch) -> None:
+        driver = self.adapter._driver(launch)
+        project: Any = self.adapter._call("projector", object, launch=launch, driver=driver)
         self.controls = self.adapter._controls(driver)
         self.features = self.adapter._features(driver)
-        self._machine = Machine(driver, self.launch.preapproved_names)
-        checked = self.launch.confined and not self._replaying
+        self._machine = Machine(driver, launch.preapproved_names)
+        checked = launch.confined and not self._replaying
         checks = TreeChecks(self._machine, self._release_end) if checked else None
-        self._connection = Connection(self.launch, self._warn, checks)
+        self._connection = Connection(launch, self._warn, checks)
         self._recorder = Recorder(
             self._machine, project or (lambda _: None), self.epoch, replaying=self._replaying
         )
+
+    def _start_tasks(self, tasks: anyio.abc.TaskGroup) -> None:
+        tasks.start_soon(self._watch_prompts)
 
     async def _run(self) -> None:
         failure: MeshkitError | None = None
@@ -202,7 +195,7 @@ class Lifetime:
             async with anyio.create_task_group() as self._tasks:
                 self._settle()
                 if not self.stopping:
-                    self._tasks.start_soon(self._watch_prompts)
+                    self._start_tasks(self._tasks)
                     self._recorder.terminal = (await self._connection.open(self._deadline)).terminal
                     if process := self._connection.process:
                         self._recorder.hints = process.hints

@@ -30,12 +30,7 @@ from meshkit._runner.calls import Call, TurnState
 from meshkit._runner.ends import failed, with_spending
 from meshkit._runner.open_approvals import OpenApprovals
 from meshkit._runner.open_questions import OpenQuestions
-from meshkit._runner.outputs import (
-    Fault,
-    Timer,
-    TurnClosed,
-    TurnOpened,
-)
+from meshkit._runner.outputs import Fault, Timer, TurnClosed, TurnOpened
 from meshkit._schema import effects
 from meshkit._schema.effects import Answer, AskApproval, Image, Steps, Write
 from meshkit._schema.framing import encode_frame, valid_text
@@ -122,14 +117,16 @@ class Machine:
     def send(self, text: str, images: Sequence[Image] = ()) -> Call:
         driver = self._driver
         return self._enqueue(
-            lambda: driver.send_with_images(text, images) if images else driver.send(text)
+            lambda: driver.send_with_images(text, images) if images else driver.send(text), text
         )
 
     def compact(self) -> Call:
         """Compact the conversation, in a turn of its own that queues like a prompt's."""
         return self._enqueue(self._driver.compact)
 
-    def _enqueue(self, begin: Callable[[], Iterable[Any] | None]) -> Call:
+    def _enqueue(
+        self, begin: Callable[[], Iterable[Any] | None], prompt: str | None = None
+    ) -> Call:
         if len(self._queue) >= MAX_QUEUED_TURNS:
             raise TurnInProgress(f"{MAX_QUEUED_TURNS} prompts are queued; wait for a turn to end")
 
@@ -141,7 +138,7 @@ class Machine:
                 yield from self._driver.reconfigure(**settings) or ()
             yield from begin() or ()
 
-        call = Call("send", steps, TurnState(), done=self.current is not None)
+        call = Call("send", steps, TurnState(prompt=prompt), done=self.current is not None)
         self._queue.append(call)
         self._advance()
         return call

@@ -19,6 +19,7 @@ from meshkit._base.errors import (
     Unsupported,
 )
 from meshkit._base.host_names import host_of_url, parse_host
+from meshkit._runner.equipped import needs_equipping
 from meshkit._schema.options import LAUNCH_OPTIONS, Feature, SandboxMode
 from meshkit._schema.options import Options as Options
 from meshkit._schema.options import ProgramOptions as ProgramOptions
@@ -76,10 +77,11 @@ def describe_launch(adapter: Adapter, **options: Unpack[MemberOptions]) -> Launc
 def prepare_launch(adapter: Adapter, **options: Unpack[MemberOptions]) -> Launch:
     """Return a launch that is ready to start, or raise the reason why it isn't. This blocks."""
     launch = describe_launch(adapter, **options)
-    for option in filter(get_args(Feature).__contains__, LAUNCH_OPTIONS):
-        given = getattr(launch, option) != type(launch).model_fields[option].default
-        if given and option not in adapter.provider.features:
-            raise Unsupported(f"{adapter.name} doesn't support {option}; leave that option out")
+    _require_features(adapter, launch)
+    if needs_equipping(launch):
+        from meshkit._runner.own_tools.equipment import check_equipment
+
+        check_equipment(adapter, launch)
     require_program(adapter, launch)
     counts_calls = launch.budget is not None and launch.budget.tool_calls is not None
     if counts_calls and not launch.gate and "gate" in adapter.provider.features:
@@ -110,6 +112,14 @@ def require_program(adapter: Adapter, launch: Launch) -> str:
             f"install it{f' ({hint})' if hint else ''} or name it with the command option"
         )
     return path
+
+
+def _require_features(adapter: Adapter, launch: Launch) -> None:
+    for option in LAUNCH_OPTIONS:
+        feature = "output_schema" if option == "output_type" else option
+        lacking = feature in get_args(Feature) and feature not in adapter.features
+        if lacking and getattr(launch, option) != type(launch).model_fields[option].default:
+            raise Unsupported(f"{adapter.name} doesn't support {option}; leave that option out")
 
 
 def _command(adapter: Adapter, given: str | Sequence[StrPath] | None) -> list[str]:

@@ -12,6 +12,7 @@ from meshkit._runner.prices import priced
 from meshkit._runner.secret_answers import SecretAnswers
 from meshkit._runner.tool_fields import result_of, revised_call, running, shallow
 from meshkit._schema import parts
+from meshkit._schema.answers import is_answer_tool, unwrapped
 from meshkit._schema.events import (
     NO_USAGE,
     ApprovalState,
@@ -71,6 +72,7 @@ class Projection:
         self._streams: dict[str, _Stream] = {}
         self._pending: dict[str, Change] = {}
         self._turn: str | None = None
+        self._answer: Any = None
         self._unnamed = (0, 0)
 
     def add(self, part: Part) -> None:
@@ -174,7 +176,7 @@ class Projection:
             case parts.TurnStarted(turn):
                 turn = turn or self._name()
                 self._put(f"{turn}:start", "turn-start", None)
-                self._turn = turn
+                self._turn, self._answer = turn, None
             case parts.TurnEnded():
                 self._end_turn(part)
             case _:
@@ -230,6 +232,8 @@ class Projection:
             text = valid_text("".join(stream.pieces))
         parent = part.parent or (call.parent_id if call else None)
         self._on_tool(self._put(event_id, "tool-result", parent, tool=tool, text=text or ""))
+        if part.status == "completed" and is_answer_tool(known.name):
+            self._answer = known.input
 
     def _find_call(self, call: str) -> tuple[Event | None, Tool]:
         event = self._find(call)
@@ -241,6 +245,8 @@ class Projection:
         failed = part.outcome == "error"
         cause = part.error or ("the provider gave no cause" if failed else None)
         code = part.code or ("other" if failed else None)
+        # History has an answer that came through meshkit's tool only as that tool's arguments.
+        by_tool = self._answer if part.outcome == "completed" else None
         self._put(
             f"{self._turn or part.id or self._name()}:end",
             "turn-end",
@@ -248,13 +254,13 @@ class Projection:
             reason=part.outcome,
             usage=part.usage and priced(part.usage, part.model),
             model=part.model,
-            output=shallow(part.output),
+            output=shallow(unwrapped(by_tool if part.output is None else part.output)),
             provider_session_ref=self.conversation,
             diagnostic=Diagnostic("error", cause, code=code, retry_at=part.retry_at)
             if cause
             else None,
         )
-        self._turn = None
+        self._turn = self._answer = None
 
     def _retract(self, event_id: str) -> None:
         if self._find(event_id) is not None:

@@ -1,6 +1,7 @@
 """What one runtime is started with."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -73,6 +74,11 @@ class Launch(Checked):
     mcp_servers: dict[str, McpServer] = Field(default={})
     """Each is a plain command or an HTTP URL, with its variables put in."""
     output_schema: dict[str, Any] | None = None
+    """A driver finds an object at its root. meshkit checks the answer that the driver reports."""
+    output_type: Any = Field(default=None, exclude=True)
+    """A driver finds its schema in `output_schema`."""
+    tools: tuple[Callable[..., Any], ...] = Field(default=(), exclude=True)
+    """A driver finds them as one of `mcp_servers`, and in `preapproved`."""
     budget: BudgetField | None = None
     resume: _Name | None = None
     """The conversation to continue, or to copy if `fork` is set."""
@@ -139,6 +145,12 @@ class Launch(Checked):
     def _forks_something(self) -> Self:
         if self.fork and self.resume is None:
             raise ValueError("fork needs resume=<the conversation to copy>")
+        return self
+
+    @model_validator(mode="after")
+    def _asks_for_one_shape(self) -> Self:
+        if self.output_type is not None and self.output_schema is not None:
+            raise ValueError("give output_type or output_schema, not both")
         return self
 
 

@@ -42,8 +42,12 @@ Feature = Literal[
     "questions",
     "reasoning_effort",
     "resume",
+    "tools",
 ]
-"""What an adapter can say that it supports. An option named here is refused unless it does."""
+"""What an adapter can say that it supports. An option named here is refused unless it does.
+
+With `mcp_servers` come `tools` and `output_schema`, which meshkit supplies.
+"""
 
 
 @dataclass(frozen=True)
@@ -123,7 +127,7 @@ class ConversationOptions(TypedDict, total=False):
                 Path,
                 functools.partial(read_json_object, "the output schema"),
             ),
-            "The answer is then `turn.output`.",
+            "The answer is then `turn.output`. See [typed answers](own-tools.md#typed-answers).",
         ),
     ]
     budget: Annotated[
@@ -210,6 +214,20 @@ class Options(ProgramOptions, ConversationOptions, total=False):
             Flag("--mcp-config", "FILE", Path, _mcp_servers),
             "Give them by name, or give [a file of them](cli.md#mcp-servers).",
             secret=True,
+        ),
+    ]
+    tools: Annotated[
+        Sequence[Callable[..., Any]] | None,
+        Option(
+            "Your own functions, plain or async, for the agent to call.",
+            details="See [your own tools](own-tools.md).",
+        ),
+    ]
+    output_type: Annotated[
+        Any,
+        Option(
+            "A type for the answer, in place of `output_schema`.",
+            details="`turn.output` is then an instance of it.",
         ),
     ]
     gate: Annotated[
