@@ -19,6 +19,7 @@ from meshkit._embedding.runtime import Runtime
 from meshkit._journal.sqlite import SqliteJournal
 from meshkit._reading.feed import Feed
 from meshkit._reading.finals import Finals
+from meshkit._reading.handover import prepare_with_handover
 from meshkit._reading.kept_journals import journal_for, remember
 from meshkit._reading.patcher import Patcher
 from meshkit._reading.subscriptions import RawSubscription
@@ -28,7 +29,7 @@ from meshkit._runner.arguments import as_path, check_settings
 from meshkit._runner.calls import TurnState
 from meshkit._runner.lifetime import TIMEOUT
 from meshkit._runner.listener import Listener
-from meshkit._runner.options import Options, StrPath, prepare_launch
+from meshkit._runner.options import Options, StrPath
 from meshkit._runner.provider_process import ProviderProcess
 from meshkit._runner.questions import QuestionPolicy, QuestionReply
 from meshkit._runner.recorder import Approval
@@ -64,7 +65,8 @@ async def connect(
     check_settings(approvals, approval_timeout, timeout, questions)
     journal = None if journal is None else as_path("journal", journal)
     adapter = await anyio.to_thread.run_sync(load_adapter, provider)
-    launch = await anyio.to_thread.run_sync(functools.partial(prepare_launch, adapter, **options))
+    prepare = functools.partial(prepare_with_handover, adapter, **options)
+    launch = await anyio.to_thread.run_sync(prepare)
     kept = None if journal or adapter._has("history") else _kept_path(launch)
     runtime = Runtime(new_id("mesh"), adapter, launch, SqliteJournal(journal or kept))
     process = runtime.next_process(

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 
 import msgspec
-from pydantic import PydanticUserError, TypeAdapter, ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from meshkit._base.errors import InvalidOption
 from meshkit._runner.tool_fields import MAX_DEPTH, shallow
@@ -42,7 +42,7 @@ class AnswerShape:
         try:
             adapter = TypeAdapter(output_type)
             schema = adapter.json_schema()
-        except (PydanticUserError, NameError, SyntaxError, TypeError) as exc:
+        except Exception as exc:  # What pydantic raises depends on what it was given.
             cause = str(exc).partition("\n")[0].partition(". ")[0]
             raise InvalidOption(f"output_type makes no JSON Schema: {cause}") from exc
         return cls(schema, lambda answer: adapter.validate_json(msgspec.json.encode(answer)))
@@ -84,7 +84,7 @@ def _repointed(node: Any) -> Any:
     """Return a schema whose references still hold once it lies under `WRAPPER`."""
     if not isinstance(node, dict):
         return list(map(_repointed, node)) if isinstance(node, list) else node
-    moved = {}
+    moved: Json = {}
     for key, value in node.items():
         if key == "$ref" and isinstance(value, str):
             root, _, path = value.partition("/")

@@ -77,11 +77,11 @@ def describe_launch(adapter: Adapter, **options: Unpack[MemberOptions]) -> Launc
 def prepare_launch(adapter: Adapter, **options: Unpack[MemberOptions]) -> Launch:
     """Return a launch that is ready to start, or raise the reason why it isn't. This blocks."""
     launch = describe_launch(adapter, **options)
-    _require_features(adapter, launch)
     if needs_equipping(launch):
         from meshkit._runner.own_tools.equipment import check_equipment
 
         check_equipment(adapter, launch)
+    _require_features(adapter, launch)
     require_program(adapter, launch)
     counts_calls = launch.budget is not None and launch.budget.tool_calls is not None
     if counts_calls and not launch.gate and "gate" in adapter.provider.features:

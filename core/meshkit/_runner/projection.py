@@ -25,6 +25,7 @@ from meshkit._schema.events import (
 )
 from meshkit._schema.frames import Append, Remove, Upsert
 from meshkit._schema.framing import MAX_RECORD_BYTES, valid_text
+from meshkit._schema.handover import NOTICE_ID, split_account
 from meshkit._schema.parts import Delta, Part
 from meshkit._schema.questions import AgentQuestion
 
@@ -152,8 +153,8 @@ class Projection:
         match part:
             case parts.Message() | parts.Reasoning():
                 self._add_text(part)
-            case parts.UserMessage(event_id, text, parent):
-                self._put(event_id, "user-message", parent, text=text)
+            case parts.UserMessage():
+                self._add_prompt(part)
             case parts.ToolCall():
                 self._add_call(part)
             case parts.ToolResult():
@@ -188,6 +189,12 @@ class Projection:
             self._put(part.id, kind, part.parent, streaming=part.streaming, text=part.text)
         elif stream := self._streams.get(part.id):
             self._close(stream)
+
+    def _add_prompt(self, part: parts.UserMessage) -> None:
+        text, notice = split_account(part.text)
+        if notice and not self._find(NOTICE_ID):
+            self._put(NOTICE_ID, "system", part.parent, text=notice)
+        self._put(part.id, "user-message", part.parent, text=text)
 
     def _add_notice(self, part: parts.Notice) -> None:
         severity = part.severity or ("warning" if part.code else None)

@@ -9,8 +9,8 @@ from meshkit._adapting.driver import CONTROLS
 from meshkit._base import errors
 from meshkit._runner.approvals import APPROVAL_TIMEOUT, as_answer
 from meshkit._runner.arguments import check_prompt, check_size
-from meshkit._runner.budgeted import Budgeted
 from meshkit._runner.calls import Call, TurnState
+from meshkit._runner.handing_over import HandingOver
 from meshkit._runner.lifetime import TIMEOUT
 from meshkit._runner.machine import MAX_QUEUED_TURNS
 from meshkit._runner.prices import priced
@@ -24,7 +24,7 @@ from meshkit._schema.questions import AgentQuestion
 T = TypeVar("T")
 
 
-class ProviderProcess(Budgeted):
+class ProviderProcess(HandingOver):
     """A provider's program, writing one epoch of the journal. `start` it, and always `stop` it.
 
     `approvals` is the policy that answers each tool call, or leaves it to `approve` with "ask".
@@ -88,6 +88,9 @@ class ProviderProcess(Budgeted):
             raise errors.Unsupported(f"{self.adapter.name} doesn't support images")
         self._require_budget()
         self._require_running()
+        if self._owed_account and not await self._is_command(text):
+            with self._giving_account() as account:
+                return await self._begin_turn(self._machine.send(text + account, images))
         return await self._begin_turn(self._machine.send(text, images))
 
     async def compact(self) -> TurnState:
@@ -191,6 +194,11 @@ class ProviderProcess(Budgeted):
         """Wait until no turn runs and nothing works in the background."""
         while not (self.ended or self._machine.idle):
             await self._progress.wait()
+
+    async def _is_command(self, text: str) -> bool:
+        if not (text.startswith("/") and "commands" in self.controls):
+            return False
+        return text.split()[0] in {f"/{command.name}" for command in await self.commands()}
 
     async def _begin_turn(self, call: Call) -> TurnState:
         await self._complete(call)

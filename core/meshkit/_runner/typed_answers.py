@@ -54,6 +54,8 @@ class TypedAnswers:
             except Misfit as exc:
                 misfit = exc
         owes = turn.prompt is not None and not _COMPACTS.match(turn.prompt)
+        if end.code == "invalid-output" and not owes:
+            return replace(end, outcome="completed", error=None, code=None, output=None)
         if end.outcome != "completed" or not owes:
             return replace(end, output=None)
         if turn.interrupted:

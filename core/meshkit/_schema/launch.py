@@ -83,6 +83,10 @@ class Launch(Checked):
     resume: _Name | None = None
     """The conversation to continue, or to copy if `fork` is set."""
     fork: bool = False
+    handover: tuple[_Name, _Name] | None = None
+    """The provider and the conversation to start from. A driver needs to do nothing about it."""
+    handover_account: str | None = Field(default=None, repr=False)
+    """What meshkit adds to the first prompt for `handover`."""
     gate: bool = False
     """Every tool call must ask first. Those that otherwise wouldn't ask as `routine`."""
     gated_for_budget: bool = False
@@ -145,6 +149,12 @@ class Launch(Checked):
     def _forks_something(self) -> Self:
         if self.fork and self.resume is None:
             raise ValueError("fork needs resume=<the conversation to copy>")
+        return self
+
+    @model_validator(mode="after")
+    def _has_one_past(self) -> Self:
+        if self.handover and self.resume is not None:
+            raise ValueError("give handover or resume, not both: a handover starts a conversation")
         return self
 
     @model_validator(mode="after")

@@ -88,6 +88,13 @@ def _mcp_servers(file: Path) -> object:
     return read_mcp_servers(file)
 
 
+def _handover(given: str) -> tuple[str, str]:
+    provider, _, ref = given.partition(":")
+    if not (provider and ref):
+        raise InvalidOption("--handover takes PROVIDER:REF")
+    return provider, ref
+
+
 class ProgramOptions(TypedDict, total=False):
     """Which program runs, where, and with which variables."""
 
@@ -150,6 +157,14 @@ class ConversationOptions(TypedDict, total=False):
     fork: Annotated[
         bool,
         Option("Carry on in a copy of the resumed conversation.", Flag("--fork", type=bool)),
+    ]
+    handover: Annotated[
+        tuple[str, str] | None,
+        Option(
+            "Start from an account of another provider's conversation.",
+            Flag("--handover", "PROVIDER:REF", convert=_handover),
+            "Give `(provider, ref)`. See [handing over](#handing-over).",
+        ),
     ]
 
 

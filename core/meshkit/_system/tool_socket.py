@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 import anyio
-from anyio.abc import ByteStream, UNIXSocketStream
+from anyio.abc import ByteStream, SocketStream
 
 from meshkit._base.errors import LaunchError
 from meshkit._schema.launch import Launch
@@ -68,7 +68,7 @@ class ToolSocket:
     async def _attend(self, accepted: socket.socket, attend: Attend) -> None:
         try:
             with accepted:
-                async with await UNIXSocketStream.from_socket(accepted) as stream:
+                async with await SocketStream.from_socket(accepted) as stream:
                     await attend(stream)
         finally:
             self._room.release()

@@ -6,6 +6,7 @@ from meshkit._base.stream import Stream
 from meshkit._embedding.agent import Agent
 from meshkit._embedding.sync import Loop, SyncAgent, SyncStream
 from meshkit._reading.turn import Turn
+from meshkit._runner.answer_shapes import AnswerShape
 from meshkit._runner.approvals import as_answer
 from meshkit._runner.recorder import Approval
 from meshkit._schema.effects import Decision, Image
@@ -24,15 +25,18 @@ from meshkit.wire import Input, InputText, MeshSession, Ok, TerminalSize, UsageR
 class RemoteAgent(Agent):
     """An `Agent` whose provider runs on a host. Get one from `Client.connect`."""
 
-    def __init__(self, http: Http, runtime: MeshSession, *, asking: bool) -> None:
+    def __init__(
+        self, http: Http, runtime: MeshSession, *, asking: bool, shape: AnswerShape | None = None
+    ) -> None:
         self.runtime = runtime
         """Its record, as it was on connecting."""
         self.provider = runtime.provider
         self.controls = frozenset(runtime.controls)
-        self.features = frozenset(runtime.features)
+        self.features = frozenset(runtime.features) - {"tools"}
         self.sandbox = runtime.sandbox
         self._conversation = runtime.provider_session_ref
         self._routes = RuntimeRoutes.of(http, runtime)
+        self._shape = shape
         self._asking = asking and runtime.approvals == "ask"
 
     @property
@@ -49,6 +53,7 @@ class RemoteAgent(Agent):
             lambda: TurnReader(self._routes, sent, self._note_end, approvals),
             asking=self._asking,
             open_approval=approvals.take if approvals else None,
+            shape=self._shape,
         )
 
     async def steer(self, text: str) -> None:

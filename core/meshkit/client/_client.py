@@ -5,13 +5,14 @@ import functools
 import logging
 from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack, asynccontextmanager, contextmanager
-from typing import Generic, Self, Unpack
+from typing import Any, Generic, Self, Unpack
 
 import anyio
 import httpx
 
-from meshkit._base.errors import InvalidOption, MeshkitError
+from meshkit._base.errors import InvalidOption, MeshkitError, Unsupported
 from meshkit._embedding.sync import Loop, background_loop
+from meshkit._runner.answer_shapes import AnswerShape
 from meshkit._runner.approvals import ApprovalPolicy, check_policy
 from meshkit._schema.options import ConversationOptions, StrPath
 from meshkit.client._access import Access
@@ -49,6 +50,8 @@ class StartOptions(ConversationOptions, total=False):
     session: str
     """The session to start it in. By default, a new one."""
     cwd: StrPath
+    output_type: Any
+    """The host checks its schema, and this process makes `turn.output` an instance of it."""
 
 
 class Subjects(Generic[Mode]):
@@ -136,14 +139,20 @@ class Client(Subjects[None]):
         starting = isinstance(agent, str)
         policy = approvals or ("deny" if starting else "ask")
         check_policy(policy)
+        if "tools" in options:
+            raise Unsupported(
+                "a host's agent can't call tools in this process; "
+                "use meshkit.connect, or give the agent an MCP server"
+            )
         if unknown := options.keys() - (StartOptions.__annotations__.keys() if starting else ()):
             where = "set it on the agent" if starting else "this runtime has started already"
             raise InvalidOption(f"connect has no option {min(unknown)!r} here; {where}")
+        shape = _take_output_type(options)
         if isinstance(agent, str):
             runtime = await self._start(agent, options)
         else:
             runtime = await self.runtimes.get(agent.id, session=agent.session_id)
-        remote = RemoteAgent(self._http, runtime, asking=policy == "ask")
+        remote = RemoteAgent(self._http, runtime, asking=policy == "ask", shape=shape)
         with ExitStack() as stack:
             try:
                 if standing := _STANDING_ANSWERS.get(runtime.approvals):
@@ -163,7 +172,19 @@ class Client(Subjects[None]):
         if "session" not in options:
             await self.agents.get(agent)  # A mistyped name should leave no session behind.
             options = options | {"session": (await self.sessions.create(agent)).id}
-        return await self.runtimes.start(agent, **options)
+        given: dict[str, Any] = {**options}
+        return await self.runtimes.start(agent, **given)
+
+
+def _take_output_type(options: StartOptions) -> AnswerShape | None:
+    """Put the schema of `output_type` in its place, since a type can't be sent."""
+    if (output_type := options.pop("output_type", None)) is None:
+        return None
+    if options.get("output_schema") is not None:
+        raise InvalidOption("give output_type or output_schema, not both")
+    shape = AnswerShape.of_type(output_type)
+    options["output_schema"] = shape.schema
+    return shape
 
 
 def _require_agreement(runtime: MeshSession, standing: str, wanted: ApprovalPolicy | None) -> None:

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Protocol, Self, Unpack
 
 from meshkit._adapting.adapter import Adapter, load_adapter, shadowed_packages
 from meshkit._base.errors import Unsupported
+from meshkit._reading.handover import prepare_with_handover
 from meshkit._runner.options import (
     MemberOptions,
     describe_launch,
-    prepare_launch,
     require_program,
 )
 from meshkit._system.limits import Limits, limits_of
@@ -61,7 +61,7 @@ class Program:
     def prepare(cls, provider: str | Adapter, **options: Unpack[MemberOptions]) -> Self:
         """Make a launch that is ready to start, or raise the reason why it wouldn't."""
         adapter = load_adapter(provider)
-        return cls(adapter, prepare_launch(adapter, **options))
+        return cls(adapter, prepare_with_handover(adapter, **options))
 
     @classmethod
     def describe(cls, provider: str | Adapter, **options: Unpack[MemberOptions]) -> Self:

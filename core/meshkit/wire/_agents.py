@@ -57,6 +57,8 @@ class ConversationSettings(Model):
     """The launch options that are given for one conversation, and not stored with its agent."""
 
     fork: bool = False
+    handover: Maybe[tuple[Label, Label]] = None
+    """A provider, and a conversation that it keeps on the host, to start from."""
     budget: Maybe[BudgetField] = None
     output_schema: Maybe[dict[str, JsonValue]] = None
 

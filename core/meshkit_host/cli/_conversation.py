@@ -54,8 +54,8 @@ class _Conversation:
     def __init__(self, request: RunRequest) -> None:
         self._request = request
         self._approve = request.approve
-        self._structured = request.options.get("output_schema") is not None
-        self._display = Display(request.form, structured=self._structured)
+        structured = request.options.get("output_schema") is not None
+        self._display = Display(request.form, structured=structured)
         self._denied: list[str] = []
         self._exit_code = 0
         self._working = anyio.CancelScope()
@@ -151,12 +151,7 @@ class _Conversation:
             for end in await _ends_after(agent, ends[0]) if ends else ():
                 ends.append(end)
                 await self._display.end_turn(end)
-        if not ends or any(end.reason != "completed" for end in ends):
-            return False
-        if self._structured and all(end.output is None for end in ends):
-            self._display.note("error: the agent gave no answer in the output schema", style="red")
-            return False
-        return True
+        return bool(ends) and all(end.reason == "completed" for end in ends)
 
     async def _wait_for_background_work(self, agent: mk.Agent) -> None:
         if not self._interrupted:

@@ -25,7 +25,7 @@ class Review(pydantic.BaseModel):
     @pydantic.field_validator("due")
     @classmethod
     def _is_no_sunday(cls, due):
-        return {day: due for day in range(6)}[due.weekday()]
+        return dict.fromkeys(range(6), due)[due.weekday()]
 
 
 def demo_without_structured_output():

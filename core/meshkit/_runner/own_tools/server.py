@@ -92,10 +92,11 @@ class _Client:
     async def serve(self) -> None:
         lines = BufferedByteReceiveStream(self._stream)
         while True:
-            match parse_record(await lines.receive_until(b"\n", MAX_REQUEST_BYTES)):
-                case {"id": int(key) | str(key), "method": str(method)} as request:
+            message = parse_record(await lines.receive_until(b"\n", MAX_REQUEST_BYTES)) or {}
+            match message:
+                case {"id": int(key) | str(key), "method": str(method)}:
                     try:
-                        await self._answer(key, method, request.get("params") or {})
+                        await self._answer(key, method, message.get("params") or {})
                     except ValidationError as exc:
                         await self._refuse(key, mcp.INVALID_PARAMS, problems_in(exc))
                 case {

@@ -39,9 +39,11 @@ class Providers:
     def _preset(self, name: str) -> Preset:
         provider, path, problem = Provider(), None, None
         command: Sequence[str] = ()
+        features: frozenset[str] = frozenset()
         try:
             program = Program.describe(self.adapter(name), cwd="/")
             provider, command, path = program.adapter.provider, program.launch.command, program.path
+            features = program.adapter.features - {"tools"}  # They need the caller's own process.
         except MeshkitError as exc:
             problem = str(exc)
         return Preset(
@@ -55,16 +57,16 @@ class Providers:
             install_url=provider.install_url or "about:blank",
             installed=path is not None,
             resolved_bin_path=path,
-            capabilities=_capabilities(provider),
+            capabilities=_capabilities(provider, features),
             problem=problem,
         )
 
 
-def _capabilities(provider: Provider) -> dict[str, bool | str]:
+def _capabilities(provider: Provider, features: frozenset[str]) -> dict[str, bool | str]:
     return {
-        **dict.fromkeys(sorted(provider.features), True),
+        **dict.fromkeys(sorted(features), True),
         "auth": "none" if provider.login_args is None else "pty",
         "events": "paged",
-        "resume": "structured" if "resume" in provider.features else "none",
+        "resume": "structured" if "resume" in features else "none",
         "approval": "provider-owned",
     }

@@ -108,7 +108,8 @@ def plan_to_resume(runtime: RuntimeRow, agent: Profile) -> LaunchPlan:
         return plan  # Nothing was said, and most providers store nothing before that.
     if runtime.conversation is None:
         raise Conflict(f"the provider never named this conversation; {remedy}")
-    return plan.model_copy(update={"resume": runtime.conversation, "fork": False})
+    carried_on = {"resume": runtime.conversation, "fork": False, "handover": None}
+    return plan.model_copy(update=carried_on)
 
 
 def prepare(
