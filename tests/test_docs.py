@@ -8,6 +8,7 @@ from tests.support import REPOSITORY
 README = REPOSITORY / "README.md"
 PAGES = [README, *sorted(REPOSITORY.glob("docs/**/*.md"))]
 EXAMPLES = sorted(REPOSITORY.glob("examples/*.py"))
+ARGUMENTS = {"ci_bot.py": """demo '[[say {"approved": true, "remarks": []}]]'"""}
 
 
 def name(path):
@@ -30,7 +31,8 @@ def test_documented_code_runs(script, tmp_path):
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=name)
 def test_example_runs(example, tmp_path):
-    pages.run(pages.Script([pages.Block(1, "sh", f"python '{example}'")], needs=[]), tmp_path)
+    command = f"python '{example}' {ARGUMENTS.get(example.name, '')}"
+    pages.run(pages.Script([pages.Block(1, "sh", command)], needs=[]), tmp_path)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name)

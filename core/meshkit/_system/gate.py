@@ -13,19 +13,19 @@ import re
 import secrets
 import shlex
 import shutil
-import socket
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import anyio
-from anyio.abc import UNIXSocketStream
+from anyio.abc import ByteStream
 from anyio.streams.buffered import BufferedByteReceiveStream
 
 from meshkit._base.errors import LaunchError
 from meshkit._schema.effects import Gate
 from meshkit._schema.framing import encode_frame, parse_record
+from meshkit._system.sockets import SocketServer, interpreter
 
 if TYPE_CHECKING:
     from meshkit._schema.launch import Launch
@@ -34,7 +34,6 @@ MAX_QUESTIONS = 64
 MAX_QUESTION_BYTES = 8 * 1024 * 1024
 _MAX_REASON_BYTES = 16 * 1024
 _SECONDS_TO_ASK = 30
-_LONGEST_SOCKET_PATH = 100
 _ID_PREFIX = "meshkit-gate-"
 _REPLY = re.compile(rb'\{(?:"jsonrpc":"2\.0",)?"id":"(%s\w+)"' % _ID_PREFIX.encode())
 _HUNG_UP = (anyio.EndOfStream, anyio.IncompleteRead, anyio.BrokenResourceError, OSError)
@@ -47,10 +46,9 @@ class GateServer:
     def __init__(self, gate: Gate) -> None:
         self._folder = gate.folder
         self._waiting: dict[str, _Question] = {}
-        self._room = anyio.Semaphore(MAX_QUESTIONS)
         try:
             _write_hook(gate)
-            self._listener = _listen(gate.socket)
+            self._server = SocketServer(gate.socket, MAX_QUESTIONS)
         except OSError as exc:
             raise LaunchError(
                 f"can't make the gate's socket in {gate.folder} ({exc}); set TMPDIR"
@@ -58,25 +56,17 @@ class GateServer:
 
     def shown_to(self, launch: Launch) -> Launch:
         """Return the launch with the gate in its sandbox, where no command can replace it."""
-        python = (Path(sys.base_prefix), _interpreter())
+        python = (Path(sys.base_prefix), interpreter())
         return launch.model_copy(
             update={"visible": (*launch.visible, self._folder), "read": (*launch.read, *python)}
         )
 
     def close(self) -> None:
-        self._listener.close()
+        self._server.close()
 
     async def serve(self, deliver: _Deliver) -> None:
         """Deliver each question as a record, until cancelled."""
-        async with anyio.create_task_group() as tasks:
-            while True:
-                await anyio.wait_readable(self._listener)
-                await self._room.acquire()  # Until then, hooks wait in the listener's queue.
-                try:
-                    tasks.start_soon(self._attend, self._listener.accept()[0], deliver)
-                except OSError:
-                    self._room.release()
-                    await anyio.sleep(0.1)  # Out of descriptors, as a rule.
+        await self._server.serve(lambda hook: self._attend(hook, deliver))
 
     def take_reply(self, data: bytes) -> bool:
         """Pass the driver's reply to the hook that waits for it. Return False for other writes."""
@@ -87,17 +77,12 @@ class GateServer:
             question.wait.cancel()
         return True
 
-    async def _attend(self, accepted: socket.socket, deliver: _Deliver) -> None:
-        try:
-            with accepted:
-                async with await UNIXSocketStream.from_socket(accepted) as hook:
-                    answer = await self._hear(hook, deliver)
-                    with contextlib.suppress(*_HUNG_UP):
-                        await hook.send(answer)
-        finally:
-            self._room.release()
+    async def _attend(self, hook: ByteStream, deliver: _Deliver) -> None:
+        answer = await self._hear(hook, deliver)
+        with contextlib.suppress(*_HUNG_UP):
+            await hook.send(answer)
 
-    async def _hear(self, hook: UNIXSocketStream, deliver: _Deliver) -> bytes:
+    async def _hear(self, hook: ByteStream, deliver: _Deliver) -> bytes:
         """Put the hook's question to the driver, and return what to answer."""
         name = _ID_PREFIX + secrets.token_hex(16)
         try:
@@ -138,29 +123,12 @@ def _as_answer(reply: bytes) -> bytes:
     return b"deny meshkit's gate failed"
 
 
-def _interpreter() -> Path:
-    """Return Python's own program: a virtual environment's may lie where the agent can write."""
-    return Path(getattr(sys, "_base_executable", sys.executable)).resolve()
-
-
 def _write_hook(gate: Gate) -> None:
     gate.folder.mkdir(mode=0o700)
     program = shutil.copyfile(Path(__file__).with_name("gate_hook.py"), gate.folder / "hook.py")
-    command = shlex.join([str(_interpreter()), "-I", "-S", str(program)])
+    command = shlex.join([str(interpreter()), "-I", "-S", str(program)])
     if libraries := os.environ.get("LD_LIBRARY_PATH"):  # Some builds of Python need it to start.
         command = f"LD_LIBRARY_PATH={shlex.quote(libraries)} {command}"
     # Providers block a call on exit code 2 with something on stderr, and on little else.
     script = f'{command} && exit 0\n[ $? = 1 ] || echo "meshkit\'s gate failed" >&2\nexit 2\n'
     (gate.folder / "ask").write_bytes(os.fsencode(script))
-
-
-def _listen(path: Path) -> socket.socket:
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        fits = len(os.fsencode(path)) <= _LONGEST_SOCKET_PATH
-        address = str(path) if fits else f"/proc/self/fd/{folder}/{path.name}"
-        listener = socket.create_server(address, family=socket.AF_UNIX)
-    finally:
-        os.close(folder)
-    listener.setblocking(False)
-    return listener

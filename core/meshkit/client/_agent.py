@@ -32,7 +32,7 @@ class RemoteAgent(Agent):
         """Its record, as it was on connecting."""
         self.provider = runtime.provider
         self.controls = frozenset(runtime.controls)
-        self.features = frozenset(runtime.features) - {"tools"}
+        self.features = frozenset(runtime.features)
         self.sandbox = runtime.sandbox
         self._conversation = runtime.provider_session_ref
         self._routes = RuntimeRoutes.of(http, runtime)

@@ -7,7 +7,7 @@ Whoever connects is in the sandbox, so each thing that it can ask for is bounded
 """
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -31,6 +31,7 @@ MAX_CALLS = 64
 MAX_REQUEST_BYTES = 8 * 1024 * 1024
 MAX_RESULT_BYTES = 32 * 1024 * 1024
 PROGRESS_SECONDS = 10.0
+_INTERRUPT_GRACE = 1.0
 _MAX_FAILURE_LENGTH = 8000
 _HUNG_UP = (anyio.IncompleteRead, anyio.BrokenResourceError, anyio.ClosedResourceError, OSError)
 
@@ -78,6 +79,8 @@ class ToolServer:
                     return await self.tools[name].run(arguments)
                 finally:
                     self._running.remove(scope)
+        # The provider must hear of the interrupt first, or it would go on with this as a result.
+        await anyio.sleep(_INTERRUPT_GRACE)
         raise ToolFailed("The turn was interrupted")
 
 
@@ -108,9 +111,8 @@ class _Client:
     async def _answer(self, key: int | str, method: str, params: Any) -> None:
         match method:
             case "initialize":
-                await self._reply(
-                    key, _greeting(mcp.InitializeRequestParams.model_validate(params))
-                )
+                hello = mcp.InitializeRequestParams.model_validate(params)
+                await self._reply(key, _greeting(hello, self._server.tools))
             case "ping":
                 await self._send(id=key, result={})
             case "tools/list":
@@ -168,12 +170,14 @@ class _Client:
         written.set()
 
 
-def _greeting(hello: mcp.InitializeRequestParams) -> mcp.InitializeResult:
+def _greeting(hello: mcp.InitializeRequestParams, tools: Iterable[str]) -> mcp.InitializeResult:
     known = hello.protocol_version in HANDSHAKE_PROTOCOL_VERSIONS
     return mcp.InitializeResult(
         protocol_version=hello.protocol_version if known else LATEST_HANDSHAKE_VERSION,
         capabilities=mcp.ServerCapabilities(tools=mcp.ToolsCapability()),
         server_info=mcp.Implementation(name=SERVER, version="1"),
+        # This is all that the model sees at first, where a provider loads tools on demand.
+        instructions=f"Tools from the program that runs you: {', '.join(tools)}",
     )
 
 

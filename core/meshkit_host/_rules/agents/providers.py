@@ -9,6 +9,9 @@ from meshkit.hosting import Program
 from meshkit.wire import AuthStatus, Preset, Profile, now
 from meshkit_host._rules.agents.options import program_options
 
+EMBEDDED_ONLY = frozenset({"tools"})
+"""Features that need the caller's own process, so that a host doesn't offer them."""
+
 
 class Providers:
     def __init__(self, extra: Sequence[Adapter]) -> None:
@@ -43,7 +46,7 @@ class Providers:
         try:
             program = Program.describe(self.adapter(name), cwd="/")
             provider, command, path = program.adapter.provider, program.launch.command, program.path
-            features = program.adapter.features - {"tools"}  # They need the caller's own process.
+            features = program.adapter.features - EMBEDDED_ONLY
         except MeshkitError as exc:
             problem = str(exc)
         return Preset(

@@ -9,6 +9,7 @@ from meshkit import Usage
 from meshkit.hosting import ProviderProcess, TurnState
 from meshkit.wire import RuntimeRole, Termination, new_id, now
 from meshkit_host._base.errors import Conflict, NotFound
+from meshkit_host._rules.agents.providers import EMBEDDED_ONLY
 from meshkit_host._rules.audit.session_events import append_event
 from meshkit_host._rules.runtimes import control_lease, inputs
 from meshkit_host._rules.runtimes.approvals import withdraw_all
@@ -104,7 +105,7 @@ def begin_epoch(
         pid=None,
         **plan_columns(tx, plan),
         confined=prepared.launch.confined,
-        features=sorted(prepared.adapter.provider.features),
+        features=sorted(prepared.adapter.features - EMBEDDED_ONLY),
         conversation=plan.conversation,
     )
     if runtime.conversation:
@@ -139,7 +140,7 @@ def mark_ready(tx: Transaction, runtime_id: str, process: ProviderProcess) -> No
         state="active",
         pid=process.pid,
         controls=sorted(process.controls),
-        features=sorted(process.features),
+        features=sorted(process.features - EMBEDDED_ONLY),
     )
     _announce(tx, runtime, "mesh.started", observationEpoch=runtime.epoch)
 
