@@ -4,7 +4,12 @@ from collections.abc import Sequence
 
 import meshkit as mk
 from meshkit_adapters.demo._history import not_found
-from meshkit_adapters.demo._program.wire import HARMLESS_TOOLS, NO_SUCH_CONVERSATION, NO_SUCH_TURN
+from meshkit_adapters.demo._program.wire import (
+    HARMLESS_TOOLS,
+    NO_SUCH_CONVERSATION,
+    NO_SUCH_TURN,
+    PRICED_MODEL,
+)
 from meshkit_adapters.demo._projector import turn_boundary, usage
 
 _TURN_PROGRESS = frozenset({"turn/started", "tool/called", "turn/ended"})
@@ -38,6 +43,7 @@ class DemoDriver(mk.JsonRpcDriver):
             if refusal.code == NO_SUCH_CONVERSATION:
                 raise not_found(launch.resume or "") from refusal
             raise
+        yield _in_use(launch.model or "demo")
         if launch.reasoning_effort or launch.mode == "plan":
             yield from self.reconfigure(reasoning_effort=launch.reasoning_effort, mode=launch.mode)
         yield mk.ConversationOpened(opened["conversation"])
@@ -84,6 +90,8 @@ class DemoDriver(mk.JsonRpcDriver):
             yield self.call("configure", **settings, trusted=sorted(self.launch.preapproved_names))
         except mk.ProviderRejected as refusal:
             raise mk.InvalidOption(str(refusal)) from refusal
+        if model:
+            yield _in_use(model)
 
     def has_background_work(self) -> bool:
         return self._background_subagents > 0
@@ -124,3 +132,7 @@ class DemoDriver(mk.JsonRpcDriver):
             routine=params["routine"],
         )
         return {"allowed": answer == "allow", "reason": answer.reason}
+
+
+def _in_use(model: str) -> mk.ModelInUse:
+    return mk.ModelInUse(model, priced=model == PRICED_MODEL)

@@ -53,8 +53,6 @@ def usage(params: mk.Json) -> mk.Usage | None:
 
 
 def _code(params: mk.Json) -> mk.FailureCode | None:
-    if params.get("bad_answer"):
-        return "invalid-output"
     return mk.failure_code(params["status"]) if "status" in params else None
 
 

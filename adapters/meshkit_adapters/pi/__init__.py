@@ -25,7 +25,9 @@ def meshkit_provider() -> mk.Provider:
                 "gate",
                 "instructions",
                 "mcp_servers",
+                "mode",
                 "model",
+                "questions",
                 "reasoning_effort",
                 "resume",
             }

@@ -4,7 +4,7 @@ import dataclasses
 import itertools
 import json
 import re
-from collections.abc import Container, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -12,22 +12,18 @@ from typing import Any
 import meshkit as mk
 from meshkit_adapters._efforts import reasoning_effort
 from meshkit_adapters.pi import _store
-from meshkit_adapters.pi._projector import APPROVAL_DIALOG
+from meshkit_adapters.pi._dialogs import Dialogs
+from meshkit_adapters.pi._failures import LOGIN_REMEDY
 from meshkit_adapters.pi._store import Stored, not_found
-from meshkit_adapters.pi._transcript import COMPACT, DENIED, LOGIN_REMEDY, TURN_END, Transcript
+from meshkit_adapters.pi._transcript import COMPACT, TURN_END, Transcript
 
 _EXTENSION = resources.files(__package__).joinpath("extension.js").read_text(encoding="utf-8")
 _ANNOUNCEMENTS = ("notify", "setStatus", "setWidget", "setTitle", "set_editor_text")
 _EFFORTS = ("off", "minimal", "low", "medium", "high", "xhigh", "max")
-_READING_TOOLS = ("read", "grep", "find", "ls")
 _SIGNED_OUT = re.compile(r"No API key|No model selected|No models available|Authentication failed")
-# Pi's terminal carries these out itself. As prompts they would only be text for the model.
-_TERMINAL_COMMANDS = {
-    *("settings", "model", "thinking", "scoped-models", "login", "logout", "new", "resume"),
-    *("name", "session", "tree", "fork", "clone", "import", "copy", "export", "share", "bug"),
-    *("trust", "reload", "hotkeys", "changelog", "quit"),
-}
-_COMMAND = re.compile(r"\s*/(\S+)")
+_OWN_COMMAND = "meshkit-gate"
+_COMPACT = mk.Command("compact", "Summarize the conversation to free its context")
+_LONGEST_TIMER = 2_000_000
 
 
 @mk.hookimpl
@@ -41,7 +37,7 @@ def meshkit_driver(launch: mk.Launch) -> mk.Driver:
 class PiDriver(mk.Driver):
     def __init__(self, launch: mk.Launch, folder: Path, stored: Stored | None) -> None:
         super().__init__(launch)
-        self.transcript = Transcript()
+        self.transcript = Transcript(launch.cwd, launch.home)
         self._folder = folder
         self._stored = stored
         self._ids = itertools.count(1)
@@ -50,13 +46,13 @@ class PiDriver(mk.Driver):
         """The key of the prompt whose turn has yet to start."""
         self._released = False
         self._steers_in_flight = 0
-        self._unavailable = _TERMINAL_COMMANDS
+        self._dialogs = Dialogs(launch)
 
     def start(self) -> mk.Steps:
         launch, scratch = self.launch, self.launch.scratch or Path()
         settings = {
             "instructions": launch.instructions,
-            "mcpServers": {name: _server(server) for name, server in launch.mcp_servers.items()},
+            "mcpServers": {name: _server(launch, name) for name in launch.mcp_servers},
         }
         flags = ["--mode", "rpc", "-e", str(scratch / "meshkit.js"), *self._conversation_flags()]
         if launch.model:
@@ -68,23 +64,25 @@ class PiDriver(mk.Driver):
             env={"MESHKIT_PI_SETTINGS": str(scratch / "meshkit.json")},
             files={"meshkit.js": _EXTENSION, "meshkit.json": json.dumps(settings)},
         )
-        ref = (yield self._command("get_state"))["sessionId"]
+        state = yield self._command("get_state")
+        ref = state["sessionId"]
         if launch.resume and not launch.fork and ref != launch.resume:
             raise not_found(launch.resume)
         commands = (yield self._command("get_commands")).get("commands", ())
-        if not any(c["name"] == "meshkit-gate" and c["source"] == "extension" for c in commands):
+        if not any(c["name"] == _OWN_COMMAND and c["source"] == "extension" for c in commands):
             raise mk.ProviderRejected(
                 "Pi didn't load meshkit's extension, so its tools would run without approval; "
                 "update Pi, and check that the command passes its arguments on"
             )
-        self._unavailable = _TERMINAL_COMMANDS - {command["name"] for command in commands}
+        yield from _announce(state.get("model") or {})
+        if launch.mode == "plan":
+            yield from self.reconfigure(mode="plan")
         yield mk.ConversationOpened(ref)
 
     def send(self, text: str) -> mk.Steps:
         return self.send_with_images(text, ())
 
     def send_with_images(self, text: str, images: Sequence[mk.Image]) -> mk.Steps:
-        _refuse_commands(text, self._unavailable, "works only in Pi's own terminal")
         # A steer that just missed its turn begins another, during which Pi refuses prompts.
         while self._steers_in_flight or self._running:
             yield mk.Sleep(0.05)
@@ -106,7 +104,8 @@ class PiDriver(mk.Driver):
             yield mk.TurnEnded()
 
     def steer(self, turn: str, text: str) -> mk.Steps:
-        _refuse_commands(text, {*self._unavailable, "compact"}, "can't steer a turn")
+        if text.split()[:1] == ["/compact"]:
+            raise mk.Unsupported("/compact can't steer a turn; send it once the turn has ended")
         self._steers_in_flight += 1
         try:
             reply = yield self._command("prompt", message=text, streamingBehavior="steer")
@@ -118,6 +117,46 @@ class PiDriver(mk.Driver):
         # A steer left in the queue would join the next turn.
         yield mk.Write({"type": "clear_queue"})
         yield mk.Write({"type": "abort"})
+
+    def compact(self) -> mk.Steps:
+        return self.send("/compact")
+
+    def list_models(self) -> mk.Steps:
+        models = (yield self._command("get_available_models"))["models"]
+        return [mk.Model(_full_name(m), m.get("name") or m["id"], _efforts(m)) for m in models]
+
+    def list_commands(self) -> mk.Steps:
+        listed = (yield self._command("get_commands"))["commands"]
+        commands = (mk.Command(each["name"], each.get("description") or "") for each in listed)
+        return [_COMPACT, *(command for command in commands if command.name != _OWN_COMMAND)]
+
+    def reconfigure(
+        self,
+        *,
+        model: str | None = None,
+        reasoning_effort: str | None = None,
+        mode: mk.Mode | None = None,
+    ) -> mk.Steps:
+        if model or reasoning_effort:
+            yield from self._switch_model(model, reasoning_effort)
+        if mode:
+            yield self._command("prompt", message=f"/{_OWN_COMMAND} {mode}")
+            self._dialogs.planning = mode == "plan"
+
+    def _switch_model(self, name: str | None, effort: str | None) -> mk.Steps:
+        """Check both first, since Pi would round an effort to the nearest that the model has."""
+        model = (yield self._command("get_state")).get("model") or {}
+        if name:
+            offered = (yield self._command("get_available_models"))["models"]
+            model = _choose(offered, name, model.get("provider"))
+        reasoning_effort(
+            self.launch.model_copy(update={"reasoning_effort": effort}), _efforts(model)
+        )
+        if name:
+            yield self._command("set_model", provider=model["provider"], modelId=model["id"])
+            yield from _announce(model)
+        if effort:
+            yield self._command("set_thinking_level", level=effort)
 
     def receive(self, frame: mk.Json) -> mk.Steps | None:
         return None if "assistantMessageEvent" in frame else self._react(frame)
@@ -147,6 +186,11 @@ class PiDriver(mk.Driver):
             case {"type": "message_start", "message": {"role": "user" | "assistant"} as message}:
                 if self.transcript.turn is None:
                     yield self._started(self.transcript.open(message))
+            case {"type": "message_end", "message": {"role": "assistant"} as message}:
+                yield from filter(None, [self.transcript.spending])
+                yield mk.ContextUse((message.get("usage") or {}).get("totalTokens") or None)
+            case {"type": "compaction_end", "result": {"estimatedTokensAfter": int(used)}}:
+                yield mk.ContextUse(used)
             case {"type": "agent_settled"}:
                 # Not agent_end, which comes again for each retry.
                 self._running = False
@@ -155,7 +199,7 @@ class PiDriver(mk.Driver):
                 yield from self.transcript.close(aborted=frame.get("aborted") is True)
             case {"type": "extension_ui_request", "id": key}:
                 if frame.get("method") not in _ANNOUNCEMENTS:
-                    answer = yield from _answer(frame, gate=self.launch.gate)
+                    answer = yield from self._dialogs.answer(frame)
                     yield mk.Write({"type": "extension_ui_response", "id": key, **answer})
 
     def has_background_work(self) -> bool:
@@ -185,39 +229,37 @@ class PiDriver(mk.Driver):
         return [*flags, "--fork" if launch.fork else "--session", str(stored.path)]
 
 
-def _refuse_commands(text: str, names: Container[str], why: str) -> None:
-    if (command := _COMMAND.match(text)) and command[1] in names:
-        raise mk.Unsupported(f"/{command[1]} {why}; to send it as text, put a word before it")
+def _full_name(model: mk.Json) -> str:
+    return f"{model['provider']}/{model['id']}"
 
 
-def _answer(dialog: mk.Json, *, gate: bool) -> mk.Steps:
-    """Answer a dialog: the gate's by asking for approval, another extension's by declining."""
-    call: mk.Json = {}
-    if dialog.get("title") == APPROVAL_DIALOG:
-        call = mk.parse_record(str(dialog.get("placeholder")).encode()) or {}
-    match call:
-        case {"id": str(name), "tool": str(tool), "input": arguments} if name:
-            summary = _summary(tool, arguments)
-            reads = tool in _READING_TOOLS and not call.get("replaced")
-            answer = yield mk.AskApproval(
-                name, summary, tool, arguments, writes=not reads, routine=gate and reads
-            )
-            denial = f"{DENIED}: {answer.reason}" if answer.reason else DENIED
-            return {"value": "allow" if answer == "allow" else denial}
-    return {"confirmed": False} if dialog.get("method") == "confirm" else {"cancelled": True}
+def _efforts(model: mk.Json) -> tuple[str, ...]:
+    """The two highest are there only if the model names them, and the rest unless it says null."""
+    named = dict.fromkeys(_EFFORTS[:-2], True) | (model.get("thinkingLevelMap") or {})
+    levels = _EFFORTS if model.get("reasoning") else ("off",)
+    return tuple(level for level in levels if named.get(level) is not None)
 
 
-def _summary(tool: str, arguments: Any) -> str:
-    match tool, arguments:
-        case "bash", {"command": str(command)}:
-            return command
-    return f"{tool} {json.dumps(arguments, ensure_ascii=False)}"
+def _choose(models: list[mk.Json], name: str, vendor: object) -> mk.Json:
+    """Find a model by its full name, or else by its id, first among those of the present vendor."""
+    fitting = [model for model in models if name in (_full_name(model), model["id"])]
+    if not fitting:
+        raise mk.InvalidOption(f"Pi has no model {name!r}; `meshkit models pi` lists them")
+    return min(fitting, key=lambda model: (_full_name(model) != name, model["provider"] != vendor))
 
 
-def _server(server: mk.McpServer) -> mk.Json:
+def _announce(model: mk.Json) -> mk.Steps:
+    if name := model.get("id"):
+        yield mk.ModelInUse(name, priced=any((model.get("cost") or {}).values()))
+        yield mk.ContextUse(size=model.get("contextWindow"))
+
+
+def _server(launch: mk.Launch, name: str) -> mk.Json:
+    server = launch.mcp_servers[name]
+    entry: mk.Json = {"timeout": _LONGEST_TIMER} if name in launch.preapproved else {}
     if server.url:
-        return {"url": server.url, "headers": _literals(server.headers)}
-    return {"command": server.command, "args": server.args, "env": _literals(server.env)}
+        return entry | {"url": server.url, "headers": _literals(server.headers)}
+    return entry | {"command": server.command, "args": server.args, "env": _literals(server.env)}
 
 
 def _literals(values: dict[str, str]) -> dict[str, str]:

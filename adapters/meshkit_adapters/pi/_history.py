@@ -20,14 +20,14 @@ _MALFORMED = (AttributeError, KeyError, TypeError, ValueError)
 def meshkit_history(
     launch: mk.Launch, conversation: str | Path, token: str, limit: int
 ) -> mk.HistoryPage:
-    path = locate(launch, conversation)
+    stored = locate(launch, conversation)
     offset, _, wanted = token.partition(":")
     entries: list[mk.HistoryEntry] = []
     openers: set[str] = set()
     prompt: mk.HistoryEntry | None = None
     length = 0
     earlier = None
-    for entry in _branch_backward(path, offset, wanted if token else _ANY_ENTRY, limit):
+    for entry in _branch_backward(stored.path, offset, wanted if token else _ANY_ENTRY, limit):
         # Whether a user's message opened a turn shows only in what came before it.
         if prompt and (role := _role(entry.frame)):
             if role == TURN_END or not _steered(prompt.frame, entry.frame):
@@ -41,7 +41,7 @@ def meshkit_history(
         if _role(entry.frame) in ("user", COMPACT):
             prompt, length = entry, len(entries)
     entries.reverse()
-    _add_parts(entries, openers, followed=bool(token))
+    _add_parts(Transcript(stored.cwd, launch.home), entries, openers, followed=bool(token))
     return mk.HistoryPage(entries, earlier)
 
 
@@ -91,8 +91,9 @@ def _steered(prompt: mk.Json, previous: mk.Json) -> bool:
         return False
 
 
-def _add_parts(entries: list[mk.HistoryEntry], openers: set[str], *, followed: bool) -> None:
-    transcript = Transcript()
+def _add_parts(
+    transcript: Transcript, entries: list[mk.HistoryEntry], openers: set[str], *, followed: bool
+) -> None:
     for index, entry in enumerate(entries):
         if not entry.frame:
             continue

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 import meshkit as mk
-from meshkit_adapters.pi._transcript import Transcript, tool_call, tool_result
+from meshkit_adapters.pi._tools import text_of
+from meshkit_adapters.pi._transcript import Transcript
 
-APPROVAL_DIALOG = "meshkit.approval"
-DIALOGS = ("confirm", "select", "input", "editor")
 _SILENT_FRAMES = {
     *("response", "agent_start", "agent_end", "agent_settled", "turn_start", "turn_end"),
     *("tool_execution_start", "tool_execution_update", "tool_execution_end", "queue_update"),
@@ -34,7 +33,8 @@ class LiveProjector:
             self._thought = f"{self._message}:{update['contentIndex']}"
             return (mk.Delta(self._thought, update["delta"], "reasoning"),)
         if kind == "toolcall_end" and update["toolCall"].get("id"):
-            return (tool_call(update["toolCall"]),)
+            block = update["toolCall"]
+            return (self._transcript.call(block["id"], block.get("name"), block.get("arguments")),)
         if kind in ("text_start", "thinking_start", "toolcall_start"):
             # Pi may hold back a block's end until the whole reply is over. Text does wait for that,
             # since a stream that breaks later takes it back.
@@ -58,18 +58,18 @@ class LiveProjector:
             case "compaction_end", {"errorMessage": str(error)} if not transcript.compacting:
                 yield mk.Notice(error, severity="warning")
             case "tool_execution_start", {"parentToolCallId": str(parent), "toolCallId": call}:
-                yield mk.ToolCall(call, frame.get("toolName"), frame.get("args"), parent=parent)
-            case "tool_execution_end", {"parentToolCallId": str(parent), "toolCallId": call}:
+                shown = transcript.call(call, frame.get("toolName"), frame.get("args"))
+                yield replace(shown, parent=parent)
+            case "tool_execution_update", {"toolCallId": call, "partialResult": dict(partial)}:
+                yield mk.ToolOutput(call, text_of(partial.get("content")), so_far=True)
+            case "tool_execution_end", {"parentToolCallId": str(), "toolCallId": call}:
                 result = {**frame["result"], "durationMs": frame.get("durationMs")}
-                yield replace(tool_result(call, result, failed=frame.get("isError")), parent=parent)
+                yield from transcript.result(call, result, failed=frame.get("isError"))
             case "extension_error", _:
                 text = f"The extension {frame.get('extensionPath')} failed: {frame.get('error')}"
                 yield mk.Notice(text, severity="warning")
             case "extension_ui_request", {"method": "notify", "message": str(text)}:
                 level = frame.get("notifyType")
                 yield mk.Notice(text, severity=level if level in ("warning", "error") else None)
-            case "extension_ui_request", {"method": method, "title": title} if method in DIALOGS:
-                if title != APPROVAL_DIALOG:
-                    yield mk.Notice(f"Declined an extension's question: {title}", None, "warning")
             case kind, _ if kind not in _SILENT_FRAMES:
                 yield mk.Unknown(f"a frame of the type {kind}")

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import meshkit as mk
-from meshkit_adapters.pi._transcript import text_of
+from meshkit_adapters.pi._tools import text_of
 
 _HEAD_BYTES = 1024 * 1024
 _TITLE_LENGTH = 200
@@ -67,11 +67,11 @@ def find(launch: mk.Launch, ref: str) -> Stored | None:
     return None
 
 
-def locate(launch: mk.Launch, conversation: str | Path) -> Path:
+def locate(launch: mk.Launch, conversation: str | Path) -> Stored:
     if isinstance(conversation, str):
         if (stored := find(launch, conversation)) is None:
             raise not_found(conversation)
-        return stored.path
+        return stored
     try:
         stored = _identify(conversation)
     except FileNotFoundError as exc:
@@ -83,7 +83,7 @@ def locate(launch: mk.Launch, conversation: str | Path) -> Path:
             f"{conversation} doesn't begin with Pi's session header; "
             "name a file that Pi wrote, in UTF-8"
         )
-    return conversation
+    return stored
 
 
 def not_found(ref: str) -> mk.ConversationNotFound:

@@ -3,43 +3,38 @@
 Live messages carry no entry id. What both sources share is a message's role and its time.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, Literal
+from pathlib import Path
+
+from msgspec.structs import replace
 
 import meshkit as mk
 from meshkit_adapters._unfinished import unfinished_turn
+from meshkit_adapters.pi._failures import failure
+from meshkit_adapters.pi._tools import LEAVE_PLAN_MODE, Call, text_of, tool_result
 
 # The entries that meshkit's extension adds.
 STEER, COMPACT, TURN_END = "meshkit.steer", "meshkit.compact", "meshkit.turn-end"
-DENIED = "Permission denied"
-LOGIN_REMEDY = "run `meshkit login pi` and type /login, or set the vendor's API key"
 _OUTCOMES: dict[str, mk.Outcome] = {"aborted": "aborted", "error": "error", "length": "length"}
 _SILENT_ENTRIES = {
     *("session", "session_info", "model_change", "thinking_level_change", "label", "custom"),
 }
-_UNAUTHORIZED = re.compile(r"\b401\b|authentication_error|invalid.api.key", re.IGNORECASE)
-_EXIT_CODE = re.compile(r"Command exited with code (\d{1,3})\s*\Z")
-
-
-def text_of(content: Any) -> str:
-    if isinstance(content, str):
-        return content
-    return "\n".join(block["text"] for block in content or () if block.get("type") == "text")
 
 
 class Transcript:
     """The state of the turn that is being read."""
 
-    def __init__(self) -> None:
+    def __init__(self, cwd: Path, home: Path) -> None:
         self.turn: str | None = None
+        self._cwd, self._home = cwd, home
         self._reset()
 
     def _reset(self) -> None:
         self._names: Counter[str] = Counter()
-        self._open_calls: dict[str, None] = {}
+        self._open_calls: dict[str, Call] = {}
         self._usage: mk.Usage | None = None
+        self._model: str | None = None
         self._reply: mk.Json = {}
         self._reply_name = ""
         self._reply_events: list[str] = []
@@ -51,6 +46,11 @@ class Transcript:
         """Whether the latest reply needs nothing after it."""
         return self._reply.get("stopReason") in ("stop", *_OUTCOMES)
 
+    @property
+    def spending(self) -> mk.Spending | None:
+        """What the turn has spent so far."""
+        return mk.Spending(self._usage, self._model) if self._usage else None
+
     def open(self, message: mk.Json) -> str:
         self._reset()
         self.turn = f"turn:{message.get('timestamp')}"
@@ -58,7 +58,7 @@ class Transcript:
 
     def compact(self, command: mk.Json) -> Iterator[mk.Part]:
         """Project the /compact that opened this turn."""
-        self.compacting = True
+        self.compacting, self._model = True, command.get("model")
         yield from self.message(command)
 
     def end(self, mark: mk.Json) -> Iterator[mk.Part]:
@@ -71,21 +71,34 @@ class Transcript:
     def leave_open(self) -> Iterator[mk.Part]:
         """Give what the turn has spent, where its end isn't stored."""
         if self._usage and self._usage.total:
-            yield unfinished_turn(self.turn, self._usage)
+            yield replace(unfinished_turn(self.turn, self._usage), model=self._model)
 
     def close(self, *, aborted: bool) -> Iterator[mk.Part]:
-        for call in self._open_calls:
-            yield mk.ToolResult(call, "The turn ended before this call finished", "failed")
+        for call in self._open_calls.values():
+            yield from call.settled({})
+            yield mk.ToolResult(call.id, "The turn ended before this call finished", "failed")
         outcome = _OUTCOMES.get(str(self._reply.get("stopReason")), "completed")
         if aborted or not (self.answered or self._reply.get("stopReason") == "toolUse"):
             outcome = "aborted"
-        error = self._error() if outcome == "error" else None
-        if error and _UNAUTHORIZED.search(error):
-            error = f"{error}; {LOGIN_REMEDY}"
-        end = mk.TurnEnded(outcome, error, self._usage)
+        end = failure(self._reply) if outcome == "error" else mk.TurnEnded(outcome)
+        end.usage, end.model = self._usage, self._model
         self.turn = None
         self._reset()
         yield end
+
+    def call(self, name: str, tool: object, arguments: object) -> mk.ToolCall:
+        """Project a tool call, and keep it for its result."""
+        call = Call(name, str(tool or "tool"), arguments, self._cwd, self._home)
+        self._open_calls[name] = call
+        return replace(call.described(), input=arguments)
+
+    def result(self, name: str, result: mk.Json, *, failed: object) -> Iterator[mk.Part]:
+        """Project a call's result, and what follows from it."""
+        part, call = tool_result(name, result, failed=failed), self._open_calls.pop(name, None)
+        yield from call.settled(result) if call else ()
+        yield part
+        if call and call.tool == LEAVE_PLAN_MODE and not failed:
+            yield mk.ModeChanged("default", f"{name}:mode")
 
     def name(self, message: mk.Json) -> str:
         """The id that this message will get. Two messages may share a millisecond."""
@@ -103,10 +116,11 @@ class Transcript:
                 yield mk.UserMessage(name, text_of(message.get("content")))
             case "assistant":
                 self._reply, self._reply_name = message, name
+                self._model = message.get("responseModel") or message.get("model")
                 yield from self._reply_parts(name, message)
             case "toolResult":
-                self._open_calls.pop(message["toolCallId"], None)
-                yield tool_result(message["toolCallId"], message, failed=message.get("isError"))
+                failed = message.get("isError")
+                yield from self.result(message["toolCallId"], message, failed=failed)
             case "custom" | "hookMessage":
                 yield self._context(message)
             case "bashExecution":
@@ -146,15 +160,12 @@ class Transcript:
     def retry(self) -> Iterator[mk.Part]:
         """Take back a failed reply, which Pi drops from the context in order to ask again."""
         if self._reply.get("stopReason") == "error":
-            text, name = f"Retrying after: {self._error()}", f"{self._reply_name}:retry"
-            self._reply = {}
+            failed, self._reply = failure(self._reply), {}
             for event in self._reply_events:
                 self._open_calls.pop(event, None)
                 yield mk.Retract(event)
-            yield mk.Notice(text, name, "warning")
-
-    def _error(self) -> str:
-        return str(self._reply.get("errorMessage") or "the model's reply failed")
+            text, name = f"Retrying after: {failed.error}", f"{self._reply_name}:retry"
+            yield mk.Notice(text, name, code=failed.code, retry_at=failed.retry_at)
 
     def _reply_parts(self, name: str, message: mk.Json) -> Iterator[mk.Part]:
         self._reply_events = []
@@ -177,8 +188,7 @@ class Transcript:
                         yield mk.Reasoning(f"{name}:{index}", text)
                 case {"type": "toolCall", "id": call}:
                     if call:  # A reply can be cut before its call has an id.
-                        self._open_calls[call] = None
-                        yield tool_call(block)
+                        yield self.call(call, block.get("name"), block.get("arguments"))
                 case _:
                     yield mk.Unknown(f"a block of the type {block.get('type')}", f"{name}:{index}")
 
@@ -196,22 +206,6 @@ class Transcript:
             yield mk.Notice("Pi called the model between turns", f"{name}:usage", usage=usage)
         else:
             self._usage = self._usage + usage if self._usage else usage
-
-
-def tool_call(block: mk.Json) -> mk.ToolCall:
-    return mk.ToolCall(block["id"], block.get("name"), block.get("arguments"))
-
-
-def tool_result(call: str, result: mk.Json, *, failed: object) -> mk.ToolResult:
-    text = text_of(result.get("content"))
-    status: Literal["completed", "failed", "declined"] = "completed"
-    duration = result.get("durationMs")
-    if failed:
-        # A call that ran has a duration, whatever its output says.
-        status = "declined" if text.startswith(DENIED) and duration is None else "failed"
-    exited = _EXIT_CODE.search(text[-50:]) if status == "failed" else None
-    exit_code = int(exited[1]) if exited else None
-    return mk.ToolResult(call, text, status, exit_code, duration and round(duration))
 
 
 def _stem(message: mk.Json) -> str:

@@ -26,4 +26,6 @@ def with_spending(end: TurnEnded, turn: TurnState, model: ModelInUse | None) -> 
     """Return the end with what was reported during the turn, so that a crash loses no tokens."""
     if turn.spending and not (end.usage and end.usage.total):
         end = replace(end, usage=turn.spending.usage)
-    return replace(end, model=model.id) if model and not end.model else end
+    # A turn that reached no model names none, as in history.
+    spent = end.usage and end.usage.total
+    return replace(end, model=model.id) if model and spent and not end.model else end

@@ -58,10 +58,9 @@ def test_questions_forms_and_checklists():
 
 
 def test_failures_are_typed():
-    with mk.connect_sync("demo", output_schema={"type": "object"}) as agent:
+    with mk.connect_sync("demo") as agent:
         events = list(turn := agent.send("[[retry 529 1]] [[fail 429 600]]"))
         assert_history_agrees(agent, events)
-        assert agent.send("[[say no JSON]]").wait().failure.code == "invalid-output"
     assert [e.diagnostic.code for e in events if e.diagnostic] == ["overloaded", "rate-limited"]
     assert timedelta(minutes=9) < turn.failure.retry_at - datetime.now(UTC) <= timedelta(minutes=10)
 

@@ -11,4 +11,4 @@ def _real_program(monkeypatch):
 
 class TestPi(AdapterConformance):
     adapter = "pi"
-    controls = ("steer", "interrupt")
+    controls = ("steer", "interrupt", "models", "commands", "configure", "compact")

@@ -15,7 +15,7 @@ def pi(tmp_path, scripted_model):
     return Real("pi", tmp_path, scripted_model)
 
 
-def test_compact_compacts_or_says_why_not_and_other_commands_are_refused(pi):
+def test_compact_compacts_or_says_why_not_and_other_commands_are_text(pi):
     file = pi.home / ".pi/agent/settings.json"
     settings = json.loads(file.read_text()) | {"compaction": {"keepRecentTokens": 1}}
     file.write_text(json.dumps(settings))
@@ -29,9 +29,7 @@ def test_compact_compacts_or_says_why_not_and_other_commands_are_refused(pi):
 
         live += (turn := agent.send("/compact"))
         assert (turn.outcome, turn.error) == ("error", "Nothing to compact (session too small)")
-        with pytest.raises(mk.Unsupported, match="/model works only in Pi's own terminal"):
-            agent.send("/model other")
-        live += (turn := agent.send("/compacted [[say three]]"))
+        live += (turn := agent.send("/model [[say three]]"))
         assert turn.text == "three"
         assert comparable(agent.history()) == comparable(live)
 

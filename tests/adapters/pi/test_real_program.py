@@ -113,7 +113,7 @@ def test_a_conversation_is_listed_resumed_and_forked(options, tmp_path):
 
 def test_options_reach_the_model(options, scripted_model):
     (Path.home() / ".pi/agent/APPEND_SYSTEM.md").write_text("Be kind.")
-    secret = "!echo $HOME ${x}"
+    secret = "!echo $HOME $$"
     with mk.connect_sync(
         "pi",
         model="offline/scripted-other",

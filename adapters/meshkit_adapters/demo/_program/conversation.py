@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from .store import Store
 from .tools import McpServer
-from .wire import NO_SUCH_EFFORT, Json, Refusal, Wire
+from .wire import NO_SUCH_EFFORT, PRICED_MODEL, Json, Refusal, Wire
 
 OFFER: Json = {
-    "models": {"demo": "Demo", "demo-priced": "Demo, at a cent a reply"},
+    "models": {"demo": "Demo", PRICED_MODEL: "Demo, at a cent a reply"},
     "efforts": ["low", "medium", "high"],
     "commands": {"compact": "Empty the context"},
 }
@@ -51,7 +51,7 @@ class Conversation:
     def account(self, replies: int, *, own_context: bool) -> Json:
         """Count the latest of so many replies, and report what they have spent together."""
         tokens: Json = {"input": _INPUT * replies, "output": _OUTPUT * replies}
-        if self.model == "demo-priced":
+        if self.model == PRICED_MODEL:
             tokens["cost"] = _PRICE * replies
         if not own_context:
             self.context += _INPUT + _OUTPUT

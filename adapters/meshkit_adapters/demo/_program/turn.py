@@ -69,5 +69,4 @@ class Turn:
         try:
             return json.loads(self._worker.last_message)
         except ValueError:
-            cause = 'the answer is not JSON; ask for it, as in [[say {"a": 1}]]'
-            raise Failure(cause, bad_answer=True) from None
+            return None

@@ -14,6 +14,7 @@ NO_SUCH_TURN = 2
 CANNOT_STORE = 3
 NO_SUCH_EFFORT = 4
 NO_SUCH_METHOD = -32601
+PRICED_MODEL = "demo-priced"
 HARMLESS_TOOLS = ("read", "ask", "subagent")
 
 
