@@ -22,7 +22,7 @@ class Vendor(ThreadingHTTPServer):
 
     def __init__(self, model, folder):
         super().__init__(("127.0.0.1", 0), Handler)
-        self.model, self.refreshes = model, 0
+        self.model, self.refreshes, self.quota = model, 0, {}
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
         self.certificate, key = folder / "vendor.pem", folder / "vendor.key"
         names = f"subjectAltName={','.join(f'DNS:{host}' for host in HOSTS)}"
@@ -31,6 +31,12 @@ class Vendor(ThreadingHTTPServer):
         subprocess.run([*make.split(), *files], check=True, capture_output=True)
         self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         self.tls.load_cert_chain(self.certificate, key)
+
+    def limit_quota(self, status, resets):
+        """Say in each later answer how a subscription's five hours stand, as Anthropic does."""
+        at = str(int(resets.timestamp()))
+        window = {"5h-utilization": "0.95", "5h-reset": at, "5h-surpassed-threshold": "0.9"}
+        self.quota = {"status": status, "reset": at, "representative-claim": "five_hour", **window}
 
 
 @contextmanager
@@ -78,6 +84,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def answer(self, status, body, kind="application/json"):
         self.send_response(status)
+        for name, value in self.server.quota.items():
+            self.send_header(f"anthropic-ratelimit-unified-{name}", value)
         self.send_header("content-type", kind)
         self.send_header("content-length", str(len(body)))
         self.end_headers()

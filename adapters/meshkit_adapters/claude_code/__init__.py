@@ -27,8 +27,10 @@ def meshkit_provider() -> mk.Provider:
                 "gate",
                 "instructions",
                 "mcp_servers",
+                "mode",
                 "model",
                 "output_schema",
+                "questions",
                 "reasoning_effort",
                 "resume",
             }

@@ -9,17 +9,19 @@ import itertools
 from collections.abc import Sequence
 from uuid import uuid4
 
-import msgspec
-
 import meshkit as mk
 
 from . import _messages as messages
 from . import _permissions, _program, _store
+from ._calls import Calls
+from ._failures import failure
 from ._messages import field
+from ._offers import Offers
 from ._requests import HOOKS, Requests
+from ._spending import Spending
 
 _OWN_CONVERSATION_FLAGS = ("--session-id", "--continue", "-c", "--resume", "-r")
-_NOTHING = mk.Usage(0, 0, 0)
+_MESSAGE_EDGES = ("message_start", "message_delta")
 _SECONDS_FOR_A_FOLLOW_UP = 3.0
 
 
@@ -32,8 +34,12 @@ class ClaudeDriver(mk.Driver):
     def __init__(self, launch: mk.Launch, settings: mk.Json) -> None:
         super().__init__(launch)
         self._settings = settings
+        self.calls = Calls(launch)
         self._requests = Requests(
-            launch, lambda: self._turn, lambda: mk.Write(self._request("interrupt").frame)
+            launch,
+            lambda: self._turn,
+            lambda: mk.Write(self._request("interrupt").frame),
+            self.calls.is_open,
         )
         self._request_ids = itertools.count(1)
         self._handshake: str | None = None
@@ -49,14 +55,14 @@ class ClaudeDriver(mk.Driver):
         """Whether the program reports each input's progress. If not, we go by order."""
         self._notified = False
         """Whether a background task has ended since the last reply."""
-        self._error: str | None = None
+        self._error: mk.TurnEnded | None = None
         self._command_failure: str | None = None
         self._tasks: list[str] = []
         """What runs in the background."""
         self._follow_up: object = None
         """Set while the program is about to answer a background task's end."""
-        self._spent = _NOTHING
-        """Usage that no turn has reported yet."""
+        self._spending = Spending()
+        self._offers = Offers({})
 
     def start(self) -> mk.Steps:
         launch, new = self.launch, None
@@ -69,8 +75,11 @@ class ClaudeDriver(mk.Driver):
         yield _program.spawn(launch, new, self._settings)
         request = self._request("initialize", hooks=HOOKS)
         self._handshake = str(request.key)
-        yield request
+        self._offers = Offers((yield request))
         self._handshake = None
+        yield from self._offers.announce(launch.model)
+        if launch.mode == "plan":
+            yield from self.reconfigure(mode="plan")
         yield from self._open_conversation(new or launch.resume)
 
     def send(self, text: str) -> mk.Steps:
@@ -86,6 +95,35 @@ class ClaudeDriver(mk.Driver):
     def interrupt(self, turn: str) -> mk.Steps:
         yield self._request("interrupt")
 
+    def compact(self) -> mk.Steps:
+        return self.send("/compact")
+
+    def list_models(self) -> mk.Steps:
+        yield from ()
+        return self._offers.models()
+
+    def list_commands(self) -> mk.Steps:
+        yield from ()
+        return self._offers.commands()
+
+    def reconfigure(
+        self,
+        *,
+        model: str | None = None,
+        reasoning_effort: str | None = None,
+        mode: mk.Mode | None = None,
+    ) -> mk.Steps:
+        _program.check_effort(self.launch.model_copy(update={"reasoning_effort": reasoning_effort}))
+        if model:
+            yield self._request("set_model", model=model)
+            yield from self._offers.announce(model)
+        if reasoning_effort:
+            yield self._request("apply_flag_settings", settings={"effortLevel": reasoning_effort})
+        if mode:
+            wanted = "plan" if mode == "plan" else self._offers.usual_mode
+            yield self._request("set_permission_mode", mode=wanted)
+            self._requests.planning = mode == "plan"
+
     def background_work(self) -> Sequence[str]:
         return self._tasks
 
@@ -93,7 +131,7 @@ class ClaudeDriver(mk.Driver):
         return bool(self._tasks or self._follow_up)
 
     def receive(self, frame: mk.Json) -> mk.Steps | None:
-        if self._turn is not None and frame.get("type") == "stream_event":
+        if frame.get("type") == "stream_event" and frame["event"]["type"] not in _MESSAGE_EDGES:
             return None
         return self._react(frame)
 
@@ -107,9 +145,11 @@ class ClaudeDriver(mk.Driver):
             for i in images
         ]
         content = [*pictures, {"type": "text", "text": text}] if pictures else text
-        return mk.Write(
-            {"type": "user", "uuid": name, "message": {"role": "user", "content": content}}
-        )
+        frame: mk.Json = {"type": "user", "uuid": name}
+        frame["message"] = {"role": "user", "content": content}
+        if self._offers.lacks_command(text):
+            frame["client_composed"] = True  # Or a command of its terminal would be refused.
+        return mk.Write(frame)
 
     def _request(self, subtype: str, **fields: object) -> mk.Request:
         key = f"meshkit-{next(self._request_ids)}"
@@ -128,8 +168,11 @@ class ClaudeDriver(mk.Driver):
             case {"type": "control_cancel_request", "request_id": key}:
                 yield mk.Withdraw(key)
             case {"type": "control_response", "response": {"request_id": str(key)} as response}:
-                refused = response.get("subtype") == "error"
-                yield mk.Reply(key, error=str(response.get("error")) if refused else None)
+                error = str(response.get("error")) if response.get("subtype") == "error" else None
+                yield mk.Reply(key, field(response, "response"), error)
+            case {"parent_tool_use_id": str(), "type": "assistant"}:
+                self._spending.note_reply(frame)
+                yield self._spending.so_far()
             case {"parent_tool_use_id": str()}:
                 pass
             case {"type": "command_lifecycle", "command_uuid": str(name)}:
@@ -141,6 +184,12 @@ class ClaudeDriver(mk.Driver):
                     self._follow_up = object()  # Its turn starts only when the model answers.
             case {"type": "system", "subtype": "background_tasks_changed", "tasks": list(tasks)}:
                 self._tasks = [_task_name(task) for task in tasks if not task.get("ambient")]
+            case {"type": "system", "subtype": "commands_changed"}:
+                self._offers.update(commands=frame.get("commands"))
+            case {"type": "system", "subtype": "status", "permissionMode": str(mode)}:
+                self._requests.planning = mode == "plan"
+            case {"subtype": "compact_boundary", "compact_metadata": {"post_tokens": int(used)}}:
+                yield mk.ContextUse(used)
             case {"type": "system", "subtype": "task_notification"}:
                 self._notified = True
                 if not (self._turn or self._follow_up or frame.get("ambient")):
@@ -150,9 +199,15 @@ class ClaudeDriver(mk.Driver):
                 if self._turn or not self._tracks_input:
                     yield from self._take_up([name])
             case {"type": "stream_event", "event": {"type": "message_start"} as event}:
-                yield from self._note_reply(event)
+                yield from self._spending.note_stream(event)
+                if self._turn is None:
+                    yield from self._note_reply(event)
+            case {"type": "stream_event", "event": event}:
+                yield from self._spending.note_stream(event)
+                yield self._spending.so_far()
             case {"type": "assistant"}:
                 yield from self._note_reply(frame)
+                self._spending.note_reply(frame)
             case {"type": "user"} if messages.text_of(frame).startswith(messages.INTERRUPTED):
                 yield from self._note_reply(frame)
             case {"type": "result"} if self._handshake:
@@ -222,7 +277,7 @@ class ClaudeDriver(mk.Driver):
         empty = not (result.get("result") or result.get("is_error"))
         leftover = not named and (messages.is_injected(result) or (self._notified and empty))
         self._notified, self._follow_up = False, None
-        self._spent += _usage(result)
+        yield from self._spending.note_result(result)
         # A background task's end can bring a result of its own, with no turn behind it.
         if leftover and (self._turn is None or (self._answering and not self._tracks_input)):
             return
@@ -231,14 +286,13 @@ class ClaudeDriver(mk.Driver):
             yield from self._take_up(named or guessed)
         if self._turn is None:
             yield from self._open_turn(messages.reply_id(result), prompted=False)
-        spent, self._spent = self._spent, _NOTHING
-        end = _ending(result, self._error, spent if spent.total else None)
+        end = _ending(result, self._error)
         if self._command_failure and end.outcome == "completed":
-            end = mk.TurnEnded("error", self._command_failure, end.usage)
-        yield from self._close_turn(end)
+            end = mk.TurnEnded("error", self._command_failure)
+        yield from self._close_turn(self._spending.charge(end))
 
     def _refuse_start(self, handshake: str, result: mk.Json) -> mk.Reply:
-        cause = _cause(result)
+        cause = str(_failure(result).error)
         if self.launch.resume and "No conversation found" in cause:
             return mk.Reply(handshake, error=_store.not_found(self.launch.resume))
         return mk.Reply(handshake, error=f"Claude Code refused to start: {cause}")
@@ -253,35 +307,17 @@ def _inputs(frame: mk.Json) -> list[str]:
     return [name for name in names if isinstance(name, str)] if isinstance(names, list) else []
 
 
-def _cause(result: mk.Json) -> str:
+def _failure(result: mk.Json) -> mk.TurnEnded:
     errors = result.get("errors")
     listed = "; ".join(map(str, errors)) if isinstance(errors, list) else None
     # Where there are errors, `result` is the model's answer.
-    text = str(listed or result.get("result") or result.get("subtype"))
-    return messages.explain_error(text, result.get("api_error_status"))
+    return failure(result, str(listed or result.get("result") or result.get("subtype")))
 
 
-def _ending(result: mk.Json, error: str | None, usage: mk.Usage | None) -> mk.TurnEnded:
+def _ending(result: mk.Json, error: mk.TurnEnded | None) -> mk.TurnEnded:
     if str(result.get("terminal_reason")).startswith("aborted"):
-        return mk.TurnEnded("aborted", usage=usage)
+        return mk.TurnEnded("aborted")
     if result.get("is_error") or str(result.get("subtype")).startswith("error"):
-        return mk.TurnEnded("error", error or _cause(result), usage)
+        return error or _failure(result)
     outcome = messages.STOP_OUTCOMES.get(str(result.get("stop_reason")), "completed")
-    return mk.TurnEnded(outcome, usage=usage, output=result.get("structured_output"))
-
-
-def _usage(result: mk.Json) -> mk.Usage:
-    """`usage` leaves out subagents and compaction, and `modelUsage` is a running total."""
-    models = field(result, "model_usage_since_last_result")
-    total = _NOTHING if models else messages.api_usage(field(result, "usage"))
-    for spent in (field(models, name) for name in models):
-        tokens = messages.count_tokens(
-            spent.get("inputTokens"),
-            spent.get("outputTokens"),
-            spent.get("cacheReadInputTokens"),
-            spent.get("cacheCreationInputTokens"),
-            spent.get("thinkingTokens"),
-        )
-        cost = spent.get("costUSD")
-        total += msgspec.structs.replace(tokens, cost_usd=cost if isinstance(cost, float) else None)
-    return total
+    return mk.TurnEnded(outcome, output=result.get("structured_output"))

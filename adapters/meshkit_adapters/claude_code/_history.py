@@ -10,10 +10,13 @@ from dataclasses import field as default
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 import meshkit as mk
 
 from .._unfinished import unfinished_turn
 from . import _messages as messages
+from ._calls import ABOUT_TASKS, Calls
 from ._messages import field
 from ._prompts import Prompt, read_prompt
 from ._retractions import Retractions
@@ -40,8 +43,11 @@ def meshkit_history(
 ) -> mk.HistoryPage:
     path = conversation if isinstance(conversation, Path) else find(launch, conversation)
     page = mk.read_jsonl(path, token, limit, opens_turn=_starts_page)
+    calls = Calls(launch)
+    if page.earlier and any(ABOUT_TASKS.search(entry.data) for entry in page.entries):
+        calls.recall_tasks(path, int(page.entries[0].identity))
     page.entries = Subagents(path).insert(page.entries)
-    reader = _Reader()
+    reader = _Reader(calls)
     for entry in page.entries:
         if entry.frame:
             reader.read(entry)
@@ -79,10 +85,10 @@ class _Turn:
     """The latest entry that belongs to it. The end goes there."""
     unnamed: mk.HistoryEntry | None = None
     """The entry that opened it, while its id has to wait for the first reply."""
-    outcome: mk.Outcome = "aborted"
+    end: mk.TurnEnded = default(default_factory=lambda: mk.TurnEnded("aborted"))
     """How it ended, if nothing more was stored."""
     over: bool = False
-    error: str | None = None
+    model: str | None = None
     answered: bool = False
     """Whether it stops at an answer from a version that stored no stop reasons."""
     unchecked: bool = False
@@ -99,8 +105,10 @@ class _Turn:
 
 
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, calls: Calls) -> None:
+        self._calls = calls
         self._turn = _Turn()
+        self._model: str | None = None
         self._replies = messages.Replies()
         self._retractions = Retractions()
         self._compaction: mk.Compaction | None = None
@@ -113,7 +121,7 @@ class _Reader:
         try:
             parent = record.get("parent_tool_use_id")
             parts = self._subagent(record, parent) if parent else self._main(entry)
-            entry.parts += self._retractions.apply(record, parts)
+            entry.parts += self._calls.apply(record, self._retractions.apply(record, parts))
         except _MALFORMED:
             entry.parts.append(mk.Unknown(f"a malformed {record.get('type')} record"))
         if entry.parts and self._turn.last:
@@ -125,7 +133,7 @@ class _Reader:
         if followed or turn.over or turn.answered:
             self._end_turn()
         elif turn.last and (usage := turn.spent):
-            turn.last.parts.append(unfinished_turn(turn.id, usage))
+            turn.last.parts.append(replace(unfinished_turn(turn.id, usage), model=turn.model))
 
     def _subagent(self, record: mk.Json, parent: str) -> Iterator[mk.Part]:
         if record.get("type") == "assistant":
@@ -182,7 +190,8 @@ class _Reader:
             return  # Written on resume, so that the user's turn doesn't come twice in a row.
         self._name_turn(record)
         self._count(record)
-        turn.last = entry
+        turn.last, turn.model = entry, messages.model_of(record) or turn.model
+        self._model = turn.model or self._model
         self._replies.expect(message.get("id"), record.get("apiBlockIndex"))
         parts = list(self._replies.parts(record, None))
         calls = [part for part in parts if isinstance(part, mk.ToolCall)]
@@ -190,13 +199,13 @@ class _Reader:
         stop = str(message.get("stop_reason"))
         turn.answered = False
         if messages.is_api_error(record):
-            self._settle("error", messages.api_error(record))
+            turn.end, turn.over = messages.api_error(record), True
         elif stop in messages.STOP_OUTCOMES and not calls:
             self._settle(messages.STOP_OUTCOMES[stop])
         else:
             # Older versions stored no stop reason.
             cut = calls or stop == "tool_use" or record.get("isAbortedMidStream")
-            turn.outcome, turn.error, turn.over = "aborted" if cut else "completed", None, False
+            turn.end, turn.over = mk.TurnEnded("aborted" if cut else "completed"), False
             turn.answered = (
                 not cut and "apiBlockIndex" not in record and bool(messages.text_of(record))
             )
@@ -213,6 +222,7 @@ class _Reader:
         if prompt.typed is not None:
             self._begin_turn(entry, prompt)
             self._turn.id = name
+            self._turn.model = self._model if self._early else None  # A compaction names none.
             yield mk.TurnStarted(name)
             yield mk.UserMessage(name, prompt.typed)
             yield from (compaction for _, compaction in self._early)
@@ -237,7 +247,7 @@ class _Reader:
             self._turn.usage[name] = usage
 
     def _settle(self, outcome: mk.Outcome, error: str | None = None) -> None:
-        self._turn.outcome, self._turn.error, self._turn.over = outcome, error, True
+        self._turn.end, self._turn.over = mk.TurnEnded(outcome, error), True
 
     def _name_turn(self, reply: mk.Json) -> None:
         if opener := self._turn.unnamed:
@@ -257,10 +267,11 @@ class _Reader:
 
     def _end_turn(self) -> None:
         turn, self._turn = self._turn, _Turn()
-        if turn.unchecked and turn.outcome == "completed":
-            turn.outcome, turn.error = "error", _UNCHECKED
+        if turn.unchecked and turn.end.outcome == "completed":
+            turn.end = mk.TurnEnded("error", _UNCHECKED)
         if turn.last and not turn.unnamed:
-            turn.last.parts.append(mk.TurnEnded(turn.outcome, turn.error, turn.spent, turn.output))
+            end = replace(turn.end, usage=turn.spent, output=turn.output, model=turn.model)
+            turn.last.parts.append(end)
 
 
 def _attached(attachment: mk.Json, name: str) -> Iterator[mk.Part]:

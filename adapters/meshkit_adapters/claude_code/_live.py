@@ -1,16 +1,22 @@
 """Projects the frames of a running Claude Code. The driver adds turns and prompts."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 import meshkit as mk
 
 from . import _messages as messages
+from ._calls import Calls
+from ._driver import ClaudeDriver
+from ._failures import quota_notice
+from ._messages import field
 from ._retractions import Retractions
+from ._store import find
 
 _QUIET = frozenset(
     {
-        *("control_request", "control_response", "control_cancel_request", "keep_alive"),
-        *("result", "command_lifecycle", "conversation_reset", "auth_status", "rate_limit_event"),
+        *("control_response", "control_cancel_request", "keep_alive"),
+        *("result", "command_lifecycle", "conversation_reset", "auth_status"),
         *("tool_progress", "tool_use_summary", "prompt_suggestion", "active_goal"),
         *("autocompact_state", "transcript_mirror"),
     }
@@ -19,12 +25,17 @@ _MCP_TROUBLES = {"failed": "failed to start", "needs-auth": "needs a sign-in"}
 
 
 @mk.hookimpl
-def meshkit_projector() -> mk.Projector:
-    return LiveProjector().project
+def meshkit_projector(launch: mk.Launch, driver: ClaudeDriver) -> mk.Projector:
+    calls = driver.calls
+    if launch.resume:
+        with suppress(mk.ConversationNotFound, mk.HistoryError):  # The start reports these.
+            calls.recall_tasks(find(launch, launch.resume))
+    return LiveProjector(calls).project
 
 
 class LiveProjector:
-    def __init__(self) -> None:
+    def __init__(self, calls: Calls) -> None:
+        self._calls = calls
         self._replies = messages.Replies()
         self._retractions = Retractions()
         self._message: object = None
@@ -37,8 +48,10 @@ class LiveProjector:
         """A compaction whose summary may come next."""
 
     def project(self, frame: mk.Json) -> Iterable[mk.Part] | None:
-        if frame.get("type") != "stream_event":
-            return self._retractions.apply(frame, self._whole(frame))
+        if (kind := frame.get("type")) != "stream_event":
+            if kind == "control_request":
+                return self._calls.locate(field(frame, "request"))
+            return self._calls.apply(frame, self._retractions.apply(frame, self._whole(frame)))
         if frame.get("parent_tool_use_id"):
             return None
         event = frame["event"]
@@ -84,7 +97,10 @@ class LiveProjector:
         elif kind == "system" and frame.get("subtype") == "compact_boundary":
             self._boundary = self._boundary if parent else frame.get("uuid")
         elif kind == "system" and frame.get("subtype") == "init":
-            yield from self._report_once(_start_troubles(frame))
+            troubles = _start_troubles(frame)
+            yield from self._report_once(mk.Notice(text, severity="warning") for text in troubles)
+        elif kind == "rate_limit_event":
+            yield from self._report_once([quota_notice(field(frame, "rate_limit_info"))])
         elif kind == "system":
             yield from messages.system_parts(frame)
         elif kind == "result":
@@ -93,11 +109,11 @@ class LiveProjector:
         elif kind not in _QUIET:
             yield mk.Unknown(kind, frame.get("uuid"), parent)
 
-    def _report_once(self, troubles: Iterable[str]) -> Iterator[mk.Part]:
-        for trouble in troubles:
-            if trouble not in self._reported:
-                self._reported.add(trouble)
-                yield mk.Notice(trouble, severity="warning")
+    def _report_once(self, notices: Iterable[mk.Notice | None]) -> Iterator[mk.Part]:
+        for notice in filter(None, notices):
+            if notice.text not in self._reported:
+                self._reported.add(notice.text)
+                yield notice
 
     def _assistant(self, frame: mk.Json, parent: str | None) -> Iterator[mk.Part]:
         if "local_command_source" in frame:

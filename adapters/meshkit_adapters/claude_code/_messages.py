@@ -1,12 +1,14 @@
 """What live frames and stored records share: messages, their blocks, and how a turn ends."""
 
+import base64
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import meshkit as mk
 
-from ._program import LOGIN_REMEDY
+from ._failures import failure, retry_notice
 
 INTERRUPTED = "[Request interrupted by user"
 STOP_OUTCOMES: dict[str, mk.Outcome] = {
@@ -77,17 +79,14 @@ def reply_id(frame: mk.Json) -> str | None:
     return name if isinstance(name, str) else None
 
 
-def explain_error(text: str, status: object, kind: object = None) -> str:
-    if status == 401 or kind == "authentication_failed":
-        return f"Claude Code is not signed in ({text}); {LOGIN_REMEDY}"
-    if status == 429:
-        return f"Claude Code hit a rate limit ({text}); wait, then send the prompt again"
-    return text
+def model_of(frame: mk.Json) -> str | None:
+    """The model that wrote a reply, unless the program made the reply up."""
+    model = field(frame, "message").get("model")
+    return model if isinstance(model, str) and model != "<synthetic>" else None
 
 
-def api_error(frame: mk.Json) -> str:
-    status = frame.get("api_error_status") or frame.get("apiErrorStatus")
-    return explain_error(text_of(frame), status, frame.get("error"))
+def api_error(frame: mk.Json) -> mk.TurnEnded:
+    return failure(frame, text_of(frame))
 
 
 def count_tokens(
@@ -141,7 +140,7 @@ def system_parts(frame: mk.Json) -> Iterator[mk.Part]:
     if subtype in ("local_command", "local_command_output"):
         yield from command_output(name, str(content or ""))
     elif subtype in ("api_retry", "api_error"):
-        yield mk.Notice("The model request failed, and is being tried again", name, "warning")
+        yield retry_notice(frame)
     elif subtype in ("session_writes_lost", "mirror_error"):
         cause = frame.get("error_code") or frame.get("error")
         yield mk.Notice(f"Claude Code couldn't save the conversation: {cause}", name, "error")
@@ -161,16 +160,23 @@ def tool_results(frame: mk.Json, parent: str | None) -> Iterator[mk.ToolResult]:
         call, content = block["tool_use_id"], as_blocks(block.get("content"))
         plain = texts(content)
         output = "\n".join(plain) if len(plain) == len(content) else content
-        if not block.get("is_error"):
-            yield mk.ToolResult(call, output, parent=parent)
-        elif _was_declined(frame, call):
-            reason = _HOOK_DENIAL.sub("", output) if isinstance(output, str) else output
-            yield mk.ToolResult(call, reason, "declined", parent=parent)
-        else:
+        result = mk.ToolResult(call, output, parent=parent, text="\n".join(plain))
+        result.images = list(_images(content))
+        if block.get("is_error") and _was_declined(frame, call):
+            result.status, result.text = "declined", _HOOK_DENIAL.sub("", result.text or "")
+            result.output = result.text if isinstance(output, str) else output
+        elif block.get("is_error"):
             code = _EXIT_CODE.match(plain[0]) if plain else None
-            yield mk.ToolResult(
-                call, output, "failed", int(code[1]) if code else None, parent=parent
-            )
+            result.status, result.exit_code = "failed", int(code[1]) if code else None
+        yield result
+
+
+def _images(content: list[mk.Json]) -> Iterator[mk.Image]:
+    for block in content:
+        match block:
+            case {"type": "image", "source": {"media_type": str(kind), "data": str(data)}}:
+                with suppress(ValueError):  # It stays in the output, as the program gave it.
+                    yield mk.Image(kind, base64.b64decode(data))
 
 
 def _was_declined(frame: mk.Json, call: str) -> bool:
@@ -204,7 +210,10 @@ class Replies:
     def parts(self, frame: mk.Json, parent: str | None) -> Iterator[mk.Part]:
         if is_api_error(frame):
             if parent:  # The main conversation's error is its turn's end.
-                yield mk.Notice(api_error(frame), frame.get("uuid"), "error", parent=parent)
+                end = api_error(frame)
+                notice = mk.Notice(str(end.error), frame.get("uuid"), "error", parent=parent)
+                notice.code, notice.retry_at = end.code, end.retry_at
+                yield notice
             return
         message = reply_id(frame)
         if not parent and message != self._message:

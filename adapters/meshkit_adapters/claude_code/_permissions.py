@@ -11,20 +11,20 @@ import meshkit as mk
 from .._shell import only_reads
 from ._program import passes
 from ._store import config_folder
+from ._tools import Call
 
 SETTINGS = ("settings.json", "settings.local.json")
 _OWN_MODE_FLAGS = ("--permission-mode", "--dangerously-skip-permissions")
 _OWN_RULES_FLAGS = ("--allowedTools", "--allowed-tools")
-_PATH_ARGUMENTS = {"Write": "file_path", "Edit": "file_path", "NotebookEdit": "notebook_path"}
 _READ_ONLY_TOOLS = {"Read", "Glob", "Grep", "WebFetch", "WebSearch"}
 # These touch only Claude Code's own state. Each call of a subagent is gated by itself.
 _BOOKKEEPING_TOOLS = {
     *("Agent", "Task", "TaskCreate", "TaskGet", "TaskList", "TaskOutput", "TaskUpdate"),
-    *("AskUserQuestion", "StructuredOutput", "TodoWrite", "ToolSearch"),
+    *("EnterPlanMode", "AskUserQuestion", "StructuredOutput", "TodoWrite", "ToolSearch"),
 }
 # These steer the program or read from an MCP server. What they lead to is held by itself.
 _STEERING_TOOLS = {
-    *("EnterPlanMode", "ExitPlanMode", "Skill", "TaskStop", "ListAgents", "SendMessage"),
+    *("ExitPlanMode", "Skill", "TaskStop", "ListAgents", "SendMessage"),
     *("ReportFindings", "ScheduleWakeup", "CronList", "LSP"),
     *("ListMcpResourcesTool", "ReadMcpResourceTool"),
 }
@@ -32,7 +32,8 @@ _STEERING_TOOLS = {
 
 def settings(launch: mk.Launch) -> mk.Json:
     """What `--settings` lays over the user's own."""
-    chosen: mk.Json = {}
+    # Auto mode would have a model judge a plan's calls, and fail the turn where it can't.
+    chosen: mk.Json = {"useAutoModeDuringPlan": False}
     if not passes(launch, *_OWN_MODE_FLAGS):
         asked = ["EnterWorktree", f"Edit(/{config_folder(launch)}/**)"]
         if passes(launch, *_OWN_RULES_FLAGS):
@@ -50,7 +51,13 @@ def needs_approval(launch: mk.Launch, tool: str, arguments: mk.Json) -> bool:
 
     None must if the caller has handed the decisions to those rules with a flag.
     """
-    if passes(launch, *_OWN_MODE_FLAGS, *_OWN_RULES_FLAGS) or tool in _STEERING_TOOLS:
+    own_rules = passes(launch, *_OWN_MODE_FLAGS, *_OWN_RULES_FLAGS)
+    return not own_rules and changes_things(tool, arguments)
+
+
+def changes_things(tool: str, arguments: mk.Json) -> bool:
+    """Whether this very call may change something by itself."""
+    if tool in _STEERING_TOOLS:
         return False
     if tool == "Bash" and isinstance(command := arguments.get("command"), str):
         return not only_reads(command)
@@ -63,17 +70,24 @@ def may_write(tool: str, arguments: mk.Json) -> bool:
     return tool not in _READ_ONLY_TOOLS | _BOOKKEEPING_TOOLS or bool(arguments.get("isolation"))
 
 
-def writes_outside_roots(launch: mk.Launch, tool: str, arguments: mk.Json) -> bool:
+def writes_the_plan(call: Call) -> bool:
+    """Whether it edits the file in which Claude Code drafts a plan."""
+    plans = (config_folder(call.launch) / "plans").resolve()
+    path = call.edit.path if call.edit else ""
+    return (
+        path.endswith(".md") and "\0" not in path and Path(os.path.realpath(path)).parent == plans
+    )
+
+
+def writes_outside_roots(call: Call) -> bool:
     """Whether a file tool would write outside the roots, where no sandbox of ours stops it.
 
     Claude Code's own sandbox holds only commands.
     """
-    target = arguments.get(_PATH_ARGUMENTS.get(tool, ""))
-    if launch.confined or not isinstance(target, str) or "\0" in target:
+    launch, edit = call.launch, call.edit
+    if launch.confined or edit is None or "\0" in edit.path:
         return False
-    if target.startswith("~/"):
-        target = f"{launch.home}{target[1:]}"
-    real = Path(os.path.realpath(launch.cwd / target))
+    real = Path(os.path.realpath(edit.path))
     writable = (launch.cwd, *launch.roots, *launch.state, launch.scratch or launch.cwd)
     return not any(real.is_relative_to(folder.resolve()) for folder in writable)
 

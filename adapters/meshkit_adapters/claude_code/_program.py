@@ -14,6 +14,8 @@ VARIABLES = (
     "BASH_*_TIMEOUT_MS",
     "CLAUDE_CODE_CLIENT_*",
     "CLAUDE_CODE_DISABLE_*",
+    "CLAUDE_CODE_ENABLE_TASKS",
+    "CLAUDE_CODE_ENABLE_TODO_TOOLS",
     "CLAUDE_CODE_MAX_*",
     "CLAUDE_CODE_OAUTH_TOKEN",
     "CLAUDE_CODE_SKIP_*_AUTH",
@@ -31,6 +33,8 @@ VARIABLES = (
     "MCP_TOOL_TIMEOUT",
 )
 _EFFORTS = ("low", "medium", "high", "xhigh", "max")
+# The caller's own tools are there for the first prompt, and take as long as a timer can.
+_CALLERS_OWN = {"alwaysLoad": True, "timeout": 2**31 - 1}
 _PROTOCOL = (
     *("-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"),
     *("--include-partial-messages", "--replay-user-messages", "--forward-subagent-text"),
@@ -41,6 +45,11 @@ _PROTOCOL = (
 def passes(launch: mk.Launch, *flags: str) -> bool:
     """Whether the caller passes one of these flags through."""
     return any(argument.partition("=")[0] in flags for argument in launch.args)
+
+
+def check_effort(launch: mk.Launch) -> str | None:
+    """Return the launch's reasoning effort, or refuse one that the program would ignore."""
+    return reasoning_effort(launch, _EFFORTS)
 
 
 def spawn(launch: mk.Launch, new_conversation: str | None, settings: mk.Json) -> mk.Spawn:
@@ -54,7 +63,7 @@ def spawn(launch: mk.Launch, new_conversation: str | None, settings: mk.Json) ->
         argv += ["--session-id", new_conversation]
     if launch.model:
         argv += ["--model", launch.model]
-    if effort := reasoning_effort(launch, _EFFORTS):
+    if effort := check_effort(launch):
         argv += ["--effort", effort]
     if launch.instructions:
         files["instructions.md"] = launch.instructions
@@ -65,6 +74,8 @@ def spawn(launch: mk.Launch, new_conversation: str | None, settings: mk.Json) ->
     if launch.mcp_servers:
         servers = {name: _mcp_entry(server) for name, server in launch.mcp_servers.items()}
         # The program expands `${NAME}` and has no escape, but it doesn't expand a default again.
+        for name in servers.keys() & launch.preapproved.keys():
+            servers[name] |= _CALLERS_OWN
         files["mcp.json"] = json.dumps({"mcpServers": servers}).replace("${", "${_UNSET_:-$}{")
         argv.append(f"--mcp-config={scratch / 'mcp.json'}")
     if launch.output_schema is not None:
@@ -108,6 +119,8 @@ def meshkit_offline(home: Path, model_url: str) -> mk.Offline:
             "ANTHROPIC_BASE_URL": model_url,
             "ANTHROPIC_API_KEY": "dummy-key",
             "ENABLE_TOOL_SEARCH": "false",  # Offer MCP tools at once, for [[call]] to find.
+            "CLAUDE_CODE_ENABLE_TODO_TOOLS": "1",  # The newest models get none by default.
+            "CLAUDE_CODE_ENABLE_TASKS": "0",  # TodoWrite, which takes a whole list at once.
             "CLAUDE_CODE_MAX_RETRIES": "0",  # So that [[fail 500]] ends the turn at once.
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "DISABLE_AUTOUPDATER": "1",

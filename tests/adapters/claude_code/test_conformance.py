@@ -11,4 +11,4 @@ def _real_program(monkeypatch):
 
 class TestClaudeCode(AdapterConformance):
     adapter = "claude-code"
-    controls = ("steer", "interrupt")
+    controls = ("steer", "interrupt", "models", "commands", "configure", "compact")

@@ -40,7 +40,7 @@ def read(file):
 
 
 def texts(events):
-    return [event.text for event in events if event.text]
+    return [event.text for event in events if event.text and not event.tool]
 
 
 async def paged(file, limit):

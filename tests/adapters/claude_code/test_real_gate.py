@@ -165,7 +165,7 @@ def test_what_is_planted_while_it_runs_is_not_loaded(claude):
         return True
 
     def noticed():
-        records = (json.loads(record.data) for record in agent.raw_page(limit=200).records)
+        records = (json.loads(record.data) for record in agent.raw_page(limit=100).records)
         return {record.get("request", {}).get("input", {}).get("source") for record in records}
 
     steps = [
@@ -181,6 +181,7 @@ def test_what_is_planted_while_it_runs_is_not_loaded(claude):
         agent.send(" ".join(steps)).wait()
         for prompt in "/sown", "/planted", "[[run touch fourth]]":
             agent.send(prompt).wait()
+    assert (claude.cwd / "first").exists()
     assert made(claude) == []
     assert [summary.split()[-1] for summary in asked] == ["first", "second", "third", "fourth"]
     sent = json.dumps(claude.model.requests)

@@ -10,7 +10,7 @@ from tests.support import wait_until
 
 
 def said(events):
-    return [(e.kind, e.text) for e in events if e.text is not None and e.kind != "system"]
+    return [(e.kind, e.text) for e in events if e.kind.endswith("-message")]
 
 
 def spent(events):
@@ -147,7 +147,7 @@ def test_slash_commands_and_compaction(claude):
         (compaction,) = of_kind(agent.send("/compact"), "context-compaction")
         assert "summary" in compaction.text
         assert "Estimated cost" in of_kind(agent.send("/usage"), "system")[0].text
-        assert "isn't available" in of_kind(agent.send("/login"), "system")[0].text
+        assert agent.send("/login [[say plain]]").wait().text == "plain"
         agent.send("[[say quince]]").wait()
         before = read_turns(stream, 5)
         assert_history_agrees(agent, before)
