@@ -5,10 +5,13 @@ from itertools import pairwise
 import pytest
 from standardwebhooks import Webhook
 
+from meshkit_host import Settings
+from meshkit_host._operations.lost_key import give_up_secrets
+from meshkit_host._store.tables.agents import key_checks
 from meshkit_host._store.tables.plugins import plugin_records
 from meshkit_host.cli import main
 from meshkit_plugins.webhook import _replies
-from tests.host.hosting import in_process, in_thread, refusal
+from tests.host.hosting import in_process, in_thread, refusal, stored_bytes
 from tests.host.teams import Team
 from tests.plugins.projects import sessions_of, staffed_project
 from tests.plugins.receiver import Channel
@@ -184,3 +187,30 @@ def test_the_threads_next_message_answers_a_members_question(channel, receiver):
     assert channel.api.ok("GET", f"/v1/sessions/{sent['sessionId']}/clarifications") == {
         "clarifications": []
     }
+
+
+def test_a_channels_secret_is_encrypted_also_if_an_earlier_release_stored_it(tmp_path, receiver):
+    home = tmp_path / "home"
+
+    def decrypt(host):
+        with host.database.write() as tx:
+            (row,) = tx.rows(plugin_records.select().filter_by(kind="channels"))
+            value = tx.cipher.decrypt(row.value["$encrypted"])
+            tx.execute(plugin_records.update().filter_by(kind="channels").values(value=value))
+            tx.execute(key_checks.delete())
+
+    with in_thread(home, database=None) as api:
+        channel = Channel(api, Team(api).project, receiver)
+        assert channel.secret.encode() not in stored_bytes(home, None)
+        api.inside(decrypt)
+    assert channel.secret.encode() in stored_bytes(home, None)
+
+    with in_thread(home, database=None) as api:
+        assert channel.secret.encode() not in stored_bytes(home, None)
+        channel.api = api
+        assert refusal(channel.post(*channel.sign(["well signed"]))) == (400, "VALIDATION")
+
+    (home / "secrets.key").unlink()
+    give_up_secrets(Settings(home=home, database=None))
+    with in_thread(home, database=None) as api:
+        assert api.ok("GET", "/v1/webhooks") == {"channels": []}

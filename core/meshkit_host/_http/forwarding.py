@@ -39,7 +39,7 @@ _NOT_SENT_BACK = _OF_THE_CONNECTION | {b"date", b"x-monad-request-id", b"x-conte
 
 
 class _Voucher(msgspec.Struct):
-    secret: str
+    proof: str
     caller: Caller
     request_id: str
 
@@ -100,7 +100,7 @@ class Forwarder:
 
     async def _forward(self, request: Request, peer: HostRow) -> Response | None:
         """Send a request to a peer, and return its response, or None if it had no effect there."""
-        outgoing = _outgoing(request, peer, await request.body())
+        outgoing = _outgoing(request, peer, self._cluster.proof(peer.secret), await request.body())
         try:
             with self._waiting_for(peer):
                 reply = await self._send(outgoing)
@@ -177,7 +177,8 @@ def for_peers(app: ASGIApp, cluster: Cluster) -> ASGIApp:
             voucher = msgspec.json.decode(
                 Headers(scope=scope).get(_VOUCHER, "").encode("latin-1"), type=_Voucher
             )
-        if voucher and (secret := cluster.secret) and same_secret(voucher.secret, secret):
+        secret = cluster.secret
+        if voucher and secret and same_secret(voucher.proof, cluster.proof(secret)):
             vouched = {LOCAL_CALLER: voucher.caller, REQUEST_ID: voucher.request_id}
             await app({**scope, **vouched}, receive, send)
         else:
@@ -186,11 +187,11 @@ def for_peers(app: ASGIApp, cluster: Cluster) -> ASGIApp:
     return serve
 
 
-def _outgoing(request: Request, peer: HostRow, body: bytes) -> httpx.Request:
+def _outgoing(request: Request, peer: HostRow, proof: str, body: bytes) -> httpx.Request:
     scope, state = request.scope, request.state
     path = quote(scope["path"].removeprefix(scope.get("root_path", "")))
     query = quote(scope["query_string"], safe="%&=+")
-    voucher = msgspec.json.encode(_Voucher(peer.secret, state.caller, state.request_id))
+    voucher = msgspec.json.encode(_Voucher(proof, state.caller, state.request_id))
     return httpx.Request(
         request.method,
         f"{peer.url}{path}?{query}",

@@ -29,9 +29,14 @@ class PluginHost:
         """Return a client that acts as `caller`, with no socket. Use it with `async with`."""
         return local_client(self._app, caller)
 
-    def records(self, kind: str, shape: type[Record]) -> Records[Record]:
-        """Return this plugin's own records of one kind. No other plugin sees them."""
-        return Records(self._host.database, self._plugin, kind, shape)
+    def records(
+        self, kind: str, shape: type[Record], *, encrypted: bool = False
+    ) -> Records[Record]:
+        """Return this plugin's own records of one kind. No other plugin sees them.
+
+        With `encrypted`, their values are stored as agents' secrets are, and go if the key is lost.
+        """
+        return Records(self._host.database, self._plugin, kind, shape, encrypted=encrypted)
 
     def digest(self, secret: str) -> str:
         """Return what to store in place of a credential. A new operator's token changes it."""

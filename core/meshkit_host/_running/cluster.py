@@ -69,6 +69,11 @@ class Cluster:
     def secret(self) -> str | None:
         return self._lease.secret if self._lease and not self.lapsed else None
 
+    def proof(self, secret: str) -> str:
+        """Return what a request to the host with this secret must show. No dump gives it away."""
+        assert self._database.cipher, "the records haven't been unlocked"
+        return self._database.cipher.sign(secret)
+
     @property
     def lapsed(self) -> bool:
         """Whether its lease is over: its providers are dead, and it must join again to commit."""

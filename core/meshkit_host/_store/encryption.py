@@ -1,5 +1,6 @@
 """Encrypting values for the records, with a key that lies in the home and never among them."""
 
+import hmac
 import json
 from pathlib import Path
 
@@ -24,7 +25,8 @@ class Cipher:
         try:
             if create and not path.exists():
                 write_private(path, Fernet.generate_key().decode(), replace=False)
-            self._fernet = Fernet(path.read_text(encoding="utf-8-sig").strip())
+            self._key = path.read_text(encoding="utf-8-sig").strip()
+            self._fernet = Fernet(self._key)
         except FileNotFoundError:
             raise StoreError(
                 f"agents' secrets in the records are encrypted, and their key {path} is missing; "
@@ -40,6 +42,10 @@ class Cipher:
     def encrypt(self, document: Json) -> str:
         """Return text that only this key can read, and that nobody can change unnoticed."""
         return self._fernet.encrypt(json.dumps(document).encode()).decode()
+
+    def sign(self, text: str) -> str:
+        """Return what only a holder of this key can work out from `text`."""
+        return hmac.digest(self._key.encode(), text.encode(), "sha256").hex()
 
     def decrypt(self, encrypted: str) -> Json:
         """Return what `encrypt` was given. Raises `StoreError` if that had another key."""

@@ -70,8 +70,9 @@ def move(database: DatabaseOption = None, as_json: JsonOption = False) -> None:
 def reset_key(
     database: DatabaseOption = None, yes: YesOption = False, as_json: JsonOption = False
 ) -> None:
-    """Drop agents' variables, arguments and MCP servers, if secrets.key is lost for good."""
-    confirm("removes all agents' variables, arguments and MCP servers for good", yes=yes)
+    """Drop agents' secrets and webhook channels, if secrets.key is lost for good."""
+    lost = "all webhook channels, and all agents' variables, arguments and MCP servers"
+    confirm(f"removes {lost} for good", yes=yes)
     disabled = give_up_secrets(Settings(database=database))
     if as_json:
         print_json({"disabled": disabled})

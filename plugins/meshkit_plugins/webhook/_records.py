@@ -63,7 +63,7 @@ class Receipt(BaseModel):
 
 class Store:
     def __init__(self, host: PluginHost) -> None:
-        self.channels = host.records("channels", Channel)
+        self.channels = host.records("channels", Channel, encrypted=True)
         self.threads = host.records("threads", Thread)
         self.outboxes = host.records("outboxes", Outbox)
         self.awaited = host.records("awaited", Awaited)

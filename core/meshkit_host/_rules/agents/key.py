@@ -14,7 +14,11 @@ from meshkit_host._store.database import Database, Transaction
 from meshkit_host._store.encryption import Cipher
 from meshkit_host._store.tables.agents import agents, key_checks
 from meshkit_host._store.tables.definitions import revisions
+from meshkit_host._store.tables.plugins import ENCRYPTED, is_encrypted, plugin_records
 from meshkit_host._store.tables.runtimes import runtimes
+
+# The only records that a release stored in the clear, and that their plugin now has encrypted.
+_CHANNELS = {"plugin": "webhook", "kind": "channels"}
 
 
 def unlock(database: Database, home: Path) -> None:
@@ -29,7 +33,7 @@ def unlock(database: Database, home: Path) -> None:
     database.cipher = cipher
     if not erased:  # It can't be part of a transaction, so after a crash it is still due.
         with database.failing_as("rewrite"):
-            database.backend.erase_old_rows(agents, runtimes)
+            database.backend.erase_old_rows(agents, runtimes, plugin_records)
         with database.write() as tx:
             tx.execute(key_checks.update().values(erased=True))
 
@@ -62,6 +66,10 @@ def reset_key(tx: Transaction, home: Path) -> list[str]:
         emptied = {"profile": agent.profile | {"enabled": False}, "secrets": None}
         tx.execute(agents.update().filter_by(name=agent.name).values(**emptied, updated_at=now()))
     tx.execute(runtimes.update().values(secrets=None))
+    for row in tx.rows(plugin_records.select()):
+        if is_encrypted(row.value):
+            place = {"plugin": row.plugin, "kind": row.kind, "key": row.key}
+            tx.execute(plugin_records.delete().filter_by(**place))
     tx.execute(key_checks.delete())
     names = [agent.name for agent in affected]
     record(tx, HOST_SCOPE, "host.reset-key", details={"disabled": names})
@@ -79,5 +87,9 @@ def _encrypt_all(tx: Transaction, cipher: Cipher) -> None:
         if secrets:
             own = runtimes.update().filter_by(id=runtime_id)
             tx.execute(own.values(plan=plan, secrets=secrets))
-    ever_used = tx.count(agents) or tx.count(revisions)  # A removed agent leaves its revisions.
+    for row in tx.rows(plugin_records.select().filter_by(**_CHANNELS)):
+        own = plugin_records.update().filter_by(**_CHANNELS, key=row.key)
+        tx.execute(own.values(value={ENCRYPTED: cipher.encrypt(row.value)}))
+    # A removed agent leaves its revisions.
+    ever_used = any(map(tx.count, (agents, revisions, plugin_records)))
     tx.execute(key_checks.insert().values(sample=cipher.encrypt({}), erased=not ever_used))

@@ -12,7 +12,7 @@ class HostRow(Row):
     id: str = column(primary_key=True)
     url: str
     secret: str
-    """What a forwarded request must show. Each lease has its own."""
+    """Each lease has its own. A forwarded request must show it signed with the home's key."""
     machine: str
     home: str
     max_runtimes: int

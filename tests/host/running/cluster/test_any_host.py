@@ -113,11 +113,13 @@ def test_a_limited_token_has_the_same_rights_on_both(pair):
 def test_the_port_for_peers_takes_nothing_but_a_peer_s_request(pair):
     first, second = pair
     [peer] = second.inside(lambda host: [*host.cluster.peers.values()])
-    voucher = '{"secret":"%s","caller":{"id":"x","permissions":["host.read"],"transport":"http"},'
+    voucher = '{"proof":"%s","caller":{"id":"x","permissions":["host.read"],"transport":"http"},'
     voucher += '"request_id":"req_1"}'
-    tries = {"authorization": f"Bearer {first.token}"}, {"x-meshkit-forwarded": voucher % "guess"}
+    from_a_dump = {"x-meshkit-forwarded": voucher % peer.secret}
+    tries = {"authorization": f"Bearer {first.token}"}, from_a_dump
     assert [httpx.get(f"{peer.url}/health", headers=h).status_code for h in tries] == [421, 421]
-    vouched = {"x-meshkit-forwarded": voucher % peer.secret}
+    proof = second.inside(lambda host: host.cluster.proof(peer.secret))
+    vouched = {"x-meshkit-forwarded": voucher % proof}
     assert httpx.get(f"{peer.url}/health", headers=vouched).is_success
     assert httpx.get(f"{first.url}/health", headers=vouched).status_code == 401
 
