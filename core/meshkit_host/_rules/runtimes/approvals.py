@@ -17,15 +17,15 @@ _MAX_DATA_BYTES = 2048
 def request(tx: Transaction, runtime: RuntimeRow, approval: Approval) -> None:
     """Show the session an approval that waits."""
     text = valid_text(approval.summary)
-    data = msgspec.to_builtins(approval.tool)
-    data_fits = len(msgspec.json.encode(data)) <= _MAX_DATA_BYTES
+    data = msgspec.json.encode(approval.tool)
+    data_fits = len(data) <= _MAX_DATA_BYTES
     brief = PendingApproval(
         mesh_session_id=runtime.id,
         provider=runtime.provider,
         request_id=approval.id,
         event_id=approval.event_id,
         text=text[:_MAX_TEXT],
-        data=data if data_fits else None,
+        data=msgspec.json.decode(data) if data_fits else None,
         truncated=len(text) > _MAX_TEXT or not data_fits,
         requested_at=approval.requested_at,
     ).model_dump(mode="json")
