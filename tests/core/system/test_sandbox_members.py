@@ -2,9 +2,11 @@
 
 import os
 import socket
+import subprocess
 import sys
 from pathlib import Path
 
+import anyio
 import pytest
 
 import meshkit as mk
@@ -12,7 +14,7 @@ from meshkit._adapting.adapter import load_adapter
 from meshkit._runner.options import prepare_launch
 from meshkit._system.limits import limits_of
 from tests.adapters.real import Real
-from tests.core.system.processes import make_launch, output, run
+from tests.core.system.processes import make_launch, output, read_until, run, running, shell
 from tests.support import require_sandbox, wait_until
 
 SECRET = "quince-marmalade"
@@ -115,3 +117,32 @@ def test_visible_paths_are_read_only_and_a_socket_connects(hidden, monkeypatch):
             assert run(launch, refused).returncode != 0
     with pytest.raises(mk.InvalidOption, match="missing"):
         run(make_launch(scope, confined=True, visible=[hidden / "missing"]), "true")
+
+
+def test_a_repository_inside_its_own_is_hidden_if_it_is_another_project(hidden, tmp_path):
+    work = make(tmp_path / "work")
+    made = "mkdir part; touch part/a; git init -q; git add .; git init -q other; touch other/b"
+    subprocess.run(made, shell=True, cwd=work, check=True)
+    launch = make_launch(work, confined=True, veiled=[tmp_path, work / "part", work / "other"])
+    assert output(launch, "ls -A other; git status -s") == "A  part/a\n"
+
+
+def test_a_project_made_later_in_a_system_folder_is_not_there(hidden, tmp_path):
+    """It runs with a /var of its own, so the machine's stays as it is."""
+    launch = make_launch(make(tmp_path / "work"), confined=True, veiled=["/", "/usr/local", "/var"])
+    outer = ["bwrap", "--dev-bind", "/", "/", "--bind", make(tmp_path / "var"), "/var"]
+    command = [*outer, sys.executable, "-m", __name__, launch.model_dump_json()]
+    assert subprocess.check_output(command, text=True).split() == ["earlier"]
+
+
+async def _list_var_once_it_has_grown(launch):
+    make(Path("/var/earlier"))
+    async with running(launch, shell("echo up; read _; ls /var; echo done")) as process:
+        await read_until(process, b"up\n")
+        make(Path("/var/later"))
+        await process.send(b"\n")
+        print((await read_until(process, b"done\n")).decode().removesuffix("done\n"))
+
+
+if __name__ == "__main__":
+    anyio.run(_list_var_once_it_has_grown, mk.Launch.model_validate_json(sys.argv[1]))

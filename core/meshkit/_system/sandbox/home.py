@@ -29,6 +29,7 @@ _SYSTEM = frozenset(
         *("usr/lib32", "usr/lib64", "usr/libx32", "dev", "proc", "sys", "tmp"),
     )
 )
+_TAKE_PROJECTS = frozenset(map(Path, ("/", "/opt", "/var", "/usr/local")))
 
 
 class Home:
@@ -62,7 +63,7 @@ class Home:
         return path in self._broad
 
     def veils(self, launch: Launch, work_trees: Sequence[Path]) -> list[Path]:
-        """The real paths to hide. None lies inside another."""
+        """The real paths to hide."""
         # Git would take a hidden part of a work tree for deleted.
         others = (*self._others, *_real_folders(launch.veiled))
         wanted = [path for path in others if not any(map(path.is_relative_to, work_trees))]
@@ -75,7 +76,23 @@ class Home:
             else:
                 wanted += _dot_entries(home)
         found = set(wanted) - _SYSTEM
-        return sorted(path for path in found if found.isdisjoint(path.parents))
+        outermost = {path for path in found if found.isdisjoint(path.parents)}
+        nested = (path for path in others if _is_nested_repository(path, work_trees))
+        return sorted(outermost.union(nested))
+
+
+def closed_to_newcomers(launch: Launch) -> list[Path]:
+    """The system's folders that the launch veils. They show only what they hold at its start."""
+    return sorted(_TAKE_PROJECTS.intersection(_real_folders(launch.veiled)))
+
+
+def _is_nested_repository(path: Path, work_trees: Sequence[Path]) -> bool:
+    """Whether it lies in a work tree, and is a repository whose files that one can't track."""
+    return (
+        any(tree in path.parents for tree in work_trees)
+        and not any(tree.is_relative_to(path) for tree in work_trees)
+        and os.path.isdir(path / ".git")  # noqa: PTH112 - Path's can raise.
+    )
 
 
 def _dot_entries(home: Path) -> Iterator[Path]:

@@ -49,6 +49,13 @@ class Mounts:
         how = ("--tmpfs",) if path.is_dir() else ("--ro-bind", os.devnull)
         self._rules[path] = access, how
 
+    def freeze(self, folder: Path) -> None:
+        """Show what a folder holds now, and nothing that is put in it later."""
+        self.hide(folder, Access.VEILED)
+        for entry in folder.iterdir():
+            if entry not in self._rules:
+                self.reveal(entry)
+
     def pin_parents(self, path: Path) -> None:
         """Make mount points of the writable folders above `path`, so they can't be renamed."""
         for parent in path.parents:

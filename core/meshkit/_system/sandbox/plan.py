@@ -13,6 +13,7 @@ from meshkit._base.errors import InvalidOption
 from meshkit._system.network.namespace import service_sockets
 from meshkit._system.sandbox import furnishing
 from meshkit._system.sandbox.git_identity import GitIdentity
+from meshkit._system.sandbox.home import closed_to_newcomers
 from meshkit._system.sandbox.ledger import ledger_folder
 from meshkit._system.sandbox.mounts import Access, Mounts
 from meshkit._system.sandbox.needs import find_needs, is_prose, read_shebang
@@ -37,6 +38,9 @@ def plan_mounts(
     own = [private / "cache", *([launch.scratch.resolve()] if launch.scratch else [])]
 
     mounts = Mounts()
+    for folder in closed_to_newcomers(launch):
+        if not any(map(folder.is_relative_to, (*places.read, *places.writable, *places.hidden))):
+            mounts.freeze(folder)
     for path in places.veiled:
         mounts.hide(path, Access.VEILED)
     for path in filter(os.path.exists, places.hidden):
@@ -143,13 +147,13 @@ def _tmp_entries(
     texts += [str(launch.home), sys.prefix, sys.base_prefix, __file__]
     for server in launch.mcp_servers.values():
         texts += [server.command or "", *server.args, *server.env.values()]
-    paths = {Path(mention) for text in texts for mention in _TMP_MENTION.findall(text)}
-    paths |= {Path(text) for text in texts if text.startswith("/") and len(text) < 4096}
-    paths |= {Path(os.path.realpath(path)) for path in paths}
+    paths = {mention for text in texts for mention in _TMP_MENTION.findall(text)}
+    paths |= {text for text in texts if text.startswith("/") and len(text) < 4096}
+    paths = {*map(os.path.normpath, paths), *map(os.path.realpath, paths)}
     tmp = _TMP.resolve()
     return {
-        tmp / path.relative_to(top).parts[0]
-        for path in map(Path, map(os.path.normpath, paths))
-        for top in (_TMP, tmp)
-        if top in path.parents
+        tmp / path.removeprefix(top).partition("/")[0]
+        for top in {f"{_TMP}/", f"{tmp}/"}
+        for path in paths
+        if path.startswith(top)
     }

@@ -10,8 +10,8 @@ from meshkit_host._store.tables.members import members
 from meshkit_host._store.tables.projects import projects
 from meshkit_host._store.tables.sessions import sessions
 
-# The system's own folders can't be hidden, but these parts of them hold people's work.
-_USUAL_PLACES = ("/var/tmp", "/var/www", "/usr/src", "/usr/local/src")
+# Of the system's own folders, the sandbox hides only what is put in them later.
+_USUAL_PLACES = ("/", "/usr/local", "/var/tmp", "/var/www", "/usr/src", "/usr/local/src")
 
 
 def working_directories(tx: Transaction) -> list[str]:
@@ -28,4 +28,4 @@ def folders_to_veil(directories: Sequence[str]) -> tuple[Path, ...]:
     """
     named = [Path(directory) for directory in directories]
     beside = (path.parent for path in named)
-    return tuple(dict.fromkeys((*Path("/").iterdir(), *map(Path, _USUAL_PLACES), *beside, *named)))
+    return tuple(dict.fromkeys((*map(Path, _USUAL_PLACES), *Path("/").iterdir(), *beside, *named)))
