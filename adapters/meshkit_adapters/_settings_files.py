@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import json5
-
 import meshkit as mk
 
 
@@ -12,6 +10,8 @@ def parse_object(data: bytes) -> mk.Json | None:
     """Return the object in a settings file, which may have comments, or None if it has none."""
     if (plain := mk.parse_record(data)) is not None:
         return plain  # json5 is a hundred times slower.
+    import json5
+
     try:
         parsed = json5.loads(data.decode("utf-8-sig"))
     except (ValueError, RecursionError):

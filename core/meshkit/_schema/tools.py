@@ -1,6 +1,5 @@
 """What a tool call does, in the same words for every provider."""
 
-import difflib
 from collections.abc import Iterator
 from typing import Any, Literal, Self
 
@@ -89,6 +88,8 @@ def _lines(text: str) -> list[str]:
 
 
 def _hunks(old: list[str], new: list[str]) -> Iterator[str]:
+    import difflib  # A launch that edits nothing shouldn't pay for it.
+
     head = _shared(old, new)
     tail = _shared(old[head:][::-1], new[head:][::-1])
     skipped, dropped = max(0, head - _CONTEXT), max(0, tail - _CONTEXT)

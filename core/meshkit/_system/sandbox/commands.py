@@ -4,7 +4,6 @@ import contextlib
 import json
 import re
 import shlex
-import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -28,6 +27,8 @@ def commands_in(path: Path, home: Path) -> list[list[str]]:
 def _parse(path: Path) -> object:
     text = path.read_text(encoding="utf-8-sig")
     if path.suffix == ".toml":
+        import tomllib
+
         return tomllib.loads(text)
     try:
         return json.loads(text)

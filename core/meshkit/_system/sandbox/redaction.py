@@ -2,7 +2,6 @@
 
 import json
 import re
-import tomllib
 from pathlib import Path
 
 _SECRET_NAME = re.compile(
@@ -29,6 +28,8 @@ def redacted(path: Path) -> str:
     """
     text = path.read_text(encoding="utf-8-sig")
     if path.suffix == ".toml":
+        import tomllib
+
         return "".join(f"{pair}\n" for pair in _toml_pairs(tomllib.loads(text)))
     kept, dropped_at = [], None
     for line in text.splitlines():
