@@ -20,7 +20,8 @@ class Folder:
     """An open folder, whose entries are reached by name and never through a link."""
 
     def __init__(self, descriptor: int, *, as_runtime: bool) -> None:
-        self._descriptor = descriptor
+        self.descriptor = descriptor
+        """For `dir_fd`, while it is open."""
         self._as_runtime = as_runtime
 
     @contextmanager
@@ -31,22 +32,22 @@ class Folder:
 
     def status(self, name: str) -> os.stat_result:
         """Return the status of an entry itself, even if it is a link."""
-        return os.stat(name, dir_fd=self._descriptor, follow_symlinks=False)
+        return os.stat(name, dir_fd=self.descriptor, follow_symlinks=False)
 
     def read_link(self, name: str) -> str:
         """Return where a symbolic link points."""
-        return os.readlink(name, dir_fd=self._descriptor)
+        return os.readlink(name, dir_fd=self.descriptor)
 
     def hard_link(self, name: str, path: Path) -> None:
         """Give an entry a second name at `path`."""
-        os.link(name, path, src_dir_fd=self._descriptor, follow_symlinks=False)
+        os.link(name, path, src_dir_fd=self.descriptor, follow_symlinks=False)
 
     @contextmanager
     def folder(self, name: str, *, create: bool = False) -> Iterator["Folder"]:
         """Open a folder in this one. With `create`, make it if it is missing."""
         if create:
             with suppress(FileExistsError):
-                os.mkdir(name, 0o700, dir_fd=self._descriptor)
+                os.mkdir(name, 0o700, dir_fd=self.descriptor)
         with self._opened(name, _FOLDER) as descriptor:
             if self._as_runtime:
                 _require_access(name, os.fstat(descriptor), stat.S_IXOTH)
@@ -72,7 +73,7 @@ class Folder:
 
     def replace(self, name: str, content: bytes) -> None:
         """Write a file that only the owner may read. A reader finds the old content or the new."""
-        draft, here = f".{secrets.token_hex(8)}.new", self._descriptor
+        draft, here = f".{secrets.token_hex(8)}.new", self.descriptor
         try:
             with (
                 self.file(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL) as descriptor,
@@ -89,7 +90,7 @@ class Folder:
 
     def remove(self, name: str) -> None:
         """Remove a file or a link."""
-        os.unlink(name, dir_fd=self._descriptor)
+        os.unlink(name, dir_fd=self.descriptor)
 
     def still_names(self, name: str, descriptor: int) -> bool:
         """Return whether the name still leads to the file that is open as `descriptor`."""
@@ -100,7 +101,7 @@ class Folder:
     @contextmanager
     def _opened(self, name: str, flags: int) -> Iterator[int]:
         try:
-            descriptor = os.open(name, flags, 0o600, dir_fd=self._descriptor)
+            descriptor = os.open(name, flags, 0o600, dir_fd=self.descriptor)
         except OSError as exc:
             if exc.errno == errno.ELOOP:
                 raise OSError(exc.errno, "Is a symbolic link", name) from None

@@ -14,10 +14,12 @@ import secrets
 import shutil
 import stat
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import BinaryIO, TypeVar
 
+from meshkit._system.untrusted_files import open_folder
+
 T = TypeVar("T")
-_FOLDER = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY | os.O_NOFOLLOW
 _ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.ENAMETOOLONG)
 _TEXT_LIMIT = 16 * 1024 * 1024
 
@@ -72,7 +74,8 @@ class Files(contextlib.ExitStack):
         """Put a file or a link in place at once, making its folders."""
 
         def attempt() -> None:
-            with _parent(path, make=True) as (folder, name):
+            _make_folder(os.path.dirname(path))
+            with _parent(path) as (folder, name):
                 draft = f".meshkit-{secrets.token_hex(8)}"
                 try:
                     if stat.S_ISLNK(mode):
@@ -145,7 +148,7 @@ class Files(contextlib.ExitStack):
 
     def _unlock(self, path: str) -> None:
         with _parent(path) as (folder, name):
-            handle = os.open(name, _FOLDER & ~os.O_DIRECTORY, dir_fd=folder)
+            handle = os.open(name, os.O_PATH | os.O_NOFOLLOW, dir_fd=folder)
         self.callback(os.close, handle)
         mode = os.fstat(handle).st_mode
         needed = 0o700 if stat.S_ISDIR(mode) else 0o600
@@ -155,19 +158,18 @@ class Files(contextlib.ExitStack):
 
 
 @contextlib.contextmanager
-def _parent(path: str, *, make: bool = False) -> Iterator[tuple[int, str]]:
+def _parent(path: str) -> Iterator[tuple[int, str]]:
     """The open folder that holds `path`, and the name in it."""
-    *steps, name = path.split("/")[1:]
-    folder = os.open("/", _FOLDER)
-    try:
-        for step in steps:
-            if make and not os.access(step, os.F_OK, dir_fd=folder):
-                os.mkdir(step, dir_fd=folder)
-            folder, above = os.open(step, _FOLDER, dir_fd=folder), folder
-            os.close(above)
-        yield folder, name
-    finally:
-        os.close(folder)
+    with open_folder(Path(path).parent, as_runtime=False) as folder:
+        yield folder.descriptor, Path(path).name
+
+
+def _make_folder(path: str) -> None:
+    """Make a folder and those above it, with the user's usual mode."""
+    if not os.path.lexists(path):
+        _make_folder(os.path.dirname(path))
+        with _parent(path) as (folder, name):
+            os.mkdir(name, dir_fd=folder)
 
 
 def _create(name: str, folder: int) -> BinaryIO:
