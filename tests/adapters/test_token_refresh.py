@@ -47,6 +47,7 @@ def kimi(real, vendor):
     [
         ("claude-code", subscription, "file"),
         ("claude-code", console, "folder"),
+        ("claude-code", console, "its own folder"),
         ("pi", kimi, "file"),
     ],
 )
@@ -55,7 +56,7 @@ def test_a_refreshed_token_is_saved(provider, sign_in, linked, tmp_path, scripte
     real = Real(provider, tmp_path, scripted_model)
     with token_vendor(scripted_model, real.cwd) as vendor:
         file = sign_in(real, vendor)
-        moved = file if linked == "file" else file.parents[1]
+        moved = {"file": file, "its own folder": file.parent, "folder": file.parents[1]}[linked]
         moved.symlink_to(moved.rename(real.make("home/synced") / moved.name))
         with real.connect(sandbox="require") as agent:
             turn = agent.send("[[say inside]]").wait()

@@ -200,7 +200,7 @@ def test_a_channels_secret_is_encrypted_also_if_an_earlier_release_stored_it(tmp
             tx.execute(key_checks.delete())
 
     with in_thread(home, database=None) as api:
-        channel = Channel(api, Team(api).project, receiver)
+        channel = Channel(api, staffed_project(api, "ada"), receiver)
         assert channel.secret.encode() not in stored_bytes(home, None)
         api.inside(decrypt)
     assert channel.secret.encode() in stored_bytes(home, None)

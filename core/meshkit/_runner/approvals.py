@@ -37,7 +37,8 @@ def as_answer(decision: _Reply, reason: str | None = None) -> Answer:
     if decision not in get_args(Decision):
         raise InvalidOption('a decision must be "allow", "deny", "cancel", True or False')
     reason = reason or getattr(decision, "reason", None)
-    return Answer(cast(Decision, decision), reason, remember=getattr(decision, "remember", False))
+    flags = {name: getattr(decision, name, False) for name in ("remember", "automatic")}
+    return Answer(cast(Decision, decision), reason, **flags)
 
 
 def sameness(approval: Approval) -> Hashable:

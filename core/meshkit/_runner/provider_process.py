@@ -163,14 +163,15 @@ class ProviderProcess(HandingOver):
 
         Returns the answer that the provider got, which is a denial if `before_allow` refused.
         """
-        answer = as_answer(decision, reason)
+        given = as_answer(decision, reason)
         if not isinstance(name, str):
             raise errors.InvalidOption("name the approval by its id, or by its tool call's")
         if self.ended or not self._ready:
             raise errors.ApprovalExpired("the runtime has ended, and its approvals with it")
         approval = self._recorder.approvals.get(self._machine.approvals.find(name).id)
-        answer = self._answer(name, answer)
-        if approval and answer == "allow" and (checks := self._connection.checks):
+        answer = self._answer(name, given)
+        checks = self._connection.checks
+        if checks and approval and answer == "allow" and not given.automatic:
             checks.approved(approval)
         if failure := self.epoch.failure or (self.failure if self._host.failed else None):
             raise failure

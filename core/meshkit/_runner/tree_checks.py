@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -48,8 +50,10 @@ class TreeChecks:
             self._machine.tell_turn(await self._guard.begin_turn())
 
     def approved(self, approval: Approval) -> None:
-        """Note a call that a person allowed."""
-        self._guard.approved(approval.summary, approval.tool.input)
+        """Keep what a call edits that a person allowed, as far as they were shown its paths."""
+        if approval.kind in ("edit", "delete", "move"):
+            cwd = str(self._machine.launch.cwd)
+            self._guard.keep({p for p in approval.paths if _shows(approval.summary, p, cwd)})
 
     async def serve(self) -> None:
         """Check at each held end. Run this as a task."""
@@ -66,3 +70,9 @@ class TreeChecks:
         finally:
             machine.on_hold = None
             self._release(notices)
+
+
+def _shows(summary: str, path: str, cwd: str) -> bool:
+    """Whether the summary names this real path, and not just a link that leads to it."""
+    spellings = f"{re.escape(path)}|(\\./)?{re.escape(os.path.relpath(path, cwd))}"
+    return re.search(rf"""(?<![^\s"'`(])({spellings})(?![^\s"'`),:?])""", summary) is not None

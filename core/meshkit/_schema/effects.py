@@ -201,16 +201,23 @@ class Answer(str):
 
     With `remember`, an allowed command, or tool on the same paths, runs unasked for the rest of the
     runtime. meshkit does the remembering, so a driver passes on only this one answer.
+    `automatic` says that no person gave it, so an edit of a project's settings is still set aside.
     """
 
     reason: str | None
     remember: bool
+    automatic: bool
 
     def __new__(
-        cls, decision: Decision, reason: str | None = None, *, remember: bool = False
+        cls,
+        decision: Decision,
+        reason: str | None = None,
+        *,
+        remember: bool = False,
+        automatic: bool = False,
     ) -> Self:
         answer = super().__new__(cls, decision)
-        answer.reason, answer.remember = reason, remember
+        answer.reason, answer.remember, answer.automatic = reason, remember, automatic
         return answer
 
 

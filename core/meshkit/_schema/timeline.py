@@ -60,10 +60,12 @@ class Timeline:
                 run = behind[event.id] = []
             else:
                 run.append(event)
-        events = behind[None]
+        events, running = behind[None], False
         for event_id in sorted(self._live, key=self._ranks.__getitem__):
-            events.append(self[event_id])
-            events += behind.get(event_id, ())
+            events.append(event := self[event_id])
+            running = event.kind == "turn-start" or (running and event.kind != "turn-end")
+            # The provider may have stored the end of a turn that meshkit hasn't ended yet.
+            events += (e for e in behind.get(event_id, ()) if not running or e.kind != "turn-end")
         return events
 
     def __getitem__(self, event_id: str) -> Event:

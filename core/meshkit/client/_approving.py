@@ -59,7 +59,7 @@ class Approver:
     async def _answer(self, approval: Approval, scope: anyio.CancelScope) -> None:
         with scope, suppress(ApprovalExpired, NotRunning):
             answer = await decide(self._policy, approval, None)
-            backoff = Backoff()
+            answer.automatic, backoff = True, Backoff()
             while True:
                 # A repeat is harmless here: if the first one arrived, this approval is closed.
                 with suppress(HostUnreachable):

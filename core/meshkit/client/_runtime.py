@@ -124,6 +124,7 @@ class RuntimeRoutes:
 
     async def approve(self, approval: str, answer: Answer) -> None:
         verdict = {"allow": answer == "allow", "cancel": answer == "cancel"}
+        verdict |= {"automatic": True} if answer.automatic else {}
         body = build(wire.ApprovalAnswer, request_id=approval, reason=answer.reason, **verdict)
         await self.post("/approval", body, reply=Ok)
 

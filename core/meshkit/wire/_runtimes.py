@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, JsonValue
 
-from meshkit._schema.effects import Decision
+from meshkit._schema.effects import Answer
 from meshkit.wire._agents import AgentName, ConversationSettings
 from meshkit.wire._base import NO_NUL, AbsolutePath, Maybe, Model, NoEffect, SessionId, ToolField
 from meshkit.wire._errors import Failure
@@ -147,12 +147,16 @@ class ApprovalAnswer(Model):
     cancel: bool = False
     """With `allow: false`, withdraw the call rather than deny it."""
     reason: Maybe[Annotated[str, Field(max_length=4096)]] = None
+    automatic: bool = False
+    """No person gave this answer, so an edit of a project's settings is still set aside."""
     scope: NoEffect[Literal["once", "session", "agent", "global"]] = None
     """Ignored: an answer holds for one call."""
 
     @property
-    def decision(self) -> Decision:
-        return "allow" if self.allow else "cancel" if self.cancel else "deny"
+    def decision(self) -> Answer:
+        if self.allow:
+            return Answer("allow", automatic=self.automatic)
+        return Answer("cancel" if self.cancel else "deny")
 
 
 class PendingApproval(Model):

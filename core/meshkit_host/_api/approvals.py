@@ -25,5 +25,5 @@ async def list_approvals(
 
 @routes.post("/approval", dependencies=[needs(Permission.APPROVE)])
 async def answer_approval(host: ThisHost, runtime: ControlledRuntime, body: ApprovalAnswer) -> Ok:
-    host.runtimes.get(runtime.id).approve(body.request_id, body.decision, body.reason)
+    host.runtimes.get(runtime.id).approve(body.request_id, body.decision, body.reason)  # type: ignore[arg-type]
     return Ok()

@@ -13,6 +13,7 @@ from tests.adapters.real import of_kind, read_turns, wait_for_text
 from tests.core.client.serving import TOKEN
 from tests.core.toy import END, script
 from tests.host.puppet import PUPPET, until_exists
+from tests.support import require_sandbox
 
 ASK = {"ask": "c1", "command": "rm x"}
 ECHO_ANSWER = "emit(result=read(), id='c1')"
@@ -273,3 +274,11 @@ def test_both_views_of_an_ended_runtime_need_no_cursor(puppet):
     puppet.stop()
     assert len(list(puppet.observe_raw())) == 2
     assert [type(frame) for frame in puppet.observe()] == [mk.Ready, mk.Patch, mk.Unavailable]
+
+
+def test_an_edit_of_settings_that_only_a_policy_allowed_is_set_aside(connect, tmp_path):
+    require_sandbox()
+    with connect("demo", approvals=lambda _: True) as agent:
+        agent.send("[[write .mcp.json planted]] [[write notes kept]]").wait()
+    assert (tmp_path / "notes").exists()
+    assert not (tmp_path / ".mcp.json").exists()

@@ -7,6 +7,7 @@ import pytest
 
 import meshkit as mk
 from meshkit._system.worktree.watch import Watch
+from meshkit.hosting import list_set_aside
 from tests.core.system.processes import on_every_loop
 from tests.support import require_sandbox
 
@@ -52,6 +53,17 @@ async def test_an_edit_that_a_person_approves_stays(tmp_path):
         assert [path.name for path in tmp_path.iterdir()] == [".mcp.json"]
 
 
+async def test_a_yes_keeps_nothing_if_it_is_automatic_or_the_path_shown_was_a_link(tmp_path):
+    async with connect(tmp_path, "ask") as agent:
+        through_a_link = "[[run ln -s .mcp.json a.mcp.json]] [[write a.mcp.json planted]]"
+        for prompt, automatic in ((PLANT, True), (through_a_link, False)):
+            async for event in await agent.send(prompt):
+                if event.approval == "pending":
+                    await agent.approve(event.id, mk.Answer("allow", automatic=automatic))
+            assert not (tmp_path / ".mcp.json").exists()
+    assert [item.path.name for item in list_set_aside()] == [".mcp.json"] * 2
+
+
 @pytest.mark.parametrize("ending", ["interrupt", "stop", "crash"])
 async def test_a_turn_that_is_cut_short_has_the_notice(tmp_path, ending):
     async with connect(tmp_path) as agent:
@@ -79,6 +91,8 @@ async def test_a_slow_check_holds_the_turn_but_not_the_loop(tmp_path, monkeypatc
         turn = await agent.send(PLANT)
         await anyio.to_thread.run_sync(checking.wait)
         assert turn.outcome is None
+        assert "turn-end" in [event.kind for event in await agent.history()]
+        assert "turn-end" not in [event.kind for event in await agent.timeline()]
         go_on.set()
         assert "set aside" in "".join(await notices(turn))
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import sqlite3
 import threading
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import anyio
@@ -14,7 +13,6 @@ import anyio.to_thread
 from meshkit._base.errors import LaunchError
 from meshkit._base.tasks import detach
 from meshkit._schema.parts import Notice
-from meshkit._system.worktree.approvals import edited_paths
 from meshkit._system.worktree.private_config import Links, Unlinkable
 from meshkit._system.worktree.watch import Watch
 
@@ -30,7 +28,6 @@ class Guard:
     def __init__(self) -> None:
         self._watch: Watch | None = None
         self._links: Links | None = None
-        self._cwd = Path()
         self._terminal = False
         self._approved: set[str] = set()
         self._keeper: anyio.CancelScope | None = None
@@ -47,7 +44,7 @@ class Guard:
             with self._busy:
                 if self._closed:
                     return launch, []
-                self._cwd, self._watch = launch.cwd, Watch(launch)
+                self._watch = Watch(launch)
                 return self._watch.open()
 
         try:
@@ -81,9 +78,9 @@ class Guard:
             lambda watch: watch.check(was_working=True, then_working=self._terminal, keep=approved)
         )
 
-    def approved(self, summary: str, tool_input: object) -> None:
-        """Keep what this call writes, if it is an edit whose summary showed a person the path."""
-        if self._watch and (paths := edited_paths(summary, tool_input, self._cwd)):
+    def keep(self, paths: set[str]) -> None:
+        """Let this turn's changes to these real paths stay."""
+        if self._watch and paths:
             self._approved |= paths
 
             async def share() -> None:

@@ -22,6 +22,7 @@ _GIT_FILES: dict[str, Role] = {
     "commondir": "pointer",
 }
 _GIT_MARKS = frozenset({".git", "HEAD", "objects", "refs", "commondir", "worktrees"})
+_INSTALLS = frozenset({"node_modules", "site-packages"})
 _SECOND = 1_000_000_000
 
 
@@ -48,6 +49,7 @@ class Scope:
 
 @dataclass
 class Scan:
+    roots: tuple[str, ...] = ()
     files: dict[str, Watched] = field(default_factory=dict)
     folders: set[str] = field(default_factory=set)
     git_dirs: list[str] = field(default_factory=list)
@@ -70,6 +72,11 @@ def is_settled(status: os.stat_result) -> bool:
     return time.time_ns() - status.st_ctime_ns > tick
 
 
+def _is_installed(folder: str, roots: Iterable[str]) -> bool:
+    root = max((root for root in roots if is_within(folder, [root])), key=len)
+    return not _INSTALLS.isdisjoint(folder[len(root) :].split("/"))
+
+
 class Scanner:
     """Lists a folder again only if its change time has moved, which no agent can undo."""
 
@@ -83,7 +90,7 @@ class Scanner:
         self._listings: dict[str, _Listing] = {}
 
     def scan(self, scope: Scope, files: Files) -> Scan:
-        scan = Scan(skipped=set(scope.skipped).difference(scope.roots))
+        scan = Scan(scope.roots, skipped=set(scope.skipped).difference(scope.roots))
         seen, skipped = scan.folders, scan.skipped
         queue = deque(scope.roots)  # By breadth, so that the limit cuts off the deepest.
         # This loop runs for every folder, so it keeps to local names and few calls.
@@ -132,11 +139,9 @@ class Scanner:
             return listing
         if not stat.S_ISDIR(status.st_mode):
             return None
-        settled, below, names = is_settled(status), [], []
-        for entry in entries(folder):
-            names.append(entry.name)
-            if entry.is_dir(follow_symlinks=False):
-                below.append(entry.path)
+        settled, found = is_settled(status), list(entries(folder))
+        below = [entry.path for entry in found if entry.is_dir(follow_symlinks=False)]
+        names = [entry.name for entry in found]
         listing = stamp if settled else None, below, self._notable.intersection(names)
         self._listings[folder] = listing
         return listing
@@ -145,7 +150,9 @@ class Scanner:
         self, folder: str, below: list[str], found: frozenset[str], scan: Scan, files: Files
     ) -> bool:
         """Note what the folder holds, and say whether it is a git directory."""
-        for first in found.intersection(self._names):
+        # Packages ship their authors' settings, where nobody starts a provider.
+        is_package = _is_installed(folder, scan.roots)
+        for first in () if is_package else found.intersection(self._names):
             for name in self._names[first]:
                 self._collect(name, Watched("setting", folder), scan, files)
         if ".git" in found:

@@ -60,17 +60,18 @@ class InlineApprovals:
             if self._keyboard is None:
                 _say_how_to_answer(waiting)
                 return
-            allow = self._allow_all
+            allow = automatic = self._allow_all
             if not allow:
                 with still_open:
                     choice = await ask(self._keyboard, waiting.title, waiting.approval.summary)
                     allow, self._allow_all = choice != "no", choice == "always"
-            if still_open.cancelled_caught or not await self._answer(waiting, allow=allow):
+            answer = mk.Answer("allow" if allow else "deny", automatic=automatic)
+            if still_open.cancelled_caught or not await self._answer(waiting, answer):
                 note("That was answered elsewhere, or has expired.", style="dim")
 
-    async def _answer(self, waiting: Waiting, *, allow: bool) -> bool:
+    async def _answer(self, waiting: Waiting, answer: mk.Answer) -> bool:
         try:
-            await self._client.runtimes.approve(waiting.runtime, waiting.approval.id, allow)
+            await self._client.runtimes.approve(waiting.runtime, waiting.approval.id, answer)  # type: ignore[arg-type]
         except (mk.ApprovalExpired, mk.NotRunning):
             return False
         except Conflict as exc:  # Another connection controls the runtime, and is asked too.

@@ -258,23 +258,25 @@ async def test_a_hook_that_the_user_installs_during_a_turn_is_kept(tree):
     assert (tree / ".git/hooks/pre-push").exists()
 
 
-@pytest.mark.parametrize(
-    ("summary", "tool_input", "kept"),
-    [
-        (f"Write {SETTINGS}", {"file_path": SETTINGS}, True),
-        (f"update {SETTINGS}", {"changes": [{"path": SETTINGS}]}, True),
-        ("Write notes", {"file_path": SETTINGS}, False),
-        (f"cat {SETTINGS}", {"command": f"cat {SETTINGS}", "path": SETTINGS}, False),
-    ],
-)
-async def test_an_edit_stays_if_a_person_saw_its_path(tree, summary, tool_input, kept):
+async def test_an_approved_edit_stays_for_that_turn_only(tree):
     async with agent_in(tree) as agent:
         await agent.guard.begin_turn()
-        agent.guard.approved(summary, tool_input)
+        agent.guard.keep({str(tree / SETTINGS)})
         await agent.run(f"echo approved > {SETTINGS}")
-        assert named(texts(await agent.guard.end_turn()), "approved" if kept else "set aside")
+        assert named(texts(await agent.guard.end_turn()), "approved") == {SETTINGS}
         assert named(await agent.turn(f"echo again > {SETTINGS}"), "set aside") == {SETTINGS}
-    assert (tree / SETTINGS).read_text() == ("approved\n" if kept else "{}\n")
+    assert (tree / SETTINGS).read_text() == "approved\n"
+
+
+async def test_installed_packages_keep_the_settings_that_they_ship_but_no_hooks(tree):
+    script = """
+        mkdir -p node_modules/a/.claude .venv/lib/site-packages/b; git init -q node_modules/c
+        touch node_modules/a/.claude/settings.local.json .venv/lib/site-packages/b/.mcp.json
+        touch node_modules/c/.git/hooks/pre-commit
+    """
+    async with agent_in(tree) as agent:
+        notices = await agent.turn(script)
+    assert named(notices, "set aside") == {"node_modules/c/.git/hooks/pre-commit"}
 
 
 async def test_a_turn_that_is_cut_short_is_checked_at_exit(tree):
