@@ -27,8 +27,10 @@ def meshkit_provider() -> mk.Provider:
                 "gate",
                 "instructions",
                 "mcp_servers",
+                "mode",
                 "model",
                 "output_schema",
+                "questions",
                 "reasoning_effort",
                 "resume",
             }
@@ -43,7 +45,8 @@ def meshkit_driver(launch: mk.Launch) -> mk.Driver:
     if launch.fork and launch.resume:
         # A fork's running total starts at its parent's, and Codex doesn't say what that is.
         inherited = _history.meter_at_end(_home.store_home(launch), launch.resume)
-    return CodexDriver(launch, _options.thread_options(launch), inherited, signed_out(launch))
+    flags, options = _options.flags(launch), _options.thread_options(launch)
+    return CodexDriver(launch, flags, options, inherited, signed_out(launch))
 
 
 @mk.hookimpl

@@ -1,6 +1,7 @@
 """Controls as the app server's requests."""
 
 import importlib.metadata
+import re
 import uuid
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -9,24 +10,20 @@ from typing import Any, ClassVar
 import msgspec
 
 import meshkit as mk
-from meshkit_adapters.codex import _items
-from meshkit_adapters.codex._bare_calls import cancellation
+from meshkit_adapters.codex import _plans
 from meshkit_adapters.codex._gate import Gatekeeper
-from meshkit_adapters.codex._live import Live
-from meshkit_adapters.codex._requests import APPROVALS, REFUSALS
-from meshkit_adapters.codex._sign_in import KEY_VARIABLE, STORE_SETTING
-from meshkit_adapters.codex._usage import Meter
+from meshkit_adapters.codex._leftovers import Leftovers, every_page
+from meshkit_adapters.codex._live import Live, Thread
+from meshkit_adapters.codex._requests import ANSWERS, REFUSALS, tell
+from meshkit_adapters.codex._sign_in import KEY_VARIABLE
+from meshkit_adapters.codex._strict import StrictSchema
+from meshkit_adapters.codex._usage import Meter, subagent_spending
 
 _MISSING = ("no rollout found", "invalid thread id", "invalid session id", "thread not found")
 _TURN_IS_OVER = ("no active turn", "expected active turn")
-_MOST_PAGES = 100
-_KILL_ROUNDS, _KILL_PAUSE = 60, 0.05
 _REPLACING = "These standing instructions replace any that you were given before."
-# Prints the model's calls and their outputs from the turn $2 of the rollout $1.
-_CALLS_OF_TURN = (
-    """command -p tail -c 16000000 "$1" | """
-    """command -p sed -n "/$2/,"'${/"payload":{"type":"[a-z_]*_call/p;}' """
-)
+_COMMAND = re.compile(r"/([\w:-]+)(?:\s|$)")
+_COMPACT = mk.Command("compact", "Summarise the conversation, to free the context")
 
 
 class CodexDriver(mk.JsonRpcDriver):
@@ -35,14 +32,23 @@ class CodexDriver(mk.JsonRpcDriver):
     envelope: ClassVar[Mapping[str, Any]] = {}
 
     def __init__(
-        self, launch: mk.Launch, options: mk.Json, inherited: Meter | None, signed_out: str
+        self,
+        launch: mk.Launch,
+        flags: list[str],
+        options: mk.Json,
+        inherited: Meter | None,
+        signed_out: str,
     ) -> None:
         super().__init__(launch)
+        self._flags = flags
         self._options = options
         self._inherited = inherited
         self._signed_out = signed_out
-        self.live = Live()
+        self.live = Live(str(launch.cwd))
         self._gatekeeper = Gatekeeper(launch, self.live)
+        schema = launch.output_schema
+        self._schema = None if schema is None else StrictSchema(schema)
+        self._effort: str | None = None
         self._compacting = False
         self._turn: str | None = None
         self._held_end: mk.TurnEnded | None = None
@@ -52,10 +58,7 @@ class CodexDriver(mk.JsonRpcDriver):
         launch = self.launch
         # Codex's own sandbox lets commands write to TMPDIR, and not to /tmp.
         env = {} if launch.confined else {"TMPDIR": str(launch.scratch)}
-        flags = self._gatekeeper.flags
-        if launch.env.get(KEY_VARIABLE):
-            flags += ["-c", f'{STORE_SETTING}="ephemeral"']  # Or signing in would store the key.
-        argv = [*launch.command, "app-server", *flags, *launch.args]
+        argv = [*launch.command, "app-server", *self._gatekeeper.flags, *self._flags, *launch.args]
         yield mk.Spawn(argv, env, gate=self._gatekeeper.gate)
         yield self.call(
             "initialize",
@@ -65,29 +68,85 @@ class CodexDriver(mk.JsonRpcDriver):
         )
         yield self.notify("initialized")
         yield from self._require_sign_in()
-        thread = (yield from self._open_thread())["thread"]["id"]
-        self.live.open(thread, self._inherited)
+        opened = yield from self._open_thread()
+        thread, model = opened["thread"]["id"], opened.get("model")
+        self._effort = opened.get("reasoningEffort")
+        self.live.open(thread, model, self._inherited)
         yield from self._gatekeeper.confirm(self.call)
+        # A conversation that is resumed may have been left in plan mode.
+        if launch.mode != (opened.get("collaborationMode") or {}).get("mode", "default"):
+            yield from self.reconfigure(mode=launch.mode)
+        self._gatekeeper.planning = launch.mode == "plan"
+        if model:
+            yield mk.ModelInUse(model)
         yield mk.ConversationOpened(thread)
 
     def send(self, text: str) -> mk.Steps:
         return self.send_with_images(text, ())
 
     def send_with_images(self, text: str, images: Sequence[mk.Image]) -> mk.Steps:
-        self._compacting = _is_compact(text)
-        if self._compacting:
+        if _is_compact(text):
             if images or text.strip() != "/compact":
                 raise mk.Unsupported("Codex's /compact takes nothing more; send it alone")
-            yield self.call("thread/compact/start", threadId=self.live.main)
+            yield from self.compact()
             return
+        self._compacting, prompt = False, _prompt(text, images)
+        if command := _COMMAND.match(text):
+            with suppress(mk.ProviderRejected):
+                if skill := (yield from self._skills()).get(command[1]):
+                    prompt["input"].append(
+                        {"type": "skill", "name": skill["name"], "path": skill["path"]}
+                    )
         if self._owed_instructions:
             # A thread that has begun ignores `developerInstructions`.
-            yield self._tell(self.live.main, f"{_REPLACING}\n\n{self._owed_instructions}")
+            yield tell(self.call, self.live.main, f"{_REPLACING}\n\n{self._owed_instructions}")
             self._owed_instructions = None
-        prompt = _prompt(text, images)
-        if self.launch.output_schema is not None:
-            prompt["outputSchema"] = self.launch.output_schema
+        if self._schema:
+            prompt["outputSchema"] = self._schema.sent
         yield self.call("turn/start", threadId=self.live.main, **prompt)
+
+    def compact(self) -> mk.Steps:
+        self._compacting = True
+        yield self.call("thread/compact/start", threadId=self.live.main)
+
+    def list_commands(self) -> mk.Steps:
+        skills = {_COMPACT.name: _COMPACT}
+        for name, skill in (yield from self._skills()).items():
+            skills.setdefault(name, mk.Command(name, skill["description"]))
+        return list(skills.values())
+
+    def list_models(self) -> mk.Steps:
+        return [
+            mk.Model(
+                each["model"],
+                each["displayName"],
+                tuple(option["reasoningEffort"] for option in each["supportedReasoningEfforts"]),
+            )
+            for each in (yield from every_page(self.call, "model/list"))
+        ]
+
+    def reconfigure(
+        self,
+        *,
+        model: str | None = None,
+        reasoning_effort: str | None = None,
+        mode: mk.Mode | None = None,
+    ) -> mk.Steps:
+        thread = self.live.thread(self.live.main or "")
+        model = model or thread.model
+        if reasoning_effort:
+            yield from self._check_effort(model, reasoning_effort)
+        effort = reasoning_effort or self._effort
+        changes: mk.Json = {"model": model, "effort": effort}
+        if mode:
+            # With no instructions of its own, a mode gets those that Codex has for it.
+            settings = {"model": model, "reasoning_effort": effort, "developer_instructions": None}
+            changes["collaborationMode"] = {"mode": mode, "settings": settings}
+        yield self.call("thread/settings/update", threadId=self.live.main, **changes)
+        self._gatekeeper.planning = mode == "plan" if mode else self._gatekeeper.planning
+        thread.model, self._effort = model, effort
+        if model:
+            yield mk.ModelInUse(model)
 
     def steer(self, turn: str, text: str) -> mk.Steps:
         if _is_compact(text):
@@ -132,6 +191,8 @@ class CodexDriver(mk.JsonRpcDriver):
             return self._turn_started(params["turn"]["id"])
         if method == "turn/completed":
             return self._turn_completed(params["threadId"], params["turn"])
+        if method == "thread/tokenUsage/updated":
+            return self._spent(params["threadId"], params["tokenUsage"])
         if method in ("serverRequest/resolved", mk.Gate.LEFT):
             return self._withdraw(params["requestId"])
         return None
@@ -139,7 +200,7 @@ class CodexDriver(mk.JsonRpcDriver):
     def on_request(self, method: str, params: mk.Json) -> mk.Steps:
         if method == mk.Gate.ASKS:
             return (yield from self._gatekeeper.answer(params, self.call))
-        if answer := APPROVALS.get(method):
+        if answer := ANSWERS.get(method):
             thread = self.live.thread(params.get("threadId") or self.live.main or "")
             return (yield from answer(thread, params))
         return REFUSALS.get(method)
@@ -177,6 +238,21 @@ class CodexDriver(mk.JsonRpcDriver):
                 f"Codex can't resume {ref!r}: {exc}", code=exc.code, data=exc.data
             ) from exc
 
+    def _skills(self) -> mk.Steps:
+        """Return the skills that a prompt can name, by their names."""
+        listed = yield self.call("skills/list")
+        skills = (skill for folder in listed["data"] for skill in folder["skills"])
+        return {skill["name"]: skill for skill in skills if skill["enabled"]}
+
+    def _check_effort(self, model: str | None, effort: str) -> mk.Steps:
+        """Refuse an effort that a listed model lacks. Codex would pass any word on."""
+        for listed in (yield from self.list_models()):
+            if listed.id == model and effort not in listed.reasoning_efforts:
+                choices = ", ".join(listed.reasoning_efforts)
+                raise mk.InvalidOption(
+                    f"{model} has no reasoning effort {effort!r}; choose from {choices}"
+                )
+
     def _withdraw(self, request: int | str) -> mk.Steps:
         yield mk.Withdraw(request)
 
@@ -185,118 +261,59 @@ class CodexDriver(mk.JsonRpcDriver):
         self._turn = turn
         yield mk.TurnStarted(turn)
 
-    def _turn_completed(self, thread: str, turn: mk.Json) -> mk.Steps:
-        ours = thread == self.live.main and turn["id"] == self._turn
+    def _turn_completed(self, name: str, turn: mk.Json) -> mk.Steps:
+        thread = self.live.thread(name)
+        ours = name == self.live.main and turn["id"] == self._turn
         if ours:
             self._turn, self._held_end = None, self._ending(thread, turn)
         end = self._held_end
-        if turn.get("status") == "interrupted":
-            yield from self._end_commands(thread)
-        yield from self._close_undecided(thread)
-        if self.launch.resume:
-            yield from self._read_bare_calls(thread, turn["id"])
-        yield from self.live.thread(thread).close_expected()
-        yield from self._forget_lost_commands(thread)
+        yield from Leftovers(self.call, name, thread).settle(turn, resumed=bool(self.launch.resume))
+        if ours and thread.plan and self._gatekeeper.planning and turn["status"] == "completed":
+            yield from self._offer_plan(thread.plan)
         if ours and self._held_end is end:
             yield from self._release_end()
 
-    def _close_undecided(self, name: str) -> mk.Steps:
-        """Decline the calls that were left at the gate. Codex would store nothing of them."""
-        thread = self.live.thread(name)
-        calls, thread.undecided = thread.undecided, {}
-        for call in calls.values():
-            thread.bare.shown.add(call.id)
-            yield mk.ToolResult(call.id, status="declined")
-            with suppress(mk.ProviderRejected):
-                yield self._tell(name, cancellation(call))
+    def _offer_plan(self, plan: mk.Json) -> mk.Steps:
+        yield (call := _plans.leaving(plan))
+        approved = (yield mk.AskApproval(call.id, plan["text"], str(call.name))) == "allow"
+        try:
+            yield tell(
+                self.call, self.live.main, _plans.APPROVED if approved else _plans.NOT_APPROVED
+            )
+            if approved:
+                yield from self.reconfigure(mode="default")
+        except mk.ProviderRejected as exc:
+            yield mk.ToolResult(call.id, str(exc), "failed")
+        else:
+            yield from _plans.decided(call, approved=approved)
 
-    def _tell(self, thread: str | None, text: str) -> mk.Request:
-        """Add a developer message to the conversation, without starting a turn."""
-        content = [{"type": "input_text", "text": text}]
-        message = {"type": "message", "role": "developer", "content": content}
-        return self.call("thread/inject_items", threadId=thread, items=[message])
+    def _spent(self, name: str, usage: mk.Json) -> mk.Steps:
+        thread = self.live.thread(name)
+        if thread.parent is None:
+            used = (usage.get("last") or {}).get("totalTokens")
+            yield mk.ContextUse(used, usage.get("modelContextWindow"))
+        if not (thread.turn and (spent := thread.meter.spent)):
+            return
+        if thread.parent is None:
+            yield mk.Spending(spent, thread.model)
+        elif self.launch.budget:  # Otherwise the end of the subagent's turn is soon enough.
+            yield from subagent_spending(thread.turn["id"], spent, thread.parent, thread.model)
 
     def _release_end(self) -> mk.Steps:
         end, self._held_end = self._held_end, None
         if end is not None:
             yield end
 
-    def _ending(self, name: str, turn: mk.Json) -> mk.TurnEnded:
-        thread = self.live.thread(name)
-        end = mk.TurnEnded(usage=thread.meter.take())
+    def _ending(self, thread: Thread, turn: mk.Json) -> mk.TurnEnded:
+        end = mk.TurnEnded(usage=thread.meter.take(), model=thread.model)
         if turn.get("status") == "interrupted":
             end.outcome = "aborted"
         elif turn.get("status") == "failed":
-            end.outcome, end.error = "error", _items.failure(turn.get("error"))
-        elif self.launch.output_schema is not None and not self._compacting:
-            try:
-                end.output = msgspec.json.decode(thread.answer)
-            except (ValueError, RecursionError):
-                end.outcome, end.error = "error", "the answer isn't the JSON that was asked for"
+            end.outcome, (end.error, end.code, end.retry_at) = "error", self.live.failure_of(turn)
+        elif self._schema and not self._compacting:
+            with suppress(ValueError, RecursionError):  # meshkit fails a turn with no output.
+                end.output = self._schema.restore(msgspec.json.decode(thread.answer))
         return end
-
-    def _end_commands(self, name: str) -> mk.Steps:
-        """End the turn's commands, which an interrupt leaves running, and wait until they have."""
-        thread = self.live.thread(name)
-        calls, asked = thread.calls, thread.asked
-        with suppress(mk.ProviderRejected):
-            # In rounds, since a command that was just approved isn't listed at once.
-            for _ in range(_KILL_ROUNDS):
-                commands = (call.id for call in calls.values() if call.name == "shell")
-                running = {command for command in commands if asked.get(command, True)}
-                if not running:
-                    return
-                for terminal in (yield from self._terminals(name)):
-                    if terminal["itemId"] in running:
-                        yield self.call(
-                            "thread/backgroundTerminals/terminate",
-                            threadId=name,
-                            processId=terminal["processId"],
-                        )
-                yield mk.Sleep(_KILL_PAUSE)
-
-    def _forget_lost_commands(self, name: str) -> mk.Steps:
-        """Stop waiting for commands that don't run, since Codex may never give their results."""
-        commands = self.live.thread(name).commands
-        if unfinished := set(commands):
-            with suppress(mk.ProviderRejected):
-                unfinished -= {each["itemId"] for each in (yield from self._terminals(name))}
-            for lost in unfinished:
-                commands.pop(lost, None)
-
-    def _terminals(self, name: str) -> mk.Steps:
-        """Return the thread's running commands, from every page."""
-        terminals, cursor = [], None
-        for _ in range(_MOST_PAGES):
-            page = yield self.call("thread/backgroundTerminals/list", threadId=name, cursor=cursor)
-            terminals += page["data"]
-            if not (cursor := page.get("nextCursor")):
-                break
-        return terminals
-
-    def _read_bare_calls(self, name: str, turn: str) -> mk.Steps:
-        """Show the turn's failed scripts, and its other calls that have no item.
-
-        Only a new thread can be made to report these. For another, Codex reads them from its file.
-        """
-        thread = self.live.thread(name)
-        try:
-            path = (yield self.call("thread/read", threadId=name))["thread"]["path"]
-            ran = yield self.call(
-                "command/exec",
-                command=["/bin/sh", "-c", _CALLS_OF_TURN, "sh", path, turn],
-                cwd="/",
-                sandboxPolicy={"type": "dangerFullAccess"},
-                disableOutputCap=True,
-            )
-        except mk.ProviderRejected as exc:
-            if exc.code != "not-recorded":
-                text = f"If a script failed in this turn, only history shows it: {exc}"
-                yield mk.Notice(text, severity="warning", parent=thread.parent)
-            return
-        for line in ran["stdout"].split("\n"):
-            if record := mk.parse_record(line.encode()):
-                yield from thread.see(record["payload"])
 
 
 def _is_compact(text: str) -> bool:

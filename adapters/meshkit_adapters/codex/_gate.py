@@ -8,10 +8,16 @@ denials, and its own question about that same call is passed without asking agai
 import json
 import re
 from collections.abc import Callable
+from typing import Any
 
 import meshkit as mk
+from meshkit_adapters._shell import only_reads
+from meshkit_adapters.codex import _patches
 from meshkit_adapters.codex._bare_calls import denial
-from meshkit_adapters.codex._live import Live
+from meshkit_adapters.codex._calls import tool_call
+from meshkit_adapters.codex._live import Live, Thread
+from meshkit_adapters.codex._plans import PLANNING
+from meshkit_adapters.codex._requests import NO_ANSWER, tell
 
 _A_YEAR = 365 * 24 * 3600
 # The hook's name for a tool is its namespace and its own name, with nothing between them.
@@ -23,8 +29,6 @@ _CHANGES_NOTHING = re.compile(
     r"|request_user_input(?:_async)?|request_permissions|update_plan|(?:create|get|update)_goal"
     r"|curr_time|sleep|wait|web_search|(?<=web)run)"
 )
-# Codex applies such a command as a patch, and runs no shell.
-_PATCH_COMMAND = re.compile(r"apply_patch <<'(\w+)'\n(?P<patch>(?:(?!\1\n).*\n)++)\1\n?")
 _NOT_IN_NAMES = re.compile(r"\W", re.ASCII)
 _BY_FLAGS = "sessionFlags"
 
@@ -34,6 +38,8 @@ class Gatekeeper:
 
     def __init__(self, launch: mk.Launch, live: Live) -> None:
         self.gate = mk.Gate(launch.scratch)
+        self.planning = False
+        """Whether to deny all that may write. Codex's plan mode only asks the model not to."""
         self._launch = launch
         self._live = live
         self._codex_asks_about_patches = False
@@ -77,37 +83,49 @@ class Gatekeeper:
             # A command can ask too. Its question must not lend its words to the real call.
             return {"decision": "deny", "reason": "This call was asked about before."}
         thread.held.add(name)
-        tool, arguments, writes = self._describe(question)
-        # Codex's own question about a patch has the whole diff, and no rule skips it.
-        asked_later = tool == "apply_patch" and self._codex_asks_about_patches
-        if asked_later or not (writes or self._launch.gate):
-            return {"decision": "allow"}
+        tool, arguments, harmless = self._describe(question)
         # The hook isn't told a command's own folder. One that runs elsewhere is asked about again.
         cwd = self._cwd if tool == "shell" else None
-        turn, shown = thread.turn, mk.ToolCall(name, tool, arguments, cwd, thread.parent)
+        turn, shown = thread.turn, tool_call(name, tool, arguments, cwd, thread.parent)
+        answer = yield from self._decide(thread, shown, harmless=harmless)
+        if answer == "allow" and tool == "request_user_input_async":
+            answer = yield from _put_questions(thread_id, arguments, call)
+        if answer == "deny":
+            thread.expected.pop(name, None)
+            thread.bare.shown.add(name)
+            yield shown
+            yield mk.ToolResult(name, answer.reason, "declined")
+        elif answer == "cancel" and turn and turn is thread.turn:
+            yield call("turn/interrupt", threadId=thread_id, turnId=turn["id"])
+        return {"decision": answer, "reason": denial(shown, answer.reason)}
+
+    def _decide(self, thread: Thread, shown: mk.ToolCall, *, harmless: bool) -> mk.Steps:
+        name, tool = shown.id, str(shown.name)
+        writes = not (harmless or (shown.command and only_reads(shown.command)))
+        if self.planning and writes and tool not in self._launch.preapproved_names:
+            return mk.Answer("deny", PLANNING)
+        # Codex's own question about a patch has the whole diff, and no rule skips it.
+        asked_later = tool == "apply_patch" and self._codex_asks_about_patches
+        if asked_later or (harmless and not self._launch.gate):
+            return mk.Answer("allow")
         yield shown
         thread.undecided[name] = shown
         answer = yield mk.AskApproval(
             name,
-            _summary(tool, arguments),
+            _summary(tool, shown.input),
             tool,
-            arguments,
+            shown.input,
             outlives_turn=thread.parent is not None,
             writes=writes,
-            routine=not writes,
+            routine=harmless,
         )
+        if answer != "cancel":
+            thread.undecided.pop(name, None)
         if answer == "allow":
-            thread.undecided.pop(name, None)
             refused = mk.ToolResult(name, "Codex didn't run the call.", "failed")
-            thread.expected[name] = refused if writes else mk.ToolResult(name)
+            thread.expected[name] = mk.ToolResult(name) if harmless else refused
             thread.allowed[name] = shown
-        elif answer == "deny":
-            thread.undecided.pop(name, None)
-            thread.bare.shown.add(name)
-            yield mk.ToolResult(name, answer.reason, "declined")
-        elif turn and turn is thread.turn:
-            yield call("turn/interrupt", threadId=thread_id, turnId=turn["id"])
-        return {"decision": answer, "reason": denial(shown, answer.reason)}
+        return answer
 
     @property
     def _cwd(self) -> str:
@@ -132,18 +150,20 @@ class Gatekeeper:
         raise _not_loaded("it doesn't list it")
 
     def _describe(self, question: mk.Json) -> tuple[str, object, bool]:
-        """Return the tool's name and input as its item will have them, and whether it may write."""
+        """Return the tool's name and input as its item will have them, and if it is harmless."""
         tool, arguments = str(question.get("tool_name")), question.get("tool_input")
         match tool, arguments:
-            case "Bash", {"command": str(text)} if found := _PATCH_COMMAND.fullmatch(text):
-                return "apply_patch", {"patch": found["patch"]}, True
-            case "Bash", _:
-                return "shell", arguments, True
+            case "Bash", {"command": str(text)}:
+                # Only Codex's own question tells in which folder such a patch is applied.
+                patch = _patches.in_command(text) if self._codex_asks_about_patches else None
+                if patch is None:
+                    return "shell", {"command": text}, False
+                return "apply_patch", {"patch": patch}, False
             case "apply_patch", {"command": patch}:
-                return tool, {"patch": patch}, True
-        if harmless := _CHANGES_NOTHING.fullmatch(tool):
-            return "web_search" if harmless[1] == "run" else harmless[1], arguments, False
-        return self._mcp_name(tool), arguments, True
+                return tool, {"patch": patch}, False
+        if found := _CHANGES_NOTHING.fullmatch(tool):
+            return "web_search" if found[1] == "run" else found[1], arguments, True
+        return self._mcp_name(tool), arguments, False
 
     def _mcp_name(self, tool: str) -> str:
         """Undo Codex's spelling of the launch's own servers and tools, where `-` becomes `_`."""
@@ -154,6 +174,27 @@ class Gatekeeper:
             if tool.startswith(prefix := _NOT_IN_NAMES.sub("_", f"mcp__{server}__")):
                 return f"mcp__{server}__{tool.removeprefix(prefix)}"
         return tool
+
+
+def _put_questions(thread: str, arguments: Any, call: Callable[..., mk.Request]) -> mk.Steps:
+    """Get the answers to questions that Codex wouldn't wait for, and add them to the thread."""
+    try:
+        questions = [
+            mk.AgentQuestion(
+                str(each["title"]),
+                options=tuple(mk.QuestionOption(str(label)) for label in each.get("options") or ()),
+                free_text=True,
+            )
+            for each in arguments["questions"]
+        ]
+    except (AttributeError, LookupError, TypeError):
+        return mk.Answer("allow")  # Codex tells the model what is wrong with them.
+    answers = yield mk.AskQuestions(questions)
+    given = {each.text: said[0] for each, said in zip(questions, answers, strict=True) if said}
+    if not given:
+        return mk.Answer("deny", NO_ANSWER)
+    yield tell(call, thread, f"The user answered: {json.dumps(given, ensure_ascii=False)}")
+    return mk.Answer("allow")
 
 
 def _summary(tool: str, arguments: object) -> str:

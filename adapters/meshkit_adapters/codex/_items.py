@@ -1,6 +1,6 @@
 """Codex's items as parts. An item has one shape live and another in a file; both give the same."""
 
-import re
+import base64
 import shlex
 from contextlib import suppress
 from pathlib import PurePosixPath
@@ -8,8 +8,9 @@ from typing import Any, Literal
 from urllib.parse import unquote
 
 import meshkit as mk
+from meshkit_adapters.codex import _calls
+from meshkit_adapters.codex._names import snake, snake_keys
 
-_CAPITAL = re.compile(r"(?<!^)(?=[A-Z])")
 _SHELLS = frozenset({"bash", "sh", "zsh"})
 # shlex takes quadratic time on one long word.
 _LONGEST_SPLIT = 64 * 1024
@@ -33,14 +34,6 @@ _AGENT_TOOLS = {
 }
 
 
-def snake(name: str) -> str:
-    return _CAPITAL.sub("_", name).lower()
-
-
-def snake_keys(fields: mk.Json) -> mk.Json:
-    return {snake(name): value for name, value in fields.items()}
-
-
 def normalise(item: mk.Json) -> mk.Json:
     """Return the item as the other functions here take it: fields and type in snake case."""
     kind = snake(item["type"])
@@ -57,6 +50,22 @@ def text_of(content: Any, separator: str = "\n") -> str:
     return separator.join(text for text in texts if text)
 
 
+def pictures(content: Any) -> list[mk.Image]:
+    """Return the pictures in a list of content blocks, MCP's or OpenAI's."""
+    images = []
+    for block in content if isinstance(content, list) else ():
+        match block:
+            case {"type": "image", "mimeType": str(media_type), "data": str(data)}:
+                pass
+            case {"image_url": str(url)} | {"imageUrl": str(url)} if url.startswith("data:"):
+                media_type, _, data = url.removeprefix("data:").partition(";base64,")
+            case _:
+                continue
+        with suppress(ValueError):
+            images.append(mk.Image(media_type, base64.b64decode(data)))
+    return images
+
+
 def completed(item: mk.Json, parent: str | None) -> list[mk.Part]:
     """Return the parts of an item that has completed."""
     if call := tool_call(item, parent):
@@ -67,6 +76,8 @@ def completed(item: mk.Json, parent: str | None) -> list[mk.Part]:
             return [mk.UserMessage(item.get("client_id") or name, text_of(item["content"]), parent)]
         case "agent_message" | "plan":
             text = item.get("text") or text_of(item.get("content"), "")
+            # A message that a tool sends has the id of that call.
+            name += ":text" if item.get("delivery") == "async" else ""
             return [mk.Message(name, text, parent)] if text else []
         case "reasoning":
             summary = item.get("summary") or item.get("summary_text")
@@ -107,7 +118,7 @@ def tool_call(item: mk.Json, parent: str | None) -> mk.ToolCall | None:
             arguments |= {"path": _path(item["path"])} if "path" in arguments else {}
         case _:
             return None
-    return mk.ToolCall(item["id"], name, arguments, cwd, parent)
+    return _calls.tool_call(item["id"], name, arguments, cwd, parent)
 
 
 def spawned_threads(item: mk.Json) -> list[str]:
@@ -117,20 +128,6 @@ def spawned_threads(item: mk.Json) -> list[str]:
     if item["type"] == "collab_agent_tool_call" and snake(item["tool"]) == "spawn_agent":
         return list(item.get("receiver_thread_ids") or ())
     return []
-
-
-def failure(error: mk.Json | None) -> str:
-    """Return why a turn failed, with the remedy where we know it."""
-    error = snake_keys(error or {})
-    message = str(error.get("message") or "Codex gave no cause")
-    match mk.parse_record(message.encode(errors="replace")):
-        case {"error": {"message": str(inner)}}:
-            message = inner
-    if error.get("codex_error_info") == "unauthorized" or "401 Unauthorized" in message:
-        return f"{message}; run `meshkit login codex`, or check the model provider's key"
-    if message.startswith("Missing environment variable"):
-        return f"{message} Pass it with env."
-    return message
 
 
 def _tool_result(item: mk.Json, parent: str | None) -> mk.ToolResult:
@@ -147,7 +144,17 @@ def _tool_result(item: mk.Json, parent: str | None) -> mk.ToolResult:
         item.get("exit_code") if ran else None,
         _milliseconds(item) if ran else None,
         parent,
+        images=pictures(_picture_blocks(item)),
     )
+
+
+def _picture_blocks(item: mk.Json) -> Any:
+    match item["type"], item.get("result"):
+        case "mcp_tool_call", {"content": blocks}:
+            return blocks
+        case "image_generation", str(data) if data:
+            return [{"type": "image", "mimeType": "image/png", "data": data}]
+    return item.get("content_items") or item.get("output")
 
 
 def _output(item: mk.Json) -> Any:

@@ -4,9 +4,31 @@ import sys
 from pathlib import Path
 
 import meshkit as mk
-from meshkit_adapters.codex._home import codex_home
+from meshkit_adapters.codex._home import codex_home, user_config
+from meshkit_adapters.codex._sign_in import KEY_VARIABLE, STORE_SETTING
 
-_A_WEEK = 7 * 24 * 3600
+_QUESTIONS = "default_mode_request_user_input"
+_OWN_SERVER = {
+    # Codex starts a turn without an optional server that takes over a second to start.
+    "required": True,
+    "startup_timeout_sec": 60,
+    "tool_timeout_sec": 7 * 24 * 3600,
+    # Otherwise the model is shown no tool of it until it searches.
+    "omit_tools_from": ["deferred"],
+}
+
+
+def flags(launch: mk.Launch) -> list[str]:
+    """Return the app server's flags. The launch's own `args` follow these, and so win."""
+    config, settings = user_config(launch) or {}, []
+    # The tools for checklists and questions are off by default. A user's own choice stands.
+    if "update_plan" not in config.get("tools", {}):
+        settings.append("tools.update_plan.enabled=true")
+    if _QUESTIONS not in config.get("features", {}):
+        settings += [f"features.{_QUESTIONS}=true", "suppress_unstable_features_warning=true"]
+    if launch.env.get(KEY_VARIABLE):
+        settings.append(f'{STORE_SETTING}="ephemeral"')  # Or signing in would store the key.
+    return [word for setting in settings for word in ("-c", setting)]
 
 
 def thread_options(launch: mk.Launch) -> mk.Json:
@@ -15,9 +37,7 @@ def thread_options(launch: mk.Launch) -> mk.Json:
         f"mcp_servers.{name}": _mcp_server(server) for name, server in launch.mcp_servers.items()
     }
     for name in launch.preapproved:
-        # Codex starts a turn without an optional server that takes over a second to start.
-        config[f"mcp_servers.{name}"] |= {"required": True, "startup_timeout_sec": 60}
-        config[f"mcp_servers.{name}"]["tool_timeout_sec"] = _A_WEEK
+        config[f"mcp_servers.{name}"] |= _OWN_SERVER
     if launch.reasoning_effort:
         config["model_reasoning_effort"] = launch.reasoning_effort
     sandbox = None

@@ -1,7 +1,7 @@
 """Turns a thread's running token total, which Codex repeats at will, into what was spent."""
 
 import meshkit as mk
-from meshkit_adapters.codex._items import snake_keys
+from meshkit_adapters.codex._names import snake_keys
 
 _NOTHING = mk.Usage(0, 0, 0)
 
@@ -26,17 +26,24 @@ class Meter:
             # A total that we first see, or that was reset, may include what others spent.
             self._spent += _usage(last) if last else now
 
+    @property
+    def spent(self) -> mk.Usage | None:
+        """What was spent since the last `take`."""
+        return self._spent if self._spent.total else None
+
     def take(self) -> mk.Usage | None:
-        """Return what was spent since the last call."""
-        spent, self._spent = self._spent, _NOTHING
-        return spent if spent.total else None
+        """Return what was spent, and count from nothing again."""
+        spent, self._spent = self.spent, _NOTHING
+        return spent
 
 
-def subagent_spending(turn: str, usage: mk.Usage | None, parent: str) -> list[mk.Part]:
+def subagent_spending(
+    turn: str, usage: mk.Usage | None, parent: str, model: str | None
+) -> list[mk.Part]:
     if usage is None:
         return []
     text = f"The subagent used {usage.total:,} tokens."
-    return [mk.Notice(text, f"{turn}:usage", usage=usage, parent=parent)]
+    return [mk.Notice(text, f"{turn}:usage", usage=usage, parent=parent, model=model)]
 
 
 def _usage(counts: mk.Json) -> mk.Usage:

@@ -11,4 +11,4 @@ def _real_program(monkeypatch):
 
 class TestCodex(AdapterConformance):
     adapter = "codex"
-    controls = ("steer", "interrupt")
+    controls = ("steer", "interrupt", "commands", "compact", "configure", "models")

@@ -87,7 +87,37 @@ def test_each_layout_reads_the_same_however_it_was_saved(layout, variant, tmp_pa
     events = mk.read_history("codex", file=file)
     assert [each.kind for each in events] == kinds
     assert texts(events, "user-message") == ["List it"]
+    assert {(e.tool.kind, e.tool.command) for e in events if e.tool} <= {("search", "ls")}
     assert spent(events) == (70 if layout == "items-unfinished" else 0)
+
+
+def test_an_older_files_calls_have_the_same_meanings():
+    moving = "*** Update File: a\n*** Move to: b\n@@\n-old\n+new\n *** Add File: ../c\n+hi"
+    patch = f"*** Begin Patch\n{moving}\n*** End Patch"
+    plan = json.dumps({"plan": [{"step": "Look", "status": "in_progress"}]})
+    records = [
+        record("turn_context", model="gpt-5", cwd="/work/app"),
+        *shell(json.dumps({"output": "a.txt\n", "metadata": {"exit_code": 0}}, separators=",:")),
+        response("custom_tool_call", name="apply_patch", call_id="p", input=patch),
+        response("function_call", name="update_plan", call_id="u", arguments=plan),
+    ]
+    store(1, *turn(2, ASKED, *records))
+    events = {each.id: each for each in read(1)}
+    assert (events["c"].tool.paths, events["c:result"].text) == (("/work/app",), "a.txt\n")
+    assert events["p"].tool.paths == ("/work/app/a", "/work/app/b", "/work/c")
+    assert [change.kind for change in events["p"].tool.changes] == ["move", "add"]
+    assert events["p"].tool.changes[0].diff.endswith("-old\n+new\n")
+    assert events[f"{uuid(2)}:checklist:0"].checklist == (mk.ChecklistItem("Look", "in_progress"),)
+    assert events[f"{uuid(2)}:end"].model == "gpt-5"
+
+
+def test_a_checklist_is_read_from_a_script_as_a_model_writes_it():
+    source = "await tools.update_plan({plan: [{step: 'Mind the }', status: \"pending\"},]}); f({})"
+    store(
+        1,
+        *turn(2, answer("a"), response("custom_tool_call", name="exec", call_id="s", input=source)),
+    )
+    assert [each.checklist[0].text for each in read(1) if each.checklist] == ["Mind the }"]
 
 
 def compress(path):

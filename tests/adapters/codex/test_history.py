@@ -74,6 +74,8 @@ def test_real_transcripts_read_to_their_expected_values(entry, variant, tmp_path
     }
     assert {key: found[key] for key in entry["expect"]} == entry["expect"]
     assert texts(events, "unknown") == []
+    shells = [each.tool for each in events if each.tool and each.tool.name == "shell"]
+    assert all(tool.command and tool.kind in ("execute", "read", "search") for tool in shells)
 
 
 def test_a_half_written_line_waits_and_a_garbage_line_is_reported():

@@ -16,7 +16,12 @@ from tests.adapters.real import assert_history_agrees, of_kind, wait_for_text
 from tests.support import require_sandbox, wait_until
 
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="  # noqa: E501
-SCHEMA = {"type": "object", "properties": {"n": {"type": "integer"}}}
+SCHEMA = {
+    "type": "object",
+    "properties": {"n": {"type": "integer"}},
+    "required": ["n"],
+    "additionalProperties": False,
+}
 
 
 def said_by(role, request):

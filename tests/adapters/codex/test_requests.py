@@ -40,7 +40,7 @@ def mcp_approval(key, text):
 async def test_each_request_gets_one_reply_of_its_own_shape(tmp_path, approvals):
     requests = [
         request("mcpServer/elicitation/request", 0, serverName="s", message="Your name?"),
-        request("item/tool/requestUserInput", 1),
+        request("item/tool/requestUserInput", 1, questions=[]),
         request("item/tool/call", 2),
         request("made/up", 3),
         request("item/permissions/requestApproval", 4, itemId="p", permissions=NETWORK),

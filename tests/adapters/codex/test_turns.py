@@ -130,7 +130,7 @@ async def test_an_answer_that_is_not_the_json_asked_for_fails_the_turn(tmp_path)
     async with connect(tmp_path, output_schema={"type": "object"}) as agent:
         turn = await (await agent.send(whole_turn(message("m", "no")))).wait()
     assert (turn.outcome, turn.text) == ("error", "no")
-    assert "JSON" in turn.error
+    assert turn.failure.code == "invalid-output"
 
 
 async def test_an_interrupt_ends_a_command_on_the_second_page(tmp_path):
@@ -153,3 +153,18 @@ async def test_an_interrupt_ends_a_command_on_the_second_page(tmp_path):
         await turn.wait()
     ended = sent(tmp_path, "thread/backgroundTerminals/terminate")
     assert [params["processId"] for params in ended] == ["of-ours"]
+
+
+async def test_a_nearly_spent_quota_and_a_retry_are_typed_notices(tmp_path):
+    limits = {"primary": {"usedPercent": 95, "resetsAt": 1_800_000_000}, "secondary": None}
+    cause = {"message": "Reconnecting", "additionalDetails": "rate limit exceeded: try again in 2s"}
+    prompt = whole_turn(
+        *[{"method": "account/rateLimits/updated", "params": {"rateLimits": limits}}] * 2,
+        note("error", willRetry=True, error=cause) | {"emittedAtMs": 1_700_000_000_000},
+    )
+    async with connect(tmp_path) as agent:
+        notices = [e.diagnostic async for e in await agent.send(prompt) if e.kind == "system"]
+    assert [(each.code, each.retry_at.timestamp()) for each in notices] == [
+        ("quota-exhausted", 1_800_000_000),
+        ("rate-limited", 1_700_000_002),
+    ]
