@@ -13,6 +13,8 @@ from ._adapting.hooks import SignIn as SignIn
 from ._adapting.hooks import StoredConversation as StoredConversation
 from ._adapting.hooks import hookimpl as hookimpl
 from ._adapting.jsonl import read_jsonl as read_jsonl
+from ._adapting.transport import Deliver as Deliver
+from ._adapting.transport import Transport as Transport
 from ._base.errors import AdapterBroken as AdapterBroken
 from ._base.errors import AdapterError as AdapterError
 from ._base.errors import AdapterNotFound as AdapterNotFound
@@ -61,6 +63,12 @@ from ._reading.turn import Turn as Turn
 from ._runner.approvals import ApprovalPolicy as ApprovalPolicy
 from ._runner.questions import QuestionPolicy as QuestionPolicy
 from ._runner.questions import QuestionReply as QuestionReply
+from ._runner.transports.http import HttpDriver as HttpDriver
+from ._runner.transports.http import LocalHttp as LocalHttp
+from ._runner.transports.http import RemoteHttp as RemoteHttp
+from ._runner.transports.in_process import InProcess as InProcess
+from ._runner.transports.per_turn import PerTurnDriver as PerTurnDriver
+from ._runner.transports.per_turn import ProcessPerTurn as ProcessPerTurn
 from ._schema.approvals import Approval as Approval
 from ._schema.budget import Budget as Budget
 from ._schema.cursor import LiveCursor as LiveCursor

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 import pluggy
 
 from meshkit._adapting.driver import Driver
+from meshkit._adapting.transport import Transport
 from meshkit._schema.options import Feature
 from meshkit._schema.parts import Json, Part, Projector
 
@@ -109,6 +110,10 @@ class Hooks:
     @_hookspec
     def meshkit_driver(self, launch: "Launch") -> Driver | None:
         """Make the driver of one runtime."""
+
+    @_hookspec
+    def meshkit_transport(self, launch: "Launch") -> Transport | None:
+        """Make the transport of one runtime. None means the process of the driver's `Spawn`."""
 
     @_hookspec
     def meshkit_projector(self, launch: "Launch", driver: Driver) -> Projector | None:

@@ -60,3 +60,10 @@ class NamedTasks:
     def cancel_all(self) -> None:
         for name in list(self._scopes):
             self.cancel(name)
+
+
+def first_cause(exc: BaseException) -> BaseException:
+    """Return the first exception inside any task groups' wrappers."""
+    while isinstance(exc, BaseExceptionGroup):
+        exc = exc.exceptions[0]
+    return exc

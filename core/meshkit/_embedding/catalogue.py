@@ -12,6 +12,7 @@ from meshkit._reading.history import History
 from meshkit._reading.kept_journals import kept_conversations
 from meshkit._runner.arguments import as_path
 from meshkit._runner.options import describe_launch
+from meshkit._runner.transports.child import has_program
 from meshkit._schema.events import Event
 from meshkit._schema.options import ProgramOptions, StrPath
 from meshkit._system.process import find_program, probe
@@ -25,7 +26,9 @@ class ProviderStatus:
     label: str
     command: tuple[str, ...]
     path: str | None
-    """Where the program is, or None if it isn't installed."""
+    """Where the program is, or None if there is none."""
+    installed: bool
+    """Whether the program was found, or the agent needs none on this machine."""
     version: str | None
     sign_in: SignIn
     controls: frozenset[str]
@@ -38,14 +41,16 @@ def provider_status(provider: str | Adapter, **options: Unpack[ProgramOptions]) 
     adapter = load_adapter(provider)
     launch = describe_launch(adapter, **options)
     driver = adapter._driver(launch)
-    path = find_program(launch, launch.command[0]) if launch.command else None
+    local = has_program(adapter, launch)
+    path = find_program(launch, launch.command[0]) if local and launch.command else None
+    installed = path is not None or not local
     version, sign_in = None, SignIn("unknown")
     try:
         if path and adapter.provider.version_args is not None:
             answer = probe(launch, *adapter.provider.version_args)
             lines = answer.stdout.strip().splitlines() if answer.returncode == 0 else []
             version = lines[0][:200] if lines else None
-        if path:
+        if installed:
             sign_in = adapter._call("sign_in", SignIn, launch=launch) or sign_in
     except ProviderError as exc:
         sign_in = SignIn("unknown", detail=str(exc))
@@ -54,6 +59,7 @@ def provider_status(provider: str | Adapter, **options: Unpack[ProgramOptions]) 
         label=adapter.provider.label or adapter.name,
         command=launch.command,
         path=path,
+        installed=installed,
         version=version,
         sign_in=sign_in,
         controls=adapter._controls(driver),

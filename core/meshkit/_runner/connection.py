@@ -1,4 +1,4 @@
-"""The I/O of one runtime: its process, the pipes, and the framing of what comes back."""
+"""The I/O of one runtime: its transport, what surrounds its program, and the framing."""
 
 from __future__ import annotations
 
@@ -9,34 +9,51 @@ from typing import TYPE_CHECKING
 
 import anyio
 
-from meshkit._base.errors import AdapterBroken, LaunchError
+from meshkit._adapting.transport import Transport
+from meshkit._base.errors import AdapterBroken, LaunchError, ProviderExited
 from meshkit._journal.epoch import Signal
+from meshkit._runner.transports.child import ChildProcess
 from meshkit._runner.tree_checks import TreeChecks
 from meshkit._schema.effects import Resize, Spawn, Write
-from meshkit._schema.framing import LineFramer, Oversize, TerminalFramer
-from meshkit._system.process import Deadline, Process, spawn
+from meshkit._schema.framing import LineFramer, Oversize, TerminalFramer, encode_frame
+from meshkit._schema.parts import Json
+from meshkit._system.process import Deadline, Process
 
 if TYPE_CHECKING:
     from meshkit._schema.launch import Launch
     from meshkit._system.gate import GateServer
     from meshkit._system.network.proxy import Proxy
 
+_CLOSE_SECONDS = 5
+
 
 class Connection:
-    """Carries out a driver's spawn and writes, and delivers what the program and its hooks send."""
+    """Carries out a driver's spawn and writes, and delivers what the agent and its hooks send."""
 
     def __init__(
-        self, launch: Launch, warn: Callable[[str], None], checks: TreeChecks | None = None
+        self,
+        launch: Launch,
+        warn: Callable[[str], None],
+        transport: Transport,
+        checks: TreeChecks | None = None,
     ) -> None:
+        self.transport = transport
+        self.is_open = False
         self.checks = checks
         self.process: Process | None = None
         self.framer: LineFramer | TerminalFramer = LineFramer()
         self.launch = launch
         self._warn = warn
+        self._deadline: Deadline | None = None
+        self._owes_close = False
         self._proxy: Proxy | None = None
         self._gate: GateServer | None = None
         self._outbox: deque[Spawn | Write | Resize] = deque()
         self._posted = Signal()
+
+    @property
+    def on_terminal(self) -> bool:
+        return isinstance(self.framer, TerminalFramer)
 
     def post(self, effect: Spawn | Write | Resize) -> None:
         """Queue an effect for the program, or pass a reply to the hook that waits for it."""
@@ -46,8 +63,13 @@ class Connection:
         self._outbox.append(effect)
         self._posted.notify()
 
-    async def open(self, deadline: Deadline | None = None) -> Spawn:
-        """Wait for the driver's `Spawn`, start the program, and return that effect."""
+    async def start(self, deadline: Deadline | None = None) -> None:
+        """If the transport has a program, wait for the driver's `Spawn` and start it."""
+        self._deadline = deadline
+        if not isinstance(transport := self.transport, ChildProcess):
+            if self.launch.confined:
+                raise AdapterBroken("meshkit_transport gave another kind of transport at the start")
+            return
         while not self._outbox:
             await self._posted.wait()
         if not isinstance(effect := self._outbox.popleft(), Spawn):
@@ -69,50 +91,70 @@ class Connection:
             self._proxy = Proxy(launch.network, launch.env, launch.scratch, self._warn)
         if self.checks:
             launch = await self.checks.open(launch)
-        self.process = await spawn(
-            launch, effect.argv, effect.env, terminal=effect.terminal, deadline=deadline
-        )
+        self.process = await transport.start(launch, effect, deadline)
         if self.checks:
             await self.checks.started(self.process.pid, terminal=effect.terminal)
-        return effect
 
-    async def close(self) -> int | None:
-        """End the program's tree, and give its exit code. `run` must have returned."""
-        if self._proxy:
-            self._proxy.close()
-        if self._gate:
-            self._gate.close()
-        exit_code = await self.process.close() if self.process else None
-        if self.checks:
-            await self.checks.close()
-        return exit_code
+    async def run(
+        self, deliver: Callable[[Sequence[bytes | Oversize]], None], opened: Callable[[], None]
+    ) -> None:
+        """Open the transport, and deliver records until the agent's output ends."""
+        process, feed = self.process, self.framer.feed
 
-    async def run(self, deliver: Callable[[Sequence[bytes | Oversize]], None]) -> None:
-        """Deliver records until the program's output ends."""
-        process = self.process
-        assert process is not None
-
-        def frame_and_deliver(data: bytes) -> None:
-            if records := self.framer.feed(data):
+        def frame_and_deliver(data: Json | bytes) -> None:
+            if records := feed(encode_frame(data)):
                 deliver(records)
 
         async with anyio.create_task_group() as tasks:
-            tasks.start_soon(process.drain_stderr)
+            if process:
+                tasks.start_soon(process.drain_stderr)
+            elif self._deadline:
+                tasks.start_soon(self._keep_deadline, self._deadline)
             if self._proxy:
                 tasks.start_soon(self._proxy.serve)
             if self._gate:
                 tasks.start_soon(self._gate.serve, deliver)
             if self.checks:
                 tasks.start_soon(self.checks.serve)
-            # A task of its own, so a program that is slow to read never stops us reading it.
-            tasks.start_soon(self._write, process)
-            await process.pump(frame_and_deliver)
+            if await self._open():
+                opened()
+                # A task of its own, so an agent that is slow to read never stops us reading it.
+                tasks.start_soon(self._write)
+                await self.transport.read(frame_and_deliver)
             if records := self.framer.finish():
                 deliver(records)
-            await process.close()
+            if process:
+                await process.close()
             tasks.cancel_scope.cancel()
 
-    async def _write(self, process: Process) -> None:
+    async def close(self) -> int | None:
+        """Close the transport, end any program's tree, and give its exit code. `run` is over."""
+        if self._proxy:
+            self._proxy.close()
+        if self._gate:
+            self._gate.close()
+        try:
+            with anyio.fail_after(_CLOSE_SECONDS):
+                if self._owes_close:
+                    await self.transport.close()
+        except Exception as exc:  # Whatever it does, the runtime must end.
+            self._warn(f"the transport didn't close: {type(exc).__name__}")
+        exit_code = await self.process.close() if self.process else None
+        if self.checks:
+            await self.checks.close()
+        return exit_code
+
+    async def _open(self) -> bool:
+        self._owes_close = True
+        try:
+            await self.transport.open()
+        except EOFError:
+            return False  # The agent is gone, and its exit will say why.
+        self.is_open = True
+        return True
+
+    async def _write(self) -> None:
+        process = self.process
         while True:
             while not self._outbox:
                 await self._posted.wait()
@@ -120,11 +162,26 @@ class Connection:
                 await self.checks.before_write()
             match self._outbox.popleft():
                 case Write(bytes(data)):
-                    await process.send(data)
-                case Resize(columns, rows):
+                    if not process and self._deadline and not self._deadline.remaining:
+                        raise self._overdue()
+                    await self.transport.write(data)
+                case Resize(columns, rows) if process:
                     process.resize(columns, rows)
-                case _:
+                case Spawn() if process:
                     raise AdapterBroken(f"the {self.launch.provider} driver yielded Spawn twice")
+                case Spawn(terminal=False, gate=None):
+                    pass  # So one driver serves a server that meshkit starts, and a remote one.
+                case _:
+                    raise AdapterBroken("a terminal or a gate needs a transport with a program")
+
+    async def _keep_deadline(self, deadline: Deadline) -> None:
+        """Stand in for the watchdog, which only a program has."""
+        while remaining := deadline.remaining:
+            await anyio.sleep(remaining)
+        raise self._overdue()
+
+    def _overdue(self) -> ProviderExited:
+        return ProviderExited(f"{self.launch.provider} was cut off, as its deadline had passed")
 
     def _write_files(self, effect: Spawn) -> None:
         scratch = self.launch.scratch or Path()

@@ -3,7 +3,9 @@
 import logging
 
 from meshkit._base.errors import AdapterBroken, MeshkitError, ProviderExited, ProviderTimeout
+from meshkit._base.tasks import first_cause
 from meshkit._runner.connection import Connection
+from meshkit._runner.transports.child import ChildProcess
 
 _TAIL = 2000
 log = logging.getLogger("meshkit")
@@ -13,15 +15,19 @@ def timed_out(
     connection: Connection, what: str, seconds: float, stray: bytes | None
 ) -> ProviderTimeout:
     """Explain a program's silence. `stray` is its other output, or None after the handshake."""
-    launch = connection.launch
+    launch, remedy = connection.launch, "check that the agent is reachable, and answers"
+    if isinstance(connection.transport, ChildProcess):
+        remedy = f"run {launch.command[0]!r} by hand to see what it waits for"
     return ProviderTimeout(
-        f"{launch.provider} didn't {what} within {seconds:g} s; run {launch.command[0]!r} by hand "
-        f"to see what it waits for{_last_words(connection, stray)}"
+        f"{launch.provider} didn't {what} within {seconds:g} s; {remedy}"
+        f"{_last_words(connection, stray)}"
     )
 
 
 def exited(connection: Connection, code: int | None, stray: bytes | None) -> ProviderExited:
     launch, process = connection.launch, connection.process
+    if not isinstance(connection.transport, ChildProcess):
+        return ProviderExited(f"{launch.provider} ended its connection; connect again to carry on")
     how = f"was killed by signal {-code}" if code and code < 0 else f"exited with code {code}"
     remedy = (
         "resume the conversation to carry on"
@@ -44,9 +50,7 @@ def with_hints(connection: Connection, error: MeshkitError) -> MeshkitError:
 
 
 def as_failure(exc: BaseException) -> MeshkitError:
-    while isinstance(exc, BaseExceptionGroup):
-        exc = exc.exceptions[0]
-    if isinstance(exc, MeshkitError):
+    if isinstance(exc := first_cause(exc), MeshkitError):
         return exc
     error = AdapterBroken(f"the runtime failed with {type(exc).__name__}: {exc}")
     error.__cause__ = exc
@@ -66,6 +70,8 @@ def host_failure(exc: Exception) -> MeshkitError:
 def _last_words(connection: Connection, stray: bytes | None) -> str:
     process = connection.process
     printed = b"" if stray is None else stray + connection.framer.unfinished[-_TAIL:]
+    if isinstance(connection.transport, ChildProcess):
+        printed += connection.transport.printed
     tails = {
         "It printed": printed.decode(errors="replace").strip(),
         "Its stderr ends": process.stderr_tail[-_TAIL:].strip() if process else "",

@@ -29,6 +29,7 @@ from meshkit._runner.outputs import QuestionClosed, Timer, TurnClosed, TurnOpene
 from meshkit._runner.questions import Chosen, QuestionPolicy
 from meshkit._runner.recorder import Action, Approval, ApprovalClosed, Recorder
 from meshkit._runner.silence import until_a_prompt_is_ignored
+from meshkit._runner.transports.child import ChildProcess, transport_of
 from meshkit._runner.tree_checks import TreeChecks
 from meshkit._schema.effects import Answer, ConversationOpened, Resize, Spawn, Write
 from meshkit._schema.events import Event
@@ -92,7 +93,7 @@ class Lifetime:
         self._announced: str | None = None
         self._progress = Signal()
         self._tasks: anyio.abc.TaskGroup | None = None
-        self._connection = Connection(launch, self._warn)
+        self._connection = Connection(launch, self._warn, ChildProcess())
         self._machine: Machine
         self._recorder: Recorder
 
@@ -122,8 +123,8 @@ class Lifetime:
         try:
             await self._until(lambda: call.done, "finish its handshake")
             if call.error is None:
-                await self._until(lambda: self._connection.process is not None, "start")
-            if error := call.error or (None if self._connection.process else self._gone()):
+                await self._until(lambda: self._connection.is_open, "start")
+            if error := call.error or (None if self._connection.is_open else self._gone()):
                 raise error if error is self.failure else with_hints(self._connection, error)
             await self._become_ready()
             if self.stopping and self.failure:
@@ -166,7 +167,7 @@ class Lifetime:
             self._settle()
             with anyio.move_on_after(_STOP_GRACE), suppress(errors.ProviderTimeout):
                 await self._until(lambda: turn.end is not None, "stop")
-        if process := self._connection.process:
+        if (process := self._connection.process) and self._connection.is_open:
             await process.close()
         elif self._tasks:
             self._tasks.cancel_scope.cancel()
@@ -181,7 +182,9 @@ class Lifetime:
         self._machine = Machine(driver, launch.preapproved_names)
         checked = launch.confined and not self._replaying
         checks = TreeChecks(self._machine, self._release_end) if checked else None
-        self._connection = Connection(launch, self._warn, checks)
+        self._connection = Connection(
+            launch, self._warn, transport_of(self.adapter, launch), checks
+        )
         self._recorder = Recorder(
             self._machine, project or (lambda _: None), self.epoch, replaying=self._replaying
         )
@@ -196,11 +199,11 @@ class Lifetime:
                 self._settle()
                 if not self.stopping:
                     self._start_tasks(self._tasks)
-                    self._recorder.terminal = (await self._connection.open(self._deadline)).terminal
+                    await self._connection.start(self._deadline)
+                    self._recorder.terminal = self._connection.on_terminal
                     if process := self._connection.process:
                         self._recorder.hints = process.hints
-                    self._progress.notify()
-                    await self._connection.run(self._record)
+                    await self._connection.run(self._record, self._progress.notify)
                 self._tasks.cancel_scope.cancel()
         except Exception as exc:
             failure = as_failure(exc)

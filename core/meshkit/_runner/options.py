@@ -20,6 +20,7 @@ from meshkit._base.errors import (
 )
 from meshkit._base.host_names import host_of_url, parse_host
 from meshkit._runner.equipped import needs_equipping
+from meshkit._runner.transports.child import ChildProcess, has_program, transport_of
 from meshkit._schema.options import LAUNCH_OPTIONS, Feature, SandboxMode
 from meshkit._schema.options import Options as Options
 from meshkit._schema.options import ProgramOptions as ProgramOptions
@@ -67,11 +68,15 @@ def describe_launch(adapter: Adapter, **options: Unpack[MemberOptions]) -> Launc
         from meshkit._schema.mcp_files import read_mcp_servers
 
         fields["mcp_servers"] = read_mcp_servers(file)
+    # With no sandbox, conversations stay in the provider's store.
     if "private_conversations" in fields and (
         fields.get("sandbox") == "off" or not sandbox_status().enforced
     ):
-        del fields["private_conversations"]  # With no sandbox they stay in the provider's store.
-    return validate_launch(provider=adapter.name, **fields)
+        del fields["private_conversations"]
+    launch = validate_launch(provider=adapter.name, **fields)
+    if launch.private_conversations and not has_program(adapter, launch):
+        return launch.model_copy(update={"private_conversations": None})
+    return launch
 
 
 def prepare_launch(adapter: Adapter, **options: Unpack[MemberOptions]) -> Launch:
@@ -82,7 +87,12 @@ def prepare_launch(adapter: Adapter, **options: Unpack[MemberOptions]) -> Launch
 
         check_equipment(adapter, launch)
     _require_features(adapter, launch)
-    require_program(adapter, launch)
+    transport = transport_of(adapter, launch)
+    if isinstance(transport, ChildProcess):
+        require_program(adapter, launch)
+        transport.check(launch)
+    else:
+        launch = _unconfined(launch)
     counts_calls = launch.budget is not None and launch.budget.tool_calls is not None
     if counts_calls and not launch.gate and "gate" in adapter.provider.features:
         launch = launch.model_copy(update={"gate": True, "gated_for_budget": True})
@@ -112,6 +122,18 @@ def require_program(adapter: Adapter, launch: Launch) -> str:
             f"install it{f' ({hint})' if hint else ''} or name it with the command option"
         )
     return path
+
+
+def _unconfined(launch: Launch) -> Launch:
+    """Return the launch of an agent that has no program here, unless it must be confined."""
+    why = f"{launch.provider} doesn't run as a program that meshkit starts, so it has no sandbox"
+    if launch.network is not None:
+        raise SandboxUnavailable(f"a network limit can't be enforced: {why}; drop the limit")
+    if launch.sandbox == "require":
+        raise SandboxUnavailable(f'roots can\'t be enforced: {why}; use sandbox="auto" to run it')
+    if launch.sandbox == "auto":
+        _warn_once(f"roots are advisory, not enforced: {why}")
+    return launch.model_copy(update={"sandbox": "off"})
 
 
 def _require_features(adapter: Adapter, launch: Launch) -> None:

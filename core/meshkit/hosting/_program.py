@@ -16,6 +16,7 @@ from meshkit._runner.options import (
     describe_launch,
     require_program,
 )
+from meshkit._runner.transports.child import has_program
 from meshkit._system.limits import Limits, limits_of
 from meshkit._system.process import find_program, make_scratch, remove_scratch, spawn
 from meshkit._system.sandbox import find_places
@@ -73,6 +74,11 @@ class Program:
     def path(self) -> str | None:
         """Where the program is, or None if it isn't installed."""
         return find_program(self.launch, self.launch.command[0]) if self.launch.command else None
+
+    @property
+    def installed(self) -> bool:
+        """Whether the program was found, or the agent needs none on this machine."""
+        return self.path is not None or not has_program(self.adapter, self.launch)
 
     def limits(self) -> Limits:
         """The limits that a prepared launch really runs under."""

@@ -236,7 +236,7 @@ def _agent(agent: Profile) -> Finding:
         status = provider_status(agent.provider, **program_options(agent, "/"))
     except MeshkitError as exc:
         return _from_error(subject, exc, "install its adapter, or edit the agent")
-    if status.path is None:
+    if not status.installed:
         remedy = status.install_hint or "install it, or give the agent a --command"
         return Finding(subject, "problem", f"the program of {status.name} isn't on PATH", remedy)
     if status.sign_in.state == "unauthenticated":

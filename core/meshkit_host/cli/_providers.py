@@ -84,7 +84,7 @@ def _shadowed(name: str) -> list[_Broken]:
 
 
 def _state(status: mk.ProviderStatus) -> str:
-    return "installed" if status.path else "missing" if status.command else "needs-command"
+    return "installed" if status.installed else "missing" if status.command else "needs-command"
 
 
 def describe_sign_in(sign_in: mk.SignIn) -> str:

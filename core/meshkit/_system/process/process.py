@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from io import FileIO
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import anyio
@@ -20,7 +21,7 @@ from meshkit._system.process.channels import Reader, Writer, open_pipe
 from meshkit._system.process.deadline import Deadline
 from meshkit._system.process.leftovers import PLACEHOLDER_MTIME, release_placeholders
 from meshkit._system.process.scratch import is_scratch, make_scratch, remove_scratch, scratch_home
-from meshkit._system.process.tree import Job, Tree, explain, make_job, on_files
+from meshkit._system.process.tree import Job, Tree, explain, helper_command, make_job, on_files
 from meshkit._system.sandbox import Hints, Placeholders, confine
 
 if TYPE_CHECKING:
@@ -64,6 +65,11 @@ class Process:
         self._waiting = anyio.Lock()
         self._closing = anyio.Lock()
         self._closed = False
+
+    @property
+    def closing(self) -> bool:
+        """Whether `close` has been called."""
+        return self._closed or self._closing.locked()
 
     async def send(self, data: bytes) -> None:
         """Write `data` whole and in order. It is dropped if the program no longer reads."""
@@ -135,9 +141,16 @@ async def spawn(
     *,
     terminal: bool = False,
     deadline: Deadline | None = None,
+    through: Path | None = None,
 ) -> Process:
-    """Start `argv` with `env` over the launch's variables, in the sandbox if it is confined."""
+    """Start `argv` with `env` over the launch's variables, in the sandbox if it is confined.
+
+    `through` is a script of ours that is started instead, with `argv` as its arguments.
+    """
     job = make_job(launch, argv, env)
+    if through:
+        job.through, needed = helper_command(through)
+        job.env = needed | job.env
     job.terminal, job.deadline = terminal, deadline
     started: Future[_Started] = Future()
     try:
@@ -160,6 +173,8 @@ def _start(launch: Launch, job: Job) -> _Started:
             hints = _confine(launch, job, ours)
         elif launch.network is not None:
             raise SandboxUnavailable("a network limit needs the sandbox; turn it on")
+        else:
+            job.argv = [*job.through, *job.argv]
         if job.terminal:
             from meshkit._system.process.terminal import Terminal
 
@@ -195,7 +210,14 @@ def _confine(launch: Launch, job: Job, resources: contextlib.ExitStack) -> Hints
     if others := scratch_home():
         launch = launch.model_copy(update={"hidden": (*launch.hidden, others)})
     confined = confine(
-        launch, job.argv, job.env, private, placeholders, resources, terminal=job.terminal
+        launch,
+        job.argv,
+        job.env,
+        private,
+        placeholders,
+        resources,
+        terminal=job.terminal,
+        through=job.through,
     )
     job.argv, job.env, job.confined = confined.argv, confined.env, True
     job.locks = list(placeholders.locks.values())

@@ -43,6 +43,8 @@ class Job:
     argv: list[str]
     env: dict[str, str] = field(repr=False)
     cwd: Path
+    through: list[str] = field(default_factory=list)
+    """A command of ours that runs in the place of `argv`, and is given that as its arguments."""
     terminal: bool = False
     confined: bool = False
     deadline: Deadline | None = None

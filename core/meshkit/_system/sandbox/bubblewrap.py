@@ -8,7 +8,7 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -127,11 +127,12 @@ def confine(
     resources: contextlib.ExitStack,
     *,
     terminal: bool,
+    through: Sequence[str] = (),
 ) -> Confinement:
     """Prepare the sandbox for `argv`.
 
     `private` is an empty folder for its /tmp and caches. It and `resources` must last as long as
-    the program does.
+    the program does. `through` is a command of ours that goes before `argv`.
     """
     bwrap = shutil.which("bwrap")
     if bwrap is None:
@@ -159,6 +160,7 @@ def confine(
     # A terminal must become the program's own inside, where ^C can't reach bubblewrap.
     session = ["--", _find_setsid(), "-c"] if terminal else ["--new-session", "--"]
     options = [*_ISOLATION, *mounts.arguments(), "--chdir", str(launch.cwd)]
+    argv = [*through, *argv]
     if launch.network is not None:
         options.append("--unshare-net")
         argv, env = behind_bridge(AllowList(launch.network), launch.scratch or private, argv, env)

@@ -35,18 +35,19 @@ class Providers:
             provider=agent.provider,
             state=status.sign_in.state,
             method=status.sign_in.method,
-            output=status.sign_in.detail if status.path else "the program is not installed",
+            output=status.sign_in.detail if status.installed else "the program is not installed",
             checked_at=now(),
         )
 
     def _preset(self, name: str) -> Preset:
-        provider, path, problem = Provider(), None, None
+        provider, path, problem, installed = Provider(), None, None, False
         command: Sequence[str] = ()
         features: frozenset[str] = frozenset()
         try:
             program = Program.describe(self.adapter(name), cwd="/")
             provider, command, path = program.adapter.provider, program.launch.command, program.path
             features = program.adapter.features - EMBEDDED_ONLY
+            installed = program.installed
         except MeshkitError as exc:
             problem = str(exc)
         return Preset(
@@ -58,7 +59,7 @@ class Providers:
             args=list(command[1:]),
             install_hint=provider.install_hint or "",
             install_url=provider.install_url or "about:blank",
-            installed=path is not None,
+            installed=installed,
             resolved_bin_path=path,
             capabilities=_capabilities(provider, features),
             problem=problem,
