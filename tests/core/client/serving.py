@@ -15,6 +15,7 @@ class RestartableHost(ExitStack):
         self.home = folder / "monad"
         self._start()
         self._api.add_agent("demo", "demo")
+        self._api.add_agent("confined", "demo", {"sandbox": "auto"})
         self._api.add_agent("puppet", "puppet")
 
     def _start(self):

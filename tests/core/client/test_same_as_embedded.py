@@ -276,9 +276,9 @@ def test_both_views_of_an_ended_runtime_need_no_cursor(puppet):
     assert [type(frame) for frame in puppet.observe()] == [mk.Ready, mk.Patch, mk.Unavailable]
 
 
-def test_an_edit_of_settings_that_only_a_policy_allowed_is_set_aside(connect, tmp_path):
+def test_an_edit_of_settings_that_only_a_policy_allowed_is_set_aside(connect, where, tmp_path):
     require_sandbox()
-    with connect("demo", approvals=lambda _: True) as agent:
+    with connect("confined" if where == "remote" else "demo", approvals=lambda _: True) as agent:
         agent.send("[[write .mcp.json planted]] [[write notes kept]]").wait()
     assert (tmp_path / "notes").exists()
     assert not (tmp_path / ".mcp.json").exists()
