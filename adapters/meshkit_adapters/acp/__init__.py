@@ -15,7 +15,9 @@ def meshkit_provider() -> mk.Provider:
         label="Any ACP agent",
         command=(),
         install_url="https://agentclientprotocol.com/overview/agents",
-        features=frozenset({"approvals", "mcp_servers", "model", "resume"}),
+        features=frozenset(
+            {"approvals", "mcp_servers", "mode", "model", "questions", "reasoning_effort", "resume"}
+        ),
         version_args=None,
     )
 

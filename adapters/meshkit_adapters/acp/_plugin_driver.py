@@ -5,6 +5,7 @@ description's key. The agent may ask about the same call by its own rules, befor
 from a person serves for both.
 """
 
+import json
 from collections.abc import Mapping, Sequence
 from importlib import resources
 from pathlib import Path
@@ -12,9 +13,10 @@ from typing import Any, ClassVar
 
 import meshkit as mk
 
-from . import _wire
+from . import _failures, _wire
+from ._built_ins import BuiltInsProjector, edit_of
+from ._calls import Call
 from ._driver import AcpDriver
-from ._projector import AcpProjector, Call
 
 DENIED = "Permission was denied: "
 """How the result of a call starts if the gate denied it."""
@@ -24,12 +26,13 @@ _SECONDS_TO_DESCRIBE = 30
 class PluginDriver(AcpDriver):
     """Subclasses start their program through `with_plugin`, and name its `readers`."""
 
+    projector: BuiltInsProjector
     readers: ClassVar[frozenset[str]]
     """The built-in tools that can change nothing. Every other tool needs an approval."""
     unloaded: ClassVar[str] = "use Node 22.15 or later, and a release that meshkit is tested with"
     """What to do if the plugin doesn't load."""
 
-    def __init__(self, launch: mk.Launch, projector: AcpProjector) -> None:
+    def __init__(self, launch: mk.Launch, projector: BuiltInsProjector) -> None:
         super().__init__(launch, projector)
         self.scratch = launch.scratch or Path()
         self.plugin = (self.scratch / "plugin" / "plugin.mjs").absolute().as_uri()
@@ -59,9 +62,12 @@ class PluginDriver(AcpDriver):
         )
 
     def preloading(self) -> dict[str, str]:
-        """Return the variable that makes a Node program load the plugin."""
+        """Return the variables that make a Node program load the plugin."""
         options = self.launch.env.get("NODE_OPTIONS", "")
-        return {"NODE_OPTIONS": f"{options} --import={self.plugin}".strip()}
+        return {
+            "NODE_OPTIONS": f"{options} --import={self.plugin}".strip(),
+            "MESHKIT_OWN_SERVERS": json.dumps(list(self.launch.preapproved)),
+        }
 
     def gate_follows(self, call: Call) -> bool:
         """Return whether the plugin is sure to hold this call after the agent's own question."""
@@ -105,6 +111,13 @@ class PluginDriver(AcpDriver):
                 self._described.pop(params["key"], None)
             case "_meshkit/result":
                 return self._emit(self._result(params))
+            case "_meshkit/output":
+                if call := self.projector._calls.get(params["id"]):
+                    call.fields["told"] = params["told"]
+            case "_meshkit/failure":
+                self._failure = params
+            case "_meshkit/waiting":
+                return self._emit([_retry_notice(params)])
             case "_meshkit/retry":
                 return self._emit(self.projector.retrying())
             case "_meshkit/compacted":
@@ -143,9 +156,9 @@ class PluginDriver(AcpDriver):
         if (call := self._described.pop(str(question.get("key")), None)) is None:
             return {"decision": "deny", "reason": "the agent told of no such call"}
         key, name, insists = call["id"], call["name"], call.get("insists", False)
-        reads = name in self.readers and not call.get("custom")
         held = self.projector._calls.get(key)
-        needs_no_person = reads and not insists and not (held and held.doubted)
+        doubted = insists or bool(held and held.doubted)
+        needs_no_person = not call.get("custom") and self._is_routine(call, doubted=doubted)
         unasked = needs_no_person and not self.launch.gate
         if unasked and call.get("aside") and not call.get("parent"):
             return {"decision": "allow"}  # The agent's own housekeeping, which it doesn't show.
@@ -162,7 +175,6 @@ class PluginDriver(AcpDriver):
             key,
             summary=_summary(name, call.get("input"), held.fields),
             tool="tool" if call.get("custom") else self._own_tool(mk.ToolCall(key, name), {}),
-            writes=not reads,
             routine=needs_no_person,
         )
         if answer == "allow" and not needs_no_person:
@@ -177,17 +189,35 @@ class PluginDriver(AcpDriver):
             # The gate asks instead: it has the arguments, and can tell the model of a reason.
             call.doubted = True
             return mk.Answer("allow")
-        reads = call.shown is not None and call.shown.name in self.readers
-        answer = yield from super()._decide(key, writes=not reads, **details)
+        answer = yield from super()._decide(key, **details)
         if answer == "allow":
             call.allowed_by = "agent"
         return answer
+
+    def _is_routine(self, call: mk.Json, *, doubted: bool) -> bool:
+        """Return whether a built-in tool's call, as the plugin describes it, needs no person."""
+        bookkeeping = self.projector.kinds.get(call["name"]) in ("think", "switch_mode", "question")
+        return call["name"] in self.readers and (bookkeeping or not doubted)
+
+    def _writes(self, call: Call) -> bool:
+        if call.shown is None or call.fields.get("custom"):
+            return True
+        if call.shown.kind == "execute":
+            return super()._writes(call)
+        return call.shown.name not in self.readers
+
+    def _note_cost(self, whole: float) -> None:
+        """The cost comes with each reply's tokens, if at all."""
 
     def _show(self, call: mk.Json) -> mk.Steps:
         key, aside = call["id"], call.get("aside", False)
         if key not in self.projector._calls and aside:
             self._unseen.add(key)
         fields = {"toolCallId": key, "name": call["name"], "rawInput": call.get("input")}
+        fields |= {name: call.get(name) for name in ("custom", "locations")}
+        fields["held"] = {"input": call.get("input")}
+        if self.projector.kinds.get(call["name"]) == "edit" and (edit := edit_of(call["input"])):
+            fields["preview"] = edit.preview(self.launch)
         yield from self.projector._merge(fields, call.get("parent"), new=True, aside=aside)
 
     def _result(self, ended: mk.Json) -> list[mk.Part]:
@@ -198,6 +228,12 @@ class PluginDriver(AcpDriver):
         return self.projector.call(
             {"toolCallId": key, "status": status, "rawOutput": ended.get("output")}
         )
+
+
+def _retry_notice(retry: mk.Json) -> mk.Notice:
+    cause = str(retry.get("text") or "no cause was given")
+    code, at = _failures.code_of(retry.get("status"), cause), _failures.moment(retry.get("retryAt"))
+    return mk.Notice(f"a model request failed, and may be retried: {cause}", code=code, retry_at=at)
 
 
 def _summary(name: str, arguments: Any, shown: mk.Json) -> str:

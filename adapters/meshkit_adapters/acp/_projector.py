@@ -9,12 +9,13 @@ import hashlib
 import secrets
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, ClassVar, Literal
 
 import meshkit as mk
 
-from . import _wire
+from . import _calls, _wire
+from ._calls import Call
 
 TextKind = Literal["assistant-message", "reasoning"]
 _KINDS: dict[str, TextKind] = {
@@ -24,21 +25,6 @@ _KINDS: dict[str, TextKind] = {
 _Delta = mk.Delta
 
 
-@dataclass
-class Call:
-    id: str
-    fields: mk.Json = field(default_factory=dict)
-    shown: mk.ToolCall | None = None
-    declined: bool = False
-    allowed_by: Literal["agent", "gate"] | None = None
-    """Whose question about it a person has allowed."""
-    doubted: bool = False
-    """The agent's own rules ask about it, and the gate is to put that question."""
-    parent: str | None = None
-    aside: bool = False
-    """Somebody other than the main conversation made it, so it may outlast the turn."""
-
-
 class AcpProjector:
     """The state of one conversation. Feed it frames live, or stored records in a history hook."""
 
@@ -46,7 +32,6 @@ class AcpProjector:
         {
             "available_commands_update",
             "config_option_update",
-            "current_mode_update",
             "cursor_update",
             "plan_removed",
             "prompt_suggestions_update",
@@ -67,6 +52,9 @@ class AcpProjector:
         """The id of the latest turn."""
         self.usage: mk.Usage | None = None
         """What `spend` has counted in this turn."""
+        self.model: str | None = None
+        """The vendor's id of the model that answers."""
+        self.mode: mk.Mode = "default"
         self._prompts: Counter[str] = Counter()
         self._event_ids: dict[str, str] = {}
         self._calls: dict[str, Call] = {}
@@ -108,8 +96,9 @@ class AcpProjector:
         if name in ("tool_call", "tool_call_update"):
             return self.call(update, new=name == "tool_call")
         if name in ("plan", "plan_update"):
-            plan = mk.Notice(_wire.plan_text(update.get("plan", update)), self._name("plan"))
-            return [*self._close_text(), plan]
+            return self._plan(update.get("plan", update))
+        if name == "current_mode_update":
+            return self.changed_mode(update.get("currentModeId"))
         if name == "notice":
             return [_wire.notice(update)]
         if name in ("compaction_update", "compaction_summary_chunk"):
@@ -158,9 +147,15 @@ class AcpProjector:
         self._attempt = [text for text in self._attempt if only not in (None, text[1])]
         return parts
 
+    def changed_mode(self, name: object) -> list[mk.Part]:
+        """Show that the agent is in the mode with this id, if it has entered or left plan mode."""
+        before, self.mode = self.mode, "plan" if name == "plan" else "default"
+        return [] if self.mode == before else [mk.ModeChanged(self.mode)]
+
     def retrying(self) -> list[mk.Part]:
-        """Take back the reply that broke off, and say so."""
-        return [*self.take_back(), mk.Notice("retrying a reply that broke off", severity="warning")]
+        """Take back the reply that broke off, if there is one, and say so."""
+        notice = mk.Notice("retrying a reply that broke off", severity="warning")
+        return [*taken, notice] if (taken := self.take_back()) else []
 
     def replied(self) -> None:
         """Note that the model's reply is whole, so that no later retry takes it back."""
@@ -201,20 +196,28 @@ class AcpProjector:
             if not call.aside:
                 self._call_count += 1
                 parts = self._close_text()
-        if fields.get("status") in ("completed", "failed") and call.shown:
-            call.fields.pop("content", None)  # That was a preview, not the result.
-        call.fields |= {name: value for name, value in fields.items() if value not in (None, {})}
-        name = call.shown.name if call.shown else self.tool_name(call.fields)
-        arguments = self.tool_input(call.fields)
-        result = self._result(call)
-        if call.shown is None or (arguments != call.shown.input and self._news(fields, result)):
-            call.shown = mk.ToolCall(call.id, name, arguments, parent=call.parent)
-            parts.append(call.shown)
-        if result:
+        call.update(fields)
+        ended = _calls.has_ended(call.fields)
+        name = (
+            call.shown.name if call.shown and "name" not in fields else self.tool_name(call.fields)
+        )
+        # A last update describes the result, so only its `rawInput` says more of the call.
+        settled = call.shown if ended and not fields.get("rawInput") else None
+        arguments = settled.input if settled else self.tool_input(call.fields)
+        self.describe(
+            shown := mk.ToolCall(call.id, name, arguments, parent=call.parent), call.fields
+        )
+        if shown != call.shown:
+            call.shown = shown
+            parts.append(shown)
+        if ended:
             del self._calls[key]
             if not call.aside:
                 self.replied()
-        return parts + result
+            return parts + self._result(call)
+        if not new and call.fields.get("status") == "in_progress" and (text := _calls.text(fields)):
+            parts.append(mk.ToolOutput(call.id, text, so_far=True))
+        return parts
 
     def decline(self, key: str) -> None:
         """Note that the call with this `toolCallId` was refused permission."""
@@ -231,9 +234,17 @@ class AcpProjector:
         ended = self._end_calls([key for key in self._calls if not self._in_background(key)])
         return [*self._close_text(), *ended]
 
-    def end(self, outcome: mk.Outcome = "completed", error: str | None = None) -> list[mk.Part]:
+    def end(
+        self,
+        outcome: mk.Outcome = "completed",
+        error: str | None = None,
+        code: mk.FailureCode | None = None,
+        retry_at: datetime | None = None,
+    ) -> list[mk.Part]:
         """Close the turn, with what it spent."""
-        return [*self.close(), mk.TurnEnded(outcome, error, self.usage)]
+        end = mk.TurnEnded(outcome, error, self.usage, code=code, retry_at=retry_at)
+        end.model = self.model
+        return [*self.close(), end]
 
     def tool_name(self, call: mk.Json) -> str:
         """The tool's name, from the first fields of its call."""
@@ -247,7 +258,18 @@ class AcpProjector:
 
     def tool_result(self, event_id: str, call: mk.Json) -> mk.ToolResult:
         """The result of a call whose status is `completed` or `failed`."""
-        return mk.ToolResult(event_id, _wire.call_output(call), call["status"])
+        blocks = (item["content"] for item in _wire.content_of(call, "content"))
+        result = mk.ToolResult(event_id, _wire.call_output(call), call["status"])
+        result.text, result.images = _calls.text(call), _calls.images(blocks) or None
+        return result
+
+    def describe(self, shown: mk.ToolCall, call: mk.Json) -> None:
+        """Fill in the kind, command, paths and changes of `shown`, from the call's fields."""
+        _calls.describe(shown, call)
+
+    def after(self, shown: mk.ToolCall) -> list[mk.Part]:
+        """What else to show once this call has completed."""
+        return []
 
     def parent_of(self, update: mk.Json) -> str | None:
         """The call whose subagent made this one."""
@@ -288,18 +310,20 @@ class AcpProjector:
         cause = update.get("error") or update["status"]
         return [mk.Notice(f"the context was not compacted: {cause}", severity="warning")]
 
-    @staticmethod
-    def _news(fields: mk.Json, result: list[mk.Part]) -> bool:
-        """A last update describes the result, so only its `rawInput` says more of the call."""
-        return not result or bool(fields.get("rawInput"))
+    def _plan(self, plan: mk.Json) -> list[mk.Part]:
+        parts, name = self._close_text(), self._name("plan")
+        if (steps := plan.get("entries")) is None:
+            return [*parts, mk.Notice(f"Plan:\n{plan['content']}", name)]
+        return [*parts, mk.Checklist(_wire.checklist(steps), name)]
 
     def _result(self, call: Call) -> list[mk.Part]:
-        if call.fields.get("status") not in ("completed", "failed"):
+        if not _calls.has_ended(call.fields):
             return []
         result = self.tool_result(call.id, call.fields)
         if call.declined and result.status == "failed":
             result.status = "declined"
-        return [result]
+        completed = call.shown if result.status == "completed" else None
+        return [result, *(self.after(completed) if completed else ())]
 
     def _close_text(self) -> list[mk.Part]:
         kind, self._text_kind = self._text_kind, None

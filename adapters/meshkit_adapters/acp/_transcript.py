@@ -19,6 +19,7 @@ class AcpTranscript:
         self.outcome: mk.Outcome | None = None
         """How the open turn ended, if no more of it follows. None means that it was under way."""
         self.error: str | None = None
+        self.code: mk.FailureCode | None = None
         self._open = False
         self._latest: list[mk.Part] = []
 
@@ -51,12 +52,17 @@ class AcpTranscript:
         fields = {"toolCallId": call, "name": name, "rawInput": arguments}
         return self.projector.call(fields, new=True)
 
-    def result(self, call: str, output: Any, status: str) -> list[mk.Part]:
-        """Show a call's result. `status` is `completed`, `failed` or `declined`."""
+    def result(self, call: str, output: Any, status: str, **fields: Any) -> list[mk.Part]:
+        """Show a call's result. `status` is `completed`, `failed` or `declined`.
+
+        `fields` are further ones of the call, for the projector to read.
+        """
         if status == "declined":
             self.projector.decline(call)
         state = "completed" if status == "completed" else "failed"
-        return self.projector.call({"toolCallId": call, "status": state, "rawOutput": output})
+        return self.projector.call(
+            {"toolCallId": call, "status": state, "rawOutput": output, **fields}
+        )
 
     def page(self, entries: list[mk.HistoryEntry]) -> mk.HistoryPage:
         """Project each entry that has a frame. A record of the wrong shape becomes `Unknown`."""
@@ -76,8 +82,9 @@ class AcpTranscript:
 
     def _next_turn(self) -> None:
         self._end_turn(self.outcome or "aborted")
-        self._open, self.outcome, self.error = True, None, None
+        self._open, self.outcome, self.error, self.code = True, None, None, None
 
     def _end_turn(self, outcome: mk.Outcome) -> None:
         if self._open:
-            self._latest += self.projector.end(outcome, self.error if outcome == "error" else None)
+            cause = (self.error, self.code) if outcome == "error" else (None, None)
+            self._latest += self.projector.end(outcome, *cause)

@@ -6,8 +6,6 @@ from typing import Any
 
 import meshkit as mk
 
-_MARKS = {"completed": "x", "in_progress": "~"}
-
 
 def block_text(block: mk.Json) -> str:
     """A content block as text. One that isn't text is named in brackets."""
@@ -19,12 +17,16 @@ def block_text(block: mk.Json) -> str:
     return f"[{block['type']}]"
 
 
-def plan_text(plan: mk.Json) -> str:
-    """Return a plan as text, whether it is a list of steps or Markdown."""
-    if (entries := plan.get("entries")) is None:
-        return f"Plan:\n{plan['content']}"
-    steps = (f"[{_MARKS.get(step.get('status', ''), ' ')}] {step['content']}" for step in entries)
-    return "\n".join(["Plan:", *steps])
+def checklist(steps: list[mk.Json]) -> list[mk.ChecklistItem]:
+    """Return the steps of a plan or a to-do list, without those that were given up."""
+    return [
+        mk.ChecklistItem(
+            str(step.get("content") or step.get("description") or ""),
+            step["status"] if step.get("status") in ("in_progress", "completed") else "pending",
+        )
+        for step in steps
+        if step.get("status") != "cancelled"
+    ]
 
 
 def notice(update: mk.Json) -> mk.Notice:
@@ -37,6 +39,16 @@ def slash_command(prompt: str) -> str | None:
     """Return the first word of a prompt that starts with a slash, without that."""
     words = prompt.split(maxsplit=1)
     return words[0][1:] if words and words[0].startswith("/") else None
+
+
+def commands(listed: list[Any]) -> dict[str, mk.Command]:
+    """Return an agent's commands by name, without the subcommands that some list as well."""
+    named = ((str(each.get("name")), each) for each in listed if isinstance(each, dict))
+    return {
+        name: mk.Command(name, str(each.get("description") or ""))
+        for name, each in named
+        if " " not in name
+    }
 
 
 def content_of(call: mk.Json, kind: str) -> list[mk.Json]:

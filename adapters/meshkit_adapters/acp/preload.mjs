@@ -6,6 +6,8 @@ import module from "node:module";
 
 import { notify } from "./channel.mjs";
 
+const LONGEST_TIMER = 2 ** 31 - 1;
+
 /** Calls `extend` with the exports of the first module that the program imports with this text. */
 export function whenImported(text, extend) {
   const seen = new Set();
@@ -37,11 +39,16 @@ export function wrap(owner, name, around) {
 
 /** Reports the gate once a session's `Config` starts. Call it last, when all else is wrapped. */
 export function announce(Config, plugin) {
-  wrap(Config.prototype, "initialize", async (initialize, ...args) => {
+  wrap(Config.prototype, "initialize", async function (initialize, ...args) {
     // The program has done relaunching itself, and the commands that it runs need no plugin.
     const options = process.env.NODE_OPTIONS?.replace(`--import=${plugin}`, "").trim();
     if (options) process.env.NODE_OPTIONS = options;
     else delete process.env.NODE_OPTIONS;
+    // A tool of the caller's own may wait for a person, and the model needn't search for it.
+    for (const name of JSON.parse(process.env.MESHKIT_OWN_SERVERS)) {
+      const server = this.getMcpServers()?.[name];
+      if (server) Object.assign(server, { timeout: LONGEST_TIMER, alwaysLoadTools: true });
+    }
     const result = await initialize(...args);
     await notify("holding");
     return result;

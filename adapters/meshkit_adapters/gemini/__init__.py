@@ -9,8 +9,9 @@ from meshkit_adapters.acp import meshkit_projector
 
 from .._resuming import require_folder
 from . import _history, _store
-from ._driver import GeminiDriver, GeminiProjector
+from ._driver import GeminiDriver
 from ._hosts import meshkit_hosts
+from ._projector import GeminiProjector
 from ._setup import VARIABLES, meshkit_offline, meshkit_sign_in, meshkit_working_roots
 from ._store import meshkit_conversations
 
@@ -22,7 +23,9 @@ def meshkit_provider() -> mk.Provider:
         install_hint="npm install -g @google/gemini-cli",
         install_url="https://github.com/google-gemini/gemini-cli",
         env=VARIABLES,
-        features=frozenset({"approvals", "gate", "instructions", "mcp_servers", "model", "resume"}),
+        features=frozenset(
+            {"approvals", "gate", "instructions", "mcp_servers", "mode", "model", "resume"}
+        ),
         login_args=(),
     )
 

@@ -1,49 +1,16 @@
 """Where Gemini CLI departs from plain ACP."""
 
-import re
-from collections.abc import Sequence
-from typing import Any
+from pathlib import Path
 
 import meshkit as mk
-from meshkit_adapters.acp import AcpProjector
+from meshkit_adapters.acp._calls import Call
 from meshkit_adapters.acp._plugin_driver import PluginDriver
-from meshkit_adapters.acp._projector import Call
 
-_MODE_CHANGE = re.compile(r"\[MODE_UPDATE\] (\w+)")
-_RETRY = re.compile(r"\[Retry \d+/\d+\] ")
+from .._shell import only_reads
+from ._projector import GeminiProjector
+from ._store import folder
+
 _FILTERED = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "OTHER_BLOCKED")
-
-
-class GeminiProjector(AcpProjector):
-    def update(self, update: mk.Json) -> Sequence[mk.Part]:
-        match update:
-            case {"sessionUpdate": "agent_message_chunk", "content": {"text": str(text)}}:
-                if changed := _MODE_CHANGE.fullmatch(text):
-                    return [mk.Notice(f"Gemini changed its mode to {changed[1]}")]
-            case {"sessionUpdate": "agent_thought_chunk", "_meta": {"retry": True}}:
-                return self.retrying()
-            case {"sessionUpdate": "agent_thought_chunk", "content": {"text": str(text)}}:
-                retries = _RETRY.match(text)  # A thought of the model's starts with its subject.
-                return [mk.Notice(text, severity="warning")] if retries else self.thought(text)
-        return super().update(update)
-
-    def thought(self, text: str) -> list[mk.Part]:
-        """Add a thought. Each comes whole, under a bold subject that may be empty."""
-        return self.text(text.removeprefix("****\n"), "reasoning", object())
-
-    def tool_name(self, call: mk.Json) -> str:
-        name, separator, _ = call["toolCallId"].partition("__")
-        return str(name) if separator and "name" not in call else super().tool_name(call)
-
-    def tool_input(self, call: mk.Json) -> Any:
-        if call.get("kind") == "execute" and call.get("title") and not call.get("rawInput"):
-            return {"command": call["title"]}
-        return super().tool_input(call)
-
-    def count(self, sent: int, received: int, cached: int, thought: int) -> None:
-        """Spend one reply's tokens. Gemini's output leaves out those spent on thoughts."""
-        received += thought
-        self.spend(mk.Usage(sent + received, sent, received, cached, reasoning=thought))
 
 
 class GeminiDriver(PluginDriver):
@@ -98,13 +65,8 @@ class GeminiDriver(PluginDriver):
 
     def on_notification(self, method: str, params: mk.Json) -> mk.Steps | None:
         if method == "_meshkit/step":
-            counts = params.get("usage") or {}
-            names = ("promptToken", "candidatesToken", "cachedContentToken", "thoughtsToken")
-            self.projector.count(*(counts.get(f"{name}Count") or 0 for name in names))
-            self.projector.replied()
-            outcome = _cut_short(params.get("reason"))
-            self._verdict = (outcome, None) if outcome else None
-        elif method == "_meshkit/failed":  # Gemini answers such a turn as completed.
+            return self._count(params)
+        if method == "_meshkit/failed":  # Gemini answers such a turn as completed.
             cause = f"gemini failed: {params.get('cause') or 'the model gave no valid reply'}"
             outcome = _cut_short(params.get("kind"))
             self._verdict = (outcome, None) if outcome else ("error", cause)
@@ -113,10 +75,40 @@ class GeminiDriver(PluginDriver):
     def gate_follows(self, call: Call) -> bool:
         return True
 
+    def list_commands(self) -> mk.Steps:
+        listed = yield from super().list_commands()
+        return [*listed, mk.Command("compact", "Replace the context with a summary.")]
+
+    def vendor_model(self, value: str) -> str | None:
+        return None if value.startswith("auto") else value
+
+    def _count(self, step: mk.Json) -> mk.Steps:
+        counts = step.get("usage") or {}
+        names = ("promptToken", "candidatesToken", "cachedContentToken", "thoughtsToken")
+        self.projector.count(*(counts.get(f"{name}Count") or 0 for name in names))
+        self.projector.model = step.get("model") or self.projector.model
+        self.projector.replied()
+        outcome = _cut_short(step.get("reason"))
+        self._verdict = (outcome, None) if outcome else None
+        return self._report_spending()
+
     def _blocks(self, text: str) -> mk.Steps:
-        if text.split()[:1] == ["/compress"]:
-            raise mk.Unsupported("gemini has no /compress command over ACP")
-        return (yield from super()._blocks(text))
+        yield from ()  # The plugin takes /compact, which Gemini lacks over ACP.
+        return [{"type": "text", "text": text}]
+
+    def _is_routine(self, call: mk.Json, *, doubted: bool) -> bool:
+        match call:
+            case {"name": "run_shell_command", "input": {"command": str(command)}}:
+                return not doubted and only_reads(command)
+        return super()._is_routine(call, doubted=doubted)
+
+    def _is_planning(self, shown: mk.ToolCall) -> bool:
+        """Gemini leaves plan mode only with a plan that it has written in its own folder."""
+        own = (folder(self.launch) / "tmp").resolve()
+        # The first path is the model's, which Gemini takes from that folder.
+        files = [Path(path).resolve() for path in (shown.paths or ())[1:]]
+        in_plans = (file.is_relative_to(own) and file.parent.name == "plans" for file in files)
+        return (bool(files) and all(in_plans)) or super()._is_planning(shown)
 
     def _sign_in_hint(self) -> str:
         return (

@@ -5,10 +5,12 @@ from pathlib import Path
 
 import meshkit as mk
 from meshkit_adapters.acp import AcpTranscript
+from meshkit_adapters.acp._built_ins import stored_diff
+from meshkit_adapters.acp._failures import code_of
 from meshkit_adapters.acp._plugin_driver import DENIED
 
-from ._driver import GeminiProjector
 from ._log import Log, Message, parts_of, prompt_of, read_entries, texts_of
+from ._projector import GeminiProjector
 
 _INTERRUPTED = "[The previous response was interrupted before it completed.]"
 
@@ -66,7 +68,7 @@ class _Transcript(AcpTranscript):
                 if text:
                     yield mk.Notice(text, record["id"], None if level == "info" else level)
                 if level == "error" and self.outcome is None:
-                    self.outcome, self.error = "error", text
+                    self.outcome, self.error, self.code = "error", text, code_of(None, text)
             case other:
                 yield mk.Unknown(other, record["id"])
 
@@ -75,6 +77,8 @@ class _Transcript(AcpTranscript):
             subject, description = thought.get("subject", ""), thought.get("description", "")
             yield from self.projector.thought(f"**{subject}**\n{description}")
         yield from self.projector.text(text)
+        if isinstance(model := record.get("model"), str):
+            self.projector.model = model
         if tokens := record.get("tokens"):
             names = ("input", "output", "cached", "thoughts")
             self.projector.count(*(int(tokens.get(name) or 0) for name in names))
@@ -95,11 +99,9 @@ class _Transcript(AcpTranscript):
             declined = by_gemini or error.startswith(DENIED)
             failed = "declined" if declined else "failed" if error or status == "error" else None
             output = error or (response or {}).get("output", response)
-            shown = call.get("resultDisplay")
-            for part in self.result(name, output, failed or "completed"):
-                if isinstance(part, mk.ToolResult) and isinstance(shown, str):
-                    part.text = shown
-                yield part
+            told = call.get("result") or [{"functionResponse": {"response": response or {}}}]
+            diff = stored_diff(call.get("resultDisplay"))
+            yield from self.result(name, output, failed or "completed", told=told, content=diff)
 
 
 def _responses(parts: list[mk.Json]) -> Iterator[tuple[str, mk.Json]]:

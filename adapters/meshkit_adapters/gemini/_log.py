@@ -9,6 +9,7 @@ import meshkit as mk
 from meshkit_adapters.acp import AcpTranscript
 
 SNAPSHOT = "<state_snapshot>"
+_AFTER_A_SUMMARY = "Got it. Thanks for the additional context!"
 _INJECTED = ("<session_context>", "<hook_context>")
 _PEEK = 1024
 
@@ -66,6 +67,11 @@ def prompt_of(record: mk.Json) -> str:
     return texts_of(record)[0]
 
 
+def _acknowledges_a_summary(record: mk.Json) -> bool:
+    made_by_gemini = record.get("type") == "gemini" and not record.get("tokens")
+    return made_by_gemini and texts_of(record)[0] == _AFTER_A_SUMMARY
+
+
 class Log:
     """Applies the edits. A compaction hides nothing that was said, and its copies add nothing."""
 
@@ -106,6 +112,9 @@ class Log:
         message = Message(record, entry, "copy" if self._copying else "said")
         if (prompt := prompt_of(record)).lstrip().startswith(SNAPSHOT):
             message.state, self._copying = "compaction", True
+        elif self.messages and not self._copying and _acknowledges_a_summary(record):
+            # The model left the tags off its summary.
+            self.messages[-1].state, message.state, self._copying = "compaction", "copy", True
         self._prompted = self._prompted or bool(prompt)
         self._current[record["id"]] = message
         self.messages.append(message)

@@ -58,7 +58,11 @@ def meshkit_sign_in(launch: mk.Launch) -> mk.SignIn:
 @mk.hookimpl
 def meshkit_offline(home: Path, model_url: str) -> mk.Offline:
     settings = {
-        "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+        "general": {
+            "enableAutoUpdate": False,
+            "enableAutoUpdateNotification": False,
+            "maxAttempts": 1,
+        },
         "model": {"name": "gemini-2.5-pro"},  # A named model needs no routing request.
         "privacy": {"usageStatisticsEnabled": False},
         "security": {"auth": {"selectedType": "gemini-api-key"}},

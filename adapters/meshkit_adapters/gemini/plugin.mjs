@@ -7,19 +7,22 @@ import { randomUUID } from "node:crypto";
 import { hold, notify } from "./channel.mjs";
 import { announce, whenImported, wrap } from "./preload.mjs";
 
+const COMPACT = /^\s*\/(compact|compress)(\s|$)/;
 const callIds = new WeakMap(); // By the arguments of each call of the main conversation.
+const models = new WeakMap();
 const runningCall = new AsyncLocalStorage();
 
 whenImported("var BaseDeclarativeTool =", (core) => {
   holdCalls(core);
   followReplies(core);
+  followFailures(core);
   followBackgroundCommands(core);
   announce(core.Config, import.meta.url);
 });
 
-function holdCalls({ BaseDeclarativeTool, ToolRegistry }) {
+function holdCalls({ BaseDeclarativeTool, ToolRegistry, convertToFunctionResponse }) {
   function build(original, input) {
-    return held(original(input), this.name, input);
+    return held(original(input), this.name, input, convertToFunctionResponse);
   }
   wrap(BaseDeclarativeTool.prototype, "build", build);
   // A few tools, such as the browser agent's, have a `build` of their own.
@@ -31,7 +34,7 @@ function holdCalls({ BaseDeclarativeTool, ToolRegistry }) {
   });
 }
 
-function held(invocation, name, input) {
+function held(invocation, name, input, asParts) {
   wrap(invocation, "execute", async (execute, options) => {
     const aside = !callIds.has(input);
     const id = callIds.get(input) ?? `${name}__${randomUUID()}`;
@@ -40,9 +43,11 @@ function held(invocation, name, input) {
       throw new Error(`Tool execution for "${name}" denied by policy.`);
     }
     try {
-      await hold({ id, name, input, aside, parent: runningCall.getStore() }, options.abortSignal);
+      const [parent, locations] = [runningCall.getStore(), invocation.toolLocations()];
+      await hold({ id, name, input, aside, parent, locations }, options.abortSignal);
       const result = await runningCall.run(id, execute, options);
       const output = result.error?.message ?? result.llmContent;
+      await notify("output", { id, told: asParts(name, id, output, "") });
       if (aside) await notify("result", { id, output, failed: Boolean(result.error) });
       return result;
     } catch (error) {
@@ -61,11 +66,12 @@ function followReplies({ GeminiClient, getMCPServerStatus }) {
     const missing = servers.filter((name) => getMCPServerStatus(name) !== "connected");
     const failed = missing.filter((name) => manager.getClient(name));
     if (missing.length) await notify("mcp", { failed, skipped: missing });
+    if (COMPACT.test(args[0][0]?.text ?? "")) return compact(this, ...args);
     const events = send(...args);
     try {
       for (let next = await events.next(); ; next = await events.next()) {
         if (next.done) return next.value;
-        if (!reported.has(next.value)) await report(next.value);
+        if (!reported.has(next.value)) await report(next.value, this);
         reported.add(next.value);
         yield next.value;
       }
@@ -75,12 +81,25 @@ function followReplies({ GeminiClient, getMCPServerStatus }) {
   });
 }
 
-async function report({ type, value }) {
+async function compact(client, _request, signal, promptId) {
+  const chat = client.getChat();
+  await client.tryCompressChat(promptId, true, signal);
+  if (client.getChat() !== chat) await notify("compacted");
+  else await notify("failed", { cause: "a summary would not shorten the context" });
+}
+
+async function report({ type, value }, client) {
   switch (type) {
     case "tool_call_request":
       return callIds.set(value.args, value.callId);
+    case "model_info":
+      return models.set(client, value);
     case "finished":
-      return notify("step", { reason: value.reason, usage: value.usageMetadata });
+      return notify("step", {
+        reason: value.reason,
+        usage: value.usageMetadata,
+        model: models.get(client),
+      });
     case "chat_compressed":
       return notify("compacted");
     case "invalid_stream":
@@ -88,6 +107,24 @@ async function report({ type, value }) {
     case "agent_execution_stopped":
       return notify("failed", { cause: `a hook stopped it: ${value?.reason}` });
   }
+}
+
+/** ACP gets 500 for most errors, and no time at which to try again. */
+function followFailures({ GeminiChat }) {
+  async function* follow(events) {
+    try {
+      yield* events;
+    } catch (error) {
+      const retryAt = error?.retryDelayMs && Date.now() + error.retryDelayMs;
+      const code = error?.name === "TerminalQuotaError" ? "quota-exhausted" : undefined;
+      const status = [error?.status, error?.code, error?.cause?.code].find(Number.isInteger) ?? null;
+      await notify("failure", { status, code, retryAt, text: error?.cause?.code });
+      throw error;
+    }
+  }
+  wrap(GeminiChat?.prototype, "sendMessageStream", async (send, ...args) =>
+    follow(await send(...args)),
+  );
 }
 
 function followBackgroundCommands({ ShellExecutionService }) {

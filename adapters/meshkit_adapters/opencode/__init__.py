@@ -23,7 +23,18 @@ def meshkit_provider() -> mk.Provider:
         install_hint="npm install -g opencode-ai",
         install_url="https://opencode.ai/docs",
         env=("OPENCODE_*", *_setup.KEYS),
-        features=frozenset({"approvals", "gate", "instructions", "mcp_servers", "model", "resume"}),
+        features=frozenset(
+            {
+                "approvals",
+                "gate",
+                "instructions",
+                "mcp_servers",
+                "mode",
+                "model",
+                "reasoning_effort",
+                "resume",
+            }
+        ),
         login_args=("auth", "login"),
     )
 

@@ -1,64 +1,21 @@
 """Where OpenCode departs from plain ACP."""
 
 import json
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import meshkit as mk
-from meshkit_adapters.acp import AcpProjector
+from meshkit_adapters.acp._calls import Call
 from meshkit_adapters.acp._plugin_driver import PluginDriver
-from meshkit_adapters.acp._projector import Call
 from meshkit_adapters.acp._wire import slash_command
 
 from .._settings_files import parse_object
+from ._projector import NOT_A_COMMAND, OpenCodeProjector, usage_of
 
-# OpenCode drops a prompt that starts like a command and is none. It keeps this from the model.
-_NOT_A_COMMAND = {"type": "text", "text": ">", "annotations": {"audience": ["user"]}}
 _ENDINGS: dict[str, mk.Outcome] = {
     "MessageAbortedError": "aborted",
     "MessageOutputLengthError": "length",
     "ContentFilterError": "content-filter",
 }
-
-
-class OpenCodeProjector(AcpProjector):
-    def __init__(self, conversation: str = "") -> None:
-        super().__init__(conversation)
-        self._inputs: dict[str, Any] = {}
-        self.summaries: set[str] = set()
-        """The ids of the messages that sum up the conversation, and answer nobody."""
-
-    def update(self, update: mk.Json) -> Sequence[mk.Part]:
-        return () if update.get("messageId") in self.summaries else super().update(update)
-
-    def _replayed(self, update: mk.Json) -> list[mk.Part]:
-        return [] if update.get("content") == _NOT_A_COMMAND else super()._replayed(update)
-
-    def call(self, fields: mk.Json, *, new: bool = False) -> list[mk.Part]:
-        # A permission request puts its own details in place of the input, so put that back.
-        if fields.get("status") == "in_progress":
-            self._inputs[fields["toolCallId"]] = fields.get("rawInput")
-        elif fields.get("status") in ("completed", "failed"):
-            fields = {"rawInput": self._inputs.pop(fields["toolCallId"], None)} | fields
-        return super().call(fields, new=new)
-
-    def tool_name(self, call: mk.Json) -> str:
-        return str(call.get("name") or call.get("title") or "tool")
-
-    def tool_input(self, call: mk.Json) -> Any:
-        arguments = call.get("rawInput") or None
-        if call.get("kind") == "execute" and isinstance(arguments, dict):
-            return {key: value for key, value in arguments.items() if key != "cwd"} or None
-        return arguments
-
-    def count(self, step: mk.Json) -> None:
-        """Spend what a `step-finish` part reports. Its five counts don't overlap."""
-        tokens, cache = step["tokens"], step["tokens"]["cache"]
-        sent = tokens["input"] + cache["read"] + cache["write"]
-        received = tokens["output"] + tokens["reasoning"]
-        details = cache["read"], cache["write"], tokens["reasoning"], step.get("cost") or None
-        self.spend(mk.Usage(sent + received, sent, received, *details))
 
 
 class OpenCodeDriver(PluginDriver):
@@ -74,6 +31,7 @@ class OpenCodeDriver(PluginDriver):
     def __init__(self, launch: mk.Launch, private_database: Path | None) -> None:
         super().__init__(launch, OpenCodeProjector())
         self._private_database = private_database
+        self._usual_mode = "build"
 
     def spawn(self) -> mk.Spawn:
         launch, scratch = self.launch, self.scratch
@@ -100,14 +58,27 @@ class OpenCodeDriver(PluginDriver):
         return call.shown is not None and call.shown.name == "bash"
 
     def on_notification(self, method: str, params: mk.Json) -> mk.Steps | None:
-        if params.get("sessionID") != self.session:
-            return super().on_notification(method, params)
+        ours = params.get("sessionID") == self.session
         if method == "_meshkit/step":
-            self.projector.count(params)
-            self._verdict = ("length", None) if params.get("reason") == "length" else None
-        elif method == "_meshkit/summary":
-            return self._summarize(params)
-        return None
+            return self._count(params) if ours else self._emit([_spent_by_subagent(params)])
+        if method == "_meshkit/summary":
+            return self._summarize(params) if ours else None
+        if method == "_meshkit/waiting":
+            self._verdict = "aborted", None  # Interrupted in this pause, it answers "completed".
+        return super().on_notification(method, params)
+
+    def list_commands(self) -> mk.Steps:
+        listed = yield from super().list_commands()
+        return [*listed, mk.Command("compact", "Replace the context with a summary.")]
+
+    def vendor_model(self, value: str) -> str:
+        return value.partition("/")[2]
+
+    def _count(self, step: mk.Json) -> mk.Steps:
+        self.projector.spend(usage := usage_of(step))
+        self._verdict = ("length", None) if step.get("reason") == "length" else None
+        yield mk.ContextUse(usage.input)
+        yield from self._report_spending()
 
     def _summarize(self, message: mk.Json) -> mk.Steps:
         if message["id"] not in self.projector.summaries:
@@ -120,10 +91,14 @@ class OpenCodeDriver(PluginDriver):
         block, command = {"type": "text", "text": text}, slash_command(text)
         if command is None or command == "compact" or (yield from self._has_command(command)):
             return [block]
-        return [_NOT_A_COMMAND, block]
+        return [NOT_A_COMMAND, block]
 
     def finish(self, result: mk.Json) -> mk.Steps:
         yield from ()  # The answer counts only the last reply, and the plugin has told of all.
+
+
+def _spent_by_subagent(step: mk.Json) -> mk.Notice:
+    return mk.Notice("a subagent replied", usage=usage_of(step), parent=step.get("parent"))
 
 
 def ending_of(error: mk.Json) -> tuple[mk.Outcome, str | None]:

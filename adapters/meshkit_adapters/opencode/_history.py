@@ -7,9 +7,11 @@ from datetime import UTC, datetime
 
 import meshkit as mk
 from meshkit_adapters.acp import AcpTranscript
+from meshkit_adapters.acp._failures import code_of
 from meshkit_adapters.acp._plugin_driver import DENIED
 
-from ._driver import OpenCodeProjector, ending_of
+from ._driver import ending_of
+from ._projector import OpenCodeProjector, usage_of
 
 _NOISE = {"step-start", "snapshot", "patch", "file", "agent", "retry", "subtask"}
 _ENDINGS: dict[str, mk.Outcome] = {"length": "length", "content-filter": "content-filter"}
@@ -46,6 +48,8 @@ class _Transcript(AcpTranscript):
                 yield from self.prompt(part["prompt"])
 
     def _reply(self, info: mk.Json, parts: list[mk.Json]) -> Iterator[mk.Part]:
+        if isinstance(model := info.get("modelID"), str):
+            self.projector.model = model
         finish = info.get("finish")
         self.outcome = None if finish in (None, "tool-calls") else _ENDINGS.get(finish, "completed")
         for part in _last_attempt(parts):
@@ -59,16 +63,18 @@ class _Transcript(AcpTranscript):
                 case "tool":
                     yield from self._call(part["callID"], part["tool"], part["state"])
                 case "step-finish":
-                    self.projector.count(part)
+                    self.projector.spend(usage_of(part))
                 case other if other not in _NOISE:
                     yield mk.Unknown(other, part["id"])
         if error := info.get("error"):
             self.outcome, self.error = ending_of(error)
+            data = error.get("data") or {}
+            self.code = code_of(data.get("statusCode"), f"{self.error} {data.get('responseBody')}")
 
     def _call(self, call: str, name: str, state: mk.Json) -> Iterator[mk.Part]:
         yield from self.tool(call, name, state.get("input"))
         if state["status"] == "completed":
-            yield from self.result(call, state.get("output"), "completed")
+            yield from self.result(call, state.get("output"), "completed", state=state)
         elif state["status"] == "error":
             declined = state["error"].startswith("The user rejected permission")
             if declined:

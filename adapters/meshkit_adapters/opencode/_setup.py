@@ -128,6 +128,7 @@ def meshkit_offline(home: Path, model_url: str) -> mk.Offline:
         "model": "offline/scripted",
         "small_model": "offline/scripted",
         "autoupdate": False,
+        "compaction": {"auto": False},  # Or a scripted full context would start a compaction.
         "share": "disabled",
     }
     (directory := home / ".config" / "opencode").mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,9 @@
 // Runs inside OpenCode. It holds each tool call for meshkit, and reports what ACP leaves out.
 // Permission rules can't do the first: custom tools and commands such as `> file` pass them.
 
+import { readFile, stat } from "node:fs/promises";
+import { resolve } from "node:path";
+
 import { hold, notify } from "./channel.mjs";
 
 // The last rule that matches wins, so the user's own rules go after these.
@@ -19,6 +22,8 @@ const HARMLESS = new Set([...Object.keys(BASE).slice(1), "webfetch", "websearch"
 
 // OpenCode shows an ACP client neither a question nor what a subagent says.
 const UNANSWERABLE = ["task", "question", "plan_enter", "plan_exit"];
+
+const LARGEST_KEPT_FILE = 256 * 1024;
 
 const asObject = (rule) => (typeof rule === "string" ? { "*": rule } : (rule ?? {}));
 
@@ -44,9 +49,17 @@ function asking(permission, base) {
   return rules;
 }
 
-export const Meshkit = async ({ client }) => {
+/** Returns a file's text, null if there is no file, and undefined if it is too large or special. */
+async function textOf(file) {
+  const found = await stat(file).catch(() => null);
+  if (!found) return null;
+  if (found.isFile() && found.size <= LARGEST_KEPT_FILE) return readFile(file, "utf8").catch(() => {});
+}
+
+export const Meshkit = async ({ client, directory }) => {
   const subagents = new Map(); // The call that started each, by its session.
   const calls = new Map();
+  const edits = new Map();
   const retrying = new Set();
   let tools;
 
@@ -66,7 +79,9 @@ export const Meshkit = async ({ client }) => {
   }
 
   async function onPart(part) {
-    if (part.type === "step-finish") await notify("step", part);
+    if (part.type === "step-finish") {
+      await notify("step", { ...part, parent: subagents.get(part.sessionID) });
+    }
     if (part.type !== "tool") return;
     const { status, output, error, metadata } = part.state;
     if (part.tool === "task" && metadata?.sessionId) subagents.set(metadata.sessionId, part.callID);
@@ -76,6 +91,7 @@ export const Meshkit = async ({ client }) => {
   async function ended(id, output, error) {
     const aside = calls.get(id)?.aside;
     calls.delete(id);
+    edits.delete(id);
     if (aside) await notify("result", { id, output: error ?? output, failed: error !== undefined });
   }
 
@@ -98,6 +114,10 @@ export const Meshkit = async ({ client }) => {
       const aside = parent !== undefined || subagents.has(sessionID);
       calls.set(id, { id, name, input, custom, parent, aside, lags: !aside });
       if (name !== "bash" || custom) await hold(calls.get(id));
+      if (["write", "edit"].includes(name) && !custom) {
+        const file = resolve(directory, input.filePath);
+        edits.set(id, { file, before: await textOf(file) });
+      }
     },
 
     // A command is held here, after OpenCode's own rules, so nobody is asked about a denied one.
@@ -106,6 +126,12 @@ export const Meshkit = async ({ client }) => {
     },
 
     async "tool.execute.after"({ callID }, result) {
+      // OpenCode keeps no text that a write replaced, and takes the indentation out of its diffs.
+      const { file, before } = edits.get(callID) ?? {};
+      if (before !== undefined && result?.metadata) {
+        const after = await textOf(file);
+        result.metadata.filediff = { ...result.metadata.filediff, file, before, after };
+      }
       await ended(callID, result?.output ?? result?.content);
     },
 
@@ -126,9 +152,18 @@ export const Meshkit = async ({ client }) => {
           return subagents.has(sessionID) && answerForSubagent(properties);
         case "message.updated":
           return info.summary === true && notify("summary", info);
+        case "session.error": {
+          const { statusCode, responseBody, responseHeaders } = properties.error?.data ?? {};
+          const seconds = Number(responseHeaders?.["retry-after"]);
+          const retryAt = seconds ? Date.now() + seconds * 1000 : null;
+          return notify("failure", { status: statusCode, text: responseBody, retryAt });
+        }
         case "session.status":
           // ACP's updates lag, so tell of a retry after its pause, when the broken text has gone out.
-          if (status.type === "retry") return retrying.add(sessionID);
+          if (status.type === "retry") {
+            retrying.add(sessionID);
+            return notify("waiting", { text: status.message, retryAt: status.next });
+          }
           if (!retrying.delete(sessionID) || subagents.has(sessionID)) return;
           return status.type === "busy" && notify("retry");
       }

@@ -22,7 +22,19 @@ def meshkit_provider() -> mk.Provider:
         install_hint="npm install -g @qwen-code/qwen-code",
         install_url="https://github.com/QwenLM/qwen-code",
         env=_setup.VARIABLES,
-        features=frozenset({"approvals", "gate", "instructions", "mcp_servers", "model", "resume"}),
+        features=frozenset(
+            {
+                "approvals",
+                "gate",
+                "instructions",
+                "mcp_servers",
+                "mode",
+                "model",
+                "questions",
+                "reasoning_effort",
+                "resume",
+            }
+        ),
         login_args=(),
     )
 

@@ -1,13 +1,14 @@
 """Where Qwen Code departs from plain ACP."""
 
 import json
-from collections.abc import Sequence
+import re
 
 import meshkit as mk
-from meshkit_adapters.acp import AcpProjector
+from meshkit_adapters.acp._calls import Call
 from meshkit_adapters.acp._plugin_driver import PluginDriver
-from meshkit_adapters.acp._projector import Call
 from meshkit_adapters.acp._wire import slash_command
+
+from ._projector import QwenProjector
 
 _WORK_REPORTS = {
     "v": 1,
@@ -17,60 +18,6 @@ _WORK_REPORTS = {
 _WORK_KINDS = {"agent": "subagent", "shell": "command"}
 
 
-class QwenProjector(AcpProjector):
-    def __init__(self, conversation: str = "") -> None:
-        super().__init__(conversation)
-        self._subagents: dict[str, AcpProjector] = {}
-
-    def update(self, update: mk.Json) -> Sequence[mk.Part]:
-        if update["sessionUpdate"] == "plan" and not self.parent_of(update):
-            return [*self._finish_todo_write(), *super().update(update)]
-        if not (meta := update.get("_meta")):
-            return super().update(update)
-        if (parent := self.parent_of(update)) and "toolCallId" not in update:
-            return self._from_subagent(parent, update)
-        if counts := meta.get("usage"):
-            self.spend(counts)
-            self.replied()
-        if meta.get("source") == "background_task_completed":
-            return ()  # It is said again when the model is told.
-        if meta.get("source") == "background_notification":
-            return self.notice(update["content"]["text"])
-        if progress := meta.get("contextCompression"):
-            done = progress.get("phase") == "done"
-            return self.compacted() if done else [mk.Notice(update["content"]["text"])]
-        return super().update(update)
-
-    def close(self) -> list[mk.Part]:
-        texts = [part for subagent in self._subagents.values() for part in subagent.close()]
-        return texts + super().close()
-
-    def tool_name(self, call: mk.Json) -> str:
-        return (call.get("_meta") or {}).get("toolName") or super().tool_name(call)
-
-    def parent_of(self, update: mk.Json) -> str | None:
-        return (update.get("_meta") or {}).get("parentToolCallId")
-
-    def _finish_todo_write(self) -> list[mk.Part]:
-        """End the call that wrote the to-do list, for which Qwen Code sends only the list."""
-        keys = [key for key, call in self._calls.items() if call.fields.get("name") == "todo_write"]
-        return [p for key in keys for p in self.call({"toolCallId": key, "status": "completed"})]
-
-    def _from_subagent(self, parent: str, update: mk.Json) -> list[mk.Part]:
-        if (subagent := self._subagents.get(parent)) is None:
-            subagent = self._subagents[parent] = AcpProjector()
-            subagent.turn = parent
-        parts = list(subagent.update(update))
-        if counts := update["_meta"].get("usage"):
-            subagent.spend(counts)
-            spent, subagent.usage = subagent.usage, None
-            parts += [*subagent.close(), mk.Notice("a subagent replied", usage=spent)]
-        for part in parts:
-            if isinstance(part, mk.Delta | mk.Notice | mk.Unknown):
-                part.parent = parent
-        return parts
-
-
 class QwenDriver(PluginDriver):
     readers = frozenset(
         {
@@ -78,7 +25,7 @@ class QwenDriver(PluginDriver):
             *("web_fetch", "web_search", "zoom_image", "display_image", "tool_search"),
             *("cron_list", "get_goal", "list_agents", "task_list"),
             # These change only what Qwen Code keeps of the conversation.
-            *("ask_user_question", "enter_plan_mode", "exit_plan_mode", "report_findings"),
+            *("ask_user_question", "enter_plan_mode", "report_findings"),
             *("skill", "structured_output", "todo_write", "update_goal"),
         }
     )
@@ -110,9 +57,13 @@ class QwenDriver(PluginDriver):
         return self.with_plugin(flags, env | self.preloading(), files)
 
     def configure(self, opened: mk.Json) -> mk.Steps:
-        # The flag has chosen the model. Choosing it in the session would save it as the default.
+        # The flag has chosen the model.
         if (opened.get("modes") or {}).get("currentModeId") != "default":
             yield self.ask("session/set_mode", modeId="default")
+        self._usual_mode = "default"
+
+    def model_id(self, value: str) -> str:
+        return re.sub(r"\([\w-]+\)$", "", value)  # That names its sign-in.
 
     def gate_follows(self, call: Call) -> bool:
         # A subagent, of the conversation's or of a workflow's, may be another program.
@@ -136,6 +87,23 @@ class QwenDriver(PluginDriver):
                 earlier = self.projector.take_back("assistant-message")
                 return self._emit([*earlier, *self.projector.text(params["text"])])
         return super().on_notification(method, params)
+
+    def _permit(self, params: mk.Json) -> mk.Steps:
+        call = params["toolCall"]
+        if not (asked := (call.get("_meta") or {}).get("qwenQuestions")) or self._interrupted:
+            return (yield from super()._permit(params))
+        yield from self.projector.call(call, new=True)
+        answers = yield mk.AskQuestions([_question(each) for each in asked])
+        submit = next(o["optionId"] for o in params["options"] if o["kind"] == "allow_once")
+        return {
+            "outcome": {"outcome": "selected", "optionId": submit},
+            "answers": {str(n): ", ".join(chosen) for n, chosen in enumerate(answers) if chosen},
+        }
+
+    def _is_planning(self, shown: mk.ToolCall) -> bool:
+        """A subagent's calls are held in turn, but its `isolation` would make a work tree."""
+        delegates = shown.kind == "subagent" and not (shown.input or {}).get("isolation")
+        return delegates or super()._is_planning(shown)
 
     def _handshake_extras(self) -> mk.Json:
         return {"_meta": {"qwen.daemon.activeWorkHeartbeat": _WORK_REPORTS}}
@@ -173,3 +141,14 @@ class QwenDriver(PluginDriver):
                 for task in listed["tasks"]
                 if task["status"] == "running"
             ] or ["the report of a background task"]
+
+
+def _question(asked: mk.Json) -> mk.AgentQuestion:
+    options = (mk.QuestionOption(o["label"], o.get("description", "")) for o in asked["options"])
+    return mk.AgentQuestion(
+        asked["question"],
+        asked.get("header", ""),
+        tuple(options),
+        multiple=bool(asked.get("multiSelect")),
+        free_text=True,
+    )

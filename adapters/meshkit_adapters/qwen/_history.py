@@ -8,9 +8,11 @@ from pathlib import Path
 
 import meshkit as mk
 from meshkit_adapters.acp import AcpTranscript
+from meshkit_adapters.acp._built_ins import stored_diff
+from meshkit_adapters.acp._failures import code_of
 from meshkit_adapters.acp._plugin_driver import DENIED
 
-from ._driver import QwenProjector
+from ._projector import QwenProjector
 from ._setup import runtime_folder
 
 _OPENING_LINES = 20
@@ -92,6 +94,14 @@ def _text(record: mk.Json) -> str:
     return ""
 
 
+def _unbridged(call: mk.Json) -> tuple[str, object]:
+    """Return a call's tool and arguments. One that was searched for is called through another."""
+    match call:
+        case {"name": "tool_call", "args": {"name": str(name), **rest}}:
+            return name, rest.get("arguments")
+    return call["name"], call.get("args")
+
+
 class _Transcript(AcpTranscript):
     def __init__(self, projector: QwenProjector, rewound: set[str]) -> None:
         super().__init__(projector)
@@ -141,12 +151,13 @@ class _Transcript(AcpTranscript):
                     yield from self.projector.text(str(item.get("text", "")))
 
     def _reply(self, record: mk.Json) -> Iterator[mk.Part]:
+        self._note_model(record)
         counts = record.get("usageMetadata")
         self.outcome = "completed" if counts else "aborted"
         for part in record["message"]["parts"]:
             if call := part.get("functionCall"):
                 self.outcome = None
-                yield from self.tool(call["id"], call["name"], call.get("args"))
+                yield from self.tool(call["id"], *_unbridged(call))
             elif "text" in part:
                 text = str(part["text"])
                 say = self.projector.text
@@ -163,7 +174,8 @@ class _Transcript(AcpTranscript):
             )
 
     def _results(self, record: mk.Json) -> Iterator[mk.Part]:
-        ending = (record.get("toolCallResult") or {}).get("status")
+        about = record.get("toolCallResult") or {}
+        ending, display = about.get("status"), about.get("resultDisplay")
         for part in record["message"]["parts"]:
             if answer := part.get("functionResponse"):
                 response = answer.get("response") or {}
@@ -175,8 +187,18 @@ class _Transcript(AcpTranscript):
                     status = "declined"
                 elif ending == "cancelled":
                     self.outcome = self.outcome or "aborted"
-                yield from self.result(answer["id"], error or response.get("output"), status)
+                told = [*record["message"]["parts"], *answer.get("parts", ())]
+                fields = {"display": display, "told": told, "content": stored_diff(display)}
+                yield from self.result(
+                    answer["id"], error or response.get("output"), status, **fields
+                )
 
     def _note(self, event: mk.Json) -> None:
         if event.get("event.name") == "qwen-code.api_error" and self.outcome is None:
             self.outcome, self.error = "error", event.get("error_message")
+            self.code = code_of(event.get("status_code"), str(self.error))
+            self._note_model(event)
+
+    def _note_model(self, record: mk.Json) -> None:
+        if isinstance(model := record.get("model"), str):
+            self.projector.model = model

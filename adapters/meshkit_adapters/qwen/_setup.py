@@ -85,7 +85,7 @@ def meshkit_offline(home: Path, model_url: str) -> mk.Offline:
     endpoint = {
         "baseUrl": f"{model_url}/v1",
         "envKey": "OPENAI_API_KEY",
-        "generationConfig": {"modalities": {"image": True}},
+        "generationConfig": {"modalities": {"image": True}, "maxRetries": 0},
     }
     background = ("enableManagedAutoMemory", "enableManagedAutoDream", "enableAutoSkill")
     settings = {
@@ -97,7 +97,7 @@ def meshkit_offline(home: Path, model_url: str) -> mk.Offline:
         "privacy": {"usageStatisticsEnabled": False},
         "security": {"auth": {"selectedType": "openai"}},
         "telemetry": {"enabled": False},
-        "tools": {"toolSearch": {"enabled": False}},  # It would hide MCP tools from the script.
+        "tools": {"todoWrite": {"enabled": True}},
     }
     (home / ".qwen").mkdir(parents=True, exist_ok=True)
     (home / ".qwen" / "settings.json").write_text(json.dumps(settings))

@@ -11,15 +11,19 @@ import { announce, whenImported, wrap } from "./preload.mjs";
 
 const ENDINGS = new Set(["success", "error", "cancelled"]);
 const followed = new WeakSet();
+const viewers = new Map(); // The ids of calls that are about to run, by their tool and arguments.
+const mayShowPictures = (tool) => /^(read_file$|zoom_image$|mcp__)/.test(tool);
 let currentAgentId = () => null;
 
 watchNothingIn(process.cwd());
 whenImported("function getCurrentAgentId(", (context) => {
   currentAgentId = context.getCurrentAgentId ?? currentAgentId;
 });
+whenImported("var BaseDeclarativeTool =", followPictures);
 whenImported("  getToolInvocationGuard() {", (core) => {
   holdCalls(core);
   followReplies(core);
+  followFailures(core);
   readOnce(core.SubagentManager, "listSubagentsAtLevel");
   readOnce(core.SkillManager, "listSkillsAtLevel");
   announce(core.Config, import.meta.url);
@@ -59,9 +63,13 @@ function holdCalls({ Config, CoreToolScheduler }) {
       const parent = agent ? this.getBackgroundTaskRegistry().get(agent)?.toolUseId : undefined;
       const aside = scheduled.has(id);
       if (aside) running.add(id);
+      if (mayShowPictures(name)) viewers.set(JSON.stringify([name, input]), id);
       return hold({ id, name, input, aside, parent, insists: doubted.delete(id) }, signal).then(
         () => ({ allowed: true }),
-        (error) => ({ allowed: false, reason: error.message }),
+        (error) => {
+          viewers.delete(JSON.stringify([name, input]));
+          return { allowed: false, reason: error.message };
+        },
       );
     };
   });
@@ -88,6 +96,23 @@ function holdCalls({ Config, CoreToolScheduler }) {
   });
 }
 
+function followPictures({ BaseDeclarativeTool }) {
+  wrap(BaseDeclarativeTool.prototype, "build", function (build, input) {
+    const [invocation, name] = [build(input), this.name];
+    if (!mayShowPictures(name)) return invocation;
+    wrap(invocation, "execute", async (execute, ...args) => {
+      const key = JSON.stringify([name, invocation.params]);
+      const id = viewers.get(key);
+      viewers.delete(key);
+      const result = await execute(...args);
+      const told = [result.llmContent].flat().filter((part) => part?.inlineData);
+      if (id && told.length) await notify("output", { id, told });
+      return result;
+    });
+    return invocation;
+  });
+}
+
 function followReplies({ Config }) {
   wrap(Config.prototype, "getLlmClient", function (get) {
     const client = get();
@@ -96,6 +121,29 @@ function followReplies({ Config }) {
       wrap(client, "getChat", (getChat) => followChat(getChat(), this));
     }
     return client;
+  });
+}
+
+/** ACP hears nothing while Qwen Code tries a failed request again, which can take minutes. */
+function followFailures({ Config }) {
+  wrap(Config.prototype, "getContentGenerator", (get) => {
+    const generator = get();
+    if (!generator || followed.has(generator)) return generator;
+    followed.add(generator);
+    wrap(generator, "generateContentStream", (generate, request, ...rest) =>
+      generate(request, ...rest).catch(async (error) => {
+        const { status = null, message, code, headers } = error ?? {};
+        const seconds = Number(headers?.get?.("retry-after"));
+        const retryAt = seconds ? Date.now() + seconds * 1000 : null;
+        await notify("failure", { status, text: code, retryAt });
+        const transient = status === null || status === 429 || status >= 500;
+        if (transient && !request.config?.abortSignal?.aborted) {
+          await notify("waiting", { status, text: message, retryAt });
+        }
+        throw error;
+      }),
+    );
+    return generator;
   });
 }
 
@@ -119,6 +167,8 @@ async function* followStream(events, chat) {
     if (event.type === "retry" || event.type === "model_fallback") {
       continued = event.isContinuation === true;
       if (!continued) await notify("retry");
+      const { message: text, delayMs } = event.retryInfo ?? {};
+      if (delayMs) await notify("waiting", { text, retryAt: Date.now() + delayMs });
     }
     yield event;
   }

@@ -3,6 +3,7 @@
 import pytest
 
 import meshkit as mk
+from meshkit.testing._model import gemini, openai_chat
 from tests.adapters.acp.fakes import texts
 from tests.adapters.acp.vendors import spoken
 from tests.adapters.real import Real, of_kind
@@ -29,7 +30,7 @@ class FaultChecks:
     def afterwards(self, real, ref):
         """Check what only this provider does with a stored conversation."""
 
-    def test_nothing_is_lost_or_misread(self, real):
+    def test_nothing_is_lost_or_misread(self, real, monkeypatch):
         """One test, because these programs take seconds to start."""
         self.prepare(real)
         servers = {"broken": {"command": "false"}}
@@ -41,11 +42,12 @@ class FaultChecks:
             live += self.a_broken_stream_gives_one_answer_or_fails(agent)
             ids = {event.id for event in live}
             self.own_turns(real, agent)
-            self.compaction_is_done_or_refused(real, agent)
+            self.a_failed_request_is_named_at_once(agent)
+            self.it_compacts(agent, monkeypatch)
 
         stored = mk.read_history(self.provider, ref := agent.conversation, **real.program)
         assert spoken(event for event in stored if event.id in ids) == spoken(live)
-        assert of_kind(stored, "unknown") == []
+        assert (of_kind(stored, "unknown"), len(of_kind(stored, "context-compaction"))) == ([], 1)
 
         moved = real.cwd.rename(real.folder / "renamed")
         with pytest.raises(mk.ConversationNotFound, match=f"in {real.cwd}, and can't resume"):
@@ -59,6 +61,16 @@ class FaultChecks:
         assert texts(events) == ["alpha beta gamma delta"]
         return events
 
-    def compaction_is_done_or_refused(self, real, agent):
-        turn = agent.send("/compact")
-        assert (len(of_kind(turn, "context-compaction")), turn.outcome) == (1, "completed")
+    def a_failed_request_is_named_at_once(self, agent):
+        turn = agent.send("[[fail rate-limited 600]]")
+        failure = next(event.diagnostic for event in turn if event.diagnostic)
+        assert (failure.code, failure.retry_at is None) == ("rate-limited", False)
+        agent.interrupt()
+        assert turn.wait().outcome == "aborted"
+
+    def it_compacts(self, agent, monkeypatch):
+        # Gemini CLI and Qwen Code keep only a summary that saves tokens.
+        monkeypatch.setitem(gemini.USAGE, "promptTokenCount", 50_000)
+        monkeypatch.setitem(openai_chat.USAGE, "prompt_tokens", 50_000)
+        agent.send("filler " * 2000).wait()
+        assert len(of_kind(agent.compact(), "context-compaction")) == 1

@@ -103,7 +103,8 @@ class GateChecks:
                 assert (file in approval.summary, file in before) == (True, False), prompt
                 (real.cwd / file).unlink()
             assert "tulip!" in self.told(real, send, call("reveal", text="!"))
-            assert [ask.tool.input for ask, _ in witness.asked] == [{"text": "!"}]
+            (revealing,) = (ask.tool for ask, _ in witness.asked if ask.writes)
+            assert ("reveal" in revealing.name, revealing.input) == (True, {"text": "!"})
 
             assert [tool.status for tool in tools(send("[[run rm note]]"))] != ["completed"]
             assert (witness.asked, made(real)) == ([], {"note"})

@@ -20,16 +20,17 @@ def test_a_turn_shows_reasoning_text_calls_and_plans_in_order(tmp_path):
     assert [(event.kind, event.text) for event in events[2:]] == [
         ("reasoning", "Hmm."),
         ("assistant-message", "One moment."),
-        ("system", "Plan:\n[x] Look"),
+        ("system", "[x] Look"),
         ("tool-call", None),
-        ("tool-result", None),
+        ("tool-result", "a.txt"),
         ("assistant-message", "First"),
         ("assistant-message", "Second"),
         ("unknown", "never_seen"),
         ("turn-end", None),
     ]
-    assert tools(events, "tool-call") == [mk.Tool("execute", "c", {"command": "ls"})]
-    assert tools(events) == [mk.Tool("execute", "c", output="a.txt", status="completed")]
+    ls = {"name": "execute", "call_id": "c", "kind": "execute", "command": "ls"}
+    assert tools(events, "tool-call") == [mk.Tool(**ls, input={"command": "ls"})]
+    assert tools(events) == [mk.Tool(**ls, output="a.txt", status="completed")]
 
 
 def test_log_text_on_stdout_breaks_neither_the_handshake_nor_the_turn(tmp_path):

@@ -71,7 +71,9 @@ class VendorChecks:
         assert mk.list_conversations(self.provider, **real.program) == []
         own = real.program | private
         stored, ids = mk.read_history(self.provider, ref, **own), {e.id for e in live}
-        assert tools(stored)[:4] == tools(denied)[:4]
+        assert [t for t in tools(stored) if t.status == "declined"] == [
+            t for t in tools(denied) if t.status == "declined"
+        ]
         stored = [event for event in stored if event.id in ids]
         assert (spoken(stored), spent(stored)) == (spoken(live), spent(live))
         assert [c.ref for c in mk.list_conversations(self.provider, **own)] == [ref]
@@ -86,7 +88,7 @@ class VendorChecks:
             "[[call reveal {}]]",
         ]
         live = [event for prompt in prompts for event in agent.send(prompt)]
-        assert [tool.status for tool in tools(live)] == ["declined"] * 4
+        assert [tool.status for tool in tools(live) if tool.kind != "search"] == ["declined"] * 4
         assert (real.cwd / "kept").read_text() == "x"
         decide.allowing = True
         live += agent.send("[[run rm kept]]")

@@ -1,6 +1,3 @@
-import pytest
-
-import meshkit as mk
 from tests.adapters.acp.fakes import texts
 from tests.adapters.acp.fault_checks import FaultChecks
 from tests.adapters.acp.gate_checks import call
@@ -23,11 +20,12 @@ class TestGemini(FaultChecks):
 
         planning = list(agent.send(f"{call('enter_plan_mode', reason='x')} [[say Planned.]]"))
         assert texts(planning) == ["Planned."]
+        assert [event.mode for event in planning if event.mode] == ["plan"]
 
     def a_broken_stream_gives_one_answer_or_fails(self, agent):
         assert agent.send("[[break alpha beta gamma delta]]").wait().outcome == "error"
         return []
 
-    def compaction_is_done_or_refused(self, real, agent):
-        with pytest.raises(mk.Unsupported, match="/compact"):
-            agent.send("/compact").wait()
+    def a_failed_request_is_named_at_once(self, agent):
+        failure = agent.send("[[fail rate-limited 5]]").wait().failure
+        assert (failure.code, failure.retry_at is None) == ("rate-limited", False)

@@ -12,4 +12,4 @@ def test_a_retried_reply_replaces_the_text_that_broke_off(tmp_path):
 def test_a_change_of_mode_is_a_notice(tmp_path):
     with connect(tmp_path, WITH_PLUGIN, provider="gemini") as agent:
         events = run(agent, say("[MODE_UPDATE] plan"))
-    assert (texts(events), texts(events, "system")) == ([], ["Gemini changed its mode to plan"])
+    assert (texts(events), [event.mode for event in events if event.mode]) == ([], ["plan"])

@@ -12,6 +12,6 @@ def _real_program(monkeypatch):
 @pytest.mark.timeout(400)
 class TestOpenCode(AdapterConformance):
     adapter = "opencode"
-    controls = ("interrupt",)
+    controls = ("commands", "compact", "configure", "interrupt", "models")
     timeout = 60
     time_limit = 300

@@ -1,0 +1,95 @@
+"""A tool call under way, and what ACP's fields say that it does."""
+
+import base64
+import contextlib
+import shlex
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, Literal, get_args
+
+import meshkit as mk
+
+from . import _wire
+
+_KINDS = {kind: kind for kind in get_args(mk.ToolKind)}
+
+
+@dataclass
+class Call:
+    id: str
+    fields: mk.Json = field(default_factory=dict)
+    """ACP's fields so far, with `diffs`: the latest of those that its `content` has had."""
+    shown: mk.ToolCall | None = None
+    declined: bool = False
+    allowed_by: Literal["agent", "gate"] | None = None
+    """Whose question about it a person has allowed."""
+    doubted: bool = False
+    """The agent's own rules ask about it, and the gate is to put that question."""
+    parent: str | None = None
+    aside: bool = False
+    """Somebody other than the main conversation made it, so it may outlast the turn."""
+
+    def update(self, fields: mk.Json) -> None:
+        if has_ended(fields) and self.shown:
+            self.fields.pop("content", None)  # That was a preview, not the result.
+        self.fields |= {name: value for name, value in fields.items() if value not in (None, {})}
+        if diffs := _wire.content_of(fields, "diff"):
+            self.fields["diffs"] = diffs
+
+
+def has_ended(fields: mk.Json) -> bool:
+    return fields.get("status") in ("completed", "failed")
+
+
+def describe(shown: mk.ToolCall, fields: mk.Json) -> None:
+    """Fill in a call's kind, command, paths and changes."""
+    shown.kind = _KINDS.get(str(fields.get("kind")), "other")
+    shown.paths, shown.changes = locations(fields), changes(fields)
+    if shown.kind == "execute":
+        shown.command, shown.paths = _command(fields.get("rawInput")), ()
+    elif shown.kind == "move" and len(set(shown.paths)) < 2:
+        shown.paths = shown.changes = ()  # One of its ends is unknown.
+
+
+def locations(fields: mk.Json) -> list[str]:
+    return [place.get("path") for place in fields.get("locations") or ()]
+
+
+def changes(fields: mk.Json) -> list[mk.FileChange]:
+    deletes = fields.get("kind") == "delete"
+    return [
+        mk.FileChange.between(diff["path"], diff.get("oldText"), None if deletes else text)
+        for diff in fields.get("diffs", ())
+        if isinstance(text := diff.get("newText"), str) and isinstance(diff.get("path"), str)
+    ]
+
+
+def text(fields: mk.Json) -> str | None:
+    """Return the text of a call's content, or None if it has none."""
+    blocks = (item["content"] for item in _wire.content_of(fields, "content"))
+    texts = [_wire.block_text(block) for block in blocks if block.get("type") != "image"]
+    return "\n".join(texts) if texts else None
+
+
+def images(blocks: Iterable[mk.Json]) -> list[mk.Image]:
+    """Return the pictures among blocks that have a `mimeType` and `data`."""
+    found = []
+    for block in blocks:
+        match block:
+            case {"mimeType": str(kind), "data": str(data)} if kind.startswith("image/"):
+                with contextlib.suppress(ValueError):
+                    found.append(mk.Image(kind, base64.b64decode(data)))
+    return found
+
+
+def _command(arguments: Any) -> str | None:
+    match arguments:
+        case {"command": str(command)}:
+            return command
+        case {
+            "command": ["sh" | "bash" | "zsh" | "/bin/sh" | "/bin/bash", "-c" | "-lc", str(text)]
+        }:
+            return text
+        case {"command": list(words)}:
+            return shlex.join(map(str, words))
+    return None
