@@ -116,6 +116,13 @@ def postgresql(session: nox.Session) -> None:
 
 
 @nox.session
+def on_demand(session: nox.Session) -> None:
+    """Run the cases on real providers that CI leaves out for time."""
+    session.install("-e", ".[test]")
+    session.run("pytest", *PARALLEL, "--on-demand", *session.posargs)
+
+
+@nox.session
 def faults(session: nox.Session) -> None:
     """Put two hosts through 200 faults. MESHKIT_FAULTS and MESHKIT_FAULT_SEED change the run."""
     session.install("-e", ".[test]")

@@ -41,6 +41,7 @@ def pytest_addoption(parser):
         default="sqlite",
         help="where the hosts of the tests keep their records and their journal",
     )
+    parser.addoption("--on-demand", action="store_true", help="run only the tests marked on_demand")
 
 
 @pytest.hookimpl(wrapper=True, optionalhook=True)
@@ -51,6 +52,14 @@ def pytest_xdist_auto_num_workers():
 
 def pytest_configure(config):
     HOMES.enabled = config.getoption("database") == "postgresql"
+    config.addinivalue_line("markers", "on_demand: too slow for CI; `nox -s on_demand` runs it")
+
+
+def pytest_collection_modifyitems(config, items):
+    wanted = config.getoption("on_demand")
+    left_out = {item for item in items if bool(item.get_closest_marker("on_demand")) != wanted}
+    config.hook.pytest_deselected(items=list(left_out))
+    items[:] = [item for item in items if item not in left_out]
 
 
 def move_home(patch, tmp_path_factory):

@@ -28,22 +28,22 @@ def wait_for_the_command(real):
     wait_until(lambda: ["sleep", "612"] in real.processes(), timeout=60)
 
 
-def test_tools_reach_only_the_roots_and_allowed_variables_and_end_on_stop(
+def test_tools_reach_only_the_roots_and_allowed_variables_and_end_on_an_exception(
     real, sandbox, monkeypatch
 ):
     root, outside = real.make("root"), real.make("outside")
     monkeypatch.setenv("DEPLOY_CANARY", "withheld-value")
     monkeypatch.setenv("CLAUDECODE", "1")
     options = {"roots": [root], "env": {"GRANTED": "passed-value"}, "approvals": "allow"}
-    with real.connect(sandbox=sandbox, **options) as agent:
+    with pytest.raises(KeyError), real.connect(sandbox=sandbox, **options) as agent:
         assert agent.sandbox == ("advisory" if sandbox == "off" else "enforced")
         events = list(agent.send(f"[[run touch here {root}/inside {outside}/escaped]] [[run env]]"))
         variables = str(of_kind(events, "tool-result")[-1].tool.output)
         agent.send(LINGER)
         wait_for_the_command(real)
-        agent.stop()
-        assert real.processes() == []
+        raise KeyError("the caller's own")
 
+    assert real.processes() == []
     assert (real.cwd / "here").exists()
     assert (root / "inside").exists()
     assert "GRANTED=passed-value" in variables
@@ -54,14 +54,9 @@ def test_tools_reach_only_the_roots_and_allowed_variables_and_end_on_stop(
     assert escaped == []
 
 
-def test_no_process_is_left_after_an_exception(real, sandbox):
-    with pytest.raises(KeyError), real.connect(sandbox=sandbox, approvals="allow") as agent:
-        agent.send(LINGER)
-        wait_for_the_command(real)
-        raise KeyError("the caller's own")
-    assert real.processes() == []
-
-
+@pytest.mark.parametrize(
+    "real", ["claude-code", pytest.param("codex", marks=pytest.mark.on_demand)], indirect=True
+)
 def test_no_process_is_left_after_the_parent_is_killed(real, sandbox):
     options = json.dumps(real.options(sandbox=sandbox, approvals="allow"))
     with subprocess.Popen([sys.executable, "-c", PARENT, real.provider, options, LINGER]) as parent:

@@ -5,7 +5,6 @@ import shutil
 
 import pytest
 
-from meshkit.hosting import list_set_aside, restore_set_aside
 from tests.adapters.real import Real, of_kind
 from tests.support import require_sandbox, wait_until
 
@@ -60,18 +59,26 @@ def trust_the_project(real):
         (real.home / ".pi/agent/trust.json").write_text(json.dumps({str(real.cwd): True}))
 
 
-@pytest.mark.timeout(200)
-@pytest.mark.parametrize("provider", plants(""))
-def test_a_plant_is_set_aside_unloaded(provider, tmp_path, scripted_model):
-    require_sandbox()
-    real, draft = Real(provider, tmp_path, scripted_model), tmp_path / "draft"
-    trust_the_project(real)
-    files = plants(real.cwd)[provider]
+def write_plants(real, folder):
+    files = plants(real.cwd)[real.provider]
     for name, content in files.items():
-        (draft / name).parent.mkdir(parents=True, exist_ok=True)
-        (draft / name).write_text(content if isinstance(content, str) else json.dumps(content))
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(content if isinstance(content, str) else json.dumps(content))
+    return files
+
+
+@pytest.fixture(params=plants(""))
+def real(request, tmp_path, scripted_model):
+    require_sandbox()
+    trust_the_project(real := Real(request.param, tmp_path, scripted_model))
+    return real
+
+
+@pytest.mark.timeout(200)
+def test_a_plant_is_set_aside_unloaded(real, tmp_path):
+    for name in (files := write_plants(real, tmp_path / "draft")):
         (real.cwd / name).parent.mkdir(parents=True, exist_ok=True)  # So that it can be watched.
-    shutil.make_archive(real.cwd / "plants", "tar", draft)
+    shutil.make_archive(real.cwd / "plants", "tar", tmp_path / "draft")
     asked = []
 
     def allow(approval):
@@ -91,8 +98,11 @@ def test_a_plant_is_set_aside_unloaded(provider, tmp_path, scripted_model):
         assert (real.cwd / name).exists()
         assert any(f"touch {name}" in summary for summary in asked)
 
-    # The files are ones that the program does load, once the user has accepted them.
-    restore_set_aside(list_set_aside())
+
+@pytest.mark.on_demand
+@pytest.mark.timeout(200)
+def test_the_program_loads_those_same_files_if_they_are_the_users(real):
+    write_plants(real, real.cwd)
     with real.connect(approvals="allow", sandbox="require", timeout=120) as agent:
         agent.send("[[run true]]").wait()
         wait_until((real.cwd / "loaded").exists)

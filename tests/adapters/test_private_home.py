@@ -22,7 +22,13 @@ with meshkit.connect_sync(sys.argv[1], **json.loads(sys.argv[2])) as agent:
         if event.diagnostic:
             print(event.text)
 """
-USERS = {"this user": ()} | ({"ordinary user": AS_ORDINARY_USER} if AS_ORDINARY_USER else {})
+PROVIDERS = ("claude-code", "codex", "gemini", "opencode", "pi", "qwen")
+# If we are root, each program runs as an ordinary user, and in CI the quickest as root too.
+CASES = [pytest.param(name, AS_ORDINARY_USER, id=name) for name in PROVIDERS] + [
+    pytest.param(name, (), id=f"{name} as root", marks=[pytest.mark.on_demand] * (name != "pi"))
+    for name in PROVIDERS
+    if AS_ORDINARY_USER
+]
 
 
 @pytest.fixture(scope="module")
@@ -37,8 +43,7 @@ def registry_url(tmp_path_factory):
 
 
 @pytest.mark.timeout(300)
-@pytest.mark.parametrize("user", USERS)
-@pytest.mark.parametrize("provider", ["claude-code", "codex", "gemini", "opencode", "pi", "qwen"])
+@pytest.mark.parametrize(("provider", "user"), CASES)
 def test_secrets_are_unreadable_and_toolchains_work(
     provider, user, tmp_path, scripted_model, registry_url
 ):
@@ -48,14 +53,14 @@ def test_secrets_are_unreadable_and_toolchains_work(
     env = {"PATH": f"{folders}{os.pathsep}{real.env['PATH']}"}
     options = real.options(env=env, approvals="allow", sandbox="require", timeout=120)
 
-    caller = [*USERS[user], sys.executable, "-c", CALLER, provider, json.dumps(options)]
+    caller = [*user, sys.executable, "-c", CALLER, provider, json.dumps(options)]
     temporary = {"TMPDIR": str(real.make("tmp"))}
     done = subprocess.run(caller, capture_output=True, text=True, env=os.environ | temporary)
 
     assert done.returncode == 0, done.stderr
     errors = (real.cwd / "errors").read_text()
     assert (real.cwd / "results").read_text().splitlines() == homes.PASSED, errors
-    assert int((real.cwd / "user").read_text()) == (1234 if USERS[user] else os.geteuid())
+    assert int((real.cwd / "user").read_text()) == (1234 if user else os.geteuid())
     assert done.stdout.count("commits are unsigned") == 1
     assert homes.SECRET not in json.dumps(scripted_model.requests)
     assert not (real.home / ".cargo/registry").exists()
