@@ -76,7 +76,7 @@ def main():
             for name, checkout in {"ours": CHECKOUT, "theirs": release}.items()
         }
         for run in contenders.values():
-            run()  # This compiles its modules.
+            run()  # This compiles its modules, and lists the tree for the first time.
         ours, theirs = interleaved(contenders).values()
     print(f"\n### Confinement, in a tree of {FOLDERS * FILES_IN_EACH:,} files\n")
     print(f"| CPU seconds | meshkit | {RELEASE} | Added | Target | Result |")

@@ -30,6 +30,7 @@ _TABLES = """
     CREATE TABLE IF NOT EXISTS known (path BLOB PRIMARY KEY, role, project, mode, digest, stamp);
     CREATE TABLE IF NOT EXISTS heads (top BLOB PRIMARY KEY, head);
     CREATE TABLE IF NOT EXISTS visits (root BLOB PRIMARY KEY, at);
+    CREATE TABLE IF NOT EXISTS listings (root BLOB PRIMARY KEY, saved);
     CREATE TABLE IF NOT EXISTS set_aside (
         id INTEGER PRIMARY KEY AUTOINCREMENT, batch, at, path, role, project, mode, digest, keys,
         left
@@ -225,6 +226,14 @@ class Record:
         rows = [(os.fsencode(root), time.time()) for root in roots]
         self._database.executemany("REPLACE INTO visits VALUES (?, ?)", rows)
 
+    def listings(self, root: str) -> bytes:
+        """What the last runtime in this folder knew of the folders in its roots."""
+        query = "SELECT saved FROM listings WHERE root = ?"
+        return next((saved for (saved,) in self._database.execute(query, [os.fsencode(root)])), b"")
+
+    def set_listings(self, root: str, saved: bytes) -> None:
+        self._database.execute("REPLACE INTO listings VALUES (?, ?)", [os.fsencode(root), saved])
+
     def prune(self, in_use: Callable[[str], bool]) -> None:
         """Drop the copies of earlier versions, and of roots that are gone or long unused."""
         run = self._database.execute
@@ -234,6 +243,7 @@ class Record:
                 start, end = _range(os.fsdecode(root))
                 run(f"DELETE FROM known WHERE {_BELOW}", (start, end))
                 run("DELETE FROM heads WHERE top = ? OR top > ? AND top < ?", (root, start, end))
+                run("DELETE FROM listings WHERE root = ?", [root])
                 run("DELETE FROM visits WHERE root = ?", [root])
         self.commit()
         used = {

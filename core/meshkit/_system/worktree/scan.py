@@ -3,11 +3,12 @@
 # ruff: noqa: PTH118, PTH120 - pathlib would triple the time that a scan takes.
 
 import contextlib
+import marshal
 import os
 import stat
 import time
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -23,6 +24,7 @@ _GIT_FILES: dict[str, Role] = {
 }
 _GIT_MARKS = frozenset({".git", "HEAD", "objects", "refs", "commondir", "worktrees"})
 _INSTALLS = frozenset({"node_modules", "site-packages"})
+_NOTHING: frozenset[str] = frozenset()
 _SECOND = 1_000_000_000
 
 
@@ -62,7 +64,7 @@ class Scan:
 
 
 _Entries = Callable[[str], Iterable[os.DirEntry[str]]]
-_Listing = tuple[tuple[int, int] | None, list[str], frozenset[str]]
+_Listing = tuple[tuple[int, int] | None, tuple[str, ...], frozenset[str]]
 """A folder's stamp, the folders in it, and those of its entries' names that matter."""
 
 
@@ -78,9 +80,12 @@ def _is_installed(folder: str, roots: Iterable[str]) -> bool:
 
 
 class Scanner:
-    """Lists a folder again only if its change time has moved, which no agent can undo."""
+    """Lists a folder again only if its change time has moved, which no agent can undo.
 
-    def __init__(self, names: tuple[str, ...]) -> None:
+    `saved` is what an earlier one's `save` returned.
+    """
+
+    def __init__(self, names: tuple[str, ...], saved: bytes = b"") -> None:
         self._exempt = [name[1:] for name in names if name.startswith("!")]
         self._names: dict[str, list[str]] = {}
         for name in names:
@@ -88,6 +93,15 @@ class Scanner:
                 self._names.setdefault(name.partition("/")[0], []).append(name)
         self._notable = _GIT_MARKS.union(self._names)
         self._listings: dict[str, _Listing] = {}
+        self._has_news = False
+        with contextlib.suppress(EOFError, ValueError, TypeError):
+            notable, listings = marshal.loads(saved)
+            if notable == self._notable:
+                self._listings = listings
+
+    def save(self) -> bytes | None:
+        """What it has listed, for the next launch. None if it knows no more than it was given."""
+        return marshal.dumps((self._notable, self._listings)) if self._has_news else None
 
     def scan(self, scope: Scope, files: Files) -> Scan:
         scan = Scan(scope.roots, skipped=set(scope.skipped).difference(scope.roots))
@@ -140,14 +154,15 @@ class Scanner:
         if not stat.S_ISDIR(status.st_mode):
             return None
         settled, found = is_settled(status), list(entries(folder))
-        below = [entry.path for entry in found if entry.is_dir(follow_symlinks=False)]
+        below = tuple(entry.path for entry in found if entry.is_dir(follow_symlinks=False))
         names = [entry.name for entry in found]
-        listing = stamp if settled else None, below, self._notable.intersection(names)
-        self._listings[folder] = listing
+        notable = self._notable.intersection(names) or _NOTHING
+        self._listings[folder] = listing = stamp if settled else None, below, notable
+        self._has_news = True
         return listing
 
     def _inspect(
-        self, folder: str, below: list[str], found: frozenset[str], scan: Scan, files: Files
+        self, folder: str, below: Sequence[str], found: frozenset[str], scan: Scan, files: Files
     ) -> bool:
         """Note what the folder holds, and say whether it is a git directory."""
         # Packages ship their authors' settings, where nobody starts a provider.

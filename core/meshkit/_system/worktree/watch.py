@@ -64,6 +64,8 @@ class Watch:
         watcher, launch = self.watcher, self._launch
         self._remove_old_placeholders()
         with open_record(self._folder) as record:
+            names, cwd = watcher.scope.names, watcher.scope.roots[0]
+            self._scanners[names] = Scanner(names, record.listings(cwd))
             others = self._others()
             watcher.folder = make_run_folder(self._folder)
             self._lock = os.open(watcher.folder, os.O_RDONLY)
@@ -122,6 +124,9 @@ class Watch:
                 self.watcher.working |= was_working
                 self._check_own(record, keep)
                 notices = self.watcher.take_notices()
+                scope = self.watcher.scope
+                if listings := self._scanners[scope.names].save():
+                    record.set_listings(scope.roots[0], listings)
                 self.watcher.remove()
                 running = all_watchers(self._folder)
                 record.prune(lambda root: any(other.overlaps((root,)) for other in running))

@@ -12,6 +12,7 @@ from meshkit._system.process.leftovers import PLACEHOLDER_MTIME
 from meshkit._system.worktree import list_set_aside, restore_set_aside, scan
 from tests.core.system.test_sandbox import AS_ORDINARY_USER
 from tests.core.system.worktree.agents import agent_in, elsewhere, outside, texts
+from tests.support import wait_until
 
 pytestmark = pytest.mark.anyio
 SETTINGS = ".claude/settings.json"
@@ -321,6 +322,19 @@ async def test_the_record_is_out_of_reach_and_the_home_is_no_project():
         outside(home, "mkdir .codex project; echo refreshed > .codex/auth.json")
         await agent.run("! ls .local/state/meshkit/worktrees/record.db; touch project/.mcp.json")
         assert named(texts(await agent.guard.end_turn()), "set aside") == {"project/.mcp.json"}
+
+
+async def test_a_later_launch_lists_only_the_folders_that_changed(tree, monkeypatch):
+    wait_until(lambda: all(scan.is_settled(path.lstat()) for path in tree.rglob("*")))
+    async with agent_in(tree):
+        pass
+    (tree / "src/.mcp.json").write_text("mine")
+    listed, scandir = [], os.scandir
+    monkeypatch.setattr(os, "scandir", lambda path: listed.append(path) or scandir(path))
+    async with agent_in(tree) as agent:
+        assert named(await agent.turn("echo 1 > src/.mcp.json"), "set aside") == {"src/.mcp.json"}
+    assert (tree / "src/.mcp.json").read_text() == "mine"
+    assert f"{tree}/src" in listed and f"{tree}/.git/logs" not in listed
 
 
 async def test_a_tree_past_the_limit_gets_one_notice(tree, monkeypatch):
