@@ -47,7 +47,7 @@ def kimi(real, vendor):
     [
         ("claude-code", subscription, "file"),
         ("claude-code", console, "folder"),
-        ("claude-code", console, "its own folder"),
+        pytest.param("claude-code", console, "its own folder", marks=pytest.mark.on_demand),
         ("pi", kimi, "file"),
     ],
 )

@@ -7,6 +7,7 @@ import anyio
 import pytest
 
 import meshkit as mk
+from meshkit._system.sandbox import bubblewrap
 from tests.adapters.real import Real
 from tests.core.system.homes import SECRET, link, script, write
 from tests.core.system.processes import host, output, run, running, shell, working_in
@@ -40,11 +41,13 @@ def wait_for_the_file_clock(folder):
     wait_until(lambda: write(folder / "clock").stat().st_ctime_ns > now)
 
 
-@pytest.mark.parametrize("inside_home", [True, False])
-def test_linked_state_is_written_where_it_leads(home, tmp_path, inside_home):
+@pytest.mark.parametrize("place", ["home", "elsewhere", "elsewhere, with an older bubblewrap"])
+def test_linked_state_is_written_where_it_leads(home, tmp_path, place, monkeypatch):
+    if "older" in place:
+        monkeypatch.setattr(bubblewrap, "_can_overlay", lambda *_: False)
     output(confined(tmp_path / "work", state=[home / ".toy"]), "true")
     wait_for_the_file_clock(tmp_path)
-    synced = (home if inside_home else tmp_path) / "synced"
+    synced = (home if place == "home" else tmp_path) / "synced"
     (synced / "memory").mkdir(parents=True)
     link(home / ".toy/sessions", synced / "sessions")
     link(home / ".toy/projects/one/memory", synced / "memory")

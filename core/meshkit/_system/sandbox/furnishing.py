@@ -14,6 +14,8 @@ from meshkit._system.sandbox.places import Places
 from meshkit._system.sandbox.redaction import redacted
 from meshkit._system.sandbox.toolchains import CACHES, SETTINGS, Cache
 
+_MOST_ENTRIES = 500  # Each is a mount, and bubblewrap takes only so many arguments.
+
 
 def show_needs(mounts: Mounts, needs: Iterable[Path]) -> None:
     for path in sorted(needs):
@@ -91,6 +93,11 @@ def make_room_for_locks(
             mounts.replace(folder, Path(tempfile.mkdtemp(dir=private)))
         elif mounts.access(folder) is Access.READ and can_overlay(folder):
             mounts.overlay(folder)
+        elif mounts.access(folder) is Access.READ and not places.home.is_broad(folder):
+            with contextlib.suppress(OSError):
+                if len(entries := list(folder.iterdir())) <= _MOST_ENTRIES:
+                    mounts.replace(folder, Path(tempfile.mkdtemp(dir=private)))
+                    mounts.reveal_all(entries)
 
 
 def restore_links(mounts: Mounts, places: Places) -> None:

@@ -1,6 +1,7 @@
 """The table of what a confined program can see and write, and its bubblewrap arguments."""
 
 import os
+from collections.abc import Iterable
 from enum import Enum, auto
 from pathlib import Path
 
@@ -52,9 +53,13 @@ class Mounts:
     def freeze(self, folder: Path) -> None:
         """Show what a folder holds now, and nothing that is put in it later."""
         self.hide(folder, Access.VEILED)
-        for entry in folder.iterdir():
-            if entry not in self._rules:
-                self.reveal(entry)
+        self.reveal_all(folder.iterdir())
+
+    def reveal_all(self, paths: Iterable[Path]) -> None:
+        """Reveal each path that has no rule of its own."""
+        for path in paths:
+            if path not in self._rules:
+                self.reveal(path)
 
     def pin_parents(self, path: Path) -> None:
         """Make mount points of the writable folders above `path`, so they can't be renamed."""
