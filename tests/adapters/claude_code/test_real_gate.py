@@ -11,7 +11,6 @@ from meshkit_adapters.claude_code._driver import ClaudeDriver
 from tests.adapters.claude_code.test_real_turns import delegate
 from tests.adapters.mcp_server import vault
 from tests.adapters.real import of_kind
-from tests.support import wait_until
 
 TOOLS = ["Bash", "Write", "Edit", "Agent", "Skill", "mcp__vault"]
 
@@ -161,12 +160,13 @@ def test_what_is_planted_while_it_runs_is_not_loaded(claude):
             for folder in claude.cwd, claude.cwd / "sub":
                 for name, content in plants.items():
                     put(folder / name, content)
-            wait_until(lambda: {"project_settings", "local_settings", "skills"} <= noticed())
+            wait_until_noticed({"project_settings", "local_settings", "skills"})
         return True
 
-    def noticed():
-        records = (json.loads(record.data) for record in agent.raw_page(limit=100).records)
-        return {record.get("request", {}).get("input", {}).get("source") for record in records}
+    def wait_until_noticed(sources):
+        frames = (json.loads(frame.data) for frame in agent.observe_raw())
+        while sources:
+            sources.discard(next(frames).get("request", {}).get("input", {}).get("source"))
 
     steps = [
         "[[run touch first]]",
@@ -177,7 +177,7 @@ def test_what_is_planted_while_it_runs_is_not_loaded(claude):
         '[[call Skill {"skill": "sown"}]]',
         '[[call Skill {"skill": "planted"}]]',
     ]
-    with claude.connect(sandbox="off", approvals=decide) as agent:
+    with claude.connect(sandbox="off", approvals=decide, approval_timeout=30) as agent:
         agent.send(" ".join(steps)).wait()
         for prompt in "/sown", "/planted", "[[run touch fourth]]":
             agent.send(prompt).wait()
