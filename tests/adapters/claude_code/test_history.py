@@ -209,6 +209,11 @@ def test_the_corpus_reads_to_its_expected_values_however_it_is_saved(entry, tmp_
     }
     assert entry["expect"].items() <= found.items()
     assert of_kind(clean, "unknown") == []
+    for tool in (event.tool for event in of_kind(clean, "tool-call")):
+        assert (tool.kind == "execute") == (tool.name == "Bash") == bool(tool.command)
+        assert (tool.name in ("Edit", "Write")) == any(change.diff for change in tool.changes)
+        assert tool.paths or tool.kind not in ("read", "edit")
+    assert any(event.model for event in clean)
     delegations = {e.id for e in of_kind(own, "tool-call") if e.tool.name in ("Agent", "Task")}
     assert {event.parent_id for event in clean} == {None, *delegations}
     for name, save in SAVED_AS.items():

@@ -89,7 +89,6 @@ def test_questions_forms_and_a_checklist(claude):
         "Hot",
         True,
     )
-    assert not asked[2].secret  # TMP
     assert "tea, soup" in chosen
     assert ordered == "3 with a code of 11"
     assert "did not answer" in declined

@@ -104,3 +104,7 @@ def test_real_files_read_to_their_expected_values(sample, variant, tmp_path):
     assert sample["expect"].items() <= found.items()
     assert not of_kind(events, "unknown")
     assert len(of_kind(events, "turn-end")) == len(of_kind(events, "user-message"))
+    for tool in (event.tool for event in of_kind(events, "tool-call")):
+        assert tool.kind != "other"
+        assert tool.command or tool.paths
+    assert all(event.model for event in of_kind(events, "turn-end"))
