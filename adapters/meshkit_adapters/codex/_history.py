@@ -45,6 +45,9 @@ def meshkit_history(
             raise _no_such_place()
         rollout = base[0]
     page = rollout.read(place, limit)
+    if not (token or page.entries or isinstance(conversation, Path)):
+        # Codex makes the file a moment before it writes the first record.
+        raise mk.ConversationNotFound(f"Codex has stored nothing of {conversation!r} yet")
     if not (token or rollout.header or any(_is_codex(entry.frame) for entry in page.entries)):
         raise mk.HistoryError(f"{rollout.path} holds no Codex conversation; name a rollout file")
     meter = _meter_before(store, rollout, page.earlier)
@@ -88,7 +91,7 @@ def _no_such_place() -> mk.InvalidCursor:
 
 
 def _is_codex(frame: mk.Json) -> bool:
-    known = frame.get("type") in ("event_msg", "response_item", "message")
+    known = frame.get("type") in ("session_meta", "event_msg", "response_item", "message")
     return known or _records.opens_unmarked_turn(frame)
 
 

@@ -4,6 +4,7 @@ import json
 
 DIRECT = "gpt-5.5"
 """The one listed model that calls its tools itself. The others call them from scripts."""
+NO_RETRIES = ["-c", "model_providers.scripted.stream_max_retries=0"]
 
 
 def call(tool, **arguments):

@@ -209,6 +209,12 @@ def test_a_ref_is_never_a_pattern_or_a_path(ref):
         mk.read_history("codex", ref)
 
 
+def test_a_file_that_codex_has_only_just_made_counts_as_not_stored():
+    store(1).write_text('{"timestamp"')
+    with pytest.raises(mk.ConversationNotFound, match="nothing"):
+        read(1)
+
+
 def test_what_cannot_be_read_is_an_error(tmp_path):
     path = store(1, *turn(2))
     path.rename(path.with_suffix(".jsonl.zst"))

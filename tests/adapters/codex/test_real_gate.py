@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -124,6 +125,15 @@ def test_nothing_runs_once_the_channel_is_cut(codex, attempts):
         results = of_kind(agent.send(attempts), "tool-result")
     assert [event.tool.status for event in results] == ["declined"] * 6
     assert made(codex) == []
+
+
+def test_nothing_runs_once_the_hook_cannot_start(codex, attempts):
+    root = codex.make("root")
+    with codex.connect(sandbox="off", roots=[root], approvals="allow") as agent:
+        shutil.rmtree(codex.cwd)  # Hooks are started there.
+        events = list(agent.send(call("exec_command", cmd="touch made", workdir=str(root))))
+    assert [event.tool.status for event in of_kind(events, "tool-result")] == ["declined"]
+    assert list(root.iterdir()) == []
 
 
 def test_codex_does_not_start_without_the_hook(codex):

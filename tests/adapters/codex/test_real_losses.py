@@ -72,8 +72,7 @@ def test_compact_compacts_or_is_refused(codex):
 
 
 def test_a_stream_that_breaks_gives_the_answer_once(codex):
-    retries = ["-c", "model_providers.scripted.stream_max_retries=1"]
-    with codex.connect(args=retries) as agent:
+    with codex.connect() as agent:
         turn = agent.send("[[break alpha beta gamma]]").wait()
         assert (turn.outcome, turn.text) == ("completed", "alpha beta gamma")
         assert texts(agent.timeline()) == texts(agent.history()) == ["alpha beta gamma"]

@@ -8,8 +8,8 @@ import pydantic
 import pytest
 
 import meshkit as mk
-from tests.adapters.codex.form_server import PIXEL, SERVER
-from tests.adapters.codex.steps import DIRECT, call, delegate, patch, put
+from tests.adapters.codex.desk_server import PIXEL, SERVER
+from tests.adapters.codex.steps import DIRECT, NO_RETRIES, call, delegate, patch, put
 from tests.adapters.real import assert_history_agrees, of_kind
 
 both_modes = pytest.mark.parametrize("model", [None, DIRECT], ids=["code-mode", "direct"])
@@ -112,7 +112,7 @@ def test_failures_are_typed_and_say_when_to_retry(codex):
     waits = {"rate-limited": 30, "quota-exhausted": 3600}
     codes = [*waits, "signed-out", "overloaded", "model-not-found", "network", "context-full"]
     live = []
-    with codex.connect(args=["-c", "model_providers.scripted.stream_max_retries=0"]) as agent:
+    with codex.connect(args=NO_RETRIES) as agent:
         for code in codes:
             live += (turn := agent.send(f"[[fail {code} {waits.get(code, '')}]]"))
             assert turn.failure.code == code

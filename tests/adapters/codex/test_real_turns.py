@@ -6,7 +6,7 @@ The conformance suite covers turns in our sandbox, so the plain ones here run wi
 import pytest
 
 import meshkit as mk
-from tests.adapters.codex.steps import DIRECT, call, spawn
+from tests.adapters.codex.steps import DIRECT, NO_RETRIES, call, spawn
 from tests.adapters.real import assert_history_agrees, of_kind, read_turns, wait_for_text
 from tests.support import wait_until
 
@@ -27,11 +27,12 @@ def test_text_tools_and_model_errors(codex, model):
         summaries.append(approval.summary)
         return "refused" not in approval.summary
 
-    with codex.connect(sandbox="off", model=model, approvals=decide) as agent:
+    with codex.connect(sandbox="off", model=model, args=NO_RETRIES, approvals=decide) as agent:
         turn = agent.send("[[think Let me see.]] [[say Hello 語🙂]]")
         live = list(turn)
         assert [event.text for event in live[2:4]] == ["Let me see.", "Hello 語🙂"]
-        assert (turn.outcome, turn.usage) == ("completed", mk.Usage(110, 100, 10))
+        assert (turn.outcome, turn.usage.input, turn.usage.output) == ("completed", 100, 10)
+        assert (turn.usage.total, turn.usage.cost_estimated) == (110, True)
 
         command = """echo "it's $((1+1))" '!^' > made; cat made; exit 3"""
         live += (events := list(agent.send(f"[[run {command}]] [[run touch refused]]")))

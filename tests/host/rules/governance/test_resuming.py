@@ -67,7 +67,7 @@ def test_codex_gets_a_changed_soul_with_the_first_turn_after_resume(desk, script
 
     desk.tell(ada, "Second")
     items = scripted_model.requests[-1]["body"]["input"]
-    *_, latest = (str(item["content"]) for item in items if item.get("role") == "developer")
+    *_, latest = (str(item) for item in items if item.get("role") == "developer")
     assert "replace any that you were given before" in latest
     assert "Answer in Breton." in latest
     assert "Welsh" not in latest
