@@ -16,6 +16,7 @@ from meshkit_host._api.agents import routes as agents
 from meshkit_host._api.approvals import routes as approvals
 from meshkit_host._api.attachments import routes as attachments
 from meshkit_host._api.audit import routes as audit
+from meshkit_host._api.controls import routes as controls
 from meshkit_host._api.definitions import routes as definitions
 from meshkit_host._api.deliveries import routes as deliveries
 from meshkit_host._api.grants import routes as access
@@ -65,6 +66,7 @@ ROUTERS = (
     work,
     project_work,
     questions,
+    controls,
     tools,
     runtimes,
     inputs,

@@ -95,3 +95,17 @@ def test_its_secrets_are_encrypted_and_they_and_its_attachment_are_whole(
         asked = client.sessions.post(menu, "@ada [[run printenv TILL_KEY > seen]]")
         assert list(client.deliveries.replies(menu, asked))
         assert [file.read_text().strip() for file in home.rglob("seen")] == [SECRETS["variable"]]
+
+
+def test_a_setting_named_mode_that_had_no_effect_still_has_none(tmp_path, monkeypatch):
+    monkeypatch.setenv("MESHKIT_TOKEN", TOKEN)
+    unpack(HOMES / "0.1.0+3cd0196", home := tmp_path / "home")
+    with closing(sqlite3.connect(home / "records.db")) as records, records:
+        patch = json.dumps(agent := {"adapterSettings": {"mode": "fast"}})
+        records.execute("UPDATE agents SET profile = json_patch(profile, ?)", [patch])
+        patch = json.dumps({"agent": agent})
+        records.execute("UPDATE runtimes SET plan = json_patch(plan, ?)", [patch])
+    with in_thread(home, database=None) as api:
+        agents = api.ok("GET", "/v1/mesh/agents")["agents"]
+        assert {one["adapterSettings"]["formerMode"] for one in agents} == {"fast"}
+        assert api.ok("GET", "/v1/mesh/session-summaries")["sessions"]

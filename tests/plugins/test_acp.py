@@ -39,6 +39,11 @@ async def test_an_editor_sees_a_turn_answers_its_approvals_and_cancels_it(api):
         assert (asked.title, asked.kind) == ("echo one | tee allowed", "execute")
         assert (result.status, result.content[0].content.text.strip()) == ("completed", "one")
 
+        assert await editor.prompt(session, "[[ask Colour? | red]] [[ask Why?]]") == "end_turn"
+        assert editor.asked[-1].title == "Colour?"
+        said = Team(api, project, session).messages()
+        assert [one["text"] for one in said if one["role"] == "user"][-1] == "red"
+
         editor.choice = "reject_once"
         assert await editor.prompt(session, "[[run touch denied]]") == "end_turn"
         assert editor.of("tool_call_update")[-1].status == "failed"

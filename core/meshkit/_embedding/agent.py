@@ -10,7 +10,7 @@ from meshkit._reading.turn import Turn
 from meshkit._runner.options import StrPath
 from meshkit._runner.questions import QuestionReply
 from meshkit._runner.recorder import Approval
-from meshkit._schema.effects import Decision, Image
+from meshkit._schema.effects import Answer, Decision, Image
 from meshkit._schema.events import Event, Usage
 from meshkit._schema.frames import EventPage, Frame, RawFrame, RawPage
 from meshkit._schema.offers import Command, ContextUse, Mode, Model
@@ -47,7 +47,11 @@ class Agent(ABC):
 
     @abstractmethod
     async def approve(
-        self, approval: str, decision: Decision | bool = "allow", *, reason: str | None = None
+        self,
+        approval: str,
+        decision: Decision | Answer | bool = "allow",
+        *,
+        reason: str | None = None,
     ) -> None:
         """Answer an approval, named by its id or by its tool call's event id."""
 
@@ -92,26 +96,27 @@ class Agent(ABC):
     async def timeline(self) -> Timeline:
         """The whole conversation so far: history joined with what was seen live."""
 
+    @abstractmethod
     async def questions(self) -> list[AgentQuestion]:
         """The agent's questions that are waiting for an answer."""
-        raise self._lacks("questions")
 
+    @abstractmethod
     async def answer(self, question: str, reply: QuestionReply) -> None:
         """Answer the question with this id: a label, a list of them, free text, or None."""
-        raise self._lacks("questions")
 
+    @abstractmethod
     async def context(self) -> ContextUse:
         """How full the model's context is, as the provider last said."""
-        raise self._lacks("context")
 
+    @abstractmethod
     async def models(self) -> list[Model]:
         """The models that the provider can use."""
-        raise self._lacks("models")
 
+    @abstractmethod
     async def commands(self) -> list[Command]:
         """The provider's slash commands. A prompt that begins with any other `/word` is text."""
-        raise self._lacks("commands")
 
+    @abstractmethod
     async def configure(
         self,
         *,
@@ -123,17 +128,13 @@ class Agent(ABC):
 
         While a turn runs this returns at once, and a value that is refused fails the next turn.
         """
-        raise self._lacks("configure")
 
+    @abstractmethod
     async def compact(self) -> Turn:
         """Compact the conversation, and return the turn in which that was done.
 
         It waits for any running turn. If the provider fails, it raises `TurnFailed`.
         """
-        raise self._lacks("compact")
-
-    def _lacks(self, control: str) -> Unsupported:
-        return Unsupported(f"{self.provider} doesn't support {control}")
 
     async def wait_until_idle(self) -> None:
         """Wait until no turn runs and no subagent works in the background. `stop` ends both."""

@@ -33,7 +33,7 @@ from meshkit._runner.options import Options, StrPath
 from meshkit._runner.provider_process import ProviderProcess
 from meshkit._runner.questions import QuestionPolicy, QuestionReply
 from meshkit._runner.recorder import Approval
-from meshkit._schema.effects import Decision, Image, load_images
+from meshkit._schema.effects import Answer, Decision, Image, load_images
 from meshkit._schema.events import Event, Usage
 from meshkit._schema.frames import EventPage, Frame, Operation, RawFrame, RawPage, Ready
 from meshkit._schema.offers import Command, ContextUse, Mode, Model
@@ -170,7 +170,11 @@ class _EmbeddedAgent(Agent):
         await self._runtime.interrupt()
 
     async def approve(
-        self, approval: str, decision: Decision | bool = "allow", *, reason: str | None = None
+        self,
+        approval: str,
+        decision: Decision | Answer | bool = "allow",
+        *,
+        reason: str | None = None,
     ) -> None:
         self._runtime.approve(approval, decision, reason)
 

@@ -15,6 +15,7 @@ from meshkit._runner.lifetime import TIMEOUT
 from meshkit._runner.listener import Listener
 from meshkit._runner.provider_process import ProviderProcess
 from meshkit._runner.questions import QuestionPolicy
+from meshkit._schema.carryover import Carryover
 from meshkit._schema.events import NO_USAGE, Usage
 from meshkit._system.process import Deadline
 
@@ -26,7 +27,8 @@ class Runtime:
     """Runs one conversation in a series of processes, each of which writes an epoch.
 
     Its `feed` follows them all, and closes when a process ends that wasn't retired. `launch` comes
-    from `Program.prepare`, and `spent` is the usage of its epochs under an earlier host.
+    from `Program.prepare`, and `spent` and `carried` are its `usage` and its `carryover` as an
+    earlier host last had them.
     """
 
     def __init__(
@@ -37,10 +39,12 @@ class Runtime:
         journal: Journal,
         *,
         spent: Usage = NO_USAGE,
+        carried: Carryover | None = None,
     ) -> None:
         self.feed = Feed(runtime_id, adapter, launch, journal)
         self._launch = launch
         self._spent = spent
+        self._carried = carried or Carryover()
         self._process: ProviderProcess | None = None
         self._retired = False
 
@@ -55,6 +59,11 @@ class Runtime:
     def usage(self) -> Usage:
         """What it has spent over all its epochs."""
         return self._spent + self._process.usage if self._process else self._spent
+
+    @property
+    def carryover(self) -> Carryover:
+        """Its changed settings, its remembered approvals, and what it has used of its budget."""
+        return self._process._carryover if self._process else self._carried
 
     def next_process(
         self,
@@ -93,9 +102,7 @@ class Runtime:
             deadline=deadline,
             _after_end=self._close_unless_retired,
         )
-        if last:
-            process._succeed(last)
-        process._account.earlier = self.usage
+        process._take_over(self.carryover, self.usage)
         self._spent, self._process, self._retired = self.usage, process, False
         feed.follow(process)
         return process

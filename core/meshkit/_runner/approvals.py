@@ -1,7 +1,8 @@
 """Who answers an approval, and what happens if nobody does."""
 
+import hashlib
 import logging
-from collections.abc import Awaitable, Callable, Hashable
+from collections.abc import Awaitable, Callable
 from typing import Literal, cast, get_args
 
 import anyio
@@ -41,14 +42,18 @@ def as_answer(decision: _Reply, reason: str | None = None) -> Answer:
     return Answer(cast(Decision, decision), reason, **flags)
 
 
-def sameness(approval: Approval) -> Hashable:
+def sameness(approval: Approval) -> str:
     """Return what two calls share if remembering a yes to one lets the other run."""
+    return hashlib.sha256(ascii(_essentials(approval)).encode()).hexdigest()
+
+
+def _essentials(approval: Approval) -> tuple[object, ...]:
     tool = approval.tool
     if tool.command is not None:
         return "command", tool.command, tool.cwd
     if tool.paths and tool.kind not in ("execute", "other"):
         deleted = {change.path for change in tool.changes if change.kind in ("delete", "move")}
-        return tool.name, frozenset(tool.paths), frozenset(deleted)
+        return tool.name, sorted(set(tool.paths)), sorted(deleted)
     return tool.name, approval.summary, msgspec.json.encode(tool.input, order="sorted")
 
 

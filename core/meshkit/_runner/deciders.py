@@ -1,6 +1,6 @@
 """Puts each open approval and question to the caller's policy."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -31,8 +31,8 @@ class Deciders:
     approvals: ApprovalPolicy = "deny"
     questions: QuestionPolicy = None
     timeout: float | None = APPROVAL_TIMEOUT
-    remembered: set[Hashable] = field(default_factory=set)
-    """The calls that run unasked. A runtime's processes share it."""
+    remembered: set[str] = field(default_factory=set)
+    """The calls that run unasked."""
     _tasks: NamedTasks = field(default_factory=NamedTasks, init=False)
 
     def __post_init__(self) -> None:

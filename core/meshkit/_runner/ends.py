@@ -6,6 +6,7 @@ from meshkit._base import errors
 from meshkit._base.failure_codes import FailureCode
 from meshkit._runner.calls import TurnState
 from meshkit._schema.effects import ModelInUse
+from meshkit._schema.events import Diagnostic
 from meshkit._schema.parts import TurnEnded
 
 _CODES: dict[type[errors.MeshkitError], FailureCode] = {
@@ -20,6 +21,12 @@ def failed(error: errors.MeshkitError) -> TurnEnded:
     if isinstance(error, errors.TurnFailed):
         return TurnEnded("error", str(error), code=error.code, retry_at=error.retry_at)
     return TurnEnded("error", str(error), code=_CODES.get(type(error), "other"))
+
+
+def diagnose(error: errors.MeshkitError) -> Diagnostic:
+    """Return the `failure` of a turn that this error cuts short, or keeps from starting."""
+    end = failed(error)
+    return Diagnostic("error", str(error), code=end.code, retry_at=end.retry_at)
 
 
 def with_spending(end: TurnEnded, turn: TurnState, model: ModelInUse | None) -> TurnEnded:

@@ -62,6 +62,7 @@ class Machine:
         self.questions = OpenQuestions(self.outputs, self._make_runnable)
         self.deferred: dict[str, Any] = {}
         """Settings for `Driver.reconfigure`, which wait for the next prompt."""
+        self.on_reconfigured: Callable[[dict[str, Any]], None] = lambda _: None
         self._driver = driver
         self._sending: Call | None = None
         self._queue: deque[Call] = deque()
@@ -136,6 +137,7 @@ class Machine:
             settings, self.deferred = self.deferred, {}
             if settings:
                 yield from self._driver.reconfigure(**settings) or ()
+                self.on_reconfigured(settings)
             yield from begin() or ()
 
         call = Call("send", steps, TurnState(prompt=prompt), done=self.current is not None)

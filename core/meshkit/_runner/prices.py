@@ -30,12 +30,17 @@ def priced(usage: Usage, model: str | None) -> Usage:
     return replace(usage, cost_usd=round(cost, 9), cost_estimated=True)
 
 
+def load_prices() -> None:
+    """Load the price list, which blocks for a while once. Call it in a thread, ahead of need."""
+    rates_of("")
+
+
 @functools.lru_cache(maxsize=256)
 def rates_of(model: str) -> Rates | None:
     """Return a model's list prices for a request of ordinary length, or None if they are unknown.
 
     A turn's tokens are many requests' together, so pricing them as one would take the higher rate
-    that some vendors charge for a very long one. The first call takes a while.
+    that some vendors charge for a very long one.
     """
     import genai_prices
 

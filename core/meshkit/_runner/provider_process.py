@@ -9,13 +9,15 @@ from meshkit._adapting.driver import CONTROLS
 from meshkit._base import errors
 from meshkit._runner.approvals import APPROVAL_TIMEOUT, as_answer
 from meshkit._runner.arguments import check_prompt, check_size
+from meshkit._runner.budget import Account
 from meshkit._runner.calls import Call, TurnState
 from meshkit._runner.handing_over import HandingOver
 from meshkit._runner.lifetime import TIMEOUT
 from meshkit._runner.machine import MAX_QUEUED_TURNS
 from meshkit._runner.prices import priced
 from meshkit._runner.questions import QuestionReply, as_chosen
-from meshkit._runner.recorder import Approval
+from meshkit._runner.recorder import Action, Approval
+from meshkit._schema.carryover import Carryover
 from meshkit._schema.effects import Answer, Decision, Image
 from meshkit._schema.events import NO_USAGE, Usage
 from meshkit._schema.offers import Command, ContextUse, Mode, Model
@@ -41,6 +43,8 @@ class ProviderProcess(HandingOver):
     """How many prompts may wait behind a turn."""
 
     check_prompt = staticmethod(check_prompt)
+    check_answer = staticmethod(as_chosen)
+    _told_spending: tuple[object, ...] = ()
 
     @property
     def pid(self) -> int | None:
@@ -75,6 +79,11 @@ class ProviderProcess(HandingOver):
     def context(self) -> ContextUse:
         """How full the model's context is, as the provider last said."""
         return self._machine.context if self._ready else ContextUse()
+
+    @property
+    def model(self) -> str | None:
+        """The model that is in use, as the provider last said."""
+        return self._running_spending[1] if self._ready else None
 
     @property
     def questions(self) -> list[AgentQuestion]:
@@ -124,14 +133,16 @@ class ProviderProcess(HandingOver):
         settings: dict[str, Any] = {name: each for name, each in given.items() if each is not None}
         if lacking := sorted(settings.keys() - self.features):
             raise errors.Unsupported(f"{self.adapter.name} doesn't support {lacking[0]}")
-        launch, given_now = revised_launch(self.launch, settings), settings
+        launch = revised_launch(self.launch, settings)
         if self._machine.current:
+            # They are kept only once the provider takes them, or a refusal would recur for ever.
             self._machine.deferred |= settings
+            self._machine.on_reconfigured = self.reconfigured.update
         elif settings := self._machine.deferred | settings:
             self._machine.deferred = {}
             await self._complete(self._machine.run("reconfigure", **settings))
+            self.reconfigured |= settings
         self.launch = launch
-        self.reconfigured |= given_now
 
     async def steer(self, text: str) -> None:
         """Add to the turn that is running."""
@@ -158,7 +169,9 @@ class ProviderProcess(HandingOver):
         self._require("resize")
         await self._complete(self._machine.run("resize", columns, rows))
 
-    def approve(self, name: str, decision: Decision | bool, reason: str | None = None) -> Answer:
+    def approve(
+        self, name: str, decision: Decision | Answer | bool, reason: str | None = None
+    ) -> Answer:
         """Answer the approval with this id, or that of the tool call with this event id.
 
         Returns the answer that the provider got, which is a denial if `before_allow` refused.
@@ -177,17 +190,32 @@ class ProviderProcess(HandingOver):
             raise failure
         return answer
 
-    def _succeed(self, last: "ProviderProcess") -> None:
-        """Take over what lasts for the whole runtime from the process before this one."""
-        self._deciders.remembered, self._account = last._deciders.remembered, last._account
-        self.reconfigured = last.reconfigured
-        self.launch = self.launch.model_copy(update=last.reconfigured)
+    @property
+    def _carryover(self) -> Carryover:
+        used, remembered = self._account, frozenset(self._deciders.remembered)
+        settings = self.reconfigured | (self._machine.deferred if self._ready else {})
+        return Carryover(settings, remembered, used.tool_calls, used.seconds, used.overrun)
 
-    def answer(self, question: str, reply: QuestionReply) -> None:
-        """Answer the question with this id. None declines it."""
+    def _take_over(self, carried: Carryover, spent: Usage) -> None:
+        """Begin where the runtime's earlier processes left off."""
+        self._deciders.remembered = set(carried.remembered)
+        self._account = Account(spent, carried.tool_calls, carried.seconds, carried.overrun)
+        self.reconfigured = dict(carried.settings)
+        self.launch = self.launch.model_copy(update=carried.settings)
+
+    def _act(self, actions: list[Action]) -> None:
+        super()._act(actions)
+        counts = (self._recorder.projection.usage, self._account.tool_calls, self._machine.context)
+        if self._ready and (now := (*counts, self._running_spending)) != self._told_spending:
+            self._told_spending = now
+            self._host.call(self._host.listener.spending_changed)
+
+    def answer(self, question: str, reply: QuestionReply, reason: str | None = None) -> None:
+        """Answer the question with this id. None declines it, and `reason` says why."""
         if self.ended or not self._ready:
             raise errors.QuestionExpired("the runtime has ended, and its questions with it")
-        self._answer_question(question, as_chosen(self._machine.questions.find(question), reply))
+        chosen = as_chosen(self._machine.questions.find(question), reply)
+        self._answer_question(question, chosen, None if chosen else reason)
         if self.epoch.failure:
             raise self.epoch.failure
 

@@ -8,18 +8,31 @@ from meshkit._embedding.sync import Loop, SyncAgent, SyncStream
 from meshkit._reading.turn import Turn
 from meshkit._runner.answer_shapes import AnswerShape
 from meshkit._runner.approvals import as_answer
+from meshkit._runner.questions import QuestionReply
 from meshkit._runner.recorder import Approval
-from meshkit._schema.effects import Decision, Image
+from meshkit._schema.effects import Answer, Decision, Image
 from meshkit._schema.events import NO_USAGE, Event, Usage
 from meshkit._schema.frames import EventPage, Frame, RawFrame, RawPage
+from meshkit._schema.offers import Command, ContextUse, Mode, Model
 from meshkit._schema.options import StrPath
+from meshkit._schema.questions import AgentQuestion
 from meshkit._schema.timeline import Timeline
 from meshkit.client._http import Http, build
 from meshkit.client._joining import Follower, read_timeline
 from meshkit.client._open_approvals import OpenApprovals
 from meshkit.client._runtime import RuntimeRoutes
 from meshkit.client._turns import TurnReader
-from meshkit.wire import Input, InputText, MeshSession, Ok, TerminalSize, UsageReply
+from meshkit.wire import (
+    CommandList,
+    Configuration,
+    Input,
+    InputText,
+    MeshSession,
+    ModelList,
+    Ok,
+    TerminalSize,
+    UsageReply,
+)
 
 
 class RemoteAgent(Agent):
@@ -37,7 +50,7 @@ class RemoteAgent(Agent):
         self._conversation = runtime.provider_session_ref
         self._routes = RuntimeRoutes.of(http, runtime)
         self._shape = shape
-        self._asking = asking and runtime.approvals == "ask"
+        self._asking = asking and runtime.approvals not in ("all", "none")
 
     @property
     def conversation(self) -> str | None:
@@ -63,7 +76,11 @@ class RemoteAgent(Agent):
         await self._routes.post("/interrupt", reply=Ok)
 
     async def approve(
-        self, approval: str, decision: Decision | bool = "allow", *, reason: str | None = None
+        self,
+        approval: str,
+        decision: Decision | Answer | bool = "allow",
+        *,
+        reason: str | None = None,
     ) -> None:
         await self._routes.approve(approval, as_answer(decision, reason))
 
@@ -82,6 +99,39 @@ class RemoteAgent(Agent):
 
     async def usage(self) -> Usage:
         return (await self._routes.get("/usage", UsageReply)).usage or NO_USAGE
+
+    async def context(self) -> ContextUse:
+        return (await self._routes.get("/usage", UsageReply)).context or ContextUse()
+
+    async def questions(self) -> list[AgentQuestion]:
+        return await self._routes.questions()
+
+    async def answer(self, question: str, reply: QuestionReply) -> None:
+        await self._routes.answer(question, reply)
+
+    async def models(self) -> list[Model]:
+        routes = self._routes
+        return (await routes.reviving(lambda: routes.get("/models", ModelList))).models
+
+    async def commands(self) -> list[Command]:
+        routes = self._routes
+        return (await routes.reviving(lambda: routes.get("/commands", CommandList))).commands
+
+    async def configure(
+        self,
+        *,
+        model: str | None = None,
+        reasoning_effort: str | None = None,
+        mode: Mode | None = None,
+    ) -> None:
+        routes = self._routes
+        body = build(Configuration, model=model, reasoning_effort=reasoning_effort, mode=mode)
+        await routes.reviving(lambda: routes.post("/configure", body, reply=Ok, repeatable=True))
+
+    async def compact(self) -> Turn:
+        turn = await self.turn(await self._routes.compact()).wait()
+        turn.raise_for_outcome()
+        return turn
 
     def events(self) -> Stream[Event]:
         return Stream(Follower(self._routes, history=False, asking=self._asking).read)

@@ -14,12 +14,12 @@ from meshkit._base.errors import InvalidOption, MeshkitError, Unsupported
 from meshkit._embedding.sync import Loop, background_loop
 from meshkit._runner.answer_shapes import AnswerShape
 from meshkit._runner.approvals import ApprovalPolicy, check_policy
+from meshkit._runner.questions import QuestionPolicy, check_question_policy
 from meshkit._schema.options import ConversationOptions, StrPath
 from meshkit.client._access import Access
 from meshkit.client._address import Address, locate
 from meshkit.client._agent import RemoteAgent, SyncRemoteAgent
 from meshkit.client._agents import Agents
-from meshkit.client._approving import Approver
 from meshkit.client._attachments import Attachments
 from meshkit.client._audit import Audit
 from meshkit.client._cleaning import Retention
@@ -33,6 +33,7 @@ from meshkit.client._plan import Plans
 from meshkit.client._plugins import Plugins
 from meshkit.client._projects import Projects
 from meshkit.client._questions import Questions
+from meshkit.client._responding import Answerer, Approver
 from meshkit.client._runtimes import Runtimes
 from meshkit.client._sessions import Sessions
 from meshkit.client._subject import Mode
@@ -41,6 +42,7 @@ from meshkit.wire import MeshSession
 
 _FAREWELL = 15.0
 _STANDING_ANSWERS = {"all": "allow", "none": "deny"}
+_STRICTER_POLICIES = {"reads": ("deny",), "edits": ("deny", "reads")}
 log = logging.getLogger("meshkit")
 
 
@@ -129,16 +131,18 @@ class Client(Subjects[None]):
         /,
         *,
         approvals: ApprovalPolicy | None = None,
+        questions: QuestionPolicy = None,
         **options: Unpack[StartOptions],
     ) -> AsyncIterator[RemoteAgent]:
         """Start the named agent, and stop it on leaving. Or attach to a runtime, which lives on.
 
-        `approvals` is as for `meshkit.connect`. The default is "deny" for a runtime that this
-        starts, and "ask" for one that it attaches to.
+        `approvals` and `questions` are as for `meshkit.connect`. The default `approvals` is "deny"
+        for a runtime that this starts, and "ask" for one that it attaches to.
         """
         starting = isinstance(agent, str)
         policy = approvals or ("deny" if starting else "ask")
         check_policy(policy)
+        check_question_policy(questions)
         if "tools" in options:
             raise Unsupported(
                 "a host's agent can't call tools in this process; "
@@ -149,16 +153,17 @@ class Client(Subjects[None]):
             raise InvalidOption(f"connect has no option {min(unknown)!r} here; {where}")
         shape = _take_output_type(options)
         if isinstance(agent, str):
-            runtime = await self._start(agent, options)
+            runtime = await self._start(agent, options, questions)
         else:
             runtime = await self.runtimes.get(agent.id, session=agent.session_id)
         remote = RemoteAgent(self._http, runtime, asking=policy == "ask", shape=shape)
         with ExitStack() as stack:
             try:
-                if standing := _STANDING_ANSWERS.get(runtime.approvals):
-                    _require_agreement(runtime, standing, approvals)
-                elif policy != "ask":
+                _require_agreement(runtime, approvals, questions)
+                if policy != "ask" and runtime.approvals not in _STANDING_ANSWERS:
                     stack.callback(self._http.start(Approver(remote._routes, policy).run).cancel)
+                if callable(questions):
+                    stack.callback(self._http.start(Answerer(remote._routes, questions).run).cancel)
                 yield remote
             except BaseException:
                 if starting:
@@ -168,11 +173,13 @@ class Client(Subjects[None]):
                 with anyio.CancelScope(shield=True):
                     await remote.stop()
 
-    async def _start(self, agent: str, options: StartOptions) -> MeshSession:
+    async def _start(
+        self, agent: str, options: StartOptions, questions: QuestionPolicy
+    ) -> MeshSession:
         if "session" not in options:
             await self.agents.get(agent)  # A mistyped name should leave no session behind.
             options = options | {"session": (await self.sessions.create(agent)).id}
-        given: dict[str, Any] = {**options}
+        given: dict[str, Any] = {**options, "questions": "ask" if questions else None}
         return await self.runtimes.start(agent, **given)
 
 
@@ -187,8 +194,19 @@ def _take_output_type(options: StartOptions) -> AnswerShape | None:
     return shape
 
 
-def _require_agreement(runtime: MeshSession, standing: str, wanted: ApprovalPolicy | None) -> None:
-    if wanted not in (None, standing):
+def _require_agreement(
+    runtime: MeshSession, approvals: ApprovalPolicy | None, questions: QuestionPolicy
+) -> None:
+    """Refuse a policy that the host would overrule unseen."""
+    if questions and not runtime.questions:
+        raise InvalidOption("this runtime declines every question; start one with questions='ask'")
+    if approvals in _STRICTER_POLICIES.get(runtime.approvals, ()):
+        raise InvalidOption(
+            f"the host allows the {runtime.approvals} of {runtime.agent_name!r} unasked; "
+            "set the agent's approvals to 'ask' to decide here"
+        )
+    standing = _STANDING_ANSWERS.get(runtime.approvals)
+    if standing and approvals not in (None, standing):
         raise InvalidOption(
             f"the host answers every approval of {runtime.agent_name!r} with {standing!r}; "
             "set the agent's approvals to 'ask' to decide here"
@@ -244,9 +262,12 @@ class SyncClient(Subjects[Loop]):
         /,
         *,
         approvals: ApprovalPolicy | None = None,
+        questions: QuestionPolicy = None,
         **options: Unpack[StartOptions],
     ) -> Iterator[SyncRemoteAgent]:
         """The blocking form of `Client.connect`."""
-        connecting = self._client.connect(agent, approvals=approvals, **options)
+        connecting = self._client.connect(
+            agent, approvals=approvals, questions=questions, **options
+        )
         with self._loop.enter(connecting) as remote:
             yield SyncRemoteAgent(self._loop, remote)

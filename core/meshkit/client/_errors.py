@@ -67,7 +67,8 @@ def error_of(response: httpx.Response) -> MeshkitError:
     details = body.details or {}
     issues = details.get("issues")
     message = f"{body.error}: {'; '.join(issues)}" if isinstance(issues, list) else body.error
-    if (error := error_named(details.get("type"), message)) and type(error) is not MeshkitError:
+    error = error_named(details.get("type"), message, body.failure)
+    if error and type(error) is not MeshkitError:
         return error
     if body.code in _BY_CODE:
         return _BY_CODE[body.code](message)

@@ -1,5 +1,7 @@
 """`client.questions`: what members have asked of people."""
 
+from collections.abc import Sequence
+
 from meshkit import wire
 from meshkit.client._http import build, segment
 from meshkit.client._sessions import session_path
@@ -16,8 +18,8 @@ class Questions(Subject[Mode]):
         return (await self._http.request("GET", path, wire.ClarificationList)).clarifications
 
     @call
-    async def answer(self, session: str, clarification: str, text: str) -> None:
-        """Answer the question with this id."""
+    async def answer(self, session: str, clarification: str, text: str | Sequence[str]) -> None:
+        """Answer the question with this id. One that takes several labels takes a list."""
         path = session_path(session, f"/clarifications/{segment(clarification)}/answer")
         body = build(wire.AnswerBody, answer=text)
         await self._http.request("POST", path, wire.ClarificationReply, body=body)

@@ -1,22 +1,23 @@
 """The routes of one runtime."""
 
-import functools
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from dataclasses import asdict
 from types import UnionType
 from typing import Self, TypeVar
 
 import anyio
+from msgspec.structs import asdict
 from pydantic import BaseModel
 
 from meshkit import wire
 from meshkit._base.errors import NotRunning
+from meshkit._runner.questions import QuestionReply
 from meshkit._runner.recorder import Approval
 from meshkit._schema.cursor import LiveCursor
 from meshkit._schema.effects import Answer, Image, load_images
 from meshkit._schema.frames import EventPage, Frame, Patch, RawFrame, Ready, Unavailable
 from meshkit._schema.options import StrPath
+from meshkit._schema.questions import AgentQuestion
 from meshkit.client._http import Http, Query, build, segment
 from meshkit.client._listener import IsOver, Listener
 from meshkit.client._open_approvals import OpenApprovals
@@ -112,12 +113,23 @@ class RuntimeRoutes:
 
     async def send(self, text: str, images: Sequence[Image | StrPath]) -> Input:
         body = build(NewInput, input=text, images=[*map(asdict, load_images(images))] or None)
-        post = functools.partial(self.post, "/input", body, reply=InputReply, keyed=True)
+        return await self._queue("/input", body)
+
+    async def compact(self) -> Input:
+        return await self._queue("/compact", None)
+
+    async def _queue(self, route: str, body: BaseModel | None) -> Input:
+        return (
+            await self.reviving(lambda: self.post(route, body, reply=InputReply, keyed=True))
+        ).input
+
+    async def reviving(self, request: Callable[[], Awaitable[T]]) -> T:
+        """Make a request that needs a process, resuming a runtime that ended with its host."""
         try:
-            return (await post()).input
+            return await request()
         except NotRunning:
             await self.revive()
-        return (await post()).input
+        return await request()
 
     async def input(self, name: str, wait: int = 0) -> Input:
         return (await self.get(f"/inputs/{segment(name)}", InputReply, wait=wait)).input
@@ -125,12 +137,31 @@ class RuntimeRoutes:
     async def approve(self, approval: str, answer: Answer) -> None:
         verdict = {"allow": answer == "allow", "cancel": answer == "cancel"}
         verdict |= {"automatic": True} if answer.automatic else {}
-        body = build(wire.ApprovalAnswer, request_id=approval, reason=answer.reason, **verdict)
+        more = {"reason": answer.reason, "scope": "session" if answer.remember else None}
+        body = build(wire.ApprovalAnswer, request_id=approval, **verdict, **more)
         await self.post("/approval", body, reply=Ok)
 
     async def approvals(self) -> list[Approval]:
         listed = (await self.get("/approvals", wire.ApprovalList)).approvals
-        return [Approval(a.request_id, a.event_id, a.text, a.tool, a.requested_at) for a in listed]
+        return [
+            Approval(
+                one.request_id,
+                one.event_id,
+                one.text,
+                one.tool,
+                one.requested_at,
+                writes=one.writes,
+                inside_roots=one.inside_roots,
+            )
+            for one in listed
+        ]
+
+    async def questions(self) -> list[AgentQuestion]:
+        return (await self.get("/questions", wire.QuestionList)).questions
+
+    async def answer(self, question: str, reply: QuestionReply, reason: str | None = None) -> None:
+        body = build(wire.QuestionAnswer, question_id=question, answer=reply, reason=reason)
+        await self.post("/answer", body, reply=Ok)
 
     async def page(self, before: str | None, limit: int = 100) -> EventPage:
         return await self.get("/events/convenience", EventPage, before=before, limit=limit)

@@ -2,16 +2,18 @@
 
 import os
 from collections.abc import Sequence
-from typing import Unpack
+from typing import Literal, Unpack
 
 from meshkit import wire
 from meshkit._base.errors import InvalidOption
 from meshkit._base.stream import Stream
 from meshkit._runner.approvals import as_answer
+from meshkit._runner.questions import QuestionReply
 from meshkit._runner.recorder import Approval
-from meshkit._schema.effects import Decision, Image
+from meshkit._schema.effects import Answer, Decision, Image
 from meshkit._schema.events import Event
 from meshkit._schema.options import ConversationOptions, StrPath
+from meshkit._schema.questions import AgentQuestion
 from meshkit.client._http import build
 from meshkit.client._joining import Follower
 from meshkit.client._runtime import RuntimeRoutes
@@ -29,9 +31,13 @@ class Runtimes(Subject[Mode]):
         *,
         session: str,
         cwd: StrPath = ".",
+        questions: Literal["ask"] | None = None,
         **options: Unpack[ConversationOptions],
     ) -> MeshSession:
-        """Launch an agent in a session. `cwd` is a path on the host."""
+        """Launch an agent in a session. `cwd` is a path on the host.
+
+        With `questions="ask"` its questions wait for an answer, and otherwise they are declined.
+        """
         if unknown := options.keys() - ConversationOptions.__annotations__.keys():
             raise InvalidOption(f"start has no option {min(unknown)!r}; set it on the agent")
         body = build(
@@ -40,6 +46,7 @@ class Runtimes(Subject[Mode]):
             agent_name=agent,
             working_path=os.path.abspath(cwd),  # noqa: PTH100 - links are the host's to resolve
             provider_session_ref=options.pop("resume", None),
+            questions=questions,
             **options,
         )
         path = "/mesh/sessions"
@@ -109,12 +116,22 @@ class Runtimes(Subject[Mode]):
         self,
         runtime: MeshSession,
         approval: str,
-        decision: Decision | bool = "allow",
+        decision: Decision | Answer | bool = "allow",
         *,
         reason: str | None = None,
     ) -> None:
         """Answer the approval with this id. One that is closed raises `ApprovalExpired`."""
         await RuntimeRoutes.of(self._http, runtime).approve(approval, as_answer(decision, reason))
+
+    @call
+    async def questions(self, runtime: MeshSession) -> Sequence[AgentQuestion]:
+        """Return its agent's questions that wait for an answer."""
+        return await RuntimeRoutes.of(self._http, runtime).questions()
+
+    @call
+    async def answer(self, runtime: MeshSession, question: str, reply: QuestionReply) -> None:
+        """Answer the question with this id. One that is closed raises `QuestionExpired`."""
+        await RuntimeRoutes.of(self._http, runtime).answer(question, reply)
 
     @call
     async def usage(self) -> UsageOverview:

@@ -14,6 +14,7 @@ from meshkit.client._runtime import LONG_POLL, RuntimeRoutes
 from meshkit.wire import Input
 
 _WAITING = ("queued", "sent")
+_HOST_STOPPED = Diagnostic("error", "the host stopped during this turn", code="crashed")
 
 
 class TurnReader:
@@ -112,7 +113,7 @@ def _stand_ins(sent: Input) -> tuple[Upsert, Upsert]:
     """The bounds of a turn that no provider recorded."""
     turn, provenance = sent.turn_id or sent.id, Provenance((Source(provider_identity=sent.id),))
     outcome = sent.outcome or ("aborted" if sent.state == "cancelled" else "error")
-    cause = sent.error.message if sent.error else "the host stopped during this turn"
-    problem = Diagnostic("error", cause) if outcome == "error" else None
+    unknown = Diagnostic("error", sent.error.message, code="other") if sent.error else _HOST_STOPPED
+    problem = (sent.failure or unknown) if outcome == "error" else None
     end = Event(f"{turn}:end", "turn-end", False, provenance, reason=outcome, diagnostic=problem)
     return Upsert(Event(f"{turn}:start", "turn-start", False, provenance)), Upsert(end)

@@ -11,6 +11,7 @@ from ._program import SignInTerminal as SignInTerminal
 from ._program import private_folder as private_folder
 from ._program import shadowed_packages as shadowed_packages
 from ._running import Batch as Batch
+from ._running import Carryover as Carryover
 from ._running import Deadline as Deadline
 from ._running import Epoch as Epoch
 from ._running import Feed as Feed
@@ -22,7 +23,9 @@ from ._running import SqliteJournal as SqliteJournal
 from ._running import StoredEvent as StoredEvent
 from ._running import TurnState as TurnState
 from ._running import answer_to as answer_to
+from ._running import diagnose as diagnose
 from ._running import end_open_turn as end_open_turn
+from ._running import load_prices as load_prices
 from ._set_aside import SetAside as SetAside
 from ._set_aside import list_set_aside as list_set_aside
 from ._set_aside import restore_set_aside as restore_set_aside

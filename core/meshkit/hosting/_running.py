@@ -7,13 +7,17 @@ from meshkit._journal.protocol import Batch, Journal, StoredEvent
 from meshkit._journal.sqlite import SqliteJournal
 from meshkit._reading.feed import Feed
 from meshkit._runner.calls import TurnState
+from meshkit._runner.ends import diagnose
 from meshkit._runner.listener import Listener
+from meshkit._runner.prices import load_prices
 from meshkit._runner.provider_process import ProviderProcess
 from meshkit._runner.recovery import end_open_turn
+from meshkit._schema.carryover import Carryover
 from meshkit._system.process import Deadline
 
 __all__ = [
     "Batch",
+    "Carryover",
     "Deadline",
     "Epoch",
     "Feed",
@@ -25,5 +29,7 @@ __all__ = [
     "StoredEvent",
     "TurnState",
     "answer_to",
+    "diagnose",
     "end_open_turn",
+    "load_prices",
 ]

@@ -27,6 +27,7 @@ from ._agents import MASK as MASK
 from ._agents import AdapterSettings as AdapterSettings
 from ._agents import AgentBody as AgentBody
 from ._agents import AgentList as AgentList
+from ._agents import ApprovalMode as ApprovalMode
 from ._agents import AuthState as AuthState
 from ._agents import AuthStatus as AuthStatus
 from ._agents import ConversationSettings as ConversationSettings
@@ -67,6 +68,9 @@ from ._base import id_pattern as id_pattern
 from ._cleaning import Cleaned as Cleaned
 from ._cleaning import CleanedItem as CleanedItem
 from ._cleaning import CleanUp as CleanUp
+from ._controls import CommandList as CommandList
+from ._controls import Configuration as Configuration
+from ._controls import ModelList as ModelList
 from ._conventions import MAX_POSITION as MAX_POSITION
 from ._conventions import NO_USAGE as NO_USAGE
 from ._conventions import new_id as new_id
@@ -204,6 +208,8 @@ from ._questions import ClarificationReply as ClarificationReply
 from ._questions import ClarificationStatus as ClarificationStatus
 from ._questions import Options as Options
 from ._questions import Question as Question
+from ._questions import QuestionAnswer as QuestionAnswer
+from ._questions import QuestionList as QuestionList
 from ._questions import QuestionText as QuestionText
 from ._runtimes import Activity as Activity
 from ._runtimes import ApprovalAnswer as ApprovalAnswer

@@ -9,6 +9,7 @@ from pydantic.alias_generators import to_camel
 from meshkit._base.host_names import parse_host
 from meshkit._schema.fields import BudgetField
 from meshkit._schema.mcp import McpServer
+from meshkit._schema.offers import Mode
 from meshkit._schema.options import SandboxMode
 from meshkit.wire._base import NO_NUL, AbsolutePath, Label, Maybe, Model, NoEffect, PermissionNames
 
@@ -22,6 +23,7 @@ DEFINITION_NAME = r"^[a-z0-9][a-z0-9_-]{0,63}$"
 DefinitionNames = Annotated[
     list[Annotated[str, Field(pattern=DEFINITION_NAME)]], Field(max_length=32)
 ]
+ApprovalMode = Literal["ask", "reads", "edits", "all", "none"]
 AuthState = Literal["authenticated", "unauthenticated", "unknown"]
 _Program = Annotated[str, Field(pattern=r"^[^\s\x00;&|<>$`'\"\\(){}*?!]+$", max_length=4096)]
 _Argument = Annotated[str, Field(pattern=NO_NUL)]
@@ -40,12 +42,13 @@ class AdapterSettings(Model):
 
     model: Maybe[Label] = None
     reasoning_effort: Maybe[Label] = None
+    mode: Maybe[Mode] = None
     instructions: Maybe[_Argument] = None
     roots: Maybe[list[AbsolutePath]] = None
     read: Maybe[list[_HomeOrAbsolutePath]] = None
     """`~` is the home of the host's user."""
-    approvals: Maybe[Literal["ask", "all", "none"]] = None
-    """The default is `ask`."""
+    approvals: Maybe[ApprovalMode] = None
+    """The default is `ask`. With `reads` and `edits`, the other calls ask."""
     approval_timeout: Maybe[Annotated[float, Field(gt=0, le=30 * 86400)]] = None
     sandbox: Maybe[SandboxMode] = None
     network: Maybe[Literal["open"] | list[_Host]] = None
@@ -78,7 +81,7 @@ class Profile(Model):
     display_name: Maybe[Label] = None
     product_icon: Maybe[Label] = None
     allow_autopilot: bool = True
-    """If false, `approvals: all` counts as `ask`."""
+    """If false, the `approvals` `all` and `edits` count as `ask`."""
     ceiling: Maybe[PermissionNames] = None
     """The most that it may do as a member, whatever its role."""
     shared_instructions: Maybe[DefinitionNames] = None

@@ -5,8 +5,10 @@ from typing import Annotated, Literal, TypeVar
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from meshkit._schema.events import Usage
+from meshkit._schema.events import Diagnostic, Usage
 from meshkit._schema.fields import AsField
+from meshkit._schema.offers import ContextUse
+from meshkit._schema.questions import AgentQuestion
 from meshkit._schema.tools import Tool
 
 T = TypeVar("T")
@@ -43,6 +45,9 @@ PermissionNames = Annotated[list[Label], Field(max_length=100)]
 
 UsageField = Annotated[Usage, AsField(Usage)]
 ToolField = Annotated[Tool, AsField(Tool)]
+ContextField = Annotated[ContextUse, AsField(ContextUse)]
+DiagnosticField = Annotated[Diagnostic, AsField(Diagnostic)]
+QuestionField = Annotated[AgentQuestion, AsField(AgentQuestion)]
 
 
 class Ok(Model):

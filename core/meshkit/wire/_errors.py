@@ -1,7 +1,8 @@
 """How a failure travels."""
 
 from meshkit._base import errors
-from meshkit.wire._base import Maybe, Model
+from meshkit._schema.events import Diagnostic
+from meshkit.wire._base import DiagnosticField, Maybe, Model
 
 Details = dict[str, str | int | bool | list[str]]
 
@@ -14,6 +15,8 @@ class ErrorBody(Model):
     retryable: bool
     request_id: str
     details: Maybe[Details] = None
+    failure: Maybe[DiagnosticField] = None
+    """For a prompt that the provider failed, or that is over the budget."""
 
 
 class Failure(Model):
@@ -25,8 +28,12 @@ class Failure(Model):
     type: Maybe[str] = None
 
 
-def error_named(name: object, message: str) -> errors.MeshkitError | None:
+def error_named(
+    name: object, message: str, failure: Diagnostic | None = None
+) -> errors.MeshkitError | None:
     """The error that a `type` stands for, if this meshkit has it."""
     kind = getattr(errors, str(name), None)
+    if kind is errors.TurnFailed and failure:
+        return errors.TurnFailed(message, code=failure.code or "other", retry_at=failure.retry_at)
     known = isinstance(kind, type) and issubclass(kind, errors.MeshkitError)
     return kind(message) if kind and known else None

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import ConfigDict, Field
 
 from meshkit._schema.events import Outcome
-from meshkit.wire._base import Maybe, Model, Ok
+from meshkit.wire._base import DiagnosticField, Maybe, Model, Ok
 from meshkit.wire._errors import Failure
 
 InputState = Literal["queued", "sent", "running", "ended", "failed", "cancelled", "uncertain"]
@@ -43,6 +43,11 @@ class Input(Model):
     """The position just before its turn. Pass it as `after` to read the turn from its start."""
     outcome: Maybe[Outcome] = None
     error: Maybe[Failure] = None
+    """Why it was refused."""
+    failure: Maybe[DiagnosticField] = None
+    """Why it was refused or its turn failed, with a `code` and perhaps a `retryAt`."""
+    control: Maybe[Literal["compact"]] = None
+    """Set if it stands for this control, and is no prompt."""
     preview: str
     """The first 200 characters."""
     created_at: str

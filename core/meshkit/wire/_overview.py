@@ -4,7 +4,7 @@ from typing import Literal
 
 from meshkit.wire._access import AccessRequest
 from meshkit.wire._audit import UncertainAction
-from meshkit.wire._base import Maybe, Model, UsageField
+from meshkit.wire._base import DiagnosticField, Maybe, Model, UsageField
 from meshkit.wire._deliveries import Delivery
 from meshkit.wire._members import MemberRole
 from meshkit.wire._questions import Clarification
@@ -33,6 +33,8 @@ class MemberStatus(Model):
     health: MemberHealth
     problem: str | None
     """Why its runtime ended, if that went wrong."""
+    failure: Maybe[DiagnosticField] = None
+    """Why its latest turn failed, if it did."""
     usage: UsageField
     """Of all its runtimes in this session."""
     pending: int

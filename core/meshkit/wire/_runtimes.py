@@ -5,8 +5,17 @@ from typing import Annotated, Literal
 from pydantic import Field, JsonValue
 
 from meshkit._schema.effects import Answer
-from meshkit.wire._agents import AgentName, ConversationSettings
-from meshkit.wire._base import NO_NUL, AbsolutePath, Maybe, Model, NoEffect, SessionId, ToolField
+from meshkit.wire._agents import AgentName, ApprovalMode, ConversationSettings
+from meshkit.wire._base import (
+    NO_NUL,
+    AbsolutePath,
+    DiagnosticField,
+    Maybe,
+    Model,
+    SessionId,
+    ToolField,
+)
+from meshkit.wire._controls import Configuration
 from meshkit.wire._errors import Failure
 
 RuntimeRole = Literal["interactive", "managed-project-agent"]
@@ -25,6 +34,8 @@ class NewRuntime(ConversationSettings):
         Annotated[str, Field(pattern=NO_NUL, min_length=1, max_length=1024)]
     ] = None
     """The conversation to resume, or to copy if `fork` is set."""
+    questions: Maybe[Literal["ask"]] = None
+    """With `ask`, the agent's questions wait for an answer. Otherwise each is declined at once."""
 
 
 class Termination(Model):
@@ -89,10 +100,17 @@ class MeshSession(Model):
     connection: Link
     capabilities: Capabilities
     controls: list[str]
-    """Those of `steer`, `interrupt` and `resize` that work."""
+    """Those that work, of `steer`, `interrupt`, `resize`, `models`, `configure`, `compact` and
+    `commands`."""
     features: list[str]
     sandbox: Literal["enforced", "advisory"]
-    approvals: Literal["ask", "all", "none"]
+    approvals: ApprovalMode
+    questions: Maybe[Literal["ask"]] = None
+    """`ask` if its agent's questions wait for an answer."""
+    configured: Maybe[Configuration] = None
+    """The settings that have changed since it began. They hold when it is resumed."""
+    failure: Maybe[DiagnosticField] = None
+    """Why its latest turn failed, if it did."""
     pid: Maybe[int] = None
     """Its process, between turns too."""
 
@@ -149,14 +167,15 @@ class ApprovalAnswer(Model):
     reason: Maybe[Annotated[str, Field(max_length=4096)]] = None
     automatic: bool = False
     """No person gave this answer, so an edit of a project's settings is still set aside."""
-    scope: NoEffect[Literal["once", "session", "agent", "global"]] = None
-    """Ignored: an answer holds for one call."""
+    scope: Maybe[Literal["once", "session", "agent", "global"]] = None
+    """With `session`, a yes holds for the same call in this runtime. The others mean `once`."""
 
     @property
-    def decision(self) -> Answer:
+    def answer(self) -> Answer:
         if self.allow:
-            return Answer("allow", automatic=self.automatic)
-        return Answer("cancel" if self.cancel else "deny")
+            remember = self.scope == "session"
+            return Answer("allow", self.reason, remember=remember, automatic=self.automatic)
+        return Answer("cancel" if self.cancel else "deny", self.reason)
 
 
 class PendingApproval(Model):
@@ -180,6 +199,10 @@ class ApprovalDetail(Model):
     text: str
     tool: ToolField
     requested_at: str
+    writes: bool = True
+    """False if the adapter vouches that the tool changes nothing."""
+    inside_roots: bool = False
+    """Whether its paths are known, and all lie in the working directory or the roots."""
 
 
 class ApprovalList(Model):

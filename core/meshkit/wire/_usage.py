@@ -1,10 +1,15 @@
 """What has been spent."""
 
-from meshkit.wire._base import Model, UsageField
+from typing import Literal
+
+from meshkit.wire._base import ContextField, Maybe, Model, UsageField
 
 
 class UsageReply(Model):
     usage: UsageField | None
+    model: Maybe[str] = None
+    context: Maybe[ContextField] = None
+    """This and `model` are as the provider last said."""
 
 
 class UsageRecord(Model):
@@ -19,6 +24,8 @@ class AgentUsage(Model):
     provider: str
     checked_at: str
     records: list[UsageRecord]
+    cost_estimated: Maybe[Literal[True]] = None
+    """Set if any of the cost comes from a price list."""
 
 
 class RuntimeUsage(Model):
@@ -27,6 +34,8 @@ class RuntimeUsage(Model):
     agent_name: str
     provider: str
     usage: UsageField
+    model: Maybe[str] = None
+    context: Maybe[ContextField] = None
 
 
 class UsageOverview(Model):

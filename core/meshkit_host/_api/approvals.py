@@ -17,7 +17,8 @@ async def list_approvals(
     caller: Annotated[Caller, needs(Permission.READ_SESSION)], host: ThisHost, runtime: OwnedRuntime
 ) -> ApprovalList:
     """List the approvals that wait, uncut, for whoever may answer or read the conversation."""
-    # Its host answers, since another could be asked after the event and before the record.
+    if hosted := host.runtimes.find(runtime.id):
+        await hosted.wait_until_listed()
     with host.database.read() as tx:
         require_sight(tx, caller, runtime.id)
         return ApprovalList(approvals=pending_in_runtime(tx, runtime.id))
@@ -25,5 +26,5 @@ async def list_approvals(
 
 @routes.post("/approval", dependencies=[needs(Permission.APPROVE)])
 async def answer_approval(host: ThisHost, runtime: ControlledRuntime, body: ApprovalAnswer) -> Ok:
-    host.runtimes.get(runtime.id).approve(body.request_id, body.decision, body.reason)  # type: ignore[arg-type]
+    host.runtimes.get(runtime.id).approve(body.request_id, body.answer)
     return Ok()

@@ -35,6 +35,19 @@ async def send_input(
     return InputReply(input=await input.send(host, runtime, accepted.id))
 
 
+@routes.post("/compact")
+async def compact_conversation(
+    caller: Annotated[Caller, needs(Permission.CONTROL)],
+    host: ThisHost,
+    runtime: ControlledRuntime,
+    once: Once,
+) -> InputReply:
+    """Compact the conversation, in a turn that queues as a prompt's does."""
+    with host.database.write() as tx:
+        accepted = once(tx, Input, lambda: input.accept_compaction(host, tx, runtime, caller))
+    return InputReply(input=await input.send(host, runtime, accepted.id))
+
+
 @routes.get("/inputs", dependencies=_OBSERVE)
 async def list_inputs(
     host: ThisHost,

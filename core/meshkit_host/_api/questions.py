@@ -2,9 +2,10 @@
 
 from typing import Annotated
 
-from meshkit.wire import AnswerBody, ClarificationList, ClarificationReply, NewMessage, Producer
+from meshkit.wire import AnswerBody, ClarificationList, ClarificationReply, Producer
 from meshkit_host._api.routing import ThisHost, needs, router
 from meshkit_host._base.permissions import Caller, Permission
+from meshkit_host._operations import answering
 from meshkit_host._rules.access.holders import name_of
 from meshkit_host._rules.messages import posting, questions
 from meshkit_host._rules.teams.sessions import get_session
@@ -27,14 +28,11 @@ async def answer_clarification(
     clarification_id: str,
     body: AnswerBody,
 ) -> ClarificationReply:
-    """Answer a question, and post the answer as a reply to its message."""
-    with host.database.write() as tx:
-        asked = questions.get_pending(tx, session_id, clarification_id)
-        reply = NewMessage(text=body.answer, reply_to_message_id=asked.message_id)
-        posting.post(tx, session_id, reply, caller)
-        return ClarificationReply(
-            clarification=questions.get_clarification(tx, session_id, asked.id)
-        )
+    """Answer a question, and post the answer as a reply to its message, unless it is a secret."""
+    answered = answering.answer_clarification(
+        host, session_id, clarification_id, body.answer, caller
+    )
+    return ClarificationReply(clarification=answered)
 
 
 @routes.delete("/{clarification_id}", dependencies=[needs(Permission.MANAGE_SESSION)])

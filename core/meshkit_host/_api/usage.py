@@ -10,7 +10,7 @@ from meshkit_host._base.permissions import Caller, Permission
 from meshkit_host._http.openapi import streams
 from meshkit_host._http.sse import EventStream
 from meshkit_host._operations import usage
-from meshkit_host._rules.runtimes.lifecycle import usage_of
+from meshkit_host._rules.runtimes.progress import progress_of
 
 routes = router("", "usage")
 _READ = [needs(Permission.READ_SESSION)]
@@ -34,7 +34,8 @@ async def get_agent_usage(host: ThisHost, name: str) -> AgentUsage:
 async def get_runtime_usage(host: ThisHost, runtime: OwnedRuntime) -> UsageReply:
     """Return a runtime's usage over all epochs and subagents, or null until there is any."""
     hosted = host.runtimes.find(runtime.id)
-    return UsageReply(usage=hosted.usage if hosted else usage_of(runtime))
+    progress = hosted.progress if hosted else progress_of(runtime)
+    return UsageReply(usage=progress.usage, model=progress.model, context=progress.context)
 
 
 @routes.get(f"{RUNTIME_PATH}/usage/events", dependencies=_READ, **streams(Usage))

@@ -9,7 +9,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse
 
-from meshkit import MeshkitError
+from meshkit import MeshkitError, OverBudget, TurnFailed
+from meshkit.hosting import diagnose
 from meshkit.wire import Details, ErrorBody
 from meshkit_host._base.errors import Invalid, Refusal, as_failure, kind_of
 
@@ -28,6 +29,7 @@ async def refuse(request: HTTPConnection, error: MeshkitError) -> JSONResponse:
         retryable=failure.retryable,
         request_id=request.state.request_id,
         details=details or None,
+        failure=diagnose(error) if isinstance(error, TurnFailed | OverBudget) else None,
     )
     return _reply(status, body, {"www-authenticate": "Bearer"} if status == 401 else None)
 

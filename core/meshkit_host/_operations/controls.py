@@ -4,19 +4,23 @@ from contextlib import suppress
 
 from meshkit import MeshkitError, ProviderError, Unsupported
 from meshkit.wire import (
+    Configuration,
     ConversationSettings,
     Model,
     NewRuntime,
     error_named,
 )
 from meshkit_host._base.errors import IN_PROGRESS, Conflict, StoreError, as_failure
+from meshkit_host._base.permissions import Caller, Permission, authorize
 from meshkit_host._host import Host
 from meshkit_host._http.idempotency import Once
 from meshkit_host._rules.agents.agents import get_enabled_agent
+from meshkit_host._rules.agents.options import settings_of
 from meshkit_host._rules.runtimes import lifecycle
 from meshkit_host._rules.runtimes.launch_material import gather
-from meshkit_host._rules.runtimes.launch_plans import LaunchPlan
+from meshkit_host._rules.runtimes.launch_plans import LaunchPlan, plan_of
 from meshkit_host._rules.runtimes.runtime_audit import record_control
+from meshkit_host._rules.teams.origin import require_authority
 from meshkit_host._rules.teams.sessions import get_session
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.runtimes import RuntimeRow
@@ -46,6 +50,7 @@ async def start(host: Host, new: NewRuntime, once: Once) -> str:
             inputs=gather(tx, agent),
             working_path=new.working_path,
             resume=new.provider_session_ref,
+            questions=new.questions,
             **new.model_dump(include=set(ConversationSettings.model_fields)),
         )
     return await host.runtimes.launch(await host.runtimes.prepare(session_id, plan), create)
@@ -85,3 +90,12 @@ async def interrupt(host: Host, runtime: RuntimeRow) -> None:
         raise
     except MeshkitError as exc:
         await hosted.stop(as_failure(exc))
+
+
+async def configure(host: Host, runtime: RuntimeRow, change: Configuration, caller: Caller) -> None:
+    """Change a runtime's settings. To lift its agent's own plan mode is to approve of that."""
+    with host.database.read() as tx:
+        require_authority(get_session(tx, runtime.session_id), caller.transport)
+    if change.mode == "default" and settings_of(plan_of(runtime).agent).mode == "plan":
+        authorize(caller, Permission.APPROVE)
+    await host.runtimes.get(runtime.id).configure(change)

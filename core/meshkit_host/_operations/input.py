@@ -20,14 +20,27 @@ def accept(
     host: Host, tx: Transaction, runtime: RuntimeRow, prompt: NewInput, caller: Caller
 ) -> Input:
     """Queue a prompt. Once that has committed, `send` it."""
-    require_authority(get_session(tx, runtime.session_id, lock=True), caller.transport)
-    host.runtimes.require_fit()
-    host.runtimes.get(runtime.id).require_open()
+    _require_open(host, tx, runtime, caller)
     ProviderProcess.check_prompt(prompt.input)
     if prompt.images and "images" not in runtime.features:
         raise Unsupported(f"{runtime.provider} doesn't support images")
     record_control(tx, runtime, "input", prompt.input)
     return inputs.enqueue(tx, runtime, prompt, as_assigner(caller))
+
+
+def accept_compaction(host: Host, tx: Transaction, runtime: RuntimeRow, caller: Caller) -> Input:
+    """Queue the turn that compacts the conversation. Once that has committed, `send` it."""
+    _require_open(host, tx, runtime, caller)
+    if "compact" not in runtime.controls:
+        raise Unsupported(f"{runtime.provider} doesn't support compact")
+    record_control(tx, runtime, "compact")
+    return inputs.enqueue(tx, runtime, NewInput(input="/compact"), control="compact")
+
+
+def _require_open(host: Host, tx: Transaction, runtime: RuntimeRow, caller: Caller) -> None:
+    require_authority(get_session(tx, runtime.session_id, lock=True), caller.transport)
+    host.runtimes.require_fit()
+    host.runtimes.get(runtime.id).require_open()
 
 
 async def send(host: Host, runtime: RuntimeRow, input_id: str) -> Input:
@@ -38,7 +51,9 @@ async def send(host: Host, runtime: RuntimeRow, input_id: str) -> Input:
     with host.database.read() as tx:
         sent = inputs.get_input(tx, runtime.session_id, input_id)
     if error := sent.error:
-        raise error_named(error.type, error.message) or ProviderRejected(error.message)
+        raise error_named(error.type, error.message, sent.failure) or ProviderRejected(
+            error.message
+        )
     return sent
 
 

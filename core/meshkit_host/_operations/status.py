@@ -37,6 +37,7 @@ def session_status(tx: Transaction, views: Views, home: Path, session_id: str) -
                 role=bound.role,
                 health=_health(bound, runtime),
                 problem=ending.error.message if ending and ending.error else None,
+                failure=runtime.failure if runtime else None,
                 usage=spent.get(bound.id, NO_USAGE),
                 pending=open_deliveries["queued"] + open_deliveries["delivered"],
                 uncertain=open_deliveries["uncertain"],

@@ -1,4 +1,4 @@
-"""Adding up usage. It is recorded as each turn ends."""
+"""Adding up usage. It is recorded whenever a provider reports any."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -39,7 +39,8 @@ def agent_usage(tx: Transaction, name: str) -> AgentUsage:
 def overview(tx: Transaction, place: Place | None) -> UsageOverview:
     """Return each agent's total, deleted sessions included, and each remaining runtime's usage."""
     query = sa.select(runtimes.c.id.label("mesh_session_id"))
-    query = query.add_columns(*runtimes.c["session_id", "agent_name", "provider", "usage"])
+    query = query.add_columns(*runtimes.c["session_id", "agent_name", "provider"])
+    query = query.add_columns(*runtimes.c["usage", "model", "context"])
     query = query.join(sessions).where(_SPENT, PRESENT, within(place)).order_by(runtimes.c.seq)
     return UsageOverview(
         checked_at=now(),
@@ -101,4 +102,10 @@ def _as_records(agent_name: str, provider: str, total: Usage) -> AgentUsage:
         "costUsd": total.cost_usd,
     }
     records = [UsageRecord(name=name, current=n) for name, n in amounts.items() if n is not None]
-    return AgentUsage(agent_name=agent_name, provider=provider, checked_at=now(), records=records)
+    return AgentUsage(
+        agent_name=agent_name,
+        provider=provider,
+        checked_at=now(),
+        records=records,
+        cost_estimated=total.cost_estimated or None,
+    )

@@ -19,7 +19,7 @@ from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.runtimes import RuntimeRow
 
 _UNRECORDED = "the audit can't be written, so nothing may run"
-_TARGET_ARGUMENTS = ("command", "file_path", "path", "filePath", "url", "pattern", "query")
+_LOOKING = ("read", "search", "fetch")
 _ANSWERS_TO_ASKING = ("waiting", "started", "refused", "denied", "cancelled")
 _REMEMBERED_CALLS = 4096
 T = TypeVar("T")
@@ -42,11 +42,19 @@ class _Call:
     """Set once it has a record."""
     recorded_input: object = None
     cut_short: bool = False
+    approval: Approval | None = None
 
     @property
     def is_new(self) -> bool:
         """Whether it has no record, or has taken the id of a call that never got its result."""
         return self.action_id is None or (self.cut_short and self.recorded_input != self.tool.input)
+
+    @property
+    def target(self) -> str | None:
+        """What it acts on: its command, its paths, or else what its approval says of it."""
+        tool, asked = self.tool, self.approval
+        acts = asked and (asked.writes or tool.kind in _LOOKING)
+        return tool.command or ", ".join(tool.paths) or (asked.summary if asked and acts else None)
 
 
 class NoGate(Listener):
@@ -59,19 +67,28 @@ class NoGate(Listener):
         """The process's approval policy."""
         if self.may_ask(approval):
             return "ask"
-        return Answer("allow" if approval.routine or self._mode == "all" else "deny")
+        return Answer("allow" if self._runs_unasked(approval) else "deny")
 
     def before_allow(self, approval: Approval) -> str | None:
         """Return the reason to refuse a call that has had a yes, if there is one."""
-        return None
+        # A yes may be remembered from before the agent's setting changed.
+        return "this agent's approvals are none" if self._is_barred(approval) else None
 
     def may_ask(self, approval: Approval) -> bool:
         """Whether the call is for a person to answer."""
-        return self._mode == "ask" and not approval.routine
+        return self._mode != "none" and not self._runs_unasked(approval)
 
     def shows_unasked(self, approval: Approval) -> bool:
         """Whether the session hears of the approval even if no person was asked."""
         return True
+
+    def _runs_unasked(self, approval: Approval) -> bool:
+        if self._mode == "reads" or self._mode == "edits":
+            return approval.routine or approval.allowed_by(self._mode)
+        return approval.routine or self._mode == "all"
+
+    def _is_barred(self, approval: Approval) -> bool:
+        return self._mode == "none" and not approval.routine
 
 
 class Gate(NoGate):
@@ -103,15 +120,22 @@ class Gate(NoGate):
 
     def before_allow(self, approval: Approval) -> str | None:
         """Check the call, again if it has waited, and record that it starts."""
-        if self._mode == "all":
-            how = "approvals: all"
-        else:
-            how = "no approval needed" if approval.routine else f"approved by {acting().actor.id}"
-        return self._pass(approval, "started", how)
+        return super().before_allow(approval) or self._pass(
+            approval, "started", self._why(approval)
+        )
+
+    def _why(self, approval: Approval) -> str:
+        """Say, for the audit, where a call's yes came from."""
+        if approval.routine and self._mode != "all":
+            return "no approval needed"
+        if self._runs_unasked(approval):
+            return f"approvals: {self._mode}"
+        actor = acting().actor
+        return "remembered approval" if actor.kind == "host" else f"approved by {actor.id}"
 
     def shows_unasked(self, approval: Approval) -> bool:
         """Whether the agent's setting denies the call. Any other that asks the gate is no news."""
-        return self._mode == "none" and not approval.routine
+        return self._is_barred(approval)
 
     def turn_started(self, turn: TurnState) -> None:
         self._turn = turn
@@ -143,9 +167,14 @@ class Gate(NoGate):
             del self._calls[next(iter(self._calls))]
         return call
 
+    def _asking_call(self, approval: Approval) -> _Call:
+        call = self._call(approval.event_id, approval.tool)
+        call.approval = approval
+        return call
+
     def _pass(self, approval: Approval, outcome: ActionOutcome, how: str) -> str | None:
         """Record the call's next step, or its refusal. Returns the reason for a refusal."""
-        call = self._call(approval.event_id, approval.tool)
+        call = self._asking_call(approval)
 
         def let_through(tx: Transaction) -> bool:
             try:
@@ -172,7 +201,7 @@ class Gate(NoGate):
             return str(refusal)
 
     def _deny(self, tx: Transaction, approval: Approval, answer: Answer) -> None:
-        call = self._call(approval.event_id, approval.tool)
+        call = self._asking_call(approval)
         if call.action_id is None or self._open_step(tx, call):
             actor = acting().actor
             unasked = "approvals: none" if self._mode == "none" else "none"
@@ -238,8 +267,9 @@ class Gate(NoGate):
         if step and step.outcome in UNKNOWN and outcome in _ANSWERS_TO_ASKING:
             step = None  # The call's id is being used again, which says nothing of its first use.
         if step is None or call.recorded_input != tool.input:
-            evidence = {"input": tool.input, **(evidence or {})}
-        facts |= {"tool": tool.name, "target": _target(tool.input)}
+            changes = {"changes": tool.changes} if tool.changes else {}
+            evidence = {"input": tool.input, **changes, **(evidence or {})}
+        facts |= {"tool": tool.name, "target": call.target, "details": {"kind": tool.kind}}
         action = step or self._new_action(tx, call)
         tx.undo.append(partial(vars(call).update, dict(vars(call))))
         call.action_id = advance(tx, action, outcome, evidence=evidence, **facts).action_id
@@ -264,10 +294,3 @@ class Gate(NoGate):
             tool=call.tool.name,
             writes=writes,
         )
-
-
-def _target(arguments: object) -> str | None:
-    named = (
-        (arguments.get(name) for name in _TARGET_ARGUMENTS) if isinstance(arguments, dict) else ()
-    )
-    return next((value for value in named if isinstance(value, str)), None)

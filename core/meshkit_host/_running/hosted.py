@@ -5,19 +5,30 @@ from typing import TypeVar
 
 import anyio
 
-from meshkit import Answer, Approval, Decision, Event, MeshkitError, NotRunning, Usage
+from meshkit import (
+    AgentQuestion,
+    Answer,
+    Approval,
+    ContextUse,
+    Event,
+    MeshkitError,
+    NotRunning,
+    Usage,
+)
 from meshkit.hosting import Journal, Listener, ProviderProcess, Runtime, TurnState
-from meshkit.wire import NO_USAGE, Failure, Termination, new_id, now
+from meshkit.wire import NO_USAGE, Configuration, Failure, Termination, new_id, now
 from meshkit_host._base.errors import Conflict, Lapsed, as_failure
 from meshkit_host._base.metrics import Metrics
 from meshkit_host._base.settings import Settings
-from meshkit_host._base.tasks import as_meshkit_error, start_task
+from meshkit_host._base.tasks import Wakeup, as_meshkit_error, start_task
 from meshkit_host._rules.agents.options import settings_of
 from meshkit_host._rules.audit.redaction import named_as_secrets
 from meshkit_host._rules.runtimes import approvals, lifecycle
 from meshkit_host._rules.runtimes.launch_plans import Prepared
 from meshkit_host._rules.runtimes.member_turns import turns_of
-from meshkit_host._rules.runtimes.runtime_audit import secrets_of
+from meshkit_host._rules.runtimes.progress import Progress, keep_progress, left_after, progress_of
+from meshkit_host._rules.runtimes.runtime_audit import record_control, secrets_of
+from meshkit_host._running.asking import Asking
 from meshkit_host._running.cluster import Cluster
 from meshkit_host._running.gate import CallRefused, Gate, NoGate
 from meshkit_host._running.recovery import LOST, close_last_turn
@@ -54,8 +65,16 @@ class HostedRuntime(Listener):
         self.session_id = row.session_id
         self.turns = turns_of(row)
         self.sender = Sender(self.turns, database, on_failure=self._fail)
-        spent = lifecycle.usage_of(row) or NO_USAGE
-        self._runtime = Runtime(row.id, prepared.adapter, prepared.launch, journal, spent=spent)
+        self._kept = kept = progress_of(row)
+        self._runtime = Runtime(
+            row.id,
+            prepared.adapter,
+            prepared.launch,
+            journal,
+            spent=kept.usage or NO_USAGE,
+            carried=kept.carryover,
+        )
+        self._asking = Asking(row, self._runtime, database, self._write)
         self.feed = self._runtime.feed
         self._row = row
         self._cluster = cluster
@@ -68,6 +87,8 @@ class HostedRuntime(Listener):
         self._stopping = self._replacing = self._ready = False
         self._stop_cause: Failure | None = None
         self._over = anyio.Event()
+        self._listed: set[str] = set()
+        self._listing = Wakeup()
         self._make_process(prepared, lifecycle.epoch_of(row))
 
     @property
@@ -81,6 +102,18 @@ class HostedRuntime(Listener):
     def usage(self) -> Usage | None:
         """What it has spent over all its epochs, or None until the provider has reported any."""
         return None if (total := self._runtime.usage) == NO_USAGE else total
+
+    @property
+    def progress(self) -> Progress:
+        """Its usage and carryover, with the model and the context that were last reported."""
+        process, kept = self._runtime.process, self._kept
+        context = kept.context if process.context == ContextUse() else process.context
+        return Progress(self.usage, process.model or kept.model, context, self._runtime.carryover)
+
+    @property
+    def questions(self) -> list[AgentQuestion]:
+        """Its agent's questions that wait for an answer."""
+        return self._runtime.process.questions if self._asks_questions else []
 
     @property
     def busy(self) -> bool:
@@ -109,7 +142,7 @@ class HostedRuntime(Listener):
         if self._failure:
             await self._over.wait()
             raise self._failure
-        self._ready = not process.ended
+        self._ready = self._started = not process.ended
         self.sender.attach(process)
 
     async def restart(self, prepared: Prepared) -> None:
@@ -128,11 +161,28 @@ class HostedRuntime(Listener):
         self._make_process(prepared, epoch_id)
         await self.start()
 
-    def approve(self, approval_id: str, decision: Decision | bool, reason: str | None) -> None:
+    def approve(self, approval_id: str, given: Answer) -> None:
         """Give a person's answer. Raises if it is a yes that the gate now refuses."""
-        answer = self.process.approve(approval_id, decision, reason)
-        if decision in ("allow", True) and answer != "allow":
+        answer = self.process.approve(approval_id, given)
+        if given == "allow" and answer != "allow":
             raise self._failure or Conflict(answer.reason or "")
+
+    async def wait_until_listed(self) -> None:
+        """Wait until each open approval is in the records. A reader may have seen its event."""
+        while any(one.id not in self._listed for one in self._runtime.process.approvals):
+            await self._listing.wait()
+
+    async def configure(self, change: Configuration) -> None:
+        """Change settings from the next turn on, for its later processes too."""
+
+        def keep(tx: Transaction) -> None:
+            record_control(tx, self._row, "configure", details=change.model_dump())
+            self._keep_progress(tx)
+
+        await self.process.configure(**dict(change))
+        if not self._over.is_set():
+            self._write(keep)
+        self.require_open()
 
     async def stop(self, cause: Failure | None = None) -> None:
         """Stop it, and wait until it has ended. `cause` says why, if nobody asked for it."""
@@ -144,7 +194,9 @@ class HostedRuntime(Listener):
     def record_end(self, tx: Transaction, termination: Termination) -> None:
         """Record that it has ended, and whatever of its last turn a failing store kept out."""
         process, cause = self._runtime.process, reason_for(termination)
+        left = left_after(termination, self._runtime.carryover, started=self._started)
         close_last_turn(tx, self.turns, process.epoch, cause, process.conversation, self.usage)
+        keep_progress(tx, self._row, self.progress._replace(carryover=left))
         self.turns.runtime_ended(tx, termination, self.usage)
 
     def conversation_opened(self, conversation: str) -> None:
@@ -155,29 +207,50 @@ class HostedRuntime(Listener):
         self._write(lambda tx: self.turns.turn_started(tx, self._runtime.process, turn))
 
     def turn_ended(self, turn: TurnState) -> None:
+        def close(tx: Transaction) -> None:
+            self.turns.turn_ended(tx, self._runtime.process.epoch, turn, self.usage)
+            self._keep_progress(tx)
+
         self._gate.turn_ended(turn)
         self._metrics.turns.labels(self._row.provider, turn.outcome).inc()
-        epoch = self._runtime.process.epoch
-        self._write(lambda tx: self.turns.turn_ended(tx, epoch, turn, self.usage))
+        self._write(close)
         self.sender.wake()
+
+    def spending_changed(self) -> None:
+        if self.progress != self._kept:
+            self._write(self._keep_progress)
+
+    def question_waiting(self, question: AgentQuestion) -> None:
+        self._asking.question_waiting(question)
+
+    def question_closed(self, question: AgentQuestion) -> None:
+        self._asking.question_closed(question)
 
     def tool_event(self, event: Event) -> None:
         self._gate.tool_event(event)
 
     def approval_waiting(self, approval: Approval) -> None:
         self._write(lambda tx: approvals.request(tx, self._row, approval))
+        self._listed.add(approval.id)
+        self._listing.notify()
 
     def approval_closed(self, approval: Approval, answer: Answer) -> None:
         def close(tx: Transaction) -> None:
             if not approvals.resolve(tx, self._row, approval.id, answer) and shown:
                 approvals.request(tx, self._row, approval)
                 approvals.resolve(tx, self._row, approval.id, answer)
+            if answer == "allow" and answer.remember:
+                record_control(tx, self._row, "remember", approval.summary)
+                self._keep_progress(tx)
 
+        self._listed.discard(approval.id)
+        self._listing.notify()
         self._gate.approval_closed(approval, answer)
         if (shown := self._gate.shows_unasked(approval)) or self._gate.may_ask(approval):
             self._write(close)
 
     def ended(self) -> None:
+        self._listing.notify()
         if self._replacing:
             return
         self._ready = False
@@ -192,6 +265,7 @@ class HostedRuntime(Listener):
     def _make_process(self, prepared: Prepared, epoch_id: str) -> None:
         agent = prepared.plan.agent
         launch = equip(prepared, self.id, self._cluster.socket_file)
+        self._started, self._asks_questions = False, prepared.plan.asks_questions
         self._gate = NoGate(agent)
         if self.turns.audited:
             self._database.secrets.add(self.id, [*secrets_of(agent), *named_as_secrets(launch.env)])
@@ -201,12 +275,17 @@ class HostedRuntime(Listener):
             epoch_id=epoch_id,
             listener=self,
             approvals=self._gate.decide,
+            questions="ask" if self._asks_questions else None,
             before_allow=self._gate.before_allow,
             approval_timeout=settings_of(agent).approval_timeout
             or ProviderProcess.APPROVAL_TIMEOUT,
             timeout=self._settings.provider_timeout,
             deadline=self._deadline,
         )
+
+    def _keep_progress(self, tx: Transaction) -> None:
+        self._kept = self.progress
+        keep_progress(tx, self._row, self._kept)
 
     @property
     def _lapsed(self) -> bool:

@@ -5,10 +5,10 @@ so that whatever is still `queued` after a crash is certain to have reached no p
 """
 
 from collections.abc import Callable
+from functools import partial
 
 from meshkit import Image, JournalError, MeshkitError
 from meshkit.hosting import ProviderProcess
-from meshkit_host._base.errors import as_failure
 from meshkit_host._base.tasks import Wakeup, start_task
 from meshkit_host._rules.runtimes.turns import Turns
 from meshkit_host._store.database import Database
@@ -74,17 +74,17 @@ class Sender:
             self._rested.notify()
 
     async def _send_next(self, process: ProviderProcess) -> bool:
-        prompt = self._database.persist(lambda tx: self._turns.take_prompt(tx, process))
-        if prompt is None:
+        taken = self._database.persist(lambda tx: self._turns.take_prompt(tx, process))
+        if taken is None:
             return False
+        prompt, control = taken
         images = [Image(image.media_type, image.data) for image in prompt.images or ()]
         try:
-            await process.send(prompt.input, images)
+            await (process.compact() if control else process.send(prompt.input, images))
         except JournalError:
             raise  # That is no refusal: the provider may have it, so it ends as uncertain.
         except MeshkitError as exc:
             if self._process is None:
                 return False
-            why = as_failure(exc)
-            self._database.persist(lambda tx: self._turns.prompt_refused(tx, why))
+            self._database.persist(partial(self._turns.prompt_refused, refusal=exc))
         return True

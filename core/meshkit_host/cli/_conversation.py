@@ -207,7 +207,7 @@ class _Conversation:
             with contextlib.suppress(mk.ApprovalExpired):
                 await self._agent.approve(
                     approval.id,
-                    mk.Answer("allow", remember=choice == "same"),  # type: ignore[arg-type]
+                    mk.Answer("allow", remember=choice == "same"),
                 )
         return choice != "no"
 

@@ -22,6 +22,7 @@ _OPTIONS = [
     schema.PermissionOption(option_id="same", name="Allow this again too", kind="allow_always"),
     schema.PermissionOption(option_id="deny", name="Deny", kind="reject_once"),
 ]
+_DECLINE = schema.PermissionOption(option_id="decline", name="Decline", kind="reject_once")
 
 
 class Prompt:
@@ -97,12 +98,17 @@ class Prompt:
             asking: dict[str, anyio.CancelScope] = {}
             async for operation in agent.turn(sent).operations():
                 await self._send(self._narrator.take(speaker, operation))
-                if isinstance(operation, mk.Upsert) and (event := operation.event).approval:
-                    if event.approval != "pending":  # It may have been answered elsewhere.
-                        asking.pop(event.id, anyio.CancelScope()).cancel()
-                    elif event.id not in asking and runtime.approvals == "ask":
+                if not isinstance(operation, mk.Upsert):
+                    continue
+                if (event := operation.event).approval == "pending":
+                    if event.id not in asking and runtime.approvals not in ("all", "none"):
                         asking[event.id] = anyio.CancelScope()
                         sides.start_soon(self._ask, agent, speaker, event.id, asking[event.id])
+                elif question := event.question:
+                    asking[closing := f"{question.id}:answer"] = anyio.CancelScope()
+                    sides.start_soon(self._put_question, agent, question, asking[closing])
+                elif event.id in asking:  # It may have been answered elsewhere.
+                    asking.pop(event.id).cancel()
             sides.cancel_scope.cancel()
 
     async def _input_at(self, runtime: MeshSession, cursor: str) -> Input | None:
@@ -123,7 +129,7 @@ class Prompt:
                 if approval.event_id == event_id:
                     naming = len(self._names) > 1
                     call = describe_call(speaker, event_id, approval.tool, naming=naming)
-                    await agent.approve(approval.id, await self._decide(call))  # type: ignore[arg-type]
+                    await agent.approve(approval.id, await self._decide(call))
 
     async def _decide(self, call: dict[str, Any]) -> mk.Decision | mk.Answer:
         try:
@@ -137,6 +143,27 @@ class Prompt:
         if answer.outcome.option_id == "same":
             return mk.Answer("allow", remember=True)
         return "allow" if answer.outcome.option_id == "allow" else "deny"
+
+    async def _put_question(
+        self, agent: RemoteAgent, question: mk.AgentQuestion, scope: anyio.CancelScope
+    ) -> None:
+        """An editor can offer only choices during a prompt, so any other question is declined."""
+        labels = {str(number): option.label for number, option in enumerate(question.options)}
+        options = [
+            schema.PermissionOption(option_id=number, name=label, kind="allow_once")
+            for number, label in labels.items()
+        ]
+        with scope, suppress(mk.ControlError):
+            chosen = None
+            if labels:
+                with suppress(acp.RequestError, ValidationError):
+                    call = schema.ToolCallUpdate(tool_call_id=question.id, title=question.text)
+                    answer = await self._editor.request_permission(
+                        self._session_id, call, [*options, _DECLINE]
+                    )
+                    if isinstance(answer.outcome, schema.AllowedOutcome):
+                        chosen = labels.get(answer.outcome.option_id)
+            await agent.answer(question.id, chosen)
 
     async def _send(self, updates: list[Update]) -> None:
         if updates:

@@ -1,8 +1,12 @@
+import functools
+
 import pytest
 
+import meshkit as mk
 from meshkit.client import SyncClient, _http
 from tests.core.client.proxy import proxy_to
 from tests.core.client.serving import TOKEN, RestartableHost
+from tests.host.puppet import PUPPET
 
 
 @pytest.fixture(scope="package")
@@ -32,3 +36,16 @@ def proxy(host):
 def proxied(proxy):
     with SyncClient(proxy.url, token=TOKEN) as client:
         yield client
+
+
+@pytest.fixture(params=["embedded", "remote"])
+def where(request):
+    return request.param
+
+
+@pytest.fixture
+def connect(where, client, tmp_path):
+    def embedded(name, **options):
+        return mk.connect_sync(PUPPET if name == "puppet" else name, **options)
+
+    return functools.partial(client.connect if where == "remote" else embedded, cwd=tmp_path)

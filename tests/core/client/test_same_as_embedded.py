@@ -1,6 +1,5 @@
 """Each test runs on an embedded agent and on a remote one."""
 
-import functools
 import json
 import threading
 
@@ -18,19 +17,6 @@ from tests.support import require_sandbox
 ASK = {"ask": "c1", "command": "rm x"}
 ECHO_ANSWER = "emit(result=read(), id='c1')"
 HANG = script("read()", {"end": "aborted"})
-
-
-@pytest.fixture(params=["embedded", "remote"])
-def where(request):
-    return request.param
-
-
-@pytest.fixture
-def connect(where, client, tmp_path):
-    def embedded(name, **options):
-        return mk.connect_sync(PUPPET if name == "puppet" else name, **options)
-
-    return functools.partial(client.connect if where == "remote" else embedded, cwd=tmp_path)
 
 
 @pytest.fixture

@@ -1,10 +1,10 @@
 """An agent, as the options that the core takes."""
 
-from typing import Literal, cast
+from typing import cast
 
 from meshkit import Options, ProgramOptions
 from meshkit.hosting import LAUNCH_OPTIONS
-from meshkit.wire import AdapterSettings, Profile
+from meshkit.wire import AdapterSettings, ApprovalMode, Profile
 
 _SETTINGS = AdapterSettings.model_fields.keys()
 
@@ -28,7 +28,7 @@ def launch_options(agent: Profile, cwd: str) -> Options:
     return cast(Options, options | program_options(agent, cwd))
 
 
-def approval_mode(agent: Profile) -> Literal["ask", "all", "none"]:
-    """Return which of the agent's tool calls run: those approved, all or none."""
+def approval_mode(agent: Profile) -> ApprovalMode:
+    """Return which of the agent's tool calls run unasked. With `none`, nobody is asked."""
     mode = settings_of(agent).approvals or "ask"
-    return "ask" if mode == "all" and not agent.allow_autopilot else mode
+    return "ask" if mode in ("all", "edits") and not agent.allow_autopilot else mode

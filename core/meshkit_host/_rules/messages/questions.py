@@ -1,8 +1,16 @@
-"""A question is a member's message, and the first reply that a person makes to it is the answer."""
+"""A question is a member's message, and the first reply that a person makes to it is the answer.
+
+One that came through the member's provider has `asked`. Its runtime waits for the answer, which
+has to fit, and it closes when the runtime stops waiting.
+"""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import msgspec
+
+from meshkit import AgentQuestion
+from meshkit.hosting import ProviderProcess
 from meshkit.wire import Clarification, Question, new_id, now
 from meshkit_host._base.errors import Conflict, NotFound
 from meshkit_host._rules.audit.session_events import append_event
@@ -16,7 +24,14 @@ _PENDING = clarifications.select().filter_by(status="pending")
 
 
 def open_clarification(
-    tx: Transaction, session_id: str, member_id: str, message_id: str, asked: Sequence[Question]
+    tx: Transaction,
+    session_id: str,
+    member_id: str,
+    message_id: str,
+    questions: Sequence[Question],
+    *,
+    runtime_id: str | None = None,
+    asked: AgentQuestion | None = None,
 ) -> Clarification:
     if len(tx.rows(_PENDING.filter_by(session_id=session_id, member_id=member_id))) >= MAX_PENDING:
         raise Conflict(f"you have {MAX_PENDING} unanswered questions; wait for answers first")
@@ -25,7 +40,9 @@ def open_clarification(
         session_id=session_id,
         member_id=member_id,
         message_id=message_id,
-        questions=[question.model_dump(mode="json") for question in asked],
+        questions=[question.model_dump(mode="json") for question in questions],
+        runtime_id=runtime_id,
+        asked=msgspec.to_builtins(asked),
         status="pending",
         created_at=now(),
     )
@@ -64,6 +81,46 @@ def stop_awaiting(tx: Transaction, session_id: str, member_id: str) -> None:
     tx.execute(clarifications.update().filter_by(**own).values(awaited_until=None))
 
 
+def find_asked(tx: Transaction, runtime_id: str, question_id: str) -> Clarification | None:
+    """Return the pending question that a runtime's provider knows by this id, if there is one."""
+    return next((one for one in _asked_by(tx, runtime_id) if _is(one, question_id)), None)
+
+
+def withdraw_asked(tx: Transaction, runtime_id: str, question_id: str | None = None) -> None:
+    """Dismiss the questions that a runtime's provider no longer waits for: one, or else all."""
+    for pending in _asked_by(tx, runtime_id):
+        if question_id is None or _is(pending, question_id):
+            _resolve(tx, pending.session_id, pending.id, status="dismissed")
+
+
+def mark_answered(tx: Transaction, pending: Clarification, text: str | None) -> None:
+    """Close a question whose answer goes straight to its provider. A secret has no `text`."""
+    _resolve(tx, pending.session_id, pending.id, status="answered", answer=text)
+
+
+def chosen_in(text: str, question: AgentQuestion) -> tuple[str, ...] | None:
+    """Return the answer that a person's text gives, or raise `InvalidOption` if it doesn't fit.
+
+    A label may be in any case, and several are on lines of their own or between commas.
+    """
+    given = [option.label for option in question.options]
+    labels = {label.casefold(): label for label in given} | {label: label for label in given}
+    readings = [[text], text.splitlines(), text.split(",")] if question.multiple else [[text]]
+    for parts in readings:
+        found = [labels.get(part.strip()) or labels.get(part.strip().casefold()) for part in parts]
+        if all(found):
+            return ProviderProcess.check_answer(question, [*dict.fromkeys(filter(None, found))])
+    return ProviderProcess.check_answer(question, text)
+
+
+def _asked_by(tx: Transaction, runtime_id: str) -> list[Clarification]:
+    return list(map(as_clarification, tx.rows(_PENDING.filter_by(runtime_id=runtime_id))))
+
+
+def _is(pending: Clarification, question_id: str) -> bool:
+    return pending.asked is not None and pending.asked.id == question_id
+
+
 class Asker(NamedTuple):
     member_id: str
     waiting: bool
@@ -73,10 +130,18 @@ class Asker(NamedTuple):
 def take_answer(tx: Transaction, session_id: str, reply_to: str, text: str) -> Asker | None:
     """Close the question that a person's reply answers, if any, and return who asked it."""
     get_session(tx, session_id, lock=True)
-    if (asked := tx.find(_PENDING.filter_by(session_id=session_id, message_id=reply_to))) is None:
+    query = clarifications.select().filter_by(session_id=session_id, message_id=reply_to)
+    if (row := tx.find(query)) is None:
         return None
-    _resolve(tx, session_id, asked.id, status="answered", answer=text)
-    return Asker(asked.member_id, waiting=(asked.awaited_until or "") > now())
+    asked = as_clarification(row).asked
+    if asked and asked.secret:  # Even once it is closed, the reply would hold the secret.
+        raise Conflict("a secret is never posted; give it in the inbox, or with `meshkit answer`")
+    if row.status != "pending":
+        return None
+    if asked:
+        chosen_in(text, asked)
+    _resolve(tx, session_id, row.id, status="answered", answer=text)
+    return Asker(row.member_id, waiting=asked is not None or (row.awaited_until or "") > now())
 
 
 def dismiss(tx: Transaction, session_id: str, clarification_id: str) -> Clarification:
@@ -93,4 +158,6 @@ def _resolve(tx: Transaction, session_id: str, clarification_id: str, **values: 
 
 
 def as_clarification(row: ClarificationRow) -> Clarification:
-    return Clarification(**row._asdict(), project_member_id=row.member_id)
+    return Clarification(
+        **row._asdict(), project_member_id=row.member_id, mesh_session_id=row.runtime_id
+    )

@@ -34,6 +34,8 @@ def request(tx: Transaction, runtime: RuntimeRow, approval: Approval) -> None:
         event_id=approval.event_id,
         text=text,
         tool=approval.tool,
+        writes=approval.writes,
+        inside_roots=approval.inside_roots,
         requested_at=approval.requested_at,
     )
     tx.execute(

@@ -6,14 +6,15 @@ queued → sent → running → ended
    └→ cancelled                       somebody stopped the runtime
 """
 
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
+import msgspec
 import sqlalchemy as sa
 
-from meshkit import Outcome, TurnInProgress
-from meshkit.hosting import ProviderProcess, TurnState
-from meshkit.wire import Failure, Input, InputList, InputState, NewInput, new_id, now
-from meshkit_host._base.errors import NotFound
+from meshkit import Diagnostic, MeshkitError, Outcome, TurnInProgress
+from meshkit.hosting import ProviderProcess, TurnState, diagnose
+from meshkit.wire import Input, InputList, InputState, NewInput, new_id, now
+from meshkit_host._base.errors import NotFound, as_failure
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.schema import part_of
 from meshkit_host._store.tables.inputs import InputBrief, inputs
@@ -23,8 +24,20 @@ _PREVIEW = 200
 _WITHOUT_PROMPT = part_of(inputs, InputBrief)
 
 
+class Taken(NamedTuple):
+    """An input on its way to the process. With a `control`, the prompt is only its label."""
+
+    prompt: NewInput
+    control: Literal["compact"] | None
+
+
 def enqueue(
-    tx: Transaction, runtime: RuntimeRow, prompt: NewInput, assigner_id: str | None = None
+    tx: Transaction,
+    runtime: RuntimeRow,
+    prompt: NewInput,
+    assigner_id: str | None = None,
+    *,
+    control: Literal["compact"] | None = None,
 ) -> Input:
     if tx.count(inputs, _of(runtime.id, "queued")) >= (limit := ProviderProcess.MAX_QUEUED):
         raise TurnInProgress(f"{limit} prompts are queued; wait for a turn to end")
@@ -36,6 +49,7 @@ def enqueue(
             runtime_id=runtime.id,
             state="queued",
             assigner_id=assigner_id,
+            control=control,
             preview=prompt.input[:_PREVIEW],
             prompt=prompt.model_dump(mode="json"),
             created_at=at,
@@ -64,13 +78,13 @@ def list_inputs(tx: Transaction, runtime_id: str, limit: int, before: str | None
     )
 
 
-def take_next(tx: Transaction, runtime_id: str) -> NewInput | None:
+def take_next(tx: Transaction, runtime_id: str) -> Taken | None:
     """Return the oldest queued prompt, which from now on counts as sent."""
     queued = inputs.select().where(_of(runtime_id, "queued")).order_by(inputs.c.seq)
     if (row := tx.find(queued.limit(1))) is None:
         return None
     _move(tx, inputs.c.id == row.id, "sent")
-    return NewInput.model_validate(row.prompt)
+    return Taken(NewInput.model_validate(row.prompt), row.control)
 
 
 def mark_running(tx: Transaction, runtime_id: str, turn: TurnState, cursor: str) -> str | None:
@@ -85,13 +99,26 @@ def running_turn(tx: Transaction, runtime_id: str) -> str | None:
     return next(iter(tx.values(query)), None)
 
 
-def mark_ended(tx: Transaction, runtime_id: str, outcome: Outcome) -> str | None:
-    moved = _move(tx, _of(runtime_id, "running"), "ended", outcome=outcome, prompt=None)
+def runs_control(tx: Transaction, runtime_id: str) -> bool:
+    """Return whether the runtime's turn is a control's, and so had no prompt."""
+    return bool(tx.count(inputs, _of(runtime_id, "running"), inputs.c.control.is_not(None)))
+
+
+def mark_ended(
+    tx: Transaction, runtime_id: str, outcome: Outcome, failure: Diagnostic | None
+) -> str | None:
+    end = {"outcome": outcome, "failure": msgspec.to_builtins(failure)}
+    moved = _move(tx, _of(runtime_id, "running"), "ended", prompt=None, **end)
     return next(iter(moved), None)
 
 
-def mark_failed(tx: Transaction, runtime_id: str, error: Failure) -> None:
-    _move(tx, _of(runtime_id, "sent"), "failed", error=error.model_dump(mode="json"), prompt=None)
+def mark_failed(tx: Transaction, runtime_id: str, refusal: MeshkitError) -> Diagnostic:
+    """Fail the one input that is `sent`, and return its failure."""
+    error = as_failure(refusal)
+    failure = msgspec.structs.replace(diagnose(refusal), message=error.message)
+    why = {"error": error.model_dump(mode="json"), "failure": msgspec.to_builtins(failure)}
+    _move(tx, _of(runtime_id, "sent"), "failed", prompt=None, **why)
+    return failure
 
 
 def mark_uncertain(tx: Transaction, runtime_id: str) -> list[str]:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import cast
+from typing import Literal, cast
 
 from meshkit import Adapter, Launch
-from meshkit.hosting import Limits, MemberOptions, Program
+from meshkit.hosting import Limits, MemberOptions, Program, load_prices
 from meshkit.wire import ConversationSettings, Model, Profile, new_id
 from meshkit_host._base.errors import Conflict
 from meshkit_host._relay.bytecode import compile_server
@@ -51,6 +51,12 @@ class LaunchPlan(ConversationSettings):
     resume: str | None = None
     member: MemberPlan | None = None
     inputs: Inputs
+    questions: Literal["ask"] | None = None
+
+    @property
+    def asks_questions(self) -> bool:
+        """Whether its agent's questions wait for an answer. A member's always do."""
+        return self.member is not None or self.questions == "ask"
 
     @property
     def conversation(self) -> str | None:
@@ -120,6 +126,7 @@ def prepare(
     `taken` has the host's working directories, of which a member sees only its own.
     """
     adapter = providers.adapter(plan.agent.provider)
+    load_prices()  # Or its first usage would load them on the event loop.
     own = plan.model_dump(include={"resume", *ConversationSettings.model_fields}, by_alias=False)
     options = cast(MemberOptions, {**launch_options(plan.agent, plan.working_path), **own})
     folder = launches_folder(home, session_id) / new_id("launch")

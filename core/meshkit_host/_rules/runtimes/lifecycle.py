@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 import sqlalchemy as sa
 
-from meshkit import Usage
+from meshkit import Diagnostic, MeshkitError, Usage
 from meshkit.hosting import ProviderProcess, TurnState
 from meshkit.wire import RuntimeRole, Termination, new_id, now
 from meshkit_host._base.errors import Conflict, NotFound
@@ -154,18 +154,31 @@ def mark_prompted(tx: Transaction, runtime_id: str) -> None:
 
 
 def open_turn(tx: Transaction, runtime_id: str, turn: TurnState, cursor: str) -> None:
-    runtime = _change(tx, runtime_id, in_turn=True, prompted=True)
+    runtime = _change(tx, runtime_id, in_turn=True, prompted=True, failure=None)
     input_id = inputs.mark_running(tx, runtime_id, turn, cursor) if turn.prompted else None
     _announce(tx, runtime, "mesh.turn_started", turnId=turn.id, inputId=input_id)
 
 
-def close_turn(tx: Transaction, runtime_id: str, turn: TurnState, usage: Usage | None) -> None:
+def refuse_prompt(tx: Transaction, runtime_id: str, refusal: MeshkitError) -> None:
+    _change(
+        tx, runtime_id, failure=msgspec.to_builtins(inputs.mark_failed(tx, runtime_id, refusal))
+    )
+
+
+def close_turn(
+    tx: Transaction,
+    runtime_id: str,
+    turn: TurnState,
+    usage: Usage | None,
+    failure: Diagnostic | None,
+) -> None:
     outcome = turn.outcome or "error"
     established = runtimes.c.established | (outcome == "completed")
-    spent = msgspec.to_builtins(usage)
-    runtime = _change(tx, runtime_id, in_turn=False, established=established, usage=spent)
-    input_id = inputs.mark_ended(tx, runtime_id, outcome) if turn.prompted else None
-    _announce(tx, runtime, "mesh.turn_ended", turnId=turn.id, inputId=input_id, outcome=outcome)
+    results = msgspec.to_builtins({"usage": usage, "failure": failure})
+    runtime = _change(tx, runtime_id, in_turn=False, established=established, **results)
+    input_id = inputs.mark_ended(tx, runtime_id, outcome, failure) if turn.prompted else None
+    end = {"outcome": outcome} | ({"failure": results["failure"]} if failure else {})
+    _announce(tx, runtime, "mesh.turn_ended", turnId=turn.id, inputId=input_id, **end)
 
 
 def end(tx: Transaction, runtime_id: str, termination: Termination, usage: Usage | None) -> None:

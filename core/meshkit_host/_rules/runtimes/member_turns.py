@@ -8,23 +8,23 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from meshkit import Usage
+from meshkit import MeshkitError, Usage
 from meshkit.hosting import Epoch, ProviderProcess, TurnState, answer_to
-from meshkit.wire import DeliveryTurn, Failure, Message, NewInput, Termination, new_id, valid_text
+from meshkit.wire import DeliveryTurn, Message, NewInput, Termination, new_id, valid_text
 from meshkit_host._rules.messages import prompts
 from meshkit_host._rules.messages.deliveries import DUE, STARTS_TURN, move, pass_over, queued_for
 from meshkit_host._rules.messages.fanout import in_flight, mentioned_in, running_input
 from meshkit_host._rules.messages.pages import get_message
 from meshkit_host._rules.messages.posting import tell
-from meshkit_host._rules.messages.questions import stop_awaiting
+from meshkit_host._rules.messages.questions import stop_awaiting, withdraw_asked
 from meshkit_host._rules.runtimes.final_answers import post_answer, post_sequel
-from meshkit_host._rules.runtimes.inputs import enqueue
+from meshkit_host._rules.runtimes.inputs import Taken, enqueue, runs_control
 from meshkit_host._rules.runtimes.launch_plans import LaunchPlan
 from meshkit_host._rules.runtimes.launch_records import mark_briefed, takes_turns, with_opening
 from meshkit_host._rules.runtimes.lifecycle import member_of
 from meshkit_host._rules.runtimes.member_launch import plan_to_resume_member
 from meshkit_host._rules.runtimes.runtime_audit import record_end
-from meshkit_host._rules.runtimes.turns import Turns, cursor_before
+from meshkit_host._rules.runtimes.turns import Turns, cursor_before, failure_of
 from meshkit_host._rules.teams.bindings import (
     BoundRow,
     change_binding,
@@ -70,7 +70,7 @@ class MemberTurns(Turns):
     def _plan_to_resume(self, tx: Transaction, home: Path) -> LaunchPlan:
         return plan_to_resume_member(tx, home, self.row)
 
-    def take_prompt(self, tx: Transaction, process: ProviderProcess) -> NewInput | None:
+    def take_prompt(self, tx: Transaction, process: ProviderProcess) -> Taken | None:
         """Return its next direct input, or else, unless it is a terminal, the messages due."""
         row = self.row
         if not takes_turns(tx, row.id):
@@ -80,13 +80,15 @@ class MemberTurns(Turns):
                 _keep_from_terminal(tx, member)
             elif not tx.count(inputs, inputs.c.runtime_id == row.id, inputs.c.state == "queued"):
                 _queue_due_messages(tx, row, member)
-        if (prompt := super().take_prompt(tx, process)) is None or process.on_terminal:
-            return prompt
-        return prompt.model_copy(update={"input": with_opening(tx, row.id, prompt.input)})
+        taken = super().take_prompt(tx, process)
+        if taken is None or taken.control or process.on_terminal:
+            return taken
+        text = with_opening(tx, row.id, taken.prompt.input)
+        return taken._replace(prompt=taken.prompt.model_copy(update={"input": text}))
 
-    def prompt_refused(self, tx: Transaction, why: Failure) -> None:
-        self._fail_in_flight(tx, why.message)
-        super().prompt_refused(tx, why)
+    def prompt_refused(self, tx: Transaction, refusal: MeshkitError) -> None:
+        self._fail_in_flight(tx, str(refusal))
+        super().prompt_refused(tx, refusal)
 
     def turn_started(self, tx: Transaction, process: ProviderProcess, turn: TurnState) -> None:
         if turn.prompted:
@@ -111,15 +113,16 @@ class MemberTurns(Turns):
         close_requests(tx, row, completed=completed)
         present = _lock_if_present(tx, row.session_id)
         if completed and turn.prompted:
-            mark_briefed(tx, epoch.id)
+            if not runs_control(tx, row.id):
+                mark_briefed(tx, epoch.id)
             taken = move(tx, in_flight(row.id), "consumed")
             if present and taken:
                 post_answer(tx, row, answer, taken)
         elif completed and present:
             post_sequel(tx, row, answer, after_seq=self._seq_at_start)
         elif turn.prompted and (end := turn.end):
-            why = "it was interrupted" if end.outcome == "aborted" else end.error or end.outcome
-            self._fail_in_flight(tx, why)
+            why = failure.message if (failure := failure_of(epoch, turn)) else end.outcome
+            self._fail_in_flight(tx, "it was interrupted" if end.outcome == "aborted" else why)
         super().turn_ended(tx, epoch, turn, usage)
 
     def runtime_ended(self, tx: Transaction, termination: Termination, usage: Usage | None) -> None:
@@ -134,6 +137,7 @@ class MemberTurns(Turns):
         what = f"may or may not have finished: {why}. Check its work, and resolve {ids}."
         _report(tx, lost, what)
         stop_awaiting(tx, row.session_id, self._member_id)
+        withdraw_asked(tx, row.id)
         tx.notify(DUE)
         super().runtime_ended(tx, termination, usage)
 

@@ -1,6 +1,6 @@
 """The records of a member's process: what it was launched under, and how it ended."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any, Literal
 
@@ -88,15 +88,18 @@ def ending_entries(rows: Iterable[RuntimeRow], verb: Literal["stop", "interrupt"
 
 
 def record_control(
-    tx: Transaction, runtime: RuntimeRow, verb: str, text: str | None = None
+    tx: Transaction,
+    runtime: RuntimeRow,
+    verb: str,
+    text: str | None = None,
+    details: Mapping[str, object] | None = None,
 ) -> None:
     """Audit what somebody tells a member's runtime directly, which no message shows."""
     if runtime.member_id:
-        whose: dict[str, Any] = {"member_id": runtime.member_id, "runtime_id": runtime.id}
+        facts: dict[str, Any] = {"member_id": runtime.member_id, "runtime_id": runtime.id}
         said = None if text is None else {"input": text}
-        record(
-            tx, runtime.session_id, f"runtime.{verb}", runtime.agent_name, evidence=said, **whose
-        )
+        facts |= {"evidence": said, "details": details}
+        record(tx, runtime.session_id, f"runtime.{verb}", runtime.agent_name, **facts)
 
 
 def record_end(tx: Transaction, runtime: RuntimeRow, termination: Termination) -> None:

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from meshkit import Unsupported, Usage
+from meshkit import Diagnostic, MeshkitError, Unsupported, Usage
 from meshkit.hosting import Epoch, ProviderProcess, TurnState
-from meshkit.wire import Failure, NewInput, Termination
+from meshkit.wire import Termination
 from meshkit_host._rules.agents.agents import get_enabled_agent
 from meshkit_host._rules.runtimes import inputs, lifecycle
 from meshkit_host._rules.runtimes.barred import require_unbarred
@@ -42,14 +42,14 @@ class Turns:
         plan = plan_to_resume(self.row, get_enabled_agent(tx, self.row.agent_name))
         return plan.model_copy(update={"inputs": gather(tx, plan.agent)})
 
-    def take_prompt(self, tx: Transaction, process: ProviderProcess) -> NewInput | None:
+    def take_prompt(self, tx: Transaction, process: ProviderProcess) -> inputs.Taken | None:
         """Return the next prompt for the process, which counts as sent once this commits."""
         if prompt := inputs.take_next(tx, self.row.id):
             lifecycle.mark_prompted(tx, self.row.id)
         return prompt
 
-    def prompt_refused(self, tx: Transaction, why: Failure) -> None:
-        inputs.mark_failed(tx, self.row.id, why)
+    def prompt_refused(self, tx: Transaction, refusal: MeshkitError) -> None:
+        lifecycle.refuse_prompt(tx, self.row.id, refusal)
 
     def turn_started(self, tx: Transaction, process: ProviderProcess, turn: TurnState) -> None:
         lifecycle.open_turn(tx, self.row.id, turn, cursor_before(process, turn))
@@ -57,7 +57,7 @@ class Turns:
     def turn_ended(
         self, tx: Transaction, epoch: Epoch, turn: TurnState, usage: Usage | None
     ) -> None:
-        lifecycle.close_turn(tx, self.row.id, turn, usage)
+        lifecycle.close_turn(tx, self.row.id, turn, usage, failure_of(epoch, turn))
 
     def runtime_ended(self, tx: Transaction, termination: Termination, usage: Usage | None) -> None:
         lifecycle.end(tx, self.row.id, termination, usage)
@@ -66,3 +66,9 @@ class Turns:
 def cursor_before(process: ProviderProcess, turn: TurnState) -> str:
     """The cursor after which a reader gets the whole turn."""
     return process.epoch.cursor(turn.position - 1)
+
+
+def failure_of(epoch: Epoch, turn: TurnState) -> Diagnostic | None:
+    """Why a turn failed, from the journal, where secret answers are masked."""
+    end = epoch.recall(f"{turn.id}:end") if turn.outcome != "completed" else None
+    return end.diagnostic if end else None

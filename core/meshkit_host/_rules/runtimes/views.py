@@ -3,11 +3,14 @@
 import re
 from collections.abc import Mapping
 
+import msgspec
 import sqlalchemy as sa
 
+from meshkit import Diagnostic
 from meshkit.wire import (
     Activity,
     Capabilities,
+    Configuration,
     Lifecycle,
     LifecycleState,
     Link,
@@ -20,6 +23,7 @@ from meshkit_host._base.permissions import Place
 from meshkit_host._rules.agents.options import approval_mode
 from meshkit_host._rules.runtimes.launch_plans import plan_of
 from meshkit_host._rules.runtimes.lifecycle import ALIVE, VISIBLE
+from meshkit_host._rules.runtimes.progress import progress_of
 from meshkit_host._rules.teams.sessions import get_session, within
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.schema import typed
@@ -105,6 +109,7 @@ class Views:
     def _describe(self, runtime: _WithCounts) -> MeshSession:
         plan, termination = plan_of(runtime), self.termination(runtime)
         state: LifecycleState = "terminal" if termination else runtime.state
+        changed = progress_of(runtime).carryover.settings
         resumable = "resume" in runtime.features
         return MeshSession(
             id=runtime.id,
@@ -137,6 +142,9 @@ class Views:
             features=runtime.features,
             sandbox="enforced" if runtime.confined else "advisory",
             approvals=approval_mode(plan.agent),
+            questions="ask" if plan.asks_questions else None,
+            configured=Configuration.model_validate(changed) if changed else None,
+            failure=msgspec.convert(runtime.failure, Diagnostic | None),
             pid=None if termination else runtime.pid,
         )
 

@@ -1,5 +1,7 @@
 """The table of runtimes' inputs."""
 
+from typing import Literal
+
 from sqlalchemy import Index
 
 from meshkit import Outcome
@@ -23,6 +25,8 @@ class InputBrief(Row):
     cursor: str | None
     outcome: Outcome | None
     error: Json | None
+    failure: Json | None
+    control: Literal["compact"] | None
     preview: str = column(Document)
     created_at: str
     updated_at: str

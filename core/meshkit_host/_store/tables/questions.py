@@ -22,6 +22,9 @@ class ClarificationRow(Row):
     awaited_until: str | None
     """Until then the member's tool call waits, and takes the answer without a new turn."""
     created_at: str
+    runtime_id: str | None = column(index=True)
+    asked: Json | None
+    """The `AgentQuestion`, if it came through the provider of that runtime, which waits."""
 
 
 clarifications = declare("clarifications", ClarificationRow, Index(None, "session_id", "status"))

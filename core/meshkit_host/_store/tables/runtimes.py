@@ -3,7 +3,7 @@
 from sqlalchemy import BigInteger, Index
 
 from meshkit.wire import LifecycleState, RuntimeRole
-from meshkit_host._store.schema import Json, Row, column, counter, declare
+from meshkit_host._store.schema import Document, Json, Row, column, counter, declare
 from meshkit_host._store.tables.sessions import sessions
 
 
@@ -39,6 +39,12 @@ class RuntimeRow(Row):
     established: bool = column(default=False)
     in_turn: bool = column(default=False)
     usage: Json | None
+    model: str | None = column(Document)
+    context: Json | None
+    carryover: Json | None
+    """The `Carryover` that its next process begins with."""
+    failure: Json | None
+    """The `Diagnostic` of its latest turn, if that failed."""
     revision: int = column(BigInteger, default=0)
     started_at: str
     updated_at: str

@@ -12,6 +12,7 @@ from meshkit import Stream
 from meshkit.client import AccessDenied, Conflict, HostUnreachable, RemoteAgent
 from meshkit.wire import LaunchStatus, MeshSession
 from meshkit_host.cli._chat import Cancelled
+from meshkit_host.cli._chat_commands import run_chat_command
 from meshkit_host.cli._errors import INTERRUPTED
 from meshkit_host.cli._launching.notices import aftermath, describe
 from meshkit_host.cli._launching.screen import Screen
@@ -33,6 +34,9 @@ _HELP = {
     "/status": "Check its configuration, and who controls it",
     "/take": "Take control, from another connection too",
     "/release": "Give up control, and observe",
+    "/model": "List its models. /model NAME [EFFORT] changes to one",
+    "/mode": "/mode plan has it only propose, and /mode default ends that",
+    "/compact": "Compact its conversation",
     "/fresh": "Replace its conversation, and keep its work",
     "/stop": "Stop it",
     "/detach": "Leave it running. So does Ctrl-D",
@@ -137,6 +141,9 @@ class _Attachment:
             await self._screen.tell("You only observe. /take takes control.", "yellow")
         elif command:
             await command()
+        elif (said := await run_chat_command(self._remote, line)) is not None:
+            for each in said.splitlines():
+                await self._screen.tell(each)
         else:
             self._typed = line.strip()
             self._note_activity(busy=True)

@@ -1,11 +1,13 @@
 """Approvals that wait, with who asks and where."""
 
+import itertools
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import meshkit as mk
 from meshkit.client import Client
 from meshkit.wire import MeshSession
+from meshkit_host.cli._diffs import diff_lines
 from meshkit_host.cli._output import print_text
 from meshkit_host.cli._remote.names import name_of_runtime, name_of_session
 from meshkit_host.cli._safety import exact, safe_line
@@ -32,6 +34,8 @@ class Waiting:
             "meshSessionId": self.runtime.id,
             "text": self.approval.summary,
             "tool": self.approval.tool,
+            "writes": self.approval.writes,
+            "insideRoots": self.approval.inside_roots,
             "requestedAt": self.approval.requested_at,
         }
 
@@ -52,3 +56,6 @@ async def waiting_approvals(client: Client, runtimes: Iterable[MeshSession]) -> 
 def print_waiting(waiting: Waiting, show: Callable[..., None] = print_text) -> None:
     show(safe_line(f"{waiting.approval.id} {waiting.title} in {waiting.place}"), style="bold")
     show("\n".join(f"  │ {line}" for line in exact(waiting.approval.summary).split("\n")))
+    for style, alike in itertools.groupby(diff_lines(waiting.approval.changes), lambda one: one[1]):
+        lines = (exact(line).replace("\n", "\\n") for line, _ in alike)
+        show("\n".join(f"  │ {line}" for line in lines), style=style)

@@ -3,13 +3,13 @@
 import os
 import shlex
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 
 from meshkit.client import Client, NotFound, build
 from meshkit.hosting import read_text
-from meshkit.wire import AdapterSettings, AgentDefinition, Profile
+from meshkit.wire import AdapterSettings, AgentDefinition, ApprovalMode, Profile
 from meshkit_host.cli._definitions import shared
 from meshkit_host.cli._definitions.options import (
     FIELDS,
@@ -37,7 +37,8 @@ _Name = Annotated[str, typer.Argument(metavar="NAME", help="The agent's name.")]
 _PROVIDER = typer.Option("--provider", metavar="P", help="`meshkit providers` lists them.")
 _Soul = Annotated[Path | None, typer.Option(metavar="FILE", help="Its standing instructions.")]
 _Approve = Annotated[
-    Literal["ask", "all", "none"] | None, typer.Option(help="Which tools run. By default, ask.")
+    ApprovalMode | None,
+    typer.Option(help="Which tools run. With reads and edits, the rest asks. By default, ask."),
 ]
 # Here --instructions names shared instructions, and --soul gives the agent's own.
 _SETTINGS = [

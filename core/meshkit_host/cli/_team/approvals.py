@@ -4,9 +4,10 @@ from typing import Annotated
 
 import typer
 
+import meshkit as mk
 from meshkit.client import Client
 from meshkit_host.cli._access.requests import answer_request, print_request
-from meshkit_host.cli._errors import CommandError
+from meshkit_host.cli._errors import CommandError, UsageError
 from meshkit_host.cli._output import JsonOption, note, print_json
 from meshkit_host.cli._remote.connecting import with_client
 from meshkit_host.cli._remote.names import find_session
@@ -43,10 +44,15 @@ async def approve(
     client: Client,
     approval: Annotated[str, typer.Argument(metavar="ID", help="From `meshkit approvals`.")],
     deny: Annotated[bool, typer.Option("--deny", help="Refuse the call.")] = False,
+    remember: Annotated[
+        bool, typer.Option("--remember", help="Also allow the same call again, in this runtime.")
+    ] = False,
     reason: Annotated[str | None, typer.Option(metavar="TEXT", help="For the agent.")] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Allow one tool call or one request beyond a delegation, or deny it."""
+    if remember and (deny or approval.startswith("ask_")):
+        raise UsageError("--remember is for allowing a tool call")
     if approval.startswith("ask_"):
         await answer_request(client, approval, allow=not deny, reason=reason, as_json=as_json)
         return
@@ -56,6 +62,7 @@ async def approve(
             f"no approval {approval!r} is waiting; it may have been answered, or have expired. "
             "See `meshkit approvals`"
         )
-    await client.runtimes.approve(waiting.runtime, approval, not deny, reason=reason)
+    answer = mk.Answer("deny" if deny else "allow", reason, remember=remember)
+    await client.runtimes.approve(waiting.runtime, approval, answer)
     sentence = f"{'Denied' if deny else 'Allowed'} {waiting.title}"
     print_result(waiting.as_json() | {"allow": not deny}, sentence, as_json=as_json)

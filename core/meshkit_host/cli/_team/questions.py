@@ -5,6 +5,9 @@ from typing import Annotated
 import typer
 
 from meshkit.client import Client
+from meshkit.hosting import read_text
+from meshkit.wire import Clarification
+from meshkit_host.cli._asking import ask_question, find_keyboard
 from meshkit_host.cli._errors import UsageError
 from meshkit_host.cli._output import JsonOption, note, print_json, print_text
 from meshkit_host.cli._remote.arguments import SessionArgument
@@ -12,6 +15,8 @@ from meshkit_host.cli._remote.connecting import with_client
 from meshkit_host.cli._remote.names import find_session, project_of
 from meshkit_host.cli._remote.printing import print_indented, print_result
 from meshkit_host.cli._safety import safe_line
+
+_EITHER = "give either an answer or --dismiss"
 
 
 @with_client
@@ -25,8 +30,7 @@ async def questions(client: Client, place: SessionArgument, as_json: JsonOption 
             continue
         asker = await client.members.get(project_of(session), asked.project_member_id)
         print_text(f"{asked.id}  {safe_line(asker.member.display_name)}")
-        for each in asked.questions:
-            print_indented("\n- ".join([each.question, *each.options]))
+        print_indented(_in_full(asked))
     if not as_json:
         note("Answer with: meshkit answer PROJECT/SESSION ID TEXT" if pending else "None is open.")
 
@@ -36,17 +40,47 @@ async def answer(
     client: Client,
     place: SessionArgument,
     question: Annotated[str, typer.Argument(metavar="ID", help="From `meshkit questions`.")],
-    text: Annotated[str | None, typer.Argument(metavar="[TEXT]", help="Your answer.")] = None,
+    text: Annotated[
+        str | None,
+        typer.Argument(metavar="[TEXT]", help="Your answer. - reads it from standard input."),
+    ] = None,
     dismiss: Annotated[bool, typer.Option("--dismiss", help="Close it unanswered.")] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Answer a member's question, which starts its turn."""
-    if bool(text) == dismiss:
-        raise UsageError("give either an answer or --dismiss")
+    """Answer a member's question. Leave TEXT out to type a secret unseen."""
+    if text and dismiss:
+        raise UsageError(_EITHER)
     session = (await find_session(client, place)).id
-    if text:
-        await client.questions.answer(session, question, text)
+    reply: str | list[str] | None = text
+    if text == "-":
+        reply = read_text("the answer", None).rstrip("\r\n")
+    elif not (text or dismiss):
+        reply = await _typed_answer(client, session, question)
+    if not (reply or dismiss):
+        raise UsageError(_EITHER)
+    if reply:
+        await client.questions.answer(session, question, reply)
     else:
         await client.questions.dismiss(session, question)
-    status = "answered" if text else "dismissed"
+    status = "answered" if reply else "dismissed"
     print_result({"id": question, "status": status}, f"The question is {status}", as_json=as_json)
+
+
+async def _typed_answer(client: Client, session: str, question: str) -> list[str] | None:
+    """Ask a provider's question on the terminal, if there is one."""
+    pending = await client.questions.pending(session)
+    asked = next((one.asked for one in pending if one.id == question), None)
+    if asked is None or (keyboard := find_keyboard()) is None:
+        return None
+    note(safe_line(asked.text, 1000), style="bold yellow")
+    return await ask_question(keyboard, asked)
+
+
+def _in_full(pending: Clarification) -> str:
+    if (asked := pending.asked) is None:
+        return "\n".join("\n- ".join([each.question, *each.options]) for each in pending.questions)
+    options = (": ".join(filter(None, [one.label, one.description])) for one in asked.options)
+    lines = ["\n- ".join([asked.text, *options])]
+    lines += ["Give several between commas."] if asked.multiple else []
+    lines += ["The answer is a secret: leave TEXT out, or give - for it."] if asked.secret else []
+    return "\n".join(lines)

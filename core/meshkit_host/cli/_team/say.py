@@ -7,7 +7,7 @@ import typer
 
 from meshkit.client import Client
 from meshkit.hosting import read_text
-from meshkit.wire import Session
+from meshkit.wire import Clarification, Session
 from meshkit_host.cli._errors import CommandError, UsageError
 from meshkit_host.cli._output import JsonOption, note, print_json
 from meshkit_host.cli._remote.arguments import SessionArgument
@@ -90,12 +90,17 @@ async def _print_replies(client: Client, session: Session, message: str, *, as_j
         async for reply in client.deliveries.replies(session.id, message):
             async with approvals.screen:
                 (print_json if as_json else print_message)(reply)
-                if any(
-                    q.message_id == reply.id for q in await client.questions.pending(session.id)
-                ):
-                    note(f"To answer that: meshkit say {session.id} TEXT --reply-to {reply.id}")
+                for pending in await client.questions.pending(session.id):
+                    if pending.message_id == reply.id:
+                        note(f"To answer that: {_how_to_answer(pending)}")
             await watch_those_at_work()
         tasks.cancel_scope.cancel()
+
+
+def _how_to_answer(pending: Clarification) -> str:
+    if pending.asked and pending.asked.secret:
+        return f"meshkit answer {pending.session_id} {pending.id}"
+    return f"meshkit say {pending.session_id} TEXT --reply-to {pending.message_id}"
 
 
 async def _require_success(client: Client, session: Session, message: str) -> None:

@@ -63,10 +63,15 @@ class _Member:
         ending = self.runtime.lifecycle.termination if self.runtime else None
         return ending.error.message if ending and ending.error else None
 
+    @property
+    def failure(self) -> mk.Diagnostic | None:
+        return self.runtime.failure if self.runtime else None
+
     def as_json(self) -> dict[str, object]:
         return self._identity() | {
             "id": self.registration.member.id,
             "problem": self.problem,
+            **({"failure": self.failure} if self.failure else {}),
             "usage": self.usage,
             "pending": self.pending,
             "uncertain": self.uncertain,
@@ -74,7 +79,8 @@ class _Member:
         }
 
     def as_row(self) -> dict[str, object]:
-        cost = f" (${self.usage.cost_usd:.2f})" if self.usage.cost_usd else ""
+        about = "about " if self.usage.cost_estimated else ""
+        cost = f" ({about}${self.usage.cost_usd:.2f})" if self.usage.cost_usd else ""
         counts = {"pending": self.pending, "uncertain": self.uncertain}
         return self._identity() | {"tokens": f"{self.usage.total:,}{cost}"} | counts
 
@@ -189,6 +195,12 @@ def _print_members(members: Sequence[_Member]) -> None:
     for member in members:
         if member.problem:
             print_text(safe_line(f"{member.name}: {member.problem}", 400), style="yellow")
+        elif failure := member.failure:
+            until = (
+                f" until {failure.retry_at.astimezone():%Y-%m-%d %H:%M}" if failure.retry_at else ""
+            )
+            line = f"{member.name}: its last turn failed, {failure.code}{until}: {failure.message}"
+            print_text(safe_line(line, 400), style="yellow")
 
 
 def _print_uncertain(uncertain: Sequence[Delivery], names: dict[str, str]) -> None:

@@ -211,3 +211,40 @@ def test_attach_ends_with_the_cause_when_its_host_has_restarted(host):
         host.process.wait()
         with in_thread(host.home):
             assert "has ended: the host died" in finish(child, 1)
+
+
+def test_a_person_changes_settings_remembers_a_yes_and_answers_questions(desk, ada):
+    with on_terminal("launch", *ADA) as child:
+        for line, told in [
+            ("/model", "demo-priced"),
+            ("/model other", "The next turn uses other"),
+            ("/mode default", "default mode"),
+            ("/compact", "Done"),
+        ]:
+            await_prompt(child)
+            enter(child, line)
+            child.expect(told)
+        await_prompt(child)
+        enter(child, "[[write a.txt pear]] [[write a.txt plum]] [[secret Password?]]")
+        child.expect(QUESTION)
+        assert "+pear" in plain(child.before)
+        child.sendline("s")
+        child.expect("or Enter to decline: ")
+        child.sendline("hunter22")
+        assert "hunter22" not in await_prompt(child)
+        enter(child, "/detach")
+        finish(child)
+    assert desk.launch_of(ada).runtime.configured.model == "other"
+
+
+def test_commands_answer_a_providers_question_and_remember_a_yes(desk, ada, run):
+    text = "@ada [[ask Colour? | red | blue]] [[run true]] [[run true]] [[fail 429 60]]"
+    message = desk.client.sessions.post(desk.id, text)
+    [pending] = wait_until(lambda: desk.client.questions.pending(desk.id))
+    assert re.search(r"Colour\?\s+- red\s+- blue", run("questions shop/work"))
+    assert "one of: red, blue" in run(f"answer shop/work {pending.id} green", code=2)
+    run(f"answer shop/work {pending.id} red")
+    [asked] = wait_until(lambda: desk.client.runtimes.approvals(desk.launch_of(ada).runtime))
+    run(f"approve {asked.id} --remember")
+    desk.client.deliveries.fan_out(desk.id, message, wait=True)
+    assert "its last turn failed, rate-limited until" in run("status shop/work")

@@ -55,8 +55,9 @@ def test_a_runtime_is_controlled_and_observed_through_the_other_host(pair):
 
 
 def test_every_route_that_reads_a_runtime_answers_alike(pair):
-    runtime = pair[0].start()
-    runtime.run(say("hello"))
+    runtime = pair[0].start(pair[0].add_agent(provider="demo"))
+    runtime.post("/input", {"input": "hello"})
+    assert runtime.get("/idle", wait=20)["idle"]
     prefix = "/v1/mesh/sessions/{runtime_id}"
     routes = [
         path.removeprefix(prefix)
@@ -65,7 +66,7 @@ def test_every_route_that_reads_a_runtime_answers_alike(pair):
         and "application/json" in methods.get("get", NO_ROUTE)["responses"]["200"]["content"]
         and path.count("{") == 1
     ]
-    assert {"/idle", "/usage", "/connection"} < set(routes)
+    assert {"/idle", "/usage", "/connection", "/models", "/questions"} < set(routes)
     for route in routes:
         near, far = (runtime.on(api).get(route, source="live:none:1") for api in pair)
         assert near == far, route

@@ -1,4 +1,9 @@
-"""Order rows by number, keep past usage, store replies in one table, and set secrets apart."""
+"""Order rows by number, keep past usage, store replies in one table, and set secrets apart.
+
+It also makes room for agents' questions, typed failures, and what a runtime carries over.
+"""
+
+from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
@@ -18,6 +23,12 @@ _ORDERED_BY = {
     "access_requests": "created_at",
     "open_actions": "session_id",
 }
+_JSON = sa.JSON(none_as_null=True)
+_ADDED: dict[str, dict[str, sa.types.TypeEngine[Any]]] = {
+    "runtimes": dict.fromkeys(("model", "context", "carryover", "failure"), _JSON),
+    "inputs": {"failure": _JSON, "control": sa.String()},
+    "clarifications": {"runtime_id": sa.String(), "asked": _JSON},
+}
 
 
 def upgrade() -> None:
@@ -28,6 +39,12 @@ def upgrade() -> None:
     _number_assignments()
     _merge_replies()
     _make_room_for_secrets()
+    for table, columns in _ADDED.items():
+        for name, kind in columns.items():
+            op.add_column(table, sa.Column(name, kind, nullable=True))
+    op.create_index("ix_clarifications_runtime_id", "clarifications", ["runtime_id"])
+    _rename_mode("agents", "name", "profile")
+    _rename_mode("runtimes", "id", "plan")
     op.add_column("missions", sa.Column("added_by", sa.String(), nullable=True))
     op.create_table(
         "past_usage",
@@ -88,3 +105,14 @@ def _make_room_for_secrets() -> None:
         sa.Column("erased", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("sample", name="pk_key_checks"),
     )
+
+
+def _rename_mode(name: str, key: str, column: str) -> None:
+    """Keep a stored setting `mode`, which had no effect and might be anything, as `formerMode`."""
+    table, connection = sa.table(name, sa.column(key), sa.column(column, _JSON)), op.get_bind()
+    for row_key, document in connection.execute(sa.select(table)).all():
+        agent = document["agent"] if name == "runtimes" else document
+        if "mode" in (settings := agent.get("adapterSettings") or {}):
+            settings["formerMode"] = settings.pop("mode")
+            own = table.update().where(table.c[key] == row_key)
+            connection.execute(own.values({column: document}))
