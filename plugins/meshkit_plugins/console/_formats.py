@@ -19,7 +19,7 @@ _COMMAND = (sys.executable, "-P", "-m", "meshkit_plugins.console._formatter")
 
 
 class ConsoleText(BaseModel):
-    format: Literal["markdown", "record", "tool-input", "terminal"]
+    format: Literal["markdown", "record", "tool-input", "shell", "diff", "terminal"]
     text: str
     """For `tool-input`, the input as JSON."""
     names: Annotated[list[str], Field(max_length=500)] = []

@@ -10,11 +10,12 @@ import sys
 from collections.abc import Sequence
 from html import escape
 
-from meshkit_plugins.console._markup import markdown, record, tool_input, visible
+from meshkit_plugins.console._markup import diff, markdown, record, shell, tool_input, visible
 from meshkit_plugins.console._screen import screen
 
 _LONGEST = 200_000
 _CPU_SECONDS = 1
+_FORMATS = {"record": record, "tool-input": tool_input, "shell": shell, "diff": diff}
 
 
 class _OutOfTime(BaseException):
@@ -49,7 +50,7 @@ def _as_html(format: str, text: str, names: Sequence[str]) -> str:
         return _plain(text)
     if format == "markdown":
         return markdown(text, names)
-    return record(text) if format == "record" else tool_input(text)
+    return _FORMATS[format](text)
 
 
 def _plain(text: str) -> str:

@@ -1,11 +1,9 @@
-"""Hostile text as HTML: Markdown, records, and the input of a tool."""
+"""Hostile text as HTML: Markdown, records, and a tool's input, command and diff."""
 
-import difflib
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from html import escape
-from typing import Any
 
 import pygments
 from markdown_it import MarkdownIt
@@ -17,13 +15,7 @@ from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
 _MAX_HIGHLIGHTED = 20_000
-_MAX_COMPARED_LINES = 1000
 _FORMATTER = HtmlFormatter(nowrap=True)
-_REPLACEMENTS = (
-    ("old_string", "new_string"),
-    ("oldString", "newString"),
-    ("oldText", "newText"),
-)
 _LINE_CLASSES = {"+": "added", "-": "removed", "@": "hunk"}
 
 
@@ -47,42 +39,30 @@ def tool_input(text: str) -> str:
         return _block(escape(visible(text)))
 
 
-def _value(value: object, name: str = "") -> str:
+def shell(text: str) -> str:
+    """A shell command, highlighted, with nothing hidden."""
+    return _block(_highlighted(visible(text), "sh"))
+
+
+def diff(text: str) -> str:
+    """A unified diff, from its first hunk on."""
+    lines = visible(text).removesuffix("\n").split("\n")
+    first = next((at for at, line in enumerate(lines) if line.startswith("@@")), 0)
+    spans = (
+        f'<span class="line {_LINE_CLASSES.get(line[:1], "")}">{escape(line)}\n</span>'
+        for line in lines[first:]
+    )
+    return _block("".join(spans))
+
+
+def _value(value: object) -> str:
     if isinstance(value, dict) and value:
-        rows = (f"<dt>{escape(visible(key))}</dt><dd>{shown}</dd>" for key, shown in _rows(value))
+        rows = (f"<dt>{escape(visible(k))}</dt><dd>{_value(v)}</dd>" for k, v in value.items())
         return f'<dl class="arguments">{"".join(rows)}</dl>'
     if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
         return "".join(map(_value, value))
     text = visible(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
-    if name in ("command", "cmd"):
-        return _block(_highlighted(text, "sh"))
-    if name in ("diff", "patch"):
-        return _diff(text.split("\n"))
     return _block(escape(text)) if "\n" in text else f"<code>{escape(text)}</code>"
-
-
-def _rows(arguments: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    pairs = (p for p in _REPLACEMENTS if all(isinstance(arguments.get(key), str) for key in p))
-    pair: Sequence[str] = next(pairs, ())
-    yield from ((key, _value(value, key)) for key, value in arguments.items() if key not in pair)
-    if pair:
-        old, new = (visible(arguments[key]).split("\n") for key in pair)
-        yield "change", _diff(_compared(old, new))
-
-
-def _compared(old: list[str], new: list[str]) -> list[str]:
-    if old == new or (length := len(old) + len(new)) > _MAX_COMPARED_LINES:
-        return [*(f"-{line}" for line in old), *(f"+{line}" for line in new)]
-    _old_name, _new_name, _hunk, *lines = difflib.unified_diff(old, new, n=length)
-    return lines
-
-
-def _diff(lines: list[str]) -> str:
-    spans = (
-        f'<span class="line {_LINE_CLASSES.get(line[:1], "")}">{escape(line)}\n</span>'
-        for line in lines
-    )
-    return _block("".join(spans))
 
 
 def _block(content: str) -> str:

@@ -9,7 +9,8 @@ import psutil
 from hypothesis import given
 from hypothesis import strategies as st
 
-from meshkit_plugins.console._markup import markdown, record, tool_input
+from meshkit import FileChange
+from meshkit_plugins.console._markup import diff, markdown, record, shell, tool_input
 from meshkit_plugins.console._screen import screen
 from tests.host.hosting import in_thread
 
@@ -45,27 +46,33 @@ def test_no_text_becomes_an_element_or_an_attribute(text, name):
     Checked(markdown(text, [name, "ada"]))
     Checked(record("{" + text))
     Checked(screen(text))
+    Checked(shell(text))
+    Checked(diff(text))
     edit = {"old_string": text, "new_string": name}
     Checked(tool_input(json.dumps({name: text, "command": text, "patch": text, "edits": [edit]})))
 
 
 @given(hostile)
 def test_a_command_shows_exactly_with_its_invisible_characters_spelled_out(command):
-    shown = Checked(tool_input(json.dumps({"command": command}))).text.removeprefix("command")
+    shown = Checked(shell(command)).text
     spelled = re.sub(r"⟨U\+(\w+)⟩", lambda found: chr(int(found[1], 16)), shown)
     assert spelled.rstrip("\n") == command.rstrip("\n")
     assert not set(shown) & set("\x1b\r\0\u202e")
 
 
-def test_an_edit_shows_as_a_diff_beside_its_other_arguments():
-    edit = {"file_path": "a.py", "old_string": "one\ntwo", "new_string": "one\n2", "all": True}
-    html = tool_input(json.dumps(edit))
+def test_a_diff_shows_from_its_first_hunk_on():
+    html = diff(FileChange.between("/a.py", "one\ntwo\n", "one\n2\n").diff)
     assert re.findall(r'"line (\w*)">(.*)', html) == [
+        ("hunk", "@@ -1,2 +1,2 @@"),
         ("", " one"),
         ("removed", "-two"),
         ("added", "+2"),
     ]
-    assert "a.py" in html and "true" in html
+
+
+def test_every_argument_shows():
+    html = tool_input(json.dumps({"file_path": "a.py", "edits": [{"all": True}]}))
+    assert Checked(html).text == "file_patha.pyeditsalltrue"
 
 
 def test_only_a_whole_name_outside_code_is_a_mention():

@@ -95,3 +95,33 @@ def test_the_providers_page_says_what_is_missing_and_signs_an_agent_in(api, cons
     expect(console.dialog).to_contain_text("Signed in.")
     console.press("Close")
     expect(console.main.locator(".signed")).to_have_text("adaSigned in")
+
+
+def test_diffs_checklists_questions_streamed_results_and_failures_read_as_such(api, console):
+    team, gate = Team(api), api.workspace / "gate"
+    ada = team.add("ada", agent={"approvals": "ask"})
+    team.post(
+        "[[todo x Look | Mend]] [[ask Colour? | red | blue]] [[secret Password?]] "
+        f"[[write a.txt pear]] [[run echo early; until [ -e {gate} ]; do sleep 0.05; done]] "
+        "[[fail 429 60]]"
+    )
+    console.go("inbox")
+    console.press("blue", console.request("ada has a question"))
+    console.press("Answer…", console.request("ada asks for a secret"))
+    console.page.locator("input[type=password]").fill("hunter22")
+    console.submit("Send")
+    edit = console.main.locator(".request", has=console.page.locator(".line.added"))
+    expect(edit.locator(".line.added")).to_have_text("+pear")
+    console.press("Allow", edit)
+    console.press("Allow", console.main.locator(".request", has_text="echo early"))
+
+    console.watch(team.runtime(ada))
+    expect(console.events("system").first).to_contain_text("☑ Look\n☐ Mend")
+    expect(console.log).to_contain_text("Answered: blue")
+    expect(console.log).to_contain_text("Answered: (secret)")
+    running = console.events("tool-call").last
+    expect(running.locator(".output")).to_have_text("early")
+    expect(running).to_contain_text("Running")
+    gate.touch()
+    expect(running).to_contain_text("Done")
+    expect(console.events("turn-end")).to_contain_text("Rate limited:")

@@ -38,10 +38,10 @@ export function formatted(key, format, text, names = []) {
 /** @param {Wire["ConsoleText"]["format"]} format @param {string} text */
 function plain(format, text) {
   if (format === "terminal") return ""; // Until it is emulated, it is only a jumble of controls.
-  if (format !== "tool-input") return text;
+  if (format === "markdown" || format === "record") return text;
   // A direction mark could make a command look like another.
   return text.replace(
-    /\p{C}/gu,
+    /(?![\n\t])\p{C}/gu,
     (mark) => `⟨U+${mark.codePointAt(0)?.toString(16).toUpperCase()}⟩`,
   );
 }

@@ -13,7 +13,21 @@ export const brief = (amount) => compact.format(amount);
 export const count = (amount, noun) => `${brief(amount)} ${noun}${amount === 1 ? "" : "s"}`;
 
 /** @param {number} amount */
-export const dollars = (amount) => `$${amount.toFixed(amount && amount < 0.1 ? 4 : 2)}`;
+const dollars = (amount) => `$${amount.toFixed(amount && amount < 0.1 ? 4 : 2)}`;
+
+/** What was spent, if that is known. @param {Pick<Wire["Usage"], "costUsd" | "costEstimated">} usage */
+export const cost = ({ costUsd, costEstimated }) =>
+  costUsd ? `${costEstimated ? "about " : ""}${dollars(costUsd)}` : "";
+
+/** @param {Wire["Diagnostic"]} failure */
+export const failureText = ({ message, code, retryAt }) =>
+  [
+    code && code !== "other" && `${label(code)}:`,
+    message,
+    retryAt && `(until ${new Date(retryAt).toLocaleString()})`,
+  ]
+    .filter(Boolean)
+    .join(" ");
 
 /** @param {number} bytes */
 export const fileSize = (bytes) =>

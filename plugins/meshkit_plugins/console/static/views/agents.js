@@ -11,6 +11,8 @@ import { sheet } from "./shell.js";
 const AGENT = "/v1/mesh/agents/{name}";
 const APPROVALS = {
   ask: "Asks before it acts",
+  reads: "Reads freely, and asks for the rest",
+  edits: "Edits its own folders, and asks for the rest",
   all: "Acts without asking",
   none: "Is denied what needs approval",
 };

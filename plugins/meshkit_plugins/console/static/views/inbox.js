@@ -3,11 +3,11 @@
 import { about, call } from "../host/http.js";
 import { inbox } from "../host/records.js";
 import { button } from "../ui/controls.js";
-import { field, openForm } from "../ui/dialogs.js";
+import { checkbox, field, openForm } from "../ui/dialogs.js";
 import { h } from "../ui/dom.js";
-import { formatted } from "../ui/formatted.js";
 import { avatar, empty, loaded } from "../ui/parts.js";
 import { sentence, time } from "../ui/words.js";
+import { callView } from "./runtime/call.js";
 import { evidenceView, settlements } from "./session/audit.js";
 import { waitingWork } from "./session/waiting-work.js";
 import { sheet } from "./shell.js";
@@ -114,7 +114,7 @@ function approval({ id, sessionId, meshSessionId, approval: { tool, text } }) {
   return {
     asks: `wants to use ${tool.name}`,
     detail: [
-      formatted(`approval ${id}`, "tool-input", JSON.stringify(tool.input ?? text)),
+      callView(`approval ${id}`, { ...tool, input: tool.input ?? text }),
       tool.cwd && h("p.muted", null, "In ", h("code", null, tool.cwd)),
     ],
     actions: [
@@ -126,14 +126,22 @@ function approval({ id, sessionId, meshSessionId, approval: { tool, text } }) {
 }
 
 /** @param {Wire["WaitingQuestion"]} item @returns {Request} */
-function question({ id, sessionId, name, clarification: { questions } }) {
+function question({ id, sessionId, name, clarification: { questions, asked: full } }) {
   const route = "/v1/sessions/{session_id}/clarifications/{clarification_id}";
   const [params, needs] = [
     { session_id: sessionId, clarification_id: id },
     /** @type {const} */ ("session.post"),
   ];
-  const submit = (/** @type {Record<string, string>} */ { answer }) =>
+  /** @type {import("../ui/controls.js").Action} */
+  const dismiss = {
+    label: "Dismiss",
+    look: "quiet",
+    needs: "session.manage",
+    run: () => call("delete", route, params),
+  };
+  const submit = (/** @type {string | string[]} */ answer) =>
     call("post", `${route}/answer`, params, { answer });
+  if (full) return providerQuestion(name, full, dismiss, submit);
   const asked = () =>
     questions.map(({ question, options = [] }) =>
       h(
@@ -148,21 +156,59 @@ function question({ id, sessionId, name, clarification: { questions } }) {
       title: `Answer ${name}`,
       confirm: "Send",
       fields: () => [asked(), field("Answer", "answer", { rows: 3, required: true })],
-      submit,
+      submit: ({ answer }) => submit(answer),
     });
   const choices = questions.length === 1 ? (questions[0].options ?? []) : [];
   return {
     asks: "has a question",
     detail: asked(),
     actions: [
-      {
-        label: "Dismiss",
-        look: "quiet",
-        needs: "session.manage",
-        run: () => call("delete", route, params),
-      },
-      ...choices.map((answer) => ({ label: answer, needs, run: () => submit({ answer }) })),
+      dismiss,
+      ...choices.map((answer) => ({ label: answer, needs, run: () => submit(answer) })),
       { label: "Answer…", needs, run: write },
+    ],
+  };
+}
+
+/**
+ * One that came through the member's provider, which takes only an answer that fits.
+ * @param {string} name
+ * @param {NonNullable<Wire["Clarification"]["asked"]>} question
+ * @param {import("../ui/controls.js").Action} dismiss
+ * @param {(answer: string[]) => Promise<unknown>} submit
+ * @returns {Request}
+ */
+function providerQuestion(name, question, dismiss, submit) {
+  const { text, options = [], multiple, freeText, secret } = question;
+  const needs = /** @type {const} */ ("session.post");
+  const asked = () => [
+    h("p.verbatim", null, text),
+    options.map((one) => one.description && h("p.muted", null, `${one.label}: ${one.description}`)),
+  ];
+  const look = secret ? { type: "password", hint: "Only its provider gets this." } : { rows: 3 };
+  const write = () =>
+    openForm({
+      title: `Answer ${name}`,
+      confirm: "Send",
+      fields: () => [
+        asked(),
+        multiple && options.map((one, index) => checkbox(one.label, `option ${index}`)),
+        freeText && field("Answer", "answer", { ...look, required: !multiple }),
+      ],
+      submit: (values, data) => {
+        const ticked = options.filter((_, index) => data.has(`option ${index}`));
+        const typed = secret ? `${data.get("answer") ?? ""}` : values.answer;
+        return submit([...ticked.map((one) => one.label), typed].filter(Boolean));
+      },
+    });
+  const choices = multiple ? [] : options;
+  return {
+    asks: secret ? "asks for a secret" : "has a question",
+    detail: asked(),
+    actions: [
+      dismiss,
+      ...choices.map(({ label }) => ({ label, needs, run: () => submit([label]) })),
+      ...(multiple || freeText ? [{ label: "Answer…", needs, run: write }] : []),
     ],
   };
 }

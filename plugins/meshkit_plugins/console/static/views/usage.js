@@ -3,7 +3,7 @@ import { projectById, sessionById } from "../host/records.js";
 import { h } from "../ui/dom.js";
 import { empty, loaded, section } from "../ui/parts.js";
 import { place } from "../ui/places.js";
-import { brief, dollars, titleOf } from "../ui/words.js";
+import { brief, cost, titleOf } from "../ui/words.js";
 import { sheet } from "./shell.js";
 
 /** @typedef {Wire["RuntimeUsage"][]} Spenders */
@@ -13,7 +13,7 @@ export function usagePage() {
   const body = loaded(read("/v1/mesh/usage", {}), ({ sessionUsage: all }) => {
     if (!all.length)
       return empty("usage", "Nothing spent yet", "Tokens are counted here as each turn ends.");
-    const { total, input, output, cost } = sum(all);
+    const { total, input, output, spent } = sum(all);
     return sheet(
       h(
         "dl.figures",
@@ -21,7 +21,7 @@ export function usagePage() {
         figure("Tokens", brief(total)),
         figure("Input", brief(input)),
         figure("Output", brief(output)),
-        figure("Reported cost", cost ? dollars(cost) : "None"),
+        figure("Cost", spent || "Unknown"),
       ),
       chart(
         "By agent",
@@ -57,14 +57,17 @@ const figure = (name, value) => h("div.card", null, h("dt", null, name), h("dd",
 
 /** @param {Spenders} spenders */
 function sum(spenders) {
-  const of = (/** @type {keyof Wire["Usage"]} */ name) =>
+  const of = (/** @type {Exclude<keyof Wire["Usage"], "costEstimated">} */ name) =>
     spenders.reduce((all, { usage }) => all + (usage[name] ?? 0), 0);
   return {
     total: of("total"),
     input: of("input"),
     cached: of("cacheRead"),
     output: of("output"),
-    cost: of("costUsd"),
+    spent: cost({
+      costUsd: of("costUsd"),
+      costEstimated: spenders.some(({ usage }) => usage.costEstimated),
+    }),
   };
 }
 
@@ -76,7 +79,7 @@ function chart(title, groups, name) {
   const part = (/** @type {string} */ kind, /** @type {number} */ tokens) =>
     tokens > 0 && h(`i.${kind}`, { "--share": tokens / (rows[0].total || 1) });
   const bar = (
-    /** @type {(typeof rows)[number]} */ { key, total, input, cached, output, cost },
+    /** @type {(typeof rows)[number]} */ { key, total, input, cached, output, spent },
   ) => {
     const told = `${brief(input - cached)} input, ${brief(cached)} cached, ${brief(output)} output`;
     return h(
@@ -90,12 +93,7 @@ function chart(title, groups, name) {
         part("cached", cached),
         part("output", output),
       ),
-      h(
-        "span.amount",
-        null,
-        brief(total),
-        cost > 0 && h("span.muted", null, ` · ${dollars(cost)}`),
-      ),
+      h("span.amount", null, brief(total), spent && h("span.muted", null, ` · ${spent}`)),
     );
   };
   const legend = ["input", "cached", "output"].map((kind) => h("span", null, h(`i.${kind}`), kind));

@@ -8,25 +8,28 @@ import { formatted } from "../../ui/formatted.js";
 import { icon } from "../../ui/icons.js";
 import { badge, loaded, notice } from "../../ui/parts.js";
 import { local } from "../../ui/state.js";
-import { count, dollars, duration, label, time } from "../../ui/words.js";
+import { cost, count, duration, failureText, label, time } from "../../ui/words.js";
+import { callView } from "./call.js";
 
 /** @typedef {Wire["Event"]} Event */
 /** @typedef {{event: Event, result?: Event, nested: Entry[], over: boolean}} Entry */
 
 const LONG_PROMPT = 600;
 const LONGEST_OUTPUT = 100_000;
-const PATH_ARGUMENTS = ["file_path", "filePath", "path"];
-const TELLING_ARGUMENTS = [
-  "command",
-  "cmd",
-  ...PATH_ARGUMENTS,
-  "pattern",
-  "description",
-  "prompt",
-  "query",
-  "url",
-  "text",
-];
+/** @type {Partial<Record<string, import("../../ui/icons.js").IconName>>} */
+const SYMBOLS = {
+  read: "file",
+  search: "eye",
+  edit: "edit",
+  delete: "trash",
+  move: "folder",
+  execute: "terminal",
+  think: "spark",
+  switch_mode: "plan",
+  subagent: "agent",
+  question: "message",
+};
+const MARKS = { pending: "☐", in_progress: "◐", completed: "☑" };
 
 /** @param {Wire["MeshSession"]} runtime @param {string} name @param {Event[]} events */
 export function eventsView(runtime, name, events) {
@@ -87,7 +90,7 @@ function nest(events) {
 
 /** @param {Entry} entry @param {View[]} nested @returns {View} */
 function content(entry, nested) {
-  const { id, kind, streaming, diagnostic } = entry.event;
+  const { id, kind, streaming, diagnostic, checklist, question } = entry.event;
   const text = entry.event.text ?? "";
   const plain = () => h("p.verbatim", null, text);
   switch (kind) {
@@ -118,6 +121,8 @@ function content(entry, nested) {
     case "context-compaction":
       return fold(id, "archive", "Context compacted", text, plain);
     case "system":
+      if (checklist) return checklistView(id, checklist);
+      if (question) return questionView(id, question);
       return fold(id, diagnostic ? "alert" : "info", "Notice", text, plain);
     default:
       return h(
@@ -127,6 +132,20 @@ function content(entry, nested) {
         diagnostic?.message ?? "A record of a kind that the adapter doesn't know",
       );
   }
+}
+
+/** @param {string} id @param {NonNullable<Event["checklist"]>} items */
+function checklistView(id, items) {
+  const done = items.filter((item) => item.status === "completed").length;
+  const lines = items.map(({ status, text }) => `${MARKS[status]} ${text}`);
+  const body = () => h("p.verbatim", null, lines.join("\n"));
+  return fold(id, "plan", "Checklist", `${done} of ${items.length} done`, body, { open: true });
+}
+
+/** @param {string} id @param {NonNullable<Event["question"]>} question */
+function questionView(id, { text, options = [] }) {
+  const body = () => h("p.verbatim", null, [text, ...options.map((one) => one.label)].join("\n- "));
+  return fold(id, "message", "Question", text, body, { open: true });
 }
 
 /** A member's prompt ends with the message that it is to act on, as a quotation. @param {string} prompt */
@@ -170,15 +189,20 @@ function fold(id, symbol, title, preview, body, { open = false, end } = {}) {
 /** @param {Entry} entry @param {View[]} nested */
 function tool(entry, nested) {
   const { id, tool: called } = entry.event;
-  const ran = (entry.result ?? entry.event).tool;
-  const output = asText(ran?.output);
+  const result = resultOf(entry);
+  const ran = result?.tool;
+  // Events that an earlier release recorded have only the provider's own output.
+  const output = result?.text ?? asText(ran?.output);
+  const pictures = ran?.images?.length ?? 0;
   const fields = Object(called?.input);
-  const preview = TELLING_ARGUMENTS.map((name) => fields[name]).find(Boolean) ?? called?.input;
+  const firstText = Object.values(fields).find((value) => typeof value === "string");
+  const preview = called?.command || called?.paths?.join(", ") || (firstText ?? called?.input);
   const body = () => [
-    called?.input != null && formatted(id, "tool-input", JSON.stringify(called.input)),
+    called && callView(id, called),
     nested.length > 0 && h("div.events.nested", null, nested),
     output && h("pre.output", { tabindex: 0 }, output.slice(0, LONGEST_OUTPUT)),
     output.length > LONGEST_OUTPUT && h("p.muted", null, "The rest is in the raw frames."),
+    pictures > 0 && h("p.muted", null, `It returned ${count(pictures, "picture")}.`),
   ];
   const end = [!!ran?.durationMs && h("small", null, duration(ran.durationMs)), outcome(entry)];
   const open =
@@ -186,19 +210,20 @@ function tool(entry, nested) {
     (output.length < 400 && !!entry.result && JSON.stringify(fields).length < 1000);
   const name = called?.name ?? "Tool";
   const [, server, served] = /^mcp__(.+?)__(.+)$/.exec(name) ?? [];
-  const symbol = nested.length ? "agent" : server ? "plug" : onFile(fields) ? "file" : "terminal";
+  const symbol = SYMBOLS[called?.kind ?? "other"] ?? "plug";
   const title = server ? `${served} (${server})` : name;
   return h("div.tool", null, fold(id, symbol, title, asText(preview), body, { open, end }));
 }
 
-/** @param {Record<string, unknown>} input */
-const onFile = (input) => PATH_ARGUMENTS.some((name) => name in input);
+/** @param {Entry} entry */
+const resultOf = ({ event, result }) => (event.kind === "tool-result" ? event : result);
 
 /** @param {Entry} entry */
-function outcome({ event, result = event.kind === "tool-result" ? event : undefined, over }) {
+function outcome(entry) {
+  const [{ event, over }, result] = [entry, resultOf(entry)];
   if (event.approval === "pending") return badge("Needs approval", "warn");
   if (event.approval && event.approval !== "allowed") return badge(label(event.approval));
-  if (!result) return over ? badge("No result") : badge("Running", "accent");
+  if (!result || result.streaming) return over ? badge("No result") : badge("Running", "accent");
   const { status, exitCode } = result.tool ?? {};
   if (exitCode) return badge(`Exit ${exitCode}`, "bad");
   return !status || status === "completed" ? badge("Done", "good") : badge(label(status), "bad");
@@ -209,20 +234,16 @@ const asText = (value) =>
   typeof value === "string" ? value : value == null ? "" : JSON.stringify(value, null, 2);
 
 /** @param {Event} event */
-function turnEnd({ reason, usage, diagnostic, at }) {
+function turnEnd({ reason, usage, model, diagnostic, at }) {
   const ended =
     reason === "completed"
       ? "Turn completed"
       : reason === "aborted"
         ? "Turn interrupted"
         : `Turn ended: ${reason}`;
-  const told = [
-    ended,
-    usage && count(usage.total, "token"),
-    usage?.costUsd && dollars(usage.costUsd),
-  ];
+  const told = [ended, usage && count(usage.total, "token"), usage && cost(usage), model];
   return [
-    diagnostic && notice("warn", diagnostic.message),
+    diagnostic && notice("warn", failureText(diagnostic)),
     h("p.rule", null, told.filter(Boolean).join(" · "), time(at)),
   ];
 }

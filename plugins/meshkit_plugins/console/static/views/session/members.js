@@ -6,7 +6,7 @@ import { button, menu } from "../../ui/controls.js";
 import { h } from "../../ui/dom.js";
 import { avatar, loaded, notice, section } from "../../ui/parts.js";
 import { runtimePlace } from "../../ui/places.js";
-import { count, dollars, label, time } from "../../ui/words.js";
+import { cost, count, failureText, label, time } from "../../ui/words.js";
 import { mismatchNotice } from "./launching.js";
 import { addMember, memberActions } from "./membership.js";
 
@@ -51,10 +51,11 @@ export function membersView(session) {
 
 /** @param {Wire["Session"]} session @param {Wire["MemberStatus"]} member */
 function memberCard(session, member) {
-  const { id, name, role, runtime, usage, pending, problem } = member;
+  const { id, name, role, runtime, usage, pending, failure } = member;
+  const problem = member.problem ?? (failure && failureText(failure));
   const spent = [
     usage.total > 0 && count(usage.total, "token"),
-    usage.costUsd && dollars(usage.costUsd),
+    cost(usage),
     pending > 0 && `${pending} unread`,
   ];
   return h(
