@@ -20,6 +20,7 @@ from meshkit_host._rules.audit.owed import OwedRecords
 from meshkit_host._rules.runtimes.lifecycle import epochs_in_session
 from meshkit_host._rules.runtimes.removal import purge_deleted_projects, remove_session_scopes
 from meshkit_host._rules.runtimes.runtime_audit import catch_up
+from meshkit_host._rules.teams.repeats import Expiry
 from meshkit_host._rules.teams.sessions import deleted_for_good, purge_session
 from meshkit_host._running.cluster import Cluster
 from meshkit_host._running.dispatcher import Dispatcher
@@ -50,6 +51,7 @@ class Host:
         token = _home.operator_token(settings.home, settings.token)
         database.secrets.add("host", [token, database.server.password if database.server else None])
         self._owed = OwedRecords(database, settings.home)
+        self._keys = Expiry(database)
         self.credentials = Credentials(token, database)
         self.providers = Providers(settings.adapters)
         self.runtimes = Supervisor(settings, cluster, database, journal, self.providers, metrics)
@@ -109,6 +111,8 @@ class Host:
                 with tried_again("removing what was deleted"):
                     await self._purge_deleted_sessions()
                     await purge_deleted_projects(self.database, self.settings.home)
+                with tried_again("removing old idempotency keys"):
+                    self._keys.sweep()
             with tried_again("ending unattended sign-ins"):
                 await self.logins.drop_unattended()
             with anyio.move_on_after(_TIDY_SECONDS):

@@ -67,8 +67,8 @@ def drop_connections(site, clients, chance):
 
 
 def step_clock(site, clients, chance):
-    """Back by up to an hour, or on by less than the five minutes that a request's key lasts."""
-    offset = site.step_clock(chance.choice([-chance.randint(1, 3600), chance.randint(1, 120)]))
+    """Back or on, by up to an hour."""
+    offset = site.step_clock(chance.choice([-1, 1]) * chance.randint(1, 3600))
 
     def shows_in_the_records():
         [(at,)] = site.query("SELECT updated_at FROM inputs ORDER BY seq DESC LIMIT 1")

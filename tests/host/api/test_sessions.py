@@ -1,6 +1,6 @@
 import pytest
 
-from meshkit_host._rules.teams import sessions
+from meshkit_host._rules.teams import repeats, sessions
 from meshkit_host._rules.teams.origin import stamp
 from tests.host.hosting import refusal
 from tests.host.puppet import say
@@ -66,10 +66,25 @@ def test_a_repeated_key_gets_the_stored_reply(api):
 
 
 def test_a_key_expires(api, monkeypatch):
-    monkeypatch.setattr("meshkit_host._rules.teams.repeats.KEPT_SECONDS", -1)
-    for _ in range(2):
-        api.post("/v1/sessions", json={"title": "a"}, headers=KEY)
+    monkeypatch.setattr(repeats, "KEPT_SECONDS", -1)
+    first = api.post("/v1/sessions", json={"title": "a"}, headers=KEY).json()
+    wait_until(lambda: api.post("/v1/sessions", json={"title": "a"}, headers=KEY).json() != first)
     assert api.ok("GET", "/v1/sessions")["total"] == 2
+
+
+def test_a_key_outlasts_a_step_of_the_clock(api, monkeypatch):
+    first = api.post("/v1/sessions", json={"title": "a"}, headers=KEY).json()
+    real, rounds = repeats.Expiry.sweep, []
+
+    def sweep(expiry):
+        if not rounds:
+            expiry._found_at -= repeats.KEPT_SECONDS  # A round is due just as the clock steps.
+        rounds.append(real(expiry))
+
+    monkeypatch.setattr(repeats, "now", lambda: "2999-01-01T00:00:00.000Z")
+    monkeypatch.setattr(repeats.Expiry, "sweep", sweep)
+    wait_until(lambda: len(rounds) > 1)
+    assert api.post("/v1/sessions", json={"title": "a"}, headers=KEY).json() == first
 
 
 def test_deleting_stops_runtimes_and_can_be_undone_for_a_while(api, runtime, monkeypatch):

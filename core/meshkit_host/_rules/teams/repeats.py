@@ -1,21 +1,26 @@
 """Doing a request's work once, however often the request is repeated.
 
 The reply commits with the work, so a crash keeps both or neither. An `Idempotency-Key` holds for
-five minutes, and a `requestId` for as long as its session.
+at least five minutes, and a `requestId` for as long as its session.
 """
 
 import hashlib
+import math
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self, TypeVar
 
+import sqlalchemy as sa
+
 from meshkit.wire import Model, now
 from meshkit_host._base.clock import shifted
 from meshkit_host._base.errors import Conflict
-from meshkit_host._store.database import Transaction
+from meshkit_host._store.database import Database, Transaction
 from meshkit_host._store.tables.idempotency import stored_replies
 
 KEPT_SECONDS = 300
+_REMOVED_AT_ONCE = 500
 Reply = TypeVar("Reply", bound=Model)
 
 
@@ -53,7 +58,7 @@ class Once:
         if self.key is None:
             return None
         kept = stored_replies.select().filter_by(scope=self.scope, key=self.key)
-        if (stored := tx.find(kept)) is None or (stored.expires_at and stored.expires_at <= now()):
+        if (stored := tx.find(kept)) is None:
             return None
         if stored.fingerprint != self._fingerprint:
             name = "requestId" if self.session_id else "Idempotency-Key"
@@ -68,7 +73,6 @@ class Once:
         """Store the reply for repeats, in the transaction that does the work."""
         if self.key is None:
             return
-        tx.execute(stored_replies.delete().where(stored_replies.c.expires_at <= now()))
         tx.execute(
             stored_replies.insert().values(
                 scope=self.scope,
@@ -88,3 +92,30 @@ class Once:
     @property
     def _fingerprint(self) -> str:
         return hashlib.sha256(self.content).hexdigest()
+
+
+class Expiry:
+    """Removes the replies whose time is up, one round after it has found them so.
+
+    The time of day may step forward, so it can't tell alone that a key is old. The wait between
+    two rounds is measured on a clock that never steps.
+    """
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._found: list[tuple[str, ...]] = []
+        self._found_at = -math.inf
+
+    def sweep(self) -> None:
+        """Do a round, if the last one was long enough ago."""
+        if time.monotonic() - self._found_at < KEPT_SECONDS:
+            return
+        columns = stored_replies.c.scope, stored_replies.c.key, stored_replies.c.expires_at
+        if self._found:
+            with self._database.write() as tx:
+                for start in range(0, len(self._found), _REMOVED_AT_ONCE):
+                    some = self._found[start : start + _REMOVED_AT_ONCE]
+                    tx.execute(stored_replies.delete().where(sa.tuple_(*columns).in_(some)))
+        with self._database.read() as tx:
+            due = tx.all(sa.select(*columns).where(stored_replies.c.expires_at <= now()))
+        self._found, self._found_at = [tuple(one) for one in due], time.monotonic()
