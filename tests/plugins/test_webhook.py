@@ -125,7 +125,7 @@ def test_replies_are_retried_in_order_with_growing_pauses(receiver, channel):
 
 @pytest.mark.parametrize(("statuses", "patience"), [([413], 3600), ([500, 500], 0.01)])
 def test_a_reply_that_is_never_taken_holds_up_no_other(
-    receiver, channel, monkeypatch, statuses, patience
+    api, receiver, channel, monkeypatch, statuses, patience
 ):
     monkeypatch.setattr(_replies, "GIVE_UP_SECONDS", patience)
     receiver.statuses = list(statuses)
@@ -133,6 +133,7 @@ def test_a_reply_that_is_never_taken_holds_up_no_other(
     wait_until(lambda: receiver.attempts)
     channel.send("[[say kept]]")
     assert receiver.texts_through("kept") == ["kept"]
+    assert api.ok("GET", "/v1/webhooks")["channels"][0]["givenUp"] == 1
 
 
 def test_threads_are_separate_and_a_failed_turn_is_reported(receiver, channel):

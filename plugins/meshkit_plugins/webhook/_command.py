@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from meshkit.client import SyncClient
 from meshkit_host.cli import JsonOption, UsageError, note, print_json, print_table, print_text
-from meshkit_plugins.webhook._shapes import ChannelCreated, ChannelList, NewChannel
+from meshkit_plugins.webhook._shapes import ChannelCreated, ChannelList, ChannelStatus, NewChannel
 
 app = typer.Typer(help="Let a chat service talk to a project through signed webhooks.")
 _Name = Annotated[str, typer.Argument(help="The channel's name.")]
@@ -46,7 +46,7 @@ def add(
 
 @app.command("list")
 def list_channels(json: JsonOption = False) -> None:
-    """List the channels, and why any reply is being retried."""
+    """List the channels, why any reply is being retried, and how many were given up."""
     with SyncClient() as client:
         channels = ChannelList.model_validate(client.plugins.request("GET", "webhooks")).channels
     if json:
@@ -55,13 +55,13 @@ def list_channels(json: JsonOption = False) -> None:
     elif not channels:
         note("There are no channels. Add one with `meshkit webhook add`.")
     else:
-        print_table(
-            ("name", "project", "agents", "replies to", "failing"),
-            (
-                (c.name, c.project, ", ".join(c.agents) or "all", c.reply_url.host, c.last_error)
-                for c in channels
-            ),
-        )
+        columns = ("name", "project", "agents", "replies to", "failing", "given up")
+        print_table(columns, map(_as_row, channels))
+
+
+def _as_row(channel: ChannelStatus) -> tuple[str | None, ...]:
+    agents, host = ", ".join(channel.agents) or "all", channel.reply_url.host
+    return channel.name, channel.project, agents, host, channel.last_error, str(channel.given_up)
 
 
 @app.command()

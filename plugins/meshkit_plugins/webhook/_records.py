@@ -43,6 +43,8 @@ class Outbox(BaseModel):
     failing_since: float | None = None
     retry_at: float = 0
     last_error: str | None = None
+    given_up: int = 0
+    """How many of its replies were never taken."""
 
 
 class Awaited(BaseModel):

@@ -86,7 +86,8 @@ class _Sender:
 
     async def _send(self, channel: Channel, message: Message) -> None:
         while (outbox := self._store.outboxes.get(self._key)) and outbox.sent_seq < message.seq:
-            if (pause := outbox.retry_at - time.time()) > 0:
+            # No pause is that long, unless the clock has stepped back.
+            if 0 < (pause := outbox.retry_at - time.time()) <= LONGEST_PAUSE:
                 await anyio.sleep(pause)
                 continue  # The channel may have been removed meanwhile.
             status, error = await _post(channel, _as_reply(channel, outbox, message))
@@ -94,7 +95,9 @@ class _Sender:
             if error:
                 fields = {"channel": self._channel_name, "messageId": message.id, "cause": error}
                 log.warning("reply failed" if later else "reply given up", extra={"fields": fields})
-            self._record(later or Outbox(thread=outbox.thread, sent_seq=message.seq))
+            given_up = outbox.given_up + bool(error)
+            past = Outbox(thread=outbox.thread, sent_seq=message.seq, given_up=given_up)
+            self._record(later or past)
 
     def _record(self, outbox: Outbox) -> None:
         self._store.outboxes.update(
@@ -114,6 +117,7 @@ def _after_failure(outbox: Outbox, error: str) -> Outbox | None:
         failing_since=since,
         retry_at=now + pause * random.uniform(0.75, 1),
         last_error=error,
+        given_up=outbox.given_up,
     )
 
 

@@ -45,9 +45,13 @@ async def add_channel(
 async def list_channels(host: ThisHost) -> ChannelList:
     store, found = Store(host), []
     for _, channel in store.channels.items():
-        errors = (outbox.last_error for _, outbox in store.outboxes.items(f"{channel.id}/"))
-        last_error = next(filter(None, errors), None)
-        found.append(ChannelStatus(**dict(channel.settings), last_error=last_error))
+        outboxes = [outbox for _, outbox in store.outboxes.items(f"{channel.id}/")]
+        status = ChannelStatus(
+            **dict(channel.settings),
+            last_error=next((one.last_error for one in outboxes if one.last_error), None),
+            given_up=sum(one.given_up for one in outboxes),
+        )
+        found.append(status)
     return ChannelList(channels=found)
 
 

@@ -25,6 +25,8 @@ class ChannelCreated(Model):
 class ChannelStatus(NewChannel):
     last_error: str | None
     """Why a reply is being retried."""
+    given_up: int = 0
+    """How many replies the receiver never took. They are still in their sessions."""
 
 
 class ChannelList(Model):
