@@ -39,7 +39,7 @@ class ProviderStatus:
 def provider_status(provider: str | Adapter, **options: Unpack[ProgramOptions]) -> ProviderStatus:
     """Ask the program for its version and sign-in. This blocks, and spends nothing."""
     adapter = load_adapter(provider)
-    launch = describe_launch(adapter, **options)
+    launch = describe_launch(adapter, **_checked(options))
     driver = adapter._driver(launch)
     local = has_program(adapter, launch)
     path = find_program(launch, launch.command[0]) if local and launch.command else None
@@ -73,7 +73,7 @@ def list_conversations(
 ) -> list[StoredConversation]:
     """Return the conversations that were held in `cwd`, newest first. This blocks."""
     adapter = load_adapter(provider)
-    launch = describe_launch(adapter, **options)
+    launch = describe_launch(adapter, **_checked(options))
     listed: Any = adapter._call("conversations", object, launch=launch)
     found: Iterable[StoredConversation] = kept_conversations(launch) if listed is None else listed
     return sorted(found, key=lambda conversation: conversation.updated_at, reverse=True)
@@ -90,7 +90,7 @@ def open_history(
     if bool(conversation) == (file is not None):
         raise InvalidOption("give either a conversation or a file")
     adapter = load_adapter(provider)
-    launch = describe_launch(adapter, resume=conversation, **options)
+    launch = describe_launch(adapter, resume=conversation, **_checked(options))
     return History(adapter, launch, conversation or as_path("file", file or ""))
 
 
@@ -105,3 +105,12 @@ def read_history(
     history = open_history(provider, conversation, file=file, **options)
     with background_loop() as loop:
         return loop.run(history.events)
+
+
+def _checked(options: ProgramOptions) -> ProgramOptions:
+    """Return the options, unless one of them matters only to a launch."""
+    # A host reads a member's conversations from their private store.
+    if unknown := options.keys() - {*ProgramOptions.__annotations__, "private_conversations"}:
+        known = ", ".join(ProgramOptions.__annotations__)
+        raise InvalidOption(f"there is no option {min(unknown)!r} here; the options are {known}")
+    return options

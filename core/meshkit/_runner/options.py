@@ -58,6 +58,8 @@ def describe_launch(adapter: Adapter, **options: Unpack[MemberOptions]) -> Launc
     if unknown := options.keys() - MemberOptions.__annotations__.keys():
         known = ", ".join(LAUNCH_OPTIONS)
         raise InvalidOption(f"there is no option {min(unknown)!r}; the options are {known}")
+    if options.get("cwd") == "":  # As a path, it would stand for the current directory.
+        raise InvalidOption("cwd is empty; leave it out to work in the current directory")
     fields = {name: value for name, value in options.items() if value is not None}
     fields["command"] = _command(adapter, options.get("command"))
     if not isinstance(env := options.get("env") or {}, Mapping):
@@ -145,6 +147,8 @@ def _require_features(adapter: Adapter, launch: Launch) -> None:
 
 
 def _command(adapter: Adapter, given: str | Sequence[StrPath] | None) -> list[str]:
+    if isinstance(given, str) and not given.strip():
+        raise InvalidOption("command is empty; name a program, or leave it out")
     if not given:
         default = adapter.provider.command
         return [adapter.name] if default is None else list(default)

@@ -70,7 +70,7 @@ def test_with_no_sandbox_conversations_stay_in_the_usual_store_and_the_limits_sa
     options = {"cwd": tmp_path, "sandbox": "off", "private_conversations": make(tmp_path / "own")}
     with mk.connect_sync("demo", **options) as agent:
         agent.send("hello").wait()
-    assert len(mk.list_conversations("demo", **options)) == 1
+    assert len(mk.list_conversations("demo", cwd=tmp_path)) == 1
     limits = limits_of(prepare_launch(load_adapter("demo"), **options))
     assert (limits.enforced, limits.private_conversations, limits.hidden) == (False, False, ())
 
