@@ -24,7 +24,10 @@ class Listener:
         """A turn has ended, and `turn.end` says how."""
 
     def tool_event(self, event: Event) -> None:
-        """A `tool-call` or `tool-result` event has appeared or changed."""
+        """A `tool-call` or `tool-result` event has appeared, or the provider has revised it.
+
+        A call that the provider shows only by asking for approval appears then.
+        """
 
     def approval_waiting(self, approval: Approval) -> None:
         """The policy answered "ask", so the call waits for `ProviderProcess.approve`."""

@@ -102,7 +102,10 @@ class Projection:
             return earlier
         tool = earlier.tool if earlier and earlier.tool else Tool(name, call, shallow(arguments))
         parent = earlier.parent_id if earlier else None
-        return self._put(call, "tool-call", parent, tool=tool, approval=state)
+        event = self._put(call, "tool-call", parent, tool=tool, approval=state)
+        if earlier is None:
+            self._on_tool(event)
+        return event
 
     def add_question(self, question: AgentQuestion) -> Event:
         """Show what the agent asks, as a notice with the question's id."""

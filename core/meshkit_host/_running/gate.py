@@ -149,7 +149,8 @@ class Gate(NoGate):
         match event:
             case Event(kind="tool-call", tool=Tool() as tool) if tool.name not in self._own_tools:
                 call = self._call(event.id, tool)
-                if not self._gated and call.is_new:
+                # One that appears by asking hasn't started, and its approval records it.
+                if not self._gated and call.is_new and event.approval is None:
                     self._write(lambda tx: self._observe(tx, call))
             case Event(kind="tool-result", tool=Tool(call_id=str(name)) as result):
                 if ended := self._calls.pop(name, None):

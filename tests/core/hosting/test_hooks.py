@@ -55,6 +55,16 @@ async def test_before_allow_can_refuse_a_yes_whoever_gave_it(tmp_path, policy):
         assert heard.waiting.is_set() == asks
 
 
+async def test_a_call_that_is_known_only_from_its_approval_is_heard_of_first(tmp_path):
+    heard, steps = Heard(), []
+    heard.tool_event = lambda event: steps.append((event.kind, event.id, event.approval))
+    heard.approval_closed = lambda approval, answer: steps.append(answer)
+    async with running(tmp_path, listener=heard, approvals="allow") as runtime:
+        await runtime.process.send(ASK_AND_TELL)
+        await heard.turn_over.wait()
+    assert steps == [("tool-call", "call", "pending"), "allow"]
+
+
 @pytest.mark.parametrize("hook", ["turn_started", "tool_event", "approval_waiting", "before_allow"])
 async def test_an_error_in_the_host_s_code_fails_the_process_and_allows_nothing(tmp_path, hook):
     def broken(_):
