@@ -42,6 +42,7 @@ nav:
   - Run one agent:
       - docs/cli.md
       - docs/embedding.md
+      - docs/own-tools.md
       - docs/events.md
       - docs/spending.md
       - docs/sandbox.md
