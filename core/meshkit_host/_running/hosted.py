@@ -15,7 +15,7 @@ from meshkit import (
     NotRunning,
     Usage,
 )
-from meshkit.hosting import Journal, Listener, ProviderProcess, Runtime, TurnState
+from meshkit.hosting import Journal, Listener, ProviderProcess, Runtime, TurnState, end_open_turn
 from meshkit.wire import NO_USAGE, Configuration, Failure, Termination, new_id, now
 from meshkit_host._base.errors import Conflict, Lapsed, as_failure
 from meshkit_host._base.metrics import Metrics
@@ -31,7 +31,7 @@ from meshkit_host._rules.runtimes.runtime_audit import record_control, secrets_o
 from meshkit_host._running.asking import Asking
 from meshkit_host._running.cluster import Cluster
 from meshkit_host._running.gate import CallRefused, Gate, NoGate
-from meshkit_host._running.recovery import LOST, close_last_turn
+from meshkit_host._running.recovery import LOST, catch_up_on_turns
 from meshkit_host._running.sender import Sender
 from meshkit_host._store.database import Database, Transaction
 from meshkit_host._store.tables.runtimes import RuntimeRow
@@ -87,6 +87,7 @@ class HostedRuntime(Listener):
         self._stopping = self._replacing = self._ready = False
         self._stop_cause: Failure | None = None
         self._over = anyio.Event()
+        self._missed: list[Callable[[Transaction], None]] = []
         self._listed: set[str] = set()
         self._listing = Wakeup()
         self._make_process(prepared, lifecycle.epoch_of(row))
@@ -195,7 +196,8 @@ class HostedRuntime(Listener):
         """Record that it has ended, and whatever of its last turn a failing store kept out."""
         process, cause = self._runtime.process, reason_for(termination)
         left = left_after(termination, self._runtime.carryover, started=self._started)
-        close_last_turn(tx, self.turns, process.epoch, cause, process.conversation, self.usage)
+        end_open_turn(process.epoch, cause, conversation=process.conversation)
+        catch_up_on_turns(tx, self.turns, process.epoch, self.usage, self._missed)
         keep_progress(tx, self._row, self.progress._replace(carryover=left))
         self.turns.runtime_ended(tx, termination, self.usage)
 
@@ -203,8 +205,13 @@ class HostedRuntime(Listener):
         self._write(lambda tx: lifecycle.mark_conversation(tx, self.id, conversation))
 
     def turn_started(self, turn: TurnState) -> None:
+        def begin(tx: Transaction) -> None:
+            self.turns.turn_started(tx, self._runtime.process, turn)
+
         self._gate.turn_started(turn)
-        self._write(lambda tx: self.turns.turn_started(tx, self._runtime.process, turn))
+        self._write(begin)
+        if self._failure:
+            self._missed.append(begin)
 
     def turn_ended(self, turn: TurnState) -> None:
         def close(tx: Transaction) -> None:
@@ -214,6 +221,9 @@ class HostedRuntime(Listener):
         self._gate.turn_ended(turn)
         self._metrics.turns.labels(self._row.provider, turn.outcome).inc()
         self._write(close)
+        # Any other outcome may come from the stop that follows a failure, so it stays uncertain.
+        if self._failure and turn.outcome == "completed":
+            self._missed.append(close)
         self.sender.wake()
 
     def spending_changed(self) -> None:

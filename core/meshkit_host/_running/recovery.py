@@ -1,6 +1,6 @@
 """Making the records and the journal say how a runtime ended, when its host or a store failed."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
 
 import sqlalchemy as sa
 
@@ -42,31 +42,31 @@ def reconcile(database: Database, journal: Journal, cluster: Cluster, own: Colle
             if row := tx.find(runtimes.select().filter_by(id=runtime_id).where(ownerless)):
                 epoch = Epoch(journal, lifecycle.epoch_of(row))
                 turns, usage = turns_of(row), lifecycle.usage_of(row)
-                close_last_turn(tx, turns, epoch, LOST.message, row.conversation, usage)
+                end_open_turn(epoch, LOST.message, conversation=row.conversation)
+                catch_up_on_turns(tx, turns, epoch, usage)
                 turns.runtime_ended(tx, Termination(kind="failed", at=now(), error=LOST), usage)
                 report("runtime lost", meshSessionId=row.id, hostId=row.host_id)
 
 
-def close_last_turn(
+def catch_up_on_turns(
     tx: Transaction,
     turns: Turns,
     epoch: Epoch,
-    cause: str,
-    conversation: str | None,
     usage: Usage | None,
+    missed: Sequence[Callable[[Transaction], None]] = (),
 ) -> None:
-    """Bring the journal and the records into step on the last turn of a process that is gone.
+    """Record what only the journal has of the turns of a process that is gone.
 
-    An open turn ends with the error `cause`. One that only the journal has as completed is
-    completed in the records too, so that its answer is posted.
+    `missed` are the starts and ends that this host heard of and couldn't write. A running turn
+    that the journal has as completed is completed in the records too, so that its answer is posted.
     """
-    end_open_turn(epoch, cause, conversation=conversation)
-    turn_id = running_turn(tx, turns.row.id)
-    if turn_id is None or answer_to(epoch, turn_id) is None:
-        return
     tx.execute(sa.text("SAVEPOINT last_turn"))
     try:
-        turns.turn_ended(tx, epoch, TurnState(turn_id, end=TurnEnded("completed")), usage)
+        for record in missed:
+            record(tx)
+        turn_id = running_turn(tx, turns.row.id)
+        if turn_id is not None and answer_to(epoch, turn_id) is not None:
+            turns.turn_ended(tx, epoch, TurnState(turn_id, end=TurnEnded("completed")), usage)
     except (sa.exc.OperationalError, JournalError):
         raise  # The store is away or full, and all this is tried again.
     except Exception:
