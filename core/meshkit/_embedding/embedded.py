@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import AsyncIterator, Sequence
+import logging
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
@@ -43,6 +44,8 @@ from meshkit._schema.timeline import Timeline
 if TYPE_CHECKING:
     from meshkit._schema.launch import Launch
 
+log = logging.getLogger("meshkit")
+
 
 @asynccontextmanager
 async def connect(
@@ -67,6 +70,10 @@ async def connect(
     adapter = await anyio.to_thread.run_sync(load_adapter, provider)
     prepare = functools.partial(prepare_with_handover, adapter, **options)
     launch = await anyio.to_thread.run_sync(prepare)
+    # The caller is at hand, and needn't wait for a turn to hear of these.
+    for warning in (*launch.warnings, *_unused_policies(adapter, approvals, questions)):
+        log.warning("%s", warning)
+    launch = launch.model_copy(update={"warnings": ()})
     kept = None if journal or adapter._has("history") else _kept_path(launch)
     runtime = Runtime(new_id("mesh"), adapter, launch, SqliteJournal(journal or kept))
     process = runtime.next_process(
@@ -84,6 +91,17 @@ async def connect(
         if kept and process.conversation is None:
             runtime.feed.journal.close()
             kept.unlink(missing_ok=True)
+
+
+def _unused_policies(
+    adapter: Adapter, approvals: ApprovalPolicy, questions: QuestionPolicy
+) -> Iterator[str]:
+    """Yield a warning for each policy that the provider will never consult."""
+    # "deny" is the default, and "allow" is what such a provider does anyway.
+    if approvals not in ("deny", "allow") and "approvals" not in adapter.features:
+        yield f"approvals has no effect: {adapter.name} never asks for approval"
+    if questions and "questions" not in adapter.features:
+        yield f"questions has no effect: {adapter.name} never asks a question"
 
 
 class _Keeper(Listener):
@@ -107,32 +125,32 @@ def _kept_path(launch: Launch) -> Path:
 
 
 class _EmbeddedAgent(Agent):
-    def __init__(self, runtime: ProviderProcess, feed: Feed, *, asking: bool) -> None:
-        self.provider = runtime.adapter.name
-        self.controls = runtime.controls
-        self.features = runtime.features
-        self.sandbox = "enforced" if runtime.launch.confined else "advisory"
-        self._runtime = runtime
+    def __init__(self, process: ProviderProcess, feed: Feed, *, asking: bool) -> None:
+        self.provider = process.adapter.name
+        self.controls = process.controls
+        self.features = process.features
+        self.sandbox = "enforced" if process.launch.confined else "advisory"
+        self._process = process
         self._feed = feed
         self._asking = asking
 
     @property
     def conversation(self) -> str | None:
-        return self._runtime.conversation
+        return self._process.conversation
 
     async def send(self, text: str, *, images: Sequence[Image | StrPath] = ()) -> Turn:
-        return self._reading(await self._runtime.send(text, load_images(images)))
+        return self._reading(await self._process.send(text, load_images(images)))
 
     async def compact(self) -> Turn:
-        turn = await self._reading(await self._runtime.compact()).wait()
+        turn = await self._reading(await self._process.compact()).wait()
         turn.raise_for_outcome()
         return turn
 
     async def models(self) -> list[Model]:
-        return await self._runtime.models()
+        return await self._process.models()
 
     async def commands(self) -> list[Command]:
-        return await self._runtime.commands()
+        return await self._process.commands()
 
     async def configure(
         self,
@@ -141,33 +159,33 @@ class _EmbeddedAgent(Agent):
         reasoning_effort: str | None = None,
         mode: Mode | None = None,
     ) -> None:
-        await self._runtime.configure(model=model, reasoning_effort=reasoning_effort, mode=mode)
+        await self._process.configure(model=model, reasoning_effort=reasoning_effort, mode=mode)
 
     async def context(self) -> ContextUse:
-        return self._runtime.context
+        return self._process.context
 
     async def questions(self) -> list[AgentQuestion]:
-        return self._runtime.questions
+        return self._process.questions
 
     async def answer(self, question: str, reply: QuestionReply) -> None:
-        self._runtime.answer(question, reply)
+        self._process.answer(question, reply)
 
     def _reading(self, turn: TurnState) -> Turn:
         return Turn(
-            lambda: TurnReader(self._runtime.epoch, turn),
+            lambda: TurnReader(self._process.epoch, turn),
             asking=self._asking,
             open_approval=self._open_approval,
-            shape=self._runtime._answer_shape,
+            shape=self._process._answer_shape,
         )
 
     def _open_approval(self, call: str) -> str | None:
-        return next((ask.id for ask in self._runtime.approvals if ask.event_id == call), None)
+        return next((ask.id for ask in self._process.approvals if ask.event_id == call), None)
 
     async def steer(self, text: str) -> None:
-        await self._runtime.steer(text)
+        await self._process.steer(text)
 
     async def interrupt(self) -> None:
-        await self._runtime.interrupt()
+        await self._process.interrupt()
 
     async def approve(
         self,
@@ -176,25 +194,25 @@ class _EmbeddedAgent(Agent):
         *,
         reason: str | None = None,
     ) -> None:
-        self._runtime.approve(approval, decision, reason)
+        self._process.approve(approval, decision, reason)
 
     async def resize(self, columns: int, rows: int) -> None:
-        await self._runtime.resize(columns, rows)
+        await self._process.resize(columns, rows)
 
     async def stop(self) -> None:
-        await self._runtime.stop()
+        await self._process.stop()
 
     async def wait_until_idle(self) -> None:
-        await self._runtime.wait_until_idle()
+        await self._process.wait_until_idle()
 
     async def approvals(self) -> list[Approval]:
-        return self._runtime.approvals
+        return self._process.approvals
 
     async def usage(self) -> Usage:
-        return self._runtime.usage
+        return self._process.usage
 
     def events(self) -> Stream[Event]:
-        epoch = self._runtime.epoch
+        epoch = self._process.epoch
         patcher = Patcher(epoch, append=True)
         batches = RawSubscription(self._feed)
 
@@ -220,7 +238,7 @@ class _EmbeddedAgent(Agent):
         return await self._feed.raw_page(before=before, limit=limit)
 
     async def timeline(self) -> Timeline:
-        epoch, timeline = self._runtime.epoch, Timeline()
+        epoch, timeline = self._process.epoch, Timeline()
         timeline.apply(Ready(epoch.id, epoch.cursor(epoch.head), epoch.cursor(epoch.head + 1)))
         await self._page_to_the_start(timeline)
         return timeline

@@ -180,6 +180,7 @@ class Lifetime:
         self.controls = self.adapter._controls(driver)
         self.features = self.adapter._features(driver)
         self._machine = Machine(driver, launch.preapproved_names)
+        self._machine.tell_turn(Notice(text, severity="warning") for text in launch.warnings)
         checked = launch.confined and not self._replaying
         checks = TreeChecks(self._machine, self._release_end) if checked else None
         self._connection = Connection(

@@ -1,7 +1,6 @@
 """Making a launch's MCP servers ready, so that each starts alike on every provider."""
 
 import json
-import logging
 import os
 import re
 import shutil
@@ -21,35 +20,35 @@ _REFERENCE = re.compile(
 )
 _NEVER_SECRET = ("HOME", "PATH", "USER")
 _IN_DIRECTORY = ("-c", 'cd "$0" && exec "$@"')
-log = logging.getLogger("meshkit")
 
 
 class _CannotStart(Exception):
     """One server can't start, and the others still can."""
 
 
-def ready_servers(launch: Launch, passed: Collection[str]) -> dict[str, McpServer]:
-    """Return the launch's servers as plain commands and URLs, under names that providers take.
+def with_ready_servers(launch: Launch, passed: Collection[str]) -> Launch:
+    """Return the launch with its servers as plain commands and URLs, named as providers need.
 
     Only the variables that the caller `passed` are put in: a file must not be able to send
-    the provider's own key to a server. What is left out or has no effect is named in a warning.
+    the provider's own key to a server. What is left out or has no effect is named in `warnings`.
     """
     names = {*passed, *_NEVER_SECRET} & launch.env.keys()
     variables = _editors_variables(launch) | {name: launch.env[name] for name in names}
     ready: dict[str, McpServer] = {}
+    warnings = list(launch.warnings)
     for name, server in launch.mcp_servers.items():
         if server.disabled:
             continue
         if server.ignored:
-            log.warning("in the MCP server %r, no effect: %s", name, ", ".join(server.ignored))
+            warnings.append(f"in the MCP server {name!r}, no effect: {', '.join(server.ignored)}")
         usable = _plain_name(name)
         while usable != name and (usable in ready or usable in launch.mcp_servers):
             usable += "_"
         try:
             ready[usable] = _plain(_expanded(name, server, variables), launch)
         except _CannotStart as exc:
-            log.warning("the MCP server %r is left out: %s", name, exc)
-    return ready
+            warnings.append(f"the MCP server {name!r} is left out: {exc}")
+    return launch.model_copy(update={"mcp_servers": ready, "warnings": tuple(warnings)})
 
 
 def _plain_name(name: str) -> str:

@@ -99,10 +99,9 @@ def prepare_launch(adapter: Adapter, **options: Unpack[MemberOptions]) -> Launch
     if counts_calls and not launch.gate and "gate" in adapter.provider.features:
         launch = launch.model_copy(update={"gate": True, "gated_for_budget": True})
     if launch.mcp_servers:
-        from meshkit._runner.mcp_servers import ready_servers
+        from meshkit._runner.mcp_servers import with_ready_servers
 
-        servers = ready_servers(launch, options.get("env") or ())
-        launch = launch.model_copy(update={"mcp_servers": servers})
+        launch = with_ready_servers(launch, options.get("env") or ())
     if launch.network is not None:
         _require_namespace(launch.sandbox)
         hosts = dict.fromkeys([*launch.network, *_provider_hosts(adapter, launch)])

@@ -115,6 +115,8 @@ class Launch(Checked):
     """Holds what the sandbox puts in place of each of `conversation_folders`."""
     preapproved: dict[str, tuple[str, ...]] = Field(default={})
     """For each of `mcp_servers`, the tools that are allowed with nobody asked."""
+    warnings: tuple[str, ...] = ()
+    """What was left out of the options, or has no effect. Each is a notice in the first turn."""
 
     @property
     def preapproved_names(self) -> frozenset[str]:

@@ -82,10 +82,14 @@ class _Conversation:
             finally:
                 followed.set()
 
+        features, questions = mk.load_adapter(request.provider).features, None
+        standing: mk.ApprovalPolicy = "allow" if self._approve == "all" else "deny"
+        if keyboard is not None and "questions" in features:
+            questions = functools.partial(self._answer, keyboard)
         async with mk.connect(
             request.provider,
-            approvals=self._decide,
-            questions=None if keyboard is None else functools.partial(self._answer, keyboard),
+            approvals=self._decide if "approvals" in features else standing,
+            questions=questions,
             approval_timeout=None,
             timeout=request.timeout,
             **request.options,

@@ -97,7 +97,7 @@ def test_an_exit_after_a_clean_ending_is_reported_apart(agent):
 def test_an_interrupt_that_is_ignored_is_reported(tmp_path):
     with mk.connect_sync(TOY, cwd=tmp_path) as agent:
         turn = agent.send(script("time.sleep(60)"))
-        agent._agent._runtime._timeout = 0.1
+        agent._agent._process._timeout = 0.1
         with pytest.raises(mk.ProviderTimeout, match="interrupt"):
             agent.interrupt()
     assert turn.wait().outcome == "aborted"

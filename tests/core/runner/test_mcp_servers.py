@@ -46,9 +46,9 @@ FILES = {
 
 
 def ready(servers, **options):
-    return prepare_launch(
-        mk.load_adapter("demo"), mcp_servers=servers, sandbox="off", **options
-    ).mcp_servers
+    launch = prepare_launch(mk.load_adapter("demo"), mcp_servers=servers, sandbox="off", **options)
+    assert launch.warnings == ()
+    return launch.mcp_servers
 
 
 @pytest.mark.parametrize("name", FILES)
@@ -102,13 +102,16 @@ def test_what_cannot_start_or_has_no_effect_is_named_and_the_rest_start(tmp_path
     kept = {"a.b": {"command": "cat", "timeout": 5, "args": [80]}, "a_b": {"command": "cat"}}
     (file := tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": lost | kept}))
 
-    assert {name: server.args for name, server in ready(file).items()} == {
+    launch = prepare_launch(mk.load_adapter("demo"), mcp_servers=file, sandbox="off")
+
+    assert {name: server.args for name, server in launch.mcp_servers.items()} == {
         "a_b_": ("80",),
         "a_b": (),
     }
-    assert [name for name in lost if f"{name!r} is left out" not in caplog.text] == []
-    assert "'a.b', no effect: timeout" in caplog.text
-    assert "s3cret" not in caplog.text
+    told = "\n".join([caplog.text, *launch.warnings])
+    assert [name for name in lost if f"{name!r} is left out" not in told] == []
+    assert "'a.b', no effect: timeout" in told
+    assert "s3cret" not in told
 
 
 @pytest.mark.parametrize(

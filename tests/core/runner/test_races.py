@@ -41,7 +41,7 @@ class Acknowledging(Announcing):
 
 
 def hurry(agent):
-    agent._runtime._timeout = 0.5
+    agent._process._timeout = 0.5
 
 
 @pytest.mark.anyio

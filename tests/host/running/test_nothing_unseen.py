@@ -6,6 +6,7 @@ import threading
 import anyio.to_thread
 import sqlalchemy as sa
 
+from meshkit.hosting import ProviderProcess
 from meshkit_host._base.errors import StoreError
 from meshkit_host._rules.runtimes import lifecycle, member_turns
 from meshkit_host._running.supervisor import Supervisor
@@ -65,6 +66,20 @@ def test_an_answer_that_the_records_missed_is_posted_from_the_journal(api, monke
     assert [delivery["state"] for delivery in team.deliveries()] == ["consumed"]
 
 
+def test_a_turn_whose_start_the_records_missed_is_completed_from_the_journal(api, monkeypatch):
+    team, real_stop = Team(api), ProviderProcess.stop
+    team.add("ada")
+
+    async def stop_once_the_turn_is_over(process):
+        await process.wait_until_idle()
+        await real_stop(process)
+
+    monkeypatch.setattr(ProviderProcess, "stop", stop_once_the_turn_is_over)
+    failing(monkeypatch, lifecycle, "open_turn", StoreError("the disk is full"), times=1)
+    assert team.say("[[say done]]") == ["done"]
+    assert [delivery["state"] for delivery in team.deliveries()] == ["consumed"]
+
+
 def test_a_bug_at_a_turn_s_end_fails_the_runtime_and_the_session_is_told(api, monkeypatch, caplog):
     team = Team(api)
     ada = team.add("ada")
@@ -75,6 +90,15 @@ def test_a_bug_at_a_turn_s_end_fails_the_runtime_and_the_session_is_told(api, mo
     assert ending["error"]["message"] == "the host failed; look in its log"
     assert team.say("[[say again]]") == ["again"]
     assert len(take_errors(caplog)) == 2
+
+
+def test_an_mcp_server_that_is_left_out_is_named_in_the_first_turn(api):
+    servers = {"vault": {"command": "no-such-program"}}
+    runtime = api.start(api.add_agent(provider="demo", settings={"mcpServers": servers}))
+    with runtime.events("/stream/convenience") as stream:
+        runtime.post("/input", {"input": "hello"})
+        notices = [e["text"] for e in events(stream.through("turn-end")) if e["kind"] == "system"]
+    assert any("'vault' is left out" in text for text in notices)
 
 
 def test_a_runtime_s_end_is_recorded_though_the_first_tries_raise(api, monkeypatch, caplog):
