@@ -57,7 +57,9 @@ class _Transcript(AcpTranscript):
         text, injected = texts_of(record)
         match record["type"]:
             case "user":
-                yield from self.prompt(text) if prompt_of(record) else ()
+                awaited = self.outcome or not self._open
+                wordless = awaited and not (text or injected or any(_responses(parts_of(record))))
+                yield from self.prompt(text) if prompt_of(record) or wordless else ()
                 if injected:
                     yield mk.Notice(injected, record["id"])
             case "gemini" if text == _INTERRUPTED:

@@ -102,7 +102,8 @@ class VendorChecks:
         live = list(agent.send(work, images=[mk.Image("image/png", base64.b64decode(PIXEL))]))
         wait_for_text(aborted := agent.send("[[slow 600]]"))
         agent.interrupt()
-        assert (texts(live), [usage.total for usage in spent(live)]) == (["Ok."], [330])
+        replies = len(tools(live)) + 1  # Qwen Code searches for an MCP tool first.
+        assert (texts(live), [usage.total for usage in spent(live)]) == (["Ok."], [110 * replies])
         (root / "made").unlink()
         assert not any(bird in " ".join(argv) for argv in real.processes())
         last = real.model.requests[-1]

@@ -71,6 +71,12 @@ def test_an_old_file_of_one_object_reads_like_a_log_and_both_are_found(tmp_path)
             mk.read_history("gemini", ref, cwd=tmp_path)
 
 
+def test_a_prompt_of_only_a_picture_has_a_turn_of_its_own(read):
+    picture = user("3", "") | {"content": [{"inlineData": {"mimeType": "image/png", "data": ""}}]}
+    events = read(user("1", "one"), reply("2", "a"), picture, reply("4", "b"))
+    assert (len(texts(events, "turn-end")), texts(events)) == (2, ["a", "b"])
+
+
 def test_a_prompt_that_was_taken_back_keeps_its_id_to_itself(read):
     first = read(user("1", "go"), reply("2", "a"))
     again = read(

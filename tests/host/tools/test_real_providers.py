@@ -141,3 +141,15 @@ def test_meshkits_tools_alone_need_no_approval_and_are_there_in_the_first_turn(
         tell(member, call(theirs))
         assert "mesh.approval_requested" in json.dumps(state.through("mesh.turn_ended"))
     assert "tulip" not in json.dumps(scripted_model.requests[-1]["body"])
+
+
+@pytest.mark.parametrize("provider", ["gemini", "opencode", "qwen"])
+def test_an_acp_vendor_can_be_a_viewer_where_gating_is_required(team, scripted_model, provider):
+    team.api.ok("PATCH", f"/v1/workplace/projects/{team.project}", {"requireGating": True})
+    member = join(team, provider, scripted_model, "all")
+    team.api.ok("PUT", f"/v1/projects/{team.project}/members/{member.id}/role", {"role": "viewer"})
+    work = team.api.home.parent / provider / "work"
+    (work / "note").write_text("marmalade")
+    tell(member, f"[[read {work}/note]] [[run > note]] [[write {work}/note x]] [[say Seen]]")
+    assert "marmalade" in scripted_model.inputs[-1].results[0]
+    assert (work / "note").read_text() == "marmalade"
