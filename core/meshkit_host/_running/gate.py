@@ -51,10 +51,14 @@ class _Call:
 
     @property
     def target(self) -> str | None:
-        """What it acts on: its command, its paths, or else what its approval says of it."""
+        """What it acts on: its command, its paths, its approval's summary, or its first text."""
         tool, asked = self.tool, self.approval
-        acts = asked and (asked.writes or tool.kind in _LOOKING)
-        return tool.command or ", ".join(tool.paths) or (asked.summary if asked and acts else None)
+        if named := tool.command or ", ".join(tool.paths):
+            return named
+        if asked:
+            return asked.summary if asked.writes or tool.kind in _LOOKING else None
+        arguments = tool.input.values() if isinstance(tool.input, dict) else [tool.input]
+        return next((value for value in arguments if isinstance(value, str)), None)
 
 
 class NoGate(Listener):
