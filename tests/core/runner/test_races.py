@@ -10,6 +10,7 @@ import pytest
 import meshkit as mk
 from meshkit._journal.epoch import Epoch
 from meshkit._journal.sqlite import SqliteJournal
+from meshkit._runner import lifetime
 from meshkit._runner.options import prepare_launch
 from meshkit.hosting import Listener, ProviderProcess
 from tests.core.toy import END, TOY, ToyDriver, adapter_with, script
@@ -40,12 +41,20 @@ class Acknowledging(Announcing):
         yield mk.Request("prompt", {"prompt": text})
 
 
-def hurry(agent):
-    agent._process._timeout = 0.5
+@pytest.fixture
+def hurry(monkeypatch):
+    """Wait less for a prompt to be taken, but as long as ever for the start."""
+    watch = lifetime.until_a_prompt_is_ignored
+    monkeypatch.setattr(lifetime, watch.__name__, lambda *watched: watch(*watched[:2], 0.5))
+
+    def shorten(agent):
+        agent._process._timeout = 0.5
+
+    return shorten
 
 
 @pytest.mark.anyio
-async def test_a_turn_that_never_starts_ends_as_an_error(tmp_path):
+async def test_a_turn_that_never_starts_ends_as_an_error(tmp_path, hurry):
     async with mk.connect(adapter_with(Announcing), cwd=tmp_path) as agent:
         hurry(agent)
         turns = [await agent.send(script()), await agent.send(script())]
@@ -55,7 +64,7 @@ async def test_a_turn_that_never_starts_ends_as_an_error(tmp_path):
 
 
 @pytest.mark.anyio
-async def test_a_late_answer_to_a_timed_out_prompt_never_goes_to_the_next(tmp_path):
+async def test_a_late_answer_to_a_timed_out_prompt_never_goes_to_the_next(tmp_path, hurry):
     async with mk.connect(adapter_with(Acknowledging), cwd=tmp_path) as agent:
         hurry(agent)
         with pytest.raises(mk.ProviderTimeout):
