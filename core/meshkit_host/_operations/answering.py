@@ -24,17 +24,17 @@ def answer_clarification(
             message = NewMessage(text=_as_text(reply), reply_to_message_id=pending.message_id)
             posting.post(tx, session_id, message, caller)
             return questions.get_clarification(tx, session_id, pending.id)
-        runtime = get_runtime(tx, session_id, pending.mesh_session_id)
-    host.runtimes.require_here(runtime)
+        runtime_row = get_runtime(tx, session_id, pending.mesh_session_id)
+    host.runtimes.require_here(runtime_row)
     chosen = questions.chosen_in(reply, pending.asked) if isinstance(reply, str) else reply
-    answer_agent(host, runtime, pending.asked.id, chosen, caller)
+    answer_agent(host, runtime_row, pending.asked.id, chosen, caller)
     with host.database.read() as tx:
         return questions.get_clarification(tx, session_id, pending.id)
 
 
 def answer_agent(
     host: Host,
-    runtime: RuntimeRow,
+    runtime_row: RuntimeRow,
     question_id: str,
     reply: str | Sequence[str] | None,
     caller: Caller,
@@ -44,7 +44,7 @@ def answer_agent(
 
     Nothing here awaits, so the question can't close between its record and its answer.
     """
-    hosted = host.runtimes.find(runtime.id)
+    hosted = host.runtimes.find(runtime_row.id)
     waiting = hosted.questions if hosted else []
     question = next((one for one in waiting if one.id == question_id), None)
     if hosted is None or question is None:
@@ -53,19 +53,19 @@ def answer_agent(
     chosen = process.check_answer(question, reply)
     text = _as_text(chosen) if chosen and not question.secret else None
     if chosen and question.secret:
-        host.database.secrets.add(runtime.id, chosen)
+        host.database.secrets.add(runtime_row.id, chosen)
     with host.database.write() as tx:
-        require_authority(get_session(tx, runtime.session_id, lock=True), caller.transport)
-        if pending := questions.find_asked(tx, runtime.id, question_id):
-            record_control(tx, runtime, "answer" if chosen else "decline", text)
+        require_authority(get_session(tx, runtime_row.session_id, lock=True), caller.transport)
+        if pending := questions.find_asked(tx, runtime_row.id, question_id):
+            record_control(tx, runtime_row, "answer" if chosen else "decline", text)
             if chosen:
                 questions.mark_answered(tx, pending, text)
             if text and text.strip():
                 posted = NewMessage(
                     text=text, reply_to_message_id=pending.message_id, generate=False
                 )
-                posting.post(tx, runtime.session_id, posted, caller)
-        elif runtime.member_id:  # A reply or a dismissal came first, and is on its way.
+                posting.post(tx, runtime_row.session_id, posted, caller)
+        elif runtime_row.member_id:  # A reply or a dismissal came first, and is on its way.
             raise QuestionExpired("this question has just been answered or dismissed")
     process.answer(question_id, chosen, reason)
 

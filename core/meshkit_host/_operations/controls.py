@@ -56,14 +56,14 @@ async def start(host: Host, new: NewRuntime, once: Once) -> str:
     return await host.runtimes.launch(await host.runtimes.prepare(session_id, plan), create)
 
 
-def _started(runtime: RuntimeRow) -> str:
-    if runtime.state == "starting":
+def _started(runtime_row: RuntimeRow) -> str:
+    if runtime_row.state == "starting":
         raise _still_starting()
-    ending = lifecycle.termination_of(runtime)
-    if ending and ending.error and not (ending.with_its_host or runtime.prompted):
+    ending = lifecycle.termination_of(runtime_row)
+    if ending and ending.error and not (ending.with_its_host or runtime_row.prompted):
         message = ending.error.message
         raise error_named(ending.error.type, message) or ProviderError(message)
-    return runtime.id
+    return runtime_row.id
 
 
 def _still_starting() -> Conflict:
@@ -78,12 +78,12 @@ async def stop(host: Host, *unwanted: RuntimeRow) -> None:
             lifecycle.give_up(tx, lifecycle.get_runtime(tx, runtime.session_id, runtime.id))
 
 
-async def interrupt(host: Host, runtime: RuntimeRow) -> None:
+async def interrupt(host: Host, runtime_row: RuntimeRow) -> None:
     """End the running turn. One that won't end is ended with its runtime."""
-    process = (hosted := host.runtimes.get(runtime.id)).process
+    process = (hosted := host.runtimes.get(runtime_row.id)).process
     # A full disk must not keep anybody from ending a turn.
     with suppress(StoreError), host.database.write() as tx:
-        record_control(tx, runtime, "interrupt")
+        record_control(tx, runtime_row, "interrupt")
     try:
         await process.interrupt()
     except Unsupported:
@@ -92,10 +92,12 @@ async def interrupt(host: Host, runtime: RuntimeRow) -> None:
         await hosted.stop(as_failure(exc))
 
 
-async def configure(host: Host, runtime: RuntimeRow, change: Configuration, caller: Caller) -> None:
+async def configure(
+    host: Host, runtime_row: RuntimeRow, change: Configuration, caller: Caller
+) -> None:
     """Change a runtime's settings. To lift its agent's own plan mode is to approve of that."""
     with host.database.read() as tx:
-        require_authority(get_session(tx, runtime.session_id), caller.transport)
-    if change.mode == "default" and settings_of(plan_of(runtime).agent).mode == "plan":
+        require_authority(get_session(tx, runtime_row.session_id), caller.transport)
+    if change.mode == "default" and settings_of(plan_of(runtime_row).agent).mode == "plan":
         authorize(caller, Permission.APPROVE)
-    await host.runtimes.get(runtime.id).configure(change)
+    await host.runtimes.get(runtime_row.id).configure(change)

@@ -37,8 +37,8 @@ def needing_fresh(tx: Transaction, home: Path, session_id: str) -> list[OldFolde
     return [old for runtime, old in found if _has_begun(runtime)]
 
 
-def _has_begun(runtime: RuntimeRow) -> bool:
-    return runtime.prompted or runtime.established
+def _has_begun(runtime_row: RuntimeRow) -> bool:
+    return runtime_row.prompted or runtime_row.established
 
 
 def _elsewhere(
@@ -48,13 +48,13 @@ def _elsewhere(
     for bound in tx.rows(
         launched.where(bindings.c.runtime_id.is_not(None)).order_by(members.c.seq)
     ):
-        runtime = tx.one(runtimes.select().filter_by(id=bound.runtime_id))
+        runtime_row = tx.one(runtimes.select().filter_by(id=bound.runtime_id))
         session = get_session(tx, bound.session_id)
-        old, new = plan_of(runtime).working_path, working_folder(home, bound, session.cwd)
+        old, new = plan_of(runtime_row).working_path, working_folder(home, bound, session.cwd)
         if os.path.realpath(old) != os.path.realpath(new):
             message = (
                 f"In the session {session.title!r}, {bound.display_name} still works in {old}, "
                 f"where its conversation began. Launch it with Fresh to move it to {new}."
             )
             whose = {"session_id": session.id, "project_member_id": bound.id}
-            yield runtime, OldFolder(**whose, working_path=old, message=message)
+            yield runtime_row, OldFolder(**whose, working_path=old, message=message)

@@ -17,39 +17,41 @@ from meshkit_host._store.tables.runtimes import RuntimeRow
 
 
 def accept(
-    host: Host, tx: Transaction, runtime: RuntimeRow, prompt: NewInput, caller: Caller
+    host: Host, tx: Transaction, runtime_row: RuntimeRow, prompt: NewInput, caller: Caller
 ) -> Input:
     """Queue a prompt. Once that has committed, `send` it."""
-    _require_open(host, tx, runtime, caller)
+    _require_open(host, tx, runtime_row, caller)
     ProviderProcess.check_prompt(prompt.input)
-    if prompt.images and "images" not in runtime.features:
-        raise Unsupported(f"{runtime.provider} doesn't support images")
-    record_control(tx, runtime, "input", prompt.input)
-    return inputs.enqueue(tx, runtime, prompt, as_assigner(caller))
+    if prompt.images and "images" not in runtime_row.features:
+        raise Unsupported(f"{runtime_row.provider} doesn't support images")
+    record_control(tx, runtime_row, "input", prompt.input)
+    return inputs.enqueue(tx, runtime_row, prompt, as_assigner(caller))
 
 
-def accept_compaction(host: Host, tx: Transaction, runtime: RuntimeRow, caller: Caller) -> Input:
+def accept_compaction(
+    host: Host, tx: Transaction, runtime_row: RuntimeRow, caller: Caller
+) -> Input:
     """Queue the turn that compacts the conversation. Once that has committed, `send` it."""
-    _require_open(host, tx, runtime, caller)
-    if "compact" not in runtime.controls:
-        raise Unsupported(f"{runtime.provider} doesn't support compact")
-    record_control(tx, runtime, "compact")
-    return inputs.enqueue(tx, runtime, NewInput(input="/compact"), control="compact")
+    _require_open(host, tx, runtime_row, caller)
+    if "compact" not in runtime_row.controls:
+        raise Unsupported(f"{runtime_row.provider} doesn't support compact")
+    record_control(tx, runtime_row, "compact")
+    return inputs.enqueue(tx, runtime_row, NewInput(input="/compact"), control="compact")
 
 
-def _require_open(host: Host, tx: Transaction, runtime: RuntimeRow, caller: Caller) -> None:
-    require_authority(get_session(tx, runtime.session_id, lock=True), caller.transport)
+def _require_open(host: Host, tx: Transaction, runtime_row: RuntimeRow, caller: Caller) -> None:
+    require_authority(get_session(tx, runtime_row.session_id, lock=True), caller.transport)
     host.runtimes.require_fit()
-    host.runtimes.get(runtime.id).require_open()
+    host.runtimes.get(runtime_row.id).require_open()
 
 
-async def send(host: Host, runtime: RuntimeRow, input_id: str) -> Input:
+async def send(host: Host, runtime_row: RuntimeRow, input_id: str) -> Input:
     """Send queued input, until the provider has it or it must wait. Raises if it was refused."""
-    if hosted := host.runtimes.find(runtime.id):
+    if hosted := host.runtimes.find(runtime_row.id):
         hosted.sender.wake()
         await hosted.sender.rest()
     with host.database.read() as tx:
-        sent = inputs.get_input(tx, runtime.session_id, input_id)
+        sent = inputs.get_input(tx, runtime_row.session_id, input_id)
     if error := sent.error:
         raise error_named(error.type, error.message, sent.failure) or ProviderRejected(
             error.message
@@ -57,24 +59,24 @@ async def send(host: Host, runtime: RuntimeRow, input_id: str) -> Input:
     return sent
 
 
-async def await_idle(host: Host, runtime: RuntimeRow, seconds: float) -> bool:
+async def await_idle(host: Host, runtime_row: RuntimeRow, seconds: float) -> bool:
     """Wait up to `seconds` for a runtime to be idle, and return whether it is."""
-    if host.runtimes.views.termination(runtime):
+    if host.runtimes.views.termination(runtime_row):
         return True
-    sender = host.runtimes.get(runtime.id).sender
+    sender = host.runtimes.get(runtime_row.id).sender
     with anyio.move_on_after(seconds):
         await sender.wait_until_idle()
         return True
     return False
 
 
-async def await_turn(host: Host, runtime: RuntimeRow, input_id: str, seconds: float) -> Input:
+async def await_turn(host: Host, runtime_row: RuntimeRow, input_id: str, seconds: float) -> Input:
     """Wait up to `seconds` for an input to have a turn or no prospect of one, and return it."""
     with anyio.move_on_after(seconds):
-        async for _ in host.database.notifier.changes(runtime.session_id):
+        async for _ in host.database.notifier.changes(runtime_row.session_id):
             with host.database.read() as tx:
-                found = inputs.get_input(tx, runtime.session_id, input_id)
-                holder = get_runtime(tx, runtime.session_id, found.mesh_session_id)
+                found = inputs.get_input(tx, runtime_row.session_id, input_id)
+                holder = get_runtime(tx, runtime_row.session_id, found.mesh_session_id)
             if found.state not in ("queued", "sent") or host.runtimes.views.termination(holder):
                 break
     return found

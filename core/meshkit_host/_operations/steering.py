@@ -24,16 +24,16 @@ class _Steer(Model):
 
 
 async def steer(
-    host: Host, runtime: RuntimeRow, text: str, transport: Transport, once: Once
+    host: Host, runtime_row: RuntimeRow, text: str, transport: Transport, once: Once
 ) -> None:
     """Add text to the running turn. A repeat sends nothing, and ends as the first try did."""
     with host.database.write() as tx:
-        require_authority(get_session(tx, runtime.session_id), transport)
+        require_authority(get_session(tx, runtime_row.session_id), transport)
         if earlier := once.earlier_reply(tx, _Steer):
-            _end_as_before(earlier, runtime)
+            _end_as_before(earlier, runtime_row)
             return
-        process = host.runtimes.get(runtime.id).process
-        record_control(tx, runtime, "steer", text)
+        process = host.runtimes.get(runtime_row.id).process
+        record_control(tx, runtime_row, "steer", text)
         once.keep(tx, _Steer(under_way_in=process.epoch.id))
     try:
         await process.steer(text)
@@ -49,11 +49,11 @@ def _keep_outcome(host: Host, once: Once, outcome: _Steer) -> None:
             host.database.persist(lambda tx: once.amend(tx, outcome))
 
 
-def _end_as_before(earlier: _Steer, runtime: RuntimeRow) -> None:
+def _end_as_before(earlier: _Steer, runtime_row: RuntimeRow) -> None:
     if error := earlier.error:
         raise error_named(error.type, error.message) or ProviderError(error.message)
     if earlier.under_way_in is None:
         return
-    if earlier.under_way_in == runtime.epoch and runtime.state != "terminal":
+    if earlier.under_way_in == runtime_row.epoch and runtime_row.state != "terminal":
         raise Conflict("this request is being carried out; ask again", code=IN_PROGRESS)
     raise Conflict("its runtime ended during this steer, which it may or may not have had")

@@ -63,11 +63,11 @@ def with_usage(tx: Transaction, found: Sequence[Session]) -> list[Session]:
     return [session.model_copy(update=totals.get(session.id)) for session in found]
 
 
-async def usage_stream(database: Database, runtime: RuntimeRow) -> Chunks:
+async def usage_stream(database: Database, runtime_row: RuntimeRow) -> Chunks:
     """Stream a runtime's usage now and whenever it changes, until the runtime ends."""
     sent = None
-    query = runtimes.select().filter_by(id=runtime.id)
-    async for _ in database.notifier.changes(runtime.session_id):
+    query = runtimes.select().filter_by(id=runtime_row.id)
+    async for _ in database.notifier.changes(runtime_row.session_id):
         with database.read() as tx:
             current = tx.find(query)
         if current and (usage := usage_of(current)) and usage != sent:

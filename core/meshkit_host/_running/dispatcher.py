@@ -94,14 +94,14 @@ class Dispatcher:
         with self._database.read() as tx:
             bound = get_working(tx, session_id, member_id)
             require_unreplaced(bound, bound.runtime_id)
-            runtime = get_runtime(tx, session_id, bound.runtime_id) if bound.runtime_id else None
+            row = get_runtime(tx, session_id, bound.runtime_id) if bound.runtime_id else None
             plan = plan_for_member(tx, self._home, session_id, member_id)
-        if runtime and not _never_began(runtime, plan.agent.provider):
+        if row and not _never_began(row, plan.agent.provider):
             try:
-                return await self._runtimes.resume(runtime)
+                return await self._runtimes.resume(row)
             except ConversationNotFound as exc:
                 # A provider that died early in its first turn may have stored nothing.
-                if runtime.established:
+                if row.established:
                     raise ConversationNotFound(
                         f"this member's conversation is missing or damaged ({exc}); "
                         "restore the provider's files, or launch it with Fresh"
@@ -126,9 +126,9 @@ class Dispatcher:
             for runtime in running:
                 tasks.start_soon(self._stop, runtime)
 
-    async def _stop(self, runtime: RuntimeRow) -> None:
+    async def _stop(self, row: RuntimeRow) -> None:
         with suppress(StoreError):  # It is stopped even so.
-            await self._runtimes.stop(runtime)
+            await self._runtimes.stop(row)
 
     async def _launch_for_turn(self, session_id: str, member_id: str) -> None:
         try:
@@ -169,7 +169,7 @@ class Dispatcher:
                     member_turns.not_launched(tx, session_id, member_id, as_failure(error).message)
 
 
-def _never_began(runtime: RuntimeRow, provider: str) -> bool:
+def _never_began(row: RuntimeRow, provider: str) -> bool:
     """Whether it has ended with no turn completed, and can't be carried on."""
-    stuck = runtime.provider != provider or (runtime.prompted and runtime.conversation is None)
-    return stuck and runtime.state == "terminal" and not runtime.established
+    stuck = row.provider != provider or (row.prompted and row.conversation is None)
+    return stuck and row.state == "terminal" and not row.established

@@ -37,63 +37,63 @@ class Feeds:
         # A feed remembers the stretch of history that is being paged, which is dear to read again.
         self._unhosted: LRUCache[tuple[str, int], Feed] = LRUCache(8)
 
-    def connection(self, runtime: RuntimeRow) -> ConnectionSnapshot:
-        hosted = self._runtimes.find(runtime.id)
-        if hosted is None or runtime.state != "active":
+    def connection(self, row: RuntimeRow) -> ConnectionSnapshot:
+        hosted = self._runtimes.find(row.id)
+        if hosted is None or row.state != "active":
             # An ending that isn't in the records yet will raise their revision by just one.
-            unrecorded = hosted is None and runtime.state != "terminal"
+            unrecorded = hosted is None and row.state != "terminal"
             return Disconnected(
-                mesh_session_id=runtime.id,
-                provider=runtime.provider,
-                revision=runtime.revision + unrecorded,
+                mesh_session_id=row.id,
+                provider=row.provider,
+                revision=row.revision + unrecorded,
             )
         return Connected(
-            mesh_session_id=runtime.id,
-            provider=runtime.provider,
-            observation_epoch=epoch_of(runtime),
+            mesh_session_id=row.id,
+            provider=row.provider,
+            observation_epoch=epoch_of(row),
             events_before=hosted.feed.events_before(hosted.feed.window()),
-            revision=runtime.revision,
+            revision=row.revision,
         )
 
-    async def for_pages(self, runtime: RuntimeRow) -> Feed:
+    async def for_pages(self, row: RuntimeRow) -> Feed:
         """Return a feed to page. An ended runtime's pages are all of settled history."""
-        if hosted := self._runtimes.find(runtime.id):
+        if hosted := self._runtimes.find(row.id):
             return hosted.feed
-        if (feed := self._unhosted.get((runtime.id, runtime.revision))) is None:
+        if (feed := self._unhosted.get((row.id, row.revision))) is None:
             with self._database.read() as tx:
-                plan = plan_with_secrets(tx, runtime)
+                plan = plan_with_secrets(tx, row)
             found = await run_sync(prepare_history, plan, self._providers, self._home)
             feed = Feed(
-                runtime.id,
+                row.id,
                 found.adapter,
                 found.launch,
                 self._journal,
-                conversation=runtime.conversation,
-                established=runtime.established,
+                conversation=row.conversation,
+                established=row.established,
             )
-            self._unhosted[runtime.id, runtime.revision] = feed
-        if self._runtimes.views.termination(runtime) is None:  # Another host is writing it.
-            return feed.of_epoch(epoch_of(runtime))
+            self._unhosted[row.id, row.revision] = feed
+        if self._runtimes.views.termination(row) is None:  # Another host is writing it.
+            return feed.of_epoch(epoch_of(row))
         return feed
 
     async def for_stream(
-        self, runtime: RuntimeRow, after: str | None, epoch_id: str | None = None
+        self, row: RuntimeRow, after: str | None, epoch_id: str | None = None
     ) -> Feed | None:
         """Return a feed to stream, if there is anything to stream.
 
         An epoch that is over streams only if it is named, or to a reader cut off before its end.
         """
-        earlier = epoch_id not in (None, runtime.epoch)
-        if (hosted := self._runtimes.find(runtime.id)) and not earlier:
+        earlier = epoch_id not in (None, row.epoch)
+        if (hosted := self._runtimes.find(row.id)) and not earlier:
             return hosted.feed
-        if not (epoch_id or self._falls_short(after, epoch_of(runtime))):
+        if not (epoch_id or self._falls_short(after, epoch_of(row))):
             return None
-        closed = "this epoch is over" if earlier else self.why_ended(runtime)
-        feed = await self.for_pages(runtime)
-        return feed.of_epoch(epoch_id or epoch_of(runtime), closed=closed)
+        closed = "this epoch is over" if earlier else self.why_ended(row)
+        feed = await self.for_pages(row)
+        return feed.of_epoch(epoch_id or epoch_of(row), closed=closed)
 
-    def why_ended(self, runtime: RuntimeRow) -> str:
-        termination = self._runtimes.views.termination(runtime)
+    def why_ended(self, row: RuntimeRow) -> str:
+        termination = self._runtimes.views.termination(row)
         return reason_for(termination) if termination else "runtime stopped"
 
     def _falls_short(self, after: str | None, epoch_id: str) -> bool:

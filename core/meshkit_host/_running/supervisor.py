@@ -80,10 +80,10 @@ class Supervisor:
         row = tx.find(runtimes.select().filter_by(id=runtime_id))
         return row is not None and not self.views.termination(row)
 
-    def require_here(self, runtime: RuntimeRow) -> None:
+    def require_here(self, row: RuntimeRow) -> None:
         """Raise unless the runtime runs on this host, or has ended."""
-        if not (self.find(runtime.id) or self.views.termination(runtime)):
-            raise Elsewhere(runtime.host_id or "")
+        if not (self.find(row.id) or self.views.termination(row)):
+            raise Elsewhere(row.host_id or "")
 
     def has_any_in(self, session_id: str) -> bool:
         """Whether a runtime of the session may still write to the records."""
@@ -113,34 +113,34 @@ class Supervisor:
         await hosted.start()
         return hosted.id
 
-    async def resume(self, runtime: RuntimeRow, *, restart: bool = False) -> bool:
+    async def resume(self, row: RuntimeRow, *, restart: bool = False) -> bool:
         """Carry on its conversation in a new process. Only `restart` replaces one that runs.
 
         Returns False if it was running already.
         """
 
         def reclaim(tx: Transaction) -> RuntimeRow:
-            if self._reread(tx, runtime).revision != runtime.revision:
+            if self._reread(tx, row).revision != row.revision:
                 raise _Outrun
-            return runtime
+            return row
 
         with self._database.read() as tx:
-            wanted = restart or not self.is_running(tx, runtime.id)
+            wanted = restart or not self.is_running(tx, row.id)
         while wanted:
-            prepared, runtime = await self._prepare_again(runtime)
-            if runtime.state == "terminal":
+            prepared, row = await self._prepare_again(row)
+            if row.state == "terminal":
                 with suppress(_Outrun):
                     await self._admit(prepared, reclaim).start()
                     return True
             elif wanted := restart:
-                self.require_here(runtime)
-                await self.get(runtime.id).restart(prepared)
+                self.require_here(row)
+                await self.get(row.id).restart(prepared)
                 return True
         # Somebody else's resume may still be under way.
-        async for _ in self._database.notifier.changes(runtime.session_id):
+        async for _ in self._database.notifier.changes(row.session_id):
             with self._database.read() as tx:
-                runtime = self._reread(tx, runtime)
-                if runtime.state != "starting" or self.views.termination(runtime):
+                row = self._reread(tx, row)
+                if row.state != "starting" or self.views.termination(row):
                     break
         return False
 
@@ -227,21 +227,21 @@ class Supervisor:
             require_inside(session, prepared.launch.cwd)
         return prepared
 
-    async def _prepare_again(self, runtime: RuntimeRow) -> tuple[Prepared, RuntimeRow]:
+    async def _prepare_again(self, row: RuntimeRow) -> tuple[Prepared, RuntimeRow]:
         # Preparing takes a while, and a first prompt meanwhile changes what there is to resume.
         prepared = None
         while True:
             with self._database.read() as tx:
-                runtime = self._reread(tx, runtime)
-                plan = turns_of(runtime).plan_next_launch(tx, self._settings.home)
+                row = self._reread(tx, row)
+                plan = turns_of(row).plan_next_launch(tx, self._settings.home)
             if prepared and prepared.plan == plan:
-                return prepared, runtime
-            prepared = await self.prepare(runtime.session_id, plan)
+                return prepared, row
+            prepared = await self.prepare(row.session_id, plan)
 
-    async def _await_stop(self, runtime: RuntimeRow) -> None:
+    async def _await_stop(self, row: RuntimeRow) -> None:
         with anyio.move_on_after(self._settings.provider_timeout):
-            async for _ in self._database.notifier.changes(runtime.session_id):
-                if not self._alive(runtimes.c.id == runtime.id, runtimes.c.stop_requested):
+            async for _ in self._database.notifier.changes(row.session_id):
+                if not self._alive(runtimes.c.id == row.id, runtimes.c.stop_requested):
                     return
         raise StoreError("its host has been asked to stop it, and has yet to record that it has")
 
@@ -249,8 +249,8 @@ class Supervisor:
         with self._database.read() as tx:
             return tx.rows(runtimes.select().where(lifecycle.ALIVE, *conditions))
 
-    def _reread(self, tx: Transaction, runtime: RuntimeRow) -> RuntimeRow:
-        return lifecycle.get_runtime(tx, runtime.session_id, runtime.id)
+    def _reread(self, tx: Transaction, row: RuntimeRow) -> RuntimeRow:
+        return lifecycle.get_runtime(tx, row.session_id, row.id)
 
     def _admit(
         self, prepared: Prepared, claim: Callable[[Transaction], RuntimeRow]

@@ -120,10 +120,10 @@ async def conversation_read(call: ToolUse, read: ReadConversation) -> Conversati
     with call.transaction(writing=True) as tx:
         member = get_bound(tx, session_id, colleague(tx, session_id, read.member))
         require_conversation(tx, call.actor, session_id, member.id)
-        if (runtime := tx.find(runtimes.select().filter_by(id=member.runtime_id))) is None:
+        if (runtime_row := tx.find(runtimes.select().filter_by(id=member.runtime_id))) is None:
             raise NotFound("this member has had no conversation in this session")
         record(tx, session_id, "conversation.read", member.id, member_id=call.actor.id)
-    page = await (await call.feed_of(runtime)).page(before=read.before, limit=read.limit)
+    page = await (await call.feed_of(runtime_row)).page(before=read.before, limit=read.limit)
     with call.transaction() as tx:  # The grant may have gone meanwhile.
         reader = member_as_caller(tx, session_id, call.actor.id)
         require_conversation(tx, reader, session_id, member.id)

@@ -61,10 +61,10 @@ def drop_queued(tx: Transaction, session_id: str, member_id: str, why: str) -> N
     pass_over(tx, queued_for(session_id, member_id), "failed", why)
 
 
-def hold_back(tx: Transaction, runtime: RuntimeRow) -> None:
+def hold_back(tx: Transaction, runtime_row: RuntimeRow) -> None:
     """Keep what waits for a member from launching it again, once somebody has stopped it."""
-    if runtime.member_id and tx.count(bindings, bindings.c.runtime_id == runtime.id):
-        waiting = queued_for(runtime.session_id, runtime.member_id) & STARTS_TURN
+    if runtime_row.member_id and tx.count(bindings, bindings.c.runtime_id == runtime_row.id):
+        waiting = queued_for(runtime_row.session_id, runtime_row.member_id) & STARTS_TURN
         move(tx, waiting, "queued", starts_turn=False, guidance=None)
 
 

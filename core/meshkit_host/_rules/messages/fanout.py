@@ -42,10 +42,13 @@ def author_of(tx: Transaction, session_id: str, producer: Producer) -> MessageAu
     """
     if producer.mesh_session_id is None:
         return MessageAuthor(producer)
-    runtime = tx.find(runtimes.select().filter_by(id=producer.mesh_session_id))
-    if runtime is None or runtime.member_id is None:
+    runtime_row = tx.find(runtimes.select().filter_by(id=producer.mesh_session_id))
+    if runtime_row is None or runtime_row.member_id is None:
         return MessageAuthor(producer)
-    member, batch = get_bound(tx, session_id, runtime.member_id), running_input(tx, runtime.id)
+    member, batch = (
+        get_bound(tx, session_id, runtime_row.member_id),
+        running_input(tx, runtime_row.id),
+    )
     starters = deliveries.select().where(STARTS_TURN).order_by(deliveries.c.seq.desc())
     if batch:
         triggers = tx.rows(starters.filter_by(batch=batch))

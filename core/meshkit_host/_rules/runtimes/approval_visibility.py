@@ -30,8 +30,8 @@ def pending_as_shown(tx: Transaction, caller: Caller, session_id: str) -> list[P
 def _may_see(tx: Transaction, caller: Caller, runtime_id: str) -> bool:
     if Permission.OBSERVE in caller.permissions:
         return True
-    runtime = tx.find(runtimes.select().filter_by(id=runtime_id))
-    if runtime is None or runtime.member_id is None:
+    row = tx.find(runtimes.select().filter_by(id=runtime_id))
+    if row is None or row.member_id is None:
         return False
     answers_it = Permission.APPROVE in caller.permissions
-    return answers_it or may_read_conversation(tx, caller, runtime.session_id, runtime.member_id)
+    return answers_it or may_read_conversation(tx, caller, row.session_id, row.member_id)

@@ -14,14 +14,14 @@ _MAX_TEXT = 1024
 _MAX_DATA_BYTES = 2048
 
 
-def request(tx: Transaction, runtime: RuntimeRow, approval: Approval) -> None:
+def request(tx: Transaction, row: RuntimeRow, approval: Approval) -> None:
     """Show the session an approval that waits."""
     text = valid_text(approval.summary)
     data = msgspec.json.encode(approval.tool)
     data_fits = len(data) <= _MAX_DATA_BYTES
     brief = PendingApproval(
-        mesh_session_id=runtime.id,
-        provider=runtime.provider,
+        mesh_session_id=row.id,
+        provider=row.provider,
         request_id=approval.id,
         event_id=approval.event_id,
         text=text[:_MAX_TEXT],
@@ -41,34 +41,34 @@ def request(tx: Transaction, runtime: RuntimeRow, approval: Approval) -> None:
     tx.execute(
         approvals.insert().values(
             id=approval.id,
-            session_id=runtime.session_id,
-            runtime_id=runtime.id,
+            session_id=row.session_id,
+            runtime_id=row.id,
             requested_at=approval.requested_at,
             brief=brief,
             detail=detail.model_dump(mode="json"),
         )
     )
-    append_event(tx, runtime.session_id, "mesh.approval_requested", brief)
+    append_event(tx, row.session_id, "mesh.approval_requested", brief)
 
 
-def resolve(tx: Transaction, runtime: RuntimeRow, approval_id: str, answer: Answer) -> bool:
+def resolve(tx: Transaction, row: RuntimeRow, approval_id: str, answer: Answer) -> bool:
     """Tell the session the answer to an approval. Returns False if it was never shown one."""
     if not tx.execute(approvals.delete().filter_by(id=approval_id)).rowcount:
         return False
     payload = {
-        "meshSessionId": runtime.id,
-        "provider": runtime.provider,
+        "meshSessionId": row.id,
+        "provider": row.provider,
         "requestId": approval_id,
         "allow": answer == "allow",
         **({"reason": answer.reason} if answer.reason else {}),
     }
-    append_event(tx, runtime.session_id, "mesh.approval_resolved", payload)
+    append_event(tx, row.session_id, "mesh.approval_resolved", payload)
     return True
 
 
-def withdraw_all(tx: Transaction, runtime: RuntimeRow) -> None:
-    for approval_id in tx.values(sa.select(approvals.c.id).filter_by(runtime_id=runtime.id)):
-        resolve(tx, runtime, approval_id, Answer("cancel", "the runtime ended"))
+def withdraw_all(tx: Transaction, row: RuntimeRow) -> None:
+    for approval_id in tx.values(sa.select(approvals.c.id).filter_by(runtime_id=row.id)):
+        resolve(tx, row, approval_id, Answer("cancel", "the runtime ended"))
 
 
 def pending_in_session(tx: Transaction, session_id: str) -> list[PendingApproval]:

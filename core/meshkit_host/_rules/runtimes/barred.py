@@ -30,8 +30,8 @@ def barred_runtimes(tx: Transaction) -> list[RuntimeRow]:
     return list({row.id: row for row in (*wrongly_ungated(tx), *tx.rows(_TO_STOP))}.values())
 
 
-def require_unbarred(tx: Transaction, runtime: RuntimeRow) -> None:
+def require_unbarred(tx: Transaction, row: RuntimeRow) -> None:
     """Raise unless a runtime that is no member's may have a process."""
-    get_enabled_agent(tx, runtime.agent_name)
-    if tx.first(_CLOSED.where(sessions.c.id == runtime.session_id)):
+    get_enabled_agent(tx, row.agent_name)
+    if tx.first(_CLOSED.where(sessions.c.id == row.session_id)):
         raise Conflict("this session or its project is archived; reopen it first")

@@ -36,44 +36,44 @@ def require_control(tx: Transaction, runtime_id: str, token: str | None) -> None
 
 def take(
     tx: Transaction,
-    runtime: RuntimeRow,
+    row: RuntimeRow,
     caller_id: str,
     request: ControlRequest,
     held_token: str | None,
 ) -> ControlGrant:
-    get_session(tx, runtime.session_id, lock=True)
+    get_session(tx, row.session_id, lock=True)
     if not request.take_over:
-        require_control(tx, runtime.id, held_token)
-    previous, token = controller_of(tx, runtime.id), secrets.token_urlsafe(32)
+        require_control(tx, row.id, held_token)
+    previous, token = controller_of(tx, row.id), secrets.token_urlsafe(32)
     controller = Controller(id=new_id("ctl"), name=request.name, caller_id=caller_id, since=now())
-    drop(tx, runtime.id)
+    drop(tx, row.id)
     tx.execute(
         controllers.insert().values(
             **dict(controller),
-            runtime_id=runtime.id,
+            runtime_id=row.id,
             sha256=digest(token),
             lease_seconds=request.lease_seconds,
             expires_at=shifted(now(), request.lease_seconds),
         )
     )
     passed = {"from": previous.name} if previous else {}
-    _report(tx, runtime, "transfer" if previous else "take", {"to": request.name} | passed)
+    _report(tx, row, "transfer" if previous else "take", {"to": request.name} | passed)
     return ControlGrant(controller=controller, token=token)
 
 
-def renew(tx: Transaction, runtime: RuntimeRow, token: str | None) -> None:
-    if not (held := _holds(tx, runtime.id, token)):
+def renew(tx: Transaction, row: RuntimeRow, token: str | None) -> None:
+    if not (held := _holds(tx, row.id, token)):
         raise Conflict("this connection no longer controls the runtime; take it again", code=_CODE)
-    extended = controllers.update().filter_by(runtime_id=runtime.id, id=held.id)
+    extended = controllers.update().filter_by(runtime_id=row.id, id=held.id)
     tx.execute(extended.values(expires_at=shifted(now(), held.lease_seconds)))
 
 
-def release(tx: Transaction, runtime: RuntimeRow, token: str | None) -> None:
+def release(tx: Transaction, row: RuntimeRow, token: str | None) -> None:
     """End the token's lease, if it still has one."""
-    get_session(tx, runtime.session_id, lock=True)
-    if held := _holds(tx, runtime.id, token):
-        drop(tx, runtime.id)
-        _report(tx, runtime, "release", {"from": held.name})
+    get_session(tx, row.session_id, lock=True)
+    if held := _holds(tx, row.id, token):
+        drop(tx, row.id)
+        _report(tx, row, "release", {"from": held.name})
 
 
 def drop(tx: Transaction, runtime_id: str) -> None:
@@ -89,7 +89,7 @@ def _holds(tx: Transaction, runtime_id: str, token: str | None) -> ControllerRow
     return held if held and token and held.sha256 == digest(token) else None
 
 
-def _report(tx: Transaction, runtime: RuntimeRow, verb: str, details: dict[str, str]) -> None:
-    about: dict[str, Any] = {"member_id": runtime.member_id, "runtime_id": runtime.id}
-    record(tx, runtime.session_id, f"control.{verb}", runtime.id, details=details, **about)
-    append_event(tx, runtime.session_id, "mesh.control_changed", {"meshSessionId": runtime.id})
+def _report(tx: Transaction, row: RuntimeRow, verb: str, details: dict[str, str]) -> None:
+    about: dict[str, Any] = {"member_id": row.member_id, "runtime_id": row.id}
+    record(tx, row.session_id, f"control.{verb}", row.id, details=details, **about)
+    append_event(tx, row.session_id, "mesh.control_changed", {"meshSessionId": row.id})

@@ -33,20 +33,20 @@ class Taken(NamedTuple):
 
 def enqueue(
     tx: Transaction,
-    runtime: RuntimeRow,
+    row: RuntimeRow,
     prompt: NewInput,
     assigner_id: str | None = None,
     *,
     control: Literal["compact"] | None = None,
 ) -> Input:
-    if tx.count(inputs, _of(runtime.id, "queued")) >= (limit := ProviderProcess.MAX_QUEUED):
+    if tx.count(inputs, _of(row.id, "queued")) >= (limit := ProviderProcess.MAX_QUEUED):
         raise TurnInProgress(f"{limit} prompts are queued; wait for a turn to end")
     input_id, at = new_id("inp"), now()
     tx.execute(
         inputs.insert().values(
             id=input_id,
-            session_id=runtime.session_id,
-            runtime_id=runtime.id,
+            session_id=row.session_id,
+            runtime_id=row.id,
             state="queued",
             assigner_id=assigner_id,
             control=control,
@@ -56,7 +56,7 @@ def enqueue(
             updated_at=at,
         )
     )
-    return get_input(tx, runtime.session_id, input_id)
+    return get_input(tx, row.session_id, input_id)
 
 
 def get_input(tx: Transaction, session_id: str, input_id: str) -> Input:
@@ -125,8 +125,8 @@ def mark_uncertain(tx: Transaction, runtime_id: str) -> list[str]:
     return _move(tx, _of(runtime_id, "sent", "running"), "uncertain")
 
 
-def cancel_queued(tx: Transaction, runtime: RuntimeRow) -> None:
-    _move(tx, _of(runtime.id, "queued"), "cancelled", prompt=None)
+def cancel_queued(tx: Transaction, row: RuntimeRow) -> None:
+    _move(tx, _of(row.id, "queued"), "cancelled", prompt=None)
 
 
 def hand_over(tx: Transaction, ended: RuntimeRow, successor: RuntimeRow) -> None:

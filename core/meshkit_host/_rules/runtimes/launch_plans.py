@@ -86,15 +86,15 @@ class Prepared:
     """Those of a member whose provider takes none."""
 
 
-def plan_of(runtime: RuntimeRow) -> LaunchPlan:
+def plan_of(row: RuntimeRow) -> LaunchPlan:
     """Return a runtime's plan, whose agent lacks its variables, arguments and MCP servers."""
-    return LaunchPlan.model_validate(runtime.plan)
+    return LaunchPlan.model_validate(row.plan)
 
 
-def plan_with_secrets(tx: Transaction, runtime: RuntimeRow) -> LaunchPlan:
+def plan_with_secrets(tx: Transaction, row: RuntimeRow) -> LaunchPlan:
     """Return a runtime's plan, with the whole agent as it was launched."""
-    agent = with_secrets(tx.cipher, runtime.plan["agent"], runtime.secrets)
-    return plan_of(runtime).model_copy(update={"agent": agent})
+    agent = with_secrets(tx.cipher, row.plan["agent"], row.secrets)
+    return plan_of(row).model_copy(update={"agent": agent})
 
 
 def plan_columns(tx: Transaction, plan: LaunchPlan) -> dict[str, object]:
@@ -104,17 +104,17 @@ def plan_columns(tx: Transaction, plan: LaunchPlan) -> dict[str, object]:
     return {"plan": document, "secrets": secrets}
 
 
-def plan_to_resume(runtime: RuntimeRow, agent: Profile) -> LaunchPlan:
+def plan_to_resume(row: RuntimeRow, agent: Profile) -> LaunchPlan:
     """The runtime's conversation, with the agent as it now is."""
-    remedy = "launch it with Fresh" if runtime.member_id else "start a new runtime"
-    if agent.provider != runtime.provider:
-        raise Conflict(f"{agent.name!r} no longer runs {runtime.provider}; {remedy}")
-    plan = plan_of(runtime).model_copy(update={"agent": agent})
-    if not runtime.prompted:
+    remedy = "launch it with Fresh" if row.member_id else "start a new runtime"
+    if agent.provider != row.provider:
+        raise Conflict(f"{agent.name!r} no longer runs {row.provider}; {remedy}")
+    plan = plan_of(row).model_copy(update={"agent": agent})
+    if not row.prompted:
         return plan  # Nothing was said, and most providers store nothing before that.
-    if runtime.conversation is None:
+    if row.conversation is None:
         raise Conflict(f"the provider never named this conversation; {remedy}")
-    carried_on = {"resume": runtime.conversation, "fork": False, "handover": None}
+    carried_on = {"resume": row.conversation, "fork": False, "handover": None}
     return plan.model_copy(update=carried_on)
 
 

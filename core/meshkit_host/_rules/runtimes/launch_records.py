@@ -14,13 +14,13 @@ from meshkit_host._store.tables.runtimes import RuntimeRow, runtimes
 _SUPERSEDING = "These are your standing instructions. They replace any that you were given before."
 
 
-def keep_launch(tx: Transaction, runtime: RuntimeRow, prepared: Prepared) -> None:
+def keep_launch(tx: Transaction, row: RuntimeRow, prepared: Prepared) -> None:
     """Record what the epoch that has just begun was launched with."""
     plan, folder = prepared.plan, prepared.inputs_folder
     tx.execute(
         launches.insert().values(
-            epoch=runtime.epoch,
-            runtime_id=runtime.id,
+            epoch=row.epoch,
+            runtime_id=row.id,
             operation=_operation(plan),
             fingerprint=plan.inputs.fingerprint,
             revisions=[used.model_dump() for used in plan.inputs.revisions],
@@ -42,11 +42,11 @@ def takes_turns(tx: Transaction, runtime_id: str) -> bool:
 
 def with_opening(tx: Transaction, runtime_id: str, prompt: str) -> str:
     """Put a launch's briefing before the prompt, until a turn that carried it has completed."""
-    runtime = tx.one(runtimes.select().filter_by(id=runtime_id))
-    if (launch := tx.find(launches.select().filter_by(epoch=runtime.epoch, briefed=False))) is None:
+    row = tx.one(runtimes.select().filter_by(id=runtime_id))
+    if (launch := tx.find(launches.select().filter_by(epoch=row.epoch, briefed=False))) is None:
         return prompt
     instructions = [_SUPERSEDING, launch.instructions] if launch.instructions else []
-    return "\n\n".join(filter(None, [*instructions, brief(tx, runtime), prompt]))
+    return "\n\n".join(filter(None, [*instructions, brief(tx, row), prompt]))
 
 
 def mark_briefed(tx: Transaction, epoch: str) -> None:

@@ -39,11 +39,11 @@ def session_launches(tx: Transaction, views: Views, session_id: str) -> list[Lau
 
 
 def status_of(tx: Transaction, views: Views, session_id: str, runtime_id: str) -> LaunchStatus:
-    runtime = get_runtime(tx, session_id, runtime_id)
-    launch = tx.one(launches.select().filter_by(epoch=runtime.epoch))
-    bound = get_bound(tx, session_id, runtime.member_id) if runtime.member_id else None
-    name, inputs = bound.display_name if bound else runtime.agent_name, plan_of(runtime).inputs
-    running = views.termination(runtime) is None
+    row = get_runtime(tx, session_id, runtime_id)
+    launch = tx.one(launches.select().filter_by(epoch=row.epoch))
+    bound = get_bound(tx, session_id, row.member_id) if row.member_id else None
+    name, inputs = bound.display_name if bound else row.agent_name, plan_of(row).inputs
+    running = views.termination(row) is None
     return LaunchStatus(
         runtime=views.one(tx, session_id, runtime_id),
         name=name,
@@ -54,7 +54,7 @@ def status_of(tx: Transaction, views: Views, session_id: str, runtime_id: str) -
         revisions=list(map(RevisionRef.model_validate, launch.revisions)),
         personal_notes=list(inputs.personal),
         inputs_folder=launch.folder,
-        mismatch=_mismatch(tx, runtime, bound, name, inputs) if running else None,
+        mismatch=_mismatch(tx, row, bound, name, inputs) if running else None,
         controller=controller_of(tx, runtime_id),
         replacing=bool(bound and is_being_replaced(bound, runtime_id)),
         concurrency=bound.concurrency if bound else 1,
@@ -62,19 +62,19 @@ def status_of(tx: Transaction, views: Views, session_id: str, runtime_id: str) -
 
 
 def _mismatch(
-    tx: Transaction, runtime: RuntimeRow, bound: BoundRow | None, name: str, had: Inputs
+    tx: Transaction, row: RuntimeRow, bound: BoundRow | None, name: str, had: Inputs
 ) -> Mismatch | None:
     try:
         if bound:
             now = inputs_for_member(tx, bound)
         else:
-            now = gather(tx, get_enabled_agent(tx, runtime.agent_name))
+            now = gather(tx, get_enabled_agent(tx, row.agent_name))
     except (Conflict, NotFound):
         return None  # Its agent can't be launched, so there is nothing to recommend.
     if not (changed := [part for part in now.parts if now.parts[part] != had.parts.get(part)]):
         return None
     return Mismatch(
-        id=digest([runtime.epoch, now.fingerprint])[:16],
+        id=digest([row.epoch, now.fingerprint])[:16],
         changed=changed,
         current_fingerprint=now.fingerprint,
         message=f"The configuration of {name} has changed since its launch "

@@ -36,24 +36,24 @@ def get_runtime(tx: Transaction, session_id: str, runtime_id: str) -> RuntimeRow
     return runtime
 
 
-def epoch_of(runtime: RuntimeRow) -> str:
+def epoch_of(row: RuntimeRow) -> str:
     """Return a runtime's latest epoch. It gets its first in the commit that creates it."""
-    assert runtime.epoch is not None
-    return runtime.epoch
+    assert row.epoch is not None
+    return row.epoch
 
 
-def member_of(runtime: RuntimeRow) -> str:
+def member_of(row: RuntimeRow) -> str:
     """The id of the member whose runtime this is known to be."""
-    assert runtime.member_id is not None
-    return runtime.member_id
+    assert row.member_id is not None
+    return row.member_id
 
 
-def termination_of(runtime: RuntimeRow) -> Termination | None:
-    return Termination.model_validate(runtime.termination) if runtime.termination else None
+def termination_of(row: RuntimeRow) -> Termination | None:
+    return Termination.model_validate(row.termination) if row.termination else None
 
 
-def usage_of(runtime: RuntimeRow) -> Usage | None:
-    return msgspec.convert(runtime.usage, Usage | None)
+def usage_of(row: RuntimeRow) -> Usage | None:
+    return msgspec.convert(row.usage, Usage | None)
 
 
 def epochs_in_session(tx: Transaction, session_id: str) -> list[str]:
@@ -61,11 +61,11 @@ def epochs_in_session(tx: Transaction, session_id: str) -> list[str]:
     return tx.values(query)
 
 
-def ended_epochs(tx: Transaction, runtime: RuntimeRow) -> list[str]:
+def ended_epochs(tx: Transaction, runtime_row: RuntimeRow) -> list[str]:
     """The ids of its epochs that are over, oldest first."""
-    own = runtime_epochs.select().filter_by(runtime_id=runtime.id)
+    own = runtime_epochs.select().filter_by(runtime_id=runtime_row.id)
     found = [row.id for row in tx.rows(own.order_by(runtime_epochs.c.position))]
-    return found if runtime.state == "terminal" else found[: found.index(epoch_of(runtime))]
+    return found if runtime_row.state == "terminal" else found[: found.index(epoch_of(runtime_row))]
 
 
 def create(tx: Transaction, session_id: str, plan: LaunchPlan, role: RuntimeRole) -> RuntimeRow:
@@ -95,7 +95,7 @@ def begin_epoch(
     tx.execute(
         runtime_epochs.insert().values(id=epoch_id, runtime_id=runtime_id, position=revision)
     )
-    runtime = _change(
+    row = _change(
         tx,
         runtime_id,
         state="starting",
@@ -108,33 +108,33 @@ def begin_epoch(
         features=sorted(prepared.adapter.features - EMBEDDED_ONLY),
         conversation=plan.conversation,
     )
-    if runtime.conversation:
-        _take_over(tx, runtime)
+    if row.conversation:
+        _take_over(tx, row)
     require_gate_if_needed(tx, runtime_id)
     if prepared.limits:
         details = launch_details(plan)
-        record_launch(tx, runtime, prepared.limits, gated=prepared.launch.gate, details=details)
+        record_launch(tx, row, prepared.limits, gated=prepared.launch.gate, details=details)
     if prepared.grant:
-        issue_token(tx, runtime, prepared.grant)
-    keep_launch(tx, runtime, prepared)
-    _announce(tx, runtime, "mesh.starting")
-    return runtime
+        issue_token(tx, row, prepared.grant)
+    keep_launch(tx, row, prepared)
+    _announce(tx, row, "mesh.starting")
+    return row
 
 
-def _take_over(tx: Transaction, runtime: RuntimeRow) -> None:
+def _take_over(tx: Transaction, row: RuntimeRow) -> None:
     """Take the conversation's waiting input from its earlier runtimes. Raises if one still runs."""
-    same = runtimes.select().filter_by(provider=runtime.provider, conversation=runtime.conversation)
-    for other in tx.rows(same.where(runtimes.c.id != runtime.id)):
+    same = runtimes.select().filter_by(provider=row.provider, conversation=row.conversation)
+    for other in tx.rows(same.where(runtimes.c.id != row.id)):
         if other.state != "terminal":
             raise Conflict(
                 "this conversation is running already; use that runtime, or stop it first",
                 details={"meshSessionId": other.id},
             )
-        inputs.hand_over(tx, other, runtime)
+        inputs.hand_over(tx, other, row)
 
 
 def mark_ready(tx: Transaction, runtime_id: str, process: ProviderProcess) -> None:
-    runtime = _change(
+    row = _change(
         tx,
         runtime_id,
         state="active",
@@ -142,7 +142,7 @@ def mark_ready(tx: Transaction, runtime_id: str, process: ProviderProcess) -> No
         controls=sorted(process.controls),
         features=sorted(process.features - EMBEDDED_ONLY),
     )
-    _announce(tx, runtime, "mesh.started", observationEpoch=runtime.epoch)
+    _announce(tx, row, "mesh.started", observationEpoch=row.epoch)
 
 
 def mark_conversation(tx: Transaction, runtime_id: str, conversation: str) -> None:
@@ -154,9 +154,9 @@ def mark_prompted(tx: Transaction, runtime_id: str) -> None:
 
 
 def open_turn(tx: Transaction, runtime_id: str, turn: TurnState, cursor: str) -> None:
-    runtime = _change(tx, runtime_id, in_turn=True, prompted=True, failure=None)
+    row = _change(tx, runtime_id, in_turn=True, prompted=True, failure=None)
     input_id = inputs.mark_running(tx, runtime_id, turn, cursor) if turn.prompted else None
-    _announce(tx, runtime, "mesh.turn_started", turnId=turn.id, inputId=input_id)
+    _announce(tx, row, "mesh.turn_started", turnId=turn.id, inputId=input_id)
 
 
 def refuse_prompt(tx: Transaction, runtime_id: str, refusal: MeshkitError) -> None:
@@ -175,16 +175,16 @@ def close_turn(
     outcome = turn.outcome or "error"
     established = runtimes.c.established | (outcome == "completed")
     results = msgspec.to_builtins({"usage": usage, "failure": failure})
-    runtime = _change(tx, runtime_id, in_turn=False, established=established, **results)
+    row = _change(tx, runtime_id, in_turn=False, established=established, **results)
     input_id = inputs.mark_ended(tx, runtime_id, outcome, failure) if turn.prompted else None
     end = {"outcome": outcome} | ({"failure": results["failure"]} if failure else {})
-    _announce(tx, runtime, "mesh.turn_ended", turnId=turn.id, inputId=input_id, **end)
+    _announce(tx, row, "mesh.turn_ended", turnId=turn.id, inputId=input_id, **end)
 
 
 def end(tx: Transaction, runtime_id: str, termination: Termination, usage: Usage | None) -> None:
     """Record a runtime's end. Input in flight becomes uncertain, and queued input stays queued."""
     ending = termination.model_dump(mode="json")
-    runtime = _change(
+    row = _change(
         tx,
         runtime_id,
         state="terminal",
@@ -194,11 +194,11 @@ def end(tx: Transaction, runtime_id: str, termination: Termination, usage: Usage
         in_turn=False,
         usage=msgspec.to_builtins(usage),
     )
-    withdraw_all(tx, runtime)
+    withdraw_all(tx, row)
     control_lease.drop(tx, runtime_id)
     for input_id in inputs.mark_uncertain(tx, runtime_id):
-        _announce(tx, runtime, "mesh.input_uncertain", inputId=input_id)
-    _announce(tx, runtime, "mesh.exited", termination=ending)
+        _announce(tx, row, "mesh.input_uncertain", inputId=input_id)
+    _announce(tx, row, "mesh.exited", termination=ending)
 
 
 def request_stop(tx: Transaction, runtime_id: str) -> None:
@@ -207,19 +207,19 @@ def request_stop(tx: Transaction, runtime_id: str) -> None:
     tx.notify(HOSTS)
 
 
-def give_up(tx: Transaction, runtime: RuntimeRow) -> None:
+def give_up(tx: Transaction, row: RuntimeRow) -> None:
     """Count a runtime that ended with its host as stopped, so that no client waits for a resume."""
-    if (ending := termination_of(runtime)) and ending.with_its_host:
-        end(tx, runtime.id, Termination(kind="stopped", at=now()), usage_of(runtime))
+    if (ending := termination_of(row)) and ending.with_its_host:
+        end(tx, row.id, Termination(kind="stopped", at=now()), usage_of(row))
 
 
 def _change(tx: Transaction, runtime_id: str, **values: Any) -> RuntimeRow:
     update = runtimes.update().values(**values, revision=runtimes.c.revision + 1, updated_at=now())
-    runtime = tx.one(runtimes.returning(update.filter_by(id=runtime_id)))
-    tx.notify(runtime.session_id)
-    return runtime
+    row = tx.one(runtimes.returning(update.filter_by(id=runtime_id)))
+    tx.notify(row.session_id)
+    return row
 
 
-def _announce(tx: Transaction, runtime: RuntimeRow, kind: str, **payload: object) -> None:
-    about = {"meshSessionId": runtime.id, "provider": runtime.provider}
-    append_event(tx, runtime.session_id, kind, about | {"agentName": runtime.agent_name} | payload)
+def _announce(tx: Transaction, row: RuntimeRow, kind: str, **payload: object) -> None:
+    about = {"meshSessionId": row.id, "provider": row.provider}
+    append_event(tx, row.session_id, kind, about | {"agentName": row.agent_name} | payload)

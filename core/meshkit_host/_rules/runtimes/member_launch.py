@@ -59,17 +59,17 @@ def inputs_for_member(tx: Transaction, bound: BoundRow) -> Inputs:
     return gather(tx, agent, role=role, personal=notes_for(tx, bound))
 
 
-def plan_to_resume_member(tx: Transaction, home: Path, runtime: RuntimeRow) -> LaunchPlan:
-    member = plan_of(runtime).member
+def plan_to_resume_member(tx: Transaction, home: Path, row: RuntimeRow) -> LaunchPlan:
+    member = plan_of(row).member
     assert member is not None
     current = plan_for_member(
         tx, home, member.session_id, member.id, fresh=member.fresh, extra=member.extra
     )
-    resumed = plan_to_resume(runtime, current.agent)
+    resumed = plan_to_resume(row, current.agent)
     if resumed.resume is None:
         return current
     # Providers file a conversation under its working directory, so that stays as it was.
-    frozen = {"resume": resumed.resume, "working_path": plan_of(runtime).working_path}
+    frozen = {"resume": resumed.resume, "working_path": plan_of(row).working_path}
     return current.model_copy(update=frozen)
 
 

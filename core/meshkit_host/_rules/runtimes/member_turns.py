@@ -171,9 +171,9 @@ def _keep_from_terminal(tx: Transaction, member: BoundRow) -> None:
         tx.notify(session_id)
 
 
-def _queue_due_messages(tx: Transaction, runtime: RuntimeRow, member: BoundRow) -> None:
+def _queue_due_messages(tx: Transaction, row: RuntimeRow, member: BoundRow) -> None:
     """If a turn is due, make the input for it, which must be sent in this commit."""
-    waiting = queued_for(runtime.session_id, member.id)
+    waiting = queued_for(row.session_id, member.id)
     oldest_first = deliveries.select().where(waiting, STARTS_TURN).order_by(deliveries.c.seq)
     if not (due := tx.rows(oldest_first.limit(MAX_MESSAGES + 1))):
         return
@@ -186,27 +186,27 @@ def _queue_due_messages(tx: Transaction, runtime: RuntimeRow, member: BoundRow) 
     left_out = pass_over(tx, older, "consumed", "it was too old to ride along")
     prompt = prompts.turn_prompt(
         member,
-        (other for other in list_bound(tx, runtime.session_id) if other.id != member.id),
+        (other for other in list_bound(tx, row.session_id) if other.id != member.id),
         [entries[seq] for seq in sorted(entries)],
         left_out=left_out,
     )
-    batch = enqueue(tx, runtime, NewInput(input=prompt)).id
-    _advance(tx, move(tx, waiting, "delivered", batch=batch, runtime_id=runtime.id))
+    batch = enqueue(tx, row, NewInput(input=prompt)).id
+    _advance(tx, move(tx, waiting, "delivered", batch=batch, runtime_id=row.id))
 
 
 def take_inbox(
-    tx: Transaction, runtime: RuntimeRow, *only: sa.ColumnElement[bool]
+    tx: Transaction, row: RuntimeRow, *only: sa.ColumnElement[bool]
 ) -> list[DeliveryRow]:
     """Take the oldest deliveries that wait for a member, which then start no turn."""
-    if runtime.extra:
+    if row.extra:
         return []
-    _lock_if_present(tx, runtime.session_id)
-    waiting = deliveries.select().where(queued_for(runtime.session_id, member_of(runtime)), *only)
+    _lock_if_present(tx, row.session_id)
+    waiting = deliveries.select().where(queued_for(row.session_id, member_of(row)), *only)
     oldest = tx.rows(waiting.order_by(deliveries.c.seq).limit(MAX_MESSAGES))
     taken = oldest[: len(_entries(tx, oldest, INBOX_CHARACTERS))]
     these = deliveries.c.seq.in_([delivery.seq for delivery in taken])
-    batch = running_input(tx, runtime.id)
-    move(tx, these, "visible" if batch else "consumed", batch=batch, runtime_id=runtime.id)
+    batch = running_input(tx, row.id)
+    move(tx, these, "visible" if batch else "consumed", batch=batch, runtime_id=row.id)
     _advance(tx, taken, visible=True)
     return taken
 

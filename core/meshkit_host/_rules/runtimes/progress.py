@@ -23,17 +23,17 @@ class Progress(NamedTuple):
     carryover: Carryover
 
 
-def progress_of(runtime: RuntimeRow) -> Progress:
+def progress_of(row: RuntimeRow) -> Progress:
     """Return a runtime's progress as it was last kept."""
-    stored = (runtime.usage, runtime.model, runtime.context, runtime.carryover or {})
+    stored = (row.usage, row.model, row.context, row.carryover or {})
     return msgspec.convert(stored, Progress)
 
 
-def keep_progress(tx: Transaction, runtime: RuntimeRow, progress: Progress) -> None:
+def keep_progress(tx: Transaction, row: RuntimeRow, progress: Progress) -> None:
     """Store a runtime's progress. That is no change in its life, so its revision stays."""
     values = msgspec.to_builtins(progress._asdict())
-    tx.execute(runtimes.update().filter_by(id=runtime.id).values(values))
-    tx.notify(runtime.session_id)
+    tx.execute(runtimes.update().filter_by(id=row.id).values(values))
+    tx.notify(row.session_id)
 
 
 def left_after(ending: Termination, carryover: Carryover, *, started: bool) -> Carryover:

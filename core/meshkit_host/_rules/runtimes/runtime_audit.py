@@ -23,21 +23,21 @@ _NO_RESULT = "its process ended before it had a result"
 
 
 def record_launch(
-    tx: Transaction, runtime: RuntimeRow, limits: Limits, *, gated: bool, details: dict[str, object]
+    tx: Transaction, row: RuntimeRow, limits: Limits, *, gated: bool, details: dict[str, object]
 ) -> None:
     """Audit the launch of the epoch that has just begun."""
-    give_up_on(tx, runtime.id, _NO_RESULT)
-    _close_orphans(tx, runtime.session_id)
+    give_up_on(tx, row.id, _NO_RESULT)
+    _close_orphans(tx, row.session_id)
     fields = {
         **acting()._asdict(),
-        "action_id": _launch_id(runtime.epoch or ""),
+        "action_id": _launch_id(row.epoch or ""),
         "operation": "runtime.launch",
-        "target": runtime.agent_name,
+        "target": row.agent_name,
         "outcome": "completed",
-        "member_id": runtime.member_id,
-        "mesh_session_id": runtime.id,
-        "epoch": runtime.epoch,
-        "conversation": runtime.conversation,
+        "member_id": row.member_id,
+        "mesh_session_id": row.id,
+        "epoch": row.epoch,
+        "conversation": row.conversation,
         "details": details,
         "gating": "gated" if gated else "observed",
         "limits": EnforcedLimits(
@@ -46,7 +46,7 @@ def record_launch(
             network="open" if limits.network is None else list(limits.network),
         ),
     }
-    append(tx, runtime.session_id, fields, {"limits": limits})
+    append(tx, row.session_id, fields, {"limits": limits})
 
 
 def launch_of(tx: Transaction, session_id: str, epoch: str) -> AuditRecord | None:
@@ -67,8 +67,8 @@ def context_of(launch: AuditRecord | None) -> dict[str, object]:
     }
 
 
-def record_stop(tx: Transaction, runtime: RuntimeRow) -> None:
-    for due in ending_entries([runtime], "stop"):
+def record_stop(tx: Transaction, row: RuntimeRow) -> None:
+    for due in ending_entries([row], "stop"):
         record_or_owe(tx, due)
 
 
@@ -89,32 +89,32 @@ def ending_entries(rows: Iterable[RuntimeRow], verb: Literal["stop", "interrupt"
 
 def record_control(
     tx: Transaction,
-    runtime: RuntimeRow,
+    row: RuntimeRow,
     verb: str,
     text: str | None = None,
     details: Mapping[str, object] | None = None,
 ) -> None:
     """Audit what somebody tells a member's runtime directly, which no message shows."""
-    if runtime.member_id:
-        facts: dict[str, Any] = {"member_id": runtime.member_id, "runtime_id": runtime.id}
+    if row.member_id:
+        facts: dict[str, Any] = {"member_id": row.member_id, "runtime_id": row.id}
         said = None if text is None else {"input": text}
         facts |= {"evidence": said, "details": details}
-        record(tx, runtime.session_id, f"runtime.{verb}", runtime.agent_name, **facts)
+        record(tx, row.session_id, f"runtime.{verb}", row.agent_name, **facts)
 
 
-def record_end(tx: Transaction, runtime: RuntimeRow, termination: Termination) -> None:
+def record_end(tx: Transaction, row: RuntimeRow, termination: Termination) -> None:
     """Audit the end of a member's runtime, and close the calls that it left open."""
     with if_possible(tx):  # Or else `catch_up` does.
-        give_up_on(tx, runtime.id, _NO_RESULT)
+        give_up_on(tx, row.id, _NO_RESULT)
     code = termination.error.code if termination.error else None
     due = entry(
-        runtime.session_id,
+        row.session_id,
         "runtime.end",
-        runtime.agent_name,
+        row.agent_name,
         by=HOST,
         outcome="failed" if termination.kind == "failed" else "completed",
-        member_id=runtime.member_id,
-        runtime_id=runtime.id,
+        member_id=row.member_id,
+        runtime_id=row.id,
         details={"kind": termination.kind, "code": code},
     )
     record_or_owe(tx, due)

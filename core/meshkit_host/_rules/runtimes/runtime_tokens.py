@@ -28,13 +28,13 @@ class Actor(Caller):
     reach: Reach
 
 
-def issue_token(tx: Transaction, runtime: RuntimeRow, grant: Grant) -> None:
+def issue_token(tx: Transaction, row: RuntimeRow, grant: Grant) -> None:
     """Issue the token of the epoch that has just begun, and void the runtime's earlier one."""
     # The prefix lets the audit know one on sight.
     token, file = f"meshkit_runtime_{secrets.token_urlsafe(32)}", grant.token_file
     kept = {"sha256": _digest(token), "reach": grant.reach.model_dump(mode="json")}
-    tx.execute(runtime_tokens.delete().filter_by(runtime_id=runtime.id))
-    tx.execute(runtime_tokens.insert().values(runtime_id=runtime.id, epoch=runtime.epoch, **kept))
+    tx.execute(runtime_tokens.delete().filter_by(runtime_id=row.id))
+    tx.execute(runtime_tokens.insert().values(runtime_id=row.id, epoch=row.epoch, **kept))
     try:
         with open_folder(file.parent) as folder:
             folder.replace(file.name, f"{token}\n".encode())
@@ -43,41 +43,41 @@ def issue_token(tx: Transaction, runtime: RuntimeRow, grant: Grant) -> None:
 
 
 def identify(tx: Transaction, runtime_id: str, token: str) -> Actor:
-    runtime = tx.find(runtimes.select().filter_by(id=runtime_id))
-    if runtime is None or runtime.member_id is None:
+    row = tx.find(runtimes.select().filter_by(id=runtime_id))
+    if row is None or row.member_id is None:
         raise Forbidden(
             "only a member's runtime has these tools; send its id as x-monad-mesh-session-id",
             code="NOT_MANAGED_MESH_AGENT",
         )
     issued = tx.find(runtime_tokens.select().filter_by(sha256=_digest(token)))
-    if issued is None or issued.runtime_id != runtime.id:
+    if issued is None or issued.runtime_id != row.id:
         raise Forbidden(
             "this is not the runtime's token; send the one in $MONAD_AGENT_TOKEN_FILE",
             code="INVALID_NATIVE_AGENT_TOKEN",
         )
-    member = require_active(tx, runtime.id, issued.epoch)
+    member = require_active(tx, row.id, issued.epoch)
     return Actor(
-        **vars(member_as_caller(tx, runtime.session_id, member.id)),
+        **vars(member_as_caller(tx, row.session_id, member.id)),
         project_id=member.project_id,
-        session_id=runtime.session_id,
-        runtime_id=runtime.id,
+        session_id=row.session_id,
+        runtime_id=row.id,
         epoch=issued.epoch,
-        extra=runtime.extra,
+        extra=row.extra,
         reach=Reach.model_validate(issued.reach),
     )
 
 
 def require_active(tx: Transaction, runtime_id: str, epoch: str) -> BoundRow:
     """Return the runtime's member, or raise if this epoch of it may no longer act."""
-    runtime = tx.find(runtimes.select().filter_by(id=runtime_id))
-    if runtime is None or runtime.member_id is None:
+    row = tx.find(runtimes.select().filter_by(id=runtime_id))
+    if row is None or row.member_id is None:
         raise not_active()
-    member: BoundRow = get_bound(tx, runtime.session_id, runtime.member_id)
-    if member.runtime_id != runtime.id and not runtime.extra:
+    member: BoundRow = get_bound(tx, row.session_id, row.member_id)
+    if member.runtime_id != row.id and not row.extra:
         raise Forbidden(
             "another runtime has replaced this one; stop working", code="MESH_SESSION_NOT_CURRENT"
         )
-    if member.bar or runtime.state == "terminal" or runtime.epoch != epoch:
+    if member.bar or row.state == "terminal" or row.epoch != epoch:
         raise not_active(member.bar)
     return member
 

@@ -69,9 +69,9 @@ def _settle(
 ) -> AuditRecord:
     actor, authorization = acting()
     facts |= {"settled_by": named(tx, actor), "details": {"settledUnder": authorization}}
-    runtime = tx.find(runtimes.select().filter_by(id=action.mesh_session_id))
+    row = tx.find(runtimes.select().filter_by(id=action.mesh_session_id))
     # Its process may have gone, and with it the host's knowledge of that launch's secrets.
-    with tx.secrets.including(secrets_of(plan_with_secrets(tx, runtime).agent) if runtime else ()):
+    with tx.secrets.including(secrets_of(plan_with_secrets(tx, row).agent) if row else ()):
         if actor.kind != "member" and (waiting := _waiting_for(tx, action)):
             news = redact(f"The uncertain action {action.action_id} {news}", tx.secrets)
             tell_answer(tx, caller, action.scope, news, waiting=waiting, subsystem="audit")

@@ -70,10 +70,10 @@ class Views:
         self._host_id = host_id
         self._unrecorded = unrecorded
 
-    def termination(self, runtime: RuntimeRow) -> Termination | None:
-        if runtime.termination:
-            return Termination.model_validate(runtime.termination)
-        return self._unrecorded.get(runtime.id) if runtime.host_id == self._host_id else None
+    def termination(self, row: RuntimeRow) -> Termination | None:
+        if row.termination:
+            return Termination.model_validate(row.termination)
+        return self._unrecorded.get(row.id) if row.host_id == self._host_id else None
 
     def one(self, tx: Transaction, session_id: str, runtime_id: str) -> MeshSession:
         get_session(tx, session_id)

@@ -141,26 +141,26 @@ def leave(tx: Transaction, session_id: str, member_id: str) -> None:
         record(tx, session_id, "member.leave", member_id, member_id=member_id)
 
 
-def make_current(tx: Transaction, runtime: RuntimeRow, *, new: bool) -> None:
+def make_current(tx: Transaction, runtime_row: RuntimeRow, *, new: bool) -> None:
     """Make a runtime its member's current one.
 
     It is called as a process is admitted, so of any launches at once exactly one gets by.
     """
-    get_session(tx, runtime.session_id, lock=True)
-    assert runtime.member_id is not None
-    bound = get_working(tx, runtime.session_id, runtime.member_id)
-    if runtime.extra:
-        _require_room(tx, bound, runtime)
+    get_session(tx, runtime_row.session_id, lock=True)
+    assert runtime_row.member_id is not None
+    bound = get_working(tx, runtime_row.session_id, runtime_row.member_id)
+    if runtime_row.extra:
+        _require_room(tx, bound, runtime_row)
         return
     require_unreplaced(bound, bound.runtime_id)
-    if bound.runtime_id == runtime.id:
+    if bound.runtime_id == runtime_row.id:
         return
     details: Details = {"meshSessionId": bound.runtime_id or ""}
     if not new:
         raise Conflict("this runtime has been replaced; use the current one", details=details)
     if bound.runtime_state not in (None, "terminal"):
         raise Conflict("this member is running already; use that runtime", details=details)
-    change_binding(tx, runtime.session_id, runtime.member_id, runtime_id=runtime.id)
+    change_binding(tx, runtime_row.session_id, runtime_row.member_id, runtime_id=runtime_row.id)
 
 
 class BeingReplaced(Conflict):

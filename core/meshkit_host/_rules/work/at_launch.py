@@ -18,14 +18,14 @@ from meshkit_host._store.tables.runtimes import RuntimeRow
 from meshkit_host._store.tables.work import assignments
 
 
-def brief(tx: Transaction, runtime: RuntimeRow) -> str | None:
+def brief(tx: Transaction, runtime_row: RuntimeRow) -> str | None:
     """Return what a runtime is told of its member's work as it starts.
 
     An additional runtime gets none, since the member's assignments are its current one's.
     """
-    if runtime.extra or runtime.member_id is None:
+    if runtime_row.extra or runtime_row.member_id is None:
         return None
-    return brief_for(tx, runtime.session_id, runtime.member_id)
+    return brief_for(tx, runtime_row.session_id, runtime_row.member_id)
 
 
 def decide_work(

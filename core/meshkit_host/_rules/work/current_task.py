@@ -89,15 +89,15 @@ def take_up(tx: Transaction, session_id: str, member_id: str, runtime_id: str) -
     return chosen.task_id
 
 
-def close_requests(tx: Transaction, runtime: RuntimeRow, *, completed: bool) -> None:
+def close_requests(tx: Transaction, runtime_row: RuntimeRow, *, completed: bool) -> None:
     """Close the tasks recorded from a turn's requests, once the turn is over.
 
     What it didn't finish stays its member's, but is set aside.
     """
-    lent = assignments.c.runtime_id == runtime.id
+    lent = assignments.c.runtime_id == runtime_row.id
     if not tx.count(assignments, lent):
         return
-    locked = sa.select(sessions.c.id).filter_by(id=runtime.session_id).where(PRESENT)
+    locked = sa.select(sessions.c.id).filter_by(id=runtime_row.session_id).where(PRESENT)
     unfinished = tx.rows(HELD.where(lent)) if tx.first(locked.with_for_update()) else []
     tx.execute(assignments.update().where(lent).values(runtime_id=None))
     for held in unfinished:
