@@ -17,7 +17,7 @@ _NAT64 = IPv6Network("64:ff9b::/96")
 
 
 @dataclass(frozen=True)
-class Host:
+class Destination:
     """A name or an address in its one canonical spelling. With no port, it means any."""
 
     name: str
@@ -32,7 +32,7 @@ class Host:
         address = _address(self.name)
         return address.is_loopback if address else self.name == "localhost"
 
-    def covers(self, other: "Host") -> bool:
+    def covers(self, other: "Destination") -> bool:
         if self.port not in (None, other.port):
             return False
         if self.name.startswith("*."):
@@ -40,46 +40,46 @@ class Host:
         return self.name == other.name
 
 
-def parse_host(text: str) -> Host:
+def parse_host(text: str) -> Destination:
     """Raises `ValueError`, which doesn't quote the text: a URL may hold a password."""
     if address := _address(text):
-        return Host(str(address))
+        return Destination(str(address))
     if len(text) <= 2 * _LONGEST and (match := _AUTHORITY.fullmatch(text)):
         port = int(match["port"]) if match["port"] else None
         if port is None or 0 < port < 65536:
             if address := _address(match["address"] or match["name"]):
-                return Host(str(address), port)
+                return Destination(str(address), port)
             with contextlib.suppress(UnicodeError):
                 name = (match["name"] or "").encode("idna").decode().lower().removesuffix(".")
                 if len(name) <= _LONGEST and _NAME.fullmatch(name):
-                    return Host(name, port)
+                    return Destination(name, port)
     raise ValueError("write a host as example.org, *.example.org or example.org:443, with no URL")
 
 
-def host_of_url(url: str) -> Host:
+def host_of_url(url: str) -> Destination:
     """Raises `ValueError`."""
     parts = urlsplit(url)
     if parts.scheme not in _PORTS:
         raise ValueError("the URL is not HTTP")
     host = parse_host(parts.netloc.rpartition("@")[2])
-    return Host(host.name, host.port or _PORTS[parts.scheme])
+    return Destination(host.name, host.port or _PORTS[parts.scheme])
 
 
 class AllowList:
     def __init__(self, hosts: Iterable[str]) -> None:
         self.hosts = [parse_host(host) for host in hosts]
 
-    def allows(self, target: Host) -> bool:
+    def allows(self, target: Destination) -> bool:
         return any(host.covers(target) for host in self.hosts)
 
-    def allows_address(self, target: Host, resolved: str) -> bool:
+    def allows_address(self, target: Destination, resolved: str) -> bool:
         """Whoever owns an allowed name mustn't be able to point it at this machine or its peers."""
         if (address := _address(resolved)) is None:
             return False
         return (
             _is_public(address)
             or (target.is_loopback and address.is_loopback)
-            or self.allows(Host(str(address), target.port))
+            or self.allows(Destination(str(address), target.port))
         )
 
 

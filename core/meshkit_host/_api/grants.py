@@ -8,7 +8,7 @@ from fastapi import Query
 from meshkit import wire
 from meshkit.wire import NO_NUL, Deleted, SessionReply
 from meshkit_host._api.routing import ThisHost, needs, router
-from meshkit_host._base.errors import Conflict
+from meshkit_host._base.errors import StateConflict
 from meshkit_host._base.permissions import Caller, Permission, columns_of
 from meshkit_host._base.roles import ROLES
 from meshkit_host._http.idempotency import Once
@@ -200,7 +200,9 @@ async def answer_access_request(
     with host.database.write() as tx:
         request = request_answers.answer(tx, caller, session_id, request_id, body)
     if body.allow and request.state != "approved":
-        raise Conflict(f"the request is closed, and not done. {request.reason}", code="OUT_OF_DATE")
+        raise StateConflict(
+            f"the request is closed, and not done. {request.reason}", code="OUT_OF_DATE"
+        )
     return request
 
 

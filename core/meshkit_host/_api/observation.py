@@ -8,7 +8,7 @@ from meshkit import EventPage, Frame, History, RawFrame, RawPage
 from meshkit.wire import ConnectionSnapshot, EpochList
 from meshkit_host._api.routing import ThisHost, needs, router
 from meshkit_host._api.runtime_scope import RUNTIME_PATH, OwnedRuntime, ThisRuntime
-from meshkit_host._base.errors import NotFound
+from meshkit_host._base.errors import RecordNotFound
 from meshkit_host._base.permissions import Permission
 from meshkit_host._http.cursors import ResumeCursor
 from meshkit_host._http.observation_streams import FeedSubscriber, ended
@@ -33,7 +33,7 @@ async def _named_epoch(
     if epoch is not None:
         with host.database.read() as tx:
             if epoch not in ended_epochs(tx, runtime):
-                raise NotFound("this runtime has no such epoch; list its epochs")
+                raise RecordNotFound("this runtime has no such epoch; list its epochs")
     return epoch
 
 

@@ -14,7 +14,7 @@ from fastapi.dependencies.models import Dependant
 from fastapi.routing import APIRoute
 
 from meshkit import MeshkitError
-from meshkit_host._base.errors import Unauthorized, Unavailable
+from meshkit_host._base.errors import HostUnavailable, Unauthorized
 from meshkit_host._base.permissions import OPERATOR, Caller, Permission, authorize
 from meshkit_host._host import Host
 from meshkit_host._http.sse import EventStream
@@ -34,7 +34,7 @@ _MAY_BAR = {
 
 async def _host(request: Request) -> Host:
     if (host := request.app.state.host) is None:
-        raise Unavailable("the host isn't running; a mounted one needs its `lifespan` entered")
+        raise HostUnavailable("the host isn't running; a mounted one needs its `lifespan` entered")
     assert isinstance(host, Host)
     return host
 

@@ -24,7 +24,7 @@ from meshkit_host._tools.table import TOOLS
 class _ToolRoute(GuardedRoute):
     """A route that takes only a runtime's token, which no other route takes."""
 
-    async def identify(self, host: Host, request: Request) -> runtime_tokens.Actor:
+    async def identify(self, host: Host, request: Request) -> runtime_tokens.MemberCaller:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         token = token.strip() if scheme.lower() == "bearer" else ""
         with host.database.read() as tx:
@@ -45,7 +45,7 @@ routes = APIRouter(prefix=PREFIX, tags=["agent tools"], route_class=_ToolRoute)
 
 @routes.get("/tools")
 async def list_tools(
-    actor: Annotated[runtime_tokens.Actor, needs(Permission.READ_SESSION)],
+    actor: Annotated[runtime_tokens.MemberCaller, needs(Permission.READ_SESSION)],
 ) -> ToolList:
     """List the tools that the caller may use."""
     return ToolList(tools=[t.entry for t in TOOLS.values() if t.permission in actor.permissions])
@@ -53,7 +53,7 @@ async def list_tools(
 
 def _endpoint(tool: MemberTool) -> Callable[..., Coroutine[Any, Any, Model]]:
     async def serve(
-        host: Host, actor: runtime_tokens.Actor, body: Arguments | None = None
+        host: Host, actor: runtime_tokens.MemberCaller, body: Arguments | None = None
     ) -> Model:
         arguments = body or tool.arguments()
         if arguments.session_id not in (None, actor.session_id):

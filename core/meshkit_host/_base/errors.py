@@ -32,11 +32,11 @@ class Forbidden(Refusal):
     """The caller may not do this."""
 
 
-class NotFound(Refusal):
+class RecordNotFound(Refusal):
     """There is no such record, or none that the caller may know of."""
 
 
-class Conflict(Refusal):
+class StateConflict(Refusal):
     """The request doesn't fit the record's state."""
 
 
@@ -48,11 +48,11 @@ class LimitReached(Refusal):
     """The host has as many of these as it may."""
 
 
-class Unavailable(Refusal):
+class HostUnavailable(Refusal):
     """The host isn't taking work."""
 
 
-class Elsewhere(Unavailable):
+class Elsewhere(HostUnavailable):
     """Another host has the process that this needs. A route that raises it is forwarded there."""
 
     def __init__(self, host_id: str) -> None:
@@ -94,9 +94,9 @@ _KINDS: dict[type, ErrorKind] = {
     core.CursorError: ErrorKind(400, "CURSOR_INVALID"),
     Unauthorized: ErrorKind(401, "UNAUTHORIZED"),
     Forbidden: ErrorKind(403, "FORBIDDEN"),
-    NotFound: ErrorKind(404, "NOT_FOUND"),
+    RecordNotFound: ErrorKind(404, "NOT_FOUND"),
     core.ConversationNotFound: ErrorKind(404, "NOT_FOUND"),
-    Conflict: ErrorKind(409, "CONFLICT"),
+    StateConflict: ErrorKind(409, "CONFLICT"),
     core.ControlError: ErrorKind(409, "CONFLICT"),
     core.LaunchError: ErrorKind(409, "CONFLICT"),
     core.ProviderNotInstalled: ErrorKind(409, "CONFLICT"),
@@ -108,7 +108,7 @@ _KINDS: dict[type, ErrorKind] = {
     core.AdapterError: ErrorKind(502, "BAD_GATEWAY"),
     core.HistoryError: ErrorKind(502, "BAD_GATEWAY", retryable=True),
     core.ProviderError: ErrorKind(502, "BAD_GATEWAY", retryable=True),
-    Unavailable: ErrorKind(503, "UNAVAILABLE", retryable=True),
+    HostUnavailable: ErrorKind(503, "UNAVAILABLE", retryable=True),
     StoreError: ErrorKind(503, "STORAGE_FAILED", retryable=True),
     OutcomeUnknown: ErrorKind(503, "OUTCOME_UNKNOWN"),
     core.JournalError: ErrorKind(503, "STORAGE_FAILED", retryable=True),

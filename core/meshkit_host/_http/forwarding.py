@@ -17,7 +17,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from meshkit_host._base.comparing import same_secret
-from meshkit_host._base.errors import Elsewhere, OutcomeUnknown, Unavailable
+from meshkit_host._base.errors import Elsewhere, HostUnavailable, OutcomeUnknown
 from meshkit_host._base.permissions import Caller
 from meshkit_host._base.settings import Settings
 from meshkit_host._base.sse_format import Chunks
@@ -140,7 +140,7 @@ class Forwarder:
                     yield bytes(held[: end + 2])
                     del held[: end + 2]
         except httpx.TransportError as exc:
-            raise Unavailable("the host that runs this went away") from exc
+            raise HostUnavailable("the host that runs this went away") from exc
 
     @contextmanager
     def _waiting_for(self, peer: HostRow) -> Iterator[None]:

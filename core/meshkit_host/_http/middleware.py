@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from meshkit import MeshkitError
 from meshkit.wire import new_id
-from meshkit_host._base.errors import Forbidden, NotFound, Refusal
+from meshkit_host._base.errors import Forbidden, RecordNotFound, Refusal
 from meshkit_host._base.logs import log, report
 from meshkit_host._base.metrics import Metrics
 from meshkit_host._base.settings import Settings
@@ -66,7 +66,7 @@ class RequestGuard:
         allowed = (f"http://{host}", f"https://{host}", *self._settings.allowed_origins)
         if origin is not None and origin not in allowed:
             return Forbidden("pages of this origin may not call; allow it with --allow-origin")
-        return NotFound("no name has a NUL in it") if "\0" in request.scope["path"] else None
+        return RecordNotFound("no name has a NUL in it") if "\0" in request.scope["path"] else None
 
     def _is_ours(self, host: str) -> bool:
         # A page can point its own name at this machine, but can't do that with an address.

@@ -9,7 +9,7 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from meshkit import CursorExpired, JournalError
-from meshkit_host._base.errors import LimitReached, StoreError, Unavailable
+from meshkit_host._base.errors import HostUnavailable, LimitReached, StoreError
 from meshkit_host._base.logs import report
 from meshkit_host._base.metrics import Metrics
 from meshkit_host._base.settings import Settings
@@ -76,7 +76,7 @@ class EventStream(Response):
         try:
             async for chunk in self._chunks:
                 await self._write(send, chunk)
-        except (CursorExpired, JournalError, StoreError, Unavailable) as exc:
+        except (CursorExpired, JournalError, StoreError, HostUnavailable) as exc:
             # It is left unfinished, so that the client reconnects and doesn't take it for the end.
             self._note_drop(type(exc).__name__)
         else:

@@ -10,7 +10,7 @@ from meshkit.wire import (
     NewRuntime,
     error_named,
 )
-from meshkit_host._base.errors import IN_PROGRESS, Conflict, StoreError, as_failure
+from meshkit_host._base.errors import IN_PROGRESS, StateConflict, StoreError, as_failure
 from meshkit_host._base.permissions import Caller, Permission, authorize
 from meshkit_host._host import Host
 from meshkit_host._http.idempotency import Once
@@ -66,8 +66,8 @@ def _started(runtime_row: RuntimeRow) -> str:
     return runtime_row.id
 
 
-def _still_starting() -> Conflict:
-    return Conflict("this request is being carried out; ask again", code=IN_PROGRESS)
+def _still_starting() -> StateConflict:
+    return StateConflict("this request is being carried out; ask again", code=IN_PROGRESS)
 
 
 async def stop(host: Host, *unwanted: RuntimeRow) -> None:

@@ -17,7 +17,7 @@ import sqlalchemy as sa
 from meshkit import MeshkitError
 from meshkit.wire import AuditRecord, LaunchRequest, now
 from meshkit_host._base.clock import shifted
-from meshkit_host._base.errors import Conflict, StoreError
+from meshkit_host._base.errors import StateConflict, StoreError
 from meshkit_host._base.permissions import Caller
 from meshkit_host._host import Host
 from meshkit_host._rules.audit.actions import uncertain_actions, under_way
@@ -130,7 +130,7 @@ async def _wind_down(host: Host, runtime_id: str, seconds: float) -> None:
 def _require_safe(tx: Transaction, session_id: str, member_id: str) -> None:
     if unknown := uncertain_actions(tx, session_id, member_id=member_id):
         named = (f"{a.id} ({a.record.target or a.record.tool})" for a in unknown[:_MOST_NAMED])
-        raise Conflict(
+        raise StateConflict(
             f"no fresh conversation was started, since the effect of {len(unknown)} action(s) is "
             f"unknown: {', '.join(named)}; check what happened and resolve that, then try again",
             code="REPLACEMENT_UNSAFE",

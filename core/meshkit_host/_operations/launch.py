@@ -1,7 +1,7 @@
 """Launching and stopping a member, by its project's session."""
 
 from meshkit.wire import LaunchRequest, LaunchResult, new_id
-from meshkit_host._base.errors import Conflict
+from meshkit_host._base.errors import StateConflict
 from meshkit_host._base.permissions import Caller
 from meshkit_host._host import Host
 from meshkit_host._operations import controls
@@ -80,7 +80,7 @@ def set_concurrency(tx: Transaction, session_id: str, member_id: str, limit: int
 async def _resume(host: Host, session_id: str, member_id: str) -> tuple[bool, str]:
     try:
         started = await host.dispatcher.launch(session_id, member_id)
-    except Conflict as exc:
+    except StateConflict as exc:
         with host.database.read() as tx:
             bound = get_bound(tx, session_id, member_id)
         # Unless another launch got there first, the refusal stands.
@@ -91,5 +91,7 @@ async def _resume(host: Host, session_id: str, member_id: str) -> tuple[bool, st
     with host.database.read() as tx:
         bound = get_bound(tx, session_id, member_id)
     if bound.runtime_id is None or bound.runtime_state == "terminal":
-        raise Conflict("the runtime ended as it started; see the session's status for the cause")
+        raise StateConflict(
+            "the runtime ended as it started; see the session's status for the cause"
+        )
     return started, bound.runtime_id

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from meshkit import MeshkitError, ProviderError
 from meshkit.wire import Failure, Model, Transport, error_named
-from meshkit_host._base.errors import IN_PROGRESS, Conflict, StoreError, as_failure
+from meshkit_host._base.errors import IN_PROGRESS, StateConflict, StoreError, as_failure
 from meshkit_host._host import Host
 from meshkit_host._rules.runtimes.runtime_audit import record_control
 from meshkit_host._rules.teams.origin import require_authority
@@ -55,5 +55,5 @@ def _end_as_before(earlier: _Steer, runtime_row: RuntimeRow) -> None:
     if earlier.under_way_in is None:
         return
     if earlier.under_way_in == runtime_row.epoch and runtime_row.state != "terminal":
-        raise Conflict("this request is being carried out; ask again", code=IN_PROGRESS)
-    raise Conflict("its runtime ended during this steer, which it may or may not have had")
+        raise StateConflict("this request is being carried out; ask again", code=IN_PROGRESS)
+    raise StateConflict("its runtime ended during this steer, which it may or may not have had")

@@ -5,11 +5,11 @@ from functools import partial
 
 from meshkit import AgentQuestion, QuestionExpired
 from meshkit.hosting import Listener, Runtime
-from meshkit_host._base.errors import NotFound, Refusal
+from meshkit_host._base.errors import RecordNotFound, Refusal
 from meshkit_host._base.tasks import start_task, tried_again
 from meshkit_host._rules.messages.questions import chosen_in, get_clarification
 from meshkit_host._rules.runtimes.agent_questions import close_question, open_question
-from meshkit_host._running.gate import CallRefused, Write
+from meshkit_host._running.gate import CallRefused, RecordWriter
 from meshkit_host._store.database import Database, Transaction
 from meshkit_host._store.tables.runtimes import RuntimeRow
 
@@ -17,7 +17,9 @@ from meshkit_host._store.tables.runtimes import RuntimeRow
 class Asking(Listener):
     """A reply or a dismissal may commit on any host, so the records are watched for it."""
 
-    def __init__(self, row: RuntimeRow, runtime: Runtime, database: Database, write: Write) -> None:
+    def __init__(
+        self, row: RuntimeRow, runtime: Runtime, database: Database, write: RecordWriter
+    ) -> None:
         self._row = row
         self._runtime = runtime
         self._database = database
@@ -44,7 +46,7 @@ class Asking(Listener):
         async for _ in self._database.notifier.changes(session_id):
             if question not in self._runtime.process.questions:
                 return
-            with tried_again("looking for a question's answer"), suppress(NotFound):
+            with tried_again("looking for a question's answer"), suppress(RecordNotFound):
                 with self._database.read() as tx:
                     found = get_clarification(tx, session_id, clarification_id)
                 if found.status != "pending":

@@ -14,7 +14,7 @@ from cachetools import LRUCache
 
 from meshkit import ConversationNotFound, ProviderError
 from meshkit.wire import Termination
-from meshkit_host._base.errors import StoreError, Unavailable, as_failure
+from meshkit_host._base.errors import HostUnavailable, StoreError, as_failure
 from meshkit_host._base.settings import Settings
 from meshkit_host._base.tasks import as_meshkit_error, start_task, tried_again
 from meshkit_host._rules.messages.deliveries import DUE, STARTS_TURN, queued_for
@@ -75,7 +75,7 @@ class Dispatcher:
 
     def dispatch(self) -> None:
         """Wake or launch each member for whom a turn is due. What fails stays queued."""
-        with tried_again("dispatching"), suppress(Unavailable):
+        with tried_again("dispatching"), suppress(HostUnavailable):
             self._runtimes.require_fit()
             with self._database.read() as tx:
                 due = tx.all(_DUE)
@@ -132,7 +132,7 @@ class Dispatcher:
 
     async def _launch_for_turn(self, session_id: str, member_id: str) -> None:
         try:
-            with tried_again("launching a member"), suppress(Unavailable, BeingReplaced):
+            with tried_again("launching a member"), suppress(HostUnavailable, BeingReplaced):
                 if not self._cluster.is_emptiest():
                     await anyio.sleep(_HEAD_START)
                     if self._runtimes.is_full:

@@ -29,7 +29,7 @@ class CallRefused(Exception):
     """A tool call may not run. It undoes the write that found that out, and fails nothing."""
 
 
-class Write(Protocol):
+class RecordWriter(Protocol):
     """Commits a change and returns its result. If it can't, it fails the runtime and gives None."""
 
     def __call__(self, change: Callable[[Transaction], T], /) -> T | None: ...
@@ -95,14 +95,14 @@ class NoGate(Listener):
         return self._mode == "none" and not approval.routine
 
 
-class Gate(NoGate):
+class MemberGate(NoGate):
     """The tool calls of a member's process: each is checked against its role, and audited.
 
     Where a call stands is always read from its record, since a person may resolve it meanwhile.
     """
 
     def __init__(
-        self, row: RuntimeRow, agent: Profile, launch: Launch, runtime: Runtime, write: Write
+        self, row: RuntimeRow, agent: Profile, launch: Launch, runtime: Runtime, write: RecordWriter
     ) -> None:
         super().__init__(agent)
         self._row = row

@@ -17,7 +17,7 @@ from meshkit import (
 )
 from meshkit.hosting import Journal, Listener, ProviderProcess, Runtime, TurnState, end_open_turn
 from meshkit.wire import NO_USAGE, Configuration, Failure, Termination, new_id, now
-from meshkit_host._base.errors import Conflict, Lapsed, as_failure
+from meshkit_host._base.errors import Lapsed, StateConflict, as_failure
 from meshkit_host._base.metrics import Metrics
 from meshkit_host._base.settings import Settings
 from meshkit_host._base.tasks import Wakeup, as_meshkit_error, start_task
@@ -30,7 +30,7 @@ from meshkit_host._rules.runtimes.progress import Progress, keep_progress, left_
 from meshkit_host._rules.runtimes.runtime_audit import record_control, secrets_of
 from meshkit_host._running.asking import Asking
 from meshkit_host._running.cluster import Cluster
-from meshkit_host._running.gate import CallRefused, Gate, NoGate
+from meshkit_host._running.gate import CallRefused, MemberGate, NoGate
 from meshkit_host._running.recovery import LOST, catch_up_on_turns
 from meshkit_host._running.sender import Sender
 from meshkit_host._store.database import Database, Transaction
@@ -149,7 +149,7 @@ class HostedRuntime(Listener):
     async def restart(self, prepared: Prepared) -> None:
         """Replace the process. Streams stay open, and go on in the new epoch."""
         if self._replacing or not self._ready:
-            raise Conflict("this runtime is starting or ending; wait for that first")
+            raise StateConflict("this runtime is starting or ending; wait for that first")
         self._replacing, self._ready = True, False
         await self._runtime.retire_process()
         self._replacing = False
@@ -166,7 +166,7 @@ class HostedRuntime(Listener):
         """Give a person's answer. Raises if it is a yes that the gate now refuses."""
         answer = self.process.approve(approval_id, given)
         if given == "allow" and answer != "allow":
-            raise self._failure or Conflict(answer.reason or "")
+            raise self._failure or StateConflict(answer.reason or "")
 
     async def wait_until_listed(self) -> None:
         """Wait until each open approval is in the records. A reader may have seen its event."""
@@ -279,7 +279,7 @@ class HostedRuntime(Listener):
         self._gate = NoGate(agent)
         if self.turns.audited:
             self._database.secrets.add(self.id, [*secrets_of(agent), *named_as_secrets(launch.env)])
-            self._gate = Gate(self._row, agent, launch, self._runtime, self._write)
+            self._gate = MemberGate(self._row, agent, launch, self._runtime, self._write)
         self._runtime.next_process(
             launch,
             epoch_id=epoch_id,

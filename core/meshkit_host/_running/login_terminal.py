@@ -12,7 +12,7 @@ from anyio.to_thread import run_sync
 from meshkit import MeshkitError
 from meshkit.hosting import SignInTerminal
 from meshkit.wire import AuthState, Login, Profile, new_id, now
-from meshkit_host._base.errors import Conflict
+from meshkit_host._base.errors import StateConflict
 from meshkit_host._base.sse_format import Chunks, sse_event
 from meshkit_host._base.tasks import start_task
 from meshkit_host._store.notifier import Notifier
@@ -61,7 +61,7 @@ class LoginTerminal:
     @property
     def process(self) -> SignInTerminal:
         if not self.running:
-            raise Conflict("this sign-in has ended; start another")
+            raise StateConflict("this sign-in has ended; start another")
         return self._process
 
     async def stop(self) -> None:

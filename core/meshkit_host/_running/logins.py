@@ -8,7 +8,7 @@ from anyio.to_thread import run_sync
 from meshkit.hosting import Program
 from meshkit.wire import Login, Profile
 from meshkit_host._base.comparing import same_secret
-from meshkit_host._base.errors import Elsewhere, LimitReached, NotFound
+from meshkit_host._base.errors import Elsewhere, LimitReached, RecordNotFound
 from meshkit_host._base.settings import Settings
 from meshkit_host._rules.agents.options import program_options
 from meshkit_host._rules.agents.providers import Providers
@@ -57,7 +57,7 @@ class Logins:
             raise Elsewhere(host_id)
         terminal = self._terminals.get(login_id)
         if terminal is None or not same_secret(control_token, terminal.login.control_token):
-            raise NotFound("there is no such sign-in; check the id and controlToken")
+            raise RecordNotFound("there is no such sign-in; check the id and controlToken")
         terminal.attended_at = time.monotonic()
         return terminal
 

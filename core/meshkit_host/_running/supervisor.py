@@ -11,7 +11,7 @@ from anyio.to_thread import run_sync
 
 from meshkit.hosting import Journal
 from meshkit.wire import Failure, RuntimeRole, Termination, new_id
-from meshkit_host._base.errors import Elsewhere, Lapsed, LimitReached, StoreError, Unavailable
+from meshkit_host._base.errors import Elsewhere, HostUnavailable, Lapsed, LimitReached, StoreError
 from meshkit_host._base.logs import report
 from meshkit_host._base.metrics import Metrics
 from meshkit_host._base.settings import Settings
@@ -96,7 +96,7 @@ class Supervisor:
     def require_fit(self) -> None:
         """Raise unless the host can take on work."""
         if self._draining:
-            raise Unavailable("the host is shutting down; try again when it is back")
+            raise HostUnavailable("the host is shutting down; try again when it is back")
         if self._cluster.lapsed:
             raise Lapsed
         if self._unrecorded:

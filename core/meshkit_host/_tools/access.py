@@ -19,7 +19,7 @@ from meshkit.wire import (
     RegistrationResult,
     id_pattern,
 )
-from meshkit_host._base.errors import NotFound
+from meshkit_host._base.errors import RecordNotFound
 from meshkit_host._base.permissions import Permission
 from meshkit_host._rules.access import conversations
 from meshkit_host._rules.access.deciding import member_as_caller, require_conversation
@@ -121,7 +121,7 @@ async def conversation_read(call: ToolUse, read: ReadConversation) -> Conversati
         member = get_bound(tx, session_id, colleague(tx, session_id, read.member))
         require_conversation(tx, call.actor, session_id, member.id)
         if (runtime_row := tx.find(runtimes.select().filter_by(id=member.runtime_id))) is None:
-            raise NotFound("this member has had no conversation in this session")
+            raise RecordNotFound("this member has had no conversation in this session")
         record(tx, session_id, "conversation.read", member.id, member_id=call.actor.id)
     page = await (await call.feed_of(runtime_row)).page(before=read.before, limit=read.limit)
     with call.transaction() as tx:  # The grant may have gone meanwhile.

@@ -9,7 +9,7 @@ from meshkit_host._rules.audit.actions import advance
 from meshkit_host._rules.audit.actors import acting
 from meshkit_host._rules.runtimes.admission import Attempt, assignment_of
 from meshkit_host._rules.runtimes.runtime_audit import context_of, launch_of
-from meshkit_host._rules.runtimes.runtime_tokens import Actor
+from meshkit_host._rules.runtimes.runtime_tokens import MemberCaller
 from meshkit_host._store.database import Database, Transaction
 from meshkit_host._tools.declaring import ToolUse
 
@@ -37,12 +37,14 @@ def accounted(call: ToolUse, tool: str, arguments: Model) -> Iterator[None]:
             advance(tx, started, outcome, reason=reason)
 
 
-def record_refusal(database: Database, actor: Actor, tool: str, reason: str) -> None:
+def record_refusal(database: Database, actor: MemberCaller, tool: str, reason: str) -> None:
     with suppress(StoreError), database.write() as tx:
         advance(tx, _new_action(tx, actor, tool, "none"), "refused", reason=reason)
 
 
-def _new_action(tx: Transaction, actor: Actor, tool: str, authorization: str) -> dict[str, object]:
+def _new_action(
+    tx: Transaction, actor: MemberCaller, tool: str, authorization: str
+) -> dict[str, object]:
     attempt = Attempt(
         session_id=actor.session_id,
         member_id=actor.id,

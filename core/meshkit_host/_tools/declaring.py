@@ -11,7 +11,7 @@ from typing import Any, Literal, TypeVar
 from meshkit.hosting import Feed
 from meshkit.wire import Model, Producer
 from meshkit_host._base.permissions import Permission
-from meshkit_host._rules.runtimes.runtime_tokens import Actor, require_active
+from meshkit_host._rules.runtimes.runtime_tokens import MemberCaller, require_active
 from meshkit_host._rules.teams.bindings import require_unreplaced
 from meshkit_host._rules.teams.folders import Scopes, scopes_of
 from meshkit_host._rules.teams.repeats import Once
@@ -27,7 +27,7 @@ Reply = TypeVar("Reply", bound=Model)
 class ToolUse:
     """One use of a tool. A call can outlast its runtime, so each transaction checks that anew."""
 
-    actor: Actor
+    actor: MemberCaller
     database: Database
     home: Path
     feed_of: Callable[[RuntimeRow], Awaitable[Feed]]

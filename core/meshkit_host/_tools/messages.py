@@ -9,7 +9,7 @@ from anyio.to_thread import run_sync
 from meshkit.hosting import open_folder
 from meshkit.wire import Question, now
 from meshkit_host._base.clock import shifted
-from meshkit_host._base.errors import Conflict, Invalid, NotFound, StoreError
+from meshkit_host._base.errors import Invalid, RecordNotFound, StateConflict, StoreError
 from meshkit_host._base.permissions import Permission
 from meshkit_host._rules.messages import direct, questions
 from meshkit_host._rules.messages.attachments import get_file
@@ -124,7 +124,9 @@ async def attachment_save(call: ToolUse, save: shapes.Save) -> shapes.Saved:
     try:
         await run_sync(write)
     except OSError as exc:
-        raise Conflict(f"can't use {exc.filename} in {scope}: {exc.strerror}; mend it") from None
+        raise StateConflict(
+            f"can't use {exc.filename} in {scope}: {exc.strerror}; mend it"
+        ) from None
     return shapes.Saved(path=str(scope / "attachments" / save.attachment_id / name))
 
 
@@ -169,7 +171,7 @@ def colleague(tx: Transaction, session_id: str, wanted: str) -> str:
     named = [member for member in bound if member.display_name.casefold() == name]
     found = [m for m in bound if m.id == wanted] or [m for m in named if not m.bar] or named
     if not found:
-        raise NotFound("this session has no such member; see session_members")
+        raise RecordNotFound("this session has no such member; see session_members")
     if len(found) > 1:
         raise Invalid("several members have this name; give an id from session_members")
     return found[0].id

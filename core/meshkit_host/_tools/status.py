@@ -5,7 +5,7 @@ from typing import Any
 from meshkit_host._base.permissions import Permission
 from meshkit_host._rules.messages.deliveries import queued_for
 from meshkit_host._rules.runtimes.member_turns import message_of, take_inbox
-from meshkit_host._rules.runtimes.runtime_tokens import Actor
+from meshkit_host._rules.runtimes.runtime_tokens import MemberCaller
 from meshkit_host._rules.teams.bindings import BoundRow, get_bound, list_bound
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.deliveries import DeliveryRow, deliveries
@@ -74,15 +74,15 @@ def _as_colleague(member: BoundRow) -> shapes.Colleague:
     return shapes.Colleague(**member._asdict(), status="online" if running else "offline")
 
 
-def _runtime(tx: Transaction, actor: Actor) -> RuntimeRow:
+def _runtime(tx: Transaction, actor: MemberCaller) -> RuntimeRow:
     return tx.one(runtimes.select().filter_by(id=actor.runtime_id))
 
 
-def _waiting(tx: Transaction, actor: Actor) -> int:
+def _waiting(tx: Transaction, actor: MemberCaller) -> int:
     return tx.count(deliveries, queued_for(actor.session_id, actor.id))
 
 
-def _inbox_state(tx: Transaction, actor: Actor) -> dict[str, Any]:
+def _inbox_state(tx: Transaction, actor: MemberCaller) -> dict[str, Any]:
     return {
         "session_id": actor.session_id,
         "cursor": get_bound(tx, actor.session_id, actor.id).last_visible_seq,

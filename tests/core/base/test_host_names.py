@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import meshkit as mk
 from meshkit._adapting.adapter import load_adapter
-from meshkit._base.host_names import AllowList, Host, parse_host
+from meshkit._base.host_names import AllowList, Destination, parse_host
 from meshkit._runner.options import prepare_launch
 from meshkit._system.limits import limits_of
 from tests.support import require_sandbox
@@ -40,14 +40,14 @@ def test_a_list_decides_by_name_and_port(listed, asked, allowed):
     ],
 )
 def test_a_name_may_lead_to_a_local_address_only_if_that_is_listed(address):
-    target = Host("example.org", 443)
+    target = Destination("example.org", 443)
     assert not AllowList(["example.org"]).allows_address(target, address)
     assert AllowList(["example.org", address]).allows_address(target, address)
 
 
 @pytest.mark.parametrize("address", ["93.184.215.14", "2606:2800::1", "64:ff9b::5db8:d70e"])
 def test_a_name_may_lead_to_a_public_address(address):
-    assert AllowList(["example.org"]).allows_address(Host("example.org", 443), address)
+    assert AllowList(["example.org"]).allows_address(Destination("example.org", 443), address)
 
 
 @given(st.text() | st.text("ab1.:*[]-é\n /", max_size=12))

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from meshkit_host._base.errors import Conflict, Invalid, NotFound
+from meshkit_host._base.errors import Invalid, RecordNotFound, StateConflict
 from meshkit_host._rules.teams import memory
 from tests.host.hosting import refusal
 
@@ -88,7 +88,7 @@ async def test_an_index_saved_by_hand_keeps_its_other_lines(shared):
     assert index.read_bytes().startswith(b"- [note](memories/note.md): new line\n\r\n")
     await memory.delete_note(shared, "note")
     assert index.read_bytes() == b"\r\ncaf\xe9, cut\n- [note-2](memories/note-2.md): text\n"
-    with pytest.raises(NotFound):
+    with pytest.raises(RecordNotFound):
         await memory.read_memory(shared, "note")
     with pytest.raises(Invalid, match="limit of 1 MiB"):
         await write(shared, "note-2", "x" * memory.MAX_BYTES, append=True)
@@ -105,9 +105,11 @@ async def test_nothing_planted_is_followed_or_waited_for(shared, name, plant):
         os.mkfifo(shared / name)
     else:
         (shared / name).symlink_to(outside if name == "memories" else outside / "note.md")
-    with pytest.raises(Conflict, match=f"can't use {name.rpartition('/')[2]} in the shared scope"):
+    with pytest.raises(
+        StateConflict, match=f"can't use {name.rpartition('/')[2]} in the shared scope"
+    ):
         await write(shared, append=True)
     if name != "MEMORY.md.lock":
-        with pytest.raises(Conflict):
+        with pytest.raises(StateConflict):
             await memory.read_memory(shared, None if name == "MEMORY.md" else "note")
     assert {path.name: path.read_text() for path in outside.iterdir()} == {"note.md": "secret"}

@@ -9,7 +9,7 @@ import anyio
 import h11
 from anyio.abc import ByteStream
 
-from meshkit._base.host_names import Host, host_of_url, parse_host
+from meshkit._base.host_names import Destination, host_of_url, parse_host
 from meshkit._system.network.routes import Refused, Routes, Upstream
 
 _BROKEN = (OSError, anyio.BrokenResourceError, anyio.ClosedResourceError, h11.ProtocolError)
@@ -91,7 +91,7 @@ async def splice(
         tasks.start_soon(copy, far, near, early[1])
 
 
-def _target(request: h11.Request) -> Host:
+def _target(request: h11.Request) -> Destination:
     text = request.target.decode()
     if request.method != b"CONNECT" and not text.lower().startswith("http://"):
         raise ValueError("not a request for a proxy")
@@ -101,7 +101,9 @@ def _target(request: h11.Request) -> Host:
     return target
 
 
-async def _tunnel(client: _Peer, server: _Peer, target: Host, upstream: Upstream | None) -> None:
+async def _tunnel(
+    client: _Peer, server: _Peer, target: Destination, upstream: Upstream | None
+) -> None:
     if upstream:
         headers = [(b"Host", str(target).encode()), *upstream.headers]
         request = h11.Request(method="CONNECT", target=str(target), headers=headers)

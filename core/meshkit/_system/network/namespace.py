@@ -8,7 +8,7 @@ import os
 import sys
 from pathlib import Path
 
-from meshkit._base.host_names import AllowList, Host
+from meshkit._base.host_names import AllowList, Destination
 
 HANDOVER = "network.sock"
 """The socket in the runtime's scratch folder to which the bridge sends its listeners."""
@@ -24,18 +24,18 @@ _SERVICES = (
 _RUN = Path("/run")
 
 
-def ports_inside(allowed: AllowList) -> dict[Host, Host | None]:
+def ports_inside(allowed: AllowList) -> dict[Destination, Destination | None]:
     """Each port that is open in the namespace, and the host that it leads to. None is the proxy.
 
     Loopback bypasses the proxy, so that an agent can reach servers of its own. An allowed port of
     the real loopback therefore appears inside under the same number.
     """
-    ports: dict[Host, Host | None] = {
-        Host("127.0.0.1" if host.name == "localhost" else host.name, host.port): host
+    ports: dict[Destination, Destination | None] = {
+        Destination("127.0.0.1" if host.name == "localhost" else host.name, host.port): host
         for host in allowed.hosts
         if _is_mirrored(host)
     }
-    free = (Host("127.0.0.1", port) for port in itertools.count(_PROXY_PORT))
+    free = (Destination("127.0.0.1", port) for port in itertools.count(_PROXY_PORT))
     return ports | {next(host for host in free if host not in ports): None}
 
 
@@ -70,5 +70,5 @@ def service_sockets() -> list[Path]:
     return sockets
 
 
-def _is_mirrored(host: Host) -> bool:
+def _is_mirrored(host: Destination) -> bool:
     return host.is_loopback and (host.port or 0) >= _FIRST_UNPRIVILEGED_PORT

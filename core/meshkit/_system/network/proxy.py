@@ -11,7 +11,7 @@ import anyio
 from anyio.abc import SocketStream, TaskGroup
 
 from meshkit._base.errors import LaunchError
-from meshkit._base.host_names import AllowList, Host
+from meshkit._base.host_names import AllowList, Destination
 from meshkit._system.network.exchange import answer, splice
 from meshkit._system.network.namespace import HANDOVER, ports_inside
 from meshkit._system.network.routes import Routes
@@ -65,7 +65,9 @@ class Proxy:
         opened.set_inheritable(False)
         return self._sockets.enter_context(opened)
 
-    async def _accept(self, listener: socket.socket, target: Host | None, tasks: TaskGroup) -> None:
+    async def _accept(
+        self, listener: socket.socket, target: Destination | None, tasks: TaskGroup
+    ) -> None:
         while True:
             await anyio.wait_readable(listener)
             await self._room.acquire()  # Until then, callers wait in the listener's queue.
@@ -75,7 +77,7 @@ class Proxy:
                 self._room.release()
                 await anyio.sleep(0.1)  # Out of descriptors, as a rule.
 
-    async def _handle(self, accepted: socket.socket, target: Host | None) -> None:
+    async def _handle(self, accepted: socket.socket, target: Destination | None) -> None:
         try:
             with accepted:
                 async with await SocketStream.from_socket(accepted) as client:

@@ -12,7 +12,7 @@ import anyio
 from anyio.abc import ByteStream
 
 from meshkit._base.errors import InvalidOption
-from meshkit._base.host_names import AllowList, Host, host_of_url
+from meshkit._base.host_names import AllowList, Destination, host_of_url
 
 _SECONDS_PER_ADDRESS = 10
 
@@ -23,7 +23,7 @@ class Refused(Exception):
 
 @dataclass(frozen=True)
 class Upstream:
-    host: Host
+    host: Destination
     tls: bool
     headers: list[tuple[bytes, bytes]] = field(repr=False)
 
@@ -34,7 +34,7 @@ class Routes:
         self._upstreams = {scheme: _upstream(env, scheme) for scheme in ("http", "https")}
         self._bypass = {"no": _variable(env, "no_proxy")}
 
-    async def connect(self, target: Host, scheme: str) -> tuple[ByteStream, Upstream | None]:
+    async def connect(self, target: Destination, scheme: str) -> tuple[ByteStream, Upstream | None]:
         """A stream to the target, or to the upstream proxy. Raises `Refused` or `OSError`."""
         # Before the look-up, which would itself carry the name out.
         if not self._allowed.allows(target):

@@ -8,7 +8,7 @@ import hashlib
 
 from meshkit.wire import AdoptedRuntime, Adoption, AdoptionReview, Session
 from meshkit_host._base.clock import later_than
-from meshkit_host._base.errors import Conflict
+from meshkit_host._base.errors import StateConflict
 from meshkit_host._rules.access.issuing import list_tokens
 from meshkit_host._rules.audit.log import record
 from meshkit_host._rules.audit.session_events import append_event, latest_event
@@ -23,7 +23,7 @@ from meshkit_host._store.tables.sessions import sessions
 def review(tx: Transaction, session_id: str, project_id: str) -> AdoptionReview:
     session, project = get_session(tx, session_id), get_project(tx, project_id)
     if session.project_id is not None:
-        raise Conflict("this session is in a project already, and can't move to another")
+        raise StateConflict("this session is in a project already, and can't move to another")
     require_open_project(project)
     own = runtimes.select().filter_by(session_id=session_id).order_by(runtimes.c.seq)
     found = AdoptionReview(
@@ -54,9 +54,9 @@ def adopt(tx: Transaction, session_id: str, adoption: Adoption) -> Session:
     updated_at = later_than(get_session(tx, session_id, lock=True).updated_at)
     found = review(tx, session_id, project_id)
     if any(runtime.running for runtime in found.runtimes):
-        raise Conflict("a runtime of this session is running; stop it, and review again")
+        raise StateConflict("a runtime of this session is running; stop it, and review again")
     if found.digest != adoption.reviewed:
-        raise Conflict("this is not the review of the session as it now is; review it again")
+        raise StateConflict("this is not the review of the session as it now is; review it again")
     move = sessions.update().filter_by(id=session_id)
     tx.execute(move.values(project_id=project_id, updated_at=updated_at))
     append_event(tx, session_id, "session.updated")

@@ -1,7 +1,7 @@
 """Letting one reader see one member's conversations in one session. It sends and loads nothing."""
 
 from meshkit.wire import ConversationGrant, NewConversationGrant, new_id, now
-from meshkit_host._base.errors import Forbidden, Invalid, NotFound
+from meshkit_host._base.errors import Forbidden, Invalid, RecordNotFound
 from meshkit_host._base.permissions import Caller, Permission
 from meshkit_host._rules.access.deciding import ACCESS
 from meshkit_host._rules.access.holders import get_holder
@@ -37,7 +37,7 @@ def revoke(tx: Transaction, caller: Caller, session_id: str, grant_id: str) -> N
     get_session(tx, session_id, lock=True)
     own = conversation_grants.delete().filter_by(session_id=session_id, id=grant_id)
     if (row := tx.find(conversation_grants.returning(own))) is None:
-        raise NotFound("this session has no such grant; list its grants")
+        raise RecordNotFound("this session has no such grant; list its grants")
     _require_own_or_all(caller, row.member_id)
     details = {"readerId": row.reader_id}
     record_or_owe(tx, entry(session_id, "conversation.revoke", row.member_id, details=details))

@@ -6,7 +6,7 @@ from typing import cast
 import sqlalchemy as sa
 
 from meshkit.wire import MemberAccess
-from meshkit_host._base.errors import Forbidden, NotFound
+from meshkit_host._base.errors import Forbidden, RecordNotFound
 from meshkit_host._base.permissions import Caller, Permission, Place, authorize
 from meshkit_host._base.roles import permitted
 from meshkit_host._rules.agents.agents import ceiling_of
@@ -44,7 +44,9 @@ def decide(tx: Transaction, caller: Caller, permission: Permission, target: Targ
     if target.runtime_id:
         own = runtimes.select().filter_by(id=target.runtime_id, session_id=target.session_id)
         if (runtime := tx.find(own)) is None:
-            raise NotFound("this session has no such runtime; check the id and transcriptTargetId")
+            raise RecordNotFound(
+                "this session has no such runtime; check the id and transcriptTargetId"
+            )
         member_id = runtime.member_id
         if member_id is None and permission not in (Permission.READ_SESSION, Permission.OBSERVE):
             raise Forbidden("this runtime is no member's, so only the operator may direct it")
@@ -101,12 +103,12 @@ def member_as_caller(tx: Transaction, session_id: str, member_id: str) -> Caller
 
 def _require_inside(tx: Transaction, place: Place, permission: Permission, target: Target) -> None:
     if target.project_id not in (None, place.project_id):
-        raise NotFound("there is no such project; list them with GET /v1/workplace/projects")
+        raise RecordNotFound("there is no such project; list them with GET /v1/workplace/projects")
     if target.session_id is not None:
         project = sa.select(sessions.c.project_id).filter_by(id=target.session_id)
         inside = tx.execute(project).scalar() == place.project_id
         if not inside or place.session_id not in (None, target.session_id):
-            raise NotFound("there is no such session; list them with GET /v1/sessions")
+            raise RecordNotFound("there is no such session; list them with GET /v1/sessions")
     elif not (target.sifted or permission is Permission.READ_HOST):
         if target.project_id is None:
             raise Forbidden("this is for the whole host, and your token is for one project")

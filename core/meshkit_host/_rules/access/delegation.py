@@ -2,7 +2,7 @@
 
 from meshkit.wire import Bounds, Delegation, NewRegistration, new_id, now
 from meshkit_host._base.clock import shifted
-from meshkit_host._base.errors import Conflict, NotFound
+from meshkit_host._base.errors import RecordNotFound, StateConflict
 from meshkit_host._base.permissions import Caller, Permission, authorize, require_held
 from meshkit_host._base.roles import ROLES
 from meshkit_host._rules.access.holders import get_holder
@@ -24,7 +24,7 @@ def delegate(
     needed |= {Permission.ASSIGN} if bounds.assignees else set()
     require_held(caller, needed | (ROLES[bounds.max_role] if bounds.agents else set()))
     if lacking := needed - get_holder(tx, session_id, holder_id).permissions:
-        raise Conflict(f"the holder lacks {min(lacking)}; make it a coordinator first")
+        raise StateConflict(f"the holder lacks {min(lacking)}; make it a coordinator first")
     for name in bounds.agents:
         get_agent(tx, name)
     for member_id in () if bounds.assignees == "all" else bounds.assignees:
@@ -51,7 +51,7 @@ def withdraw(tx: Transaction, session_id: str, holder_id: str) -> None:
     get_session(tx, session_id, lock=True)
     own = delegations.delete().filter_by(session_id=session_id, holder_id=holder_id)
     if not tx.execute(own).rowcount:
-        raise NotFound("it has no delegation in this session; list the delegations")
+        raise RecordNotFound("it has no delegation in this session; list the delegations")
     record(tx, session_id, "delegation.revoke", holder_id)
 
 

@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from meshkit.wire import now
-from meshkit_host._base.errors import NotFound
+from meshkit_host._base.errors import RecordNotFound
 from meshkit_host._base.permissions import Caller
 from meshkit_host._rules.access.deciding import ACCESS, member_as_caller
 from meshkit_host._rules.access.tokens import find_token
@@ -21,7 +21,7 @@ def get_holder(tx: Transaction, session_id: str, holder_id: str) -> Caller:
         return member_as_caller(tx, session_id, holder_id)
     token = find_token(tx, id=holder_id, project_id=project_id)
     if not (token and token.place and token.place.session_id in (None, session_id)):
-        raise NotFound("no such token reaches this session; list the project's tokens")
+        raise RecordNotFound("no such token reaches this session; list the project's tokens")
     return token
 
 

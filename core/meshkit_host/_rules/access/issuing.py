@@ -4,7 +4,7 @@ import secrets
 
 from meshkit.wire import IssuedToken, NewToken, Token, new_id, now
 from meshkit_host._base.clock import shifted
-from meshkit_host._base.errors import Conflict, NotFound
+from meshkit_host._base.errors import RecordNotFound, StateConflict
 from meshkit_host._base.permissions import Caller, known, require_held
 from meshkit_host._rules.access.holders import take_back
 from meshkit_host._rules.access.tokens import PREFIX, digest, token_as_caller, unexpired
@@ -21,9 +21,9 @@ MAX_TOKENS = 1000
 def issue(tx: Transaction, caller: Caller, project_id: str, new: NewToken) -> IssuedToken:
     get_project(tx, project_id, lock=True)
     if new.session_id and get_session(tx, new.session_id).project_id != project_id:
-        raise NotFound("this project has no such session; list its sessions")
+        raise RecordNotFound("this project has no such session; list its sessions")
     if tx.count(tokens, tokens.c.project_id == project_id, unexpired(tokens)) >= MAX_TOKENS:
-        raise Conflict(f"a project has at most {MAX_TOKENS} tokens; revoke one first")
+        raise StateConflict(f"a project has at most {MAX_TOKENS} tokens; revoke one first")
     secret = PREFIX + secrets.token_urlsafe(32)
     insert = tokens.insert().values(
         id=new_id("tok"),
@@ -47,7 +47,7 @@ def issue(tx: Transaction, caller: Caller, project_id: str, new: NewToken) -> Is
 def revoke(tx: Transaction, project_id: str, token_id: str) -> None:
     get_project(tx, project_id, lock=True)
     if not tx.execute(tokens.delete().filter_by(project_id=project_id, id=token_id)).rowcount:
-        raise NotFound("this project has no such token; list its tokens")
+        raise RecordNotFound("this project has no such token; list its tokens")
     take_back(tx, token_id)
     record_or_owe(tx, entry(project_id, "token.revoke", token_id))
 

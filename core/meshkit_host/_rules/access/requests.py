@@ -6,7 +6,7 @@ from typing import Literal
 import sqlalchemy as sa
 
 from meshkit.wire import AccessRequest, RequestState, new_id, now
-from meshkit_host._base.errors import Conflict, NotFound
+from meshkit_host._base.errors import RecordNotFound, StateConflict
 from meshkit_host._base.permissions import Caller, Permission, Place, authorize, columns_of
 from meshkit_host._rules.access.holders import name_of
 from meshkit_host._rules.audit.log import record
@@ -41,7 +41,9 @@ def ask(
     if same := [row for row in waiting if (row.kind, row.wanted) == (kind, wanted)]:
         return as_request(same[0])
     if len(waiting) >= MAX_PENDING:
-        raise Conflict(f"{MAX_PENDING} of your requests wait for the operator; wait for an answer")
+        raise StateConflict(
+            f"{MAX_PENDING} of your requests wait for the operator; wait for an answer"
+        )
     insert = access_requests.insert().values(
         **own,
         id=new_id("ask"),
@@ -67,7 +69,7 @@ def ask_to_assign(
     """
     authorize(caller, Permission.ASSIGN)
     if (task := tx.find(todos.select().filter_by(session_id=session_id, id=task_id))) is None:
-        raise NotFound("this session's plan has no such task; read the plan again")
+        raise RecordNotFound("this session's plan has no such task; read the plan again")
     wish = f"{_assign_words(task)} {get_bound(tx, session_id, assignee_id).display_name}"
     wanted = {"taskId": task_id, "version": str(task.version), "assigneeId": assignee_id}
     why = "no delegation of the requester's names this assignee"
@@ -114,9 +116,9 @@ def get_pending(tx: Transaction, session_id: str, request_id: str) -> AccessRequ
     """Return a request, provided that it still waits."""
     own = access_requests.select().filter_by(session_id=session_id, id=request_id)
     if (row := tx.find(own)) is None:
-        raise NotFound("this session has no such request; list the requests")
+        raise RecordNotFound("this session has no such request; list the requests")
     if row.state != "pending":
-        raise Conflict(f"this request has been {row.state} already")
+        raise StateConflict(f"this request has been {row.state} already")
     return as_request(row)
 
 

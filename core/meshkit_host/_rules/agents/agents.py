@@ -1,7 +1,7 @@
 """Keeping agents. What these return holds their secrets, so a reply must be `masked`."""
 
 from meshkit.wire import Profile, now
-from meshkit_host._base.errors import Conflict, Invalid, NotFound
+from meshkit_host._base.errors import Invalid, RecordNotFound, StateConflict
 from meshkit_host._base.permissions import known
 from meshkit_host._rules.agents.checks import check_settings
 from meshkit_host._rules.agents.revisions import make_current, note_agent
@@ -18,13 +18,15 @@ def list_agents(tx: Transaction) -> list[Profile]:
 
 def get_agent(tx: Transaction, name: str) -> Profile:
     if (agent := _find(tx, name)) is None:
-        raise NotFound(f"no agent is named {name!r}; add it first", code="MESH_AGENT_NOT_FOUND")
+        raise RecordNotFound(
+            f"no agent is named {name!r}; add it first", code="MESH_AGENT_NOT_FOUND"
+        )
     return agent
 
 
 def get_enabled_agent(tx: Transaction, name: str) -> Profile:
     if not (agent := get_agent(tx, name)).enabled:
-        raise Conflict(f"the agent {name!r} is disabled; enable it first")
+        raise StateConflict(f"the agent {name!r} is disabled; enable it first")
     return agent
 
 

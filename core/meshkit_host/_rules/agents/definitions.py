@@ -3,7 +3,7 @@
 import re
 
 from meshkit.wire import DEFINITION_NAME, AgentDefinition, Content, NewRevision, Profile, Revision
-from meshkit_host._base.errors import Conflict, Invalid
+from meshkit_host._base.errors import Invalid, StateConflict
 from meshkit_host._base.permissions import known
 from meshkit_host._rules.agents import revisions
 from meshkit_host._rules.agents.agents import get_agent, list_agents, put_agent
@@ -47,7 +47,9 @@ def remove(tx: Transaction, kind: str, name: str) -> None:
     revisions.make_current(tx, kind, name, None)
     for agent in list_agents(tx):
         if (kind, name) in revisions.named_by(revisions.definition_of(agent)):
-            raise Conflict(f"the agent {agent.name!r} uses this; take it out of that agent first")
+            raise StateConflict(
+                f"the agent {agent.name!r} uses this; take it out of that agent first"
+            )
 
 
 def require_name(name: str) -> None:

@@ -6,7 +6,7 @@ import json
 import sqlalchemy as sa
 
 from meshkit.wire import AgentDefinition, Content, Profile, Revision, Skill, now
-from meshkit_host._base.errors import Conflict, Invalid, NotFound
+from meshkit_host._base.errors import Invalid, RecordNotFound, StateConflict
 from meshkit_host._rules.agents.options import settings_of
 from meshkit_host._rules.audit.actors import acting
 from meshkit_host._rules.audit.log import HOST_SCOPE, record
@@ -31,14 +31,14 @@ def get_revision(tx: Transaction, kind: str, name: str, number: int | None = Non
     which = {"current": True} if number is None else {"number": number}
     if (row := tx.find(revisions.select().filter_by(kind=kind, name=name, **which))) is None:
         what = "approved revision" if number is None else f"revision {number}"
-        raise NotFound(f"the {kind} {name!r} has no {what}; see `{_command(kind)} list`")
+        raise RecordNotFound(f"the {kind} {name!r} has no {what}; see `{_command(kind)} list`")
     return _as_revision(row)
 
 
 def history(tx: Transaction, kind: str, name: str) -> list[Revision]:
     """List a definition's revisions, oldest first, with no content."""
     if not (rows := tx.rows(_BRIEF.filter_by(kind=kind, name=name).order_by(revisions.c.number))):
-        raise NotFound(f"there is no {kind} named {name!r}; see `{_command(kind)} list`")
+        raise RecordNotFound(f"there is no {kind} named {name!r}; see `{_command(kind)} list`")
     return list(map(_as_revision, rows))
 
 
@@ -85,7 +85,7 @@ def decide(tx: Transaction, kind: str, name: str, number: int, *, approve: bool)
     current = current_number(tx, kind, name)
     revision = get_revision(tx, kind, name, number)
     if revision.state != "proposed":
-        raise Conflict(f"revision {number} is {revision.state} already; make a new one")
+        raise StateConflict(f"revision {number} is {revision.state} already; make a new one")
     own = revisions.update().filter_by(kind=kind, name=name)
     if approve:
         require_current(revision.based_on, current)
@@ -104,7 +104,7 @@ def decide(tx: Transaction, kind: str, name: str, number: int, *, approve: bool)
 
 def require_current(based_on: int, current: int) -> None:
     if based_on != current:
-        raise Conflict(
+        raise StateConflict(
             f"this was written against revision {based_on}, and would undo what has been approved "
             "since; make the change again",
             code="STALE_REVISION",

@@ -6,7 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from meshkit.wire import ActionOutcome, AuditEntry, AuditRecord, UncertainAction, now
-from meshkit_host._base.errors import Conflict
+from meshkit_host._base.errors import StateConflict
 from meshkit_host._rules.audit.log import append
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.audit import open_actions
@@ -42,7 +42,7 @@ def require_certain(
 ) -> None:
     """Raise while an uncertain action of the member, or under one of the tasks, blocks work."""
     if found := uncertain_actions(tx, session_id, member_id=member_id, task_ids=task_ids):
-        raise Conflict(
+        raise StateConflict(
             f"the action {found[0].id} got no result, so its effect is uncertain; check what it "
             "did without repeating it, then resolve it with that evidence, or escalate it",
             code="ACTION_UNCERTAIN",

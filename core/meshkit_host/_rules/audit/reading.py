@@ -7,7 +7,7 @@ import msgspec
 import sqlalchemy as sa
 
 from meshkit.wire import AuditEvidence, AuditPage, AuditRecord
-from meshkit_host._base.errors import Conflict, NotFound
+from meshkit_host._base.errors import RecordNotFound, StateConflict
 from meshkit_host._rules.audit.log import digest
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.audit import (
@@ -81,7 +81,7 @@ def latest_step(tx: Transaction, scope: str, action_id: str) -> AuditRecord | No
 def get_evidence(tx: Transaction, scope: str, evidence_id: str) -> AuditEvidenceRow:
     """Return a piece of evidence. Its `member_id` says whose conversation it comes from."""
     if (row := tx.find(audit_evidence.select().filter_by(scope=scope, id=evidence_id))) is None:
-        raise NotFound("this audit has no such evidence; take an id from one of its records")
+        raise RecordNotFound("this audit has no such evidence; take an id from one of its records")
     return row
 
 
@@ -100,5 +100,5 @@ def as_record(row: AuditRecordRow) -> AuditRecord:
         raise _damaged(f"record {row.seq}") from None
 
 
-def _damaged(what: str) -> Conflict:
-    return Conflict(f"{what} is damaged; run `meshkit audit --verify`", code="AUDIT_DAMAGED")
+def _damaged(what: str) -> StateConflict:
+    return StateConflict(f"{what} is damaged; run `meshkit audit --verify`", code="AUDIT_DAMAGED")

@@ -7,7 +7,7 @@ from typing import Any
 import anyio.lowlevel
 
 from meshkit.wire import id_pattern, new_id, now
-from meshkit_host._base.errors import Conflict, Invalid
+from meshkit_host._base.errors import Invalid, StateConflict
 from meshkit_host._base.sse_format import Chunks
 from meshkit_host._store.database import Database, Transaction
 from meshkit_host._store.tables.events import SessionEventRow, session_events
@@ -49,7 +49,9 @@ def resume_point(tx: Transaction, session_id: str, cursor: str | None) -> Sessio
         raise Invalid("the cursor is malformed; pass back an event's id", code="CURSOR_INVALID")
     event = tx.find(session_events.select().filter_by(id=cursor))
     if event is not None and event.session_id != session_id:
-        raise Conflict("the cursor is another session's; leave it out", code="CURSOR_WRONG_SCOPE")
+        raise StateConflict(
+            "the cursor is another session's; leave it out", code="CURSOR_WRONG_SCOPE"
+        )
     return event
 
 

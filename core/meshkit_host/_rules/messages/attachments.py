@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import sqlalchemy as sa
 
 from meshkit.wire import Attachment, new_id, now
-from meshkit_host._base.errors import NotFound
+from meshkit_host._base.errors import RecordNotFound
 from meshkit_host._rules.messages.intake import File
 from meshkit_host._rules.teams.sessions import get_session
 from meshkit_host._store.database import Transaction
@@ -79,7 +79,7 @@ def get_file(
     its_own = (attachments.c.project_member_id == reader) | (attachments.c.recipient_id == reader)
     query = attachments.select().filter_by(session_id=session_id, id=attachment_id)
     if (row := tx.find(query.where(_PUBLIC | its_own if reader else _PUBLIC))) is None:
-        raise NotFound("this session has no such attachment; take the id from a message")
+        raise RecordNotFound("this session has no such attachment; take the id from a message")
     return File(row.name, row.mime, row.content, row.path)
 
 

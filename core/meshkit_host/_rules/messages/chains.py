@@ -4,7 +4,7 @@ import anyio
 import sqlalchemy as sa
 
 from meshkit.wire import FanOut
-from meshkit_host._base.errors import NotFound
+from meshkit_host._base.errors import RecordNotFound
 from meshkit_host._rules.messages.deliveries import as_delivery
 from meshkit_host._rules.messages.pages import as_message
 from meshkit_host._rules.teams.sessions import get_session
@@ -19,7 +19,7 @@ def fan_out_of(tx: Transaction, session_id: str, message_id: str) -> FanOut:
     get_session(tx, session_id)
     place = sa.select(messages.c.seq).filter_by(session_id=session_id, id=message_id)
     if (seq := tx.execute(place).scalar()) is None:
-        raise NotFound("this session has no such message")
+        raise RecordNotFound("this session has no such message")
     found = reached = tx.rows(deliveries.select().filter_by(message_id=message_id))
     batches = {message_id}
     while new := {row.batch for row in reached if row.starts_turn and row.batch} - batches:

@@ -13,7 +13,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from meshkit.wire import Delivery, DeliveryList, DeliveryResolution, DeliveryState, now
-from meshkit_host._base.errors import Conflict, Invalid, NotFound
+from meshkit_host._base.errors import Invalid, RecordNotFound, StateConflict
 from meshkit_host._rules.audit.actions import require_certain
 from meshkit_host._rules.audit.log import record
 from meshkit_host._rules.teams.bindings import get_working
@@ -72,7 +72,9 @@ def get_delivery(tx: Transaction, session_id: str, delivery_id: str) -> Delivery
     get_session(tx, session_id)
     row = tx.find(deliveries.select().filter_by(id=delivery_id, session_id=session_id))
     if row is None:
-        raise NotFound("this session has no such delivery; check the id and transcriptTargetId")
+        raise RecordNotFound(
+            "this session has no such delivery; check the id and transcriptTargetId"
+        )
     return as_delivery(row)
 
 
@@ -102,7 +104,7 @@ def resolve(
     get_session(tx, session_id, lock=True)
     delivery, this = get_delivery(tx, session_id, delivery_id), deliveries.c.id == delivery_id
     if delivery.state not in ("uncertain", "failed"):
-        raise Conflict(f"this delivery is {delivery.state}, so there is nothing to resolve")
+        raise StateConflict(f"this delivery is {delivery.state}, so there is nothing to resolve")
     member_id, facts = delivery.member_instance_id, {"resolution": resolution}
     record(tx, session_id, "delivery.resolve", delivery_id, member_id=member_id, details=facts)
     if resolution == "retry":

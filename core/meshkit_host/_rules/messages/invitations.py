@@ -1,7 +1,7 @@
 """Changes to a session's members, as they arrive over a transport."""
 
 from meshkit.wire import Invitation, NewMember, Transport
-from meshkit_host._base.errors import NotFound
+from meshkit_host._base.errors import RecordNotFound
 from meshkit_host._rules.access.holders import take_back
 from meshkit_host._rules.agents.agents import get_enabled_agent
 from meshkit_host._rules.messages.deliveries import drop_queued
@@ -26,7 +26,7 @@ def invite(
     elif found := [known for known in project.member_templates if known.id == who.template_id]:
         member = member_for_template(tx, project.id, found[0])
     else:
-        raise NotFound("this project has no such template; see its memberTemplates")
+        raise RecordNotFound("this project has no such template; see its memberTemplates")
     get_enabled_agent(tx, member.agent_name)
     return bind(tx, session_id, member.id)
 

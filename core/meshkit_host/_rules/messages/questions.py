@@ -12,7 +12,7 @@ import msgspec
 from meshkit import AgentQuestion
 from meshkit.hosting import ProviderProcess
 from meshkit.wire import Clarification, Question, new_id, now
-from meshkit_host._base.errors import Conflict, NotFound
+from meshkit_host._base.errors import RecordNotFound, StateConflict
 from meshkit_host._rules.audit.session_events import append_event
 from meshkit_host._rules.teams.sessions import get_session
 from meshkit_host._store.database import Transaction
@@ -34,7 +34,7 @@ def open_clarification(
     asked: AgentQuestion | None = None,
 ) -> Clarification:
     if len(tx.rows(_PENDING.filter_by(session_id=session_id, member_id=member_id))) >= MAX_PENDING:
-        raise Conflict(f"you have {MAX_PENDING} unanswered questions; wait for answers first")
+        raise StateConflict(f"you have {MAX_PENDING} unanswered questions; wait for answers first")
     insert = clarifications.insert().values(
         id=new_id("clar"),
         session_id=session_id,
@@ -54,7 +54,7 @@ def open_clarification(
 def get_clarification(tx: Transaction, session_id: str, clarification_id: str) -> Clarification:
     query = clarifications.select().filter_by(session_id=session_id, id=clarification_id)
     if (row := tx.find(query)) is None:
-        raise NotFound("this session has no such question; list its clarifications")
+        raise RecordNotFound("this session has no such question; list its clarifications")
     return as_clarification(row)
 
 
@@ -62,7 +62,7 @@ def get_pending(tx: Transaction, session_id: str, clarification_id: str) -> Clar
     get_session(tx, session_id, lock=True)
     found = get_clarification(tx, session_id, clarification_id)
     if found.status != "pending":
-        raise Conflict(f"this question is {found.status} already; write to the member instead")
+        raise StateConflict(f"this question is {found.status} already; write to the member instead")
     return found
 
 
@@ -135,7 +135,9 @@ def take_answer(tx: Transaction, session_id: str, reply_to: str, text: str) -> A
         return None
     asked = as_clarification(row).asked
     if asked and asked.secret:  # Even once it is closed, the reply would hold the secret.
-        raise Conflict("a secret is never posted; give it in the inbox, or with `meshkit answer`")
+        raise StateConflict(
+            "a secret is never posted; give it in the inbox, or with `meshkit answer`"
+        )
     if row.status != "pending":
         return None
     if asked:

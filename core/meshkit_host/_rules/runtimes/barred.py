@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from meshkit_host._base.errors import Conflict
+from meshkit_host._base.errors import StateConflict
 from meshkit_host._rules.agents.agents import get_enabled_agent
 from meshkit_host._rules.runtimes.gate_policy import wrongly_ungated
 from meshkit_host._rules.runtimes.lifecycle import ALIVE
@@ -34,4 +34,4 @@ def require_unbarred(tx: Transaction, row: RuntimeRow) -> None:
     """Raise unless a runtime that is no member's may have a process."""
     get_enabled_agent(tx, row.agent_name)
     if tx.first(_CLOSED.where(sessions.c.id == row.session_id)):
-        raise Conflict("this session or its project is archived; reopen it first")
+        raise StateConflict("this session or its project is archived; reopen it first")

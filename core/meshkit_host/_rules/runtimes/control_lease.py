@@ -5,7 +5,7 @@ from typing import Any
 
 from meshkit.wire import ControlGrant, Controller, ControlRequest, new_id, now
 from meshkit_host._base.clock import shifted
-from meshkit_host._base.errors import Conflict
+from meshkit_host._base.errors import StateConflict
 from meshkit_host._rules.audit.log import digest, record
 from meshkit_host._rules.audit.session_events import append_event
 from meshkit_host._rules.teams.sessions import get_session
@@ -26,7 +26,7 @@ def require_control(tx: Transaction, runtime_id: str, token: str | None) -> None
     if _holds(tx, runtime_id, token):
         return
     if other := controller_of(tx, runtime_id):
-        raise Conflict(
+        raise StateConflict(
             f"{other.name!r} controls this runtime, and others only observe; "
             "act from there, or take over control first",
             code=_CODE,
@@ -63,7 +63,9 @@ def take(
 
 def renew(tx: Transaction, row: RuntimeRow, token: str | None) -> None:
     if not (held := _holds(tx, row.id, token)):
-        raise Conflict("this connection no longer controls the runtime; take it again", code=_CODE)
+        raise StateConflict(
+            "this connection no longer controls the runtime; take it again", code=_CODE
+        )
     extended = controllers.update().filter_by(runtime_id=row.id, id=held.id)
     tx.execute(extended.values(expires_at=shifted(now(), held.lease_seconds)))
 

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from meshkit_host._base.errors import Conflict
+from meshkit_host._base.errors import StateConflict
 from meshkit_host._base.permissions import Permission
 from meshkit_host._rules.access.deciding import access_of
 from meshkit_host._rules.teams.bindings import get_bound
@@ -28,7 +28,7 @@ _IN_PROJECT = typed(
 def require_gate_if_needed(tx: Transaction, runtime_id: str) -> None:
     runtime = tx.find(_IN_PROJECT.where(runtimes.c.id == runtime_id))
     if runtime and (objection := _objection(tx, runtime)):
-        raise Conflict(objection, code="GATING_REQUIRED")
+        raise StateConflict(objection, code="GATING_REQUIRED")
 
 
 def wrongly_ungated(tx: Transaction) -> list[RuntimeRow]:

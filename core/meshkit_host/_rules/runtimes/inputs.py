@@ -14,7 +14,7 @@ import sqlalchemy as sa
 from meshkit import Diagnostic, MeshkitError, Outcome, TurnInProgress
 from meshkit.hosting import ProviderProcess, TurnState, diagnose
 from meshkit.wire import Input, InputList, InputState, NewInput, new_id, now
-from meshkit_host._base.errors import NotFound, as_failure
+from meshkit_host._base.errors import RecordNotFound, as_failure
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.schema import part_of
 from meshkit_host._store.tables.inputs import InputBrief, inputs
@@ -62,7 +62,7 @@ def enqueue(
 def get_input(tx: Transaction, session_id: str, input_id: str) -> Input:
     """Find an input by its session, since it moves to the runtime that resumes its own."""
     if (row := tx.find(_WITHOUT_PROMPT.filter_by(id=input_id, session_id=session_id))) is None:
-        raise NotFound("this session has no such input")
+        raise RecordNotFound("this session has no such input")
     return _as_input(row)
 
 

@@ -9,7 +9,7 @@ from typing import Literal, cast
 from meshkit import Adapter, Launch
 from meshkit.hosting import Limits, MemberOptions, Program, load_prices
 from meshkit.wire import ConversationSettings, Model, Profile, new_id
-from meshkit_host._base.errors import Conflict
+from meshkit_host._base.errors import StateConflict
 from meshkit_host._relay.bytecode import compile_server
 from meshkit_host._relay.relay import SERVER_NAME
 from meshkit_host._rules.agents.options import launch_options, program_options, settings_of
@@ -108,12 +108,12 @@ def plan_to_resume(row: RuntimeRow, agent: Profile) -> LaunchPlan:
     """The runtime's conversation, with the agent as it now is."""
     remedy = "launch it with Fresh" if row.member_id else "start a new runtime"
     if agent.provider != row.provider:
-        raise Conflict(f"{agent.name!r} no longer runs {row.provider}; {remedy}")
+        raise StateConflict(f"{agent.name!r} no longer runs {row.provider}; {remedy}")
     plan = plan_of(row).model_copy(update={"agent": agent})
     if not row.prompted:
         return plan  # Nothing was said, and most providers store nothing before that.
     if row.conversation is None:
-        raise Conflict(f"the provider never named this conversation; {remedy}")
+        raise StateConflict(f"the provider never named this conversation; {remedy}")
     carried_on = {"resume": row.conversation, "fork": False, "handover": None}
     return plan.model_copy(update=carried_on)
 
@@ -187,7 +187,9 @@ def _member_options(
     for name in cast(dict[str, object], own.get("mcp_servers") or {}):
         # Some providers join a server's name and a tool's with one "_", so these could pose.
         if re.sub("[^a-z0-9]", "_", f"{name}_".lower()).startswith(f"{SERVER_NAME}_"):
-            raise Conflict(f"the MCP server name {name!r} is kept for meshkit's tools; rename it")
+            raise StateConflict(
+                f"the MCP server name {name!r} is kept for meshkit's tools; rename it"
+            )
     (scopes := member.scopes(home)).create()
     compile_server()
     return MemberOptions(

@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from meshkit.wire import LaunchStatus, Mismatch, RevisionRef
-from meshkit_host._base.errors import Conflict, NotFound
+from meshkit_host._base.errors import RecordNotFound, StateConflict
 from meshkit_host._rules.agents.agents import get_enabled_agent
 from meshkit_host._rules.agents.revisions import digest
 from meshkit_host._rules.runtimes.control_lease import controller_of
@@ -69,7 +69,7 @@ def _mismatch(
             now = inputs_for_member(tx, bound)
         else:
             now = gather(tx, get_enabled_agent(tx, row.agent_name))
-    except (Conflict, NotFound):
+    except (StateConflict, RecordNotFound):
         return None  # Its agent can't be launched, so there is nothing to recommend.
     if not (changed := [part for part in now.parts if now.parts[part] != had.parts.get(part)]):
         return None

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from meshkit import Diagnostic, MeshkitError, Usage
 from meshkit.hosting import ProviderProcess, TurnState
 from meshkit.wire import RuntimeRole, Termination, new_id, now
-from meshkit_host._base.errors import Conflict, NotFound
+from meshkit_host._base.errors import RecordNotFound, StateConflict
 from meshkit_host._rules.agents.providers import EMBEDDED_ONLY
 from meshkit_host._rules.audit.session_events import append_event
 from meshkit_host._rules.runtimes import control_lease, inputs
@@ -32,7 +32,9 @@ def get_runtime(tx: Transaction, session_id: str, runtime_id: str) -> RuntimeRow
     """Return a session's runtime. Another session's is refused exactly as an unknown one is."""
     query = runtimes.select().filter_by(id=runtime_id, session_id=session_id).where(VISIBLE)
     if (runtime := tx.find(query)) is None:
-        raise NotFound("this session has no such runtime; check the id and transcriptTargetId")
+        raise RecordNotFound(
+            "this session has no such runtime; check the id and transcriptTargetId"
+        )
     return runtime
 
 
@@ -126,7 +128,7 @@ def _take_over(tx: Transaction, row: RuntimeRow) -> None:
     same = runtimes.select().filter_by(provider=row.provider, conversation=row.conversation)
     for other in tx.rows(same.where(runtimes.c.id != row.id)):
         if other.state != "terminal":
-            raise Conflict(
+            raise StateConflict(
                 "this conversation is running already; use that runtime, or stop it first",
                 details={"meshSessionId": other.id},
             )

@@ -5,7 +5,7 @@ import secrets
 from dataclasses import dataclass
 
 from meshkit.hosting import open_folder
-from meshkit_host._base.errors import Conflict, Forbidden
+from meshkit_host._base.errors import Forbidden, StateConflict
 from meshkit_host._base.permissions import Caller
 from meshkit_host._rules.access.deciding import member_as_caller
 from meshkit_host._rules.messages.intake import Reach
@@ -17,7 +17,7 @@ from meshkit_host._store.tables.runtimes import RuntimeRow, runtimes
 
 
 @dataclass(frozen=True, kw_only=True)
-class Actor(Caller):
+class MemberCaller(Caller):
     """A member, as the runtime whose token a request has. Its `id` is the member's."""
 
     project_id: str
@@ -39,10 +39,12 @@ def issue_token(tx: Transaction, row: RuntimeRow, grant: Grant) -> None:
         with open_folder(file.parent) as folder:
             folder.replace(file.name, f"{token}\n".encode())
     except OSError as exc:
-        raise Conflict(f"can't write {file}: {exc.strerror}; remove what is in its way") from exc
+        raise StateConflict(
+            f"can't write {file}: {exc.strerror}; remove what is in its way"
+        ) from exc
 
 
-def identify(tx: Transaction, runtime_id: str, token: str) -> Actor:
+def identify(tx: Transaction, runtime_id: str, token: str) -> MemberCaller:
     row = tx.find(runtimes.select().filter_by(id=runtime_id))
     if row is None or row.member_id is None:
         raise Forbidden(
@@ -56,7 +58,7 @@ def identify(tx: Transaction, runtime_id: str, token: str) -> Actor:
             code="INVALID_NATIVE_AGENT_TOKEN",
         )
     member = require_active(tx, row.id, issued.epoch)
-    return Actor(
+    return MemberCaller(
         **vars(member_as_caller(tx, row.session_id, member.id)),
         project_id=member.project_id,
         session_id=row.session_id,

@@ -3,7 +3,7 @@
 from itertools import islice, takewhile
 
 from meshkit.wire import ActionOutcome, AuditRecord, Escalation, Resolution
-from meshkit_host._base.errors import Conflict, NotFound
+from meshkit_host._base.errors import RecordNotFound, StateConflict
 from meshkit_host._base.permissions import Caller
 from meshkit_host._rules.audit.actions import UNKNOWN, advance, blocks, find_open
 from meshkit_host._rules.audit.actors import acting
@@ -31,7 +31,7 @@ def resolve(
     actor = acting().actor
     checks = _checks_since(tx, action, actor.id) if actor.kind == "member" else []
     if actor.kind == "member" and not checks:
-        raise Conflict(
+        raise StateConflict(
             "you have checked nothing since it became uncertain; look at what it did with a tool "
             "that only reads, or escalate it"
         )
@@ -46,7 +46,7 @@ def escalate(
     """Put an uncertain action before a person or, if a person does it, let work go on."""
     action = _get_unknown(tx, session_id, action_id)
     if action.outcome == "escalated" and acting().actor.kind == "member":
-        raise Conflict("this action is escalated already; wait for a person")
+        raise StateConflict("this action is escalated already; wait for a person")
     news, evidence = f"no longer blocks work: {why.reason}", {"reason": why.reason}
     return _settle(tx, caller, action, "escalated", news, evidence=evidence, reason=why.reason)
 
@@ -55,7 +55,7 @@ def _get_unknown(tx: Transaction, session_id: str, action_id: str) -> AuditRecor
     get_session(tx, session_id, lock=True)
     action = find_open(tx, session_id, action_id)
     if action is None or action.outcome not in UNKNOWN:
-        raise NotFound("this session has no such uncertain action; it may have been resolved")
+        raise RecordNotFound("this session has no such uncertain action; it may have been resolved")
     return action
 
 

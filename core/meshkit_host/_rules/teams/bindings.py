@@ -13,7 +13,7 @@ from meshkit.wire import (
     Termination,
     now,
 )
-from meshkit_host._base.errors import Conflict, Invalid, NotFound
+from meshkit_host._base.errors import Invalid, RecordNotFound, StateConflict
 from meshkit_host._rules.audit.log import record
 from meshkit_host._rules.audit.session_events import append_event
 from meshkit_host._rules.teams.members import as_member, get_member
@@ -94,14 +94,14 @@ def project_of(tx: Transaction, session_id: str) -> str:
 def get_bound(tx: Transaction, session_id: str, member_id: str) -> BoundRow:
     """Return a member with its binding to the session, even if it has left."""
     if (bound := tx.find(BOUND.where(_binding(session_id, member_id)))) is None:
-        raise NotFound("this session has no such member; list its members")
+        raise RecordNotFound("this session has no such member; list its members")
     return bound
 
 
 def get_working(tx: Transaction, session_id: str, member_id: str) -> BoundRow:
     """Return a session's member, and raise unless it may work there now."""
     if (bound := get_bound(tx, session_id, member_id)).bar:
-        raise Conflict(bound.bar)
+        raise StateConflict(bound.bar)
     return bound
 
 
@@ -118,11 +118,11 @@ def bind(tx: Transaction, session_id: str, member_id: str) -> BoundRow:
     """
     get_session(tx, session_id, lock=True)
     if get_member(tx, project_of(tx, session_id), member_id).lifecycle != "enabled":
-        raise Conflict("this member is disabled; enable it first")
+        raise StateConflict("this member is disabled; enable it first")
     active = [bound.id for bound in list_bound(tx, session_id)]
     if member_id not in active:
         if len(active) >= MAX_BOUND:
-            raise Conflict(f"a session has at most {MAX_BOUND} members; remove one first")
+            raise StateConflict(f"a session has at most {MAX_BOUND} members; remove one first")
         if not change_binding(tx, session_id, member_id, lifecycle="active"):
             at = now()
             new = bindings.insert().values(lifecycle="active", created_at=at, updated_at=at)
@@ -157,13 +157,13 @@ def make_current(tx: Transaction, runtime_row: RuntimeRow, *, new: bool) -> None
         return
     details: Details = {"meshSessionId": bound.runtime_id or ""}
     if not new:
-        raise Conflict("this runtime has been replaced; use the current one", details=details)
+        raise StateConflict("this runtime has been replaced; use the current one", details=details)
     if bound.runtime_state not in (None, "terminal"):
-        raise Conflict("this member is running already; use that runtime", details=details)
+        raise StateConflict("this member is running already; use that runtime", details=details)
     change_binding(tx, runtime_row.session_id, runtime_row.member_id, runtime_id=runtime_row.id)
 
 
-class BeingReplaced(Conflict):
+class BeingReplaced(StateConflict):
     """Fresh is replacing the member's current runtime."""
 
 
@@ -187,7 +187,7 @@ def _require_room(tx: Transaction, bound: BoundRow, extra: RuntimeRow) -> None:
         runtimes.c.state != "terminal",
     )
     if tx.count(runtimes, *others) >= bound.concurrency - 1:
-        raise Conflict(
+        raise StateConflict(
             f"this member's concurrency is {bound.concurrency}, its current runtime included; "
             "raise it, or stop an additional runtime",
             code="CONCURRENCY_LIMIT",

@@ -17,7 +17,7 @@ from meshkit.wire import (
     now,
 )
 from meshkit_host._base.clock import later_than
-from meshkit_host._base.errors import Conflict, NotFound
+from meshkit_host._base.errors import RecordNotFound, StateConflict
 from meshkit_host._rules.audit.log import record
 from meshkit_host._rules.audit.session_events import append_event
 from meshkit_host._rules.teams.projects import get_project
@@ -34,7 +34,9 @@ def create_member(
     get_project(tx, project_id, lock=True)
     names = [member.display_name.casefold() for member in roster(tx, project_id)]
     if len(names) >= MAX_MEMBERS:
-        raise Conflict(f"a project has at most {MAX_MEMBERS} members; bind one of them instead")
+        raise StateConflict(
+            f"a project has at most {MAX_MEMBERS} members; bind one of them instead"
+        )
     numbered = (f"{new.name}-{n}" if n > 1 else new.name for n in itertools.count(1))
     settings, at = new.settings or MemberSettings(), now()
     insert = members.insert().values(
@@ -70,7 +72,7 @@ def get_member(tx: Transaction, project_id: str, member_id: str) -> MemberRow:
     """Return a project's member. Another project's is refused exactly as an unknown one is."""
     get_project(tx, project_id)
     if (row := tx.find(members.select().filter_by(project_id=project_id, id=member_id))) is None:
-        raise NotFound("this project has no such member; see its roster")
+        raise RecordNotFound("this project has no such member; see its roster")
     return row
 
 

@@ -12,7 +12,7 @@ import anyio
 from anyio.to_thread import run_sync
 
 from meshkit.hosting import Folder, open_folder
-from meshkit_host._base.errors import Conflict, Invalid, NotFound
+from meshkit_host._base.errors import Invalid, RecordNotFound, StateConflict
 
 INDEX, NOTES, LOCK = "MEMORY.md", "memories", "MEMORY.md.lock"
 MAX_BYTES = 1024 * 1024
@@ -30,7 +30,9 @@ async def read_memory(shared: Path, name: str | None = None) -> str:
                 with folder.folder(NOTES) as notes:
                     return notes.read(f"{name}.md", MAX_BYTES)
             except FileNotFoundError:
-                raise NotFound(f"there is no note {name!r}; read the index for names") from None
+                raise RecordNotFound(
+                    f"there is no note {name!r}; read the index for names"
+                ) from None
 
     return (await run_sync(read)).decode("utf-8-sig", "replace")
 
@@ -96,7 +98,7 @@ async def _under_lock(shared: Path, change: Callable[[Folder], None]) -> None:
     deadline = anyio.current_time() + LOCK_PATIENCE
     while not await run_sync(attempt):
         if anyio.current_time() > deadline:
-            raise Conflict(
+            raise StateConflict(
                 f"{LOCK} has been held for {LOCK_PATIENCE:g} s; try again, or end what holds it",
                 code="MEMORY_LOCKED",
             )
@@ -108,7 +110,7 @@ def _explained() -> Iterator[None]:
     try:
         yield
     except OSError as exc:
-        raise Conflict(
+        raise StateConflict(
             f"can't use {exc.filename or 'the memory'} in the shared scope: {exc.strerror}; "
             "memory needs plain files and folders, so mend or remove it"
         ) from None

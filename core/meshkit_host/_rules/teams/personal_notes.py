@@ -1,7 +1,7 @@
 """The user's personal notes. A member gets only preferences, and those authorized for it."""
 
 from meshkit.wire import NoteBody, PersonalNote, now
-from meshkit_host._base.errors import Conflict, Invalid, NotFound
+from meshkit_host._base.errors import Invalid, RecordNotFound, StateConflict
 from meshkit_host._rules.audit.log import HOST_SCOPE, record
 from meshkit_host._rules.teams.bindings import BoundRow
 from meshkit_host._rules.teams.projects import get_project
@@ -25,7 +25,7 @@ def put_note(tx: Transaction, name: str, note: NoteBody) -> PersonalNote:
             raise Invalid(f"the session {session_id} is not in the project {audience.project_id}")
     tx.execute(personal_notes.delete().filter_by(name=name))
     if tx.count(personal_notes) >= MAX_NOTES:
-        raise Conflict(f"there can be at most {MAX_NOTES} personal notes; remove one first")
+        raise StateConflict(f"there can be at most {MAX_NOTES} personal notes; remove one first")
     kept = PersonalNote(name=name, updated_at=now(), **dict(note))
     tx.execute(personal_notes.insert().values(kept.model_dump(mode="json", by_alias=False)))
     record(tx, HOST_SCOPE, "personal.set", name, details=note.model_dump(exclude={"text"}))
@@ -34,7 +34,9 @@ def put_note(tx: Transaction, name: str, note: NoteBody) -> PersonalNote:
 
 def delete_note(tx: Transaction, name: str) -> None:
     if not tx.execute(personal_notes.delete().filter_by(name=name)).rowcount:
-        raise NotFound(f"there is no personal note {name!r}; see `meshkit agent personal list`")
+        raise RecordNotFound(
+            f"there is no personal note {name!r}; see `meshkit agent personal list`"
+        )
     record(tx, HOST_SCOPE, "personal.remove", name)
 
 

@@ -13,7 +13,7 @@ from meshkit.wire import (
     now,
 )
 from meshkit_host._base.clock import later_than
-from meshkit_host._base.errors import Conflict, Invalid, NotFound
+from meshkit_host._base.errors import Invalid, RecordNotFound, StateConflict
 from meshkit_host._base.permissions import Place
 from meshkit_host._rules.audit.log import record
 from meshkit_host._rules.teams.sessions import (
@@ -110,7 +110,7 @@ def move_project(tx: Transaction, move: ProjectMove) -> int:
     """Move a project within the order, and return the order's new revision."""
     revision = _next_revision(tx)
     if move.expected_revision not in (None, revision - 1):
-        raise Conflict("the order has changed since you read it; list the projects again")
+        raise StateConflict("the order has changed since you read it; list the projects again")
     if move.project_id == move.before_project_id:
         raise Invalid("a project can't go before itself; name another")
     _row(tx, move.project_id)
@@ -154,7 +154,7 @@ def _next_revision(tx: Transaction) -> int:
 def _row(tx: Transaction, project_id: str, *, lock: bool = False) -> ProjectRow:
     query = projects.select().filter_by(id=project_id).where(_PRESENT)
     if (row := tx.find(query.with_for_update() if lock else query)) is None:
-        raise NotFound("there is no such project; list them with GET /v1/workplace/projects")
+        raise RecordNotFound("there is no such project; list them with GET /v1/workplace/projects")
     return row
 
 

@@ -15,7 +15,7 @@ import sqlalchemy as sa
 
 from meshkit.wire import Model, now
 from meshkit_host._base.clock import shifted
-from meshkit_host._base.errors import Conflict
+from meshkit_host._base.errors import StateConflict
 from meshkit_host._store.database import Database, Transaction
 from meshkit_host._store.tables.idempotency import stored_replies
 
@@ -62,7 +62,7 @@ class Once:
             return None
         if stored.fingerprint != self._fingerprint:
             name = "requestId" if self.session_id else "Idempotency-Key"
-            raise Conflict(
+            raise StateConflict(
                 f"this {name} was used for another request; make a new one",
                 code="IDEMPOTENCY_CONFLICT",
             )

@@ -7,7 +7,13 @@ import sqlalchemy as sa
 
 from meshkit.wire import OperationSource, Project, Session, SessionChange, SessionList, new_id, now
 from meshkit_host._base.clock import later_than, shifted
-from meshkit_host._base.errors import Conflict, Forbidden, Invalid, NotFound, PreconditionFailed
+from meshkit_host._base.errors import (
+    Forbidden,
+    Invalid,
+    PreconditionFailed,
+    RecordNotFound,
+    StateConflict,
+)
 from meshkit_host._base.permissions import Place
 from meshkit_host._rules.audit.log import record
 from meshkit_host._rules.audit.session_events import append_event
@@ -63,7 +69,7 @@ def get_session(tx: Transaction, session_id: str, *, lock: bool = False) -> Sess
     """Return a session. With `lock`, whoever else writes to it waits for this transaction."""
     query = sessions.select().filter_by(id=session_id).where(PRESENT)
     if (row := tx.find(query.with_for_update() if lock else query)) is None:
-        raise NotFound("there is no such session; list them with GET /v1/sessions")
+        raise RecordNotFound("there is no such session; list them with GET /v1/sessions")
     return _as_session(row)
 
 
@@ -71,15 +77,15 @@ def require_open(tx: Transaction, session_id: str) -> None:
     """Raise unless the session takes work: it and its project are active, and not archived."""
     query = sa.select(CLOSED_BECAUSE).outerjoin_from(sessions, projects)
     if why := tx.execute(query.where(sessions.c.id == session_id)).scalar():
-        raise Conflict(why)
+        raise StateConflict(why)
 
 
 def require_open_project(project: Project) -> None:
     """Raise unless the project takes work."""
     if project.archived:
-        raise Conflict("this project is archived; reopen it first")
+        raise StateConflict("this project is archived; reopen it first")
     if project.state != "active":
-        raise Conflict(f"this project is {project.state}{_MAKE_ACTIVE}")
+        raise StateConflict(f"this project is {project.state}{_MAKE_ACTIVE}")
 
 
 def within(place: Place | None) -> sa.ColumnElement[bool]:

@@ -7,7 +7,7 @@ that is a proposal: the Plan shows it, and it lets nobody work.
 import sqlalchemy as sa
 
 from meshkit.wire import AccessRequest, new_id, now
-from meshkit_host._base.errors import Conflict, Forbidden, Invalid
+from meshkit_host._base.errors import Forbidden, Invalid, StateConflict
 from meshkit_host._base.permissions import Permission
 from meshkit_host._rules.access.delegation import authority_to_assign
 from meshkit_host._rules.access.holders import name_of
@@ -51,7 +51,7 @@ def assign(tx: Transaction, editor: Editor, task: Draft, member_id: str | None) 
     if held and held.member_id == member_id:
         return True
     if task.status in SUBMITTED:
-        raise Conflict(f"this task is {in_words(task.status)}; reopen it first")
+        raise StateConflict(f"this task is {in_words(task.status)}; reopen it first")
     authority = member_id and authority_over(tx, editor, task, member_id)
     releasing = held and held.member_id == editor.caller.id
     if held and not (releasing or authority_over(tx, editor, task, held.member_id)):

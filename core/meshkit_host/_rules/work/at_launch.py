@@ -1,7 +1,7 @@
 """What a launch takes from the work records, and what Fresh may change in them."""
 
 from meshkit.wire import LaunchRequest
-from meshkit_host._base.errors import Conflict, Forbidden
+from meshkit_host._base.errors import Forbidden, StateConflict
 from meshkit_host._base.permissions import Caller
 from meshkit_host._rules.access.deciding import member_as_caller
 from meshkit_host._rules.access.delegation import authority_to_assign
@@ -49,7 +49,7 @@ def decide_work(
     if request.work == "abandon":
         for task in named or map(read, held):
             if task.id not in held:
-                raise Conflict(f"{task.id} is no unfinished assignment of this member's")
+                raise StateConflict(f"{task.id} is no unfinished assignment of this member's")
             assigning.end(tx, task, "abandoned")
             keep(task, "task.abandon")
         return
@@ -71,9 +71,9 @@ def _require_selectable(tx: Transaction, caller: Caller, task: Draft, member_id:
     An unfinished prerequisite is no reason to refuse: the gate holds the task for it.
     """
     if task.status not in WORKABLE:
-        raise Conflict(f"{task.id} is {in_words(task.status)}; reopen it first")
+        raise StateConflict(f"{task.id} is {in_words(task.status)}; reopen it first")
     if (held := assigning.assignment_to(tx, task.id)) and held.member_id != member_id:
-        raise Conflict(
+        raise StateConflict(
             f"{task.id} is assigned to {name_of(tx, held.member_id)}; reassign it first",
             code="NOT_THE_ASSIGNEE",
         )

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from meshkit.wire import Message, TaskStatus
-from meshkit_host._base.errors import Conflict, Forbidden, NotFound
+from meshkit_host._base.errors import Forbidden, RecordNotFound, StateConflict
 from meshkit_host._base.permissions import Caller, Permission
 from meshkit_host._rules.access.delegation import authority_to_assign
 from meshkit_host._rules.access.holders import get_holder, name_of
@@ -158,7 +158,7 @@ def _require_not_lost(
     query = assignments.select().filter_by(session_id=session_id, member_id=member_id)
     for lost in tx.rows(query.where(sa.or_(*(request.newer_endings for request in requests)))):
         if chosen is None or (chosen.taken_up or 0) < (lost.taken_up or 0):
-            raise Conflict(
+            raise StateConflict(
                 f"the task {lost.task_id} is no longer yours ({lost.end_reason}), so stop work on "
                 "it. If you have another, start that with task_move",
                 code="ASSIGNMENT_ENDED",
@@ -230,7 +230,7 @@ def _authority(tx: Transaction, session_id: str, sender_id: str, member_id: str)
         return str(Permission.ASSIGN)
     try:
         sender: Caller = get_holder(tx, session_id, sender_id)
-    except NotFound:
+    except RecordNotFound:
         return None
     return authority_to_assign(tx, sender, session_id, member_id)
 

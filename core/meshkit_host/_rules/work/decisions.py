@@ -1,7 +1,7 @@
 """Decisions. One within the plan is a coordinator's to make, and a deviation only an owner's."""
 
 from meshkit.wire import Answer, DecisionReply, NewDecision, new_id, now
-from meshkit_host._base.errors import Conflict, Invalid, NotFound
+from meshkit_host._base.errors import Invalid, RecordNotFound, StateConflict
 from meshkit_host._base.permissions import Permission
 from meshkit_host._rules.audit.log import record
 from meshkit_host._rules.work.editors import Editor
@@ -20,7 +20,7 @@ def add_decision(tx: Transaction, editor: Editor, new: NewDecision) -> DecisionR
     """Add a decision: approved if its author could approve it, and otherwise proposed."""
     here = (decisions.c[name] == value for name, value in editor.place.items())
     if tx.count(decisions, *here) >= MAX_DECISIONS:
-        raise Conflict(f"there are {MAX_DECISIONS:,} decisions here, which is the limit")
+        raise StateConflict(f"there are {MAX_DECISIONS:,} decisions here, which is the limit")
     if new.task_id and not editor.session_id:
         raise Invalid("a decision about one task belongs in that task's session")
     if new.mission_id:
@@ -49,10 +49,10 @@ def answer_decision(
     A decision never changes otherwise, so it needs no version.
     """
     if (row := tx.find(decisions.select().filter_by(id=decision_id, **editor.place))) is None:
-        raise NotFound("there is no such decision here; list the decisions")
+        raise RecordNotFound("there is no such decision here; list the decisions")
     editor.require(_needed(row.deviation), "answer this", "leave it to an owner")
     if row.status != "proposed":
-        raise Conflict(f"this decision has been {row.status} already")
+        raise StateConflict(f"this decision has been {row.status} already")
     status = "approved" if answer.approve else "declined"
     update = decisions.update().filter_by(id=row.id)
     update = update.values(status=status, answered_by=editor.caller.id, reason=answer.reason)

@@ -6,7 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 import sqlalchemy as sa
 
 from meshkit.wire import Blocker, MissionStatus
-from meshkit_host._base.errors import Conflict
+from meshkit_host._base.errors import StateConflict
 from meshkit_host._rules.teams.sessions import PRESENT
 from meshkit_host._rules.work.states import FINISHED, in_words
 from meshkit_host._store.database import Transaction
@@ -87,7 +87,7 @@ class Graph:
         except CycleError as exc:
             ring = exc.args[1][::-1]
             shown = " needs ".join(ring[:6]) + " and so on" * (len(ring) > 6)
-            raise Conflict(
+            raise StateConflict(
                 f"the tasks would wait for each other: {shown}", code="DEPENDENCY_CYCLE"
             ) from None
         for name in order:
@@ -105,7 +105,7 @@ def graph_of(tx: Transaction, task_id: str) -> Graph:
 def require_unblocked(graph: Graph, task_id: str, remedy: str = "") -> None:
     if blockers := graph.blockers(task_id):
         first = blockers[0]
-        raise Conflict(
+        raise StateConflict(
             f"the task {task_id} {first.message}{remedy}",
             code=_CODES[first.kind],
             details={"taskId": task_id, "blockerId": first.id},

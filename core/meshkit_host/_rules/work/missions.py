@@ -15,7 +15,7 @@ from meshkit.wire import (
     now,
 )
 from meshkit_host._base.clock import later_than
-from meshkit_host._base.errors import Conflict, Forbidden, Invalid, NotFound
+from meshkit_host._base.errors import Forbidden, Invalid, RecordNotFound, StateConflict
 from meshkit_host._base.permissions import Permission
 from meshkit_host._rules.access.tokens import find_token
 from meshkit_host._rules.audit.log import record
@@ -42,19 +42,19 @@ def get_mission(tx: Transaction, editor: Editor, mission_id: str) -> MissionRow:
     """Return a mission that can be referred to from the editor's place."""
     query = visible(missions, editor.project_id, editor.session_id)
     if (row := tx.find(query.where(missions.c.id == mission_id))) is None:
-        raise NotFound("there is no such mission here; list the missions")
+        raise RecordNotFound("there is no such mission here; list the missions")
     return row
 
 
 def add_mission(tx: Transaction, editor: Editor, new: NewMission) -> MissionReply:
     if tx.count(missions, *(missions.c[k] == v for k, v in editor.place.items())) >= MAX_MISSIONS:
-        raise Conflict(f"there are {MAX_MISSIONS} missions here, which is the limit")
+        raise StateConflict(f"there are {MAX_MISSIONS} missions here, which is the limit")
     if new.parent_id:
         parent = get_mission(tx, editor, new.parent_id)
         if parent.session_id or not editor.session_id:
             raise Invalid("only a session's mission has a parent, which is one of its project's")
         if parent.status != "approved":
-            raise Conflict(f"the parent mission is {parent.status}, and must be approved")
+            raise StateConflict(f"the parent mission is {parent.status}, and must be approved")
     _require_known(tx, editor, new.owner_id)
     insert = missions.insert().values(
         **new.model_dump(by_alias=False, include={"title", "goal", "criteria", "parent_id"}),
@@ -99,7 +99,7 @@ def answer_mission(
         status = "approved" if answer.approve else "declined"
         return _save(tx, editor, mission, operation, answer.reason, status=status)
     if mission.proposal is None:
-        raise Conflict("nothing of this mission waits for an answer")
+        raise StateConflict("nothing of this mission waits for an answer")
     if not answer.approve:
         return _save(tx, editor, mission, operation, answer.reason, proposal=None)
     return _apply(tx, editor, mission, Proposal.model_validate(mission.proposal), operation)
@@ -116,16 +116,16 @@ def close_mission(
     present = sa.select(sessions.c.id).where(PRESENT)
     children = (missions.c.parent_id == mission.id, missions.c.session_id.in_(present))
     if tx.count(missions, *children, missions.c.status.in_(_OPEN)):
-        raise Conflict("a session's mission under this one is still open; close that first")
+        raise StateConflict("a session's mission under this one is still open; close that first")
     if closing.status == "cancelled":
         if mission.status == "approved":
             editor.require(Permission.APPROVE_WORK, "cancel an approved mission")
     elif mission.status != "approved":
-        raise Conflict("this mission was never approved, so it can only be cancelled")
+        raise StateConflict("this mission was never approved, so it can only be cancelled")
     else:
         own = (todos.c.mission_id == mission.id, todos.c.session_id.in_(present))
         if left := tx.count(todos, *own, UNSETTLED):
-            raise Conflict(f"{left} of its tasks are unfinished or paused; settle them first")
+            raise StateConflict(f"{left} of its tasks are unfinished or paused; settle them first")
     return _save(tx, editor, mission, "mission.close", status=closing.status, proposal=None)
 
 
@@ -148,7 +148,7 @@ def _own(tx: Transaction, editor: Editor, mission_id: str, version: int) -> Miss
         editor.require(Permission.APPROVE_WORK, "change another's mission")
     require_version("mission", mission.version, version)
     if mission.status not in _OPEN:
-        raise Conflict(f"this mission is {mission.status}; add a new one")
+        raise StateConflict(f"this mission is {mission.status}; add a new one")
     return mission
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import sqlalchemy as sa
 
 from meshkit.wire import AuditRecord, Pause, Reconciliation, TaskReply, now
-from meshkit_host._base.errors import Conflict, Forbidden, NotFound
+from meshkit_host._base.errors import Forbidden, RecordNotFound, StateConflict
 from meshkit_host._rules.audit.actions import require_certain
 from meshkit_host._rules.audit.reading import refused_since
 from meshkit_host._rules.teams.sessions import PRESENT, get_session
@@ -50,19 +50,21 @@ def pause_all(
 def require_within(tx: Transaction, editor: Editor, task_ids: Collection[str]) -> None:
     found = tx.execute(_within(editor).where(todos.c.id.in_(task_ids))).scalars()
     if missing := set(task_ids).difference(found):
-        raise NotFound(f"there is no task {min(missing)} here; list the tasks")
+        raise RecordNotFound(f"there is no task {min(missing)} here; list the tasks")
 
 
 def reconcile(tx: Transaction, editor: Editor, task_id: str, finding: Reconciliation) -> TaskReply:
     task = at_version(tx, editor.scope, task_id, finding.expected_version)
     if task.pause is None:
-        raise Conflict("this task isn't paused itself; reconcile the one that its blockers name")
+        raise StateConflict(
+            "this task isn't paused itself; reconcile the one that its blockers name"
+        )
     held = assignment_to(tx, task.id)
     authority = authority_over(tx, editor, task, held.member_id) if held else None
     if held and not authority:
         raise Forbidden("no delegation of yours names this task's assignee; leave it to an owner")
     if running := _under_way(tx, task):
-        raise Conflict(
+        raise StateConflict(
             f"the action {running[0]} is still under way; wait for it, or stop its member",
             code="ACTION_UNDER_WAY",
         )

@@ -5,7 +5,7 @@ from typing import Literal
 import sqlalchemy as sa
 
 from meshkit.wire import Judgement, Move, Moving, NewEvidence, TaskReply, TaskStatus, new_id, now
-from meshkit_host._base.errors import Conflict, Forbidden, NotFound
+from meshkit_host._base.errors import Forbidden, RecordNotFound, StateConflict
 from meshkit_host._base.permissions import Permission
 from meshkit_host._rules.audit.actors import acting
 from meshkit_host._rules.audit.reading import latest_step
@@ -52,7 +52,9 @@ def move(tx: Transaction, editor: Editor, task: Draft, step: Move) -> None:
             assigning.mark_taken_up(tx, task.session_id, task.id)
     elif step == "finish":
         if task.review and not _evidence_ids(tx, task):
-            raise Conflict("a review needs evidence; say what you checked, and what that showed")
+            raise StateConflict(
+                "a review needs evidence; say what you checked, and what that showed"
+            )
         task.submitted_by = editor.caller.id
     elif step == "reopen":
         if task.status in SUBMITTED:
@@ -81,7 +83,7 @@ def judge(
     task = at_version(tx, editor.scope, task_id, judgement.expected_version)
     due = "in_review" if stage == "review" else "at_checkpoint"
     if task.status != due:
-        raise Conflict(f"this task is {in_words(task.status)}, not {in_words(due)}")
+        raise StateConflict(f"this task is {in_words(task.status)}, not {in_words(due)}")
     if not _is_independent(tx, task, editor.caller.id, stage):
         raise Forbidden(
             "you worked on this task, so somebody else must judge it", code="SELF_ACCEPTANCE"
@@ -144,13 +146,13 @@ def _require_say(tx: Transaction, editor: Editor, task: Draft, *, as_assignee: b
 def _keep(tx: Transaction, editor: Editor, task: Draft, new: NewEvidence) -> None:
     for action_id in new.actions:
         if latest_step(tx, task.session_id, action_id) is None:
-            raise NotFound(f"this session's audit has no action {action_id!r}")
+            raise RecordNotFound(f"this session's audit has no action {action_id!r}")
     public = (attachments.c.session_id == task.session_id, attachments.c.recipient_id.is_(None))
     for name in new.attachments:
         if not tx.count(attachments, *public, attachments.c.id == name):
-            raise NotFound(f"this session has no attachment {name!r} that all may read")
+            raise RecordNotFound(f"this session has no attachment {name!r} that all may read")
     if len(_evidence_ids(tx, task)) >= MAX_EVIDENCE:
-        raise Conflict(f"a task keeps at most {MAX_EVIDENCE} pieces of evidence")
+        raise StateConflict(f"a task keeps at most {MAX_EVIDENCE} pieces of evidence")
     task.facts["evidenceId"] = evidence_id = new_id("tev")
     insert = task_evidence.insert().values(
         **new.model_dump(include={"text", "actions", "attachments"}),

@@ -9,7 +9,7 @@ unfinished can be cancelled, and whatever has left its assignee's hands can be r
 from typing import Literal
 
 from meshkit.wire import Move, TaskStatus, TodoStatus
-from meshkit_host._base.errors import Conflict
+from meshkit_host._base.errors import StateConflict
 
 Step = Move | Literal["accept", "reject"]
 
@@ -46,7 +46,7 @@ IN_PLAN: dict[TaskStatus, TodoStatus] = {
 
 def after(status: TaskStatus, step: Step, *, review: bool, checkpoint: bool) -> TaskStatus:
     if status not in _FROM[step]:
-        raise Conflict(f"you can't {step} a task that is {in_words(status)}; read it again")
+        raise StateConflict(f"you can't {step} a task that is {in_words(status)}; read it again")
     if step in _TO:
         return _TO[step]
     if review and status in WORKABLE:

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from meshkit.wire import Author, TaskStatus, Todo, new_id, now
 from meshkit_host._base.clock import later_than
-from meshkit_host._base.errors import Conflict, NotFound
+from meshkit_host._base.errors import RecordNotFound, StateConflict
 from meshkit_host._rules.audit.log import record
 from meshkit_host._rules.audit.session_events import append_event
 from meshkit_host._rules.work.states import IN_PLAN
@@ -42,7 +42,7 @@ _COLUMNS = [one.name for one in fields(Draft) if one.name in todos.c]
 
 def get_row(tx: Transaction, session_id: str, task_id: str) -> TaskRow:
     if (row := tx.find(todos.select().filter_by(session_id=session_id, id=task_id))) is None:
-        raise NotFound("this session's plan has no such task; read the plan again")
+        raise RecordNotFound("this session's plan has no such task; read the plan again")
     return row
 
 
@@ -58,7 +58,7 @@ def at_version(tx: Transaction, session_id: str, task_id: str, version: int) -> 
 
 def require_version(noun: str, current: int, expected: int) -> None:
     if current != expected:
-        raise Conflict(
+        raise StateConflict(
             f"the {noun} is at version {current}, not {expected}; read it again",
             details={"currentVersion": current},
         )
@@ -69,7 +69,7 @@ def begin(tx: Transaction, session_id: str, text: str, author: Author) -> Draft:
     tally = sa.select(sa.func.count(), sa.func.max(todos.c.position))
     count, last = tx.execute(tally.where(todos.c.session_id == session_id)).one()
     if count >= MAX_TODOS:
-        raise Conflict(f"the plan has its limit of {MAX_TODOS:,} tasks; delete some")
+        raise StateConflict(f"the plan has its limit of {MAX_TODOS:,} tasks; delete some")
     task = Draft(id=new_id("todo"), session_id=session_id, text=text, updated_at=now())
     by = author.model_dump(mode="json")
     made = {"created_by": by, "updated_by": by, "created_at": task.updated_at}

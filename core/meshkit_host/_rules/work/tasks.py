@@ -1,7 +1,7 @@
 """What a task asks for: adding one, changing its terms, giving it to somebody, and deleting it."""
 
 from meshkit.wire import Assigning, NewTask, TaskChange, TaskPatch, TaskReply
-from meshkit_host._base.errors import Conflict, Invalid, NotFound
+from meshkit_host._base.errors import Invalid, RecordNotFound, StateConflict
 from meshkit_host._base.permissions import Permission
 from meshkit_host._rules.audit.actions import require_certain
 from meshkit_host._rules.audit.log import record
@@ -55,7 +55,7 @@ def revise(tx: Transaction, editor: Editor, task: Draft, patch: TaskPatch) -> No
     if deed := _relaxation(task, changes):
         editor.require(Permission.APPROVE_WORK, deed, _DEVIATION)
     if task.status not in WORKABLE and changes.keys() - {"text", "criteria", "mission_id"}:
-        raise Conflict(f"this task is {in_words(task.status)}; reopen it first")
+        raise StateConflict(f"this task is {in_words(task.status)}; reopen it first")
     agreed = bool(task.mission_id or task.criteria)
     task.facts["changed"] = sorted(TaskPatch.model_fields[name].alias or name for name in changes)
     if "depends_on" in changes:
@@ -71,7 +71,7 @@ def delete_task(tx: Transaction, editor: Editor, task_id: str, version: int) -> 
     task = at_version(tx, editor.scope, task_id, version)
     require_right_to_drop(tx, editor, task)
     if dependents := dependents_of(tx, task.id):
-        raise Conflict(f"{dependents[0]} depends on this task; remove that dependency first")
+        raise StateConflict(f"{dependents[0]} depends on this task; remove that dependency first")
     require_certain(tx, task.session_id, task_ids=[task.id])
     if task.status in WORKABLE:
         assigning.end(tx, task, "deleted")
@@ -138,7 +138,7 @@ def _relaxation(task: Draft, changes: dict[str, object]) -> str | None:
 def _join(tx: Transaction, editor: Editor, task: Draft, mission_id: str) -> None:
     editor.require(Permission.DECIDE, "add work to a mission")
     if (status := get_mission(tx, editor, mission_id).status) not in ("proposed", "approved"):
-        raise Conflict(f"this mission is {status}, so it takes no more tasks")
+        raise StateConflict(f"this mission is {status}, so it takes no more tasks")
     task.mission_id = mission_id
 
 
@@ -164,4 +164,4 @@ def _require_in_reach(tx: Transaction, editor: Editor, task_id: str) -> None:
     home = tx.find(sessions.select().join(todos).where(todos.c.id == task_id))
     near = home and editor.project_id and home.project_id == editor.project_id
     if not (home and (home.id == editor.scope or (near and may_read(tx, editor.caller, home.id)))):
-        raise NotFound(f"this project has no task {task_id} that you may read")
+        raise RecordNotFound(f"this project has no task {task_id} that you may read")

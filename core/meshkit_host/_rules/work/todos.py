@@ -1,7 +1,7 @@
 """The Plan's own wire, which shows each task as a todo. It gets round none of a task's rules."""
 
 from meshkit.wire import Plan, TaskPatch, Todo, TodoDraft, TodoPatch, TodoStatus
-from meshkit_host._base.errors import Conflict, Invalid
+from meshkit_host._base.errors import Invalid, StateConflict
 from meshkit_host._rules.teams.sessions import get_session
 from meshkit_host._rules.work import assigning
 from meshkit_host._rules.work.editors import Editor
@@ -54,7 +54,7 @@ def _move_to(tx: Transaction, editor: Editor, task: Draft, status: TodoStatus) -
     if status != "completed":
         move(tx, editor, task, "start" if status == "in_progress" else "stop")
     elif task.review or task.checkpoint:
-        raise Conflict(
+        raise StateConflict(
             "somebody else must accept this task; finish it as a task, with your evidence",
             code="ACCEPTANCE_REQUIRED",
         )
