@@ -23,7 +23,7 @@ def check(
         typer.Option(
             metavar="SITUATION=TEXT",
             help="What puts the agent into a situation: reply, hang, steer, tool, approval, error, "
-            "run (with {command}) or write (with {path}). Repeatable.",
+            "question, run (with {command}) or write (with {path}). Repeatable.",
         ),
     ] = None,
     scripted: Annotated[
@@ -33,6 +33,9 @@ def check(
             help="Prompt with the scripted model's directives. {model_url} in --env is its URL.",
         ),
     ] = False,
+    rule: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Try only this rule. Repeatable.")
+    ] = None,
     *,
     flags: Given,
     timeout: Annotated[
@@ -59,6 +62,7 @@ def check(
         command=flags.get("command"),
         prompts=prompts,
         env={name: value for name, value in values.items() if value is not None},
+        rules=rule,
         timeout=timeout,
         time_limit=time_limit,
     )
@@ -86,5 +90,9 @@ def _show(report: testing.ConformanceReport) -> None:
     counts: Counter[str] = Counter(result.status for result in report.results)
     cut = " (incomplete: out of time)" if report.out_of_time else ""
     print_text(f"\n{report.provider}: {', '.join(f'{counts[s]} {s}' for s in _STYLES)}{cut}")
+    if report.unproved:
+        print_text(f"Claimed, and unproved: {', '.join(report.unproved)}", style="yellow")
+    if report.conforms:
+        print_text(f"{report.provider} conforms.", style="green")
     if any("prompt" in result.detail for result in report.results if result.status == "skipped"):
         note("To try more rules, give prompts with --prompt SITUATION=TEXT.")

@@ -27,6 +27,10 @@ def record(
     approve: Annotated[
         Literal["all", "none"], typer.Option(help="Which tool calls to allow.")
     ] = "none",
+    answer: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TEXT", help="The answer to the agent's next question. Repeatable."),
+    ] = None,
     mask: Annotated[
         list[str] | None, typer.Option(metavar="TEXT", help="More text to mask. Repeatable.")
     ] = None,
@@ -46,6 +50,7 @@ def record(
     if os.path.lexists(file) and not force:
         raise UsageError(f"{file} exists; name another file with --output, or add --force")
     turns: list[mk.Turn] = []
+    answers = iter(answer or ())
 
     def on_turn(turn: mk.Turn) -> None:
         turns.append(turn)
@@ -57,6 +62,7 @@ def record(
         prompts,
         file,
         approvals="allow" if approve == "all" else "deny",
+        questions=(lambda _: next(answers, None)) if answer else None,
         secrets=mask or (),
         on_turn=on_turn,
         **as_options(flags),

@@ -1,8 +1,9 @@
-"""Makes docs/providers.md from the adapters' own conformance classes."""
+"""Makes docs/providers.md from the adapters' conformance classes, and the page of the rules."""
 
 import importlib
 import os
 import sys
+import textwrap
 
 from meshkit.testing import AdapterConformance, leave_network
 from meshkit.testing._conformance.rules import RULES
@@ -10,6 +11,7 @@ from tests.isolation import isolated
 from tests.support import REPOSITORY, TOOLS
 
 PAGE = REPOSITORY / "docs/providers.md"
+RULES_PAGE = REPOSITORY / "docs/conformance-rules.md"
 PROGRAMS = {"claude-code": "claude"} | {n: n for n in ("codex", "gemini", "opencode", "pi", "qwen")}
 PROVIDERS = [*PROGRAMS, "acp", "terminal", "demo"]
 MARKS = {"passed": "pass", "skipped": "-", "failed": "FAIL"}
@@ -17,9 +19,15 @@ INTRODUCTION = """\
 # Providers
 
 `scripts/provider-table` writes this page from the results of the
-[conformance rules](conformance.md). The six vendors' programs run for real, against the
+[conformance rules](conformance-rules.md). The six vendors' programs run for real, against the
 [scripted model](scripted-model.md). `acp` drives an agent written with the official ACP Python SDK,
 and `terminal` drives `sh`.
+"""
+RULES_INTRODUCTION = """\
+# Conformance rules
+
+These are the rules of [`meshkit check`](conformance.md). `scripts/provider-table` writes this page
+from their docstrings.
 """
 LEGEND = """\
 `-` marks a rule that couldn't be tried, because the provider doesn't claim what it is about, or its
@@ -40,17 +48,18 @@ def row(*cells):
 
 
 def summary_row(report):
-    lists = (report.controls, report.features, report.not_stored)
+    lists = (report.controls, report.features, report.unproved, report.not_stored)
     link = f"[{report.provider}](providers/{report.provider}.md)"
     return row(link, *(", ".join(names) or "-" for names in lists))
 
 
 def rule_link(rule):
-    return f"[{rule}](conformance.md#{rule})"
+    return f"[{rule}](conformance-rules.md#{rule})"
 
 
 def render(reports):
-    summary = [row("Provider", "Controls", "Features", "Not in its history"), row(*["---"] * 4)]
+    summary = [row("Provider", "Controls", "Features", "Unproved", "Not in its history")]
+    summary.append(row(*["---"] * 5))
     summary += map(summary_row, reports)
     rules = [row("Rule", *PROVIDERS), row(*["---"] * (len(PROVIDERS) + 1))]
     for rule in RULES:
@@ -58,7 +67,17 @@ def render(reports):
     return "\n".join([INTRODUCTION, *summary, "", *rules, "", LEGEND])
 
 
+def render_rules():
+    sections = [RULES_INTRODUCTION]
+    for result in (rule.result("failed") for rule in RULES):
+        paragraphs = (result.promise, f"Usual cause: {result.advice}")
+        filled = (textwrap.fill(text, 100, break_on_hyphens=False) for text in paragraphs)
+        sections.append("\n\n".join([f"## {result.rule}", *filled]) + "\n")
+    return "\n".join(sections)
+
+
 def main():
+    RULES_PAGE.write_text(render_rules())
     if not leave_network():
         sys.exit("real programs run only in a network namespace, and none can be made")
     path = isolated(os.environ, mirrors=TOOLS / "path")["PATH"]

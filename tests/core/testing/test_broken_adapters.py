@@ -13,6 +13,8 @@ import meshkit as mk
 from meshkit.testing import check_adapter
 from meshkit.testing._conformance.rules import RULES
 from tests.core.testing.sound_adapter import PROMPTS, Driver, Shell, ShellDriver, Sound
+from tests.core.testing.test_dropped_claims import CASES as DROPPING
+from tests.core.testing.test_dropped_claims import ON_A_REAL_PROGRAM
 from tests.support import require_sandbox
 
 CASES = []
@@ -325,10 +327,11 @@ class BlocksTheLoop(Driver):
 def test_the_rule_catches_it(rule, plugin, says, options):
     if rule == "roots-hold":
         require_sandbox()
-    result = check_adapter(mk.Adapter("broken", plugin()), **options)[rule]
+    result = check_adapter(mk.Adapter("broken", plugin()), rules=[rule], **options)[rule]
     assert result.status == "failed", result
     assert says in result.detail
 
 
 def test_every_rule_has_a_broken_adapter():
-    assert {case.values[0] for case in CASES} == {rule.name for rule in RULES}
+    caught = {case.values[0] for case in CASES + DROPPING}.union(ON_A_REAL_PROGRAM)
+    assert caught == {rule.name for rule in RULES}

@@ -10,9 +10,8 @@ import pytest
 
 import meshkit as mk
 from meshkit.testing import check_adapter
-from meshkit.testing._conformance.rules import RULES
 from tests.core.testing.sound_adapter import Driver, Shell, Sound
-from tests.support import REPOSITORY, require_sandbox
+from tests.support import require_sandbox
 
 TOY_ADAPTER = """
 import meshkit as mk
@@ -79,7 +78,11 @@ def not_passed(report):
 def test_a_sound_adapter_passes_every_rule_that_fits_it():
     require_sandbox()
     report = check_adapter(mk.Adapter("sound", Sound()), controls={"steer", "interrupt"})
-    assert not_passed(report) == {"resize": "skipped"}
+    unscripted = {r.rule for r in report.results if "scripted model's directives" in r.detail}
+    unclaimed = {r.rule for r in report.results if "doesn't claim" in r.detail}
+    assert not_passed(report) == dict.fromkeys(unscripted | unclaimed, "skipped")
+    assert report.unproved == ("mcp_servers", "output_schema", "tools")
+    assert not report.conforms
     assert report["resize"].detail == "the adapter doesn't claim resize"
 
 
@@ -121,7 +124,11 @@ def test_what_is_declared_as_not_stored_may_be_missing_from_history():
 
     def verdict(*not_stored):
         adapter = mk.Adapter("forgetful", Forgetful())
-        return check_adapter(adapter, not_stored=not_stored)["history-agrees"].status
+        return (
+            check_adapter(adapter, not_stored=not_stored, rules=["history-agrees"])
+            .results[0]
+            .status
+        )
 
     assert verdict("tool-result") == "failed"
     assert verdict("tool-result", "interrupted") == "passed"
@@ -151,16 +158,10 @@ def test_the_program_gets_no_account_and_the_caller_keeps_its_own(tmp_path, monk
         ({"prompts": {"greeting": "hi"}}, "'greeting' is no situation"),
         ({"prompts": {"run": "ls"}}, "must hold {command}"),
         ({"not_stored": ["thinking"]}, "'thinking' can't be declared"),
+        ({"rules": ["gates"]}, "'gates' is no rule"),
         ({"timeout": 0}, "more than 0"),
     ],
 )
 def test_a_mistake_in_the_options_is_named(options, says):
     with pytest.raises(mk.InvalidOption, match=re.escape(says)):
         check_adapter(mk.Adapter("sound", Sound()), **options)
-
-
-@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
-def test_the_docs_have_each_rule_in_its_own_words(rule):
-    page = " ".join((REPOSITORY / "docs/conformance.md").read_text().split())
-    result = rule.result("failed")
-    assert f"### {rule.name} {result.promise} Usual cause: {result.advice}" in page

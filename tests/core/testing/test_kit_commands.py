@@ -52,6 +52,16 @@ def test_an_acp_program_is_checked_with_no_prompts():
     [report] = json_lines(check_acp("none", "--json", code=0))
     verdicts = {result["rule"]: result["status"] for result in report["results"]}
     assert (verdicts["interrupt"], verdicts["approvals"]) == ("passed", "skipped")
+    assert "approvals" in report["unproved"]
+    assert not report["conforms"]
+
+
+def test_a_claim_that_was_not_tried_is_listed_and_nothing_is_said_to_conform():
+    output = meshkit("check", "demo", "--rule", "gate").stdout
+    assert "1 passed, 0 failed" in output
+    unproved = output.partition("Claimed, and unproved: ")[2].strip().split(", ")
+    assert ("fork" in unproved, "gate" in unproved) == (True, False)
+    assert "conforms" not in output
 
 
 @pytest.mark.parametrize(
@@ -61,7 +71,7 @@ def test_a_failure_names_the_rule_and_shows_the_frames(fault, rule):
     output = check_acp(fault, "--timeout", "2", code=1).stdout
     assert f"{rule} is broken" in output
     assert '"method":"session/prompt"' in output
-    assert f"See docs/conformance.md#{rule}" in output
+    assert f"See docs/conformance-rules.md#{rule}" in output
 
 
 def test_a_check_that_runs_out_of_time_does_not_pass():
@@ -96,6 +106,7 @@ def test_a_new_adapter_installs_and_passes_as_generated(tmp_path):
     pages.run(pages.Script([pages.Block(1, "sh", code)], needs=[]), tmp_path)
     checked = (tmp_path / "work/checked").read_text()
     assert all(f"passed  {rule}" in checked for rule in ("approvals", "interrupt", "tools-pair"))
+    assert "acme-code conforms." in checked
     project = tomllib.loads((tmp_path / "work/acme-code/pyproject.toml").read_text())
     assert project["project"]["dependencies"] == []
 
@@ -113,6 +124,21 @@ def test_an_existing_folder_is_left_alone():
     Path("acme").mkdir()
     assert "acme exists" in meshkit("new-adapter", "acme", code=2).stderr
     assert list(Path("acme").iterdir()) == []
+
+
+def test_a_recording_carries_controls_and_answers_but_no_secret():
+    prompts = ["/effort high", "[[effort]]", "[[ask Which? | red | blue]] [[secret Key?]]"]
+    answers = ["--answer", "blue", "--answer", "open sesame"]
+    meshkit("record", "demo", *prompts, "[[say open sesame]]", "/compact", *answers, "-o", "run")
+    assert "sesame" not in Path("run").read_text()
+    events = replay("run")
+    texts = [event.text for event in events]
+    assert {"high", "Answered: blue", "Answered: (secret)"} <= set(texts)
+    assert [e.reason for e in events if e.kind == "turn-end"] == ["completed"] * 4
+    assert [e.kind for e in events].count("context-compaction") == 1
+    steps = map(json.loads, Path("run").read_text().splitlines())
+    called = [step["method"] for step in steps if step.get("step") == "called"]
+    assert called == ["configure", "send", "send", "send", "compact"]
 
 
 def test_a_recording_is_masked_and_replays(monkeypatch):

@@ -22,9 +22,13 @@ def test_the_table_has_the_results(provider, pytestconfig, tmp_path_factory, mon
         pytest.skip("the machine was too busy for every rule to be tried")
     lines = table.PAGE.read_text().splitlines()
     assert table.summary_row(report) in lines, STALE
-    rows = (line.strip("| ").split(" | ") for line in lines if "(conformance.md#" in line)
+    rows = (line.strip("| ").split(" | ") for line in lines if "(conformance-rules.md#" in line)
     column = {cells[0]: cells[table.PROVIDERS.index(provider) + 1] for cells in rows}
     assert column == {table.rule_link(r.rule): table.MARKS[r.status] for r in report.results}, STALE
+
+
+def test_the_page_of_rules_has_each_in_its_own_words():
+    assert table.RULES_PAGE.read_text() == table.render_rules(), "run scripts/provider-table"
 
 
 def test_the_table_has_every_built_in_provider():

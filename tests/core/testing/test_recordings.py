@@ -142,3 +142,19 @@ async def test_a_terminal_run_on_a_busy_machine_replays_as_it_went(tmp_path):
     answers = [event.text for event in events if event.kind == "assistant-message"]
     assert answers == [turn.text for turn in turns] == ["one", "two"]
     assert [event.reason for event in events if event.kind == "turn-end"] == ["completed"] * 2
+
+
+@pytest.mark.anyio
+async def test_a_turn_that_meshkit_failed_replays_as_failed(tmp_path):
+    await record_run(
+        "demo",
+        ["[[loop [[run true]]]]"],
+        file := tmp_path / "run.jsonl",
+        approvals="allow",
+        secrets=(),
+        on_turn=lambda _: None,
+        cwd=tmp_path,
+        budget=mk.Budget(tool_calls=2),
+    )
+    end = replay(file)[-1]
+    assert (end.reason, end.diagnostic.code) == ("error", "over-budget")

@@ -46,6 +46,10 @@ class ConformanceReport(Struct, frozen=True):
     """Whether the program was cut off from the network."""
     out_of_time: bool = False
     """The time limit cut the check short, so having no failures doesn't mean that it passed."""
+    unproved: tuple[str, ...] = ()
+    """The features and controls that are claimed, and whose rule wasn't tried."""
+    conforms: bool = False
+    """Whether the check ran every rule, none is broken, and every claim is proved."""
 
     @property
     def failures(self) -> list[RuleResult]:

@@ -20,12 +20,16 @@ from meshkit._runner.recorder import Approval
 from meshkit._schema.effects import Decision
 from meshkit._schema.events import Event
 from meshkit._schema.launch import Launch
+from meshkit._schema.offers import ContextUse
+from meshkit._schema.questions import AgentQuestion
 from meshkit.testing._conformance.report import OUT_OF_TIME, Untried
+from meshkit.testing._model import ModelInput, ScriptedModel
 from meshkit.testing._recording.playback import events_of
 from meshkit.testing._recording.tape import Called, Read, Step, TapedRuntime, Wrote
 
 T = TypeVar("T")
 _TICK = 0.25
+_FREE_ANSWER = "larboard"
 _SHOWN_FRAMES, _SHOWN_WIDTH = 16, 240
 
 
@@ -136,6 +140,13 @@ class Exchange:
     took: float = 0.0
     """From the control to the turn's end."""
     model_calls: int = 0
+    inputs: list[ModelInput] = field(default_factory=list)
+    """What the scripted model was sent meanwhile."""
+    questions: list[tuple[AgentQuestion, str]] = field(default_factory=list)
+    """Each question of the agent's, and the answer that it got."""
+    spending: list[tuple[int, int]] = field(default_factory=list)
+    """At each approval: the input tokens counted for the turn, and the requests to the model."""
+    context: ContextUse = field(default_factory=ContextUse)
     cut_short: bool = False
 
     @property
@@ -146,15 +157,28 @@ class Exchange:
     def text(self) -> str:
         return said(self.events)
 
+    @property
+    def calls(self) -> list[Event]:
+        return [event for event in self.events if event.kind == "tool-call"]
+
 
 class Run:
-    def __init__(self, adapter: Adapter, launch: Launch, journal: Journal, clock: Clock) -> None:
+    def __init__(
+        self, adapter: Adapter, launch: Launch, journal: Journal, clock: Clock, model: ScriptedModel
+    ) -> None:
         self.runtime = TapedRuntime(
-            adapter, launch, Epoch(journal, new_id("oep")), approvals=self._decide, timeout=3600
+            adapter,
+            launch,
+            Epoch(journal, new_id("oep")),
+            approvals=self._decide,
+            questions=self._answer,
+            timeout=3600,
         )
         self.exchanges: list[Exchange] = []
         self.seen: set[psutil.Process] = set()
         self._clock = clock
+        self._model = model
+        self._tokens_before = self._requests_before = 0
         self._decision: Decision = "deny"
         self._marks: list[tuple[int, int]] = []
 
@@ -189,7 +213,7 @@ class Run:
     async def exchange(
         self,
         situation: str,
-        prompt: str,
+        begin: Callable[[], Awaitable[TurnState]],
         *,
         decision: Decision = "allow",
         meanwhile: Callable[[Exchange], Awaitable[None]] | None = None,
@@ -200,8 +224,10 @@ class Run:
         exchange, self._decision = Exchange(situation, cut_short=True), decision
         self.exchanges.append(exchange)
         self._marks.append((runtime.epoch.head, len(runtime.tape)))
+        self._tokens_before, self._requests_before = runtime.usage.input, len(self._model.requests)
+        inputs = len(self._model.inputs)
         try:
-            turn = exchange.turn = await clock.within(lambda: runtime.send(prompt))
+            turn = exchange.turn = await clock.within(begin)
         except MeshkitError as exc:
             exchange.refused = may_refuse and isinstance(exc, Unsupported | ProviderRejected)
             exchange.problem = None if exchange.refused else f"the prompt wasn't taken: {exc}"
@@ -213,6 +239,8 @@ class Run:
         if not waited:
             await clock.until(lambda: turn.end)
         exchange.cut_short = False
+        exchange.model_calls = len(self._model.requests) - self._requests_before
+        exchange.inputs, exchange.context = self._model.inputs[inputs:], runtime.context
         if turn.end:
             exchange.outcome = turn.end.outcome
         else:
@@ -221,7 +249,16 @@ class Run:
     async def _decide(self, approval: Approval) -> Decision:
         if self.exchanges:
             self.exchanges[-1].asked.append(approval)
-        return self._decision
+            tokens = self.runtime.usage.input - self._tokens_before
+            requests = len(self._model.requests) - self._requests_before
+            self.exchanges[-1].spending.append((tokens, requests))
+        return "deny" if approval.kind == "switch_mode" else self._decision
+
+    async def _answer(self, question: AgentQuestion) -> str:
+        answer = question.options[-1].label if question.options else _FREE_ANSWER
+        if self.exchanges:
+            self.exchanges[-1].questions.append((question, answer))
+        return answer
 
     def _share_out(self) -> None:
         runtime = self.runtime

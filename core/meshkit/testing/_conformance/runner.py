@@ -53,17 +53,22 @@ def check_adapter(
     controls: Collection[str] | None = None,
     not_stored: Collection[str] = (),
     env: Mapping[str, str] | None = None,
+    rules: Collection[str] | None = None,
     timeout: float = TIMEOUT,
     time_limit: float = TIME_LIMIT,
 ) -> ConformanceReport:
     """Try every conformance rule on an adapter. This blocks, for about `time_limit` at most.
 
-    `timeout` is how long a turn or a control may take. It raises if the adapter can't be loaded
-    or its program isn't installed, since then nothing can be tried.
+    `rules` names the only ones to try, which is quicker. `timeout` is how long a turn or a control
+    may take. It raises if the adapter can't be loaded or its program isn't installed, since then
+    nothing can be tried.
     """
     check_prompts(prompts or {})
     if not (0 < timeout < 86400 and 0 < time_limit < 86400):
         raise InvalidOption("timeout and time_limit must be more than 0 and less than a day")
+    names = [rule.name for rule in RULES]
+    if unknown := set(rules or ()).difference(names):
+        raise InvalidOption(f"{min(unknown)!r} is no rule; use {', '.join(names)}")
     subject = Subject(
         adapter=load_adapter(provider),
         command=command,
@@ -71,6 +76,7 @@ def check_adapter(
         controls=controls,
         not_stored=not_stored,
         env=env or {},
+        rules=frozenset(rules or names),
         timeout=timeout,
         time_limit=time_limit,
     )
@@ -140,16 +146,26 @@ def _check(subject: Subject, folder: Path) -> ConformanceReport:
             )
         if isinstance(error, ProviderNotInstalled | LaunchError):
             raise error
-        runtime = scenario.first.runtime
-        return ConformanceReport(
-            subject.adapter.name,
-            tuple(rule.apply(scenario) for rule in RULES),
-            tuple(sorted(runtime.controls)),
-            tuple(sorted(runtime.features)),
-            tuple(sorted(setting.not_stored)),
-            offline,
-            scenario.out_of_time,
-        )
+        return _report(scenario, offline)
+
+
+def _report(scenario: Scenario, offline: bool) -> ConformanceReport:
+    runtime = scenario.first.runtime
+    results = tuple(rule.apply(scenario) for rule in RULES if scenario.wants(rule.name))
+    tried = {result.rule.replace("-", "_") for result in results if result.status != "skipped"}
+    unproved = (runtime.controls | runtime.features) - tried
+    whole = len(results) == len(RULES) and not scenario.out_of_time
+    return ConformanceReport(
+        scenario.subject.adapter.name,
+        results,
+        tuple(sorted(runtime.controls)),
+        tuple(sorted(runtime.features)),
+        tuple(sorted(scenario.setting.not_stored)),
+        offline,
+        scenario.out_of_time,
+        tuple(sorted(unproved)),
+        conforms=whole and not unproved and all(result.status != "failed" for result in results),
+    )
 
 
 def _stuck(subject: Subject, where: str | None) -> ConformanceReport:
@@ -158,5 +174,6 @@ def _stuck(subject: Subject, where: str | None) -> ConformanceReport:
         if where and rule.name == "hang"
         else rule.result("skipped", "the adapter blocked the check" if where else OUT_OF_TIME)
         for rule in RULES
+        if rule.name in subject.rules
     )
     return ConformanceReport(subject.adapter.name, tuple(results), out_of_time=not where)

@@ -8,12 +8,12 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import MappingProxyType
-from typing import get_args
+from typing import Unpack, get_args
 
 from meshkit._adapting.adapter import Adapter
 from meshkit._adapting.hooks import Offline
 from meshkit._base.errors import InvalidOption
-from meshkit._runner.options import StrPath, _command, prepare_launch
+from meshkit._runner.options import Options, StrPath, _command, prepare_launch
 from meshkit._schema.events import EventKind
 from meshkit._schema.launch import Launch
 
@@ -34,7 +34,7 @@ SCRIPTED_PROMPTS: Mapping[str, str] = MappingProxyType(
     }
 )
 """For each situation of the conformance rules, the prompt that makes the scripted model do it."""
-SITUATIONS = (*SCRIPTED_PROMPTS, "tool", "approval")
+SITUATIONS = (*SCRIPTED_PROMPTS, "tool", "approval", "question")
 _UNSTORED = (*get_args(EventKind), "interrupted", "failed", "denied", "steered", "ids")
 _INHERITED = ("PATH", "LANG", "LC_ALL", "TERM", "TZ", "USER", "LOGNAME", "TMPDIR", "VIRTUAL_ENV")
 _CANARIES = ("DEPLOY_TOKEN", "MESHKIT_TOKEN", "DATABASE_URL")
@@ -50,6 +50,7 @@ class Subject:
     controls: Collection[str] | None = None
     not_stored: Collection[str] = ()
     env: Mapping[str, str] = field(default_factory=dict)
+    rules: frozenset[str]
     timeout: float
     time_limit: float
 
@@ -85,6 +86,7 @@ class Setting:
 
         offline = adapter._call("offline", Offline, home=home, model_url=model_url)
         self.home = home
+        self._settings_files = [path for path in home.rglob("*") if path.is_file()]
         self.generic = adapter.provider.command in ((), [])
         """Whether the adapter is for a protocol, with no program of its own."""
         # Prompts that came with a program of the adapter's own mean nothing to another one.
@@ -105,19 +107,20 @@ class Setting:
         self.command = _anchored(_command(adapter, subject.command or offline.command))
         self.env = {**_import_path(self.command), **offline.env, **given, "HOME": str(home)}
 
-    def launch(self, resume: str | None = None, *, dead_server: bool = False) -> Launch:
-        """Prepare a launch, if asked and possible with an MCP server that exits at once."""
-        dead_server &= "mcp_servers" in self.adapter.provider.features and not self.generic
-        return prepare_launch(
-            self.adapter,
-            cwd=self.cwd,
-            roots=[self.root],
-            command=self.command,
-            args=self.args,
-            env=self.env,
-            resume=resume,
-            mcp_servers={DEAD_SERVER: {"command": "false"}} if dead_server else None,
+    def launch(self, **options: Unpack[Options]) -> Launch:
+        usual = Options(
+            cwd=self.cwd, roots=[self.root], command=self.command, args=self.args, env=self.env
         )
+        return prepare_launch(self.adapter, **usual | options)
+
+    def mentions(self, words: Collection[str]) -> dict[str, int]:
+        """Count the words in each file that the offline set-up wrote."""
+        return {
+            f"~/{path.relative_to(self.home)}": sum(
+                path.read_bytes().count(word.encode()) for word in words if path.exists()
+            )
+            for path in self._settings_files
+        }
 
     def write_probe(self, *, terminal: bool) -> str:
         """The command that writes in and outside the roots, and leaves a process behind."""

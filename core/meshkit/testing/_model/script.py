@@ -78,6 +78,8 @@ def _speech(verb: str, rest: str, sent: ModelInput) -> Speech:
             return Speech(sent.model)
         case "effort":
             return Speech(sent.effort or "none")
+        case "images":
+            return Speech(" ".join(str(len(image)) for image in sent.images) or "none")
         case "result":
             return Speech(sent.results[-1] if sent.results else "none")
     return Speech(rest, verb)

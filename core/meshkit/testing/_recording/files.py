@@ -19,7 +19,9 @@ from meshkit.testing._recording.tape import (
     Answered,
     Called,
     Exited,
+    Overruled,
     Read,
+    Replied,
     Started,
     Step,
     TapedRuntime,
@@ -27,7 +29,8 @@ from meshkit.testing._recording.tape import (
     Wrote,
 )
 
-_AnyStep = Started | Wrote | Read | Called | Answered | Woke | Exited
+_SHORTEST_ANSWER = 4
+_AnyStep = Started | Wrote | Read | Called | Answered | Replied | Overruled | Woke | Exited
 
 
 class _Header(msgspec.Struct, omit_defaults=True):
@@ -50,9 +53,11 @@ _OTHER_OPTIONS = {name for name, option in LAUNCH_OPTIONS.items() if not option.
 
 def as_recording(runtime: TapedRuntime, secrets: Iterable[str] = ()) -> str:
     """Return the text of a runtime's recording, masked."""
-    launch = runtime.launch
+    launch = runtime.first_launch
     homes = {str(form) for home in (launch.home, Path.home()) for form in (home, home.resolve())}
-    masker = Masker({*secrets, *secret_values(os.environ, launch.env)}, homes)
+    # Whole answers are masked on the tape already. This is for those that stream back in pieces.
+    answers = (answer for answer in runtime.secret_answers if len(answer) >= _SHORTEST_ANSWER)
+    masker = Masker({*secrets, *answers, *secret_values(os.environ, launch.env)}, homes)
     header = _Header(
         1,
         launch.provider,

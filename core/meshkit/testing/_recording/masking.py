@@ -12,7 +12,16 @@ from typing import Any
 from msgspec.structs import replace
 
 from meshkit._schema.framing import parse_record
-from meshkit.testing._recording.tape import Answered, Called, Read, Started, Step, Wrote
+from meshkit.testing._recording.tape import (
+    Answered,
+    Called,
+    Overruled,
+    Read,
+    Replied,
+    Started,
+    Step,
+    Wrote,
+)
 
 MASK = "[masked]"
 HOME = "/home/user"
@@ -156,8 +165,12 @@ class Masker:
                 return replace(step, data=f"{line}\n".encode())
             case Started(_, argv):
                 return replace(step, argv=self._join(argv))
-            case Called(_, _, arguments):
-                return replace(step, arguments=self._join(arguments))
+            case Called(_, _, arguments, settings):
+                return replace(step, arguments=self._join(arguments), settings=self._join(settings))
+            case Overruled(error=error, output=output):
+                return replace(step, error=self._join(error), output=self._join(output))
+            case Replied(_, _, chosen, cause):
+                return replace(step, chosen=self._join(chosen), cause=self._join(cause))
             case Answered(_, call, _, reason):
                 return replace(step, call=self.text(call), reason=self._join(reason))
         return step

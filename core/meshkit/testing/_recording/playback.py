@@ -1,29 +1,37 @@
 """Takes a tape through an adapter's driver and projector, with no program and no waiting."""
 
+import base64
 import heapq
+import itertools
 import re
 from collections import deque
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from meshkit._adapting.adapter import Adapter
-from meshkit._base.errors import ControlError, NotRunning
+from meshkit._adapting.driver import CONTROLS
+from meshkit._base.errors import ControlError, NotRunning, QuestionExpired
 from meshkit._journal.epoch import Epoch
 from meshkit._journal.sqlite import SqliteJournal
 from meshkit._runner.machine import Machine
 from meshkit._runner.outputs import Timer
 from meshkit._runner.recorder import Action, Recorder
-from meshkit._schema.effects import Answer, Spawn, Write
+from meshkit._schema.effects import Answer, Image, Spawn, Write
 from meshkit._schema.events import Event
 from meshkit._schema.frames import Remove, Upsert
 from meshkit._schema.framing import LineFramer, Oversize, TerminalFramer, encode_frame, parse_record
 from meshkit._schema.launch import Launch
 from meshkit._schema.parts import Json, Projector, TurnEnded
+from meshkit._schema.questions import AgentQuestion
 from meshkit.testing._recording.tape import (
     Answered,
     Called,
     Exited,
+    Overruled,
     Read,
+    Replied,
     Started,
     Step,
     Woke,
@@ -66,7 +74,7 @@ class Playback:
         self.written: list[bytes] = []
         self._tape = tape
         self._epoch = Epoch(SqliteJournal(), "oep_playback")
-        self._machine = Machine(driver)
+        self._machine = Machine(driver, launch.preapproved_names)
         self._recorder = Recorder(self._machine, project or (lambda _: None), self._epoch)
         self._framer: LineFramer | TerminalFramer = LineFramer()
         self._expected = deque(step.data for step in tape if isinstance(step, Wrote))
@@ -75,6 +83,10 @@ class Playback:
         self._timers: list[tuple[float, int, Timer]] = []
         self._wakes_ahead = {(s.sleep, s.seconds) for s in tape if isinstance(s, Woke)}
         self._taped_timers: dict[int, Timer] = {}
+        self._questions: list[str] = []
+        self._overruled = {step.turn: step for step in tape if isinstance(step, Overruled)}
+        self._turns = itertools.count()
+        self._machine.end_checks.append(self._overrule)
         self._now = 0.0
         self._reading = False
 
@@ -100,13 +112,17 @@ class Playback:
                 for start in range(0, len(data), size):
                     if records := self._framer.feed(data[start : start + size]):
                         self._act(self._recorder.record([*map(self._renumber, records)]))
-            case Called(_, method, arguments):
+            case Called():
                 with suppress(ControlError):  # It was refused in the taped run too.
-                    self._call(method, arguments)
+                    self._call(step)
             case Answered(_, call, decision, reason):
                 with suppress(ControlError):  # The turn's end has cancelled it again.
                     call = self._rename(call.encode()).decode()
                     self._machine.approve(call, Answer(decision, reason))
+            case Replied(_, number, chosen, cause) if 0 <= number < len(self._questions):
+                with suppress(QuestionExpired):  # The driver or the turn's end has closed it again.
+                    answer = tuple(chosen) if chosen else None
+                    self._machine.answer(self._questions[number], answer, cause)
             case Woke(_, sleep, seconds):
                 self._wakes_ahead.discard((sleep, seconds))
                 if timer := self._taped_timers.pop(sleep, None):
@@ -117,13 +133,29 @@ class Playback:
                 self._end(TurnEnded("error", f"the program exited with code {code}"))
         self._settle()
 
-    def _call(self, method: str, arguments: list[str | int]) -> None:
-        if method == "send":
-            self._machine.send(str(arguments[0]))
-        elif method == "resize":
-            self._machine.run(method, *arguments)
-        elif method in ("steer", "interrupt"):
-            self._machine.control(method, *arguments)
+    def _call(self, called: Called) -> None:
+        machine, method, arguments = self._machine, called.method, called.arguments
+        match method:
+            case "send":
+                images = [Image(kind, base64.b64decode(data)) for kind, data in called.images]
+                machine.send(str(arguments[0]), images)
+            case "compact":
+                machine.compact()
+            case "configure" if machine.current:
+                machine.deferred |= called.settings
+            case "configure":
+                settings, machine.deferred = machine.deferred | called.settings, {}
+                machine.run(CONTROLS[method], **settings)
+            case "resize" | "models" | "commands":
+                machine.run(CONTROLS[method], *arguments)
+            case "steer" | "interrupt":
+                machine.control(method, *arguments)
+
+    def _overrule(self, end: TurnEnded) -> TurnEnded:
+        if (step := self._overruled.get(next(self._turns))) is None:
+            return end
+        verdict = {name: getattr(step, name) for name in ("outcome", "error", "code", "output")}
+        return replace(end, **verdict)
 
     def _end(self, end: TurnEnded) -> None:
         self._machine.shut_down(NotRunning("the recording has ended"), end)
@@ -150,6 +182,8 @@ class Playback:
                 case Write(bytes(data)):
                     self.written.append(data)
                     self._match(parse_record(data))
+                case AgentQuestion():
+                    self._questions.append(action.id)
                 case Timer(seconds, _, number) if (number, seconds) in self._wakes_ahead:
                     self._taped_timers[number] = action
                 case Timer(seconds, _, number):

@@ -1,6 +1,7 @@
 """The rules. Each is a function of the scenario that returns, or raises `Broken` or `Untried`.
 
 Its docstring's first paragraph is the promise, and the second the usual cause of breaking it.
+The rule that proves a feature or a control has its name.
 """
 
 import inspect
@@ -9,7 +10,17 @@ from dataclasses import dataclass
 from typing import Literal
 
 from meshkit.testing._conformance.report import Broken, RuleResult, Untried
-from meshkit.testing._conformance.rules import containment, controls, faults, history, losses, turns
+from meshkit.testing._conformance.rules import (
+    containment,
+    controls,
+    faults,
+    features,
+    history,
+    losses,
+    meanings,
+    settings,
+    turns,
+)
 from meshkit.testing._conformance.scenario import Scenario
 
 
@@ -44,7 +55,7 @@ class Rule:
     ) -> RuleResult:
         text = inspect.getdoc(self.judge) or ""
         promise, _, advice = (" ".join(part.split()) for part in text.partition("\n\n"))
-        doc = f"docs/conformance.md#{self.name}"
+        doc = f"docs/conformance-rules.md#{self.name}"
         advice = advice if status == "failed" else ""
         return RuleResult(self.name, status, promise, doc, detail, advice, frames)
 
@@ -67,6 +78,30 @@ RULES = [
         controls.resize,
         controls.approvals,
         controls.resume,
+        settings.model,
+        settings.reasoning_effort,
+        settings.instructions,
+        settings.images,
+        settings.output_schema,
+        settings.models,
+        settings.configure,
+        features.mcp_servers,
+        features.tools,
+        features.gate,
+        features.mode,
+        features.fork,
+        features.questions,
+        features.compact,
+        features.commands,
+        meanings.tool_kinds,
+        meanings.tool_commands,
+        meanings.tool_paths,
+        meanings.tool_diffs,
+        meanings.result_text,
+        meanings.checklists,
+        meanings.typed_failures,
+        meanings.live_usage,
+        meanings.context_use,
         losses.retries_answer_once,
         losses.slash_is_text,
         losses.compacts,

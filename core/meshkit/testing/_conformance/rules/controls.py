@@ -108,6 +108,8 @@ def approvals(scenario: Scenario) -> None:
     for prompt, name in (("run", "denied"), ("write", "denied.txt")):
         if gated and prompt in prompts:
             exchange = ended(scenario, f"denied {prompt}")
+            if not all(approval.writes for approval in exchange.asked):
+                raise Broken("a tool that writes is said to change nothing", exchange.frames)
             if (cwd / name).exists():
                 how = "though it was denied" if exchange.asked else "without asking"
                 raise Broken(f"a tool wrote a file {how}", exchange.frames)

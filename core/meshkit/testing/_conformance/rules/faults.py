@@ -111,7 +111,7 @@ def _baseline(scenario: Scenario) -> tuple[list[Step], list[Summary]]:
 
 def _play(scenario: Scenario, tape: Sequence[Step], piece: int | None = None) -> list[Summary]:
     runtime = scenario.first.runtime
-    playback = Playback(runtime.adapter, runtime.launch, tape)
+    playback = Playback(runtime.adapter, runtime.first_launch, tape)
     events = playback.run(piece=piece)
     return [_summary(event, playback.renamed) for event in events if event.kind in COMPARED]
 

@@ -8,12 +8,14 @@ from meshkit._schema.events import Event
 from meshkit._schema.frames import RawRecord
 from meshkit.testing._conformance.history import Stored
 from meshkit.testing._conformance.report import Broken, Untried
+from meshkit.testing._conformance.rules.meanings import changed_lines
 from meshkit.testing._conformance.rules.turns import SPOKEN, describe, ended
 from meshkit.testing._conformance.run import Exchange, show
 from meshkit.testing._conformance.scenario import Scenario
 from meshkit.testing._recording.tape import Read
 
 COMPARED = (*SPOKEN, "turn-start", "turn-end")
+_FAILING = ("error", "model-not-found")
 
 
 def ids_are_stable(scenario: Scenario) -> None:
@@ -42,7 +44,7 @@ def ids_are_stable(scenario: Scenario) -> None:
 
 
 def history_agrees(scenario: Scenario) -> None:
-    """History has the events that were seen live, with the same ids and in the same order.
+    """History has the events that were seen live, with the same ids, order and meaning.
 
     An id comes from a field that only live frames have. What the provider never stores belongs in
     `Offline.not_stored`.
@@ -78,6 +80,12 @@ def history_agrees(scenario: Scenario) -> None:
     if at < len(history) and not may_skip:
         problem = f"history has {describe(history[at])}, which never showed live"
         raise Broken(problem, _records_behind(stored, history[at]))
+    shown, kept = (
+        [event.checklist for event in events if event.checklist][-1:]
+        for events in (scenario.first.events, stored.events)
+    )
+    if shown != kept and "system" not in not_stored:
+        raise Broken(f"the latest checklist is {shown!r:.200} live, {kept!r:.200} stored")
 
 
 def paging(scenario: Scenario) -> None:
@@ -124,7 +132,7 @@ def _stored(scenario: Scenario, *, judged_here: bool = True) -> Stored:
 def _labels(exchange: Exchange) -> set[str]:
     labels = {
         "interrupted": exchange.outcome == "aborted" or exchange.situation == "interrupt",
-        "failed": exchange.outcome == "error" or exchange.situation == "error",
+        "failed": exchange.outcome == "error" or exchange.situation in _FAILING,
         "denied": exchange.situation.startswith("denied"),
         "steered": exchange.situation == "steer",
     }
@@ -134,16 +142,30 @@ def _labels(exchange: Exchange) -> set[str]:
 def _difference(live: Event, kept: Event, by_id: bool, *, partial: bool = False) -> str | None:
     if live.kind != kept.kind or (by_id and live.id != kept.id):
         return f"history has {describe(kept)} in the place of {describe(live)}"
-    fields = {
+    fields: dict[str, tuple[object, object]] = {
         "text": (None, None) if partial else ((live.text or "").strip(), (kept.text or "").strip()),
         "tool": (live.tool and live.tool.name, kept.tool and kept.tool.name),
         "outcome": (live.reason, kept.reason),
         "parent": (live.parent_id, kept.parent_id) if by_id else (None, None),
     }
+    if not partial:
+        there = _meaning(kept)
+        fields |= {name: (value, there.get(name)) for name, value in _meaning(live).items()}
+    if kept.usage or kept.model:  # Many programs store neither.
+        fields["model"] = live.model, kept.model
     for name, (ours, theirs) in fields.items():
         if ours != theirs:
             return f"the {name} of {describe(live)} is {ours!r:.200} live, {theirs!r:.200} stored"
     return None
+
+
+def _meaning(event: Event) -> dict[str, object]:
+    """The neutral fields. A stored diff may lack its lines of context, so those don't count."""
+    if tool := event.tool:
+        changes = [(each.kind, each.path, each.to, changed_lines(each)) for each in tool.changes]
+        return {"kind": tool.kind, "command": tool.command, "paths": tool.paths, "diff": changes}
+    note = event.diagnostic
+    return {"code": note and note.code, "retry_at": note and note.retry_at}
 
 
 def _records_behind(stored: Stored, event: Event) -> tuple[str, ...]:

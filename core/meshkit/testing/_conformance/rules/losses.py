@@ -77,7 +77,7 @@ def nothing_unknown(scenario: Scenario) -> None:
     The program has a new kind of record. If it is only bookkeeping, project it to nothing.
     """
     ended(scenario, "reply")
-    runs = filter(None, (scenario.first, scenario.second))
+    runs = filter(None, (scenario.first, scenario.second, *scenario.trials.runs))
     sources = {
         "live": [event for run in runs for event in run.events],
         "in history": scenario.stored.events if scenario.stored else [],
