@@ -238,7 +238,8 @@ def test_a_real_program_is_judged_by_what_its_model_was_sent(monkeypatch):
     def make_driver(launch):
         dropped = {"model": None, "reasoning_effort": None, "instructions": None}
         driver = pi.meshkit_driver(launch.model_copy(update=dropped))
-        driver.send_with_images = lambda text, images: driver.send(text)
+        send = driver.send_with_images
+        driver.send_with_images = lambda text, images: send(text, ())
         return driver
 
     dropping = spoiled(pi, meshkit_driver=make_driver)

@@ -36,7 +36,11 @@ class Stage:
         return not self.subject.rules.isdisjoint(rules)
 
     def unreached(self) -> Untried:
-        return Untried(OUT_OF_TIME if self.out_of_time else "an earlier step didn't finish")
+        if self.out_of_time:
+            return Untried(OUT_OF_TIME)
+        stuck = (each for run in self.runs for each in run.exchanges if each.problem)
+        cause = next((f": after the {e.situation} prompt, {e.problem}" for e in stuck), "")
+        return Untried(f"an earlier step didn't finish{cause}")
 
     def new_run(self, **options: Unpack[Options]) -> Run:
         launch = self.setting.launch(**options)

@@ -36,7 +36,7 @@ class Rule:
         try:
             if not scenario.started and self.judge is not turns.starts:
                 raise (
-                    Untried("the program didn't start")
+                    Untried(f"the program didn't start: {scenario.start_error}".partition("\n")[0])
                     if scenario.start_error
                     else (scenario.unreached())
                 )
