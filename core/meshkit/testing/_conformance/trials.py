@@ -80,9 +80,12 @@ class Trials:
         server = {"mcp_servers": props.probe_server(self._stage.setting.cwd)}
         served = server if self._claims("mcp_servers") else {}
         model = {"model": self.launched.model} if self.launched.model else {}
+        if self.launched.model == UNLISTED_MODEL:  # It may be refused, so it shares no launch.
+            await self._launch({"model": model}, self._work)
+            model = {}
         effort = {"reasoning_effort": self.launched.effort} if self.launched.effort else {}
         working: Plan = {
-            "model": model,
+            **({} if self.launched.model == UNLISTED_MODEL else {"model": model}),
             "models": model,
             "reasoning-effort": model | effort,
             "configure": model | effort,
@@ -119,7 +122,7 @@ class Trials:
         if not self._claims("model"):
             others = []
         elif not listed:
-            others, current = [Model(UNLISTED_MODEL, "")], [Model(usual.model or "scripted", "")]
+            others, current = [Model(UNLISTED_MODEL, "")], []
         first = next(iter(others or current), None)
         second = next((m for m in current + others if m != first), None) if others else None
         effort = self._effort(first, usual.effort)

@@ -74,6 +74,8 @@ def _speech(verb: str, rest: str, sent: ModelInput) -> Speech:
         case "slow":
             count = _number(verb, rest, 0, _MOST_SLOW_PIECES)
             return Speech("".join(f"{n} " for n in range(count)), verb)
+        case "plan":
+            return Speech(f"<proposed_plan>\n{rest}\n</proposed_plan>")
         case "model":
             return Speech(sent.model)
         case "effort":

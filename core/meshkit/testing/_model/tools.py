@@ -18,7 +18,9 @@ _STATUSES = {"x ": "completed", "~ ": "in_progress"}
 
 
 def calls(verb: str, sent: ModelInput) -> bool:
-    """Whether the directive calls a tool. An answer does only where a tool takes it."""
+    """Whether the directive calls a tool. An answer or a plan may have to be said instead."""
+    if verb == "plan":
+        return "<proposed_plan>" not in sent.system
     return verb in _VERBS and (verb != "answer" or bool(_answer_tool(sent)))
 
 
@@ -81,7 +83,11 @@ def _ask(rest: str, sent: ModelInput) -> Call | None:
     question: Json = {"question": text, "header": "Question", "options": options}
     question |= {"id": "scripted", "multiSelect": False, "type": "choice"}
     names = ("AskUserQuestion", "ask_user_question", "request_user_input", "ask_user", "question")
-    return _fitted_call(sent, names, {"questions": [question]})
+    if waiting := _fitted_call(sent, names, {"questions": [question]}):
+        return waiting
+    if tool := _offered(sent, "request_user_input_async"):
+        return Call(tool, {"questions": [{"title": text, "options": labels}]})
+    return None
 
 
 def _todo(rest: str, sent: ModelInput) -> Call | None:

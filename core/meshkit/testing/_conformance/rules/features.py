@@ -111,7 +111,9 @@ def questions(scenario: Scenario) -> None:
     labels = tuple(option.label for option in question.options)
     if "question" not in scenario.setting.prompts and labels != props.OPTIONS:
         raise Broken(f"the options are {labels!r:.200}, not {props.OPTIONS}", exchange.frames)
-    if answer not in results_in(exchange):
+    # The answer to a question that the model didn't wait for comes as a system message.
+    told = (results_in(exchange), *(sent.system for sent in exchange.inputs[-1:]))
+    if not any(answer in text for text in told):
         raise Broken(f"the answer {answer!r} didn't reach the model", exchange.frames)
 
 
