@@ -57,6 +57,7 @@ def meshkit_offline(home: Path, model_url: str) -> mk.Offline:
         "defaultModel": "scripted",
         "enableAnalytics": False,
         "enableInstallTelemetry": False,
+        "compaction": {"keepRecentTokens": 50},  # So that a short conversation can be compacted.
         "retry": {"baseDelayMs": 50},
     }
     agent = home / ".pi" / "agent"

@@ -241,11 +241,12 @@ class Trials:
             )
 
     async def _fail(self, run: Run) -> None:
+        stage = self._stage
+        limit = "quota-exhausted" if stage.model.requests else "429"
         for cause, status in props.FAILURES.items():
-            if named := cause if self._stage.model.requests else status:
-                resets = cause == ("quota-exhausted" if named == cause else "rate-limited")
-                wait = f" {props.RESET_SECONDS}" if resets else ""
-                await self._stage.provoke(run, cause, f"[[fail {named}{wait}]]")
+            if named := cause if stage.model.requests else status:
+                await stage.provoke(run, cause, f"[[fail {named}]]")
+        await stage.provoke(run, "reset", f"[[fail {limit} {props.RESET_SECONDS}]]")
 
     async def _propose(self, run: Run, rules: Collection[str]) -> None:
         stage, ask = self._stage, self._stage.ask

@@ -144,12 +144,12 @@ def typed_failures(scenario: Scenario) -> None:
     if wrong := [cause for cause, note in told.items() if note.code != cause]:
         problem = ", ".join(f"{cause} is reported as {told[cause].code}" for cause in wrong)
         raise Broken(problem, exchanges[wrong[0]].frames)
-    cause = "quota-exhausted" if scenario.model.requests else "rate-limited"
-    if cause in told and exchanges[cause].outcome == "error" and (reset := told[cause].retry_at):
-        wait = (reset - datetime.now(UTC)).total_seconds()
+    _, limited = scenario.trials.find("reset") or (None, None)
+    if limited and limited.outcome == "error" and (note := _failure(limited)) and note.retry_at:
+        wait = (note.retry_at - datetime.now(UTC)).total_seconds()
         if abs(wait - props.RESET_SECONDS) > _RESET_SLACK:
             problem = f"a limit that resets in {props.RESET_SECONDS} s is said to in {wait:.0f} s"
-            raise Broken(problem, exchanges[cause].frames)
+            raise Broken(problem, limited.frames)
 
 
 def live_usage(scenario: Scenario) -> None:
