@@ -1,6 +1,7 @@
 """One turn, on a thread of its own so that steers and interrupts are heard meanwhile."""
 
 import json
+import base64
 import threading
 from collections import deque
 
@@ -21,6 +22,7 @@ class Turn:
         conversation.publish("turn/started", id=self.id)
         self._steps = deque(self._worker.hear(prompt))
         for image in images:
+            self._worker.image_sizes.append(len(base64.b64decode(image["data"])))
             self._worker.publish("notice", text=f"Received an image ({image['type']}).")
         threading.Thread(target=self._run, daemon=True).start()
 

@@ -30,6 +30,7 @@ class Worker:
     ) -> None:
         self.interruption = interruption
         self.last_message = ""
+        self.image_sizes: list[int] = []
         self._conversation = conversation
         self._parent = parent
         self._background = background
@@ -65,6 +66,8 @@ class Worker:
                 self._stream(["remembered" if any(rest in text for text in earlier) else "unknown"])
             case "model":
                 self._stream([conversation.model])
+            case "images":
+                self._stream([" ".join(map(str, self.image_sizes)) or "none"])
             case "effort":
                 self._stream([conversation.effort])
             case "fail":
