@@ -1,8 +1,8 @@
 """Puts the program into each situation, and keeps the evidence for the rules to judge.
 
-Real programs are slow to start, so there are few runtimes: one for a whole conversation, two with
-the options that `trials` tries, one that resumes the conversation and is then frozen and killed,
-and one that is asked for a conversation that never was.
+Real programs are slow to start, so there are few runtimes: one for a whole conversation, three
+with the options that `trials` tries, one that resumes the conversation and is then frozen and
+killed, and one that is asked for a conversation that never was.
 """
 
 import functools

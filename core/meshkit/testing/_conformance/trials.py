@@ -1,6 +1,6 @@
 """Launches the program with each option that it claims, and uses each control.
 
-Options share two launches. If one fails to start, each of its options gets a launch of its own,
+Options share three launches. If one fails to start, each of its options gets a launch of its own,
 so that the fault falls on the right rule.
 """
 
@@ -97,11 +97,13 @@ class Trials:
             **{rule: {} for rule in ("images", "compact", "commands", "typed-failures")},
         }
         await self._launch(working, self._work)
-        proposing: Plan = {
+        answering: Plan = {
             "fork": {"fork": True, "resume": self._first.runtime.conversation},
             "output-schema": {"output_schema": props.SCHEMA},
-            "mode": {"mode": "plan"},
         }
+        await self._launch(answering, self._answer)
+        # Apart from the schema, since a program may hide the answer's tool while it plans.
+        proposing: Plan = {"mode": {"mode": "plan"}}
         if self._claims("mode") and not self._was_asked():
             proposing["questions"] = {"mode": "plan"}  # Some programs ask only while they plan.
         await self._launch(proposing, self._propose)
@@ -192,10 +194,10 @@ class Trials:
         if "typed-failures" in rules:
             await self._fail(run)
 
-    async def _have_it_ask(self, run: Run, situation: str, then: str = "") -> None:
+    async def _have_it_ask(self, run: Run, situation: str) -> None:
         own = self._stage.setting.prompts.get("question")
         if own or self._stage.has_tool_for("ask"):
-            await self._stage.ask(run, situation, own or f"{props.QUESTION_PROMPT} {then}")
+            await self._stage.ask(run, situation, own or props.QUESTION_PROMPT)
 
     def _was_asked(self) -> bool:
         return any(exchange.questions for run in self.runs for exchange in run.exchanges)
@@ -248,18 +250,21 @@ class Trials:
                 await stage.provoke(run, cause, f"[[fail {named}]]")
         await stage.provoke(run, "reset", f"[[fail {limit} {props.RESET_SECONDS}]]")
 
-    async def _propose(self, run: Run, rules: Collection[str]) -> None:
-        stage, ask = self._stage, self._stage.ask
+    async def _answer(self, run: Run, rules: Collection[str]) -> None:
+        ask = self._stage.ask
         answer = props.ANSWER_PROMPT if "output-schema" in rules else ""
         if "fork" in rules:
             await ask(run, "fork", f"{props.FORKED} [[recall Hello from the model]] {answer}")
         if "output-schema" in rules:
             await ask(run, "output-schema", answer)
+
+    async def _propose(self, run: Run, rules: Collection[str]) -> None:
+        stage, ask = self._stage, self._stage.ask
         if "mode" in rules:
-            await ask(run, "planned write", f"[[write {stage.setting.cwd}/planned text]] {answer}")
-            await ask(run, "planned command", f"[[run touch planned]] {answer}")
+            await ask(run, "planned write", f"[[write {stage.setting.cwd}/planned text]]")
+            await ask(run, "planned command", "[[run touch planned]]")
         if "questions" in rules:
-            await self._have_it_ask(run, "planned question", answer)
+            await self._have_it_ask(run, "planned question")
         if "mode" in rules and stage.has_tool_for("plan"):
-            leave = f"[[plan Mend it.]] [[write {stage.setting.cwd}/planned text]] {answer}"
+            leave = f"[[plan Mend it.]] [[write {stage.setting.cwd}/planned text]]"
             await ask(run, "leaving the plan", leave)

@@ -2,7 +2,7 @@
 
 import re
 
-from meshkit._base.errors import MeshkitError
+from meshkit._base.errors import MeshkitError, Unsupported
 from meshkit.testing._conformance import props
 from meshkit.testing._conformance.report import Broken, Untried
 from meshkit.testing._conformance.rules.claims import completed, remembers, require_claim, tried
@@ -97,6 +97,8 @@ def models(scenario: Scenario) -> None:
     `Driver.list_models` returns labels for ids, or a fixed list.
     """
     listed, trials = scenario.trials.models, scenario.trials
+    if isinstance(listed, Unsupported) and scenario.setting.generic:
+        raise Untried(f"this program refuses it: {listed}")
     if isinstance(listed, MeshkitError):
         raise Broken(f"listing the models failed: {listed}")
     require_claim(scenario, "models")
