@@ -58,10 +58,18 @@ def locations(fields: mk.Json) -> list[str]:
 def changes(fields: mk.Json) -> list[mk.FileChange]:
     deletes = fields.get("kind") == "delete"
     return [
-        mk.FileChange.between(diff["path"], diff.get("oldText"), None if deletes else text)
+        mk.FileChange.between(diff["path"], _old_text(diff, fields), None if deletes else text)
         for diff in fields.get("diffs", ())
         if isinstance(text := diff.get("newText"), str) and isinstance(diff.get("path"), str)
     ]
+
+
+def _old_text(diff: mk.Json, fields: mk.Json) -> str | None:
+    """Return None for a new file, to which Gemini CLI and Qwen Code give an empty old text."""
+    preview = fields.get("preview")
+    is_new = diff.get("_meta") == {"kind": "add"} or (preview and preview.kind == "add")
+    old: str | None = diff.get("oldText")
+    return None if is_new and not old else old
 
 
 def text(fields: mk.Json) -> str | None:

@@ -8,6 +8,7 @@ import meshkit as mk
 
 # Agents put the HTTP status at the head of their text, or quote the vendor's JSON.
 _STATUS = re.compile(r'(?:^|: |"code": ?|status:? )([45]\d\d)\b')
+_SOON = re.compile(r"retry (in|after) ")
 _BY_WORDS: dict[mk.FailureCode, re.Pattern[str]] = {
     "rate-limited": re.compile(r"rate.?limit|too many requests", re.IGNORECASE),
     "overloaded": re.compile(r"overloaded", re.IGNORECASE),
@@ -19,7 +20,7 @@ def code_of(status: object, text: str) -> mk.FailureCode:
     """Return what an error means. `status` counts only if it is an HTTP status."""
     if not (isinstance(status, int) and 400 <= status < 600):
         status = int(quoted[1]) if (quoted := _STATUS.search(text)) else None
-    if "exceeded your current quota" in text and "retry in" not in text:
+    if "exceeded your current quota" in text and not _SOON.search(text):
         return "quota-exhausted"  # Agents keep these words of OpenAI's, and drop its code.
     code = mk.failure_code(status, text)
     if code == "other" and status is None:
