@@ -69,7 +69,9 @@ def stored_diff(display: Any) -> list[mk.Json]:
         case {"truncatedForSession": True}:
             return []
         case {"filePath": str(path), "newContent": str(new)}:
-            old = None if display.get("isNewFile") else display.get("originalContent")
+            old = display.get("originalContent")
+            # Qwen Code doesn't say whether the file is new, and gives a new one an empty text.
+            old = None if display.get("isNewFile", not old) else old
             return [{"type": "diff", "path": path, "oldText": old, "newText": new}]
     return []
 

@@ -1,7 +1,7 @@
 """One turn, on a thread of its own so that steers and interrupts are heard meanwhile."""
 
-import json
 import base64
+import json
 import threading
 from collections import deque
 

@@ -5,8 +5,9 @@ from typing import TypeVar, Unpack
 
 from meshkit._base.errors import MeshkitError
 from meshkit._journal.protocol import Journal
-from meshkit._runner.options import Options
-from meshkit._schema.effects import Decision, Image
+from meshkit._schema.effects import Decision
+from meshkit._schema.images import Image
+from meshkit._schema.options import Options
 from meshkit.testing._conformance.report import OUT_OF_TIME, Untried
 from meshkit.testing._conformance.run import Clock, Exchange, Run
 from meshkit.testing._conformance.setting import Setting, Subject
