@@ -14,17 +14,21 @@ routes = router(RUNTIME_PATH, "approvals")
 
 @routes.get("/approvals")
 async def list_approvals(
-    caller: Annotated[Caller, needs(Permission.READ_SESSION)], host: ThisHost, runtime: OwnedRuntime
+    caller: Annotated[Caller, needs(Permission.READ_SESSION)],
+    host: ThisHost,
+    runtime_row: OwnedRuntime,
 ) -> ApprovalList:
     """List the approvals that wait, uncut, for whoever may answer or read the conversation."""
-    if hosted := host.runtimes.find(runtime.id):
+    if hosted := host.runtimes.find(runtime_row.id):
         await hosted.wait_until_listed()
     with host.database.read() as tx:
-        require_sight(tx, caller, runtime.id)
-        return ApprovalList(approvals=pending_in_runtime(tx, runtime.id))
+        require_sight(tx, caller, runtime_row.id)
+        return ApprovalList(approvals=pending_in_runtime(tx, runtime_row.id))
 
 
 @routes.post("/approval", dependencies=[needs(Permission.APPROVE)])
-async def answer_approval(host: ThisHost, runtime: ControlledRuntime, body: ApprovalAnswer) -> Ok:
-    host.runtimes.get(runtime.id).approve(body.request_id, body.answer)
+async def answer_approval(
+    host: ThisHost, runtime_row: ControlledRuntime, body: ApprovalAnswer
+) -> Ok:
+    host.runtimes.get(runtime_row.id).approve(body.request_id, body.answer)
     return Ok()

@@ -15,40 +15,42 @@ _Controller = Annotated[Caller, needs(Permission.CONTROL)]
 
 @routes.get("/questions")
 async def list_questions(
-    caller: Annotated[Caller, needs(Permission.READ_SESSION)], host: ThisHost, runtime: OwnedRuntime
+    caller: Annotated[Caller, needs(Permission.READ_SESSION)],
+    host: ThisHost,
+    runtime_row: OwnedRuntime,
 ) -> QuestionList:
     """List the agent's questions that wait, for whoever may see its approvals."""
     with host.database.read() as tx:
-        require_sight(tx, caller, runtime.id)
-    hosted = host.runtimes.find(runtime.id)
+        require_sight(tx, caller, runtime_row.id)
+    hosted = host.runtimes.find(runtime_row.id)
     return QuestionList(questions=hosted.questions if hosted else [])
 
 
 @routes.post("/answer")
 async def answer_question(
-    caller: _Controller, host: ThisHost, runtime: ControlledRuntime, body: QuestionAnswer
+    caller: _Controller, host: ThisHost, runtime_row: ControlledRuntime, body: QuestionAnswer
 ) -> Ok:
     """Answer or decline one of the agent's questions. A secret goes to the provider alone."""
-    answering.answer_agent(host, runtime, body.question_id, body.answer, caller, body.reason)
+    answering.answer_agent(host, runtime_row, body.question_id, body.answer, caller, body.reason)
     return Ok()
 
 
 @routes.get("/models", dependencies=[needs(Permission.READ_SESSION)])
-async def list_models(host: ThisHost, runtime: OwnedRuntime) -> ModelList:
+async def list_models(host: ThisHost, runtime_row: OwnedRuntime) -> ModelList:
     """Ask the provider which models it can use."""
-    return ModelList(models=await host.runtimes.get(runtime.id).process.models())
+    return ModelList(models=await host.runtimes.get(runtime_row.id).process.models())
 
 
 @routes.get("/commands", dependencies=[needs(Permission.OBSERVE)])
-async def list_commands(host: ThisHost, runtime: OwnedRuntime) -> CommandList:
+async def list_commands(host: ThisHost, runtime_row: OwnedRuntime) -> CommandList:
     """Ask the provider for its slash commands."""
-    return CommandList(commands=await host.runtimes.get(runtime.id).process.commands())
+    return CommandList(commands=await host.runtimes.get(runtime_row.id).process.commands())
 
 
 @routes.post("/configure")
 async def configure_runtime(
-    caller: _Controller, host: ThisHost, runtime: ControlledRuntime, body: Configuration
+    caller: _Controller, host: ThisHost, runtime_row: ControlledRuntime, body: Configuration
 ) -> Ok:
     """Change the model, the effort or the mode from the next turn on. A resume keeps them."""
-    await controls.configure(host, runtime, body, caller)
+    await controls.configure(host, runtime_row, body, caller)
     return Ok()

@@ -25,44 +25,44 @@ _OBSERVE = [needs(Permission.OBSERVE)]
 async def send_input(
     caller: Annotated[Caller, needs(Permission.CONTROL)],
     host: ThisHost,
-    runtime: ControlledRuntime,
+    runtime_row: ControlledRuntime,
     once: Once,
     body: NewInput,
 ) -> InputReply:
     """Begin a turn, or queue behind the one that is running. The input is on disk by the reply."""
     with host.database.write() as tx:
-        accepted = once(tx, Input, lambda: input.accept(host, tx, runtime, body, caller))
-    return InputReply(input=await input.send(host, runtime, accepted.id))
+        accepted = once(tx, Input, lambda: input.accept(host, tx, runtime_row, body, caller))
+    return InputReply(input=await input.send(host, runtime_row, accepted.id))
 
 
 @routes.post("/compact")
 async def compact_conversation(
     caller: Annotated[Caller, needs(Permission.CONTROL)],
     host: ThisHost,
-    runtime: ControlledRuntime,
+    runtime_row: ControlledRuntime,
     once: Once,
 ) -> InputReply:
     """Compact the conversation, in a turn that queues as a prompt's does."""
     with host.database.write() as tx:
-        accepted = once(tx, Input, lambda: input.accept_compaction(host, tx, runtime, caller))
-    return InputReply(input=await input.send(host, runtime, accepted.id))
+        accepted = once(tx, Input, lambda: input.accept_compaction(host, tx, runtime_row, caller))
+    return InputReply(input=await input.send(host, runtime_row, accepted.id))
 
 
 @routes.get("/inputs", dependencies=_OBSERVE)
 async def list_inputs(
     host: ThisHost,
-    runtime: ThisRuntime,
+    runtime_row: ThisRuntime,
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
     before: Annotated[str | None, Query(pattern=id_pattern("inp"))] = None,
 ) -> InputList:
     with host.database.read() as tx:
-        return inputs.list_inputs(tx, runtime.id, limit, before)
+        return inputs.list_inputs(tx, runtime_row.id, limit, before)
 
 
 @routes.get("/inputs/{input_id}", dependencies=_OBSERVE)
 async def get_input(
     host: ThisHost,
-    runtime: ThisRuntime,
+    runtime_row: ThisRuntime,
     input_id: str,
     wait: Annotated[float, Query(ge=0, le=60)] = 0,
 ) -> InputReply:
@@ -70,15 +70,15 @@ async def get_input(
 
     With `wait`, holds the reply for up to that many seconds, until the input's turn starts.
     """
-    return InputReply(input=await input.await_turn(host, runtime, input_id, wait))
+    return InputReply(input=await input.await_turn(host, runtime_row, input_id, wait))
 
 
 @routes.get("/idle", dependencies=_OBSERVE)
 async def get_idleness(
-    host: ThisHost, runtime: OwnedRuntime, wait: Annotated[float, Query(ge=0, le=60)] = 0
+    host: ThisHost, runtime_row: OwnedRuntime, wait: Annotated[float, Query(ge=0, le=60)] = 0
 ) -> Idleness:
     """Return whether a runtime is idle.
 
     With `wait`, holds the reply for up to that many seconds, until the runtime is idle.
     """
-    return Idleness(idle=await input.await_idle(host, runtime, wait))
+    return Idleness(idle=await input.await_idle(host, runtime_row, wait))

@@ -65,36 +65,38 @@ async def list_launches(host: ThisHost, session_id: str) -> LaunchList:
 
 
 @routes.get(f"{RUNTIME_PATH}/launch", dependencies=_READ)
-async def get_launch(host: ThisHost, runtime: ThisRuntime) -> LaunchStatus:
+async def get_launch(host: ThisHost, runtime_row: ThisRuntime) -> LaunchStatus:
     """Return what a runtime was launched with, and whether that is still current."""
     with host.database.read() as tx:
-        return status_of(tx, host.runtimes.views, runtime.session_id, runtime.id)
+        return status_of(tx, host.runtimes.views, runtime_row.session_id, runtime_row.id)
 
 
 @routes.post(f"{RUNTIME_PATH}/control")
 async def take_control(
     caller: Annotated[Caller, needs(Permission.CONTROL)],
     host: ThisHost,
-    runtime: ThisRuntime,
+    runtime_row: ThisRuntime,
     body: ControlRequest,
     token: ControlToken = None,
 ) -> ControlGrant:
     """Take control of a runtime. From now on, a control needs the token in `x-meshkit-control`."""
-    if runtime.state == "terminal":
+    if runtime_row.state == "terminal":
         raise not_running()
     with host.database.write() as tx:
-        return control_lease.take(tx, runtime, caller.id, body, token)
+        return control_lease.take(tx, runtime_row, caller.id, body, token)
 
 
 @routes.post(f"{RUNTIME_PATH}/control/renew", dependencies=_CONTROL)
-async def renew_control(host: ThisHost, runtime: ThisRuntime, token: ControlToken = None) -> Ok:
+async def renew_control(host: ThisHost, runtime_row: ThisRuntime, token: ControlToken = None) -> Ok:
     with host.database.write() as tx:
-        control_lease.renew(tx, runtime, token)
+        control_lease.renew(tx, runtime_row, token)
     return Ok()
 
 
 @routes.post(f"{RUNTIME_PATH}/control/release", dependencies=_CONTROL)
-async def release_control(host: ThisHost, runtime: ThisRuntime, token: ControlToken = None) -> Ok:
+async def release_control(
+    host: ThisHost, runtime_row: ThisRuntime, token: ControlToken = None
+) -> Ok:
     with host.database.write() as tx:
-        control_lease.release(tx, runtime, token)
+        control_lease.release(tx, runtime_row, token)
     return Ok()

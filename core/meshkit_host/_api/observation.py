@@ -23,16 +23,16 @@ _Limit = Annotated[int, Query(ge=1, le=History.MAX_PAGE)]
 
 async def _named_epoch(
     host: ThisHost,
-    runtime: ThisRuntime,
+    runtime_row: ThisRuntime,
     epoch: Annotated[
         str | None, Query(description="Stream this epoch, or the `latest`, even if it is over.")
     ] = None,
 ) -> str | None:
-    if epoch in ("latest", runtime.epoch):
-        return epoch_of(runtime)
+    if epoch in ("latest", runtime_row.epoch):
+        return epoch_of(runtime_row)
     if epoch is not None:
         with host.database.read() as tx:
-            if epoch not in ended_epochs(tx, runtime):
+            if epoch not in ended_epochs(tx, runtime_row):
                 raise RecordNotFound("this runtime has no such epoch; list its epochs")
     return epoch
 
@@ -41,25 +41,25 @@ _NamedEpoch = Annotated[str | None, Depends(_named_epoch)]
 
 
 @routes.get("/epochs", dependencies=_OBSERVE)
-async def list_epochs(host: ThisHost, runtime: ThisRuntime) -> EpochList:
+async def list_epochs(host: ThisHost, runtime_row: ThisRuntime) -> EpochList:
     with host.database.read() as tx:
-        return EpochList(epochs=ended_epochs(tx, runtime))
+        return EpochList(epochs=ended_epochs(tx, runtime_row))
 
 
 @routes.get("/connection", dependencies=_OBSERVE)
-async def get_connection(host: ThisHost, runtime: OwnedRuntime) -> ConnectionSnapshot:
+async def get_connection(host: ThisHost, runtime_row: OwnedRuntime) -> ConnectionSnapshot:
     """Return whether a runtime is connected, and in which epoch.
 
     Of two snapshots, the one with the higher `revision` is the later.
     """
-    return host.feeds.connection(runtime)
+    return host.feeds.connection(runtime_row)
 
 
 @routes.get("/stream/raw", dependencies=_OBSERVE, **streams(RawFrame))
 async def stream_raw(
-    host: ThisHost, runtime: OwnedRuntime, after: ResumeCursor, epoch: _NamedEpoch
+    host: ThisHost, runtime_row: OwnedRuntime, after: ResumeCursor, epoch: _NamedEpoch
 ) -> EventStream:
-    if (feed := await host.feeds.for_stream(runtime, after, epoch)) is None:
+    if (feed := await host.feeds.for_stream(runtime_row, after, epoch)) is None:
         return EventStream(host.subscribers, ended())
     reader = FeedSubscriber(feed, after)
     return EventStream(host.subscribers, reader.raw(host.raw_encoder), behind=reader.behind)
@@ -68,7 +68,7 @@ async def stream_raw(
 @routes.get("/stream/convenience", dependencies=_OBSERVE, **streams(Frame))
 async def stream_convenience(
     host: ThisHost,
-    runtime: OwnedRuntime,
+    runtime_row: OwnedRuntime,
     after: ResumeCursor,
     epoch: _NamedEpoch,
     append: bool = False,
@@ -77,35 +77,35 @@ async def stream_convenience(
 
     With `append`, text that grows comes as `append` operations, and not as whole upserts.
     """
-    if (feed := await host.feeds.for_stream(runtime, after, epoch)) is None:
-        return EventStream(host.subscribers, ended(host.feeds.why_ended(runtime)))
+    if (feed := await host.feeds.for_stream(runtime_row, after, epoch)) is None:
+        return EventStream(host.subscribers, ended(host.feeds.why_ended(runtime_row)))
     reader = FeedSubscriber(feed, after)
     return EventStream(host.subscribers, reader.convenience(append=append), behind=reader.behind)
 
 
 @routes.get("/events/raw", dependencies=_OBSERVE, **replies_with(RawPage))
 async def page_raw(
-    host: ThisHost, runtime: ThisRuntime, before: str | None = None, limit: _Limit = 20
+    host: ThisHost, runtime_row: ThisRuntime, before: str | None = None, limit: _Limit = 20
 ) -> StructResponse:
-    feed = await host.feeds.for_pages(runtime)
+    feed = await host.feeds.for_pages(runtime_row)
     return StructResponse(await feed.raw_page(before=before, limit=limit))
 
 
 @routes.get("/events/sources", dependencies=_OBSERVE, **replies_with(RawPage))
 async def get_event_sources(
-    host: ThisHost, runtime: ThisRuntime, source: Annotated[list[str], Query(max_length=2)]
+    host: ThisHost, runtime_row: ThisRuntime, source: Annotated[list[str], Query(max_length=2)]
 ) -> StructResponse:
     """Return the records behind an event.
 
     Give each `cursor` or `providerIdentity` of its provenance.
     """
-    feed = await host.feeds.for_pages(runtime)
-    return StructResponse(await feed.records_behind(epoch_of(runtime), source))
+    feed = await host.feeds.for_pages(runtime_row)
+    return StructResponse(await feed.records_behind(epoch_of(runtime_row), source))
 
 
 @routes.get("/events/convenience", dependencies=_OBSERVE, **replies_with(EventPage))
 async def page_convenience(
-    host: ThisHost, runtime: ThisRuntime, before: str | None = None, limit: _Limit = 20
+    host: ThisHost, runtime_row: ThisRuntime, before: str | None = None, limit: _Limit = 20
 ) -> StructResponse:
-    feed = await host.feeds.for_pages(runtime)
+    feed = await host.feeds.for_pages(runtime_row)
     return StructResponse(await feed.page(before=before, limit=limit))

@@ -22,9 +22,9 @@ async def _runtime(host: ThisHost, runtime_id: str, session_id: TargetId) -> Run
 ThisRuntime = Annotated[RuntimeRow, Depends(_runtime)]
 
 
-async def _owned(host: ThisHost, runtime: ThisRuntime) -> RuntimeRow:
-    host.runtimes.require_here(runtime)
-    return runtime
+async def _owned(host: ThisHost, runtime_row: ThisRuntime) -> RuntimeRow:
+    host.runtimes.require_here(runtime_row)
+    return runtime_row
 
 
 OwnedRuntime = Annotated[RuntimeRow, Depends(_owned)]
@@ -33,12 +33,12 @@ ControlToken = Annotated[str | None, Header(alias=CONTROL_HEADER)]
 
 
 async def _controlled(
-    host: ThisHost, runtime: OwnedRuntime, token: ControlToken = None
+    host: ThisHost, runtime_row: OwnedRuntime, token: ControlToken = None
 ) -> RuntimeRow:
-    if runtime.state != "terminal":
+    if runtime_row.state != "terminal":
         with host.database.read() as tx:
-            require_control(tx, runtime.id, token)
-    return runtime
+            require_control(tx, runtime_row.id, token)
+    return runtime_row
 
 
 ControlledRuntime = Annotated[RuntimeRow, Depends(_controlled)]

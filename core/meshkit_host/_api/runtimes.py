@@ -74,53 +74,53 @@ async def stream_mesh_state(
 
 
 @routes.get(RUNTIME_PATH, dependencies=_READ)
-async def get_runtime(host: ThisHost, runtime: ThisRuntime) -> RuntimeReply:
-    return _reply(host, runtime.session_id, runtime.id)
+async def get_runtime(host: ThisHost, runtime_row: ThisRuntime) -> RuntimeReply:
+    return _reply(host, runtime_row.session_id, runtime_row.id)
 
 
 @routes.post(f"{RUNTIME_PATH}/resume", dependencies=_LAUNCH)
-async def resume_runtime(host: ThisHost, runtime: ThisRuntime) -> RuntimeReply:
+async def resume_runtime(host: ThisHost, runtime_row: ThisRuntime) -> RuntimeReply:
     """Carry on an ended runtime's conversation, in a new epoch. A running one is left as it is."""
-    await host.runtimes.resume(runtime)
-    return _reply(host, runtime.session_id, runtime.id)
+    await host.runtimes.resume(runtime_row)
+    return _reply(host, runtime_row.session_id, runtime_row.id)
 
 
 @routes.post(f"{RUNTIME_PATH}/restart", dependencies=_LAUNCH)
-async def restart_runtime(host: ThisHost, runtime: ControlledRuntime) -> RuntimeReply:
+async def restart_runtime(host: ThisHost, runtime_row: ControlledRuntime) -> RuntimeReply:
     """Resume a runtime, replacing any running process. Open streams go on in the new epoch."""
-    await host.runtimes.resume(runtime, restart=True)
-    return _reply(host, runtime.session_id, runtime.id)
+    await host.runtimes.resume(runtime_row, restart=True)
+    return _reply(host, runtime_row.session_id, runtime_row.id)
 
 
 @routes.post(f"{RUNTIME_PATH}/steer")
 async def steer_turn(
     caller: Annotated[Caller, needs(Permission.CONTROL)],
     host: ThisHost,
-    runtime: ControlledRuntime,
+    runtime_row: ControlledRuntime,
     once: Once,
     body: InputText,
 ) -> Ok:
-    await steering.steer(host, runtime, body.input, caller.transport, once)
+    await steering.steer(host, runtime_row, body.input, caller.transport, once)
     return Ok()
 
 
 @routes.post(f"{RUNTIME_PATH}/interrupt", dependencies=_CONTROL)
-async def interrupt_turn(host: ThisHost, runtime: ControlledRuntime) -> Ok:
+async def interrupt_turn(host: ThisHost, runtime_row: ControlledRuntime) -> Ok:
     """Interrupt the turn, and wait for its end. If it won't end, the runtime is stopped."""
-    await controls.interrupt(host, runtime)
+    await controls.interrupt(host, runtime_row)
     return Ok()
 
 
 @routes.post(f"{RUNTIME_PATH}/resize", dependencies=_CONTROL)
-async def resize_terminal(host: ThisHost, runtime: ControlledRuntime, body: TerminalSize) -> Ok:
-    await host.runtimes.get(runtime.id).process.resize(body.cols, body.rows)
+async def resize_terminal(host: ThisHost, runtime_row: ControlledRuntime, body: TerminalSize) -> Ok:
+    await host.runtimes.get(runtime_row.id).process.resize(body.cols, body.rows)
     return Ok()
 
 
 @routes.post(f"{RUNTIME_PATH}/stop", dependencies=_CONTROL)
-async def stop_runtime(host: ThisHost, runtime: ControlledRuntime) -> Ok:
+async def stop_runtime(host: ThisHost, runtime_row: ControlledRuntime) -> Ok:
     """End the process and all that it started, and cancel queued input. Safe to repeat."""
-    await controls.stop(host, runtime)
+    await controls.stop(host, runtime_row)
     return Ok()
 
 

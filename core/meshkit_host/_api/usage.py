@@ -31,13 +31,13 @@ async def get_agent_usage(host: ThisHost, name: str) -> AgentUsage:
 
 
 @routes.get(f"{RUNTIME_PATH}/usage", dependencies=_READ)
-async def get_runtime_usage(host: ThisHost, runtime: OwnedRuntime) -> UsageReply:
+async def get_runtime_usage(host: ThisHost, runtime_row: OwnedRuntime) -> UsageReply:
     """Return a runtime's usage over all epochs and subagents, or null until there is any."""
-    hosted = host.runtimes.find(runtime.id)
-    progress = hosted.progress if hosted else progress_of(runtime)
+    hosted = host.runtimes.find(runtime_row.id)
+    progress = hosted.progress if hosted else progress_of(runtime_row)
     return UsageReply(usage=progress.usage, model=progress.model, context=progress.context)
 
 
 @routes.get(f"{RUNTIME_PATH}/usage/events", dependencies=_READ, **streams(Usage))
-async def stream_runtime_usage(host: ThisHost, runtime: ThisRuntime) -> EventStream:
-    return EventStream(host.subscribers, usage.usage_stream(host.database, runtime))
+async def stream_runtime_usage(host: ThisHost, runtime_row: ThisRuntime) -> EventStream:
+    return EventStream(host.subscribers, usage.usage_stream(host.database, runtime_row))

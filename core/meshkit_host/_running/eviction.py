@@ -49,13 +49,11 @@ async def _longest_idle(database: Database, supervisor: Supervisor) -> HostedRun
     with database.read() as tx:
         candidates = [
             hosted
-            for runtime in tx.rows(_RESTING)
-            if (hosted := supervisor.find(runtime.id))
-            and "resume" in runtime.features
-            and not controller_of(tx, runtime.id)
-            and not tx.count(
-                deliveries, queued_for(runtime.session_id, member_of(runtime)), STARTS_TURN
-            )
+            for row in tx.rows(_RESTING)
+            if (hosted := supervisor.find(row.id))
+            and "resume" in row.features
+            and not controller_of(tx, row.id)
+            and not tx.count(deliveries, queued_for(row.session_id, member_of(row)), STARTS_TURN)
         ]
     for hosted in candidates:
         with anyio.move_on_after(0):  # One that is idle says so before the first checkpoint.

@@ -43,11 +43,11 @@ def decide(tx: Transaction, caller: Caller, permission: Permission, target: Targ
     member_id = target.member_id
     if target.runtime_id:
         own = runtimes.select().filter_by(id=target.runtime_id, session_id=target.session_id)
-        if (runtime := tx.find(own)) is None:
+        if (runtime_row := tx.find(own)) is None:
             raise RecordNotFound(
                 "this session has no such runtime; check the id and transcriptTargetId"
             )
-        member_id = runtime.member_id
+        member_id = runtime_row.member_id
         if member_id is None and permission not in (Permission.READ_SESSION, Permission.OBSERVE):
             raise Forbidden("this runtime is no member's, so only the operator may direct it")
     if permission is Permission.OBSERVE and target.session_id:

@@ -15,8 +15,8 @@ def summarize(tx: Transaction, session_id: str) -> AuditSummary:
     get_session(tx, session_id)
     launched = tx.rows(runtimes.select().filter_by(session_id=session_id).order_by(runtimes.c.seq))
     by_member: dict[str | None, list[RuntimeRow]] = {}
-    for runtime in launched:
-        by_member.setdefault(runtime.member_id, []).append(runtime)
+    for row in launched:
+        by_member.setdefault(row.member_id, []).append(row)
     bound = tx.rows(BOUND.where(bindings.c.session_id == session_id).order_by(members.c.seq))
     return AuditSummary(
         usage=sum(filter(None, map(usage_of, launched)), NO_USAGE),

@@ -26,30 +26,30 @@ _IN_PROJECT = typed(
 
 
 def require_gate_if_needed(tx: Transaction, runtime_id: str) -> None:
-    runtime = tx.find(_IN_PROJECT.where(runtimes.c.id == runtime_id))
-    if runtime and (objection := _objection(tx, runtime)):
+    row = tx.find(_IN_PROJECT.where(runtimes.c.id == runtime_id))
+    if row and (objection := _objection(tx, row)):
         raise StateConflict(objection, code="GATING_REQUIRED")
 
 
 def wrongly_ungated(tx: Transaction) -> list[RuntimeRow]:
     """Return the runtimes that run ungated, though their launch would now be refused for that."""
     running = tx.rows(_IN_PROJECT.where(runtimes.c.state != "terminal"))
-    return [runtime for runtime in running if _objection(tx, runtime)]
+    return [row for row in running if _objection(tx, row)]
 
 
-def _objection(tx: Transaction, runtime: _InProject) -> str | None:
-    if runtime.member_id is None:
+def _objection(tx: Transaction, row: _InProject) -> str | None:
+    if row.member_id is None:
         only_members = "this project requires the gate, which only members pass; add it as a member"
-        return only_members if runtime.require_gating else None
-    if "gate" in runtime.features:
+        return only_members if row.require_gating else None
+    if "gate" in row.features:
         return None
-    ungated = f"{runtime.provider} can't put every tool call through the gate"
-    if runtime.require_gating:
+    ungated = f"{row.provider} can't put every tool call through the gate"
+    if row.require_gating:
         return (
             f"{ungated}, and this project requires that; use another provider, or turn off the "
             "project's requireGating"
         )
-    bound = get_bound(tx, runtime.session_id, runtime.member_id)
+    bound = get_bound(tx, row.session_id, row.member_id)
     if Permission.WRITE_FILES not in access_of(tx, bound).permissions:
         return (
             f"{ungated}, so nothing would keep this member from writing; use another provider, or "

@@ -49,7 +49,7 @@ _MAX_ERROR = 2048
 
 
 def turns_of(row: RuntimeRow) -> Turns:
-    """Choose how a runtime's turns are kept. Nothing else asks if it is a member's."""
+    """Choose how a runtime's turns are kept, once for all the steps of its life."""
     return MemberTurns(row) if row.member_id else Turns(row)
 
 

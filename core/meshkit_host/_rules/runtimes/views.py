@@ -106,46 +106,46 @@ class Views:
             next_cursor=str(last.seq) if last else None,
         )
 
-    def _describe(self, runtime: _WithCounts) -> MeshSession:
-        plan, termination = plan_of(runtime), self.termination(runtime)
-        state: LifecycleState = "terminal" if termination else runtime.state
-        changed = progress_of(runtime).carryover.settings
-        resumable = "resume" in runtime.features
+    def _describe(self, row: _WithCounts) -> MeshSession:
+        plan, termination = plan_of(row), self.termination(row)
+        state: LifecycleState = "terminal" if termination else row.state
+        changed = progress_of(row).carryover.settings
+        resumable = "resume" in row.features
         return MeshSession(
-            id=runtime.id,
-            session_id=runtime.session_id,
-            agent_name=runtime.agent_name,
-            provider=runtime.provider,
+            id=row.id,
+            session_id=row.session_id,
+            agent_name=row.agent_name,
+            provider=row.provider,
             product_icon=plan.agent.product_icon,
-            project_member_id=runtime.member_id,
-            last_delivered_seq=runtime.last_delivered_seq,
-            last_visible_seq=runtime.last_visible_seq,
+            project_member_id=row.member_id,
+            last_delivered_seq=row.last_delivered_seq,
+            last_visible_seq=row.last_visible_seq,
             working_path=plan.working_path,
-            runtime_role=runtime.role,
-            provider_session_ref=runtime.conversation,
-            pending_approval_count=0 if termination else runtime.pending_approvals,
-            started_at=runtime.started_at,
-            updated_at=runtime.updated_at,
+            runtime_role=row.role,
+            provider_session_ref=row.conversation,
+            pending_approval_count=0 if termination else row.pending_approvals,
+            started_at=row.started_at,
+            updated_at=row.updated_at,
             lifecycle=Lifecycle(state=state, termination=termination),
-            activity=_activity(runtime, state),
+            activity=_activity(row, state),
             connection=_LINKS[state],
             capabilities=Capabilities(
                 input=True,
-                steer="steer" in runtime.controls,
-                interrupt="interrupt" in runtime.controls,
-                approval_resolution="approvals" in runtime.features,
+                steer="steer" in row.controls,
+                interrupt="interrupt" in row.controls,
+                approval_resolution="approvals" in row.features,
                 provider_session_continuation=resumable,
                 runtime_restoration=resumable,
                 session_reopen=resumable,
             ),
-            controls=runtime.controls,
-            features=runtime.features,
-            sandbox="enforced" if runtime.confined else "advisory",
+            controls=row.controls,
+            features=row.features,
+            sandbox="enforced" if row.confined else "advisory",
             approvals=approval_mode(plan.agent),
             questions="ask" if plan.asks_questions else None,
             configured=Configuration.model_validate(changed) if changed else None,
-            failure=msgspec.convert(runtime.failure, Diagnostic | None),
-            pid=None if termination else runtime.pid,
+            failure=msgspec.convert(row.failure, Diagnostic | None),
+            pid=None if termination else row.pid,
         )
 
 
@@ -156,10 +156,10 @@ _LINKS = {
 }
 
 
-def _activity(runtime: _WithCounts, state: str) -> Activity:
-    queued = runtime.queued_inputs
+def _activity(row: _WithCounts, state: str) -> Activity:
+    queued = row.queued_inputs
     if state == "starting":
         return Activity(state="starting", pid=None, queued_turn_count=queued)
-    if state == "active" and (runtime.in_turn or queued):
-        return Activity(state="running", pid=runtime.pid, queued_turn_count=queued)
+    if state == "active" and (row.in_turn or queued):
+        return Activity(state="running", pid=row.pid, queued_turn_count=queued)
     return Activity(state="idle", pid=None, queued_turn_count=0)
