@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from meshkit._base.errors import AdapterBroken, MeshkitError, ProviderRejected, Unsupported
-from meshkit._schema.effects import Image, Reply, Request, Serving, Spawn, Steps, Write
+from meshkit._schema.effects import Reply, Request, Serving, Spawn, Steps, Write
+from meshkit._schema.images import Image
 from meshkit._schema.offers import Mode
 from meshkit._schema.parts import Json
 

@@ -30,14 +30,15 @@ from meshkit._runner.arguments import as_path, check_settings
 from meshkit._runner.calls import TurnState
 from meshkit._runner.lifetime import TIMEOUT
 from meshkit._runner.listener import Listener
-from meshkit._runner.options import Options, StrPath
 from meshkit._runner.provider_process import ProviderProcess
 from meshkit._runner.questions import QuestionPolicy, QuestionReply
-from meshkit._runner.recorder import Approval
-from meshkit._schema.effects import Answer, Decision, Image, load_images
+from meshkit._schema.approvals import Approval
+from meshkit._schema.effects import Answer, Decision
 from meshkit._schema.events import Event, Usage
 from meshkit._schema.frames import EventPage, Frame, Operation, RawFrame, RawPage, Ready
+from meshkit._schema.images import Image, load_images
 from meshkit._schema.offers import Command, ContextUse, Mode, Model
+from meshkit._schema.options import Options, StrPath
 from meshkit._schema.questions import AgentQuestion
 from meshkit._schema.timeline import Timeline
 

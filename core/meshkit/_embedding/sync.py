@@ -15,11 +15,11 @@ from meshkit._embedding.embedded import connect
 from meshkit._reading.turn import Turn
 from meshkit._runner.approvals import APPROVAL_TIMEOUT, ApprovalPolicy
 from meshkit._runner.lifetime import TIMEOUT
-from meshkit._runner.options import Options, StrPath
 from meshkit._runner.questions import QuestionPolicy
-from meshkit._schema.effects import Image
 from meshkit._schema.events import ChecklistItem, Diagnostic, Event, Outcome, Usage
 from meshkit._schema.frames import Frame, Operation, RawFrame
+from meshkit._schema.images import Image
+from meshkit._schema.options import Options, StrPath
 
 T = TypeVar("T")
 P = ParamSpec("P")

@@ -7,7 +7,7 @@ from meshkit._base.errors import MeshkitError
 from meshkit._runner.approvals import BeforeAllow
 from meshkit._runner.failures import host_failure
 from meshkit._runner.listener import Listener
-from meshkit._runner.recorder import Approval
+from meshkit._schema.approvals import Approval
 from meshkit._schema.effects import Answer
 
 T = TypeVar("T")

@@ -27,10 +27,11 @@ from meshkit._runner.listener import Listener
 from meshkit._runner.machine import Machine
 from meshkit._runner.outputs import QuestionClosed, Timer, TurnClosed, TurnOpened
 from meshkit._runner.questions import Chosen, QuestionPolicy
-from meshkit._runner.recorder import Action, Approval, ApprovalClosed, Recorder
+from meshkit._runner.recorder import Action, ApprovalClosed, Recorder
 from meshkit._runner.silence import until_a_prompt_is_ignored
 from meshkit._runner.transports.child import ChildProcess, transport_of
 from meshkit._runner.tree_checks import TreeChecks
+from meshkit._schema.approvals import Approval
 from meshkit._schema.effects import Answer, ConversationOpened, Resize, Spawn, Write
 from meshkit._schema.events import Event
 from meshkit._schema.parts import ModeChanged, Notice, TurnEnded

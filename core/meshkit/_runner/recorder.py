@@ -21,7 +21,7 @@ from meshkit._runner.outputs import (
 from meshkit._runner.projection import Projection
 from meshkit._schema.approvals import Approval as Approval
 from meshkit._schema.effects import Answer, ConversationOpened, Resize, Spawn, Write
-from meshkit._schema.events import ApprovalState, Event, Source, Tool
+from meshkit._schema.events import ApprovalState, Event, Source
 from meshkit._schema.framing import (
     UNDECODABLE,
     Oversize,
@@ -41,6 +41,7 @@ from meshkit._schema.parts import (
     TurnStarted,
 )
 from meshkit._schema.questions import AgentQuestion
+from meshkit._schema.tools import Tool
 from meshkit._system.sandbox import Hints
 
 _STATES: dict[str, ApprovalState] = {"allow": "allowed", "deny": "denied", "cancel": "cancelled"}

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 
-from meshkit._runner.recorder import Approval
+from meshkit._schema.approvals import Approval
 from meshkit._schema.frames import Operation, Upsert
 
 

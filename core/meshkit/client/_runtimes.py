@@ -9,9 +9,10 @@ from meshkit._base.errors import InvalidOption
 from meshkit._base.stream import Stream
 from meshkit._runner.approvals import as_answer
 from meshkit._runner.questions import QuestionReply
-from meshkit._runner.recorder import Approval
-from meshkit._schema.effects import Answer, Decision, Image
+from meshkit._schema.approvals import Approval
+from meshkit._schema.effects import Answer, Decision
 from meshkit._schema.events import Event
+from meshkit._schema.images import Image
 from meshkit._schema.options import ConversationOptions, StrPath
 from meshkit._schema.questions import AgentQuestion
 from meshkit.client._http import build

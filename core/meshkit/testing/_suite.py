@@ -10,7 +10,7 @@ import pytest
 
 from meshkit._adapting.adapter import Adapter
 from meshkit._base.errors import MeshkitError
-from meshkit._runner.options import StrPath
+from meshkit._schema.options import StrPath
 from meshkit.testing._conformance import ConformanceReport, check_adapter
 from meshkit.testing._conformance.rules import RULES
 from meshkit.testing._conformance.runner import TIME_LIMIT, TIMEOUT

@@ -3,7 +3,7 @@
 import pytest
 
 import meshkit as mk
-from meshkit._runner.options import Options
+from meshkit._schema.options import Options
 from tests.core.toy import END, TOY, script
 
 WRONG = [5.5j, [5], {5: 5}, object()]
