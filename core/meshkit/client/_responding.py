@@ -76,13 +76,23 @@ class _Responder(ABC, Generic[Asked]):
                 tasks.start_soon(self._answer, asked, scope)
 
     async def _answer(self, asked: Asked, scope: anyio.CancelScope) -> None:
-        with scope, suppress(ApprovalExpired, QuestionExpired, NotRunning):
-            send, backoff = await self._decide(asked), Backoff()
-            while True:
-                # A repeat is harmless here: if the first one arrived, nothing waits for it.
-                with suppress(HostUnreachable):
-                    return await send()
-                await backoff.pause()
+        with scope:
+            try:
+                await _repeat_until_heard(await self._decide(asked))
+            except (ApprovalExpired, QuestionExpired, NotRunning):
+                pass
+            except MeshkitError as exc:
+                # As when a member's gate refuses a yes. Whatever asks next still needs an answer.
+                log.warning("the host didn't take the answer to %s: %s", asked.id, exc)
+
+
+async def _repeat_until_heard(send: _Send) -> None:
+    backoff = Backoff()
+    while True:
+        # A repeat is harmless here: if the first one arrived, nothing waits for it.
+        with suppress(HostUnreachable):
+            return await send()
+        await backoff.pause()
 
 
 class Approver(_Responder[Approval]):

@@ -2,10 +2,12 @@
 
 from datetime import UTC, datetime
 
+import anyio
 import pytest
 
 import meshkit as mk
-from meshkit.client import Client
+from meshkit.client import Client, Conflict
+from meshkit.client._runtime import RuntimeRoutes
 from tests.core.client.serving import TOKEN
 
 
@@ -39,6 +41,23 @@ def test_a_named_policy_allows_only_its_kind(connect, policy, written):
     with connect("demo", approvals=policy) as agent:
         turn = agent.send("[[write a.txt x]] [[write ../out.txt x]] [[run true]]")
         assert statuses(turn) == [written, "declined", "declined"]
+
+
+def test_one_answer_that_the_host_refuses_leaves_no_later_call_waiting(
+    client, tmp_path, monkeypatch, caplog
+):
+    real = RuntimeRoutes.approve
+
+    async def refuse_once(routes, approval, answer):
+        monkeypatch.setattr(RuntimeRoutes, "approve", real)
+        with anyio.CancelScope(shield=True):  # The gate denies the call, and then says why.
+            await real(routes, approval, mk.Answer("deny"))
+        raise Conflict("the task is no longer yours")
+
+    monkeypatch.setattr(RuntimeRoutes, "approve", refuse_once)
+    with client.connect("demo", approvals="allow", cwd=tmp_path) as agent:
+        assert statuses(agent.send("[[run true]] [[run true]]")) == ["declined", "completed"]
+    assert "the task is no longer yours" in caplog.text
 
 
 def test_a_remembered_yes_covers_only_the_same_call(connect):
