@@ -27,7 +27,7 @@ from meshkit._base.errors import (
     ProviderSignedOut,
 )
 from meshkit._journal.sqlite import SqliteJournal
-from meshkit._runner.options import StrPath
+from meshkit._schema.options import StrPath
 from meshkit._system.process.leftovers import remove_tree
 from meshkit.testing._conformance.report import OUT_OF_TIME, ConformanceReport
 from meshkit.testing._conformance.rules import RULES

@@ -13,9 +13,10 @@ from typing import Unpack, get_args
 from meshkit._adapting.adapter import Adapter
 from meshkit._adapting.hooks import Offline
 from meshkit._base.errors import InvalidOption
-from meshkit._runner.options import Options, StrPath, _command, prepare_launch
+from meshkit._runner.options import _command, prepare_launch
 from meshkit._schema.events import EventKind
 from meshkit._schema.launch import Launch
+from meshkit._schema.options import Options, StrPath
 
 GREETING = "Hello from the model, 語🙂."
 RETRIED_ANSWER = "alpha beta gamma"

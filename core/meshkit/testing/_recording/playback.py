@@ -18,10 +18,11 @@ from meshkit._journal.sqlite import SqliteJournal
 from meshkit._runner.machine import Machine
 from meshkit._runner.outputs import Timer
 from meshkit._runner.recorder import Action, Recorder
-from meshkit._schema.effects import Answer, Image, Spawn, Write
+from meshkit._schema.effects import Answer, Spawn, Write
 from meshkit._schema.events import Event
 from meshkit._schema.frames import Remove, Upsert
 from meshkit._schema.framing import LineFramer, Oversize, TerminalFramer, encode_frame, parse_record
+from meshkit._schema.images import Image
 from meshkit._schema.launch import Launch
 from meshkit._schema.parts import Json, Projector, TurnEnded
 from meshkit._schema.questions import AgentQuestion

@@ -12,8 +12,9 @@ from meshkit._journal.epoch import Epoch
 from meshkit._journal.sqlite import SqliteJournal
 from meshkit._reading.turn import Turn, TurnReader
 from meshkit._runner.approvals import ApprovalPolicy
-from meshkit._runner.options import Options, prepare_launch
+from meshkit._runner.options import prepare_launch
 from meshkit._runner.questions import QuestionPolicy
+from meshkit._schema.options import Options
 from meshkit.testing._recording.files import as_recording
 from meshkit.testing._recording.tape import Started, TapedRuntime
 
