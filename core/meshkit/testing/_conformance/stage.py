@@ -12,7 +12,7 @@ from meshkit.testing._conformance.report import OUT_OF_TIME, Untried
 from meshkit.testing._conformance.run import Clock, Exchange, Run
 from meshkit.testing._conformance.setting import Setting, Subject
 from meshkit.testing._model import ScriptedModel
-from meshkit.testing._model.exchange import Refusal
+from meshkit.testing._model.exchange import RequestRefused
 from meshkit.testing._model.tools import call
 from meshkit.testing._recording.playback import events_of
 
@@ -52,7 +52,7 @@ class Stage:
         """Whether the model was last offered one. A program with no model is taken to have it."""
         try:
             return not self.model.inputs or bool(call(verb, "", self.model.inputs[-1]))
-        except Refusal:
+        except RequestRefused:
             return False
 
     async def ask(

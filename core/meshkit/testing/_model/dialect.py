@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from meshkit.testing._model.exchange import Call, Failure, Json, ModelInput, Refusal, Reply
+from meshkit.testing._model.exchange import Call, Failure, Json, ModelInput, Reply, RequestRefused
 
 Answer = Iterator[bytes] | Json
 
@@ -37,9 +37,9 @@ class Dialect(Protocol):
         """What the request gives the model."""
 
     def answer(self, path: str, body: Json, reply: Reply) -> Answer:
-        """Server-sent events or one JSON body. Raises `Refusal` before any stream starts."""
+        """Server-sent events or one JSON body. Raises `RequestRefused` before any stream starts."""
 
-    def error(self, refusal: Refusal) -> Json:
+    def error(self, refusal: RequestRefused) -> Json:
         """The body of an HTTP error, in the vendor's own shape."""
 
     def failure(self, failure: Failure, model: str) -> HttpError | Iterator[bytes]:
@@ -72,9 +72,9 @@ def picture(data: str) -> bytes:
 
 def require_offered(reply: Reply, tools: Iterable[str]) -> None:
     if reply.call and reply.call.name not in tools:
-        raise Refusal(400, f"no offered tool fits [[call {reply.call.name}]]")
+        raise RequestRefused(400, f"no offered tool fits [[call {reply.call.name}]]")
 
 
-def openai_error(refusal: Refusal) -> Json:
+def openai_error(refusal: RequestRefused) -> Json:
     kind = "server_error" if refusal.status >= 500 else "invalid_request_error"
     return {"error": {"message": refusal.message, "type": kind, "param": None, "code": None}}

@@ -76,7 +76,7 @@ class ConnectionDropped(Exception):
     """Drop the connection, before the answer or in the middle of it."""
 
 
-class Refusal(Exception):
+class RequestRefused(Exception):
     """Answer with an HTTP error."""
 
     def __init__(self, status: int, message: str, wait: int | None = None) -> None:

@@ -13,8 +13,8 @@ from meshkit.testing._model.exchange import (
     ConnectionDropped,
     Failure,
     ModelInput,
-    Refusal,
     Reply,
+    RequestRefused,
     Speech,
     first_time,
 )
@@ -53,7 +53,7 @@ def _steps(sent: ModelInput) -> Iterator[tuple[str, str]]:
             yield verb, rest
             continue
         if not any(tools.calls(inner, sent) for inner, _ in _directives(rest)):
-            raise Refusal(400, "[[loop]] takes a tool call, as in [[loop [[run echo {n}]]]]")
+            raise RequestRefused(400, "[[loop]] takes a tool call, as in [[loop [[run echo {n}]]]]")
         for number in itertools.count(1):
             yield from _directives(rest.replace("{n}", str(number)))
 
@@ -95,10 +95,12 @@ def _failure(verb: str, rest: str) -> Exception:
     if cause in CAUSES:
         return Failure(cause, wait)
     status = _number(verb, cause, 400, 599, f", or one of {', '.join(CAUSES)}")
-    return Refusal(status, "scripted failure", wait)
+    return RequestRefused(status, "scripted failure", wait)
 
 
 def _number(verb: str, text: str, least: int, most: int, otherwise: str = "") -> int:
     if re.fullmatch(r"\s*[0-9]{1,9}\s*", text) and least <= int(text) <= most:
         return int(text)
-    raise Refusal(400, f"[[{verb}]] takes a number from {least} to {most}, not {text!r}{otherwise}")
+    raise RequestRefused(
+        400, f"[[{verb}]] takes a number from {least} to {most}, not {text!r}{otherwise}"
+    )

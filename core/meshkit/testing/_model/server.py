@@ -17,7 +17,7 @@ from meshkit.testing._model.exchange import (
     Failure,
     Json,
     ModelInput,
-    Refusal,
+    RequestRefused,
     remember_in,
 )
 from meshkit.testing._model.failures import retry_after
@@ -86,14 +86,14 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def do_GET(self) -> None:
-        self._send_json(404, openai_error(Refusal(404, "not scripted")))
+        self._send_json(404, openai_error(RequestRefused(404, "not scripted")))
 
     def do_POST(self) -> None:
         path = self.path.partition("?")[0]
         dialect = next((each for each in _DIALECTS if each.handles(path)), None)
         try:
             answer = self._answer(dialect, path)
-        except Refusal as refusal:
+        except RequestRefused as refusal:
             body = (dialect.error if dialect else openai_error)(refusal)
             answer = HttpError(refusal.status, body, retry_after(refusal.wait))
         except ConnectionDropped:
@@ -121,7 +121,7 @@ class _Handler(BaseHTTPRequestHandler):
         headers = {name.lower(): value for name, value in self.headers.items()}
         self.server.model.requests.append(ModelRequest(path=self.path, headers=headers, body=body))
         if dialect is None:
-            raise Refusal(404, "not scripted")
+            raise RequestRefused(404, "not scripted")
         try:
             if fixed := dialect.aside(path, body):
                 return fixed
@@ -130,15 +130,17 @@ class _Handler(BaseHTTPRequestHandler):
         except Failure as failure:
             return dialect.failure(failure, sent.model)
         except (AttributeError, LookupError, TypeError, ValueError) as exc:
-            raise Refusal(400, f"the request does not have this API's shape: {exc!r}") from exc
+            raise RequestRefused(
+                400, f"the request does not have this API's shape: {exc!r}"
+            ) from exc
 
     def _read_json(self) -> Json:
         try:
             body = json.loads(b"".join(self._read_body()) or "{}")
         except ValueError as exc:
-            raise Refusal(400, f"send the request as uncompressed JSON: {exc}") from exc
+            raise RequestRefused(400, f"send the request as uncompressed JSON: {exc}") from exc
         if not isinstance(body, dict):
-            raise Refusal(400, "send the request as a JSON object")
+            raise RequestRefused(400, "send the request as a JSON object")
         return body
 
     def _read_body(self) -> Iterator[bytes]:

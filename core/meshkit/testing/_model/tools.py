@@ -9,7 +9,7 @@ import re
 import shlex
 from collections.abc import Callable
 
-from meshkit.testing._model.exchange import Call, Json, ModelInput, Refusal
+from meshkit.testing._model.exchange import Call, Json, ModelInput, RequestRefused
 
 _SHELLS = ("Bash", "bash", "run_shell_command", "exec_command")
 _SEARCHES = ("ToolSearch", "tool_search")
@@ -27,7 +27,7 @@ def calls(verb: str, sent: ModelInput) -> bool:
 def call(verb: str, rest: str, sent: ModelInput) -> Call:
     if found := _VERBS[verb](rest, sent):
         return found
-    raise Refusal(400, f"no offered tool fits [[{verb} {rest.partition(' ')[0]}]]")
+    raise RequestRefused(400, f"no offered tool fits [[{verb} {rest.partition(' ')[0]}]]")
 
 
 def _run(command: str, sent: ModelInput) -> Call | None:
@@ -176,9 +176,9 @@ def _object(directive: str, text: str) -> Json:
     try:
         arguments = json.loads(text or "{}")
     except ValueError as exc:
-        raise Refusal(400, f"[[{directive}]] takes a JSON object: {exc}") from exc
+        raise RequestRefused(400, f"[[{directive}]] takes a JSON object: {exc}") from exc
     if not isinstance(arguments, dict):
-        raise Refusal(400, f"[[{directive}]] takes a JSON object, not {text!r}")
+        raise RequestRefused(400, f"[[{directive}]] takes a JSON object, not {text!r}")
     return arguments
 
 
