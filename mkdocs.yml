@@ -62,6 +62,7 @@ nav:
       - docs/adapter-tutorial.md
       - docs/hooks.md
       - docs/conformance.md
+      - docs/conformance-rules.md
       - docs/scripted-model.md
   - Run a team:
       - docs/team-tutorial.md
