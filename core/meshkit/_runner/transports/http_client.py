@@ -31,6 +31,8 @@ class _Bounded(httpx.AsyncByteStream):
     """A response's bytes, of which no more than one record's worth may be `pending`."""
 
     def __init__(self, response: httpx.Response) -> None:
+        if response.headers.get("content-encoding", "identity") != "identity":
+            raise ProviderExited("the server compressed its answer, though it was asked not to")
         assert isinstance(response.stream, httpx.AsyncByteStream)
         self._stream, response.stream = response.stream, self
         self.pending = 0
