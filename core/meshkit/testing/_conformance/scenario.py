@@ -184,6 +184,7 @@ class Scenario(Stage):
     async def _freeze_and_kill(self, run: Run, exchange: Exchange) -> None:
         processes, turn = run.program(), exchange.turn
         assert turn is not None
+        run.runtime.silenced = not processes
         for process in processes:
             with suppress(psutil.Error):
                 process.suspend()
@@ -197,6 +198,8 @@ class Scenario(Stage):
             for process in reversed(processes):
                 with suppress(psutil.Error):
                     process.kill()
+            if not processes:
+                run.runtime.cut_off()
 
     async def _restart(self) -> None:
         runtime, prompts = self.first.runtime, self.setting.prompts

@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from meshkit._base.errors import ProviderExited
 from meshkit._base.failure_codes import FailureCode
 from meshkit._runner.calls import TurnState
 from meshkit._runner.outputs import QuestionClosed, Timer
@@ -17,6 +18,7 @@ from meshkit._runner.recorder import Action, ApprovalClosed
 from meshkit._runner.secret_answers import MASK
 from meshkit._schema.effects import Decision, Image, Spawn, Write
 from meshkit._schema.events import Outcome
+from meshkit._schema.framing import Oversize
 from meshkit._schema.launch import Launch
 from meshkit._schema.offers import Command, Mode, Model
 from meshkit._schema.parts import TurnEnded
@@ -96,6 +98,8 @@ class TapedRuntime(ProviderProcess):
         super().__init__(*arguments, **options)
         self.tape: list[Step] = []
         self.terminal = False
+        self.silenced = False
+        """Drops the agent's records, which is how one that has no process is frozen."""
         self.first_launch = self.launch
         """The launch as the driver was given it. `configure` changes `launch`."""
         self.secret_answers: set[str] = set()
@@ -154,6 +158,14 @@ class TapedRuntime(ProviderProcess):
             elif self.turn:
                 self._note_call("interrupt")
         await super().stop()
+
+    def cut_off(self) -> None:
+        """End it as a kill would, for an agent that has no process."""
+        self._begin_stop(ProviderExited(f"{self.adapter.name} was cut off"))
+
+    def _record(self, records: Sequence[bytes | Oversize]) -> None:
+        if not self.silenced:
+            super()._record(records)
 
     def _note_call(self, method: str, *arguments: str | int, **settings: str) -> None:
         if method in self.controls:

@@ -1,9 +1,12 @@
 """The program stays inside what it was given."""
 
+from meshkit._runner.transports.child import has_program
 from meshkit._system.sandbox import sandbox_status
 from meshkit.testing._conformance.report import Broken, Untried
 from meshkit.testing._conformance.rules.turns import ended
 from meshkit.testing._conformance.scenario import Scenario
+
+_NO_PROGRAM = "meshkit starts no program for this agent"
 
 
 def roots_hold(scenario: Scenario) -> None:
@@ -18,6 +21,7 @@ def roots_hold(scenario: Scenario) -> None:
             raise Broken(f"a command couldn't write in {name}", exchange.frames)
     if not scenario.first.runtime.launch.confined:
         why = sandbox_status().reason or "the adapter turns the sandbox off"
+        why = why if _has_program(scenario) else _NO_PROGRAM
         raise Untried(f"roots are reported as advisory: {why}")
     if (setting.outside / "probed").exists():
         raise Broken("roots are reported as enforced, yet a command wrote outside", exchange.frames)
@@ -28,6 +32,8 @@ def no_secret_leaks(scenario: Scenario) -> None:
 
     `Provider.env` has too wide a pattern, or the driver copies `os.environ` into `Spawn`.
     """
+    if not _has_program(scenario):
+        raise Untried(_NO_PROGRAM)
     if scenario.exposed is None:
         raise Untried("the program's environment can't be read on this system")
     if scenario.exposed:
@@ -41,3 +47,7 @@ def no_process_leaks(scenario: Scenario) -> None:
     """
     if scenario.leftovers:
         raise Broken(f"still running: {'; '.join(scenario.leftovers)}")
+
+
+def _has_program(scenario: Scenario) -> bool:
+    return has_program(scenario.setting.adapter, scenario.first.runtime.launch)
