@@ -7,7 +7,7 @@ import shlex
 import shutil
 from pathlib import Path
 from string import Template
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -20,8 +20,8 @@ _LONGEST_NAME = 40
 _FILES = {
     "pyproject.toml": "pyproject.toml",
     "README.md": "README.md",
-    "adapter.py": "src/$module/__init__.py",
-    "fake_agent.py": "src/$module/fake_agent.py",
+    "$shape/adapter.py": "src/$module/__init__.py",
+    "$shape/fake_agent.py": "src/$module/fake_agent.py",
     "test_adapter.py": "tests/test_$module.py",
 }
 
@@ -31,6 +31,10 @@ def new_adapter(
     directory: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The folder to make. By default ./NAME.")
     ] = None,
+    shape: Annotated[
+        Literal["stdio", "acp"],
+        typer.Option(help="What the agent speaks: JSON lines of its own, or ACP."),
+    ] = "stdio",
     as_json: JsonOption = False,
 ) -> None:
     """Make a package with a working adapter, a fake agent for it, and its tests."""
@@ -46,7 +50,8 @@ def new_adapter(
     templates = importlib.resources.files(__package__) / "_adapter_template"
     try:
         for source, file in zip(_FILES, files, strict=True):
-            template = Template((templates / f"{source}.tmpl").read_text(encoding="utf-8"))
+            stored = templates / f"{Template(source).substitute(shape=shape)}.tmpl"
+            template = Template(stored.read_text(encoding="utf-8"))
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text(template.substitute(words), encoding="utf-8")
     except BaseException:

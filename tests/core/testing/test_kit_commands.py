@@ -96,9 +96,10 @@ def test_what_cannot_be_checked_is_no_broken_rule(arguments, says):
     assert says in meshkit("check", *arguments, code=2).stderr
 
 
-def test_a_new_adapter_installs_and_passes_as_generated(tmp_path):
-    code = """
-        meshkit new-adapter acme-code
+@pytest.mark.parametrize("shape", ["stdio", "acp"])
+def test_a_new_adapter_installs_and_passes_as_generated(tmp_path, shape):
+    code = f"""
+        meshkit new-adapter acme-code --shape {shape}
         pip install ./acme-code
         meshkit check acme-code > checked
         cd acme-code && pytest -q
