@@ -245,8 +245,10 @@ class ClaudeDriver(mk.Driver):
             return
         if self._prompt in names:
             # It may have joined a turn that the program began just then. The rest is its answer.
+            yield mk.Spending(mk.Usage(0, 0, 0))  # The result will count it all, in the new turn.
             yield from self._close_turn(mk.TurnEnded())
             yield from self._open_turn(names[-1], prompted=True)
+            yield self._spending.so_far()
         elif self._turn is None:
             yield from self._open_turn(names[-1], prompted=False)
         yield mk.UserMessage(names[-1], "\n".join(map(self._unread.pop, names)))

@@ -7,6 +7,7 @@ import meshkit as mk
 from meshkit_adapters._efforts import reasoning_effort
 
 LOGIN_REMEDY = "run `meshkit login claude-code`, or set ANTHROPIC_API_KEY"
+_TODO_TOOLS = "CLAUDE_CODE_ENABLE_TODO_TOOLS"
 # Not CLAUDE_CODE_*: a Claude Code that runs meshkit puts its own session's variables there.
 VARIABLES = (
     "ANTHROPIC_*",
@@ -15,7 +16,7 @@ VARIABLES = (
     "CLAUDE_CODE_CLIENT_*",
     "CLAUDE_CODE_DISABLE_*",
     "CLAUDE_CODE_ENABLE_TASKS",
-    "CLAUDE_CODE_ENABLE_TODO_TOOLS",
+    _TODO_TOOLS,
     "CLAUDE_CODE_MAX_*",
     "CLAUDE_CODE_OAUTH_TOKEN",
     "CLAUDE_CODE_SKIP_*_AUTH",
@@ -83,7 +84,9 @@ def spawn(launch: mk.Launch, new_conversation: str | None, settings: mk.Json) ->
         schema = {key: value for key, value in launch.output_schema.items() if key != "$schema"}
         argv += ["--json-schema", json.dumps(schema)]
     argv += [f"--add-dir={root}" for root in launch.roots]
-    return mk.Spawn([*argv, *launch.args], {"CLAUDE_CODE_TMPDIR": str(scratch)}, files)
+    # Without this, the newest models are given no tool for a checklist.
+    env = {"CLAUDE_CODE_TMPDIR": str(scratch), _TODO_TOOLS: launch.env.get(_TODO_TOOLS, "1")}
+    return mk.Spawn([*argv, *launch.args], env, files)
 
 
 def _mcp_entry(server: mk.McpServer) -> mk.Json:
@@ -119,7 +122,6 @@ def meshkit_offline(home: Path, model_url: str) -> mk.Offline:
             "ANTHROPIC_BASE_URL": model_url,
             "ANTHROPIC_API_KEY": "dummy-key",
             "ENABLE_TOOL_SEARCH": "false",  # Offer MCP tools at once, for [[call]] to find.
-            "CLAUDE_CODE_ENABLE_TODO_TOOLS": "1",  # The newest models get none by default.
             "CLAUDE_CODE_ENABLE_TASKS": "0",  # TodoWrite, which takes a whole list at once.
             "CLAUDE_CODE_MAX_RETRIES": "0",  # So that [[fail 500]] ends the turn at once.
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",

@@ -16,6 +16,8 @@ from meshkit._schema.effects import Answer, AskApproval, ModelInUse
 from meshkit._schema.events import NO_USAGE, Event, Usage
 from meshkit._schema.parts import TurnEnded
 
+_MOST_AT_ONCE = 64
+
 
 @dataclass
 class Account:
@@ -47,7 +49,7 @@ class Meter:
 
     Calls are admitted in the order in which they show. A model may make several at once, so one
     too many is denied, and the turn is stopped only when those before it have run, or when the
-    model goes on after that denial. Where calls aren't held, it is stopped at once.
+    model makes another after its result. Where calls aren't held, it is stopped at once.
     """
 
     def __init__(
@@ -59,7 +61,8 @@ class Meter:
         self._holds_calls = holds_calls
         self._admitted: set[str] = set()
         self._running: set[str] = set()
-        self._denied: set[str] = set()
+        self._surplus: set[str] = set()
+        self._told = False
         self._since: float | None = None
 
     @property
@@ -98,6 +101,7 @@ class Meter:
         """Count a tool's call, or note its result."""
         if event.kind == "tool-result" and event.tool:
             self._running.discard(str(event.tool.call_id))
+            self._told |= event.tool.call_id in self._surplus
         elif self._admits(event.id) and event.tool and event.tool.kind == "subagent":
             self._running.discard(event.id)  # It lasts as long as the calls inside it.
 
@@ -106,7 +110,6 @@ class Meter:
         admitted = self._admits(ask.call)
         if admitted and (self.overrun is None or ask.call in self._running):
             return None
-        self._denied.add(ask.call)
         return Answer("deny", self.overrun)
 
     def close(self, end: TurnEnded) -> TurnEnded:
@@ -133,8 +136,10 @@ class Meter:
             self._running.add(call)
             return True
         account.overrun = account.overrun or f"the budget of {bound:,} tool calls is spent"
-        if not self._holds_calls or (self._denied and call not in self._denied):
+        goes_on = call not in self._surplus and (self._told or len(self._surplus) >= _MOST_AT_ONCE)
+        if goes_on or not self._holds_calls:
             self._running.clear()
+        self._surplus.add(call)
         return False
 
     def _pass(self, bound: str) -> None:

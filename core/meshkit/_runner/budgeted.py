@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import functools
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
 
 import anyio
 import anyio.to_thread
 
-from meshkit._base.errors import OverBudget
+from meshkit._base.errors import InvalidOption, OverBudget
 from meshkit._runner.budget import Meter, require_price
 from meshkit._runner.equipped import Equipped
 from meshkit._runner.outputs import TurnOpened
 from meshkit._runner.recorder import Action
-from meshkit._schema.effects import Answer, AskApproval, ModelInUse
-from meshkit._schema.events import NO_USAGE, Event, Usage
+from meshkit._schema.effects import Answer, AskApproval, ModelInUse, Steps
+from meshkit._schema.events import NO_USAGE, Usage
 
 if TYPE_CHECKING:
     from meshkit._schema.launch import Launch
@@ -25,13 +27,14 @@ class Budgeted(Equipped):
     """A `Lifetime` that keeps to `launch.budget`. With none, it adds nothing."""
 
     _meter: Meter | None = None
+    _priced_model: str | None = None
+    """The latest that was asked for, and not refused."""
 
     @property
     def _running_spending(self) -> tuple[Usage, str | None]:
-        """What the running turn has spent so far, and on which model."""
-        turn, model = self._machine.turn, self._machine.model
-        usage = turn.spending.usage if turn and turn.spending else NO_USAGE
-        return usage, model.id if model else None
+        """What has been spent since the last turn's end, and on which model."""
+        spending, model = self._machine.spending, self._machine.model
+        return spending.usage if spending else NO_USAGE, model.id if model else None
 
     def _assemble(self, launch: Launch) -> None:
         super()._assemble(launch)
@@ -46,9 +49,33 @@ class Budgeted(Equipped):
             unasked = ask.routine and self.launch.gated_for_budget
             return meter.screen(ask) or (Answer("allow") if unasked else None)
 
+        self._recorder.on_tool = meter.note
         machine.approvals.screen = screen
         machine.refusal = lambda: OverBudget(meter.overrun) if meter.overrun else None
         machine.end_checks.append(meter.close)
+        if budget.cost_usd is not None:
+            self._priced_model = launch.model
+            machine.reconfigure = functools.partial(self._keep_a_price, machine.reconfigure)
+
+    def _keep_a_price(
+        self, reconfigure: Callable[..., Iterable[Any] | None], **settings: Any
+    ) -> Steps:
+        """Reconfigure, unless the new model has no price.
+
+        Only the provider knows what an alias stands for, so it switches first, and perhaps back.
+        """
+        if name := settings.pop("model", None):
+            machine, earlier = self._machine, self._machine.model
+            yield from reconfigure(model=name) or ()
+            try:
+                require_price(ModelInUse(name) if machine.model is earlier else machine.model)
+            except InvalidOption:
+                if usual := earlier.id if earlier else self._priced_model:
+                    yield from reconfigure(model=usual) or ()
+                raise
+            self._priced_model = name
+        if settings:
+            yield from reconfigure(**settings) or ()
 
     async def _become_ready(self) -> None:
         named = ModelInUse(self.launch.model) if self.launch.model else None
@@ -70,9 +97,7 @@ class Budgeted(Equipped):
     def _act(self, actions: list[Action]) -> None:
         if meter := self._meter:
             for action in actions:
-                if isinstance(action, Event):
-                    meter.note(action)
-                elif isinstance(action, TurnOpened) and action.turn.end is None:
+                if isinstance(action, TurnOpened) and action.turn.end is None:
                     meter.turn_started()
             self._check(meter)
         super()._act(actions)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from meshkit._base.errors import MeshkitError
-from meshkit._schema.effects import Spending, Steps
+from meshkit._schema.effects import Steps
 from meshkit._schema.events import Outcome
 from meshkit._schema.parts import TurnEnded
 
@@ -24,8 +24,6 @@ class TurnState:
     interrupted: bool = False
     position: int = 0
     """Where its `turn-start` is in the journal."""
-    spending: Spending | None = None
-    """What it has spent so far, if the provider says so before its end."""
 
     @property
     def outcome(self) -> Outcome | None:

@@ -4,8 +4,7 @@ from msgspec.structs import replace
 
 from meshkit._base import errors
 from meshkit._base.failure_codes import FailureCode
-from meshkit._runner.calls import TurnState
-from meshkit._schema.effects import ModelInUse
+from meshkit._schema.effects import ModelInUse, Spending
 from meshkit._schema.events import Diagnostic
 from meshkit._schema.parts import TurnEnded
 
@@ -29,10 +28,10 @@ def diagnose(error: errors.MeshkitError) -> Diagnostic:
     return Diagnostic("error", str(error), code=end.code, retry_at=end.retry_at)
 
 
-def with_spending(end: TurnEnded, turn: TurnState, model: ModelInUse | None) -> TurnEnded:
+def with_spending(end: TurnEnded, spending: Spending | None, model: ModelInUse | None) -> TurnEnded:
     """Return the end with what was reported during the turn, so that a crash loses no tokens."""
-    if turn.spending and not (end.usage and end.usage.total):
-        end = replace(end, usage=turn.spending.usage)
+    if spending and spending.usage.total and not (end.usage and end.usage.total):
+        end = replace(end, usage=spending.usage)
     # A turn that reached no model names none, as in history.
     spent = end.usage and end.usage.total
     return replace(end, model=model.id) if model and spent and not end.model else end

@@ -56,7 +56,10 @@ class Machine:
         """Each has the chance to change a turn's end, as by failing it."""
         self.refusal: Callable[[], MeshkitError | None] = lambda: None
         """Gives the reason, if there is one, not to send a prompt whose time has come."""
+        self.reconfigure: Callable[..., Iterable[Any] | None] = driver.reconfigure
         self.model: effects.ModelInUse | None = None
+        self.spending: effects.Spending | None = None
+        """What no turn's end has reported yet: the running turn's, or work in the background's."""
         self.context = ContextUse()
         self.approvals = OpenApprovals(self.outputs, self._make_runnable, preapproved)
         self.questions = OpenQuestions(self.outputs, self._make_runnable)
@@ -111,7 +114,8 @@ class Machine:
 
     def run(self, method: str, *arguments: object, **keywords: object) -> Call:
         """Call a driver method that needs no turn."""
-        call = Call(method, lambda: getattr(self._driver, method)(*arguments, **keywords))
+        owner = self if method == "reconfigure" else self._driver
+        call = Call(method, lambda: getattr(owner, method)(*arguments, **keywords))
         self._resume(call)
         return call
 
@@ -136,7 +140,7 @@ class Machine:
                 raise refusal
             settings, self.deferred = self.deferred, {}
             if settings:
-                yield from self._driver.reconfigure(**settings) or ()
+                yield from self.reconfigure(**settings) or ()
                 self.on_reconfigured(settings)
             yield from begin() or ()
 
@@ -281,8 +285,8 @@ class Machine:
             case effects.AskQuestions():
                 self.questions.ask(call, effect)
                 return True
-            case effects.Spending() if self.turn:
-                self.turn.spending = spending = _checked(effect)
+            case effects.Spending() if self.turn or self._works_in_background():
+                self.spending = spending = _checked(effect)
                 if spending.model and not (self.model and self.model.id == spending.model):
                     self.model = effects.ModelInUse(spending.model)
             case effects.ModelInUse():
@@ -349,7 +353,7 @@ class Machine:
         if self.turn is None:
             return
         self._cancel_waits("the turn ended")
-        end = with_spending(end, self.turn, self.model)
+        end = with_spending(end, self.spending, self.model)
         for check in self.end_checks:
             end = check(end)
         if self.on_hold:
@@ -360,7 +364,7 @@ class Machine:
 
     def _close_turn(self, end: TurnEnded) -> None:
         assert self.turn is not None
-        self.turn.end, self.held_end = end, None
+        self.turn.end, self.held_end, self.spending = end, None, None
         self.outputs.append(TurnClosed(self.turn))
         self.turn = None
 

@@ -1,6 +1,6 @@
 """Takes records through the projector and the driver, and commits the result before it shows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -87,6 +87,8 @@ class Recorder:
             on_tool=self._note_tool,
         )
         self.approvals: dict[str, Approval] = {}
+        self.on_tool: Callable[[Event], None] = lambda _: None
+        """Sees each call and result before the next record is read, and so before its commit."""
         self.terminal = False
         self.hints: Hints | None = None
         self.stray = b""
@@ -171,6 +173,7 @@ class Recorder:
         return (self._drain() if kept else self.settle()) + self.record(unread)
 
     def _note_tool(self, event: Event) -> None:
+        self.on_tool(event)
         self._actions.append(event)
         if self.hints and (hint := self.hints.for_tool(event)):
             self._add(Notice(hint, severity="warning"))

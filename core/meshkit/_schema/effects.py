@@ -141,7 +141,8 @@ class Spending:
     """Report all that the running turn has spent so far, after each request to the model.
 
     Budgets act on it, and it stands for the turn's usage if `TurnEnded` gives none. Leave out what
-    a `Notice` reports for a subagent.
+    a `Notice` reports for a subagent. Between turns it counts only while there is work in the
+    background, and says what the next turn's end will report of that.
     """
 
     usage: Usage

@@ -95,6 +95,14 @@ def test_a_prompt_that_joins_the_programs_own_turn_still_gets_a_turn(agent):
     assert len(of_kind(read_turns(stream, 2), "user-message")) == 1
 
 
+def test_what_the_programs_own_turn_spent_before_a_prompt_joined_it_counts_once(agent):
+    reply = [f.stream("message_start", message={"id": "own"})]
+    reply.append(f.stream("message_delta", usage={"input_tokens": 10}))
+    answer = f.result("real", usage={"input_tokens": 30})
+    send(agent, f.lifecycle("queued"), *reply, f.ECHO, answer).wait()
+    assert agent.usage().total == 30
+
+
 def test_a_prompt_that_the_program_drops_ends_as_an_error(agent):
     turn = send(agent, f.lifecycle("queued"), f.lifecycle("cancelled")).wait()
     assert (turn.outcome, turn.error) == ("error", "the prompt was cancelled; send it again")

@@ -173,6 +173,16 @@ def test_a_cost_limit_stops_a_turn_while_it_runs(claude):
     assert 0.001 <= turn.usage.cost_usd < 0.005
 
 
+def test_a_token_limit_stops_a_subagent_that_outlives_its_turn(claude):
+    looping = delegate("[[run sleep 1]] [[loop [[run ls]]]]", run_in_background=True)
+    with claude.connect(budget=mk.Budget(tokens=1500)) as agent:
+        assert agent.send(looping).wait().outcome == "completed"
+        agent.wait_until_idle()
+        with pytest.raises(mk.OverBudget):
+            agent.send("more")
+        assert 1500 <= agent.usage().total < 3000
+
+
 def test_failures_are_typed_and_a_subscriptions_limit_has_its_reset(claude):
     codes = ("model-not-found", "rate-limited", "overloaded", "context-full", "quota-exhausted")
     resets = datetime(2100, 1, 1, tzinfo=UTC)

@@ -28,7 +28,7 @@ def calls_for_ever(ran, batch=1):
     return script
 
 
-@pytest.mark.parametrize("batch", [1, 2])
+@pytest.mark.parametrize("batch", [1, 2, 5])
 def test_tool_calls_are_exact_and_counting_them_asks_no_policy(tmp_path, batch):
     ran, budget = [], mk.Budget(tool_calls=3)
     with connect(tmp_path, calls_for_ever(ran, batch), budget=budget, approvals=pytest.fail) as one:
@@ -42,6 +42,12 @@ def test_a_loop_of_denied_calls_is_stopped_too(tmp_path):
     ran, options = [], {"gate": True, "approvals": lambda _: False}
     with connect(tmp_path, calls_for_ever(ran), budget=mk.Budget(tool_calls=3), **options) as agent:
         assert (agent.send("go").wait().failure.code, ran) == ("over-budget", [])
+
+
+def test_a_call_that_the_provider_refuses_itself_counts_in_its_own_turn(tmp_path):
+    options = {"cwd": tmp_path, "sandbox": "off", "mode": "plan"}
+    with mk.connect_sync("demo", budget=mk.Budget(tool_calls=1), **options) as agent:
+        assert agent.send("[[write a x]] [[write b x]]").wait().failure.code == "over-budget"
 
 
 def test_seconds_stop_a_silent_turn_and_the_prompts_behind_it(tmp_path):
@@ -83,6 +89,23 @@ def test_a_cost_limit_needs_a_price(tmp_path):
         pass
     with connect(tmp_path, spends(1, "home-made"), budget=budget) as agent:
         assert "no known price" in agent.send("go").wait().error
+
+
+def test_a_switch_to_a_model_with_no_price_is_refused_and_undone(tmp_path):
+    def script(text):
+        if text == "wait":
+            yield mk.AskQuestions([mk.AgentQuestion("Ready?")])
+
+    options = {"budget": mk.Budget(cost_usd=1), "model": SONNET, "questions": "ask"}
+    with connect(tmp_path, script, **options) as agent:
+        with pytest.raises(mk.InvalidOption, match="'home-made' has no known price"):
+            agent.configure(model="home-made")
+        agent.send("wait")
+        agent.configure(model="home-made")
+        refused = agent.send("go")
+        agent.answer(agent.questions()[0].id, None)
+        assert "no known price" in refused.wait().error
+        assert agent.send("go").wait().text == repr({"model": SONNET})
 
 
 def test_a_cost_is_estimated_only_where_none_is_given_and_a_price_is_known():

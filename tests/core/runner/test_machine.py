@@ -113,7 +113,7 @@ def test_a_queued_prompt_that_is_refused_ends_as_an_error(machine):
     second = machine.send("two")
     for frame in (started("t1"), ENDED, {"id": 2, "error": {"message": "full"}}):
         machine.receive(frame)
-    assert second.turn.end == mk.TurnEnded("error", "full")
+    assert second.turn.end == mk.TurnEnded("error", "full", code="other")
 
 
 def test_the_queue_is_bounded(machine):
