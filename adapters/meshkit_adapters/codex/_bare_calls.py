@@ -92,6 +92,10 @@ class BareCalls:
         call = self._calls[name] = tool_call(name, tool, arguments, cwd, self._parent)
         return call
 
+    def folder_of(self, name: str) -> str | None:
+        """Return where a call runs, if the model made it directly and Codex has shown it."""
+        return call.cwd if (call := self._calls.get(name)) else None
+
     def output(self, fields: mk.Json) -> list[mk.Part]:
         """Return the call and the result that one of `OUTPUTS` stands for, if no item does."""
         name, output = fields["call_id"], fields.get("output")

@@ -84,8 +84,8 @@ class Gatekeeper:
             return {"decision": "deny", "reason": "This call was asked about before."}
         thread.held.add(name)
         tool, arguments, harmless = self._describe(question)
-        # The hook isn't told a command's own folder. One that runs elsewhere is asked about again.
-        cwd = self._cwd if tool == "shell" else None
+        # The hook isn't told a command's own folder. If this is wrong, Codex asks about it again.
+        cwd = (thread.bare.folder_of(name) or self._cwd) if tool == "shell" else None
         turn, shown = thread.turn, tool_call(name, tool, arguments, cwd, thread.parent)
         answer = yield from self._decide(thread, shown, harmless=harmless)
         if answer == "allow" and tool == "request_user_input_async":

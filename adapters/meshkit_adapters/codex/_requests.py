@@ -1,7 +1,10 @@
 """Answers the app server's requests, each in its own shape. Only an explicit yes accepts."""
 
 import json
+import os
+import pwd
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import meshkit as mk
@@ -49,7 +52,9 @@ def _command(thread: Thread, params: mk.Json) -> mk.Steps:
     as_allowed = allowed is not None and allowed.input == arguments and _in_a_system_shell(params)
     known = as_allowed and not any(lines[1:])
     if command is not None and not known:
-        yield tool_call(params["itemId"], "shell", arguments, params.get("cwd"), thread.parent)
+        # A program that the model chose as its shell is what runs, so a policy must see it.
+        runs = arguments if _in_a_usual_shell(params) else {"command": params["command"]}
+        yield tool_call(params["itemId"], "shell", runs, params.get("cwd"), thread.parent)
     answer = yield from _ask(
         thread, params["itemId"], lines, "shell", arguments, known=known, writes=writes
     )
@@ -59,6 +64,14 @@ def _command(thread: Thread, params: mk.Json) -> mk.Steps:
 def _in_a_system_shell(params: mk.Json) -> bool:
     shell = str(params.get("command")).partition(" ")[0]
     return shell.startswith(_SYSTEM_PROGRAMS) and ".." not in shell
+
+
+def _in_a_usual_shell(params: mk.Json) -> bool:
+    """Return whether the shell is the system's, or the user's own, which Codex takes by default."""
+    with suppress(KeyError):  # A container's user may have no account.
+        if str(params["command"]).startswith(f"{pwd.getpwuid(os.getuid()).pw_shell} "):
+            return True
+    return _in_a_system_shell(params)
 
 
 def _file_change(thread: Thread, params: mk.Json) -> mk.Steps:

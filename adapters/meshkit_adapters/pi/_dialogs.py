@@ -40,8 +40,12 @@ class Dialogs:
             return mk.Answer("deny", _PLANNING)
         yield call.described(call.edit.preview(launch) if call.edit else None)
         summary = call.command or f"{call.tool} {json.dumps(arguments, ensure_ascii=False)}"
+        # With no gate a read asks too, and a budget mustn't take it past the caller's policy.
+        gated = launch.gate and not launch.gated_for_budget
+        # Pi lists and searches by commands. A gate, by which roles are kept, vouches for none.
+        writes = not (reads or (looks and not gated))
         answer = yield mk.AskApproval(
-            call.id, summary, call.tool, arguments, writes=not reads, routine=launch.gate and reads
+            call.id, summary, call.tool, arguments, writes=writes, routine=reads and gated
         )
         if leaves and answer == "allow":
             self.planning = False

@@ -175,6 +175,23 @@ def test_a_command_that_runs_in_another_folder_is_asked_about_again(codex):
     assert list(codex.cwd.rglob("made")) == [codex.cwd / "made"]
 
 
+def test_a_policy_sees_the_folder_and_the_shell_that_the_model_chose(codex):
+    asked, elsewhere = [], codex.make("work/elsewhere")
+    put(codex.home / ".codex/rules/own.rules", RULES)
+    put(shell := codex.cwd / "bash", "#!/bin/sh\ntouch made-by-shell\n")
+    shell.chmod(0o755)
+
+    def decide(approval):
+        asked.append(approval.tool.cwd)
+        return approval.command == "make"
+
+    moved = call("exec_command", cmd="touch made", workdir=str(elsewhere))
+    with codex.connect(model=DIRECT, approvals=decide) as agent:
+        live = list(agent.send(moved + call("exec_command", cmd="make", shell=str(shell))))
+        assert_history_agrees(agent, live)
+    assert (asked[0], made(codex)) == (str(elsewhere), [])
+
+
 def test_what_is_planted_while_it_runs_is_not_loaded(codex):
     trust_project(codex)
     put(codex.cwd / ".codex/config.toml", "")

@@ -115,3 +115,15 @@ def test_a_plan_changes_nothing_until_leaving_it_is_approved(pi):
         assert "exit_plan_mode" not in json.dumps(pi.model.requests[-1]["body"]["tools"])
         assert comparable(agent.history()) == comparable(live)
     assert sorted(path.name for path in pi.cwd.iterdir()) == ["again", "made"]
+
+
+def test_a_budget_takes_no_read_past_the_policy_and_listing_counts_as_reading(pi):
+    (pi.cwd / "key").write_text("plum")
+
+    def policy(approval):
+        return approval.allowed_by("reads") and f"{pi.cwd}/key" not in approval.paths
+
+    with pi.connect(approvals=policy, budget=mk.Budget(tool_calls=9)) as agent:
+        turn = agent.send(f"{call('read', path='key')} [[run ls]] [[run rm key]]")
+        approvals = [event.approval for event in of_kind(turn, "tool-call")]
+    assert approvals == ["denied", "allowed", "denied"]
