@@ -1,24 +1,27 @@
 """An MCP server's form, asked as one question for each field."""
 
-import json
+import math
 from collections.abc import Generator, Hashable, Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
 from meshkit._schema.effects import AskQuestions, Effect
-from meshkit._schema.parts import Json
+from meshkit._schema.parts import Json, Notice
 from meshkit._schema.questions import AgentQuestion, QuestionOption
 
 _BOOLEAN = {"Yes": True, "No": False}
 _ACCEPT = "Accept"
+_NUMBERS = {"integer": "a whole number", "number": "a number"}
 
 
 def ask_form(
     message: str, schema: Json | None, key: Hashable = None
-) -> Generator[Effect, Any, Json]:
+) -> Generator[Effect | Notice, Any, Json]:
     """Ask for each field of a form, and return MCP's answer to it: `action`, and `content`.
 
-    A driver calls it with `yield from`. A form with no fields asks only for consent. It is declined
-    if a required field is, or gets an answer of the wrong type.
+    A driver calls it with `yield from`. A form with no fields asks only for consent. A field that gets
+    no number where it needs one is asked once more. The form is declined if a required field is.
     """
     fields: Json = (schema or {}).get("properties") or {}
     if not fields:
@@ -26,14 +29,19 @@ def ask_form(
         (chosen,) = yield AskQuestions([consent], key)
         return {"action": "accept", "content": {}} if chosen == (_ACCEPT,) else _declined()
     answers = yield AskQuestions([_question(message, *field) for field in fields.items()], key)
-    try:
-        content = {
-            name: _value(field, chosen)
-            for (name, field), chosen in zip(fields.items(), answers, strict=True)
-            if chosen is not None
-        }
-    except ValueError:
-        return _declined()
+    content: Json = {}
+    for (name, field), given in zip(fields.items(), answers, strict=True):
+        chosen = given
+        if needed := _lacking(field, chosen):
+            question = _question(message, name, field)
+            again = replace(question, text=f"{question.text}\nThe answer must be {needed}.")
+            (chosen,) = yield AskQuestions([again], key)
+            if _lacking(field, chosen):
+                text = f"The form is declined, since {question.header} must be {needed}"
+                yield Notice(text, severity="warning")
+                return _declined()
+        if chosen is not None:
+            content[name] = _value(field, chosen)
     complete = content and content.keys() >= set((schema or {}).get("required") or ())
     return {"action": "accept", "content": content} if complete else _declined()
 
@@ -69,6 +77,16 @@ def _question(message: str, name: str, field: Json) -> AgentQuestion:
     )
 
 
+def _lacking(field: Json, chosen: Sequence[str] | None) -> str | None:
+    """Return what the answer should have been, if it doesn't fit."""
+    try:
+        if chosen is not None:
+            _value(field, chosen)
+    except ValueError:
+        return _NUMBERS[field["type"]]
+    return None
+
+
 def _value(field: Json, chosen: Sequence[str]) -> Any:
     choices, kind = _choices(field), field.get("type")
     values = [choices.get(text, text) for text in chosen]
@@ -76,7 +94,8 @@ def _value(field: Json, chosen: Sequence[str]) -> Any:
         return values
     if choices or kind not in ("integer", "number"):
         return values[0]
-    number = json.loads(chosen[0])
-    if type(number) not in ((int,) if kind == "integer" else (int, float)):
-        raise ValueError(f"the answer is no {kind}")
+    if kind == "integer" or chosen[0].strip().lstrip("+-").isdecimal():
+        return int(chosen[0])
+    if not math.isfinite(number := float(chosen[0])):
+        raise ValueError("JSON has no such number")
     return number

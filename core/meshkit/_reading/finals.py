@@ -86,8 +86,11 @@ class Finals:
             self._close_call(event.tool.call_id)
         elif event.kind == "turn-end":
             self._open_calls.clear()
-        elif event.kind in ("assistant-message", "reasoning") or event.question:
+        elif event.kind in ("assistant-message", "reasoning"):
             self._open_calls.pop(event.parent_id, None)
+        elif event.question:
+            for call in filter(_may_have_asked, self._waiting.values()):
+                self._close_call(call.id)
 
     def _close_call(self, call_id: str | None) -> None:
         if call := self._waiting.get(call_id or ""):
@@ -109,3 +112,10 @@ class Finals:
         if len(self._given) > _REMEMBERED:
             self._given.popitem(last=False)
         return event
+
+
+def _may_have_asked(call: Event) -> bool:
+    """Whether a question can be this call's. One made beside it may not have been approved yet."""
+    if call.kind != "tool-call" or call.tool is None:
+        return False
+    return call.tool.kind == "question" or (call.approval == "allowed" and not call.tool.changes)

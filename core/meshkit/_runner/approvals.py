@@ -50,7 +50,8 @@ def sameness(approval: Approval) -> str:
 def _essentials(approval: Approval) -> tuple[object, ...]:
     tool = approval.tool
     if tool.command is not None:
-        return "command", tool.command, tool.cwd
+        # Only the summary says that a command also wants the network, or wider permissions.
+        return "command", tool.command, tool.cwd, approval.summary
     if tool.paths and tool.kind not in ("execute", "other"):
         deleted = {change.path for change in tool.changes if change.kind in ("delete", "move")}
         return tool.name, sorted(set(tool.paths)), sorted(deleted)

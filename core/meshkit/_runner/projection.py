@@ -136,7 +136,9 @@ class Projection:
         for event_id, stream in self._streams.items():
             if len(stream.pieces) == stream.flushed:
                 continue
-            text = self.secrets.masked(valid_text("".join(stream.pieces[stream.flushed :])))
+            text, held = self.secrets.split(valid_text("".join(stream.pieces[stream.flushed :])))
+            if held and not text:
+                continue
             del stream.pieces[stream.flushed :]
             if stream.size > MAX_RECORD_BYTES:
                 continue
@@ -148,6 +150,8 @@ class Projection:
                 self._pending[event_id] = Change(stream.position, Upsert(whole))
             elif text:
                 appends.append(Change(stream.position, Append(event_id, text)))
+            if held:
+                stream.pieces.append(held)
         changes = [*appends, *self._pending.values()]
         self._pending = {}
         return changes
@@ -307,8 +311,12 @@ class Projection:
         event = Event(event_id, kind, streaming, provenance, at, parent_id=parent, **payload)
         # Constructors check nothing, and one ill-typed event would stop every reader.
         event = _check(msgspec.json.encode(event))
+        held = ""
         if self.secrets:
             event = self.secrets.masked_event(event)
+            if streaming:
+                shown, held = self.secrets.split(event.text or "")
+                event = replace(event, text=shown)
         if event.usage:
             self.usage += event.usage - (earlier.usage or NO_USAGE if earlier else NO_USAGE)
         if earlier is None:
@@ -316,7 +324,8 @@ class Projection:
         self._pending[event_id] = Change(self.position, Upsert(event))
         self._streams.pop(event_id, None)
         if streaming:
-            self._streams[event_id] = _Stream(event, [event.text or ""], self.position, flushed=1)
+            pieces = [event.text or "", held] if held else [event.text or ""]
+            self._streams[event_id] = _Stream(event, pieces, self.position, flushed=1)
             if len(self._streams) > MAX_OPEN_STREAMS:
                 self._close(next(iter(self._streams.values())))
         return event

@@ -12,6 +12,7 @@ from meshkit._schema.framing import parse_record
 
 MASK = "(secret)"
 _SHORTEST = 4  # A shorter one is part of too much else, so it is masked only where it stands alone.
+_MOST_BEGUN = 1000
 
 
 class SecretAnswers:
@@ -20,6 +21,9 @@ class SecretAnswers:
     def __init__(self) -> None:
         self._patterns: set[str] = set()
         self._pattern: re.Pattern[str] | None = None
+        self._spellings: set[str] = set()
+        self._begun: dict[tuple[str, ...], str] = {}
+        """By its place in a record: the start of a secret with which the text there last ended."""
 
     def __bool__(self) -> bool:
         return self._pattern is not None
@@ -30,6 +34,8 @@ class SecretAnswers:
             secret,
             *(json.dumps(secret, ensure_ascii=only)[1:-1] for only in (True, False)),
         }
+        if len(secret) >= _SHORTEST:
+            self._spellings |= spellings
         for text in map(re.escape, spellings):
             self._patterns.add(text if len(secret) >= _SHORTEST else rf'^{text}$|(?<="){text}(?=")')
         self._pattern = re.compile("|".join(sorted(self._patterns, key=len, reverse=True)))
@@ -42,6 +48,14 @@ class SecretAnswers:
             return {key: self.masked(each) for key, each in value.items()}
         return list(map(self.masked, value)) if isinstance(value, list | tuple) else value
 
+    def split(self, text: str) -> tuple[str, str]:
+        """Return streaming text, masked, and apart from it an end that may begin a secret."""
+        if self._pattern is None:
+            return text, ""
+        text = self._pattern.sub(MASK, text)
+        start = min((_start_of(each, text) for each in self._spellings), default=len(text))
+        return text[:start], text[start:]
+
     def masked_event(self, event: Event) -> Event:
         """Return the event with each secret masked in what it says. Its ids and kinds stay."""
         tool, note = event.tool, event.diagnostic
@@ -51,7 +65,12 @@ class SecretAnswers:
                 tool, changes=changes, **self._fields(tool, "input", "output", "command")
             )
         note = note and replace(note, message=self.masked(note.message))
-        return replace(event, tool=tool, diagnostic=note, **self._fields(event, "text", "output"))
+        items = event.checklist and tuple(
+            replace(item, text=self.masked(item.text)) for item in event.checklist
+        )
+        asked = event.question and replace(event.question, text=self.masked(event.question.text))
+        texts = self._fields(event, "text", "output")
+        return replace(event, tool=tool, diagnostic=note, checklist=items, question=asked, **texts)
 
     def _fields(self, shape: object, *names: str) -> dict[str, Any]:
         return {name: self.masked(getattr(shape, name)) for name in names}
@@ -60,5 +79,31 @@ class SecretAnswers:
         """Return a record to keep. One that holds no secret keeps its exact text."""
         if (frame := parse_record(record)) is None:
             return str(self.masked(record.decode(errors="replace"))).encode()
-        masked = self.masked(frame)
+        masked = self._masked_pieces(frame, ())
         return record if masked == frame else msgspec.json.encode(masked) + b"\n"
+
+    def _masked_pieces(self, value: Any, place: tuple[str, ...]) -> Any:
+        """Mask as `masked` does, reading each text as the sequel of the last one in its place.
+
+        A record can't wait for the next, so a secret's start is masked once it is long enough.
+        """
+        if isinstance(value, dict):
+            return {key: self._masked_pieces(each, (*place, key)) for key, each in value.items()}
+        if isinstance(value, list):
+            return [self._masked_pieces(each, place) for each in value]
+        if not (isinstance(value, str) and value):
+            return value
+        earlier = self._begun.pop(place, "")
+        shown, begun = self.split(earlier + value)
+        if begun and len(self._begun) < _MOST_BEGUN:
+            self._begun[place] = begun
+        text = shown + (MASK if len(begun) >= _SHORTEST else begun)
+        return self.masked(value if text == earlier + value else text.removeprefix(earlier))
+
+
+def _start_of(secret: str, text: str) -> int:
+    """Return where the longest end of the text that begins the secret starts."""
+    start = text.find(secret[0], max(0, len(text) - len(secret)))
+    while start >= 0 and not secret.startswith(text[start:]):
+        start = text.find(secret[0], start + 1)
+    return len(text) if start < 0 else start

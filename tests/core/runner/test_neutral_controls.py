@@ -38,6 +38,51 @@ def test_a_function_answers_each_question_and_a_secret_is_not_kept(tmp_path):
     assert notices == ["Which?", "Answered: blue", "Password?", "Answered: (secret)"]
 
 
+@pytest.mark.parametrize("size", [1, 3, 7])
+def test_a_secret_that_streams_back_in_pieces_is_not_kept(tmp_path, size):
+    secret = "QZ-XWVJ-KYQ-Z"
+
+    def script(_):
+        yield mk.AskQuestions([mk.AgentQuestion("Password?", secret=True)])
+        text = f"{secret} or {secret}, not Q"
+        for start in range(0, len(text), size):
+            piece = text[start : start + size]
+            yield mk.Delta("echo", piece)
+            yield mk.Request("piece", {"reply": "piece", "text": piece})
+
+    with connect(tmp_path, script, questions=lambda _: secret) as agent:
+        turn, streamed = agent.send("go"), ""
+        events = {event.id: event.text for event in turn}
+    assert events["echo"] == "(secret) or (secret), not Q"
+    for batch in agent._agent._process.epoch.read(0):
+        for operation in (change.operation for change in batch.changes):
+            if isinstance(operation, mk.Append):
+                streamed += operation.text
+            elif operation.event.id == "echo" and operation.event.streaming:
+                streamed = operation.event.text
+    assert streamed == "(secret) or (secret), not "
+    raw = "".join(json.loads(frame.data)["text"] for frame in agent.observe_raw())
+    assert (set(raw) & set("XWVJKY"), raw.endswith(", not Q")) == (set(), True)
+
+
+def test_a_call_made_beside_a_question_comes_with_its_approval(tmp_path):
+    def script(_):
+        yield from (mk.ToolCall("ask", kind="question"), mk.ToolCall("write", kind="edit"))
+        yield mk.AskQuestions([COLOUR])
+        yield mk.ToolResult("ask")
+        yield mk.AskApproval("write", "write")
+
+    with connect(tmp_path, script, questions="ask") as agent:
+        calls = []
+        for event in agent.send("go"):
+            if event.question:
+                assert calls == [("ask", None)]
+                agent.answer(event.id, "red")
+            elif event.kind == "tool-call":
+                calls.append((event.id, event.approval))
+    assert calls == [("ask", None), ("write", "denied")]
+
+
 @pytest.mark.parametrize("questions", [None, lambda _: 7, lambda _: 1 / 0])
 def test_with_no_usable_answer_the_agent_is_told_and_a_warning_says_what_it_asked(
     tmp_path, questions
@@ -90,6 +135,20 @@ def test_a_form_is_asked_field_by_field_and_answered_in_its_types(tmp_path):
         assert agent.send("note").wait().text == repr({"action": "decline"})
 
 
+def test_a_form_asks_again_for_a_number_and_then_says_why_it_is_declined(tmp_path):
+    replies = iter(["NaN", "07", "many", "lots"])
+
+    def script(_):
+        return (yield from mk.ask_form("Tell", {"properties": {"age": {"type": "number"}}}))
+
+    with connect(tmp_path, script, questions=lambda _: next(replies)) as agent:
+        assert agent.send("go").wait().text == repr({"action": "accept", "content": {"age": 7}})
+        turn = agent.send("go")
+        (warning,) = (event.text for event in turn if event.diagnostic)
+    assert turn.text == repr({"action": "decline"})
+    assert warning == "The form is declined, since age must be a number"
+
+
 CALLS = {
     "read": {"kind": "read", "paths": ["/etc/hosts"]},
     "edit": {"kind": "edit", "paths": ["a"]},
@@ -130,6 +189,19 @@ def test_a_remembered_yes_covers_the_same_call_and_no_other(tmp_path):
     assert turn.text == repr(["edit", "run"])
     assert asked == [name for name in CALLS if name not in ("edit", "run")]
     assert [e.id for e in events if e.approval == "allowed"] == ["second:edit", "second:run"]
+
+
+def test_a_remembered_command_gets_no_wider_permissions_unasked(tmp_path):
+    def script(_):
+        yield mk.ToolCall("c", kind="execute", command="make")
+        first = yield mk.AskApproval("c", "make")
+        return [first, (yield mk.AskApproval("c", "make\nNetwork access to example.com"))]
+
+    def policy(approval):
+        return approval.summary == "make" and mk.Answer("allow", remember=True)
+
+    with connect(tmp_path, script, approvals=policy) as agent:
+        assert agent.send("go").wait().text == repr(["allow", "deny"])
 
 
 def test_a_failure_keeps_its_code_and_what_the_turn_had_spent(tmp_path):
