@@ -20,8 +20,8 @@ def ask_form(
 ) -> Generator[Effect | Notice, Any, Json]:
     """Ask for each field of a form, and return MCP's answer to it: `action`, and `content`.
 
-    A driver calls it with `yield from`. A form with no fields asks only for consent. A field that gets
-    no number where it needs one is asked once more. The form is declined if a required field is.
+    A driver calls it with `yield from`. A form with no fields asks only for consent. A field that
+    needs a number and gets none is asked once more. The form is declined if a required field is.
     """
     fields: Json = (schema or {}).get("properties") or {}
     if not fields:
