@@ -32,8 +32,9 @@ from meshkit._runner.open_approvals import OpenApprovals
 from meshkit._runner.open_questions import OpenQuestions
 from meshkit._runner.outputs import Fault, Timer, TurnClosed, TurnOpened
 from meshkit._schema import effects
-from meshkit._schema.effects import Answer, AskApproval, Image, Steps, Write
+from meshkit._schema.effects import Answer, AskApproval, Steps, Write
 from meshkit._schema.framing import encode_frame, valid_text
+from meshkit._schema.images import Image
 from meshkit._schema.offers import ContextUse
 from meshkit._schema.parts import Json, Notice, TurnEnded, TurnStarted
 

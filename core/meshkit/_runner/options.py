@@ -21,10 +21,13 @@ from meshkit._base.errors import (
 from meshkit._base.host_names import host_of_url, parse_host
 from meshkit._runner.equipped import needs_equipping
 from meshkit._runner.transports.child import ChildProcess, has_program, transport_of
-from meshkit._schema.options import LAUNCH_OPTIONS, Feature, SandboxMode
-from meshkit._schema.options import Options as Options
-from meshkit._schema.options import ProgramOptions as ProgramOptions
-from meshkit._schema.options import StrPath as StrPath
+from meshkit._schema.options import (
+    LAUNCH_OPTIONS,
+    Feature,
+    Options,
+    SandboxMode,
+    StrPath,
+)
 from meshkit._system.process import filter_environment, find_program
 from meshkit._system.sandbox import network_status, sandbox_status
 

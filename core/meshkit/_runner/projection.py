@@ -21,13 +21,13 @@ from meshkit._schema.events import (
     EventKind,
     Provenance,
     Source,
-    Tool,
 )
 from meshkit._schema.frames import Append, Remove, Upsert
 from meshkit._schema.framing import MAX_RECORD_BYTES, valid_text
 from meshkit._schema.handover import NOTICE_ID, split_account
 from meshkit._schema.parts import Delta, Part
 from meshkit._schema.questions import AgentQuestion
+from meshkit._schema.tools import Tool
 
 MAX_OPEN_STREAMS = 256
 _EXCERPT = 2000

@@ -8,8 +8,6 @@ from typing import Any, ClassVar, Literal, Self
 
 from meshkit._base.errors import MeshkitError
 from meshkit._schema.events import Usage
-from meshkit._schema.images import Image as Image
-from meshkit._schema.images import load_images as load_images
 from meshkit._schema.offers import ContextUse
 from meshkit._schema.parts import Json, Part
 from meshkit._schema.questions import AgentQuestion

@@ -9,7 +9,7 @@ from meshkit._base.failure_codes import FailureCode
 from meshkit._schema.offers import Mode
 from meshkit._schema.questions import AgentQuestion
 from meshkit._schema.shape import Shape
-from meshkit._schema.tools import Tool as Tool
+from meshkit._schema.tools import Tool
 
 EventKind = Literal[
     "turn-start",

@@ -16,9 +16,9 @@ from pydantic import (
 from meshkit._base.errors import InvalidOption
 from meshkit._base.host_names import parse_host
 from meshkit._schema.fields import Argument, BudgetField, Checked, Variable, problems_in
-from meshkit._schema.mcp import McpServer as McpServer
+from meshkit._schema.mcp import McpServer
 from meshkit._schema.offers import Mode
-from meshkit._schema.options import SandboxMode as SandboxMode
+from meshkit._schema.options import SandboxMode
 
 
 def _absolute(path: Path) -> Path:

@@ -16,9 +16,10 @@ from meshkit._runner.provider_process import ProviderProcess
 from meshkit._runner.questions import Chosen
 from meshkit._runner.recorder import Action, ApprovalClosed
 from meshkit._runner.secret_answers import MASK
-from meshkit._schema.effects import Decision, Image, Spawn, Write
+from meshkit._schema.effects import Decision, Spawn, Write
 from meshkit._schema.events import Outcome
 from meshkit._schema.framing import Oversize
+from meshkit._schema.images import Image
 from meshkit._schema.launch import Launch
 from meshkit._schema.offers import Command, Mode, Model
 from meshkit._schema.parts import TurnEnded
