@@ -13,7 +13,7 @@ import meshkit as mk
 from meshkit.testing import replay
 from meshkit.testing._recording.masking import Masker
 from meshkit.testing._recording.recorder import record_run
-from meshkit.testing._recording.tape import Read
+from meshkit.testing._recording.tape import Received
 from tests.core.toy import TOY, ToyDriver, adapter_with
 
 KEY = "sk-ant-" + "a1B2" * 8
@@ -30,7 +30,7 @@ FILE = "".join(f"{json.dumps(line)}\n" for line in LINES)
 
 
 def mask(records):
-    tape = Masker(["hunter2"], ["/home/alice"]).tape([Read(0, data) for data in records])
+    tape = Masker(["hunter2"], ["/home/alice"]).tape([Received(0, data) for data in records])
     return [step.data for step in tape]
 
 

@@ -25,7 +25,7 @@ from meshkit._schema.questions import AgentQuestion
 from meshkit.testing._conformance.report import OUT_OF_TIME, Untried
 from meshkit.testing._model import ModelInput, ScriptedModel
 from meshkit.testing._recording.playback import events_of
-from meshkit.testing._recording.tape import Called, Read, Step, TapedRuntime, Wrote
+from meshkit.testing._recording.tape import Called, Received, Step, TapedRuntime, Wrote
 
 T = TypeVar("T")
 _TICK = 0.25
@@ -55,11 +55,11 @@ def show(steps: list[Step]) -> tuple[str, ...]:
     """The first and last frames of a stretch of tape."""
     lines = []
     for step in steps:
-        if isinstance(step, Read | Wrote):
+        if isinstance(step, Received | Wrote):
             text = step.data[:_SHOWN_WIDTH].decode(errors="replace").removesuffix("\n")
             cut = "…" if len(step.data) > _SHOWN_WIDTH else ""
             printable = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
-            lines.append(f"{'<' if isinstance(step, Read) else '>'} {printable}{cut}")
+            lines.append(f"{'<' if isinstance(step, Received) else '>'} {printable}{cut}")
         elif isinstance(step, Called):
             lines.append(f"* {step.method}({', '.join(map(repr, step.arguments))})")
     if (extra := len(lines) - _SHOWN_FRAMES) > 1:

@@ -20,7 +20,7 @@ from meshkit.testing._recording.tape import (
     Called,
     Exited,
     Overruled,
-    Read,
+    Received,
     Replied,
     Started,
     Step,
@@ -30,7 +30,7 @@ from meshkit.testing._recording.tape import (
 )
 
 _SHORTEST_ANSWER = 4
-_AnyStep = Started | Wrote | Read | Called | Answered | Replied | Overruled | Woke | Exited
+_AnyStep = Started | Wrote | Received | Called | Answered | Replied | Overruled | Woke | Exited
 
 
 class _Header(msgspec.Struct, omit_defaults=True):

@@ -16,7 +16,7 @@ from meshkit.testing._recording.tape import (
     Answered,
     Called,
     Overruled,
-    Read,
+    Received,
     Replied,
     Started,
     Step,
@@ -95,7 +95,7 @@ class Masker:
         opened, turn = [], 0
         for step in tape:
             turn += isinstance(step, Called) and step.method == "send"
-            if isinstance(step, Read | Wrote):
+            if isinstance(step, Received | Wrote):
                 frame = parse_record(step.data)
                 content = step.data.decode(errors="surrogateescape") if frame is None else frame
                 opened.append(self._open(content, (turn, type(step)), (), streams))
@@ -158,9 +158,9 @@ class Masker:
 
     def _close(self, step: Step, tree: Any) -> Step:
         match step:
-            case Read() | Wrote() if isinstance(tree, _Text):
+            case Received() | Wrote() if isinstance(tree, _Text):
                 return replace(step, data=tree.masked().encode(errors="surrogateescape"))
-            case Read() | Wrote() if (frame := self._join(tree)) != parse_record(step.data):
+            case Received() | Wrote() if (frame := self._join(tree)) != parse_record(step.data):
                 line = json.dumps(frame, ensure_ascii=False, separators=(",", ":"))
                 return replace(step, data=f"{line}\n".encode())
             case Started(_, argv):

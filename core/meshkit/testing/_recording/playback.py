@@ -31,7 +31,7 @@ from meshkit.testing._recording.tape import (
     Called,
     Exited,
     Overruled,
-    Read,
+    Received,
     Replied,
     Started,
     Step,
@@ -105,9 +105,9 @@ class Playback:
             self._epoch.journal.close()
 
     def _take(self, step: Step, piece: int | None) -> None:
-        self._reading = isinstance(step, Read)
+        self._reading = isinstance(step, Received)
         match step:
-            case Read(_, data):
+            case Received(_, data):
                 data = self._rename(data)
                 size = piece or len(data) or 1
                 for start in range(0, len(data), size):

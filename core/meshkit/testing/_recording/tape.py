@@ -39,7 +39,7 @@ class Wrote(Step, frozen=True):
     data: bytes
 
 
-class Read(Step, frozen=True):
+class Received(Step, frozen=True, tag="read"):
     data: bytes
 
 
@@ -205,7 +205,7 @@ class TapedRuntime(ProviderProcess):
         at = self._now()
         while batches := self.epoch.read(self._taped):
             self._taped = batches[-1].last
-            self.tape += [Read(at, data) for batch in batches for data in batch.records if data]
+            self.tape += [Received(at, data) for batch in batches for data in batch.records if data]
         for action in actions:
             match action:
                 case Spawn(argv):

@@ -10,7 +10,7 @@ from meshkit.testing._conformance.rules.turns import ended
 from meshkit.testing._conformance.run import show
 from meshkit.testing._conformance.scenario import Scenario
 from meshkit.testing._recording.playback import Playback
-from meshkit.testing._recording.tape import Called, Exited, Read, Step
+from meshkit.testing._recording.tape import Called, Exited, Received, Step
 
 _BAD_LINES = (
     b'{"type":"never_seen"}\n',
@@ -45,11 +45,11 @@ def bad_records(scenario: Scenario) -> None:
     junk = b"".join(_BAD_OUTPUT if terminal else _BAD_LINES)
     spoiled: list[Step] = []
     gaps = itertools.count()
-    stride = sum(isinstance(step, Read) for step in tape) // 100 + 1
+    stride = sum(isinstance(step, Received) for step in tape) // 100 + 1
     for step in tape:
         spoiled.append(step)
-        if isinstance(step, Read) and step.data.endswith(b"\n") and next(gaps) % stride == 0:
-            spoiled.append(Read(step.at, junk))
+        if isinstance(step, Received) and step.data.endswith(b"\n") and next(gaps) % stride == 0:
+            spoiled.append(Received(step.at, junk))
     if len(spoiled) == len(tape):
         raise Untried("the program wrote no whole line")
     found = _play(scenario, spoiled)
@@ -65,10 +65,10 @@ def crash(scenario: Scenario) -> None:
     """
     tape, _ = _baseline(scenario)
     sent = next(i for i, s in enumerate(tape) if isinstance(s, Called) and s.method == "send")
-    answer = next((step for step in tape[sent:] if isinstance(step, Read)), Read(0, b""))
+    answer = next((step for step in tape[sent:] if isinstance(step, Received)), Received(0, b""))
     at = tape[sent].at
     for last_words in (b"", answer.data[: len(answer.data.rstrip()) // 2]):
-        cut = [*tape[: sent + 1], Read(at, last_words), Exited(at, -9)]
+        cut = [*tape[: sent + 1], Received(at, last_words), Exited(at, -9)]
         outcomes = _outcomes(_play(scenario, cut))
         if outcomes[-1:] != ["error"]:
             raise Broken(f"the turn of a killed program ended as {outcomes}", show(cut))

@@ -12,7 +12,7 @@ from meshkit.testing._conformance.rules.meanings import changed_lines
 from meshkit.testing._conformance.rules.turns import SPOKEN, describe, ended
 from meshkit.testing._conformance.run import Exchange, show
 from meshkit.testing._conformance.scenario import Scenario
-from meshkit.testing._recording.tape import Read
+from meshkit.testing._recording.tape import Received
 
 COMPARED = (*SPOKEN, "turn-start", "turn-end")
 _FAILING = ("error", "model-not-found")
@@ -108,7 +108,7 @@ def _same_items(whole: Sequence[str], paged: Sequence[str], size: int, stored: S
     for expected, found in itertools.zip_longest(whole, paged, fillvalue="nothing"):
         if expected != found:
             problem = f"pages of {size} give {found} where the whole history has {expected}"
-            raise Broken(problem, show([Read(0, bytes(record)) for record in stored.records]))
+            raise Broken(problem, show([Received(0, bytes(record)) for record in stored.records]))
 
 
 def _name(record: RawRecord) -> str:
@@ -171,4 +171,4 @@ def _meaning(event: Event) -> dict[str, object]:
 def _records_behind(stored: Stored, event: Event) -> tuple[str, ...]:
     names = {source.provider_identity for source in event.provenance.contract_events} - {None}
     behind = [record for record in stored.records if record.provider_identity in names]
-    return tuple(f"stored {line}" for line in show([Read(0, bytes(r)) for r in behind]))
+    return tuple(f"stored {line}" for line in show([Received(0, bytes(r)) for r in behind]))
