@@ -60,6 +60,7 @@ nav:
       - docs/providers/demo.md
   - Add a provider:
       - docs/adapter-tutorial.md
+      - docs/adapter-shapes.md
       - docs/hooks.md
       - docs/conformance.md
       - docs/conformance-rules.md
