@@ -91,7 +91,7 @@ class Connection:
             self._proxy = Proxy(launch.network, launch.env, launch.scratch, self._warn)
         if self.checks:
             launch = await self.checks.open(launch)
-        self.process = await transport.start(launch, effect, deadline)
+        self.process = await transport._start(launch, effect, deadline)
         if self.checks:
             await self.checks.started(self.process.pid, terminal=effect.terminal)
 

@@ -95,7 +95,7 @@ def prepare_launch(adapter: Adapter, **options: Unpack[MemberOptions]) -> Launch
     transport = transport_of(adapter, launch)
     if isinstance(transport, ChildProcess):
         require_program(adapter, launch)
-        transport.check(launch)
+        transport._check(launch)
     else:
         launch = _unconfined(launch)
     counts_calls = launch.budget is not None and launch.budget.tool_calls is not None

@@ -20,10 +20,10 @@ class ChildProcess(Transport):
     printed = b""
     """Output that made no record, to explain a failed start."""
 
-    def check(self, launch: Launch) -> None:
+    def _check(self, launch: Launch) -> None:
         """Raise the reason, if there is one, why this transport can't serve the launch."""
 
-    async def start(self, launch: Launch, effect: Spawn, deadline: Deadline | None) -> Process:
+    async def _start(self, launch: Launch, effect: Spawn, deadline: Deadline | None) -> Process:
         """Start the program, before `open`. Whoever calls this also ends it."""
         self.process = await spawn(
             launch, effect.argv, effect.env, terminal=effect.terminal, deadline=deadline

@@ -83,18 +83,18 @@ class LocalHttp(ChildProcess):
         self._secret = secrets.token_urlsafe(32)
         self._client: HttpClient | None = None
 
-    def check(self, launch: Launch) -> None:
+    def _check(self, launch: Launch) -> None:
         if launch.network is not None:
             raise SandboxUnavailable(
                 f"{launch.provider} runs as an HTTP server, which meshkit can't reach under a "
                 "network limit; drop the limit"
             )
 
-    async def start(self, launch: Launch, effect: Spawn, deadline: Deadline | None) -> Process:
+    async def _start(self, launch: Launch, effect: Spawn, deadline: Deadline | None) -> Process:
         if effect.terminal:
             raise AdapterBroken("an HTTP server can't run on a terminal")
         effect = replace(effect, env={**effect.env, self._variable: self._secret})
-        return await super().start(launch, effect, deadline)
+        return await super()._start(launch, effect, deadline)
 
     async def open(self) -> None:
         from meshkit._runner.transports.http_client import HttpClient

@@ -23,7 +23,7 @@ class ProcessPerTurn(ChildProcess):
     caches and a server that the agent left running last from turn to turn, as for any other agent.
     """
 
-    async def start(self, launch: Launch, effect: Spawn, deadline: Deadline | None) -> Process:
+    async def _start(self, launch: Launch, effect: Spawn, deadline: Deadline | None) -> Process:
         if effect.terminal:
             raise AdapterBroken("a process for each turn can't run on a terminal")
         starter = Path(__file__).with_name("turn_starter.py")
