@@ -75,3 +75,13 @@ def test_tools_typed_answers_and_handover_in_one_confined_launch(
         assert [old.conversation in e.text for e in view if e.id == "handover"] == [True]
     if of_kind(events, "tool-call")[-1].tool.name.endswith("StructuredOutput"):
         assert of_kind(stored, "turn-end")[0].output == [1, 2]
+
+
+@pytest.mark.parametrize("provider", ["gemini", "qwen"])
+def test_a_provider_that_hides_tools_in_plan_mode_can_still_answer(
+    provider, tmp_path, scripted_model
+):
+    real = Real(provider, tmp_path, scripted_model)
+    with real.connect(output_type=list[int], mode="plan") as agent:
+        turn = agent.send(f"[[answer {json.dumps({WRAPPER: [1, 2]})}]]").wait()
+    assert (turn.error, turn.output) == (None, [1, 2])

@@ -54,6 +54,8 @@ class QwenDriver(PluginDriver):
             env["QWEN_CODE_LEGACY_MCP_BLOCKING"] = "1"  # Or the first prompt outruns them.
         flags = ["--acp", "--approval-mode=default"]
         flags += [f"--model={launch.model}"] if launch.model else []
+        # Plan mode refuses each tool that Qwen Code would ask about. The gate still sees these.
+        flags += [f"--allowed-tools={name}" for name in sorted(launch.preapproved_names)]
         return self.with_plugin(flags, env | self.preloading(), files)
 
     def configure(self, opened: mk.Json) -> mk.Steps:

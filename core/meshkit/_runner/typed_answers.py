@@ -37,7 +37,9 @@ class TypedAnswers:
 
     @property
     def tool(self) -> OwnTool:
-        return OwnTool(ANSWER_TOOL, INSTRUCTIONS, self.shape.object_schema, self._take)
+        return OwnTool(
+            ANSWER_TOOL, INSTRUCTIONS, self.shape.object_schema, self._take, read_only=True
+        )
 
     def forget(self) -> None:
         """Drop what the tool was given, so that it can't count for a later turn."""

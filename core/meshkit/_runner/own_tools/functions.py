@@ -36,6 +36,8 @@ class OwnTool:
     description: str | None
     schema: Json
     run: Callable[[Json], Awaitable[object]]
+    read_only: bool = False
+    """Whether it is known to change nothing. Some providers offer no other tool in plan mode."""
 
 
 def as_tools(functions: Sequence[Callable[..., Any]]) -> list[OwnTool]:

@@ -117,7 +117,12 @@ class _Client:
                 await self._send(id=key, result={})
             case "tools/list":
                 tools = [
-                    mcp.Tool(name=tool.name, description=tool.description, input_schema=tool.schema)
+                    mcp.Tool(
+                        name=tool.name,
+                        description=tool.description,
+                        input_schema=tool.schema,
+                        annotations=mcp.ToolAnnotations(read_only_hint=tool.read_only),
+                    )
                     for tool in self._server.tools.values()
                 ]
                 await self._reply(key, mcp.ListToolsResult(tools=tools))
