@@ -176,6 +176,8 @@ def no_process_is_orphaned(site, clients):
 # What a host may log: the faults themselves, a request that it refused and its client repeated,
 # and a record that `the_audit_is_complete` finds later.
 _NO_LOSS = {"host lost", "runtime ended", "request", "an audit record is put off"}
+# psycopg says this of a second error in a write that has failed already, and that it raises for.
+_NO_LOSS.add("error ignored terminating")
 
 
 def no_host_logged_an_error_or_a_loss(site, clients):
@@ -183,7 +185,7 @@ def no_host_logged_an_error_or_a_loss(site, clients):
         line for path in site.home.parent.glob("?.log") for line in path.read_text().splitlines()
     ]
     assert not (others := [line for line in lines if '"level": "warning"' not in line]), others
-    warnings = Counter(json.loads(line)["message"] for line in lines)
+    warnings = Counter(json.loads(line)["message"].partition(" <")[0] for line in lines)
     assert warnings.keys() <= _NO_LOSS, warnings
     return dict(warnings)
 

@@ -14,6 +14,7 @@ from fastapi.openapi.utils import get_openapi
 
 from meshkit import MeshkitError
 from meshkit_host._api.routing import ThisHost, is_guarded
+from meshkit_host._base.errors import StoreError
 from meshkit_host._base.logs import log
 from meshkit_host._base.permissions import Caller
 from meshkit_host._base.tasks import start_task
@@ -137,7 +138,9 @@ async def _keep_running(plugin: _Plugin, host: PluginHost) -> None:
         try:
             await plugin.hooks.meshkit_run(host=host)
             return
-        except (Exception, SystemExit):
+        except* StoreError:
+            pause = _FIRST_PAUSE  # The database is away or full, which is no fault of the plugin's.
+        except* (Exception, SystemExit):
             _report("plugin's background work failed", plugin.name)
         await anyio.sleep(pause)
         pause = min(2 * pause, _LONGEST_PAUSE)
