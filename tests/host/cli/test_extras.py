@@ -11,7 +11,17 @@ from meshkit_host._base import extras
 from meshkit_host.cli import main
 from meshkit_host.cli._commands import built_in_commands, plugin_commands
 
-LIGHT = {"run", "history", "providers", "login", "check", "record", "new-adapter"}
+LIGHT = {
+    "models",
+    "set-aside",
+    "run",
+    "history",
+    "providers",
+    "login",
+    "check",
+    "record",
+    "new-adapter",
+}
 PIP = [sys.executable, "-m", "pip", "install"]
 
 

@@ -5,6 +5,7 @@ import sys
 import meshkit as mk
 from tests.host.cli.commands import finish, install_package, json_lines, meshkit, on_terminal
 
+DEMO_CONTROLS = ["commands", "compact", "configure", "interrupt", "models", "steer"]
 ADAPTER = """
 import meshkit as mk
 print("chatter on import")
@@ -34,7 +35,7 @@ def test_each_provider_is_described():
     assert sorted(found) == mk.provider_names()
     demo, codex = found["demo"], found["codex"]
     assert (demo["installed"], demo["version"]) == (True, "1.0")
-    assert (demo["signIn"]["state"], demo["controls"]) == ("authenticated", ["interrupt", "steer"])
+    assert (demo["signIn"]["state"], demo["controls"]) == ("authenticated", DEMO_CONTROLS)
     assert demo["roots"] == ("enforced" if mk.sandbox_status().enforced else "advisory")
     assert (codex["state"], codex["version"]) == ("missing", None)
     assert "@openai/codex" in codex["installHint"]
@@ -44,7 +45,7 @@ def test_without_bubblewrap_roots_are_advisory_with_the_remedy():
     table = meshkit("providers", "demo", env=os.environ | {"PATH": "/nowhere"}).stdout
     assert (
         " ".join(table.splitlines()[1].split())
-        == "demo installed 1.0 signed in interrupt, steer advisory"
+        == f"demo installed 1.0 signed in {', '.join(DEMO_CONTROLS)} advisory"
     )
     assert "Roots are advisory" in table
 
