@@ -24,8 +24,11 @@ def test_a_server_gets_its_variable_as_it_was_passed(provider, tmp_path, scripte
     (file := tmp_path / "mcp.json").write_text(f"// Ours\n{json.dumps({'servers': servers})}")
 
     with real.connect(mcp_servers=file, env={"MY_TOKEN": TOKEN}, approvals="allow") as agent:
-        (result,) = of_kind(agent.send("[[call reveal]]"), "tool-result")
+        results = of_kind(agent.send("[[call reveal]]"), "tool-result")
 
+    (result,) = [
+        each for each in results if each.tool.name != "tool_search"
+    ]  # Qwen loads it first.
     assert TOKEN * 2 in result.tool.output
     assert "'my.vault', no effect: timeout" in caplog.text
     assert "'absent' is left out" in caplog.text

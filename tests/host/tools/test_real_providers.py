@@ -68,7 +68,8 @@ def todo_named(team, text):
 def test_three_providers_use_their_tools_and_share_a_file_within_their_own_scopes(
     api, team, scripted_model
 ):
-    members = [join(team, name, scripted_model, "all") for name in ("claude-code", "codex", "pi")]
+    names = ("claude-code", "codex", "pi")
+    members = [join(team, name, scripted_model, "all", read=[str(PROBE)]) for name in names]
     team.everybody = members
     for member in members:
         tell(member, "hello")
