@@ -17,8 +17,9 @@ collect_ignore = ["packaging"]
 # Now, while there is one thread. xdist's workers start later and inherit the namespace.
 leave_network()
 
-# A shell's background job ignores Ctrl-C, and the commands under test would inherit that.
+# A background job ignores Ctrl-C, and nohup a hang-up. The tested commands inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 settings.register_profile(
     "quick",
