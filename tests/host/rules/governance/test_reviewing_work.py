@@ -11,6 +11,7 @@ from tests.host.rules.governance.working import (
     refused,
     write,
 )
+from tests.support import wait_until
 
 ACCEPT = {"accept": True, "reason": "It meets them"}
 
@@ -68,9 +69,10 @@ def test_a_reviewer_can_pass_no_checkpoint_and_approve_no_deviation(desk):
 
     turns = len(desk.prompts(ada.id))
     assert client.tasks.accept(latest(desk, release), "Go").status == "completed"
-    assert not [one for one in desk.deliveries(state="queued") if one["startsTurn"]]
+    (told,) = wait_until(lambda: desk.prompts(ada.id)[turns:])
+    assert told.endswith("passed its checkpoint: Go")
     assert write(desk, ada.id, "news")["taskId"] == following.id
-    assert len(desk.prompts(ada.id)) == turns + 1
+    assert len(desk.prompts(ada.id)) == turns + 2
 
 
 def test_nobody_accepts_their_own_work_whatever_their_role(desk):

@@ -5,6 +5,7 @@ import { inbox } from "../host/records.js";
 import { button } from "../ui/controls.js";
 import { checkbox, field, openForm } from "../ui/dialogs.js";
 import { h } from "../ui/dom.js";
+import { formatted } from "../ui/formatted.js";
 import { avatar, empty, loaded } from "../ui/parts.js";
 import { sentence, time } from "../ui/words.js";
 import { callView } from "./runtime/call.js";
@@ -250,9 +251,8 @@ function action({ sessionId, action: { record, blocking } }) {
   return {
     asks: `used ${record.tool ?? "a tool"}, and its effect is unknown`,
     detail: [
-      record.evidence?.[0]
-        ? evidenceView(sessionId, record.evidence[0].id)
-        : h("pre", null, record.target),
+      record.target && formatted(`action ${record.seq}`, "shell", record.target),
+      record.evidence?.[0] && evidenceView(sessionId, record.evidence[0].id),
       h("p.muted", null, consequence),
     ],
     actions: settlements(record),
