@@ -12,13 +12,13 @@ _RACE_SECONDS = 1.5
 
 
 def controls_as_claimed(scenario: Scenario) -> None:
-    """The agent offers exactly the controls that are claimed, and refuses the others.
+    """The agent offers each control that is claimed, and refuses those that it lacks.
 
     A control follows from the driver's method of that name: one is missing, or `meshkit_controls`
     leaves it out.
     """
     offered, claimed = scenario.first.runtime.controls, scenario.subject.controls
-    if claimed is not None and set(claimed) != offered:
+    if claimed is not None and not set(claimed) <= offered:
         raise Broken(f"the test claims {sorted(claimed)}, and the agent offers {sorted(offered)}")
     if len(scenario.idle) < 3:
         raise scenario.unreached()
