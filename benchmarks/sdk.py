@@ -42,7 +42,7 @@ def main():
     heading("Embedding, on stream-json", CLAUDE_SDK)
     ours, kept, theirs = read(["claude-code", "claude-code:journal.db", CLAUDE_SDK], BURST)
     speed, memory = "frames_per_cpu_second", "peak_megabytes"
-    row("Frames per CPU second", ours[speed], theirs[speed], "at least", 3)
+    row("Frames per CPU second", ours[speed], theirs[speed], "at least", 5)
     row("The same, with a journal that is kept", kept[speed], theirs[speed], "at least", 3)
     row("Peak memory, MB", ours[memory], theirs[memory], "at most", 0.8)
     ours, theirs = read(["claude-code", CLAUDE_SDK], 1000, rate=200)
