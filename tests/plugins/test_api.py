@@ -13,6 +13,7 @@ from pydantic import BaseModel
 
 from meshkit.client import AccessDenied, Conflict, UiUpsert
 from meshkit_host import plugins
+from meshkit_host._base.errors import ConnectionDropped
 from meshkit_host.plugins import OPERATOR, Caller, Permission, ThisHost, hookimpl, needs, public
 from tests.host.hosting import PATIENCE, in_thread, refusal
 
@@ -140,6 +141,21 @@ def test_background_work_follows_a_stream_and_is_restarted_and_cancelled(home, c
     assert cancelled.is_set()
     (failure,) = errors(caplog)
     assert (failure.fields["plugin"], failure.exc_info[0]) == ("watcher", ValueError)
+
+
+def test_background_work_that_loses_the_database_is_restarted_with_no_error(home, caplog):
+    tries, restarted = [], threading.Event()
+
+    async def meshkit_run(host):
+        tries.append(host)
+        if len(tries) == 1:
+            async with anyio.create_task_group():
+                raise ConnectionDropped("the server closed the connection")
+        restarted.set()
+
+    with in_thread(home, plugins={"watcher": plugin(meshkit_run)}):
+        assert restarted.wait(PATIENCE)
+    assert errors(caplog) == []
 
 
 def errors(caplog):

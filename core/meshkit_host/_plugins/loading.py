@@ -138,10 +138,11 @@ async def _keep_running(plugin: _Plugin, host: PluginHost) -> None:
         try:
             await plugin.hooks.meshkit_run(host=host)
             return
-        except* StoreError:
-            pause = _FIRST_PAUSE  # The database is away or full, which is no fault of the plugin's.
-        except* (Exception, SystemExit):
-            _report("plugin's background work failed", plugin.name)
+        except (Exception, SystemExit) as exc:
+            if BaseExceptionGroup("", [exc]).split(StoreError)[1] is None:
+                pause = _FIRST_PAUSE  # The database is away or full: no fault of the plugin's.
+            else:
+                _report("plugin's background work failed", plugin.name)
         await anyio.sleep(pause)
         pause = min(2 * pause, _LONGEST_PAUSE)
 
