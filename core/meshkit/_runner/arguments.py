@@ -5,7 +5,7 @@ from pathlib import Path
 
 from meshkit._base.errors import InvalidOption
 from meshkit._runner.approvals import ApprovalPolicy
-from meshkit._runner.deciders import Deciders, check_seconds
+from meshkit._runner.deciders import check_deciders, check_seconds
 from meshkit._runner.questions import QuestionPolicy
 from meshkit._schema.framing import MAX_RECORD_BYTES
 
@@ -18,7 +18,7 @@ def check_settings(
     timeout: float,
     questions: QuestionPolicy = None,
 ) -> None:
-    Deciders(approvals, questions, approval_timeout)
+    check_deciders(approvals, questions, approval_timeout)
     check_seconds("timeout", timeout)
 
 

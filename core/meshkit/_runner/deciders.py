@@ -24,6 +24,15 @@ def check_seconds(name: str, seconds: float) -> None:
         raise InvalidOption(f"{name} must be a number of seconds above 0")
 
 
+def check_deciders(
+    approvals: ApprovalPolicy, questions: QuestionPolicy, timeout: float | None
+) -> None:
+    check_policy(approvals)
+    check_question_policy(questions)
+    if timeout is not None:
+        check_seconds("approval_timeout", timeout)
+
+
 @dataclass
 class Deciders:
     """Each decision has a task that belongs to no runtime, so a callback may stop the runtime."""
@@ -36,10 +45,7 @@ class Deciders:
     _tasks: NamedTasks = field(default_factory=NamedTasks, init=False)
 
     def __post_init__(self) -> None:
-        check_policy(self.approvals)
-        check_question_policy(self.questions)
-        if self.timeout is not None:
-            check_seconds("approval_timeout", self.timeout)
+        check_deciders(self.approvals, self.questions, self.timeout)
 
     def open_approval(
         self,

@@ -14,7 +14,7 @@ Feed it controls, frames and answers, then `drain` what should happen. The rules
 import itertools
 from collections import deque
 from collections.abc import Callable, Generator, Hashable, Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -37,9 +37,9 @@ from meshkit._schema.framing import encode_frame, valid_text
 from meshkit._schema.images import Image
 from meshkit._schema.offers import ContextUse
 from meshkit._schema.parts import Json, Notice, TurnEnded, TurnStarted
+from meshkit._schema.shape import copy_as
 
 MAX_QUEUED_TURNS = 64
-T = TypeVar("T")
 
 
 class Machine:
@@ -287,15 +287,15 @@ class Machine:
                 self.questions.ask(call, effect)
                 return True
             case effects.Spending() if self.turn or self._works_in_background():
-                self.spending = spending = _checked(effect)
+                self.spending = spending = copy_as(type(effect), effect)
                 if spending.model and not (self.model and self.model.id == spending.model):
                     self.model = effects.ModelInUse(spending.model)
             case effects.ModelInUse():
-                self.model = _checked(effect)
+                self.model = copy_as(type(effect), effect)
             case effects.Spending():
                 pass  # Its turn has ended, with the last word on what it spent.
             case ContextUse():
-                used, size = msgspec.structs.astuple(_checked(effect))
+                used, size = msgspec.structs.astuple(copy_as(type(effect), effect))
                 known = self.context
                 self.context = ContextUse(known.used if used is None else used, size or known.size)
             case effects.Withdraw(key):
@@ -377,11 +377,6 @@ class Machine:
         self._waiting.discard(call)
         self._held = [held for held in self._held if held is not call]
         self._requests = {key: other for key, other in self._requests.items() if other is not call}
-
-
-def _checked(value: T) -> T:
-    """Return a copy, or raise `ValueError` for a field of the wrong type."""
-    return msgspec.json.decode(msgspec.json.encode(value), type=type(value))
 
 
 def _as_generator(steps: Iterable[Any] | None) -> Steps:

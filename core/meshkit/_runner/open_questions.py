@@ -3,7 +3,6 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 
-import msgspec
 from msgspec.structs import replace
 
 from meshkit._base.errors import QuestionExpired
@@ -13,6 +12,7 @@ from meshkit._runner.outputs import QuestionClosed
 from meshkit._runner.questions import Chosen
 from meshkit._schema.effects import AskQuestions
 from meshkit._schema.questions import AgentQuestion
+from meshkit._schema.shape import copy_as
 
 MAX_OPEN_QUESTIONS = 64
 
@@ -46,13 +46,9 @@ class OpenQuestions:
     def ask(self, call: Call, effect: AskQuestions) -> None:
         if len(self._rounds) >= MAX_OPEN_QUESTIONS or len(effect.questions) > MAX_OPEN_QUESTIONS:
             raise ValueError(f"the agent asked more than {MAX_OPEN_QUESTIONS} questions at once")
-        # Constructors check nothing, and the caller's function is given these.
-        checked = msgspec.json.decode(
-            msgspec.json.encode(effect.questions), type=list[AgentQuestion]
-        )
         questions = [
             replace(each, id=new_id("ask"), free_text=each.free_text or not each.options)
-            for each in checked
+            for each in copy_as(list[AgentQuestion], effect.questions)
         ]
         self._go_on(_Round(call, call.serving if effect.key is None else effect.key, questions))
 

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
-import msgspec
-
 from meshkit._adapting.driver import CONTROLS
 from meshkit._base import errors
 from meshkit._runner.approvals import APPROVAL_TIMEOUT, as_answer
@@ -24,6 +22,7 @@ from meshkit._schema.events import NO_USAGE, Usage
 from meshkit._schema.images import Image
 from meshkit._schema.offers import Command, ContextUse, Mode, Model
 from meshkit._schema.questions import AgentQuestion
+from meshkit._schema.shape import copy_as
 
 T = TypeVar("T")
 
@@ -240,7 +239,7 @@ class ProviderProcess(HandingOver):
         self._require(control)
         await self._complete(call := self._machine.run(CONTROLS[control]))
         try:
-            return msgspec.json.decode(msgspec.json.encode(call.result), type=expected)
+            return copy_as(expected, call.result)
         except (TypeError, ValueError) as exc:
             where = f"the {self.adapter.name} driver's {call.method}"
             raise errors.AdapterBroken(f"{where} returned something else: {exc}") from exc

@@ -8,7 +8,7 @@ import msgspec
 from meshkit._base.failure_codes import FailureCode
 from meshkit._schema.offers import Mode
 from meshkit._schema.questions import AgentQuestion
-from meshkit._schema.shape import Shape
+from meshkit._schema.shape import Shape, copy_as
 from meshkit._schema.tools import Tool
 
 EventKind = Literal[
@@ -132,7 +132,7 @@ class Event(Shape, frozen=True):
 
     def to_dict(self) -> dict[str, Any]:
         """Return the event as it is on the wire, ready for `json.dumps`."""
-        return msgspec.json.decode(msgspec.json.encode(self), type=dict[str, Any])
+        return copy_as(dict[str, Any], self)
 
 
 NO_USAGE = Usage(0, 0, 0)
