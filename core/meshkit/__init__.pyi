@@ -19,11 +19,13 @@ from ._base.errors import AdapterBroken as AdapterBroken
 from ._base.errors import AdapterError as AdapterError
 from ._base.errors import AdapterNotFound as AdapterNotFound
 from ._base.errors import ApprovalExpired as ApprovalExpired
+from ._base.errors import ChangesError as ChangesError
 from ._base.errors import ControlError as ControlError
 from ._base.errors import ConversationInUse as ConversationInUse
 from ._base.errors import ConversationNotFound as ConversationNotFound
 from ._base.errors import CursorError as CursorError
 from ._base.errors import CursorExpired as CursorExpired
+from ._base.errors import GitFailed as GitFailed
 from ._base.errors import HistoryError as HistoryError
 from ._base.errors import InvalidCursor as InvalidCursor
 from ._base.errors import InvalidOption as InvalidOption
@@ -43,6 +45,7 @@ from ._base.errors import QuestionExpired as QuestionExpired
 from ._base.errors import SandboxUnavailable as SandboxUnavailable
 from ._base.errors import TurnFailed as TurnFailed
 from ._base.errors import TurnInProgress as TurnInProgress
+from ._base.errors import UndoRefused as UndoRefused
 from ._base.errors import Unsupported as Unsupported
 from ._base.failure_codes import FailureCode as FailureCode
 from ._base.failure_codes import failure_code as failure_code

@@ -10,8 +10,10 @@ MeshkitError
   HistoryError     the stored conversation: ConversationNotFound
   CursorError      the position: InvalidCursor, CursorExpired
   JournalError     the disk
+  ChangesError     the folder or its snapshots: GitFailed, UndoRefused
 """
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from meshkit._base.failure_codes import FailureCode
@@ -150,3 +152,24 @@ class CursorExpired(CursorError):
 
 class JournalError(MeshkitError):
     """The journal can't be opened, written or read."""
+
+
+class ChangesError(MeshkitError):
+    """A folder's changes can't be tracked, read or undone."""
+
+
+class GitFailed(ChangesError):
+    """git is missing, took too long, or failed. Then `exit_code` and `output` are its own."""
+
+    def __init__(self, message: str, *, exit_code: int | None = None, output: bytes = b"") -> None:
+        super().__init__(message)
+        self.exit_code = exit_code
+        self.output = output
+
+
+class UndoRefused(ChangesError):
+    """The undo would lose work, so nothing was changed. `paths` are the files that stop it."""
+
+    def __init__(self, message: str, *, paths: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.paths = tuple(paths)

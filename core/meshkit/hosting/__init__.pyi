@@ -1,3 +1,4 @@
+from ._changes import ConfinedGit as ConfinedGit
 from ._files import Folder as Folder
 from ._files import open_folder as open_folder
 from ._options import LAUNCH_OPTIONS as LAUNCH_OPTIONS

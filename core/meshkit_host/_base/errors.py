@@ -98,6 +98,7 @@ _KINDS: dict[type, ErrorKind] = {
     core.ConversationNotFound: ErrorKind(404, "NOT_FOUND"),
     StateConflict: ErrorKind(409, "CONFLICT"),
     core.ControlError: ErrorKind(409, "CONFLICT"),
+    core.ChangesError: ErrorKind(409, "CONFLICT"),
     core.LaunchError: ErrorKind(409, "CONFLICT"),
     core.ProviderNotInstalled: ErrorKind(409, "CONFLICT"),
     core.ProviderSignedOut: ErrorKind(409, "CONFLICT"),
