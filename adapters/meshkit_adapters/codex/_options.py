@@ -1,5 +1,6 @@
 """A launch's options in Codex's terms."""
 
+import contextlib
 import sys
 from pathlib import Path
 
@@ -73,10 +74,23 @@ def _permissions(launch: mk.Launch) -> mk.Json:
         git = next(filter(_marks_a_repository, entries), None)
         # A `.git` that points elsewhere may be an agent's own work, so it grants nothing.
         if git and git.is_dir() and not git.is_symlink():
+            _complete(git)
             access |= {str(git): "write", str(git / "config"): "read", str(git / "hooks"): "read"}
     # Unless something is unreadable, Codex runs a command that its sandbox stopped again without.
     access[str((codex_home(launch) / "auth.json").resolve())] = "deny"
     return {"filesystem": access, "network": {"enabled": True}}
+
+
+def _complete(git: Path) -> None:
+    """Make the hooks folder and the config, as `git init` does, if they are missing.
+
+    Codex runs several sandboxes at once. Each puts a file in place of a missing read-only path,
+    and removes it at its end, so another that has just seen that file fails to mount it.
+    """
+    with contextlib.suppress(OSError):
+        (git / "hooks").mkdir()
+    with contextlib.suppress(OSError):
+        (git / "config").touch(exist_ok=False)
 
 
 def _marks_a_repository(git: Path) -> bool:

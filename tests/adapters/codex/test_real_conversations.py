@@ -128,6 +128,7 @@ def test_work_goes_on_in_the_programs_own_sandbox_but_stays_in_the_roots(codex, 
         events = agent.send("".join(f"[[run {command}]]" for command in commands))
         statuses = [event.tool.status for event in of_kind(events, "tool-result")]
     assert statuses == ["completed", "completed", "failed", "failed"]
+    assert hooks.is_dir()  # Codex's sandboxes would race to make and remove a missing one.
     assert list(outside.iterdir()) == []
 
 
