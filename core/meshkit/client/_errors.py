@@ -8,7 +8,7 @@ import httpx
 from pydantic import ValidationError
 
 from meshkit._base.errors import InvalidCursor, InvalidOption, MeshkitError, NotRunning
-from meshkit.wire import ErrorBody, error_named
+from meshkit.wire import ErrorBody, describe_issue, error_named
 
 
 class HostError(MeshkitError):
@@ -88,6 +88,5 @@ def invalid_reply(response: httpx.Response, problem: str) -> InvalidReply:
 def describe(problem: Exception) -> str:
     """Name the fields at fault but not their values, which may be secret."""
     if isinstance(problem, ValidationError):
-        found = problem.errors(include_input=False)[:3]
-        return "; ".join(f"{'.'.join(map(str, e['loc'])) or 'body'}: {e['msg']}" for e in found)
+        return "; ".join(map(describe_issue, problem.errors(include_input=False)[:3]))
     return str(problem)[:200] or type(problem).__name__

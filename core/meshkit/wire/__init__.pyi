@@ -114,6 +114,7 @@ from ._inputs import InputReply as InputReply
 from ._inputs import InputState as InputState
 from ._inputs import InputText as InputText
 from ._inputs import NewInput as NewInput
+from ._issues import describe_issue as describe_issue
 from ._launches import CONTROL_HEADER as CONTROL_HEADER
 from ._launches import Concurrency as Concurrency
 from ._launches import ControlGrant as ControlGrant
@@ -169,6 +170,7 @@ from ._overview import MemberHealth as MemberHealth
 from ._overview import MemberStatus as MemberStatus
 from ._overview import Sandbox as Sandbox
 from ._overview import SessionStatus as SessionStatus
+from ._overview import Titles as Titles
 from ._overview import WaitingAccess as WaitingAccess
 from ._overview import WaitingAction as WaitingAction
 from ._overview import WaitingApproval as WaitingApproval

@@ -16,16 +16,16 @@ from meshkit.wire._base import NO_NUL, AbsolutePath, Label, Maybe, Model, NoEffe
 MASK = "********"
 """Stands for a secret in replies. Sent back, it keeps the stored value."""
 
-AgentName = Annotated[
-    str, Field(pattern=r"^\.*[^./\\:\x00-\x1f\x7f][^/\\:\x00-\x1f\x7f]*$", max_length=128)
-]
+AGENT_NAME = r"^\.*[^./\\:\x00-\x1f\x7f][^/\\:\x00-\x1f\x7f]*$"
+AgentName = Annotated[str, Field(pattern=AGENT_NAME, max_length=128)]
 DEFINITION_NAME = r"^[a-z0-9][a-z0-9_-]{0,63}$"
 DefinitionNames = Annotated[
     list[Annotated[str, Field(pattern=DEFINITION_NAME)]], Field(max_length=32)
 ]
 ApprovalMode = Literal["ask", "reads", "edits", "all", "none"]
 AuthState = Literal["authenticated", "unauthenticated", "unknown"]
-_Program = Annotated[str, Field(pattern=r"^[^\s\x00;&|<>$`'\"\\(){}*?!]+$", max_length=4096)]
+PROGRAM = r"^[^\s\x00;&|<>$`'\"\\(){}*?!]+$"
+_Program = Annotated[str, Field(pattern=PROGRAM, max_length=4096)]
 _Argument = Annotated[str, Field(pattern=NO_NUL)]
 _Variable = Annotated[str, Field(pattern=r"^[^=\x00]+$")]
 _HomeOrAbsolutePath = Annotated[str, Field(pattern=r"^[/~][^\x00]*$", max_length=4096)]

@@ -36,9 +36,10 @@ def id_pattern(prefix: str) -> str:
 
 
 NO_NUL = r"^[^\x00]*$"
+ABSOLUTE = r"^/[^\x00]*$"
 SessionId = Annotated[str, Field(pattern=id_pattern("ses"))]
 MessageId = Annotated[str, Field(pattern=id_pattern("msg"))]
-AbsolutePath = Annotated[str, Field(pattern=r"^/[^\x00]*$", max_length=4096)]
+AbsolutePath = Annotated[str, Field(pattern=ABSOLUTE, max_length=4096)]
 Label = Annotated[str, Field(pattern=NO_NUL, max_length=200)]
 PermissionNames = Annotated[list[Label], Field(max_length=100)]
 

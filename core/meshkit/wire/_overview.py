@@ -126,3 +126,8 @@ class Inbox(Model):
     """Oldest first, and at most 100 of each kind."""
 
     items: list[InboxItem]
+
+
+class Titles(Model):
+    titles: dict[str, str]
+    """By id, each cut at 200 characters. An id whose record is gone is left out."""

@@ -1,15 +1,21 @@
 """The routes that look across sessions."""
 
+from typing import Annotated
+
 from anyio.to_thread import run_sync
+from fastapi import Query
+from pydantic import Field
 
 from meshkit import sandbox_status
-from meshkit.wire import Inbox, Sandbox, SessionStatus
+from meshkit.wire import NO_NUL, Inbox, Sandbox, SessionStatus, Titles
 from meshkit_host._api.routing import ThisHost, needs, router
 from meshkit_host._base.permissions import Permission
 from meshkit_host._operations.inbox import inbox
 from meshkit_host._operations.status import session_status
+from meshkit_host._operations.titles import titles_of
 
 routes = router("/v1", "overview")
+_Id = Annotated[str, Field(pattern=NO_NUL, max_length=200)]
 
 
 @routes.get("/sessions/{session_id}/status", dependencies=[needs(Permission.READ_SESSION)])
@@ -23,6 +29,15 @@ async def get_inbox(host: ThisHost) -> Inbox:
     """List what waits for a person in any session. Each is answered on its subject's route."""
     with host.database.read() as tx:
         return inbox(tx)
+
+
+@routes.get("/titles", dependencies=[needs(Permission.OBSERVE)])
+async def get_titles(
+    host: ThisHost, ids: Annotated[list[_Id], Query(alias="id", max_length=200)]
+) -> Titles:
+    """Return what to show a person in place of ids, such as a task's text or a member's name."""
+    with host.database.read() as tx:
+        return Titles(titles=titles_of(tx, ids))
 
 
 @routes.get("/sandbox", dependencies=[needs(Permission.READ_HOST)])

@@ -11,7 +11,7 @@ from starlette.responses import JSONResponse
 
 from meshkit import MeshkitError, OverBudget, TurnFailed
 from meshkit.hosting import diagnose
-from meshkit.wire import Details, ErrorBody
+from meshkit.wire import Details, ErrorBody, describe_issue
 from meshkit_host._base.errors import Invalid, Refusal, as_failure, kind_of
 
 _MAX_ISSUES = 16
@@ -35,11 +35,7 @@ async def refuse(request: HTTPConnection, error: MeshkitError) -> JSONResponse:
 
 
 async def _refuse_invalid(request: HTTPConnection, error: RequestValidationError) -> JSONResponse:
-    # Only where and what: the input itself may hold secrets.
-    issues = [
-        f"{'.'.join(map(str, issue['loc']))[:200]}: {issue['msg']}"
-        for issue in error.errors()[:_MAX_ISSUES]
-    ]
+    issues = list(map(describe_issue, error.errors()[:_MAX_ISSUES]))
     if isinstance(error.body, bytes):
         issues = ["header.content-type: send the body as application/json"]
     return await refuse(request, Invalid("the request is not valid", details={"issues": issues}))

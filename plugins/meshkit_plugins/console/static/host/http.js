@@ -7,11 +7,20 @@ const ROOT = new URL("..", location.href).pathname.slice(0, -1);
 const TOKEN = `meshkit.token${ROOT}`;
 
 export class HostError extends Error {
-  /** @param {string} message @param {number} status 0 if there was no reply. @param {string} [code] */
-  constructor(message, status, code) {
+  /** Whether the record has changed since the version that the request named. */
+  stale = false;
+
+  /**
+   * @param {string} message
+   * @param {number} status 0 if there was no reply.
+   * @param {string} [code]
+   * @param {Record<string, string>} [fields] What is wrong with each, by its name in the request.
+   */
+  constructor(message, status, code, fields) {
     super(message);
     this.status = status;
     this.code = code;
+    this.fields = fields;
   }
 
   /** Whether the same request may well succeed later. */
@@ -57,8 +66,24 @@ export async function request(url, options) {
   const body = await response.json().catch(() => ({}));
   const signedOut = response.status === 401 && !url.endsWith("/sign-in");
   if (signedOut && sent === token.get()) token.set(null);
-  const reason = [body.error ?? response.statusText, ...(body.details?.issues ?? [])].join(". ");
-  throw new HostError(reason.charAt(0).toUpperCase() + reason.slice(1), response.status, body.code);
+  throw refusal(response, body);
+}
+
+/** @param {Response} response @param {Partial<Wire["ErrorBody"]>} body */
+function refusal({ status, statusText }, { error = statusText, code, details }) {
+  const { issues, field, currentVersion } = details ?? {};
+  // A remedy that names a route is for programs.
+  const reason = error.replace(/; [^;]*\b(GET|POST|PUT|PATCH|DELETE) \/v1\S*$/, "");
+  const fields = field ? { [`${field}`]: reason } : {};
+  const told = (Array.isArray(issues) ? issues : []).map((issue) => {
+    const [path, problem] = issue.split(/: (.*)/s);
+    const names = path.split(".").filter((name) => /^[a-z]\w*$/.test(name)).slice(1);
+    for (const name of names) fields[name] ??= `This ${problem}`;
+    return `${names.at(-1) ?? "the request"} ${problem}`;
+  });
+  const message = told.join("; ") || reason;
+  const stale = status === 412 || currentVersion !== undefined;
+  return Object.assign(new HostError(message, status, code, fields), { stale });
 }
 
 /**
@@ -68,17 +93,21 @@ export async function request(url, options) {
  * @param {P} path
  * @param {Params<M, P>} params
  * @param {Sent<M, P>} [body]
- * @param {string} [key] Makes it safe to send again, where the route takes an idempotency key.
+ * @param {string | Record<string, string>} [key] An idempotency key, which makes it safe to send
+ *   again, or else the headers in full.
  * @returns {Promise<Reply<M, P>>}
  */
 export async function call(method, path, params, body, key) {
   const response = await request(address(path, params), {
     method: method.toUpperCase(),
-    headers: { "content-type": "application/json", ...(key && { "idempotency-key": key }) },
+    headers: { "content-type": "application/json", ...(typeof key === "string" ? { "idempotency-key": key } : key) },
     body: body && JSON.stringify(body),
   });
   return response.status === 204 ? /** @type {never} */ (undefined) : response.json();
 }
+
+/** The header that lets a change through only at the version which was read. @param {{updatedAt: string}} record */
+export const unchanged = ({ updatedAt }) => ({ "if-match": `"${updatedAt}"` });
 
 export function idempotencyKey() {
   const digits = Array.from(crypto.getRandomValues(new Uint8Array(12)), (n) =>

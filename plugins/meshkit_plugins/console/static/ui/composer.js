@@ -1,6 +1,6 @@
 // The box that a person writes in, with mentions and files. Enter sends, and Shift+Enter doesn't.
 
-import { idempotencyKey } from "../host/http.js";
+import { draftOf } from "./drafts.js";
 import { attempt, button, obstacle } from "./controls.js";
 import { h } from "./dom.js";
 import { icon } from "./icons.js";
@@ -9,7 +9,7 @@ import { keep, redraw } from "./state.js";
 
 /**
  * @typedef {object} Options
- * @property {string} id Names the draft, which outlasts a reload.
+ * @property {string} id Names its draft.
  * @property {string} label
  * @property {string} placeholder
  * @property {Permission} needs
@@ -17,6 +17,7 @@ import { keep, redraw } from "./state.js";
  * @property {(text: string, key: string, files: File[]) => Promise<unknown>} send
  * @property {string[]} [names] Those that can be mentioned.
  * @property {boolean} [takesFiles]
+ * @property {boolean} [takesEmpty] Whether an empty line is worth sending.
  * @property {View} [above]
  * @property {View} [tools]
  * @property {string} [verb]
@@ -27,13 +28,8 @@ export const composer = (options) =>
   keep(`composer ${options.id}`, () => new Composer(options.id)).view(options);
 
 class Composer {
-  /** @type {File[]} */
-  #files = [];
   /** @type {HTMLTextAreaElement} */
   #box = document.createElement("textarea");
-  /** The same until the draft changes, so that sending it again makes no second message. */
-  #key = idempotencyKey();
-  #sending = false;
   /** What follows the `@` before the caret. @type {string | undefined} */
   #mention;
   #choice = 0;
@@ -41,12 +37,13 @@ class Composer {
 
   /** @param {string} id */
   constructor(id) {
-    this.#draft = `meshkit.draft.${id}`;
+    this.#draft = draftOf(id);
   }
 
   /** @param {Options} options */
   view(options) {
     const why = obstacle(options);
+    if (this.#box.value !== this.#draft.text) this.#box.value = this.#draft.text;
     const start = this.#mention?.toLowerCase();
     const matches = (options.names ?? []).filter(
       (name) => start !== undefined && name.toLowerCase().startsWith(start),
@@ -59,7 +56,7 @@ class Composer {
       "aria-activedescendant": matches.length ? `mention-${this.#choice}` : undefined,
       mount: (/** @type {HTMLTextAreaElement} */ element) => {
         this.#box = element;
-        element.value = sessionStorage.getItem(this.#draft) ?? "";
+        element.value = this.#draft.text;
       },
       oninput: () => this.#edited(),
       onkeydown: (/** @type {KeyboardEvent} */ event) => this.#pressed(event, matches, options),
@@ -79,11 +76,11 @@ class Composer {
       { key: options.id, class: why && "disabled" },
       matches.length > 0 && this.#suggestions(matches),
       options.above,
-      this.#files.length > 0 &&
+      this.#draft.files.length > 0 &&
         h(
           "div.row",
           null,
-          this.#files.map((file) => this.#chip(file)),
+          this.#draft.files.map((file) => this.#chip(file)),
         ),
       box,
       h(
@@ -124,10 +121,8 @@ class Composer {
 
   /** @param {File} file */
   #chip(file) {
-    const run = () => {
-      this.#files = this.#files.filter((other) => other !== file);
-      this.#edited();
-    };
+    const run = () =>
+      this.#draft.change({ files: this.#draft.files.filter((other) => other !== file) });
     const remove = button({
       label: `Remove ${file.name}`,
       icon: "close",
@@ -139,18 +134,14 @@ class Composer {
 
   /** @param {FileList | null | undefined} files */
   #attach(files) {
-    this.#files.push(...(files ?? []));
-    this.#edited();
+    if (files?.length) this.#draft.change({ files: [...this.#draft.files, ...files] });
   }
 
   #edited() {
     const { value, selectionStart } = this.#box;
-    if (value) sessionStorage.setItem(this.#draft, value);
-    else sessionStorage.removeItem(this.#draft);
-    this.#key = idempotencyKey();
+    this.#draft.change({ text: value });
     this.#mention = /(?:^|\s)@([^\s@]*)$/.exec(value.slice(0, selectionStart))?.[1];
     this.#choice = 0;
-    redraw();
   }
 
   /** @param {string} name */
@@ -178,17 +169,10 @@ class Composer {
 
   /** @param {Options} options */
   async #send(options) {
-    const [text, files] = [this.#box.value, [...this.#files]];
-    if (this.#sending || !(text.trim() || files.length)) return this.#box.focus();
-    this.#sending = true;
-    try {
-      await options.send(text, this.#key, files);
-    } finally {
-      this.#sending = false;
-    }
-    // Whatever was typed meanwhile stays.
-    if (this.#box.value.startsWith(text)) this.#box.setRangeText("", 0, text.length);
-    this.#files = this.#files.filter((file) => !files.includes(file));
-    this.#edited();
+    const { text, files } = this.#draft;
+    if (!(text.trim() || files.length || options.takesEmpty)) return this.#box.focus();
+    await this.#draft.send(({ text, key, files }) => options.send(text, key, files));
+    this.#box.value = this.#draft.text; // Now, or the next key would bring the sent text back.
+    this.#mention = undefined;
   }
 }

@@ -5,7 +5,14 @@ const SVG = "http://www.w3.org/2000/svg";
 const identity = { createHTML: (/** @type {string} */ html) => html };
 const policy = window.trustedTypes?.createPolicy("formatted", identity) ?? identity;
 
-/** @typedef {{key: string, props: Props, unmount?: () => void}} Drawn */
+/** Controls, and the marks that would make a browser show a text in another order than it has. */
+const MISLEADING = /(?![\t\n\r])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
+
+/** @param {string} character */
+export const spelledOut = (character) =>
+  `⟨U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}⟩`;
+
+/** @typedef {{key: string, text?: string, props: Props, unmount?: () => void}} Drawn */
 /** @type {WeakMap<Node, Drawn>} */
 const drawn = new WeakMap();
 
@@ -46,7 +53,7 @@ function drawChildren(parent, view, mounts) {
   for (const [key, child] of wanted) {
     const node = kept.get(key) ?? create(parent, key, child, mounts);
     if (typeof child !== "string") update(/** @type {HTMLElement} */ (node), child, mounts);
-    else if (node.nodeValue !== child) node.nodeValue = child;
+    else write(node, child, parent);
     if (node === next) next = node.nextSibling;
     else parent.insertBefore(node, next);
   }
@@ -70,7 +77,7 @@ function create(parent, key, child, mounts) {
   const state = { key, props: {} };
   /** @type {ChildNode} */
   let node;
-  if (typeof child === "string") node = document.createTextNode(child);
+  if (typeof child === "string") node = document.createTextNode("");
   else {
     const namespace = child.name === "svg" ? SVG : parent.namespaceURI;
     node = document.createElementNS(namespace, child.name);
@@ -78,6 +85,14 @@ function create(parent, key, child, mounts) {
   }
   drawn.set(node, state);
   return node;
+}
+
+/** @param {ChildNode} node @param {string} text @param {Element} parent */
+function write(node, text, parent) {
+  const state = /** @type {Drawn} */ (drawn.get(node));
+  if (state.text === text) return;
+  state.text = text;
+  node.nodeValue = parent.localName === "textarea" ? text : text.replace(MISLEADING, spelledOut);
 }
 
 /** @param {HTMLElement} element @param {Tag} tag @param {(() => void)[]} mounts */

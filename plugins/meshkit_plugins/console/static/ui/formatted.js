@@ -1,5 +1,6 @@
 // Markdown, highlighting and terminals. The plugin formats them; until it has, the text shows plain.
 
+import { visible } from "./text.js";
 import { call } from "../host/http.js";
 import { h } from "./dom.js";
 import { keep, pause, redraw } from "./state.js";
@@ -39,11 +40,7 @@ export function formatted(key, format, text, names = []) {
 function plain(format, text) {
   if (format === "terminal") return ""; // Until it is emulated, it is only a jumble of controls.
   if (format === "markdown" || format === "record") return text;
-  // A direction mark could make a command look like another.
-  return text.replace(
-    /(?![\n\t])\p{C}/gu,
-    (mark) => `⟨U+${mark.codePointAt(0)?.toString(16).toUpperCase()}⟩`,
-  );
+  return visible(text);
 }
 
 async function work() {

@@ -1,6 +1,7 @@
 // The whole page is one function of its state, and `redraw` calls that again. Whatever a view needs
 // over time, such as a stream, it asks `keep` for on every draw.
 
+import { keepFocus } from "./focus.js";
 import { draw } from "./dom.js";
 
 /** @type {Map<string, {value: unknown, life: AbortController, used: boolean}>} */
@@ -27,6 +28,7 @@ export function redraw() {
     cancelAnimationFrame(frame);
     scheduled = false;
     draw(document.body, page());
+    keepFocus();
     for (const [key, entry] of kept) {
       if (!entry.used) {
         entry.life.abort();

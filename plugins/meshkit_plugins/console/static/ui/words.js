@@ -1,5 +1,6 @@
 // Numbers, times and names as a person reads them.
 
+import { withTitles } from "../host/titles.js";
 import { h } from "./dom.js";
 
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
@@ -40,11 +41,12 @@ export const duration = (milliseconds) =>
 /** `in_progress` gives `In progress`. @param {string} word */
 export const label = (word) => word.charAt(0).toUpperCase() + word.slice(1).replace(/[_-]/g, " ");
 
-/** A host's message, which starts in lower case and marks commands with backticks. @param {string} text */
+/** A host's message, which starts in lower case, has ids, and marks commands with backticks. @param {string} text */
 export const sentence = (text) =>
-  (text.charAt(0).toUpperCase() + text.slice(1))
+  text
+    .replace(/^[a-z](?![a-z]*_)/, (letter) => letter.toUpperCase())
     .split("`")
-    .map((part, index) => (index % 2 ? h("code", null, part) : part));
+    .map((part, index) => (index % 2 ? h("code", null, part) : withTitles(part)));
 
 /** @param {{title: string}} record */
 export const titleOf = (record) => record.title.trim() || "Untitled";

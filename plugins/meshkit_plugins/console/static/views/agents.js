@@ -3,7 +3,7 @@
 import { call } from "../host/http.js";
 import { agents, presets } from "../host/records.js";
 import { button, menu } from "../ui/controls.js";
-import { confirmFirst, field, linesOf, openForm } from "../ui/dialogs.js";
+import { confirmFirst, field, linesOf, openForm } from "../ui/forms.js";
 import { h } from "../ui/dom.js";
 import { avatar, badge, empty, loaded } from "../ui/parts.js";
 import { sheet } from "./shell.js";
@@ -57,8 +57,9 @@ function agentRow(agent) {
       title: `Edit ${name}`,
       confirm: "Save",
       fields: () => agentFields(agent),
-      submit: (values, _, edited) =>
-        save(agent, edited(programIn(values)), edited(settingsIn(values))),
+      submit: (values, { touched }) => {
+ const edited = (/** @type {object} */ all) => Object.fromEntries(Object.entries(all).filter(([name]) => touched.has(name)));
+ return save(agent, edited(programIn(values)), edited(settingsIn(values)));},
     });
   const remove = () =>
     confirmFirst(

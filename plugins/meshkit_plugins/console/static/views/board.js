@@ -4,7 +4,7 @@ import { call, idempotencyKey } from "../host/http.js";
 import { read } from "../host/queries.js";
 import { memberName, roster } from "../host/records.js";
 import { button } from "../ui/controls.js";
-import { field, openForm } from "../ui/dialogs.js";
+import { field, openForm } from "../ui/forms.js";
 import { h } from "../ui/dom.js";
 import { avatar, badge, loaded, notice } from "../ui/parts.js";
 import { place } from "../ui/places.js";

@@ -3,7 +3,7 @@
 import { about, call } from "../host/http.js";
 import { inbox } from "../host/records.js";
 import { button } from "../ui/controls.js";
-import { checkbox, field, openForm } from "../ui/dialogs.js";
+import { checkbox, field, openForm } from "../ui/forms.js";
 import { h } from "../ui/dom.js";
 import { formatted } from "../ui/formatted.js";
 import { avatar, empty, loaded } from "../ui/parts.js";
@@ -196,7 +196,7 @@ function providerQuestion(name, question, dismiss, submit) {
         multiple && options.map((one, index) => checkbox(one.label, `option ${index}`)),
         freeText && field("Answer", "answer", { ...look, required: !multiple }),
       ],
-      submit: (values, data) => {
+      submit: (values, { data }) => {
         const ticked = options.filter((_, index) => data.has(`option ${index}`));
         const typed = secret ? `${data.get("answer") ?? ""}` : values.answer;
         return submit([...ticked.map((one) => one.label), typed].filter(Boolean));

@@ -1,8 +1,8 @@
 // Creating, ordering, archiving and deleting projects and sessions.
 
-import { call, idempotencyKey } from "../host/http.js";
+import { call, unchanged } from "../host/http.js";
 import { toast } from "../ui/controls.js";
-import { confirmFirst, field, openForm } from "../ui/dialogs.js";
+import { confirmFirst, field, openEditor, openForm } from "../ui/forms.js";
 import { go, place, segments } from "../ui/places.js";
 import { titleOf } from "../ui/words.js";
 
@@ -11,18 +11,11 @@ import { titleOf } from "../ui/words.js";
 const PROJECT = "/v1/workplace/projects/{project_id}";
 const SESSION = "/v1/sessions/{session_id}";
 
-/** @param {string} [value] */
-const titleField = (value) => field("Name", "title", { value, required: true, maxlength: 1000 });
-
-/** @param {string} hint @param {string | null} [value] */
-const folderField = (hint, value) =>
-  field("Folder", "cwd", {
-    hint,
-    value,
-    placeholder: "/path/to/repository",
-    pattern: "/.*",
-    title: "An absolute path",
-  });
+/** @param {string} hint */
+const nameAndFolder = (hint) => [
+  field("Name", "title", { required: true, maxlength: 1000 }),
+  field("Folder", "cwd", { hint, placeholder: "/path/to/repository" }),
+];
 
 const PROJECT_FOLDER = "Optional. Where its agents work, as a path on the host's machine.";
 const SESSION_FOLDER = "Optional. It replaces the project's folder for this session.";
@@ -32,24 +25,17 @@ export const newProject = {
   label: "New project",
   icon: "plus",
   needs: "projects.manage",
-  run() {
-    const key = idempotencyKey();
+  run: () =>
     openForm({
       title: "New project",
       confirm: "Create project",
-      fields: () => [titleField(), folderField(PROJECT_FOLDER)],
-      async submit({ title, cwd }) {
-        const { projectId } = await call(
-          "post",
-          "/v1/workplace/projects",
-          {},
-          { title, cwd: cwd || undefined },
-          key,
-        );
-        await createSession(projectId, { title: "General" });
+      fields: () => nameAndFolder(PROJECT_FOLDER),
+      async submit({ title, cwd }, { key }) {
+        const project = { title, cwd: cwd || undefined };
+        const { projectId } = await call("post", "/v1/workplace/projects", {}, project, key);
+        await createSession(projectId, { title: "General" }, key);
       },
-    });
-  },
+    }),
 };
 
 /** @param {string} project_id @returns {Action} */
@@ -61,19 +47,15 @@ export const newSession = (project_id) => ({
     openForm({
       title: "New session",
       confirm: "Create session",
-      fields: () => [titleField(), folderField(SESSION_FOLDER)],
-      submit: ({ title, cwd }) => createSession(project_id, { title, cwd: cwd || undefined }),
+      fields: () => nameAndFolder(SESSION_FOLDER),
+      submit: ({ title, cwd }, { key }) => createSession(project_id, { title, cwd: cwd || undefined }, key),
     }),
 });
 
-/** @param {string} project_id @param {Wire["NewSession"]} session */
-async function createSession(project_id, session) {
-  const { sessionId } = await call(
-    "post",
-    "/v1/projects/{project_id}/sessions",
-    { project_id },
-    session,
-  );
+/** @param {string} project_id @param {Wire["NewSession"]} session @param {string} key */
+async function createSession(project_id, session, key) {
+  const route = "/v1/projects/{project_id}/sessions";
+  const { sessionId } = await call("post", route, { project_id }, session, key);
   go(place("sessions", sessionId));
 }
 
@@ -99,7 +81,9 @@ export function projectActions(project, order = []) {
     newSession(project.id),
     at > 0 && { label: "Move up", icon: "up", needs, run: moveBefore(at - 1) },
     at < order.length - 1 && { label: "Move down", icon: "down", needs, run: moveBefore(at + 2) },
-    ...changes(project, needs, PROJECT_FOLDER, (change) => call("patch", PROJECT, params, change)),
+    ...changes(project, needs, PROJECT_FOLDER, {
+ read: async () => (await call("get", PROJECT, params)).project,
+ patch: (change, version) => call("patch", PROJECT, params, change, version),}),
     deletion(needs, () =>
       confirmFirst(`Delete ${titleOf(project)}?`, warning, "Delete project", remove),
     ),
@@ -122,9 +106,10 @@ export function sessionActions(session) {
   };
   const warning = "Its runtimes stop, and its messages and plan are removed.";
   return [
-    ...changes(session, "session.manage", SESSION_FOLDER, (change) =>
-      call("patch", SESSION, params, change),
-    ),
+    ...changes(session, "session.manage", SESSION_FOLDER, {
+      read: async () => (await call("get", SESSION, params)).session,
+      patch: (change, version) => call("patch", SESSION, params, change, version),
+    }),
     deletion("session.manage", () =>
       confirmFirst(`Delete ${titleOf(session)}?`, warning, "Delete session", remove),
     ),
@@ -135,16 +120,20 @@ export function sessionActions(session) {
  * @param {Wire["Project"] | Wire["Session"]} record
  * @param {Permission} needs
  * @param {string} folderHint
- * @param {(change: Wire["SessionChange"]) => Promise<unknown>} patch
+ * @param {object} routes
+ * @param {() => Promise<typeof record>} routes.read
+ * @param {(change: Wire["SessionChange"], version?: Record<string, string>) => Promise<unknown>} routes.patch
  * @returns {Action[]}
  */
-function changes(record, needs, folderHint, patch) {
+function changes(record, needs, folderHint, { read, patch }) {
   const edit = () =>
-    openForm({
+    openEditor({
       title: `Edit ${titleOf(record)}`,
       confirm: "Save",
-      fields: () => [titleField(record.title), folderField(folderHint, record.cwd)],
-      submit: ({ title, cwd }, _, edited) => patch(edited({ title, cwd: cwd || null })),
+      read,
+      shown: ({ title, cwd }) => ({ title, cwd: cwd ?? "" }),
+      fields: () => nameAndFolder(folderHint),
+      save: ({ title, cwd }, latest, edited) => patch(edited({ title, cwd: cwd || null }), unchanged(latest)),
     });
   const { archived } = record;
   return [

@@ -2,7 +2,7 @@
 
 import { about, address, call, request, standingHeaders } from "../../host/http.js";
 import { read } from "../../host/queries.js";
-import { confirmFirst } from "../../ui/dialogs.js";
+import { confirmFirst } from "../../ui/forms.js";
 import { every, keep } from "../../ui/state.js";
 
 const RUNTIME = "/v1/mesh/sessions/{runtime_id}";

@@ -3,7 +3,7 @@
 import { call } from "../../host/http.js";
 import { read } from "../../host/queries.js";
 import { button } from "../../ui/controls.js";
-import { field, openForm } from "../../ui/dialogs.js";
+import { field, openForm } from "../../ui/forms.js";
 import { h } from "../../ui/dom.js";
 import { formatted } from "../../ui/formatted.js";
 import { badge, empty, facts, loaded, notice, section } from "../../ui/parts.js";

@@ -3,7 +3,7 @@
 import { call } from "../../host/http.js";
 import { launches, work as readWork } from "../../host/records.js";
 import { button, toast } from "../../ui/controls.js";
-import { field, openForm } from "../../ui/dialogs.js";
+import { field, openForm } from "../../ui/forms.js";
 import { h } from "../../ui/dom.js";
 import { notice } from "../../ui/parts.js";
 import { go, runtimePlace, segments } from "../../ui/places.js";
@@ -70,7 +70,7 @@ export function startingFresh(session_id, member) {
       title: `Start ${member.name} fresh`,
       confirm: "Start fresh",
       fields,
-      submit: ({ work }, data) =>
+      submit: ({ work }, { data }) =>
         launch(session_id, member, {
           fresh: true,
           work: /** @type {keyof typeof WORK} */ (work),

@@ -2,7 +2,7 @@
 
 import { about, call } from "../../host/http.js";
 import { agents, roster, status } from "../../host/records.js";
-import { confirmFirst, field, openForm } from "../../ui/dialogs.js";
+import { confirmFirst, field, openForm } from "../../ui/forms.js";
 import { skeleton } from "../../ui/parts.js";
 import { local } from "../../ui/state.js";
 import { agentFields, createAgent } from "../agents.js";

@@ -1,3 +1,5 @@
+import { draftOf } from "../../ui/drafts.js";
+import { oneLine, verbatim } from "../../ui/text.js";
 import { call } from "../../host/http.js";
 import { inbox, status } from "../../host/records.js";
 import { Transcript } from "../../host/transcript.js";
@@ -10,7 +12,7 @@ import { icon } from "../../ui/icons.js";
 import { avatar, empty, notice, skeleton } from "../../ui/parts.js";
 import { place, runtimePlace } from "../../ui/places.js";
 import { Scroller } from "../../ui/scroller.js";
-import { keep, local } from "../../ui/state.js";
+import { keep } from "../../ui/state.js";
 import { count, time } from "../../ui/words.js";
 import { waitingHere } from "../inbox.js";
 import { attachmentChip, uploads } from "./attachments.js";
@@ -26,14 +28,14 @@ export function messagesView(session) {
     `messages ${id}`,
     () => /** @type {const} */ ([new Transcript(id), new Scroller()]),
   );
-  const [quoted, quote] = local(`reply ${id}`, /** @type {Message | undefined} */ (undefined));
+  const draft = draftOf(id);
   const members = status(id).data?.members;
   const names = members?.map((member) => member.name) ?? [];
   transcript.follow(scroller.following);
 
   /** @param {Message} message */
   const reply = (message) => {
-    quote(message);
+    draft.change({ reply: quoted(message) });
     document.querySelector("textarea")?.focus();
   };
   const rows = transcript.items.map((item, index, all) => {
@@ -42,7 +44,7 @@ export function messagesView(session) {
       item.replyToMessageId === all[index - 1]?.id
         ? undefined
         : all.find((one) => one.id === item.replyToMessageId);
-    return messageRow(id, item, names, answered?.kind === "message" && quotation(answered), () =>
+    return messageRow(id, item, names, answered?.kind === "message" && quotation(quoted(answered)), () =>
       reply(item),
     );
   });
@@ -61,7 +63,7 @@ export function messagesView(session) {
     label: "Cancel the reply",
     icon: "close",
     look: "quiet small icon-only",
-    run: () => quote(undefined),
+    run: () => draft.change({ reply: undefined }),
   });
   const box = composer({
     id,
@@ -74,11 +76,10 @@ export function messagesView(session) {
     needs: "session.post",
     unless: closedBecause(session),
     takesFiles: true,
-    above: quoted && h("div.row.replying", null, quotation(quoted), cancel),
+    above: draft.reply && h("div.row.replying", null, quotation(draft.reply), cancel),
     async send(text, key, files) {
-      const message = { text, replyToMessageId: quoted?.id, attachments: await uploads(files) };
+      const message = { text, replyToMessageId: draft.reply?.id, attachments: await uploads(files) };
       await call("post", "/v1/sessions/{session_id}/messages", { session_id: id }, message, key);
-      quote(undefined);
       scroller.toEnd();
     },
   });
@@ -146,14 +147,11 @@ const person = () => (may("session.post") ? "You" : "Operator");
 const textOf = (message) => message.parts.map((part) => part.text).join("\n\n");
 
 /** @param {Message} message */
-const quotation = (message) =>
-  h(
-    "p.quotation",
-    null,
-    icon("reply"),
-    h("strong", null, authorOf(message)),
-    h("span.clip", null, textOf(message).slice(0, 200)),
-  );
+const quoted = (message) => ({ id: message.id, author: authorOf(message), text: textOf(message).slice(0, 200) });
+
+/** @param {import("../../ui/drafts.js").Quoted} message */
+const quotation = ({ author, text }) =>
+  h("p.quotation", null, icon("reply"), h("strong", null, author), h("span.clip", null, oneLine(text)));
 
 /** @param {string} sessionId @param {Message} message @param {string[]} names @param {View} answered @param {() => void} reply */
 function messageRow(sessionId, message, names, answered, reply) {
@@ -190,7 +188,7 @@ function messageRow(sessionId, message, names, answered, reply) {
           }),
       ),
       answered,
-      formatted(id, "markdown", textOf(message), names),
+      message.role === "user" ? verbatim(textOf(message), names) : formatted(id, "markdown", textOf(message), names),
       !!attachments?.length &&
         h(
           "div.row",

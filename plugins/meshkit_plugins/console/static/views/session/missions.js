@@ -3,7 +3,8 @@
 import { call, idempotencyKey } from "../../host/http.js";
 import { actorName } from "../../host/records.js";
 import { button } from "../../ui/controls.js";
-import { closeDialog, field, linesOf, openDialog, openForm } from "../../ui/dialogs.js";
+import { closeDialog, openDialog } from "../../ui/dialogs.js";
+import { field, linesOf, openForm } from "../../ui/forms.js";
 import { h } from "../../ui/dom.js";
 import { icon } from "../../ui/icons.js";
 import { badge, bullets, facts } from "../../ui/parts.js";

@@ -1,8 +1,8 @@
 // What a person can do with a task. The host decides whether they may.
 
-import { call, idempotencyKey } from "../../host/http.js";
+import { call } from "../../host/http.js";
 import { status, work } from "../../host/records.js";
-import { checkbox, field, linesOf, openForm } from "../../ui/dialogs.js";
+import { checkbox, field, linesOf, openEditor, openForm } from "../../ui/forms.js";
 import { h } from "../../ui/dom.js";
 import { closedBecause } from "./closed.js";
 
@@ -16,26 +16,21 @@ const needs = "plan.change";
 /** @param {Task} task */
 const at = (task) => ({ session_id: task.sessionId, task_id: task.id });
 
+/** @param {Task} task */
+const reading = (task) => async () => (await call("get", TASK, at(task))).task;
+
 /** @param {Wire["Session"]} session @returns {Action} */
 export function newTask(session) {
-  const run = () => {
-    const key = idempotencyKey();
+  const run = () =>
     openForm({
       title: "New task",
       confirm: "Add task",
-      fields: () => taskFields(session.id),
-      submit(values) {
-        const task = { ...described(values), assigneeId: values.assignee || undefined };
-        return call(
-          "post",
-          "/v1/sessions/{session_id}/tasks",
-          { session_id: session.id },
-          task,
-          key,
-        );
+      fields: () => taskFields(session.id, assigneeField(session.id)),
+      submit(values, { key }) {
+        const task = { ...described(values), assigneeId: values.assigneeId || undefined };
+        return call("post", "/v1/sessions/{session_id}/tasks", { session_id: session.id }, task, key);
       },
     });
-  };
   return { label: "New task", icon: "plus", needs, unless: closedBecause(session), run };
 }
 
@@ -52,23 +47,30 @@ export function taskActions(session, task) {
       submit: ({ evidence }) => move("finish", evidence),
     });
   const assign = () =>
-    openForm({
+    openEditor({
       title: "Assign this task",
       confirm: "Assign",
-      fields: () => assigneeField(session.id, task),
-      submit: ({ assignee }) =>
-        call("post", `${TASK}/assign`, at(task), { assigneeId: assignee || null, expectedVersion }),
+      read: reading(task),
+      shown: ({ assignment }) => ({ assigneeId: assignment?.memberId ?? "" }),
+      fields: () => assigneeField(session.id),
+      save: ({ assigneeId }, { version }) =>
+        call("post", `${TASK}/assign`, at(task), { assigneeId: assigneeId || null, expectedVersion: version }),
     });
   const edit = () =>
-    openForm({
+    openEditor({
       title: "Edit task",
       confirm: "Save",
-      fields: () => taskFields(session.id, task),
-      async submit(values, _, edited) {
-        const patch = edited(described(values));
-        if (Object.keys(patch).length)
-          await call("patch", TASK, at(task), { patch, expectedVersion });
-      },
+      read: reading(task),
+      shown: ({ text, criteria, missionId, review, checkpoint }) => ({
+        text,
+        criteria: criteria.join("\n"),
+        missionId: missionId ?? "",
+        review: review ? "on" : "",
+        checkpoint: checkpoint ? "on" : "",
+      }),
+      fields: () => taskFields(session.id),
+      save: (values, { version }, edited) =>
+        call("patch", TASK, at(task), { patch: edited(described(values)), expectedVersion: version }),
     });
   const workable = task.status === "pending" || task.status === "in_progress";
   const finished = task.status === "completed" || task.status === "cancelled";
@@ -134,37 +136,34 @@ export const reconciling = (task) => ({
 const reasonField = (hint) =>
   field("Reason", "reason", { rows: 3, required: true, maxlength: 4096, hint });
 
-/** @param {string} sessionId @param {Task} [task] */
-function assigneeField(sessionId, task) {
+/** @param {string} sessionId */
+function assigneeField(sessionId) {
   const members = status(sessionId).data?.members ?? [];
   /** @type {[string, string][]} */
   const options = members.map(({ id, name }) => [id, name]);
-  return field("Assignee", "assignee", {
+  return field("Assignee", "assigneeId", {
     options: [["", "Nobody"], ...options],
-    value: task?.assigneeId,
     hint: "This starts no turn. Write to the member when it should begin.",
   });
 }
 
-/** @param {string} sessionId @param {Task} [task] */
-function taskFields(sessionId, task) {
+/** @param {string} sessionId @param {View} [assignee] */
+function taskFields(sessionId, assignee) {
   /** @type {[string, string][]} */
   const missions = work(sessionId).data?.missions.map(({ id, title }) => [id, title]) ?? [];
   return [
-    field("Task", "text", { rows: 2, value: task?.text, required: true, maxlength: 4096 }),
+    field("Task", "text", { rows: 2, required: true, maxlength: 4096 }),
     field("Criteria", "criteria", {
       rows: 2,
-      value: task?.criteria.join("\n"),
       hint: "What must be true once it is done. One a line.",
     }),
     missions.length > 0 &&
       field("Mission", "missionId", {
         options: [["", "None"], ...missions],
-        value: task?.missionId,
       }),
-    !task && assigneeField(sessionId),
-    checkbox("Somebody else must review it", "review", task?.review),
-    checkbox("An owner must accept it at a checkpoint", "checkpoint", task?.checkpoint),
+    assignee,
+    checkbox("Somebody else must review it", "review"),
+    checkbox("An owner must accept it at a checkpoint", "checkpoint"),
   ];
 }
 
