@@ -77,7 +77,7 @@ def test_members_are_invited_mentioned_by_keyboard_and_removed(api, console):
         team.post(f"note {number}", generate=False)
     console.go("sessions", team.id)
     console.page.reload()
-    messages = console.log.locator("article .formatted")
+    messages = console.log.locator("article .verbatim")
     expect(messages.last).to_have_text("note 129")
     assert messages.count() < 130
     console.scroll_back_to(messages.get_by_text("note 0", exact=True))

@@ -77,7 +77,10 @@ function refusal({ status, statusText }, { error = statusText, code, details }) 
   const fields = field ? { [`${field}`]: reason } : {};
   const told = (Array.isArray(issues) ? issues : []).map((issue) => {
     const [path, problem] = issue.split(/: (.*)/s);
-    const names = path.split(".").filter((name) => /^[a-z]\w*$/.test(name)).slice(1);
+    const names = path
+      .split(".")
+      .filter((name) => /^[a-z]\w*$/.test(name))
+      .slice(1);
     for (const name of names) fields[name] ??= `This ${problem}`;
     return `${names.at(-1) ?? "the request"} ${problem}`;
   });
@@ -100,7 +103,10 @@ function refusal({ status, statusText }, { error = statusText, code, details }) 
 export async function call(method, path, params, body, key) {
   const response = await request(address(path, params), {
     method: method.toUpperCase(),
-    headers: { "content-type": "application/json", ...(typeof key === "string" ? { "idempotency-key": key } : key) },
+    headers: {
+      "content-type": "application/json",
+      ...(typeof key === "string" ? { "idempotency-key": key } : key),
+    },
     body: body && JSON.stringify(body),
   });
   return response.status === 204 ? /** @type {never} */ (undefined) : response.json();

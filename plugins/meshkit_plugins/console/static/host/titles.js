@@ -17,7 +17,10 @@ const KINDS = {
   ask: "request",
   tok: "token",
 };
-const ID = new RegExp(`(?<![\\w/])(?:${Object.keys(KINDS).join("|")})_[0-9a-zA-Z]{12}(?![\\w/])`, "g");
+const ID = new RegExp(
+  `(?<![\\w/])(?:${Object.keys(KINDS).join("|")})_[0-9a-zA-Z]{12}(?![\\w/])`,
+  "g",
+);
 
 /** @type {Set<string>} */
 const shown = new Set();

@@ -1,8 +1,8 @@
 // The box that a person writes in, with mentions and files. Enter sends, and Shift+Enter doesn't.
 
-import { draftOf } from "./drafts.js";
 import { attempt, button, obstacle } from "./controls.js";
 import { h } from "./dom.js";
+import { draftOf } from "./drafts.js";
 import { icon } from "./icons.js";
 import { avatar } from "./parts.js";
 import { keep, redraw } from "./state.js";

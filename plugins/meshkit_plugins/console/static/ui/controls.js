@@ -91,7 +91,12 @@ export function button(action) {
 /** @param {string} id Unique on the page. @param {string} name @param {(Action | false | undefined)[]} actions */
 export function menu(id, name, actions) {
   const [open, setOpen] = local(`menu ${id}`, false);
-  const trigger = { id: `actions-${id}`, popovertarget: `menu-${id}`, "aria-label": name, title: name };
+  const trigger = {
+    id: `actions-${id}`,
+    popovertarget: `menu-${id}`,
+    "aria-label": name,
+    title: name,
+  };
   const list = {
     id: `menu-${id}`,
     popover: "auto",

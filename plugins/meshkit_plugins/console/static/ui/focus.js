@@ -1,7 +1,10 @@
 // A browser drops the focus to the body when its element is moved, removed or disabled.
 
 /** The focused element and its ancestors, in the page and in the dialog over it. */
-const trails = { page: /** @type {HTMLElement[]} */ ([]), dialog: /** @type {HTMLElement[]} */ ([]) };
+const trails = {
+  page: /** @type {HTMLElement[]} */ ([]),
+  dialog: /** @type {HTMLElement[]} */ ([]),
+};
 
 addEventListener("focusin", (event) => {
   const trail = event.composedPath().filter((node) => node instanceof HTMLElement);
@@ -21,9 +24,9 @@ export function keepFocus() {
   const trail = dialog ? trails.dialog : trails.page;
   const focused = () => document.activeElement?.matches(":not(body, :disabled)");
   if (!trail.length || focused()) return;
-  const heir = trail[0].id && document.getElementById(trail[0].id);
+  const heir = document.getElementById(trail[0].id);
   for (const element of [heir, ...trail, document.querySelector("main")]) {
-    if (!element || !element.isConnected || element.matches(":disabled, .shell")) continue;
+    if (!element?.isConnected || element.matches(":disabled, .shell")) continue;
     if (element.tabIndex < 0) element.tabIndex = -1;
     element.focus({ preventScroll: true });
     if (focused()) return;

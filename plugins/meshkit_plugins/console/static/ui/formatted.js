@@ -1,9 +1,9 @@
 // Markdown, highlighting and terminals. The plugin formats them; until it has, the text shows plain.
 
-import { visible } from "./text.js";
 import { call } from "../host/http.js";
 import { h } from "./dom.js";
 import { keep, pause, redraw } from "./state.js";
+import { visible } from "./text.js";
 
 const BATCH = 100;
 const LONGEST = 200_000;

@@ -98,7 +98,8 @@ export function openForm({ title, confirm, danger, fields, shown = {}, submit })
 }
 
 /** @param {HTMLFormElement} form */
-const controlsOf = (form) => /** @type {HTMLInputElement[]} */ ([...form.querySelectorAll(".field [name]")]);
+const controlsOf = (form) =>
+  /** @type {HTMLInputElement[]} */ ([...form.querySelectorAll(".field [name]")]);
 
 /** The browser's own checks, told like the host's. @param {HTMLFormElement} form */
 function requireValid(form) {
@@ -143,12 +144,14 @@ export async function openEditor({ read, shown = () => ({}), restsOn, fields, sa
     const clashes = names.filter((name) => theirs[name] !== old[name] && differs(theirs, name));
     const told = (/** @type {string} */ name) =>
       `Changed elsewhere to ${theirs[name] ? `“${theirs[name]}”` : "nothing"}. Press ${heading.confirm} again to replace that.`;
-    if (clashes.length) throw invalid(Object.fromEntries(clashes.map((name) => [name, told(name)])));
+    if (clashes.length)
+      throw invalid(Object.fromEntries(clashes.map((name) => [name, told(name)])));
     if (JSON.stringify(restsOn?.(before, names)) !== JSON.stringify(restsOn?.(seen, names)))
       throw new Error(CHANGED);
     if (Object.keys(first).length && !names.length) return;
     const edited = /** @type {Edited} */ (
-      (changes) => Object.fromEntries(Object.entries(changes).filter(([name]) => names.includes(name)))
+      (changes) =>
+        Object.fromEntries(Object.entries(changes).filter(([name]) => names.includes(name)))
     );
     await save(values, seen, edited).catch((error) => {
       throw error.stale ? new Error(CHANGED) : error;
@@ -185,7 +188,10 @@ export function field(label, name, { hint, options, value = drawing.shown[name],
     ...props,
   };
   // Otherwise the browser would show the first option as if it were the current one.
-  const unlisted = value && options && !options?.some(([choice]) => choice === value) ? [[value, titleFor(value)]] : [];
+  const unlisted =
+    value && options && !options?.some(([choice]) => choice === value)
+      ? [[value, titleFor(value)]]
+      : [];
   const choices =
     options &&
     [...options, ...unlisted].map(([choice, text]) =>

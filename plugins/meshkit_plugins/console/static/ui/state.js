@@ -1,8 +1,8 @@
 // The whole page is one function of its state, and `redraw` calls that again. Whatever a view needs
 // over time, such as a stream, it asks `keep` for on every draw.
 
-import { keepFocus } from "./focus.js";
 import { draw } from "./dom.js";
+import { keepFocus } from "./focus.js";
 
 /** @type {Map<string, {value: unknown, life: AbortController, used: boolean}>} */
 const kept = new Map();

@@ -3,8 +3,8 @@
 import { call } from "../host/http.js";
 import { agents, presets } from "../host/records.js";
 import { button, menu } from "../ui/controls.js";
-import { confirmFirst, field, linesOf, openForm } from "../ui/forms.js";
 import { h } from "../ui/dom.js";
+import { confirmFirst, field, linesOf, openForm } from "../ui/forms.js";
 import { avatar, badge, empty, loaded } from "../ui/parts.js";
 import { sheet } from "./shell.js";
 
@@ -58,8 +58,10 @@ function agentRow(agent) {
       confirm: "Save",
       fields: () => agentFields(agent),
       submit: (values, { touched }) => {
- const edited = (/** @type {object} */ all) => Object.fromEntries(Object.entries(all).filter(([name]) => touched.has(name)));
- return save(agent, edited(programIn(values)), edited(settingsIn(values)));},
+        const edited = (/** @type {object} */ all) =>
+          Object.fromEntries(Object.entries(all).filter(([name]) => touched.has(name)));
+        return save(agent, edited(programIn(values)), edited(settingsIn(values)));
+      },
     });
   const remove = () =>
     confirmFirst(

@@ -3,9 +3,9 @@
 import { about, call } from "../host/http.js";
 import { inbox } from "../host/records.js";
 import { button } from "../ui/controls.js";
-import { checkbox, field, openForm } from "../ui/forms.js";
 import { h } from "../ui/dom.js";
 import { formatted } from "../ui/formatted.js";
+import { checkbox, field, openForm } from "../ui/forms.js";
 import { avatar, empty, loaded } from "../ui/parts.js";
 import { sentence, time } from "../ui/words.js";
 import { callView } from "./runtime/call.js";

@@ -48,7 +48,8 @@ export const newSession = (project_id) => ({
       title: "New session",
       confirm: "Create session",
       fields: () => nameAndFolder(SESSION_FOLDER),
-      submit: ({ title, cwd }, { key }) => createSession(project_id, { title, cwd: cwd || undefined }, key),
+      submit: ({ title, cwd }, { key }) =>
+        createSession(project_id, { title, cwd: cwd || undefined }, key),
     }),
 });
 
@@ -82,8 +83,9 @@ export function projectActions(project, order = []) {
     at > 0 && { label: "Move up", icon: "up", needs, run: moveBefore(at - 1) },
     at < order.length - 1 && { label: "Move down", icon: "down", needs, run: moveBefore(at + 2) },
     ...changes(project, needs, PROJECT_FOLDER, {
- read: async () => (await call("get", PROJECT, params)).project,
- patch: (change, version) => call("patch", PROJECT, params, change, version),}),
+      read: async () => (await call("get", PROJECT, params)).project,
+      patch: (change, version) => call("patch", PROJECT, params, change, version),
+    }),
     deletion(needs, () =>
       confirmFirst(`Delete ${titleOf(project)}?`, warning, "Delete project", remove),
     ),
@@ -121,7 +123,7 @@ export function sessionActions(session) {
  * @param {Permission} needs
  * @param {string} folderHint
  * @param {object} routes
- * @param {() => Promise<typeof record>} routes.read
+ * @param {() => Promise<Wire["Project"] | Wire["Session"]>} routes.read
  * @param {(change: Wire["SessionChange"], version?: Record<string, string>) => Promise<unknown>} routes.patch
  * @returns {Action[]}
  */
@@ -133,7 +135,8 @@ function changes(record, needs, folderHint, { read, patch }) {
       read,
       shown: ({ title, cwd }) => ({ title, cwd: cwd ?? "" }),
       fields: () => nameAndFolder(folderHint),
-      save: ({ title, cwd }, latest, edited) => patch(edited({ title, cwd: cwd || null }), unchanged(latest)),
+      save: ({ title, cwd }, latest, edited) =>
+        patch(edited({ title, cwd: cwd || null }), unchanged(latest)),
     });
   const { archived } = record;
   return [

@@ -3,9 +3,9 @@
 import { call } from "../../host/http.js";
 import { read } from "../../host/queries.js";
 import { button } from "../../ui/controls.js";
-import { field, openForm } from "../../ui/forms.js";
 import { h } from "../../ui/dom.js";
 import { formatted } from "../../ui/formatted.js";
+import { field, openForm } from "../../ui/forms.js";
 import { badge, empty, facts, loaded, notice, section } from "../../ui/parts.js";
 import { runtimePlace } from "../../ui/places.js";
 import { local } from "../../ui/state.js";

@@ -3,8 +3,8 @@
 import { call } from "../../host/http.js";
 import { launches, work as readWork } from "../../host/records.js";
 import { button, toast } from "../../ui/controls.js";
-import { field, openForm } from "../../ui/forms.js";
 import { h } from "../../ui/dom.js";
+import { field, openForm } from "../../ui/forms.js";
 import { notice } from "../../ui/parts.js";
 import { go, runtimePlace, segments } from "../../ui/places.js";
 import { local } from "../../ui/state.js";

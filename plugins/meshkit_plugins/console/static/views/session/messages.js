@@ -1,5 +1,3 @@
-import { draftOf } from "../../ui/drafts.js";
-import { oneLine, verbatim } from "../../ui/text.js";
 import { call } from "../../host/http.js";
 import { inbox, status } from "../../host/records.js";
 import { Transcript } from "../../host/transcript.js";
@@ -7,12 +5,14 @@ import { may } from "../../host/user.js";
 import { composer } from "../../ui/composer.js";
 import { button } from "../../ui/controls.js";
 import { h } from "../../ui/dom.js";
+import { draftOf } from "../../ui/drafts.js";
 import { formatted } from "../../ui/formatted.js";
 import { icon } from "../../ui/icons.js";
 import { avatar, empty, notice, skeleton } from "../../ui/parts.js";
 import { place, runtimePlace } from "../../ui/places.js";
 import { Scroller } from "../../ui/scroller.js";
 import { keep } from "../../ui/state.js";
+import { oneLine, verbatim } from "../../ui/text.js";
 import { count, time } from "../../ui/words.js";
 import { waitingHere } from "../inbox.js";
 import { attachmentChip, uploads } from "./attachments.js";
@@ -44,8 +44,12 @@ export function messagesView(session) {
       item.replyToMessageId === all[index - 1]?.id
         ? undefined
         : all.find((one) => one.id === item.replyToMessageId);
-    return messageRow(id, item, names, answered?.kind === "message" && quotation(quoted(answered)), () =>
-      reply(item),
+    return messageRow(
+      id,
+      item,
+      names,
+      answered?.kind === "message" && quotation(quoted(answered)),
+      () => reply(item),
     );
   });
   const working = members?.flatMap(({ name, health, runtime }) =>
@@ -78,7 +82,11 @@ export function messagesView(session) {
     takesFiles: true,
     above: draft.reply && h("div.row.replying", null, quotation(draft.reply), cancel),
     async send(text, key, files) {
-      const message = { text, replyToMessageId: draft.reply?.id, attachments: await uploads(files) };
+      const message = {
+        text,
+        replyToMessageId: draft.reply?.id,
+        attachments: await uploads(files),
+      };
       await call("post", "/v1/sessions/{session_id}/messages", { session_id: id }, message, key);
       scroller.toEnd();
     },
@@ -147,11 +155,21 @@ const person = () => (may("session.post") ? "You" : "Operator");
 const textOf = (message) => message.parts.map((part) => part.text).join("\n\n");
 
 /** @param {Message} message */
-const quoted = (message) => ({ id: message.id, author: authorOf(message), text: textOf(message).slice(0, 200) });
+const quoted = (message) => ({
+  id: message.id,
+  author: authorOf(message),
+  text: textOf(message).slice(0, 200),
+});
 
 /** @param {import("../../ui/drafts.js").Quoted} message */
 const quotation = ({ author, text }) =>
-  h("p.quotation", null, icon("reply"), h("strong", null, author), h("span.clip", null, oneLine(text)));
+  h(
+    "p.quotation",
+    null,
+    icon("reply"),
+    h("strong", null, author),
+    h("span.clip", null, oneLine(text)),
+  );
 
 /** @param {string} sessionId @param {Message} message @param {string[]} names @param {View} answered @param {() => void} reply */
 function messageRow(sessionId, message, names, answered, reply) {
@@ -188,7 +206,9 @@ function messageRow(sessionId, message, names, answered, reply) {
           }),
       ),
       answered,
-      message.role === "user" ? verbatim(textOf(message), names) : formatted(id, "markdown", textOf(message), names),
+      message.role === "user"
+        ? verbatim(textOf(message), names)
+        : formatted(id, "markdown", textOf(message), names),
       !!attachments?.length &&
         h(
           "div.row",

@@ -2,8 +2,8 @@
 
 import { call } from "../../host/http.js";
 import { status, work } from "../../host/records.js";
-import { checkbox, field, linesOf, openEditor, openForm } from "../../ui/forms.js";
 import { h } from "../../ui/dom.js";
+import { checkbox, field, linesOf, openEditor, openForm } from "../../ui/forms.js";
 import { closedBecause } from "./closed.js";
 
 /** @typedef {Wire["Task"]} Task */
@@ -28,7 +28,13 @@ export function newTask(session) {
       fields: () => taskFields(session.id, assigneeField(session.id)),
       submit(values, { key }) {
         const task = { ...described(values), assigneeId: values.assigneeId || undefined };
-        return call("post", "/v1/sessions/{session_id}/tasks", { session_id: session.id }, task, key);
+        return call(
+          "post",
+          "/v1/sessions/{session_id}/tasks",
+          { session_id: session.id },
+          task,
+          key,
+        );
       },
     });
   return { label: "New task", icon: "plus", needs, unless: closedBecause(session), run };
@@ -54,7 +60,10 @@ export function taskActions(session, task) {
       shown: ({ assignment }) => ({ assigneeId: assignment?.memberId ?? "" }),
       fields: () => assigneeField(session.id),
       save: ({ assigneeId }, { version }) =>
-        call("post", `${TASK}/assign`, at(task), { assigneeId: assigneeId || null, expectedVersion: version }),
+        call("post", `${TASK}/assign`, at(task), {
+          assigneeId: assigneeId || null,
+          expectedVersion: version,
+        }),
     });
   const edit = () =>
     openEditor({
@@ -70,7 +79,10 @@ export function taskActions(session, task) {
       }),
       fields: () => taskFields(session.id),
       save: (values, { version }, edited) =>
-        call("patch", TASK, at(task), { patch: edited(described(values)), expectedVersion: version }),
+        call("patch", TASK, at(task), {
+          patch: edited(described(values)),
+          expectedVersion: version,
+        }),
     });
   const workable = task.status === "pending" || task.status === "in_progress";
   const finished = task.status === "completed" || task.status === "cancelled";
