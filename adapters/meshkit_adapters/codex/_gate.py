@@ -10,11 +10,14 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from msgspec.structs import replace
+
 import meshkit as mk
 from meshkit_adapters._shell import only_reads
 from meshkit_adapters.codex import _patches
 from meshkit_adapters.codex._bare_calls import denial
 from meshkit_adapters.codex._calls import tool_call
+from meshkit_adapters.codex._home import has_rules
 from meshkit_adapters.codex._live import Live, Thread
 from meshkit_adapters.codex._plans import PLANNING
 from meshkit_adapters.codex._requests import NO_ANSWER, tell
@@ -43,6 +46,7 @@ class Gatekeeper:
         self._launch = launch
         self._live = live
         self._codex_asks_about_patches = False
+        self._has_rules = has_rules(launch)
 
     @property
     def flags(self) -> list[str]:
@@ -84,9 +88,9 @@ class Gatekeeper:
             return {"decision": "deny", "reason": "This call was asked about before."}
         thread.held.add(name)
         tool, arguments, harmless = self._describe(question)
-        # The hook isn't told a command's own folder. If this is wrong, Codex asks about it again.
-        cwd = (thread.bare.folder_of(name) or self._cwd) if tool == "shell" else None
-        turn, shown = thread.turn, tool_call(name, tool, arguments, cwd, thread.parent)
+        turn, shown = thread.turn, tool_call(name, tool, arguments, None, thread.parent)
+        if tool == "shell":
+            self._place(shown, thread.bare.folder_of(name))
         answer = yield from self._decide(thread, shown, harmless=harmless)
         if answer == "allow" and tool == "request_user_input_async":
             answer = yield from _put_questions(thread_id, arguments, call)
@@ -98,6 +102,15 @@ class Gatekeeper:
         elif answer == "cancel" and turn and turn is thread.turn:
             yield call("turn/interrupt", threadId=thread_id, turnId=turn["id"])
         return {"decision": answer, "reason": denial(shown, answer.reason)}
+
+    def _place(self, command: mk.ToolCall, folder: str | None) -> None:
+        """Give a command its folder, which the hook isn't told.
+
+        If a guess is wrong, Codex asks again. A rule can skip that, so with rules there is none.
+        """
+        command.cwd = folder or (None if self._has_rules else self._cwd)
+        if command.cwd is None and not all(path.startswith("/") for path in command.paths or ()):
+            command.paths = []
 
     def _decide(self, thread: Thread, shown: mk.ToolCall, *, harmless: bool) -> mk.Steps:
         name, tool = shown.id, str(shown.name)
@@ -124,7 +137,7 @@ class Gatekeeper:
         if answer == "allow":
             refused = mk.ToolResult(name, "Codex didn't run the call.", "failed")
             thread.expected[name] = mk.ToolResult(name) if harmless else refused
-            thread.allowed[name] = shown
+            thread.allowed[name] = replace(shown, cwd=shown.cwd or self._cwd)
         return answer
 
     @property

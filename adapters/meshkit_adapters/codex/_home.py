@@ -51,6 +51,13 @@ def user_config(launch: mk.Launch) -> mk.Json | None:
         return None
 
 
+def has_rules(launch: mk.Launch) -> bool:
+    """Return whether any file of rules, which may let a command run unasked, could apply."""
+    projects = (folder / ".codex" for folder in (launch.cwd, *launch.cwd.parents))
+    folders = (codex_home(launch), Path("/etc/codex"), *projects)
+    return any(any(folder.glob("rules/*.rules")) for folder in folders)
+
+
 def model_provider(config: mk.Json) -> tuple[str, mk.Json]:
     """Return the name of the model provider that the settings choose, and its own settings."""
     name = str(config.get("model_provider", "openai"))

@@ -169,7 +169,9 @@ class Lifetime:
             with anyio.move_on_after(_STOP_GRACE), suppress(errors.ProviderTimeout):
                 await self._until(lambda: turn.end is not None, "stop")
         if (process := self._connection.process) and self._connection.is_open:
-            await process.close()
+            # A program that is given time to leave goes on spending meanwhile.
+            spent = isinstance(self.failure, errors.OverBudget)
+            await (process.close(grace=0) if spent else process.close())
         elif self._tasks:
             self._tasks.cancel_scope.cancel()
         elif not (self.ended or hasattr(self, "_machine")):

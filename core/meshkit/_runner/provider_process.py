@@ -1,7 +1,8 @@
 """One process of a provider, and the controls that reach it."""
 
-from collections.abc import Sequence
-from typing import Any, TypeVar
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from meshkit._adapting.driver import CONTROLS
 from meshkit._base import errors
@@ -23,6 +24,9 @@ from meshkit._schema.images import Image
 from meshkit._schema.offers import Command, ContextUse, Mode, Model
 from meshkit._schema.questions import AgentQuestion
 from meshkit._schema.shape import copy_as
+
+if TYPE_CHECKING:
+    from meshkit._schema.launch import Launch
 
 T = TypeVar("T")
 
@@ -46,6 +50,8 @@ class ProviderProcess(HandingOver):
     check_prompt = staticmethod(check_prompt)
     check_answer = staticmethod(as_chosen)
     _told_spending: tuple[object, ...] = ()
+    _deferred: Mapping[str, str] = MappingProxyType({})
+    """What the process before this one left of `Carryover.deferred`."""
 
     @property
     def pid(self) -> int | None:
@@ -136,9 +142,7 @@ class ProviderProcess(HandingOver):
             raise errors.Unsupported(f"{self.adapter.name} doesn't support {lacking[0]}")
         launch = revised_launch(self.launch, settings)
         if self._machine.current:
-            # They are kept only once the provider takes them, or a refusal would recur for ever.
             self._machine.deferred |= settings
-            self._machine.on_reconfigured = self.reconfigured.update
         elif settings := self._machine.deferred | settings:
             self._machine.deferred = {}
             await self._complete(self._machine.run("reconfigure", **settings))
@@ -194,15 +198,22 @@ class ProviderProcess(HandingOver):
     @property
     def _carryover(self) -> Carryover:
         used, remembered = self._account, frozenset(self._deciders.remembered)
-        settings = self.reconfigured | (self._machine.deferred if self._ready else {})
-        return Carryover(settings, remembered, used.tool_calls, used.seconds, used.overrun)
+        counts = (used.tool_calls, used.seconds, used.overrun)
+        deferred = self._machine.deferred if self._ready else self._deferred
+        return Carryover(dict(self.reconfigured), remembered, *counts, dict(deferred))
 
     def _take_over(self, carried: Carryover, spent: Usage) -> None:
         """Begin where the runtime's earlier processes left off."""
         self._deciders.remembered = set(carried.remembered)
         self._account = Account(spent, carried.tool_calls, carried.seconds, carried.overrun)
-        self.reconfigured = dict(carried.settings)
+        self.reconfigured, self._deferred = dict(carried.settings), carried.deferred
         self.launch = self.launch.model_copy(update=carried.settings)
+
+    def _assemble(self, launch: "Launch") -> None:
+        super()._assemble(launch)
+        # They are kept only once the provider takes them, or a refusal would recur for ever.
+        self._machine.deferred = dict(self._deferred)
+        self._machine.on_reconfigured = self.reconfigured.update
 
     def _act(self, actions: list[Action]) -> None:
         super()._act(actions)

@@ -15,3 +15,5 @@ class Carryover(Shape, frozen=True):
     """This and `tool_calls` are what it has used of its budget."""
     overrun: str | None = None
     """Which bound of its budget was passed, once one has been."""
+    deferred: dict[str, str] = {}  # noqa: RUF012
+    """Settings that were given during a turn, and that the provider has yet to take or refuse."""

@@ -175,6 +175,24 @@ def test_a_command_that_runs_in_another_folder_is_asked_about_again(codex):
     assert list(codex.cwd.rglob("made")) == [codex.cwd / "made"]
 
 
+def test_no_folder_is_guessed_where_a_rule_could_hide_the_real_one(codex):
+    asked, elsewhere = [], codex.make("work/elsewhere")
+    put(codex.home / ".codex/rules/own.rules", 'prefix_rule(pattern=["cat"], decision="allow")')
+    put(elsewhere / "notes", "text")
+
+    def decide(approval):
+        asked.append((approval.tool.cwd, approval.paths))
+        return True
+
+    moved = call("exec_command", cmd="cat notes", workdir=str(elsewhere))
+    with codex.connect(approvals=decide) as agent:
+        live = list(agent.send(moved + call("exec_command", cmd="touch made")))
+        assert_history_agrees(agent, live)
+    assert asked == [(None, ()), (None, ())]
+    read = [event for event in of_kind(live, "tool-call") if event.tool.kind == "read"][-1]
+    assert read.tool.paths == (str(elsewhere / "notes"),)
+
+
 def test_a_policy_sees_the_folder_and_the_shell_that_the_model_chose(codex):
     asked, elsewhere = [], codex.make("work/elsewhere")
     put(codex.home / ".codex/rules/own.rules", RULES)

@@ -73,10 +73,11 @@ def test_a_setting_that_the_provider_refuses_does_not_keep_it_from_resuming(api,
     wait_until(lambda: runtime.get("/approvals")["approvals"])
     runtime.post("/configure", {"reasoningEffort": "wild"})
     runtime.post("/interrupt")
-    if tried:
-        assert not runtime.request("POST", "/input", {"input": "hello"}).is_success
+    if not tried:
+        runtime.post("/stop")
+        runtime.post("/resume")
+    assert not runtime.request("POST", "/input", {"input": "hello"}).is_success
     runtime.post("/stop")
-    assert runtime.request("POST", "/resume").is_success == tried
     runtime.post("/resume")
     assert run(runtime, "hello")["outcome"] == "completed"
 

@@ -109,7 +109,8 @@ class Views:
     def _describe(self, row: _WithCounts) -> MeshSession:
         plan, termination = plan_of(row), self.termination(row)
         state: LifecycleState = "terminal" if termination else row.state
-        changed = progress_of(row).carryover.settings
+        carried = progress_of(row).carryover
+        changed = carried.settings | carried.deferred
         resumable = "resume" in row.features
         return MeshSession(
             id=row.id,
