@@ -98,6 +98,6 @@ def test_nothing_is_lost_doubled_or_left_running(tmp_path):
             for check in CHECKS:
                 try:
                     print(f"{check.__name__}: {check(site, clients)}", flush=True)
-                except AssertionError as exc:
+                except (AssertionError, pytest.fail.Exception) as exc:
                     broken.append(f"{check.__name__}: {exc}")
             assert not broken, "\n".join(broken)

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from typing import Literal
+
+import msgspec
 
 import meshkit as mk
 
@@ -24,13 +27,31 @@ _QUIET = frozenset(
 _MCP_TROUBLES = {"failed": "failed to start", "needs-auth": "needs a sign-in"}
 
 
+class _Text(msgspec.Struct, gc=False):
+    text: str
+
+
+class _TextEvent(msgspec.Struct, gc=False):
+    type: Literal["content_block_delta"]
+    delta: _Text
+
+
+class _TextFrame(msgspec.Struct, gc=False):
+    type: Literal["stream_event"]
+    event: _TextEvent
+    parent_tool_use_id: None = None
+
+
+_decode_text = msgspec.json.Decoder(_TextFrame).decode
+
+
 @mk.hookimpl
 def meshkit_projector(launch: mk.Launch, driver: ClaudeDriver) -> mk.Projector:
     calls = driver.calls
     if launch.resume:
         with suppress(mk.ConversationNotFound, mk.HistoryError):  # The start reports these.
             calls.recall_tasks(find(launch, launch.resume))
-    return LiveProjector(calls).project
+    return LiveProjector(calls)
 
 
 class LiveProjector:
@@ -47,7 +68,11 @@ class LiveProjector:
         self._boundary: str | None = None
         """A compaction whose summary may come next."""
 
-    def project(self, frame: mk.Json) -> Iterable[mk.Part] | None:
+    def skim(self, record: bytes) -> mk.Delta:
+        """Read a piece of the answer's text, which most records are. Raises on any other."""
+        return mk.Delta(self._block, _decode_text(record).event.delta.text)
+
+    def __call__(self, frame: mk.Json) -> Iterable[mk.Part] | None:
         if (kind := frame.get("type")) != "stream_event":
             if kind == "control_request":
                 return self._calls.locate(field(frame, "request"))

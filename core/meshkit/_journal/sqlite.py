@@ -153,12 +153,14 @@ class SqliteJournal:
         return batches
 
     def event(self, epoch: str, event_id: str) -> StoredEvent | None:
-        with self._failing_as("read"):
+        try:  # Each new event asks, and `_failing_as` would cost as much as the query.
             row = self._db.execute(
                 "SELECT born, changed, body FROM events WHERE epoch = ? AND id = ?",
                 (epoch, event_id),
             ).fetchone()
             return None if row is None else StoredEvent.unpack(*row)
+        except (sqlite3.Error, ValueError) as exc:
+            raise self._failure("read", exc) from exc
 
     def events_before(self, epoch: str, position: int, limit: int, size: int) -> list[StoredEvent]:
         query = (

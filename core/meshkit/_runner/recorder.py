@@ -110,12 +110,20 @@ class Recorder:
         projection, project, extend = self.projection, self._projector, self.projection.extend
         receive, outputs = machine.receive, machine.outputs
         decode = terminal_frame if self.terminal else decode_frame
+        skim = getattr(project, "skim", None)
         projection.at = now()
         kept: list[bytes | None] = []
         position = self._epoch.head
         # This loop runs for every frame, so it keeps to local names and few calls.
         for record in unread:
             projection.position = position = position + 1
+            if skim:
+                try:
+                    if extend(skim(record)):
+                        kept.append(record)  # type: ignore[arg-type]
+                        continue
+                except Exception:  # noqa: S110 - it is no plain delta, so it goes the usual way
+                    pass
             if isinstance(record, Oversize):
                 kept.append(None)
                 projection.report(str(record), severe=True)

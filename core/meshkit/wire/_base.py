@@ -22,6 +22,7 @@ class Model(BaseModel):
         validate_by_name=True,
         serialize_by_alias=True,
         frozen=True,
+        defer_build=True,  # A command uses a few of them, and would spend most of its time on all.
     )
 
 

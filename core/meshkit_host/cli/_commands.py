@@ -7,6 +7,7 @@ Another package adds a target through the `meshkit.commands` entry-point group.
 
 import importlib.metadata
 import pkgutil
+import sys
 from typing import Any, NamedTuple
 
 import typer
@@ -107,6 +108,8 @@ def load(command: Command) -> Any:
     """Import a command, and return it ready to run."""
     if _is_the_hosts(command):
         require_extra("host", f"`meshkit {command.name}`")
+    # httpx loads a command line of its own, with Rich and Pygments, unless that import fails.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     try:
         with without_collecting():
             target = pkgutil.resolve_name(command.target)

@@ -27,7 +27,8 @@ from tests.support import require, wait_until
 
 def alive(process):
     with suppress(psutil.NoSuchProcess):
-        return process.status() != psutil.STATUS_ZOMBIE
+        # Only `is_running` notices that the id has passed to another process.
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     return False
 
 
