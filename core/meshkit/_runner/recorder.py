@@ -122,7 +122,7 @@ class Recorder:
                     if extend(skim(record)):
                         kept.append(record)  # type: ignore[arg-type]
                         continue
-                except Exception:  # noqa: S110 - it is no plain delta, so it goes the usual way
+                except Exception:  # It is no plain delta, so it goes the usual way.
                     pass
             if isinstance(record, Oversize):
                 kept.append(None)

@@ -78,7 +78,7 @@ def test_killing_the_parent_leaves_nothing(tmp_path, temp_folder, confined, term
 
 def is_alive(process):
     try:
-        return process.status() != psutil.STATUS_ZOMBIE
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
 
