@@ -5,7 +5,17 @@ import sys
 
 from meshkit.testing import leave_network
 
-NAMES = ["sdk", "confinement", "host", "scale", "capacity", "takeover", "teams", "console"]
+NAMES = [
+    "sdk",
+    "confinement",
+    "commands",
+    "host",
+    "scale",
+    "capacity",
+    "takeover",
+    "teams",
+    "console",
+]
 
 if unknown := set(sys.argv[1:]) - set(NAMES):
     sys.exit(f"no benchmark is named {min(unknown)!r}; there are {', '.join(NAMES)}")

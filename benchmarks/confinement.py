@@ -9,12 +9,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.measure import FIREHOSE, interleaved
+from benchmarks.measure import CHECKOUT, FIREHOSE, RELEASE, export_release, interleaved, python_path
 
-RELEASE = "3cd0196"
 FOLDERS, FILES_IN_EACH, TURNS = 2_000, 10, 20
 TARGET = 0.1
-CHECKOUT = Path(__file__).parents[1]
 # CPU time counts the process, and all that it has started: git, bubblewrap and the fake agent.
 CALLER = f"""
 import json, resource, statistics, sys, meshkit
@@ -58,19 +56,15 @@ def make_tree(top):
 
 def measure(checkout, tree, home):
     home.mkdir(exist_ok=True)
-    sources = os.pathsep.join(str(checkout / name) for name in ("core", "adapters"))
-    env = {"HOME": str(home), "PATH": os.environ["PATH"], "PYTHONPATH": sources}
+    env = {"HOME": str(home), "PATH": os.environ["PATH"], "PYTHONPATH": python_path(checkout)}
     command = [sys.executable, "-c", CALLER, sys.executable, FIREHOSE]
     return json.loads(subprocess.check_output(command, env=env, cwd=tree))
 
 
 def main():
     with tempfile.TemporaryDirectory() as temporary:
-        tree, release = Path(temporary, "tree"), Path(temporary, "release")
+        tree, release = Path(temporary, "tree"), export_release(Path(temporary, "release"))
         make_tree(tree)
-        archive = subprocess.check_output(["git", "archive", RELEASE], cwd=CHECKOUT)
-        release.mkdir()
-        subprocess.run(["tar", "x"], input=archive, cwd=release, check=True)
         contenders = {
             name: functools.partial(measure, checkout, tree, Path(temporary, f"home-{name}"))
             for name, checkout in {"ours": CHECKOUT, "theirs": release}.items()

@@ -2,13 +2,29 @@
 
 import os
 import statistics
+import subprocess
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Literal
 
 RUNS = int(os.environ.get("MESHKIT_BENCHMARK_RUNS", "5"))
 FIREHOSE = str(Path(__file__).with_name("firehose.py"))
+CHECKOUT = Path(__file__).parents[1]
+RELEASE = "3cd0196"
 Figures = Mapping[str, float]
+
+
+def export_release(folder: Path) -> Path:
+    """Put the last release's files into a new folder, and return it."""
+    archive = subprocess.check_output(["git", "archive", RELEASE], cwd=CHECKOUT)
+    folder.mkdir()
+    subprocess.run(["tar", "x"], input=archive, cwd=folder, check=True)
+    return folder
+
+
+def python_path(checkout: Path) -> str:
+    """Return the PYTHONPATH that takes meshkit from a checkout."""
+    return os.pathsep.join(str(checkout / name) for name in ("core", "adapters", "plugins"))
 
 
 def interleaved(contenders: Mapping[str, Callable[[], Figures]]) -> dict[str, Figures]:

@@ -40,10 +40,12 @@ def import_time(statement):
 
 def main():
     heading("Embedding, on stream-json", CLAUDE_SDK)
-    ours, kept, theirs = read(["claude-code", "claude-code:journal.db", CLAUDE_SDK], BURST)
+    readers = ["claude-code", "claude-code:journal.db", "meshkit-run", CLAUDE_SDK]
+    ours, kept, printed, theirs = read(readers, BURST)
     speed, memory = "frames_per_cpu_second", "peak_megabytes"
-    row("Frames per CPU second", ours[speed], theirs[speed], "at least", 5)
+    row("Frames per CPU second", ours[speed], theirs[speed], "at least", 6)
     row("The same, with a journal that is kept", kept[speed], theirs[speed], "at least", 3)
+    row("The same, through `meshkit run --json`", printed[speed], theirs[speed], "at least", 5)
     row("Peak memory, MB", ours[memory], theirs[memory], "at most", 0.8)
     ours, theirs = read(["claude-code", CLAUDE_SDK], 1000, rate=200)
     row("Median latency at 200/s, ms", ours["latency_ms"], theirs["latency_ms"], "at most", 1.5)

@@ -4,6 +4,7 @@ Usage: python -m benchmarks.sdk_readers LIBRARY FIREHOSE COUNT RATE
 """
 
 import asyncio
+import contextlib
 import json
 import resource
 import statistics
@@ -63,6 +64,23 @@ async def read_meshkit(provider, firehose, meter):
         meter.figures["peak_megabytes"] += supervisors_megabytes(firehose)
 
 
+def read_meshkit_run(firehose, meter):
+    """Measure a whole `meshkit run --json`, after one that has loaded what it imports."""
+    from meshkit_host.cli import main
+
+    def run(prompt):
+        with Path("events").open("w") as file, contextlib.redirect_stdout(file):
+            assert main(["run", "claude-code", prompt, "--command", firehose, "--json"]) == 0
+
+    run("count=1")
+    meter.start()
+    run(meter.prompt)
+    for event in map(json.loads, Path("events").read_bytes().splitlines()):
+        if event["kind"] == "assistant-message":
+            meter.take(event["text"])
+    meter.stop()
+
+
 def supervisors_megabytes(firehose):
     """The private memory of the watchdog and bubblewrap, which the peers don't run."""
     import psutil
@@ -109,6 +127,8 @@ if __name__ == "__main__":
     peers = {"claude-agent-sdk": read_claude_agent_sdk, "agent-client-protocol": read_acp_sdk}
     if library in peers:
         asyncio.run(peers[library](firehose, meter))
+    elif library == "meshkit-run":
+        read_meshkit_run(firehose, meter)
     else:
         asyncio.run(read_meshkit(library, firehose, meter))
     print(json.dumps(meter.figures))
