@@ -89,6 +89,10 @@ class TerminalDriver(mk.Driver):
         self._interrupted = True
         yield mk.Write(b"\x03")
 
+    def press(self, keys: str) -> mk.Steps:
+        self._interrupted |= self._turn is not None and "\x03" in keys
+        yield mk.Write(keys.encode())
+
     def resize(self, columns: int, rows: int) -> mk.Steps:
         self._screen.resize(rows, columns)
         yield mk.Resize(columns, rows)

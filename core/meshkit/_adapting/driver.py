@@ -17,6 +17,7 @@ CONTROLS = {
     "steer": "steer",
     "interrupt": "interrupt",
     "resize": "resize",
+    "keys": "press",
     "models": "list_models",
     "commands": "list_commands",
     "configure": "reconfigure",
@@ -57,6 +58,10 @@ class Driver:
 
     def resize(self, columns: int, rows: int) -> Steps:
         """Change the terminal's size."""
+        raise NotImplementedError
+
+    def press(self, keys: str) -> Steps:
+        """Type keys on the terminal exactly as given, whether or not a turn is running."""
         raise NotImplementedError
 
     def list_models(self) -> Steps:

@@ -24,8 +24,8 @@ class Agent(ABC):
 
     provider: str
     controls: frozenset[str]
-    """Those that work, of `steer`, `interrupt`, `resize`, `models`, `configure`, `compact` and
-    `commands`. The others raise `Unsupported`."""
+    """Those that work, of `steer`, `interrupt`, `resize`, `keys`, `models`, `configure`, `compact`
+    and `commands`. The others raise `Unsupported`."""
     features: frozenset[str]
     sandbox: Literal["enforced", "advisory"]
 
@@ -57,7 +57,12 @@ class Agent(ABC):
         """Answer an approval, named by its id or by its tool call's event id."""
 
     @abstractmethod
-    async def resize(self, columns: int, rows: int) -> None: ...
+    async def resize(self, columns: int, rows: int) -> None:
+        """Set the size of the program's terminal."""
+
+    @abstractmethod
+    async def press(self, keys: str) -> None:
+        """Type keys on the program's terminal, exactly as given, in a turn or between turns."""
 
     @abstractmethod
     async def stop(self) -> None:

@@ -200,6 +200,9 @@ class _EmbeddedAgent(Agent):
     async def resize(self, columns: int, rows: int) -> None:
         await self._process.resize(columns, rows)
 
+    async def press(self, keys: str) -> None:
+        await self._process.press(keys)
+
     async def stop(self) -> None:
         await self._process.stop()
 

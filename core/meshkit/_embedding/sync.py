@@ -190,6 +190,7 @@ class SyncAgent:
     interrupt = _blocking(Agent.interrupt)
     approve = _blocking(Agent.approve)
     resize = _blocking(Agent.resize)
+    press = _blocking(Agent.press)
     stop = _blocking(Agent.stop)
     wait_until_idle = _blocking(Agent.wait_until_idle)
     approvals = _blocking(Agent.approvals)

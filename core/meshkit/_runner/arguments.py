@@ -10,6 +10,7 @@ from meshkit._runner.questions import QuestionPolicy
 from meshkit._schema.framing import MAX_RECORD_BYTES
 
 _MAX_TERMINAL_SIDE = 1000
+_MAX_KEYS = 1024 * 1024
 
 
 def check_settings(
@@ -32,6 +33,15 @@ def check_prompt(text: str) -> None:
         raise InvalidOption(f"the prompt has {size:,} bytes; the limit is 16 MiB")
     if not size:
         raise InvalidOption("the prompt is empty")
+
+
+def check_keys(keys: str) -> None:
+    try:
+        size = len(str.encode(keys))
+    except (TypeError, UnicodeEncodeError):
+        raise InvalidOption("keys must be a string of valid Unicode") from None
+    if not 0 < size <= _MAX_KEYS:
+        raise InvalidOption(f"keys must have from 1 to {_MAX_KEYS:,} bytes, not {size:,}")
 
 
 def check_size(columns: int, rows: int) -> None:

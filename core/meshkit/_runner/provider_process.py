@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from meshkit._adapting.driver import CONTROLS
 from meshkit._base import errors
 from meshkit._runner.approvals import APPROVAL_TIMEOUT, as_answer
-from meshkit._runner.arguments import check_prompt, check_size
+from meshkit._runner.arguments import check_keys, check_prompt, check_size
 from meshkit._runner.budget import Account
 from meshkit._runner.calls import Call, TurnState
 from meshkit._runner.handing_over import HandingOver
@@ -49,6 +49,8 @@ class ProviderProcess(HandingOver):
 
     check_prompt = staticmethod(check_prompt)
     check_answer = staticmethod(as_chosen)
+    size = (80, 24)
+    """The columns and rows of its terminal, if it is on one."""
     _told_spending: tuple[object, ...] = ()
     _deferred: Mapping[str, str] = MappingProxyType({})
     """What the process before this one left of `Carryover.deferred`."""
@@ -173,6 +175,13 @@ class ProviderProcess(HandingOver):
         check_size(columns, rows)
         self._require("resize")
         await self._complete(self._machine.run("resize", columns, rows))
+        self.size = (columns, rows)
+
+    async def press(self, keys: str) -> None:
+        """Type keys on the program's terminal, exactly as given. That begins no turn."""
+        check_keys(keys)
+        self._require("keys")
+        await self._complete(self._machine.run("press", keys))
 
     def approve(
         self, name: str, decision: Decision | Answer | bool, reason: str | None = None

@@ -28,6 +28,7 @@ from meshkit.wire import (
     Configuration,
     Input,
     InputText,
+    Keys,
     MeshSession,
     ModelList,
     Ok,
@@ -88,6 +89,9 @@ class RemoteAgent(Agent):
     async def resize(self, columns: int, rows: int) -> None:
         size = build(TerminalSize, cols=columns, rows=rows)
         await self._routes.post("/resize", size, reply=Ok, repeatable=True)
+
+    async def press(self, keys: str) -> None:
+        await self._routes.post("/keys", build(Keys, keys=keys), reply=Ok)
 
     async def stop(self) -> None:
         await self._routes.stop()

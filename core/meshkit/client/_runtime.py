@@ -116,6 +116,17 @@ class RuntimeRoutes:
         body = build(NewInput, input=text, images=[*map(asdict, load_images(images))] or None)
         return await self._queue("/input", body)
 
+    async def prompt(self, input_id: str) -> str:
+        return (await self.get(f"/inputs/{segment(input_id)}/prompt", wire.InputText)).input
+
+    async def withdraw(self, input_id: str) -> Input:
+        path = f"{self.path}/inputs/{segment(input_id)}"
+        headers = control_header(self.http, self._runtime)
+        reply = await self.http.request(
+            "DELETE", path, InputReply, query=self.target, headers=headers, repeatable=True
+        )
+        return reply.input
+
     async def compact(self) -> Input:
         return await self._queue("/compact", None)
 

@@ -108,6 +108,16 @@ class Runtimes(Subject[Mode]):
         return await RuntimeRoutes.of(self._http, runtime).get("/inputs", InputList, before=before)
 
     @call
+    async def prompt(self, runtime: MeshSession, input: str) -> str:
+        """Return the whole text of a prompt that is queued, or was cancelled."""
+        return await RuntimeRoutes.of(self._http, runtime).prompt(input)
+
+    @call
+    async def withdraw(self, runtime: MeshSession, input: str) -> Input:
+        """Cancel a prompt that is still queued. One that isn't raises `Conflict`."""
+        return await RuntimeRoutes.of(self._http, runtime).withdraw(input)
+
+    @call
     async def approvals(self, runtime: MeshSession) -> Sequence[Approval]:
         """Return the approvals that wait for an answer, with nothing cut."""
         return await RuntimeRoutes.of(self._http, runtime).approvals()

@@ -223,6 +223,7 @@ from ._runtimes import ConnectionSnapshot as ConnectionSnapshot
 from ._runtimes import Disconnected as Disconnected
 from ._runtimes import EpochList as EpochList
 from ._runtimes import Idleness as Idleness
+from ._runtimes import Keys as Keys
 from ._runtimes import Lifecycle as Lifecycle
 from ._runtimes import LifecycleState as LifecycleState
 from ._runtimes import Link as Link

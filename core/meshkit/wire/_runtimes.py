@@ -100,13 +100,15 @@ class MeshSession(Model):
     connection: Link
     capabilities: Capabilities
     controls: list[str]
-    """Those that work, of `steer`, `interrupt`, `resize`, `models`, `configure`, `compact` and
-    `commands`."""
+    """Those that work, of `steer`, `interrupt`, `resize`, `keys`, `models`, `configure`, `compact`
+    and `commands`."""
     features: list[str]
     sandbox: Literal["enforced", "advisory"]
     approvals: ApprovalMode
     questions: Maybe[Literal["ask"]] = None
     """`ask` if its agent's questions wait for an answer."""
+    settings: Maybe[Configuration] = None
+    """Its agent's settings, with what has changed since. One that is left out is the provider's."""
     configured: Maybe[Configuration] = None
     """The settings that have changed since it began. They hold when it is resumed."""
     failure: Maybe[DiagnosticField] = None
@@ -156,6 +158,11 @@ class Idleness(Model):
 class TerminalSize(Model):
     cols: _TerminalSize
     rows: _TerminalSize
+
+
+class Keys(Model):
+    keys: Annotated[str, Field(min_length=1, repr=False)]
+    """As a terminal sends them: Enter is a carriage return, and Ctrl-C is U+0003."""
 
 
 class ApprovalAnswer(Model):

@@ -69,6 +69,8 @@ class Task(Model):
     assignee_id: Maybe[str] = None
     """With no `assignment`, this is only a proposal."""
     assignment: Maybe[Assignment] = None
+    submitted_by: Maybe[str] = None
+    """Who last handed it in, and so may not review it."""
     recorded_from: Maybe[str] = None
     """The message or input that the host recorded it from."""
     pause: Maybe[Pause] = None

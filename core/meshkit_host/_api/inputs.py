@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Query
 
-from meshkit.wire import Idleness, Input, InputList, InputReply, NewInput, id_pattern
+from meshkit.wire import Idleness, Input, InputList, InputReply, InputText, NewInput, id_pattern
 from meshkit_host._api.routing import ThisHost, needs, router
 from meshkit_host._api.runtime_scope import (
     RUNTIME_PATH,
@@ -71,6 +71,22 @@ async def get_input(
     With `wait`, holds the reply for up to that many seconds, until the input's turn starts.
     """
     return InputReply(input=await input.await_turn(host, runtime_row, input_id, wait))
+
+
+@routes.get("/inputs/{input_id}/prompt", dependencies=_OBSERVE)
+async def get_input_prompt(host: ThisHost, runtime_row: ThisRuntime, input_id: str) -> InputText:
+    """Return an input's whole text. It is kept until the conversation has it."""
+    with host.database.read() as tx:
+        return inputs.prompt_of(tx, runtime_row.session_id, input_id)
+
+
+@routes.delete("/inputs/{input_id}", dependencies=[needs(Permission.CONTROL)])
+async def withdraw_input(
+    host: ThisHost, runtime_row: ControlledRuntime, input_id: str
+) -> InputReply:
+    """Cancel an input that is still queued. Safe to repeat."""
+    with host.database.write() as tx:
+        return InputReply(input=input.withdraw(tx, runtime_row, input_id))
 
 
 @routes.get("/idle", dependencies=_OBSERVE)

@@ -7,6 +7,7 @@ from fastapi import Query
 from meshkit.wire import (
     NO_NUL,
     InputText,
+    Keys,
     NewRuntime,
     Ok,
     RuntimeList,
@@ -15,7 +16,13 @@ from meshkit.wire import (
     TerminalSize,
 )
 from meshkit_host._api.routing import ThisHost, needs, router
-from meshkit_host._api.runtime_scope import RUNTIME_PATH, ControlledRuntime, TargetId, ThisRuntime
+from meshkit_host._api.runtime_scope import (
+    RUNTIME_PATH,
+    ControlledRuntime,
+    OwnedRuntime,
+    TargetId,
+    ThisRuntime,
+)
 from meshkit_host._base.permissions import Caller, Permission
 from meshkit_host._host import Host
 from meshkit_host._http.cursors import ResumeCursor
@@ -23,7 +30,7 @@ from meshkit_host._http.idempotency import Once
 from meshkit_host._http.openapi import streams
 from meshkit_host._http.sse import EventStream
 from meshkit_host._http.state_stream import state_stream
-from meshkit_host._operations import controls, steering
+from meshkit_host._operations import controls, steering, terminals
 
 routes = router("", "runtimes")
 _READ = [needs(Permission.READ_SESSION)]
@@ -113,7 +120,24 @@ async def interrupt_turn(host: ThisHost, runtime_row: ControlledRuntime) -> Ok:
 
 @routes.post(f"{RUNTIME_PATH}/resize", dependencies=_CONTROL)
 async def resize_terminal(host: ThisHost, runtime_row: ControlledRuntime, body: TerminalSize) -> Ok:
-    await host.runtimes.get(runtime_row.id).process.resize(body.cols, body.rows)
+    await terminals.resize(host, runtime_row, body)
+    return Ok()
+
+
+@routes.get(f"{RUNTIME_PATH}/size", dependencies=_READ)
+async def get_terminal_size(host: ThisHost, runtime_row: OwnedRuntime) -> TerminalSize:
+    return terminals.size_of(host, runtime_row)
+
+
+@routes.post(f"{RUNTIME_PATH}/keys")
+async def press_keys(
+    caller: Annotated[Caller, needs(Permission.CONTROL)],
+    host: ThisHost,
+    runtime_row: ControlledRuntime,
+    body: Keys,
+) -> Ok:
+    """Type keys on a terminal, in a turn or between turns."""
+    await terminals.press(host, runtime_row, body.keys, caller)
     return Ok()
 
 

@@ -21,7 +21,8 @@ from meshkit_host._rules.access.requests import as_request
 from meshkit_host._rules.audit.actions import UNKNOWN
 from meshkit_host._rules.messages.deliveries import as_delivery
 from meshkit_host._rules.messages.questions import as_clarification
-from meshkit_host._rules.teams.sessions import PRESENT
+from meshkit_host._rules.teams.bindings import BOUND
+from meshkit_host._rules.teams.sessions import CLOSED_BECAUSE, PRESENT
 from meshkit_host._rules.work.waiting import waiting_work
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.schema import Query, R, Table
@@ -29,6 +30,7 @@ from meshkit_host._store.tables.approvals import approvals
 from meshkit_host._store.tables.audit import open_actions
 from meshkit_host._store.tables.deliveries import DeliveryRow, deliveries
 from meshkit_host._store.tables.grants import AccessRequestRow, access_requests
+from meshkit_host._store.tables.members import bindings
 from meshkit_host._store.tables.messages import messages
 from meshkit_host._store.tables.questions import ClarificationRow, clarifications
 from meshkit_host._store.tables.runtimes import runtimes
@@ -60,7 +62,14 @@ def _approvals(tx: Transaction) -> Iterator[InboxItem]:
 
 
 def _questions(tx: Transaction) -> Iterator[InboxItem]:
-    for row in tx.rows(_oldest(clarifications, clarifications.c.status == "pending")):
+    """Only those whose member could act on an answer. The others return when it can."""
+    can_work = BOUND.where(
+        bindings.c.session_id == clarifications.c.session_id,
+        bindings.c.member_id == clarifications.c.member_id,
+        CLOSED_BECAUSE.is_(None),
+        bindings.c.lifecycle == "active",
+    ).exists()
+    for row in tx.rows(_oldest(clarifications, clarifications.c.status == "pending", can_work)):
         yield WaitingQuestion(**_about(tx, row, row.member_id), clarification=as_clarification(row))
 
 

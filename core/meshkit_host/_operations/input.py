@@ -5,6 +5,7 @@ import anyio
 from meshkit import ProviderRejected, Unsupported
 from meshkit.hosting import ProviderProcess
 from meshkit.wire import Input, NewInput, error_named
+from meshkit_host._base.errors import RecordNotFound
 from meshkit_host._base.permissions import Caller, as_assigner
 from meshkit_host._host import Host
 from meshkit_host._rules.runtimes import inputs
@@ -37,6 +38,16 @@ def accept_compaction(
         raise Unsupported(f"{runtime_row.provider} doesn't support compact")
     record_control(tx, runtime_row, "compact")
     return inputs.enqueue(tx, runtime_row, NewInput(input="/compact"), control="compact")
+
+
+def withdraw(tx: Transaction, runtime_row: RuntimeRow, input_id: str) -> Input:
+    """Cancel a queued input, and audit that once."""
+    before = inputs.get_input(tx, runtime_row.session_id, input_id)
+    if before.mesh_session_id != runtime_row.id:
+        raise RecordNotFound("this runtime has no such input; list its inputs")
+    if before.state == "queued":
+        record_control(tx, runtime_row, "withdraw", details={"inputId": input_id})
+    return inputs.withdraw(tx, runtime_row.session_id, input_id)
 
 
 def _require_open(host: Host, tx: Transaction, runtime_row: RuntimeRow, caller: Caller) -> None:

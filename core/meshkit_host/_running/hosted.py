@@ -63,6 +63,8 @@ class HostedRuntime(Listener):
     ) -> None:
         self.id = row.id
         self.session_id = row.session_id
+        self.typist: str | None = None
+        """Who last pressed keys on its terminal."""
         self.turns = turns_of(row)
         self.sender = Sender(self.turns, database, on_failure=self._fail)
         self._kept = kept = progress_of(row)

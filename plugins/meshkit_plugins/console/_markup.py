@@ -1,4 +1,4 @@
-"""Hostile text as HTML: Markdown, records, and a tool's input, command and diff."""
+"""Hostile text as HTML: Markdown, records, and a tool's input and command."""
 
 import json
 import re
@@ -16,7 +16,6 @@ from pygments.util import ClassNotFound
 
 _MAX_HIGHLIGHTED = 20_000
 _FORMATTER = HtmlFormatter(nowrap=True)
-_LINE_CLASSES = {"+": "added", "-": "removed", "@": "hunk"}
 
 
 def markdown(text: str, names: Sequence[str] = ()) -> str:
@@ -42,17 +41,6 @@ def tool_input(text: str) -> str:
 def shell(text: str) -> str:
     """A shell command, highlighted, with nothing hidden."""
     return _block(_highlighted(visible(text), "sh"))
-
-
-def diff(text: str) -> str:
-    """A unified diff, from its first hunk on."""
-    lines = visible(text).removesuffix("\n").split("\n")
-    first = next((at for at, line in enumerate(lines) if line.startswith("@@")), 0)
-    spans = (
-        f'<span class="line {_LINE_CLASSES.get(line[:1], "")}">{escape(line)}\n</span>'
-        for line in lines[first:]
-    )
-    return _block("".join(spans))
 
 
 def _value(value: object) -> str:

@@ -1,6 +1,9 @@
 """A terminal's output as HTML: what its screen shows, and what has scrolled off the top."""
 
+import functools
 import itertools
+import math
+import re
 from collections import deque
 from collections.abc import Mapping
 from contextlib import suppress
@@ -9,44 +12,107 @@ from html import escape
 import pyte
 from pyte.screens import Char
 
-_COLUMNS, _ROWS, _SCROLLBACK = 80, 24, 1000
-_COLOURS = {"red", "green", "brown", "blue", "magenta", "cyan"}
+_SCROLLBACK = 1000
+# pyte shifts the numbers of private modes.
+_APPLICATION_KEYS, _PASTE = 1 << 5, 2004 << 5
+# The page's policy allows no styles in markup, so every colour becomes one of these classes.
+_COLOURS = {
+    "black": (0, 0, 0),
+    "red": (205, 49, 49),
+    "green": (13, 188, 89),
+    "brown": (229, 200, 16),
+    "blue": (36, 84, 220),
+    "magenta": (188, 63, 188),
+    "cyan": (17, 188, 205),
+    "grey": (128, 128, 128),
+    "white": (229, 229, 229),
+}
+_BEFORE_A_SEQUENCE = re.compile("(?=\x1b)")
 
 
-class _Screen(pyte.Screen):
-    def __init__(self) -> None:
-        super().__init__(_COLUMNS, _ROWS)
-        self.scrolled: deque[Mapping[int, Char]] = deque(maxlen=_SCROLLBACK)
+class Screen(pyte.Screen):
+    """A screen that is fed output piece by piece."""
+
+    def __init__(self, columns: int = 80, rows: int = 24) -> None:
+        super().__init__(columns, rows)
+        self._scrolled: deque[Mapping[int, Char]] = deque(maxlen=_SCROLLBACK)
+        self._stream = pyte.Stream(self)
+
+    def feed(self, output: str) -> None:
+        for piece in _BEFORE_A_SEQUENCE.split(output):
+            # pyte raises for a sequence with arguments that it doesn't expect, and starts afresh.
+            with suppress(Exception):
+                self._stream.feed(piece)
+
+    def take_scrolled(self) -> list[str]:
+        """Return the rows that have left the screen since the last call."""
+        rows = list(map(_row, self._scrolled))
+        self._scrolled.clear()
+        return rows
+
+    def rows(self, *, with_cursor: bool) -> list[str]:
+        x, y = min(self.cursor.x, self.columns - 1), self.cursor.y
+        marked = y if with_cursor and not self.cursor.hidden else None
+        return [_row(self.buffer[at], x if at == marked else -1) for at in range(self.lines)]
+
+    def state(self) -> dict[str, object]:
+        """Return the fields of a `ConsoleScreen`."""
+        return {
+            "scrolled": self.take_scrolled(),
+            "rows": self.rows(with_cursor=True),
+            "applicationKeys": _APPLICATION_KEYS in self.mode,
+            "takesPaste": _PASTE in self.mode,
+        }
 
     def index(self) -> None:
-        if self.cursor.y == _ROWS - 1:
-            self.scrolled.append(self.buffer[0])
+        top, bottom = self.margins or (0, self.lines - 1)
+        if top == 0 and self.cursor.y == bottom:
+            self._scrolled.append(self.buffer[0])
         super().index()
 
 
 def screen(output: str) -> str:
-    terminal = _Screen()
-    stream = pyte.Stream(terminal)
-    for piece in output.splitlines(keepends=True):
-        # pyte raises for a sequence with arguments that it doesn't expect, and then starts afresh.
-        with suppress(Exception):
-            stream.feed(piece)
-    lines = [*terminal.scrolled, *(terminal.buffer[row] for row in range(_ROWS))]
-    shown = "\n".join(map(_line, lines)).rstrip("\n")
+    """All of the output at once, on a screen of 80 by 24."""
+    terminal = Screen()
+    terminal.feed(output)
+    shown = "\n".join(terminal.take_scrolled() + terminal.rows(with_cursor=False)).rstrip("\n")
     return f'<pre class="screen" tabindex="0">{shown}</pre>'
 
 
-def _line(cells: Mapping[int, Char]) -> str:
-    used = (cells[column] for column in range(max(cells, default=-1) + 1))
+def _row(cells: Mapping[int, Char], cursor: int = -1) -> str:
+    def style(column: int) -> str:
+        return _style(cells[column]._replace(data=""), column == cursor)
+
     runs = (
-        (style, escape("".join(cell.data for cell in run)))
-        for style, run in itertools.groupby(used, _style)
+        (classes, escape("".join(cells[column].data for column in run)))
+        for classes, run in itertools.groupby(range(max([cursor, *cells]) + 1), style)
     )
-    spans = (f'<span class="{style}">{text}</span>' if style else text for style, text in runs)
+    spans = (
+        f'<span class="{classes}">{text}</span>' if classes else text for classes, text in runs
+    )
     return "".join(spans).rstrip(" ")
 
 
-def _style(cell: Char) -> str:
-    colour = cell.fg.removeprefix("bright")
-    styles = {colour: colour in _COLOURS, "bold": cell.bold, "reverse": cell.reverse}
+@functools.lru_cache(4096)
+def _style(cell: Char, cursor: bool) -> str:
+    ink, ground = _colour(cell.fg), _colour(cell.bg)
+    if cell.reverse:
+        ink, ground = ground or "black", ink or "white"
+    styles = {
+        ink: ink,
+        f"on-{ground}": ground,
+        "bold": cell.bold,
+        "italic": cell.italics,
+        "underline": cell.underscore,
+        "cursor": cursor,
+    }
     return " ".join(f"ansi-{name}" for name, applies in styles.items() if applies)
+
+
+def _colour(given: str) -> str:
+    """The nearest of the page's colours to a name or a hexadecimal one. The default has none."""
+    if not re.fullmatch("[0-9a-f]{6}", given):
+        name = "grey" if given == "brightblack" else given.removeprefix("bright")
+        return name if name in _COLOURS else ""
+    wanted = bytes.fromhex(given)
+    return min(_COLOURS, key=lambda name: math.dist(_COLOURS[name], wanted))

@@ -111,3 +111,15 @@ def test_a_silent_program_ends_the_turn_with_a_warning(connect):
 def test_a_bad_setting_is_named(connect, setting):
     with pytest.raises(mk.InvalidOption, match=min(setting).upper()), connect("cat", **setting):
         pass
+
+
+def test_single_keys_reach_a_command_and_control_c_ends_its_turn(connect):
+    with connect(BASH, prompt="[$#] ", patience="inf") as agent:
+        wait_for_text(turn := agent.send("echo key; read -rsn1 key; echo got $key"))
+        agent.press("y")
+        assert turn.wait().text == "key\ngot y"
+        wait_for_text(turn := agent.send("sh -c 'echo started; exec sleep 600'"))
+        agent.press("\x03")
+        assert turn.wait().outcome == "aborted"
+        with pytest.raises(mk.InvalidOption, match="keys must"):
+            agent.press("")

@@ -80,3 +80,18 @@ def test_queued_input_follows_its_conversation_to_a_new_runtime(api, runtime, tm
     successor = api.start(session=runtime.session, providerSessionRef=conversation)
     wait_until(lambda: said(successor.history()) == ["kept"])
     assert runtime.input(queued)["meshSessionId"] == successor.id
+
+
+def test_a_queued_prompt_is_read_whole_and_withdrawn_and_one_that_a_stop_cancels_is_kept(runtime):
+    running = runtime.send("read()", {"end": "aborted"})
+    long = "pear " * 100
+    first, second = (runtime.post("/input", {"input": text})["input"] for text in (long, "plum"))
+    assert runtime.get(f"/inputs/{first['id']}/prompt") == {"input": long}
+    for _ in range(2):
+        withdrawn = runtime.request("DELETE", f"/inputs/{first['id']}").json()["input"]
+        assert withdrawn["state"] == "cancelled"
+    assert runtime.request("DELETE", f"/inputs/{running['id']}").status_code == 409
+    assert runtime.view()["activity"]["queuedTurnCount"] == 1
+    runtime.post("/stop")
+    assert runtime.get(f"/inputs/{second['id']}/prompt") == {"input": "plum"}
+    assert runtime.request("GET", f"/inputs/{running['id']}/prompt").status_code == 404

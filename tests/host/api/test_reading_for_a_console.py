@@ -1,6 +1,8 @@
 """The routes that let a browser follow a whole host over few connections."""
 
 from tests.host.hosting import events
+from tests.host.teams import Team
+from tests.host.tools.members import started
 
 
 def sources_of(runtime, event):
@@ -31,3 +33,39 @@ def test_an_event_leads_to_its_records_live_and_in_history(api):
         assert 1 <= len(page["records"]) <= 2
         assert "needle" in page["records"][-1]["data"]
     assert runtime.get("/events/sources", source="unknown")["records"] == []
+
+
+def test_the_inbox_has_a_question_only_while_its_member_could_act_on_the_answer(api):
+    team = Team(api)
+    ada = started(team, "ada")
+    ada.call("project_ask", question="Which colour?")
+
+    def waiting():
+        return [item["kind"] for item in api.ok("GET", "/v1/inbox")["items"]]
+
+    assert waiting() == ["clarification"]
+    api.ok("PATCH", team.path, {"archived": True})
+    assert waiting() == []
+    api.ok("PATCH", team.path, {"archived": False})
+    assert waiting() == ["clarification"]
+    api.ok("DELETE", f"{team.path}/members/{ada.id}")
+    assert waiting() == []
+
+
+def test_a_turn_that_was_interrupted_is_not_said_to_have_failed(api):
+    team = Team(api)
+    ada = started(team, "ada")
+    message = team.post("[[slow 3000]]")
+    with team.runtime(ada.id).events("/stream/convenience") as stream:
+        stream.through("slow 3000")
+    team.runtime(ada.id).post("/interrupt")
+    told = [reply["text"] for reply in team.settle(message)["replies"]]
+    assert told == ["The turn of ada was interrupted."]
+
+
+def test_a_runtimes_settings_are_its_agents_with_what_has_changed(api):
+    runtime = api.start(api.add_agent("ada", "demo", {"mode": "plan"}))
+    runtime.post("/configure", {"reasoningEffort": "high"})
+    assert runtime.view()["settings"] == {"mode": "plan", "reasoningEffort": "high"}
+    for method, route in (("GET", "/size"), ("POST", "/keys")):
+        assert "doesn't support" in runtime.request(method, route, {"keys": "y"}).text

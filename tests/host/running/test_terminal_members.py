@@ -50,3 +50,21 @@ def test_once_it_has_stopped_it_is_offered_fresh(api, team, shell):
     api.ok("POST", f"{team.path}/members/{shell}/launch", {"fresh": True})
     type_into(team, shell, "touch second")
     wait_until((api.workspace / "second").exists)
+
+
+def test_keys_reach_it_between_turns_and_the_audit_says_who_typed_but_not_what(api, team, shell):
+    team.say("hello")
+    runtime = team.runtime(shell)
+    runtime.post("/resize", {"cols": 101, "rows": 37})
+    assert runtime.get("/size") == {"cols": 101, "rows": 37}
+    for keys in ("stty size > sizz", "\x7f", "e", "\r"):
+        runtime.post("/keys", {"keys": keys})
+    wait_until(lambda: (size := api.workspace / "size").exists() and size.read_text() == "37 101\n")
+    runtime.post("/keys", {"keys": "\x03"})
+    records = api.ok("GET", f"{team.path}/audit", member=shell)["records"]
+    assert [(one["operation"], one["evidence"]) for one in records[-3:]] == [
+        ("runtime.keys", []),
+        ("runtime.keys", []),
+        ("runtime.interrupt", []),
+    ]
+    assert runtime.get("/inputs") == {"inputs": []}

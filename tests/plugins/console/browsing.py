@@ -85,7 +85,7 @@ class Console:
         expect(self.dialog).to_be_hidden()
 
     def write(self, text):
-        box = self.main.get_by_role("textbox")
+        box = self.main.locator(".composer textarea")
         box.fill(text)
         box.press("Enter")
         expect(box).to_have_value("")

@@ -9,8 +9,7 @@ import psutil
 from hypothesis import given
 from hypothesis import strategies as st
 
-from meshkit import FileChange
-from meshkit_plugins.console._markup import diff, markdown, record, shell, tool_input
+from meshkit_plugins.console._markup import markdown, record, shell, tool_input
 from meshkit_plugins.console._screen import screen
 from tests.host.hosting import in_thread
 
@@ -47,7 +46,6 @@ def test_no_text_becomes_an_element_or_an_attribute(text, name):
     Checked(record("{" + text))
     Checked(screen(text))
     Checked(shell(text))
-    Checked(diff(text))
     edit = {"old_string": text, "new_string": name}
     Checked(tool_input(json.dumps({name: text, "command": text, "patch": text, "edits": [edit]})))
 
@@ -58,16 +56,6 @@ def test_a_command_shows_exactly_with_its_invisible_characters_spelled_out(comma
     spelled = re.sub(r"⟨U\+(\w+)⟩", lambda found: chr(int(found[1], 16)), shown)
     assert spelled.rstrip("\n") == command.rstrip("\n")
     assert not set(shown) & set("\x1b\r\0\u202e")
-
-
-def test_a_diff_shows_from_its_first_hunk_on():
-    html = diff(FileChange.between("/a.py", "one\ntwo\n", "one\n2\n").diff)
-    assert re.findall(r'"line (\w*)">(.*)', html) == [
-        ("hunk", "@@ -1,2 +1,2 @@"),
-        ("", " one"),
-        ("removed", "-two"),
-        ("added", "+2"),
-    ]
 
 
 def test_every_argument_shows():

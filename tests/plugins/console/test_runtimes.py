@@ -70,17 +70,6 @@ def test_a_member_is_launched_steered_taken_over_stopped_and_started_fresh(api, 
     assert team.runtime(ada).id != runtime.id
 
 
-def test_a_terminal_shows_as_one_and_offers_only_the_controls_that_it_has(api, console):
-    api.add_agent("python", "terminal", command=sys.executable, args=["-I", "-S", "-i", "-q"])
-    console.watch(api.start("python"))
-    console.write(r"print('\x1b[31m' + str(6 * 7) + '\x1b[0m'); __import__('time').sleep(100)")
-    expect(console.main.locator(".screen .ansi-red")).to_have_text("42")
-    expect(console.button("Queue")).to_be_visible()
-    expect(console.button("Steer")).to_be_hidden()
-    console.press("Interrupt")
-    expect(console.main.locator(".screen")).to_contain_text("KeyboardInterrupt")
-
-
 def test_the_providers_page_says_what_is_missing_and_signs_an_agent_in(api, console):
     api.add_agent("ada", "puppet", command=sys.executable)
     console.link("Providers", console.nav).click()

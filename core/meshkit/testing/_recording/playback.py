@@ -147,7 +147,7 @@ class Playback:
             case "configure":
                 settings, machine.deferred = machine.deferred | called.settings, {}
                 machine.run(CONTROLS[method], **settings)
-            case "resize" | "models" | "commands":
+            case "resize" | "keys" | "models" | "commands":
                 machine.run(CONTROLS[method], *arguments)
             case "steer" | "interrupt":
                 machine.control(method, *arguments)

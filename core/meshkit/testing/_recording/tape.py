@@ -151,6 +151,10 @@ class TapedRuntime(ProviderProcess):
         self._note_call("resize", columns, rows)
         await super().resize(columns, rows)
 
+    async def press(self, keys: str) -> None:
+        self._note_call("keys", keys)
+        await super().press(keys)
+
     async def stop(self) -> None:
         if not self._finished:
             self._finished = True

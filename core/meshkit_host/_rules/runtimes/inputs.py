@@ -3,7 +3,7 @@
 queued → sent → running → ended
    │      ├────────┴────→ uncertain   its runtime ended, and no word of the turn's end was kept
    │      └→ failed                   the provider refused it
-   └→ cancelled                       somebody stopped the runtime
+   └→ cancelled                       somebody withdrew it, or stopped the runtime
 """
 
 from typing import Any, Literal, NamedTuple
@@ -13,8 +13,8 @@ import sqlalchemy as sa
 
 from meshkit import Diagnostic, MeshkitError, Outcome, TurnInProgress
 from meshkit.hosting import ProviderProcess, TurnState, diagnose
-from meshkit.wire import Input, InputList, InputState, NewInput, new_id, now
-from meshkit_host._base.errors import RecordNotFound, as_failure
+from meshkit.wire import Input, InputList, InputState, InputText, NewInput, new_id, now
+from meshkit_host._base.errors import RecordNotFound, StateConflict, as_failure
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.schema import part_of
 from meshkit_host._store.tables.inputs import InputBrief, inputs
@@ -64,6 +64,14 @@ def get_input(tx: Transaction, session_id: str, input_id: str) -> Input:
     if (row := tx.find(_WITHOUT_PROMPT.filter_by(id=input_id, session_id=session_id))) is None:
         raise RecordNotFound("this session has no such input")
     return _as_input(row)
+
+
+def prompt_of(tx: Transaction, session_id: str, input_id: str) -> InputText:
+    """Return the whole text of an input that the conversation doesn't have."""
+    row = tx.find(inputs.select().filter_by(id=input_id, session_id=session_id))
+    if row is None or row.prompt is None:
+        raise RecordNotFound("this session keeps no such prompt; read the runtime's events")
+    return InputText(input=row.prompt["input"])
 
 
 def list_inputs(tx: Transaction, runtime_id: str, limit: int, before: str | None) -> InputList:
@@ -126,7 +134,16 @@ def mark_uncertain(tx: Transaction, runtime_id: str) -> list[str]:
 
 
 def cancel_queued(tx: Transaction, row: RuntimeRow) -> None:
-    _move(tx, _of(row.id, "queued"), "cancelled", prompt=None)
+    _move(tx, _of(row.id, "queued"), "cancelled")
+
+
+def withdraw(tx: Transaction, session_id: str, input_id: str) -> Input:
+    """Cancel one queued input. Safe to repeat."""
+    still_queued = (inputs.c.session_id == session_id) & (inputs.c.state == "queued")
+    _move(tx, still_queued & (inputs.c.id == input_id), "cancelled")
+    if (found := get_input(tx, session_id, input_id)).state != "cancelled":
+        raise StateConflict("the provider has had this prompt already; interrupt its turn instead")
+    return found
 
 
 def hand_over(tx: Transaction, ended: RuntimeRow, successor: RuntimeRow) -> None:

@@ -120,9 +120,12 @@ class MemberTurns(Turns):
                 post_answer(tx, row, answer, taken)
         elif completed and present:
             post_sequel(tx, row, answer, after_seq=self._seq_at_start)
+        elif turn.prompted and turn.outcome == "aborted":
+            cut = move(tx, in_flight(row.id), "failed", error_summary="it was interrupted")
+            _report(tx, cut, "was interrupted.")
         elif turn.prompted and (end := turn.end):
-            why = failure.message if (failure := failure_of(epoch, turn)) else end.outcome
-            self._fail_in_flight(tx, "it was interrupted" if end.outcome == "aborted" else why)
+            failure = failure_of(epoch, turn)
+            self._fail_in_flight(tx, failure.message if failure else end.outcome)
         super().turn_ended(tx, epoch, turn, usage)
 
     def runtime_ended(self, tx: Transaction, termination: Termination, usage: Usage | None) -> None:

@@ -20,7 +20,7 @@ from meshkit.wire import (
 )
 from meshkit_host._base.errors import Invalid
 from meshkit_host._base.permissions import Place
-from meshkit_host._rules.agents.options import approval_mode
+from meshkit_host._rules.agents.options import approval_mode, settings_of
 from meshkit_host._rules.runtimes.launch_plans import plan_of
 from meshkit_host._rules.runtimes.lifecycle import ALIVE, VISIBLE
 from meshkit_host._rules.runtimes.progress import progress_of
@@ -111,6 +111,7 @@ class Views:
         state: LifecycleState = "terminal" if termination else row.state
         carried = progress_of(row).carryover
         changed = carried.settings | carried.deferred
+        settings = settings_of(plan.agent).model_dump(include=_SETTINGS, by_alias=False) | changed
         resumable = "resume" in row.features
         return MeshSession(
             id=row.id,
@@ -144,12 +145,14 @@ class Views:
             sandbox="enforced" if row.confined else "advisory",
             approvals=approval_mode(plan.agent),
             questions="ask" if plan.asks_questions else None,
+            settings=Configuration.model_construct(**settings),
             configured=Configuration.model_validate(changed) if changed else None,
             failure=msgspec.convert(row.failure, Diagnostic | None),
             pid=None if termination else row.pid,
         )
 
 
+_SETTINGS = set(Configuration.model_fields)
 _LINKS = {
     "starting": Link(state="connecting"),
     "active": Link(state="connected"),

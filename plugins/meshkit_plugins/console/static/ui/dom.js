@@ -98,6 +98,7 @@ function write(node, text, parent) {
 /** @param {HTMLElement} element @param {Tag} tag @param {(() => void)[]} mounts */
 function update(element, { props, children }, mounts) {
   const state = /** @type {Drawn} */ (drawn.get(element));
+  if (state.props === props) return; // The view has kept this very description.
   for (const name in { ...state.props, ...props }) {
     if (props[name] !== state.props[name]) assign(element, name, props[name]);
   }

@@ -1,15 +1,17 @@
 // Whatever waits for a person. The same cards show in the session and the runtime that they hold up.
 
 import { about, call } from "../host/http.js";
+import { read } from "../host/queries.js";
 import { inbox } from "../host/records.js";
 import { button } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
-import { formatted } from "../ui/formatted.js";
-import { checkbox, field, openForm } from "../ui/forms.js";
 import { avatar, empty, loaded } from "../ui/parts.js";
+import { folded, verbatim } from "../ui/text.js";
 import { sentence, time } from "../ui/words.js";
-import { callView } from "./runtime/call.js";
-import { evidenceView, settlements } from "./session/audit.js";
+import { approval } from "./inbox/approvals.js";
+import { memberQuestion, runtimeQuestion } from "./inbox/questions.js";
+import { uncertainAction } from "./inbox/uncertain.js";
+import { takenBecause } from "./runtime/control.js";
 import { waitingWork } from "./session/waiting-work.js";
 import { sheet } from "./shell.js";
 import { sessionLink } from "./usage.js";
@@ -25,7 +27,9 @@ export function inboxPage() {
           h(
             "div.stack",
             null,
-            items.map((item) => card(item, item.sessionId && sessionLink(item.sessionId))),
+            items.map((item) =>
+              card(item, describe(item), item.sessionId && sessionLink(item.sessionId)),
+            ),
           ),
         )
       : empty(
@@ -37,22 +41,40 @@ export function inboxPage() {
   return { title: "Inbox", body };
 }
 
-/** @param {(item: Item) => boolean} belongs @param {string | false} [unless] Why none can be answered. */
-export function waitingHere(belongs, unless) {
+/** @param {(item: Item) => boolean} belongs @param {View[]} [others] */
+export function waitingHere(belongs, others = []) {
   const items = inbox().data?.items.filter(belongs) ?? [];
-  return (
-    items.length > 0 &&
-    h(
-      "div.stack.waiting",
-      { "aria-live": "polite" },
-      items.map((item) => card(item, null, unless)),
-    )
+  const cards = [...items.map((item) => card(item, describe(item))), ...others];
+  return cards.length > 0 && h("div.stack.waiting", { "aria-live": "polite", tabindex: 0 }, cards);
+}
+
+/** All that holds up a runtime, so that its own view is enough to get it going. @param {Wire["MeshSession"]} runtime */
+export function waitingIn(runtime) {
+  const { id, sessionId, projectMemberId, agentName, lifecycle } = runtime;
+  // The inbox has only members' questions.
+  const asksAlone = !projectMemberId && runtime.questions === "ask" && !lifecycle.termination;
+  const asked = asksAlone && read("/v1/mesh/sessions/{runtime_id}/questions", about(runtime)).data;
+  const own = (asked ? asked.questions : []).map((question) => {
+    const request = runtimeQuestion(runtime, question);
+    const actions = request.actions.map((one) => ({ ...one, unless: takenBecause(runtime) }));
+    return card({ id: question.id ?? "", name: agentName }, { ...request, actions });
+  });
+  return waitingHere(
+    (item) => item.sessionId === sessionId && [id, projectMemberId ?? id].includes(heldUp(item)),
+    own,
   );
 }
 
-/** @param {Item} item @param {View} where @param {string | false} [unless] */
-function card(item, where, unless) {
-  const { asks, detail, actions } = describe(item);
+/** The id of the runtime or the member that waits. @param {Item} item */
+function heldUp(item) {
+  if (item.kind === "approval") return item.meshSessionId;
+  if (item.kind === "clarification") return item.clarification.projectMemberId;
+  if (item.kind === "access") return item.request.requesterId;
+  return (item.kind === "action" && item.action.record.memberId) || "";
+}
+
+/** @param {{id: string, name: string, kind?: string, since?: string}} item @param {Request} request @param {View} [where] */
+function card(item, { asks, detail, actions }, where) {
   const last = actions.length - 1;
   return h(
     "article.card.request",
@@ -69,9 +91,7 @@ function card(item, where, unless) {
     h(
       "footer",
       null,
-      actions.map((action, index) =>
-        button({ look: index === last ? "primary" : "", unless, ...action }),
-      ),
+      actions.map((action, index) => button({ look: index === last ? "primary" : "", ...action })),
     ),
   );
 }
@@ -82,136 +102,16 @@ function describe(item) {
     case "approval":
       return approval(item);
     case "clarification":
-      return question(item);
+      return memberQuestion(item);
     case "delivery":
       return delivery(item);
     case "action":
-      return action(item);
+      return uncertainAction(item);
     case "access":
       return access(item);
     case "work":
       return waitingWork(item);
   }
-}
-
-/** @param {Wire["WaitingApproval"]} item @returns {Request} */
-function approval({ id, sessionId, meshSessionId, approval: { tool, text } }) {
-  const needs = "runtime.approve";
-  const answer = (/** @type {boolean} */ allow, reason = "") =>
-    call(
-      "post",
-      "/v1/mesh/sessions/{runtime_id}/approval",
-      about({ id: meshSessionId, sessionId }),
-      { requestId: id, allow, reason: reason || undefined },
-    );
-  const explain = () =>
-    openForm({
-      title: `Deny ${tool.name}`,
-      confirm: "Deny",
-      fields: () =>
-        field("What should it do instead?", "reason", { rows: 3, required: true, maxlength: 4096 }),
-      submit: ({ reason }) => answer(false, reason),
-    });
-  return {
-    asks: `wants to use ${tool.name}`,
-    detail: [
-      callView(`approval ${id}`, { ...tool, input: tool.input ?? text }),
-      tool.cwd && h("p.muted", null, "In ", h("code", null, tool.cwd)),
-    ],
-    actions: [
-      { label: "Redirect…", look: "quiet", needs, run: explain },
-      { label: "Deny", needs, run: () => answer(false) },
-      { label: "Allow", icon: "check", needs, run: () => answer(true) },
-    ],
-  };
-}
-
-/** @param {Wire["WaitingQuestion"]} item @returns {Request} */
-function question({ id, sessionId, name, clarification: { questions, asked: full } }) {
-  const route = "/v1/sessions/{session_id}/clarifications/{clarification_id}";
-  const [params, needs] = [
-    { session_id: sessionId, clarification_id: id },
-    /** @type {const} */ ("session.post"),
-  ];
-  /** @type {import("../ui/controls.js").Action} */
-  const dismiss = {
-    label: "Dismiss",
-    look: "quiet",
-    needs: "session.manage",
-    run: () => call("delete", route, params),
-  };
-  const submit = (/** @type {string | string[]} */ answer) =>
-    call("post", `${route}/answer`, params, { answer });
-  if (full) return providerQuestion(name, full, dismiss, submit);
-  const asked = () =>
-    questions.map(({ question, options = [] }) =>
-      h(
-        "p",
-        null,
-        question,
-        questions.length > 1 && options.length > 0 && ` (${options.join(" / ")})`,
-      ),
-    );
-  const write = () =>
-    openForm({
-      title: `Answer ${name}`,
-      confirm: "Send",
-      fields: () => [asked(), field("Answer", "answer", { rows: 3, required: true })],
-      submit: ({ answer }) => submit(answer),
-    });
-  const choices = questions.length === 1 ? (questions[0].options ?? []) : [];
-  return {
-    asks: "has a question",
-    detail: asked(),
-    actions: [
-      dismiss,
-      ...choices.map((answer) => ({ label: answer, needs, run: () => submit(answer) })),
-      { label: "Answer…", needs, run: write },
-    ],
-  };
-}
-
-/**
- * One that came through the member's provider, which takes only an answer that fits.
- * @param {string} name
- * @param {NonNullable<Wire["Clarification"]["asked"]>} question
- * @param {import("../ui/controls.js").Action} dismiss
- * @param {(answer: string[]) => Promise<unknown>} submit
- * @returns {Request}
- */
-function providerQuestion(name, question, dismiss, submit) {
-  const { text, options = [], multiple, freeText, secret } = question;
-  const needs = /** @type {const} */ ("session.post");
-  const asked = () => [
-    h("p.verbatim", null, text),
-    options.map((one) => one.description && h("p.muted", null, `${one.label}: ${one.description}`)),
-  ];
-  const look = secret ? { type: "password", hint: "Only its provider gets this." } : { rows: 3 };
-  const write = () =>
-    openForm({
-      title: `Answer ${name}`,
-      confirm: "Send",
-      fields: () => [
-        asked(),
-        multiple && options.map((one, index) => checkbox(one.label, `option ${index}`)),
-        freeText && field("Answer", "answer", { ...look, required: !multiple }),
-      ],
-      submit: (values, { data }) => {
-        const ticked = options.filter((_, index) => data.has(`option ${index}`));
-        const typed = secret ? `${data.get("answer") ?? ""}` : values.answer;
-        return submit([...ticked.map((one) => one.label), typed].filter(Boolean));
-      },
-    });
-  const choices = multiple ? [] : options;
-  return {
-    asks: secret ? "asks for a secret" : "has a question",
-    detail: asked(),
-    actions: [
-      dismiss,
-      ...choices.map(({ label }) => ({ label, needs, run: () => submit([label]) })),
-      ...(multiple || freeText ? [{ label: "Answer…", needs, run: write }] : []),
-    ],
-  };
 }
 
 /** @param {Wire["WaitingDelivery"]} item @returns {Request} */
@@ -228,7 +128,7 @@ function delivery({ id, sessionId, text }) {
   return {
     asks: "may not have finished with a message",
     detail: [
-      h("blockquote", null, text ?? "A private message"),
+      h("blockquote", null, folded(id, text ?? "A private message", verbatim)),
       h(
         "p.muted",
         null,
@@ -240,22 +140,6 @@ function delivery({ id, sessionId, text }) {
       resolving("Send again", "retry"),
       resolving("It was done", "done"),
     ],
-  };
-}
-
-/** @param {Wire["WaitingAction"]} item @returns {Request} */
-function action({ sessionId, action: { record, blocking } }) {
-  const consequence = blocking
-    ? "Work that depends on it waits until you say what it did."
-    : "It is escalated, so work goes on. It stays here until you say what it did.";
-  return {
-    asks: `used ${record.tool ?? "a tool"}, and its effect is unknown`,
-    detail: [
-      record.target && formatted(`action ${record.seq}`, "shell", record.target),
-      record.evidence?.[0] && evidenceView(sessionId, record.evidence[0].id),
-      h("p.muted", null, consequence),
-    ],
-    actions: settlements(record),
   };
 }
 

@@ -10,26 +10,29 @@ const HEADER = "x-meshkit-control";
 /** Long enough for a hidden tab, whose timers may fire only once a minute. */
 const LEASE_SECONDS = 90;
 
-/**
- * `taken` says who else controls it, and `action` takes or releases control.
- * @param {Wire["MeshSession"]} runtime
- * @returns {{taken: string | false, action: import("../../ui/controls.js").Action}}
- */
-export function controlOf(runtime) {
+/** The lease that this tab holds, if any. @type {Lease | undefined} */
+let own;
+
+/** Who else controls it, if anybody does. @param {{id: string, sessionId: string}} runtime */
+export function takenBecause(runtime) {
   const launch = read(`${RUNTIME}/launch`, about(runtime));
-  const lease = keep(`lease ${runtime.id}`, (signal) => new Lease(runtime, signal));
   // Another's lease can run out with no change to announce.
-  every(`lease ${runtime.id}`, 15_000, () => lease.renew().then(() => launch.reload()));
+  every(`controller ${runtime.id}`, 15_000, () => launch.reload());
   const controller = launch.data?.controller;
+  return !!controller && controller.id !== own?.id && `${controller.name} controls this runtime`;
+}
+
+/** Takes or releases control. @param {Wire["MeshSession"]} runtime @returns {import("../../ui/controls.js").Action} */
+export function controlOf(runtime) {
+  const lease = keep(`lease ${runtime.id}`, (signal) => new Lease(runtime, signal));
+  own = lease;
+  every(`lease ${runtime.id}`, 15_000, () => lease.renew());
+  const controller = read(`${RUNTIME}/launch`, about(runtime)).data?.controller;
   const needs = "runtime.control";
-  if (controller && controller.id === lease.id) {
-    return {
-      taken: false,
-      action: { label: "Release control", icon: "eye", needs, run: () => lease.release() },
-    };
-  }
+  if (controller && controller.id === lease.id)
+    return { label: "Release control", icon: "eye", needs, run: () => lease.release() };
   lease.forgetIfReplaced(controller?.id);
-  const taken = !!controller && `${controller.name} controls this runtime`;
+  const taken = takenBecause(runtime);
   const run = () =>
     taken
       ? confirmFirst(
@@ -39,7 +42,7 @@ export function controlOf(runtime) {
           () => lease.take(true),
         )
       : lease.take(false);
-  return { taken, action: { label: "Take control", icon: "agent", needs, run } };
+  return { label: "Take control", icon: "agent", needs, run };
 }
 
 class Lease {

@@ -4,35 +4,48 @@ import { about } from "../../host/http.js";
 import { read } from "../../host/queries.js";
 import { button } from "../../ui/controls.js";
 import { h } from "../../ui/dom.js";
+import { bounded, fold } from "../../ui/fold.js";
 import { formatted } from "../../ui/formatted.js";
 import { icon } from "../../ui/icons.js";
-import { badge, loaded, notice } from "../../ui/parts.js";
+import { loaded } from "../../ui/parts.js";
 import { local } from "../../ui/state.js";
-import { cost, count, duration, failureText, label, time } from "../../ui/words.js";
-import { callView } from "./call.js";
+import { folded, oneLine, verbatim } from "../../ui/text.js";
+import { cost, count, failureText, time } from "../../ui/words.js";
+import { outputView, toolView } from "./call.js";
+import { failureView } from "./failures.js";
+import { onTerminal } from "./terminal.js";
 
 /** @typedef {Wire["Event"]} Event */
-/** @typedef {{event: Event, result?: Event, nested: Entry[], over: boolean}} Entry */
+/** @typedef {Wire["MeshSession"]} Runtime */
+/** @typedef {import("./call.js").Call & {nested: Entry[]}} Entry */
 
 const LONG_PROMPT = 600;
-const LONGEST_OUTPUT = 100_000;
-/** @type {Partial<Record<string, import("../../ui/icons.js").IconName>>} */
-const SYMBOLS = {
-  read: "file",
-  search: "eye",
-  edit: "edit",
-  delete: "trash",
-  move: "folder",
-  execute: "terminal",
-  think: "spark",
-  switch_mode: "plan",
-  subagent: "agent",
-  question: "message",
-};
+const LONG_ANSWER = 20_000;
+/** How the host introduces the messages of a member's turn. */
+const MESSAGES_FOLLOW = '\n\nNew messages follow. Only lines that don\'t start with ">" are from';
 const MARKS = { pending: "☐", in_progress: "◐", completed: "☑" };
+const ENDS = {
+  completed: "Turn completed",
+  aborted: "Turn interrupted",
+  error: "Turn failed",
+  length: "Turn cut off at the model's limit",
+  "content-filter": "Turn stopped by the vendor's filter",
+};
 
-/** @param {Wire["MeshSession"]} runtime @param {string} name @param {Event[]} events */
+/** @param {Runtime} runtime @param {string} name @param {Event[]} events */
 export function eventsView(runtime, name, events) {
+  const refusals = refusalsOf(runtime, events);
+  const lastEnd = events.findLast(({ kind }) => kind === "turn-end");
+  /** @param {Entry} entry */
+  const contentOf = (entry) => {
+    const { event, nested } = entry;
+    if (event.kind === "turn-end") return turnEnd(event, event === lastEnd ? runtime : undefined);
+    if (event.kind !== "tool-call" && event.kind !== "tool-result") return content(runtime, event);
+    const refusal = refusals.get(event.tool?.callId);
+    const over = entry.over || !!runtime.lifecycle.termination;
+    const setting = { folder: runtime.workingPath, nested: nested.map(row), refusal };
+    return toolView({ ...entry, over }, setting);
+  };
   /** @param {Entry} entry @returns {View} */
   const row = (entry) => {
     const { event, result } = entry;
@@ -45,9 +58,7 @@ export function eventsView(runtime, name, events) {
       h(
         "div.grow",
         null,
-        raw
-          ? [event, result].map((one) => one && rawView(runtime, one))
-          : content(entry, entry.nested.map(row)),
+        raw ? [event, result].map((one) => one && rawView(runtime, one)) : contentOf(entry),
       ),
       button({
         ...flip,
@@ -64,7 +75,7 @@ export function eventsView(runtime, name, events) {
 }
 
 /** @param {Event[]} events */
-function nest(events) {
+export function nest(events) {
   /** @type {Entry[]} */
   const top = [];
   /** @type {Map<string | null | undefined, Entry>} */
@@ -88,167 +99,116 @@ function nest(events) {
   return top;
 }
 
-/** @param {Entry} entry @param {View[]} nested @returns {View} */
-function content(entry, nested) {
-  const { id, kind, streaming, diagnostic, checklist, question } = entry.event;
-  const text = entry.event.text ?? "";
-  const plain = () => h("p.verbatim", null, text);
+/**
+ * Why a rule refused a call, by the call's id. To its provider that was a denial like a person's,
+ * so only the audit knows.
+ * @param {Runtime} runtime
+ * @param {Event[]} events
+ */
+function refusalsOf({ sessionId, projectMemberId }, events) {
+  const failed = (/** @type {Event} */ { approval, tool }) =>
+    approval === "denied" || tool?.status === "declined" || tool?.status === "failed";
+  const found =
+    projectMemberId && events.some(failed)
+      ? read("/v1/sessions/{session_id}/audit", { session_id: sessionId, member: projectMemberId })
+      : undefined;
+  const refused = found?.data?.records.filter(({ outcome }) => outcome === "refused") ?? [];
+  return new Map(refused.map(({ callId, reason }) => [callId, reason ?? undefined]));
+}
+
+/** @param {Runtime} runtime @param {Event} event @returns {View} */
+function content(runtime, event) {
+  const { id, kind, streaming, diagnostic, checklist, question, mode } = event;
+  const text = event.text ?? "";
+  const whole = () => bounded(text, verbatim(text));
+  const preview = oneLine(text);
   switch (kind) {
     case "assistant-message":
-      return h("div", { class: streaming && "streaming" }, formatted(id, "markdown", text));
+      if (onTerminal(runtime)) return outputView(text, true);
+      return h("div", { class: streaming && "streaming" }, prose(id, text));
     case "user-message":
-      return h(
-        "div.prompt",
-        null,
-        text.length > LONG_PROMPT || gist(text) !== text
-          ? fold(id, "message", "Prompt", gist(text), plain)
-          : plain(),
-      );
-    case "reasoning":
-      return fold(
-        id,
-        "spark",
-        streaming ? "Thinking" : "Thought",
-        text,
-        () => formatted(id, "markdown", text),
-        { open: streaming },
-      );
-    case "tool-call":
-    case "tool-result":
-      return tool(entry, nested);
-    case "turn-end":
-      return turnEnd(entry.event);
+      return h("div.prompt", null, promptView(runtime, id, text));
+    case "reasoning": {
+      const title = streaming ? "Thinking" : "Thought";
+      return fold(id, { symbol: "spark", title, preview, open: streaming }, () => prose(id, text));
+    }
     case "context-compaction":
-      return fold(id, "archive", "Context compacted", text, plain);
+      return fold(id, { symbol: "archive", title: "Context compacted", preview }, whole);
     case "system":
       if (checklist) return checklistView(id, checklist);
       if (question) return questionView(id, question);
-      return fold(id, diagnostic ? "alert" : "info", "Notice", text, plain);
+      if (mode) return remark("plan", mode === "plan" ? "Now in plan mode" : "Left plan mode");
+      if (!diagnostic) return fold(id, { symbol: "info", title: "Notice", preview }, whole);
+      return fold(
+        id,
+        { symbol: "alert", title: "Warning", preview: oneLine(failureText(diagnostic)) },
+        whole,
+      );
     default:
-      return h(
-        "p.line.muted",
-        null,
-        icon("alert"),
+      return remark(
+        "alert",
         diagnostic?.message ?? "A record of a kind that the adapter doesn't know",
       );
   }
 }
 
+/** @param {import("../../ui/icons.js").IconName} symbol @param {string} text */
+const remark = (symbol, text) => h("p.line.muted", null, icon(symbol), text);
+
+/** @param {string} id @param {string} text */
+function prose(id, text) {
+  const view = (/** @type {string} */ shown) => formatted(id, "markdown", shown);
+  return text.length > LONG_ANSWER ? folded(id, text, view) : view(text);
+}
+
+/** @param {Runtime} runtime @param {string} id @param {string} text */
+function promptView(runtime, id, text) {
+  const messages = runtime.projectMemberId ? messagesIn(text) : [];
+  if (!messages.length && text.length <= LONG_PROMPT) return verbatim(text);
+  const title = ["Prompt", "Message"][messages.length] ?? `${messages.length} messages`;
+  const preview = oneLine(messages.join("\n") || text);
+  return fold(id, { symbol: "message", title, preview }, () => bounded(text, verbatim(text)));
+}
+
+/** The messages that the host has put into a prompt for the member to act on. @param {string} prompt */
+function messagesIn(prompt) {
+  const start = prompt.indexOf(MESSAGES_FOLLOW);
+  const entries = start < 0 ? [] : prompt.slice(start).split("\n\n");
+  return entries
+    .filter((entry) => /^Message .*, for you /.test(entry))
+    .map((entry) => entry.slice(entry.indexOf("\n") + 1).replace(/^> /gm, ""));
+}
+
 /** @param {string} id @param {NonNullable<Event["checklist"]>} items */
 function checklistView(id, items) {
   const done = items.filter((item) => item.status === "completed").length;
-  const lines = items.map(({ status, text }) => `${MARKS[status]} ${text}`);
-  const body = () => h("p.verbatim", null, lines.join("\n"));
-  return fold(id, "plan", "Checklist", `${done} of ${items.length} done`, body, { open: true });
+  const end = h("small", null, `${done} of ${items.length} done`);
+  const step = (/** @type {(typeof items)[number]} */ { status, text }) =>
+    h("span", { class: status }, `${MARKS[status]} ${text}\n`);
+  const body = () => h("p.verbatim.checklist", null, items.map(step));
+  return fold(id, { symbol: "plan", title: "Checklist", end, open: true }, body);
 }
 
 /** @param {string} id @param {NonNullable<Event["question"]>} question */
 function questionView(id, { text, options = [] }) {
-  const body = () => h("p.verbatim", null, [text, ...options.map((one) => one.label)].join("\n- "));
-  return fold(id, "message", "Question", text, body, { open: true });
-}
-
-/** A member's prompt ends with the message that it is to act on, as a quotation. @param {string} prompt */
-function gist(prompt) {
-  const lines = prompt
-    .slice(prompt.lastIndexOf("\n\n") + 1)
-    .split("\n")
-    .slice(1);
-  const quoted = lines.filter((line) => line.startsWith("> ")).map((line) => line.slice(2));
-  return quoted.join(" ") || prompt;
-}
-
-/**
- * One line that opens into more.
- * @param {string} id
- * @param {import("../../ui/icons.js").IconName} symbol
- * @param {string} title
- * @param {string} preview
- * @param {() => View} body
- * @param {{open?: boolean, end?: View}} [options] `open` holds until the reader chooses.
- */
-function fold(id, symbol, title, preview, body, { open = false, end } = {}) {
-  const [chosen, choose] = local(`fold ${id}`, /** @type {boolean | undefined} */ (undefined));
-  const shown = chosen ?? open;
-  return h(
-    "div.fold",
-    null,
-    h(
-      "button.line",
-      { type: "button", "aria-expanded": shown, onclick: () => choose(!shown) },
-      icon(symbol),
-      h("strong", null, title),
-      h("span.preview.clip.grow", null, !shown && preview.slice(0, 200)),
-      end,
-      icon("chevron"),
-    ),
-    shown && h("div.unfolded", null, body()),
-  );
-}
-
-/** @param {Entry} entry @param {View[]} nested */
-function tool(entry, nested) {
-  const { id, tool: called } = entry.event;
-  const result = resultOf(entry);
-  const ran = result?.tool;
-  // Events that an earlier release recorded have only the provider's own output.
-  const output = result?.text ?? asText(ran?.output);
-  const pictures = ran?.images?.length ?? 0;
-  const fields = Object(called?.input);
-  const firstText = Object.values(fields).find((value) => typeof value === "string");
-  const preview = called?.command || called?.paths?.join(", ") || (firstText ?? called?.input);
   const body = () => [
-    called && callView(id, called),
-    nested.length > 0 && h("div.events.nested", null, nested),
-    output && h("pre.output", { tabindex: 0 }, output.slice(0, LONGEST_OUTPUT)),
-    output.length > LONGEST_OUTPUT && h("p.muted", null, "The rest is in the raw frames."),
-    pictures > 0 && h("p.muted", null, `It returned ${count(pictures, "picture")}.`),
+    prose(id, text),
+    options.length > 0 && verbatim(options.map((one) => `○ ${one.label}`).join("\n")),
   ];
-  const end = [!!ran?.durationMs && h("small", null, duration(ran.durationMs)), outcome(entry)];
-  const open =
-    nested.length > 0 ||
-    (output.length < 400 && !!entry.result && JSON.stringify(fields).length < 1000);
-  const name = called?.name ?? "Tool";
-  const [, server, served] = /^mcp__(.+?)__(.+)$/.exec(name) ?? [];
-  const symbol = SYMBOLS[called?.kind ?? "other"] ?? "plug";
-  const title = server ? `${served} (${server})` : name;
-  return h("div.tool", null, fold(id, symbol, title, asText(preview), body, { open, end }));
+  const line = { title: "Question", preview: oneLine(text), open: true };
+  return fold(id, { symbol: "message", ...line }, body);
 }
 
-/** @param {Entry} entry */
-const resultOf = ({ event, result }) => (event.kind === "tool-result" ? event : result);
-
-/** @param {Entry} entry */
-function outcome(entry) {
-  const [{ event, over }, result] = [entry, resultOf(entry)];
-  if (event.approval === "pending") return badge("Needs approval", "warn");
-  if (event.approval && event.approval !== "allowed") return badge(label(event.approval));
-  if (!result || result.streaming) return over ? badge("No result") : badge("Running", "accent");
-  const { status, exitCode } = result.tool ?? {};
-  if (exitCode) return badge(`Exit ${exitCode}`, "bad");
-  return !status || status === "completed" ? badge("Done", "good") : badge(label(status), "bad");
-}
-
-/** @param {unknown} value */
-const asText = (value) =>
-  typeof value === "string" ? value : value == null ? "" : JSON.stringify(value, null, 2);
-
-/** @param {Event} event */
-function turnEnd({ reason, usage, model, diagnostic, at }) {
-  const ended =
-    reason === "completed"
-      ? "Turn completed"
-      : reason === "aborted"
-        ? "Turn interrupted"
-        : `Turn ended: ${reason}`;
-  const told = [ended, usage && count(usage.total, "token"), usage && cost(usage), model];
+/** @param {Event} event @param {Runtime} [runtime] Given for its latest turn, which can still be mended. */
+function turnEnd({ reason, usage, model, diagnostic, at }, runtime) {
+  const told = [ENDS[reason ?? "completed"], usage && [count(usage.total, "token"), cost(usage)]];
   return [
-    diagnostic && notice("warn", failureText(diagnostic)),
-    h("p.rule", null, told.filter(Boolean).join(" · "), time(at)),
+    diagnostic && failureView(diagnostic, runtime),
+    h("p.rule", null, [...told.flat(), model].filter(Boolean).join(" · "), time(at)),
   ];
 }
 
-/** @param {Wire["MeshSession"]} runtime @param {Event} event */
+/** @param {Runtime} runtime @param {Event} event */
 function rawView(runtime, { id, provenance }) {
   const source = provenance.contractEvents.map((one) => one.cursor ?? one.providerIdentity ?? "");
   const found = read(
@@ -263,7 +223,7 @@ function rawView(runtime, { id, provenance }) {
             "div.raw",
             null,
             h("small", null, cursor ?? providerIdentity),
-            formatted(`${id} ${index}`, "record", data),
+            bounded(data, formatted(`${id} ${index}`, "record", data)),
           ),
         )
       : h(

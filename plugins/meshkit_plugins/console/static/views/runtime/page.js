@@ -12,16 +12,19 @@ import { empty, facts, loaded, notice, skeleton } from "../../ui/parts.js";
 import { place } from "../../ui/places.js";
 import { Scroller } from "../../ui/scroller.js";
 import { keep, local } from "../../ui/state.js";
+import { literal } from "../../ui/text.js";
 import { label, time, titleOf } from "../../ui/words.js";
-import { waitingHere } from "../inbox.js";
+import { waitingIn } from "../inbox.js";
 import { closedBecause } from "../session/closed.js";
 import { mismatchNotice, resuming, startingFresh } from "../session/launching.js";
 import { healthView } from "../session/members.js";
 import { stopping } from "../session/membership.js";
 import { projectTrail } from "../shell.js";
-import { controlOf } from "./control.js";
+import { controlOf, takenBecause } from "./control.js";
 import { eventsView } from "./events.js";
-import { terminalView } from "./terminal.js";
+import { queueView } from "./queue.js";
+import { settingsBar } from "./settings.js";
+import { onTerminal, terminalView } from "./terminal.js";
 
 /** @typedef {Wire["MeshSession"]} Runtime */
 
@@ -46,8 +49,11 @@ export function runtimePage(sessionId, id) {
 }
 
 /** @param {Runtime} runtime */
-function healthOf({ lifecycle, activity, pendingApprovalCount }) {
-  const state = activity.state === "running" ? "working" : activity.state;
+function healthOf(runtime) {
+  const { lifecycle, activity, pendingApprovalCount } = runtime;
+  // A terminal's program may be at work outside any turn, and nothing tells.
+  const resting = onTerminal(runtime) && activity.state === "idle" ? "running" : activity.state;
+  const state = activity.state === "running" ? "working" : resting;
   return lifecycle.termination?.kind ?? (pendingApprovalCount ? "needs approval" : state);
 }
 
@@ -59,29 +65,48 @@ function controls(runtime) {
     look: "quiet small icon-only",
     run: () => showDetails(runtime),
   });
-  if (runtime.lifecycle.termination) return details;
-  const { taken, action } = controlOf(runtime);
-  const run = () => call("post", `${RUNTIME}/interrupt`, about(runtime));
-  const unless = taken || (runtime.activity.state !== "running" && "No turn is running");
+  const [byTurns, showTurns] = turnsShown(runtime);
+  const flip =
+    onTerminal(runtime) &&
+    button({
+      label: byTurns ? "Show the screen" : "Show the turns",
+      icon: byTurns ? "terminal" : "message",
+      look: "quiet small icon-only",
+      run: () => showTurns(!byTurns),
+    });
+  const running = !runtime.lifecycle.termination && [
+    controlOf(runtime),
+    runtime.capabilities.interrupt && interrupting(runtime),
+    { ...stopping(runtime), unless: takenBecause(runtime) },
+  ];
   return [
-    button({ ...action, look: "small" }),
-    runtime.capabilities.interrupt &&
-      button({
-        label: "Interrupt",
-        icon: "pause",
-        look: "small",
-        needs: "runtime.control",
-        unless,
-        run,
-      }),
-    button({ ...stopping(runtime), look: "small", unless: taken }),
+    (running || []).map((action) => action && button({ ...action, look: "small" })),
+    flip,
     details,
   ];
 }
 
 /** @param {Runtime} runtime */
+const turnsShown = (runtime) => local(`turns ${runtime.id}`, !onTerminal(runtime));
+
+/** On a terminal it is Ctrl-C, which needs no turn. @param {Runtime} runtime @returns {import("../../ui/controls.js").Action} */
+function interrupting(runtime) {
+  const byKey = runtime.controls.includes("keys");
+  const idle = !byKey && runtime.activity.state !== "running";
+  return {
+    label: "Interrupt",
+    icon: "pause",
+    needs: "runtime.control",
+    unless: takenBecause(runtime) || (idle && "No turn is running"),
+    run: () =>
+      byKey
+        ? call("post", `${RUNTIME}/keys`, about(runtime), { keys: "\x03" })
+        : call("post", `${RUNTIME}/interrupt`, about(runtime)),
+  };
+}
+
+/** @param {Runtime} runtime */
 function showDetails(runtime) {
-  const code = (/** @type {string | null | undefined} */ text) => text && h("code", null, text);
   const body = () =>
     h(
       "div.dialog-body",
@@ -89,12 +114,12 @@ function showDetails(runtime) {
       facts([
         ["Agent", runtime.agentName],
         ["Provider", runtime.provider],
-        ["Folder", code(runtime.workingPath)],
+        ["Folder", literal(runtime.workingPath)],
         ["Roots", label(runtime.sandbox)],
         ["Approvals", label(runtime.approvals)],
         ["Started", time(runtime.startedAt)],
-        ["Conversation", code(runtime.providerSessionRef)],
-        ["Runtime", code(runtime.id)],
+        ["Conversation", literal(runtime.providerSessionRef)],
+        ["Runtime", literal(runtime.id)],
       ]),
     );
   openDialog({ title: "Details", body });
@@ -103,23 +128,20 @@ function showDetails(runtime) {
 /** @param {Runtime} runtime @param {string} name */
 function activity(runtime, name) {
   const scroller = keep(`scroller ${runtime.id}`, () => new Scroller());
-  // Only a program on a terminal has a size.
-  const onTerminal = runtime.controls.includes("resize");
+  const [byTurns] = turnsShown(runtime);
   return h(
     "div.activity",
     null,
-    onTerminal && !runtime.lifecycle.termination
-      ? terminalView(runtime, scroller)
-      : timelineView(runtime, name, scroller),
+    byTurns ? timelineView(runtime, name, scroller) : terminalView(runtime),
     h(
       "div.dock",
-      null,
+      { class: !byTurns && "wide" },
       mismatchNotice(runtime.sessionId, runtime.id),
-      waitingHere(
-        (item) => item.kind === "approval" && item.meshSessionId === runtime.id,
-        controlOf(runtime).taken,
-      ),
-      runtime.lifecycle.termination ? ending(runtime, name) : prompt(runtime, name, scroller),
+      waitingIn(runtime),
+      queueView(runtime),
+      runtime.lifecycle.termination
+        ? ending(runtime, name)
+        : [prompt(runtime, name, scroller), !onTerminal(runtime) && settingsBar(runtime)],
     ),
   );
 }
@@ -179,19 +201,20 @@ function prompt(runtime, name, scroller) {
     checked: queueing,
     onchange: () => setQueueing(!queueing),
   });
+  const invitation = onTerminal(runtime)
+    ? "Or send a command as a turn"
+    : `Prompt ${name} directly`;
   return composer({
     id: runtime.id,
     label: "Prompt",
-    placeholder: steering ? `Steer ${name} in this turn` : `Prompt ${name} directly`,
+    placeholder: steering ? `Steer ${name} in this turn` : invitation,
     verb: steering ? "Steer" : running ? "Queue" : "Send",
+    takesEmpty: runtime.controls.includes("keys"),
     needs: "runtime.control",
-    unless: controlOf(runtime).taken || closedBecause(sessionById(runtime.sessionId)),
-    tools: [
-      steerable && h("label.row.muted", null, checkbox, "Wait for the turn to end"),
-      runtime.activity.queuedTurnCount > 0 &&
-        h("span.muted", null, `${runtime.activity.queuedTurnCount} queued`),
-    ],
+    unless: takenBecause(runtime) || closedBecause(sessionById(runtime.sessionId)),
+    tools: steerable && h("label.row.muted", null, checkbox, "Wait for the turn to end"),
     async send(input, key) {
+      if (!input) return call("post", `${RUNTIME}/keys`, about(runtime), { keys: "\r" });
       await call(
         "post",
         steering ? `${RUNTIME}/steer` : `${RUNTIME}/input`,

@@ -5,11 +5,11 @@ import { read } from "../../host/queries.js";
 import { button } from "../../ui/controls.js";
 import { h } from "../../ui/dom.js";
 import { formatted } from "../../ui/formatted.js";
-import { field, openForm } from "../../ui/forms.js";
 import { badge, empty, facts, loaded, notice, section } from "../../ui/parts.js";
 import { runtimePlace } from "../../ui/places.js";
 import { local } from "../../ui/state.js";
 import { count, label, time } from "../../ui/words.js";
+import { EFFECTS, settlements } from "../inbox/uncertain.js";
 import { sheet } from "../shell.js";
 
 /** @typedef {Wire["AuditRecord"]} Entry */
@@ -25,11 +25,6 @@ const TONES = {
   escalated: "warn",
   failed: "bad",
   refused: "bad",
-};
-const EFFECTS = {
-  applied: "It took effect",
-  "partly-applied": "It took effect in part",
-  "not-applied": "It had no effect",
 };
 
 /** @param {Wire["Session"]} session */
@@ -140,47 +135,8 @@ function account(entry) {
 }
 
 /** @param {string} session_id @param {string} evidence_id */
-export const evidenceView = (session_id, evidence_id) =>
+const evidenceView = (session_id, evidence_id) =>
   loaded(
     read(`${AUDIT}/evidence/{evidence_id}`, { session_id, evidence_id }, "once"),
     ({ content }) => formatted(evidence_id, "tool-input", JSON.stringify(content)),
   );
-
-/** The ways to settle an action whose effect is unknown. @param {Entry} entry */
-export function settlements({ scope, actionId, outcome }) {
-  const [route, params] = /** @type {const} */ ([
-    `${AUDIT}/actions/{action_id}`,
-    { session_id: scope, action_id: actionId },
-  ]);
-  const statement = { rows: 3, required: true };
-  const escalate = () =>
-    openForm({
-      title: "Go on without evidence",
-      confirm: "Escalate",
-      fields: () => field("Why", "reason", statement),
-      submit: ({ reason }) => call("post", `${route}/escalate`, params, { reason }),
-    });
-  const resolve = () =>
-    openForm({
-      title: "What did it do?",
-      confirm: "Resolve",
-      fields: () => [
-        field("Effect", "effect", { options: Object.entries(EFFECTS) }),
-        field("Evidence", "evidence", {
-          ...statement,
-          hint: "What you checked, and what that showed.",
-        }),
-      ],
-      submit: ({ effect, evidence }) =>
-        call("post", `${route}/resolve`, params, {
-          effect: /** @type {keyof typeof EFFECTS} */ (effect),
-          evidence,
-        }),
-    });
-  /** @type {import("../../ui/controls.js").Action[]} */
-  const actions = [
-    { label: "Escalate…", needs: "audit.reconcile", run: escalate },
-    { label: "Resolve…", needs: "audit.reconcile", run: resolve },
-  ];
-  return actions.slice(outcome === "escalated" ? 1 : 0);
-}

@@ -5,6 +5,7 @@ import { agents, roster, status } from "../../host/records.js";
 import { confirmFirst, field, openForm } from "../../ui/forms.js";
 import { skeleton } from "../../ui/parts.js";
 import { local } from "../../ui/state.js";
+import { count } from "../../ui/words.js";
 import { agentFields, createAgent } from "../agents.js";
 import { closedBecause } from "./closed.js";
 import { resuming, startingFresh } from "./launching.js";
@@ -95,12 +96,13 @@ export const changeRole = (project_id, { id, name, role }) => ({
 });
 
 /** @param {Wire["MeshSession"]} runtime @returns {Action} */
-export const stopping = (runtime) => ({
-  label: "Stop",
-  icon: "stop",
-  needs: "runtime.control",
-  run: () => call("post", "/v1/mesh/sessions/{runtime_id}/stop", about(runtime)),
-});
+export function stopping(runtime) {
+  const queued = runtime.activity.queuedTurnCount;
+  const stop = () => call("post", "/v1/mesh/sessions/{runtime_id}/stop", about(runtime));
+  const loss = `${count(queued, "queued prompt")} will never be sent. The runtime's view keeps the text.`;
+  const run = () => (queued ? confirmFirst("Stop this runtime?", loss, "Stop", stop) : stop());
+  return { label: "Stop", icon: "stop", needs: "runtime.control", run };
+}
 
 /** @param {Wire["Session"]} session @param {Wire["MemberStatus"]} member @returns {(Action | false)[]} */
 export function memberActions(session, member) {
