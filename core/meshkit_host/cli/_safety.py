@@ -28,6 +28,8 @@ def exact(text: str) -> str:
 
 def safe_json(document: str) -> str:
     """Return the same JSON value, with every unsafe character escaped."""
+    if document.isascii() and "\x7f" not in document:  # JSON has escaped the other controls.
+        return document
     return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", document)
 
 
