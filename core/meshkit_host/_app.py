@@ -16,6 +16,7 @@ from meshkit_host._api.agents import routes as agents
 from meshkit_host._api.approvals import routes as approvals
 from meshkit_host._api.attachments import routes as attachments
 from meshkit_host._api.audit import routes as audit
+from meshkit_host._api.checkouts import routes as checkouts
 from meshkit_host._api.controls import routes as controls
 from meshkit_host._api.definitions import routes as definitions
 from meshkit_host._api.deliveries import routes as deliveries
@@ -34,6 +35,7 @@ from meshkit_host._api.projects import routes as projects
 from meshkit_host._api.questions import routes as questions
 from meshkit_host._api.runtimes import routes as runtimes
 from meshkit_host._api.sessions import routes as sessions
+from meshkit_host._api.takeovers import routes as takeovers
 from meshkit_host._api.tools import routes as tools
 from meshkit_host._api.usage import routes as usage
 from meshkit_host._api.work import project_routes as project_work
@@ -56,6 +58,8 @@ ROUTERS = (
     projects,
     sessions,
     members,
+    checkouts,
+    takeovers,
     launches,
     access,
     messages,

@@ -23,6 +23,7 @@ from meshkit_host._rules.runtimes.runtime_audit import catch_up
 from meshkit_host._rules.teams.repeats import Expiry
 from meshkit_host._rules.teams.sessions import deleted_for_good, purge_session
 from meshkit_host._running.cluster import Cluster
+from meshkit_host._running.cut_off_merges import finish_merges
 from meshkit_host._running.dispatcher import Dispatcher
 from meshkit_host._running.feeds import Feeds
 from meshkit_host._running.logins import Logins
@@ -152,6 +153,7 @@ async def open_host(settings: Settings, metrics: Metrics) -> AsyncIterator[Host]
         start_task(host.keep_in_step)
         start_task(host.keep_tidy)
         start_task(host.dispatcher.run)
+        start_task(lambda: finish_merges(database, home))
         try:
             yield host
         finally:

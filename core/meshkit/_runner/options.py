@@ -42,6 +42,7 @@ class MemberOptions(Options, total=False):
 
     hidden: Sequence[StrPath] | None
     visible: Sequence[StrPath] | None
+    read_only: Sequence[StrPath] | None
     private_conversations: StrPath | None
     preapproved: Mapping[str, Sequence[str]] | None
 
@@ -92,6 +93,8 @@ def prepare_launch(adapter: Adapter, **options: Unpack[MemberOptions]) -> Launch
 
         check_equipment(adapter, launch)
     _require_features(adapter, launch)
+    if launch.read_only:  # Nothing else would hold it.
+        launch = launch.model_copy(update={"sandbox": "require"})
     transport = transport_of(adapter, launch)
     if isinstance(transport, ChildProcess):
         require_program(adapter, launch)

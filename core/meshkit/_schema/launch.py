@@ -109,6 +109,8 @@ class Launch(Checked):
     """Directories that are hidden as HOME is: what the launch needs of them still shows."""
     visible: tuple[Path, ...] = ()
     """Files, sockets and directories that are read-only, even inside a hidden one or a root."""
+    read_only: tuple[_Directory, ...] = ()
+    """Directories that can't be written, nor their repositories, even as `cwd` or a root."""
     conversation_folders: tuple[Path, ...] = ()
     """Where the provider stores conversations, named by its roots hook. Each has its own name."""
     private_conversations: _Directory | None = None

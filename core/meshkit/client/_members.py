@@ -23,9 +23,19 @@ class Members(Subject[Mode]):
         *,
         name: str | None = None,
         settings: MemberSettings | Mapping[str, Any] | None = None,
+        checkout: wire.CheckoutKind | None = None,
+        read_only: bool | None = None,
     ) -> wire.SessionMember:
         """Make a new member of an agent, and bind it."""
-        body = build(NewMember, type="mesh-agent", name=agent, display_name=name, settings=settings)
+        body = build(
+            wire.NewSessionMember,
+            type="mesh-agent",
+            name=agent,
+            display_name=name,
+            settings=settings,
+            checkout=checkout,
+            read_only=read_only,
+        )
         return await self._invite(session, body)
 
     @call
@@ -34,14 +44,42 @@ class Members(Subject[Mode]):
         return await self._invite(session, build(wire.Invitation, template_id=template))
 
     @call
-    async def bind(self, session: str, member: str) -> wire.SessionMember:
-        """Bind a member that the project has already."""
-        return await self._http.request("PUT", _binding(session, member), wire.SessionMember)
+    async def bind(
+        self,
+        session: str,
+        member: str,
+        *,
+        checkout: wire.CheckoutKind | None = None,
+        read_only: bool | None = None,
+    ) -> wire.SessionMember:
+        """Bind a member that the project has already, or change where a bound one works."""
+        body = build(wire.CheckoutChoice, checkout=checkout, read_only=read_only)
+        path = _binding(session, member)
+        return await self._http.request("PUT", path, wire.SessionMember, body=body)
 
     @call
-    async def remove(self, session: str, member: str) -> None:
-        """Take a member out of the session. It stays in the project."""
-        await self._http.request("DELETE", _binding(session, member), Deleted, repeatable=True)
+    async def remove(self, session: str, member: str) -> Sequence[str]:
+        """Take a member out of the session, and return a warning if its work isn't merged.
+
+        It stays in the project, and keeps its own checkout.
+        """
+        path = _binding(session, member)
+        return (await self._http.request("DELETE", path, Deleted, repeatable=True)).warnings or []
+
+    @call
+    async def review_takeover(self, agent: str, ref: str) -> wire.TakeoverReview:
+        """Describe a conversation that was begun in the agent's own program, on the host."""
+        path = f"/mesh/agents/{segment(agent)}/takeover"
+        return await self._http.request("GET", path, wire.TakeoverReview, query={"ref": ref})
+
+    @call
+    async def take_over(
+        self, session: str, member: str, review: wire.TakeoverReview
+    ) -> wire.TakenOver:
+        """Launch a member that has had no turn on the reviewed conversation. The original stays."""
+        path = f"{_binding(session, member)}/takeover"
+        body = build(wire.Takeover, ref=review.ref, reviewed=review.digest)
+        return await self._http.request("POST", path, wire.TakenOver, body=body)
 
     @call
     async def list(self, session: str) -> Sequence[wire.SessionMember]:

@@ -10,7 +10,9 @@ from meshkit.client._http import build, segment
 from meshkit.client._sessions import ORIGIN, Sessions
 from meshkit.client._subject import Mode, Subject, call
 from meshkit.wire import (
+    CheckoutKind,
     Deleted,
+    NewProjectSession,
     NewSession,
     OriginHint,
     Session,
@@ -100,17 +102,27 @@ class Projects(Subject[Mode]):
         await self._http.request("POST", path, wire.ProjectOrder, body=body, repeatable=True)
 
     @call
-    async def remove(self, project: str) -> None:
-        """Delete a project with its sessions, members and folders. This can't be undone."""
-        await self._http.request("DELETE", _path(project), Deleted)
+    async def remove(self, project: str) -> Sequence[str]:
+        """Delete a project with its sessions, members and folders. This can't be undone.
+
+        It returns a warning for each member whose work wasn't merged.
+        """
+        return (await self._http.request("DELETE", _path(project), Deleted)).warnings or []
 
     @call
     async def create_session(
-        self, project: str, title: str, *, cwd: StrPath | None = None, origin: OriginHint = ORIGIN
+        self,
+        project: str,
+        title: str,
+        *,
+        cwd: StrPath | None = None,
+        checkout: CheckoutKind | None = None,
+        origin: OriginHint = ORIGIN,
     ) -> Session:
-        """Create a session in the project."""
+        """Create a session in the project. With `checkout="own"`, each member gets a clone."""
         path = f"/projects/{segment(project)}/sessions"
-        body = build(NewSession, title=title, cwd=cwd and os.fspath(cwd), origin=origin)
+        folder = cwd and os.fspath(cwd)
+        body = build(NewProjectSession, title=title, cwd=folder, checkout=checkout, origin=origin)
         made = await self._http.request("POST", path, SessionCreated, body=body, keyed=True)
         return await Sessions(self._http, None).get(made.session_id)
 

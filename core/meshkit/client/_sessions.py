@@ -89,9 +89,13 @@ class Sessions(Subject[Mode]):
         return reply.session
 
     @call
-    async def remove(self, session: str) -> None:
-        """Delete a session. `undo_remove` can bring it back for a short while."""
-        await self._http.request("DELETE", session_path(session), wire.Deleted)
+    async def remove(self, session: str) -> Sequence[str]:
+        """Delete a session, and return a warning for each member whose work isn't merged.
+
+        `undo_remove` can bring it back for a short while.
+        """
+        deleted = await self._http.request("DELETE", session_path(session), wire.Deleted)
+        return deleted.warnings or []
 
     @call
     async def undo_remove(self, session: str) -> bool:

@@ -1,5 +1,6 @@
 from ._changes import ConfinedGit as ConfinedGit
 from ._files import Folder as Folder
+from ._files import find_work_tree as find_work_tree
 from ._files import open_folder as open_folder
 from ._options import LAUNCH_OPTIONS as LAUNCH_OPTIONS
 from ._options import Flag as Flag

@@ -65,6 +65,10 @@ from ._base import MessageId as MessageId
 from ._base import Model as Model
 from ._base import Ok as Ok
 from ._base import id_pattern as id_pattern
+from ._checkouts import Checkout as Checkout
+from ._checkouts import CheckoutList as CheckoutList
+from ._checkouts import Merged as Merged
+from ._checkouts import MergeRequest as MergeRequest
 from ._cleaning import Cleaned as Cleaned
 from ._cleaning import CleanedItem as CleanedItem
 from ._cleaning import CleanUp as CleanUp
@@ -131,10 +135,12 @@ from ._launches import Stopped as Stopped
 from ._launches import WorkDecision as WorkDecision
 from ._logins import Login as Login
 from ._logins import LoginReply as LoginReply
+from ._members import CheckoutChoice as CheckoutChoice
 from ._members import Invitation as Invitation
 from ._members import MemberChange as MemberChange
 from ._members import MemberLifecycle as MemberLifecycle
 from ._members import MemberRole as MemberRole
+from ._members import NewSessionMember as NewSessionMember
 from ._members import ProjectMember as ProjectMember
 from ._members import Registration as Registration
 from ._members import RegistrationList as RegistrationList
@@ -235,8 +241,10 @@ from ._runtimes import RuntimeReply as RuntimeReply
 from ._runtimes import RuntimeRole as RuntimeRole
 from ._runtimes import TerminalSize as TerminalSize
 from ._runtimes import Termination as Termination
+from ._sessions import CheckoutKind as CheckoutKind
 from ._sessions import Deleted as Deleted
 from ._sessions import NewBranch as NewBranch
+from ._sessions import NewProjectSession as NewProjectSession
 from ._sessions import NewSession as NewSession
 from ._sessions import OldFolder as OldFolder
 from ._sessions import OperationSource as OperationSource
@@ -256,6 +264,9 @@ from ._state import SessionEvent as SessionEvent
 from ._state import StateEvent as StateEvent
 from ._state import StateFrame as StateFrame
 from ._state import StateSnapshot as StateSnapshot
+from ._takeovers import TakenOver as TakenOver
+from ._takeovers import Takeover as Takeover
+from ._takeovers import TakeoverReview as TakeoverReview
 from ._usage import AgentUsage as AgentUsage
 from ._usage import RuntimeUsage as RuntimeUsage
 from ._usage import UsageOverview as UsageOverview

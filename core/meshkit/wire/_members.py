@@ -8,9 +8,10 @@ from meshkit.wire._projects import (
     DisplayName,
     LaunchOverrides,
     MemberType,
+    NewMember,
     TemplateId,
 )
-from meshkit.wire._sessions import NeedsFresh
+from meshkit.wire._sessions import CheckoutKind, NeedsFresh
 
 MemberRole = Literal["viewer", "contributor", "reviewer", "coordinator", "owner"]
 MemberLifecycle = Literal["enabled", "disabled"]
@@ -63,8 +64,21 @@ class Roster(Model):
     members: list[ProjectMember]
 
 
-class Invitation(Model):
+class CheckoutChoice(Model):
+    """Where a member works in one session. What is left out stays as it is."""
+
+    checkout: Maybe[CheckoutKind] = None
+    """By default the session's, and `shared` for a read-only member."""
+    read_only: Maybe[bool] = None
+    """Whether the sandbox keeps it from changing the session's folder."""
+
+
+class Invitation(CheckoutChoice):
     template_id: TemplateId
+
+
+class NewSessionMember(NewMember, CheckoutChoice):
+    pass
 
 
 class MemberChange(Model):

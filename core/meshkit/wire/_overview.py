@@ -9,6 +9,7 @@ from meshkit.wire._deliveries import Delivery
 from meshkit.wire._members import MemberRole
 from meshkit.wire._questions import Clarification
 from meshkit.wire._runtimes import ApprovalDetail, MeshSession
+from meshkit.wire._sessions import CheckoutKind
 from meshkit.wire._work import Decision, Mission, Task
 
 MemberHealth = Literal[
@@ -30,6 +31,12 @@ class MemberStatus(Model):
     name: str
     agent: str
     role: MemberRole
+    folder: str
+    """Where it works."""
+    branch: str | None = None
+    """The one that its folder is on."""
+    checkout: CheckoutKind
+    read_only: bool
     health: MemberHealth
     problem: str | None
     """Why its runtime ended, if that went wrong."""

@@ -9,6 +9,7 @@ from meshkit.wire._base import NO_NUL, AbsolutePath, Label, Maybe, MessageId, Mo
 Surface = Literal["editor", "web", "tui", "im", "api", "automation"]
 Transport = Literal["http", "acp", "channel"]
 SessionState = Literal["active", "paused", "completed", "cancelled", "failed"]
+CheckoutKind = Literal["shared", "own"]
 Title = Annotated[str, Field(pattern=NO_NUL, max_length=1000)]
 
 
@@ -55,6 +56,8 @@ class Session(Model):
     archived: bool
     restore_count: int = 0
     cwd: Maybe[str] = None
+    checkout: Maybe[CheckoutKind] = None
+    """What its members get, unless one is given another. By default, `shared`."""
     origin: Maybe[OperationSource] = None
     usage: Maybe[UsageField] = None
     """What its runtimes have spent in the turns that have ended."""
@@ -70,6 +73,10 @@ class NewSession(Model):
     title: Title
     cwd: Maybe[AbsolutePath] = None
     origin: Maybe[OriginHint] = None
+
+
+class NewProjectSession(NewSession):
+    checkout: Maybe[CheckoutKind] = None
 
 
 class SessionChange(Model):
@@ -104,6 +111,8 @@ class SessionList(Model):
 
 class Deleted(Model):
     deleted: Literal[True] = True
+    warnings: Maybe[list[str]] = None
+    """Of members' work that isn't merged."""
 
 
 class Undone(Model):

@@ -3,10 +3,11 @@
 from typing import Annotated
 
 from meshkit.wire import (
+    CheckoutChoice,
     Deleted,
     Invitation,
     MemberChange,
-    NewMember,
+    NewSessionMember,
     Registration,
     RegistrationList,
     RoleBody,
@@ -17,12 +18,14 @@ from meshkit.wire import (
 from meshkit_host._api.routing import ThisHost, needs, router
 from meshkit_host._base.permissions import Caller, Permission
 from meshkit_host._http.idempotency import Once
+from meshkit_host._operations.checkouts import apply_choice, check_choice, unmerged_warnings
 from meshkit_host._operations.folder_changes import apply_folders
 from meshkit_host._rules.access.narrowing import set_role
 from meshkit_host._rules.messages import invitations
 from meshkit_host._rules.teams import members
-from meshkit_host._rules.teams.bindings import as_session_member, list_bound
+from meshkit_host._rules.teams.bindings import BoundRow, as_session_member, list_bound
 from meshkit_host._rules.teams.sessions import get_session
+from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.members import bindings
 
 routes = router("/v1", "members")
@@ -53,37 +56,62 @@ async def get_roster(host: ThisHost, session_id: str) -> Roster:
 
 @routes.post(_BOUND, status_code=201)
 async def invite_member(
-    caller: _Manager, host: ThisHost, once: Once, session_id: str, body: Invitation | NewMember
+    caller: _Manager,
+    host: ThisHost,
+    once: Once,
+    session_id: str,
+    body: Invitation | NewSessionMember,
 ) -> SessionMember:
     """Add a member to the session.
 
     A template always gives the same member. Naming an agent makes a new one each time.
     """
 
-    def invite() -> SessionMember:
-        return as_session_member(invitations.invite(tx, session_id, body, caller.transport))
+    def join(tx: Transaction) -> BoundRow:
+        return invitations.invite(tx, session_id, body, caller.transport, body)
 
+    await check_choice(host, session_id, body, join)
     with host.database.write() as tx:
-        return once(tx, SessionMember, invite)
+        joined = once(tx, SessionMember, lambda: as_session_member(join(tx)))
+    await apply_choice(host, session_id, joined.member.id)
+    return joined
 
 
 @routes.put(f"{_BOUND}/{{member_id}}")
 async def bind_member(
-    caller: _Manager, host: ThisHost, session_id: str, member_id: str
+    caller: _Manager,
+    host: ThisHost,
+    session_id: str,
+    member_id: str,
+    body: CheckoutChoice | None = None,
 ) -> SessionMember:
-    """Bind one of the project's members, or bind it again. Safe to repeat."""
+    """Bind one of the project's members, or bind it again. Safe to repeat.
+
+    A change of `readOnly` stops its runtimes, so that it holds at once.
+    """
+
+    def join(tx: Transaction) -> BoundRow:
+        return invitations.invite(tx, session_id, member_id, caller.transport, body)
+
+    await check_choice(host, session_id, body or CheckoutChoice(), join)
     with host.database.write() as tx:
-        return as_session_member(invitations.invite(tx, session_id, member_id, caller.transport))
+        joined = as_session_member(join(tx))
+    await apply_choice(host, session_id, member_id)
+    return joined
 
 
 @routes.delete(f"{_BOUND}/{{member_id}}")
 async def remove_member(
     caller: _Manager, host: ThisHost, session_id: str, member_id: str
 ) -> Deleted:
-    """Take a member out of this session, and stop its runtime here. It stays on the roster."""
+    """Take a member out of this session, and stop its runtime here. It stays on the roster.
+
+    Its own checkout stays too, and the reply warns of work there that isn't merged.
+    """
     with host.database.write() as tx:
         invitations.remove(tx, session_id, member_id, caller.transport)
-    return Deleted()
+    own = (bindings.c.session_id == session_id) & (bindings.c.member_id == member_id)
+    return Deleted(warnings=await unmerged_warnings(host, own))
 
 
 @routes.get("/projects/{project_id}/members", dependencies=_READ_PROJECT)

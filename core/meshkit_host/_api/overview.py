@@ -10,6 +10,7 @@ from meshkit import sandbox_status
 from meshkit.wire import NO_NUL, Inbox, Sandbox, SessionStatus, Titles
 from meshkit_host._api.routing import ThisHost, needs, router
 from meshkit_host._base.permissions import Permission
+from meshkit_host._operations.checkouts import with_branches
 from meshkit_host._operations.inbox import inbox
 from meshkit_host._operations.status import session_status
 from meshkit_host._operations.titles import titles_of
@@ -21,7 +22,9 @@ _Id = Annotated[str, Field(pattern=NO_NUL, max_length=200)]
 @routes.get("/sessions/{session_id}/status", dependencies=[needs(Permission.READ_SESSION)])
 async def get_session_status(host: ThisHost, session_id: str) -> SessionStatus:
     with host.database.read() as tx:
-        return session_status(tx, host.runtimes.views, host.settings.home, session_id)
+        status = session_status(tx, host.runtimes.views, host.settings.home, session_id)
+    members = await run_sync(with_branches, status.members, host.settings.home)
+    return status.model_copy(update={"members": members})
 
 
 @routes.get("/inbox", dependencies=[needs(Permission.OBSERVE)])

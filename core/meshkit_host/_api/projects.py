@@ -6,6 +6,7 @@ from fastapi import Header, Query, Response
 
 from meshkit.wire import (
     Deleted,
+    NewProjectSession,
     NewSession,
     OperationSource,
     Project,
@@ -22,6 +23,7 @@ from meshkit.wire import (
 from meshkit_host._api.routing import ThisHost, needs, router
 from meshkit_host._base.permissions import Caller, Permission
 from meshkit_host._http.idempotency import Once
+from meshkit_host._operations.checkouts import require_folder_to_clone, unmerged_warnings
 from meshkit_host._operations.folder_changes import apply_folders
 from meshkit_host._operations.usage import with_usage
 from meshkit_host._rules.teams import projects
@@ -106,11 +108,12 @@ async def change_project(
 @routes.delete(_PROJECT, dependencies=_MANAGE)
 async def delete_project(host: ThisHost, project_id: str) -> Deleted:
     """Delete a project with its sessions, members and scopes. Its `cwd` is left alone."""
+    warnings = await unmerged_warnings(host, members.c.project_id == project_id)
     with host.database.write() as tx:
         session_ids = projects.delete_project(tx, project_id)
     for session_id in session_ids:
         await host.runtimes.stop_session(session_id)
-    return Deleted()
+    return Deleted(warnings=warnings)
 
 
 @routes.post("/projects/{project_id}/sessions", status_code=201)
@@ -119,14 +122,23 @@ async def create_session_in_project(
     host: ThisHost,
     once: Once,
     project_id: str,
-    body: NewSession,
+    body: NewProjectSession,
 ) -> SessionCreated:
     def create() -> SessionCreated:
         session_id = create_project_session(
-            tx, project_id, title=body.title, cwd=body.cwd, origin=_stamp(caller, body)
+            tx,
+            project_id,
+            title=body.title,
+            cwd=body.cwd,
+            origin=_stamp(caller, body),
+            checkout=body.checkout,
         )
         return SessionCreated(session_id=session_id)
 
+    if body.checkout == "own":
+        with host.database.read() as tx:
+            folder = body.cwd or projects.get_project(tx, project_id).cwd
+        await require_folder_to_clone(host, folder)
     with host.database.write() as tx:
         return once(tx, SessionCreated, create)
 

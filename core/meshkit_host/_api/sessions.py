@@ -19,6 +19,7 @@ from meshkit.wire import (
 from meshkit_host._api.routing import ThisHost, needs, router
 from meshkit_host._base.permissions import Caller, Permission
 from meshkit_host._http.idempotency import Once
+from meshkit_host._operations.checkouts import unmerged_warnings
 from meshkit_host._operations.folder_changes import apply_folders
 from meshkit_host._operations.usage import with_usage
 from meshkit_host._rules.teams import sessions
@@ -98,11 +99,15 @@ async def change_session(
 
 @routes.delete("/{session_id}", dependencies=_DELETE)
 async def delete_session(host: ThisHost, session_id: str) -> Deleted:
-    """Delete a session and stop its runtimes. For 8 seconds, this can be undone."""
+    """Delete a session and stop its runtimes. For 8 seconds, this can be undone.
+
+    The reply warns of work in its members' own checkouts that isn't merged.
+    """
+    warnings = await unmerged_warnings(host, bindings.c.session_id == session_id)
     with host.database.write() as tx:
         sessions.mark_deleted(tx, session_id)
     await host.runtimes.stop_session(session_id)
-    return Deleted()
+    return Deleted(warnings=warnings)
 
 
 @routes.post("/{session_id}/undo-delete", dependencies=_DELETE)

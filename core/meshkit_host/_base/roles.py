@@ -41,7 +41,9 @@ _ADDED: dict[MemberRole, frozenset[Permission]] = {
             Permission.CONTROL,
         }
     ),
-    "owner": frozenset({Permission.APPROVE_WORK, Permission.APPROVE, Permission.MANAGE_SESSION}),
+    "owner": frozenset(
+        {Permission.APPROVE_WORK, Permission.APPROVE, Permission.MANAGE_SESSION, Permission.MERGE}
+    ),
 }
 ROLES: dict[MemberRole, frozenset[Permission]] = dict(
     zip(_ADDED, accumulate(_ADDED.values(), operator.or_), strict=True)

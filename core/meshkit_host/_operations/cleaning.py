@@ -11,6 +11,7 @@ from meshkit.wire import Cleaned, CleanedItem, CleanUp, now
 from meshkit_host._base.clock import shifted
 from meshkit_host._base.errors import Invalid
 from meshkit_host._host import Host
+from meshkit_host._operations.checkouts import unmerged_warnings
 from meshkit_host._rules.agents.providers import Providers
 from meshkit_host._rules.audit.log import HOST_SCOPE, record
 from meshkit_host._rules.runtimes.launch_material import launches_folder
@@ -22,6 +23,7 @@ from meshkit_host._store.database import Transaction
 from meshkit_host._store.schema import Query, Row, typed
 from meshkit_host._store.tables.audit import open_actions
 from meshkit_host._store.tables.launches import launches
+from meshkit_host._store.tables.members import bindings
 from meshkit_host._store.tables.runtimes import runtime_epochs, runtimes
 from meshkit_host._store.tables.sessions import SessionRow, sessions
 
@@ -65,6 +67,7 @@ async def clean_up(host: Host, request: CleanUp) -> Cleaned:
             get_project(tx, request.project_id)
         found = [_session_item(row) for row in tx.rows(old_sessions)]
         ended = tx.rows(old_output)
+    found = [await _keeping_unmerged_work(host, item) for item in found]
     going = {item.id for item in found if not item.kept_because}
     storing = await run_sync(_with_own_history, host.providers, {row.provider for row in ended})
     found += [_output_item(row, storing) for row in ended if row.session_id not in going]
@@ -86,6 +89,11 @@ async def clean_up(host: Host, request: CleanUp) -> Cleaned:
         removed += [item] * gone
         await anyio.lowlevel.checkpoint()
     return Cleaned(dry_run=False, removed=removed, kept=kept)
+
+
+async def _keeping_unmerged_work(host: Host, item: CleanedItem) -> CleanedItem:
+    warnings = await unmerged_warnings(host, bindings.c.session_id == item.id)
+    return item.model_copy(update={"kept_because": warnings[0]}) if warnings else item
 
 
 def _old_sessions(request: CleanUp) -> Query[_OldSession]:

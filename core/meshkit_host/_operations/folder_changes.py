@@ -13,7 +13,7 @@ from meshkit.wire import OldFolder
 from meshkit_host._host import Host
 from meshkit_host._rules.runtimes.launch_plans import plan_of
 from meshkit_host._rules.teams.bindings import BOUND
-from meshkit_host._rules.teams.folders import working_folder
+from meshkit_host._rules.teams.checkouts import checkout_of
 from meshkit_host._rules.teams.sessions import PRESENT, get_session
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.members import bindings, members
@@ -50,8 +50,10 @@ def _elsewhere(
     ):
         runtime_row = tx.one(runtimes.select().filter_by(id=bound.runtime_id))
         session = get_session(tx, bound.session_id)
-        old, new = plan_of(runtime_row).working_path, working_folder(home, bound, session.cwd)
-        if os.path.realpath(old) != os.path.realpath(new):
+        checkout = checkout_of(tx, home, bound)
+        old, new = plan_of(runtime_row).working_path, checkout.folder
+        in_its_clone = checkout.own and Path(old).is_relative_to(new)
+        if not in_its_clone and os.path.realpath(old) != os.path.realpath(new):
             message = (
                 f"In the session {session.title!r}, {bound.display_name} still works in {old}, "
                 f"where its conversation began. Launch it with Fresh to move it to {new}."

@@ -10,6 +10,7 @@ from meshkit_host._operations.folder_changes import needing_fresh
 from meshkit_host._operations.usage import by_member
 from meshkit_host._rules.runtimes.views import Views
 from meshkit_host._rules.teams.bindings import BoundRow, list_bound
+from meshkit_host._rules.teams.checkouts import checkout_of
 from meshkit_host._rules.work.reading import open_tasks
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.deliveries import deliveries
@@ -35,6 +36,9 @@ def session_status(tx: Transaction, views: Views, home: Path, session_id: str) -
                 name=bound.display_name,
                 agent=bound.agent_name,
                 role=bound.role,
+                folder=_folder(tx, home, bound, runtime),
+                checkout=bound.checkout,
+                read_only=bound.read_only,
                 health=_health(bound, runtime),
                 problem=ending.error.message if ending and ending.error else None,
                 failure=runtime.failure if runtime else None,
@@ -48,6 +52,10 @@ def session_status(tx: Transaction, views: Views, home: Path, session_id: str) -
     warnings = [_ADVISORY.format(", ".join(advisory))] if advisory else []
     warnings += [old.message for old in needing_fresh(tx, home, session_id)]
     return SessionStatus(members=members, tasks=open_tasks(tx, session_id), warnings=warnings)
+
+
+def _folder(tx: Transaction, home: Path, member: BoundRow, runtime: MeshSession | None) -> str:
+    return runtime.working_path if runtime else str(checkout_of(tx, home, member).folder)
 
 
 def _health(member: BoundRow, runtime: MeshSession | None) -> MemberHealth:

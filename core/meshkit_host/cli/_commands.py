@@ -64,6 +64,7 @@ _OF_THE_HOST = {
         Command("stop", f"{_LAUNCHING}:stop", "Stop a member."),
         Command("say", f"{_TEAM}.say:say", "Write to a session's members."),
         Command("status", f"{_TEAM}.status:status", "Show who is doing what."),
+        Command("merge", f"{_TEAM}.merge:merge", "Bring a member's work into your branch."),
         Command("approvals", f"{_TEAM}.approvals:approvals", "List what waits for you."),
         Command("approve", f"{_TEAM}.approvals:approve", "Allow or deny a tool call."),
         Command("questions", f"{_TEAM}.questions:questions", "List what members have asked."),

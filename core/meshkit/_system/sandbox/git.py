@@ -5,6 +5,7 @@ earns write access only if that place points back.
 """
 
 import contextlib
+import itertools
 import os
 import re
 import shutil
@@ -90,6 +91,22 @@ def find_repository(
             return _describe(top, common_dir, roots, writable=writable)
         if _read(top / "HEAD") and (top / "objects").is_dir() and (top / "refs").is_dir():
             return _describe(top, top, roots, writable=False)
+    return None
+
+
+def find_work_tree(folder: Path, *, stop_at: Sequence[Path] = ()) -> tuple[Path, Path, Path] | None:
+    """Return the top of the work tree that holds `folder`, its git directory and the common one.
+
+    The search ends below `stop_at`, and below the user's home. A `.git` that points elsewhere
+    counts only if that place points back. This reads the disk, and runs nothing that it names.
+    """
+    folder = _real(folder, "")
+    stops = {_real(path, "") for path in stop_at} | ({_real(Path.home(), "")} - {folder})
+    for top in itertools.takewhile(lambda path: path not in stops, (folder, *folder.parents)):
+        git_dir, common_dir = git_dirs_of(top)
+        if os.path.isfile(git_dir / "HEAD"):  # noqa: PTH113 - Path.is_file can raise.
+            trusted = _points_back(top, git_dir, common_dir, Git([top]))
+            return (top, git_dir, common_dir) if trusted else None
     return None
 
 

@@ -74,7 +74,7 @@ class GitIdentity:
                 yield _entry(name.replace(":./", f":{real.parent}/", 1), copy)
             elif _is_harmless(name, value):
                 if name in _NAMES_A_FILE and not self._places.links.is_suspect(real):
-                    self.needs.append(self._path(value, self._places.roots[0]))
+                    self.needs.append(self._path(value, (self._places.roots or [path.parent])[0]))
                 yield _entry(name, value)
 
     def _path(self, value: str, base: Path) -> Path:

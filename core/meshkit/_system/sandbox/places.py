@@ -62,11 +62,14 @@ def find_places(launch: Launch) -> Places:
     hidden = [_real(launch, path) for path in (*launch.hidden, monad_home)]
     # A repository of dotfiles in the home is not that of every folder below it.
     stops = [*hidden, *(path for path in home.homes if path not in roots)]
-    repositories = [found for root in roots if (found := find_repository(root, stops, roots))]
     tops = [top for root in roots if (top := _repository_top(root, stops))]
     work_trees = [
         path for path in (*roots, *tops) if not any(h.is_relative_to(path) for h in home.homes)
     ]
+    read_only = list(_read_only(launch, stops))
+    roots = [root for root in roots if not any(map(root.is_relative_to, read_only))]
+    found_in = (find_repository(root, stops, roots) for root in roots)
+    repositories = [found for found in found_in if found and found.common_dir not in read_only]
     protected = [_real(launch, path) for path in launch.protected]
     places = Places(
         home=home,
@@ -79,6 +82,7 @@ def find_places(launch: Launch) -> Places:
         visible=[real for path in launch.visible if (real := _real(launch, path)) not in roots],
         protected=protected + [path for found in repositories for path in found.protected],
     )
+    places.visible += read_only
     _add_state(places, launch)
     places.checked = [path for path in places.protected if places.is_work_file(path)]
     granted = (_follow(places, absolute(launch, path), "--read") for path in launch.read)
@@ -95,6 +99,13 @@ def absolute(launch: Launch, path: Path) -> Path:
     if path.parts[:1] == ("~",):
         path = launch.home.joinpath(*path.parts[1:])
     return launch.cwd / path
+
+
+def _read_only(launch: Launch, stops: list[Path]) -> Iterator[Path]:
+    for folder in launch.read_only:
+        yield folder
+        if (repository := find_repository(folder, stops)) and repository.writable:
+            yield repository.common_dir
 
 
 def _add_state(places: Places, launch: Launch) -> None:

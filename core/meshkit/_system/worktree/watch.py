@@ -64,7 +64,7 @@ class Watch:
         watcher, launch = self.watcher, self._launch
         self._remove_old_placeholders()
         with open_record(self._folder) as record:
-            names, cwd = watcher.scope.names, watcher.scope.roots[0]
+            names, cwd = watcher.scope.names, str(launch.cwd)
             self._scanners[names] = Scanner(names, record.listings(cwd))
             others = self._others()
             watcher.folder = make_run_folder(self._folder)

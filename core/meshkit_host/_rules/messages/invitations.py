@@ -1,11 +1,12 @@
 """Changes to a session's members, as they arrive over a transport."""
 
-from meshkit.wire import Invitation, NewMember, Transport
+from meshkit.wire import CheckoutChoice, Invitation, NewMember, Transport
 from meshkit_host._base.errors import RecordNotFound
 from meshkit_host._rules.access.holders import take_back
 from meshkit_host._rules.agents.agents import get_enabled_agent
 from meshkit_host._rules.messages.deliveries import drop_queued
 from meshkit_host._rules.teams.bindings import BoundRow, bind, leave, project_of
+from meshkit_host._rules.teams.checkouts import choose_checkout
 from meshkit_host._rules.teams.members import create_member, member_for_template
 from meshkit_host._rules.teams.origin import require_authority
 from meshkit_host._rules.teams.projects import get_project
@@ -14,13 +15,17 @@ from meshkit_host._store.database import Transaction
 
 
 def invite(
-    tx: Transaction, session_id: str, who: Invitation | NewMember | str, transport: Transport
+    tx: Transaction,
+    session_id: str,
+    who: Invitation | NewMember | str,
+    transport: Transport,
+    choice: CheckoutChoice | None = None,
 ) -> BoundRow:
     """Bind a template's member, a new member, or the member with this id."""
     require_authority(get_session(tx, session_id), transport)
     project = get_project(tx, project_of(tx, session_id), lock=True)
     if isinstance(who, str):
-        return bind(tx, session_id, who)
+        return choose_checkout(tx, bind(tx, session_id, who), choice)
     if isinstance(who, NewMember):
         member = create_member(tx, project.id, who)
     elif found := [known for known in project.member_templates if known.id == who.template_id]:
@@ -28,7 +33,7 @@ def invite(
     else:
         raise RecordNotFound("this project has no such template; see its memberTemplates")
     get_enabled_agent(tx, member.agent_name)
-    return bind(tx, session_id, member.id)
+    return choose_checkout(tx, bind(tx, session_id, member.id), choice)
 
 
 def remove(tx: Transaction, session_id: str, member_id: str, transport: Transport) -> None:

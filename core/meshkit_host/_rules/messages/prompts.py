@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from meshkit.wire import Message
 from meshkit_host._rules.teams.bindings import BoundRow
+from meshkit_host._rules.teams.checkouts import CheckoutPlan
 from meshkit_host._rules.teams.folders import Scopes
 
 _TOOL_COMMAND = shlex.join([sys.executable, "-P", "-m", "meshkit_host.cli", "tool"])
@@ -44,6 +45,24 @@ you: start and finish yours with task_move. If you have none, the host records o
 request, provided that its sender may assign work.
 - Before you start on something new, call memory_read. Keep what later sessions will need with \
 memory_write."""
+
+
+def about_checkout(checkout: CheckoutPlan) -> str:
+    """Return what a member must know of a folder that isn't simply the session's."""
+    if checkout.own:
+        fate = "Nothing of it is merged" if checkout.read_only else "A person merges your work"
+        return (
+            "You work in a git clone of your own, so commit as you like, and don't push. "
+            f"{fate}. `git pull` takes up the session's newer work, and colleague_checkout gets "
+            "you a colleague's."
+        )
+    if checkout.read_only:
+        return (
+            "You can read the session's folder and run commands there, and you can't change it. "
+            "colleague_checkout finds a colleague's own checkout, which you can read too. If a "
+            "build or a test must write, run it on a copy in $MONAD_RUNTIME_WORKSPACE."
+        )
+    return ""
 
 
 def turn_prompt(

@@ -16,6 +16,7 @@ from meshkit_host._rules.agents.options import launch_options, program_options, 
 from meshkit_host._rules.agents.providers import Providers
 from meshkit_host._rules.agents.secrets import split_off_secrets, with_secrets
 from meshkit_host._rules.messages.intake import Reach
+from meshkit_host._rules.runtimes.checkout_launch import checkout_options
 from meshkit_host._rules.runtimes.launch_material import (
     FOLDER_VARIABLE,
     Inputs,
@@ -23,6 +24,7 @@ from meshkit_host._rules.runtimes.launch_material import (
     launches_folder,
 )
 from meshkit_host._rules.runtimes.other_projects import folders_to_veil
+from meshkit_host._rules.teams.checkouts import CheckoutPlan
 from meshkit_host._rules.teams.folders import Scopes, scopes_of
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.runtimes import RuntimeRow
@@ -38,6 +40,11 @@ class MemberPlan(Model):
     """They follow the agent's. A provider that takes none gets them all with its first turn."""
     fresh: bool = False
     extra: str | None = None
+    checkout: CheckoutPlan | None = None
+
+    @property
+    def read_only(self) -> bool:
+        return bool(self.checkout and self.checkout.read_only)
 
     def scopes(self, home: Path) -> Scopes:
         return scopes_of(home, self.project_id, self.session_id, self.id, self.extra)
@@ -135,6 +142,8 @@ def prepare(
     options["instructions"] = None if owed else instructions
     if plan.member:
         options |= _member_options(plan.member, options, adapter, home)
+        if checkout := plan.member.checkout:
+            options |= checkout_options(checkout, Path(plan.working_path), options, home)
     launch = _hiding(home, Program.prepare(adapter, **options).launch)
     if copied := has_files(plan.agent, plan.inputs):
         variables = launch.env | {FOLDER_VARIABLE: str(folder)}

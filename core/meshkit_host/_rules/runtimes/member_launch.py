@@ -10,7 +10,7 @@ from meshkit.wire import LaunchOverrides, Profile
 from meshkit_host._rules.access.deciding import access_of
 from meshkit_host._rules.agents.agents import get_enabled_agent
 from meshkit_host._rules.agents.options import settings_of
-from meshkit_host._rules.messages.prompts import briefing
+from meshkit_host._rules.messages.prompts import about_checkout, briefing
 from meshkit_host._rules.runtimes.launch_material import Inputs, gather
 from meshkit_host._rules.runtimes.launch_plans import (
     LaunchPlan,
@@ -19,9 +19,9 @@ from meshkit_host._rules.runtimes.launch_plans import (
     plan_to_resume,
 )
 from meshkit_host._rules.teams.bindings import BoundRow, get_working
+from meshkit_host._rules.teams.checkouts import checkout_of
 from meshkit_host._rules.teams.folders import scopes_of
 from meshkit_host._rules.teams.personal_notes import notes_for
-from meshkit_host._rules.teams.sessions import get_session
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.runtimes import RuntimeRow
 
@@ -39,8 +39,8 @@ def plan_for_member(
     bound = get_working(tx, session_id, member_id)
     scopes = scopes_of(home, bound.project_id, session_id, member_id, extra)
     agent = _overridden(get_enabled_agent(tx, bound.agent_name), bound)
-    instructions = [briefing(bound, scopes), bound.custom_prompt]
-    cwd = bound.working_directory_override or get_session(tx, session_id).cwd or scopes.session
+    checkout = checkout_of(tx, home, bound)
+    instructions = [briefing(bound, scopes), about_checkout(checkout), bound.custom_prompt]
     member = MemberPlan(
         project_id=bound.project_id,
         session_id=session_id,
@@ -48,9 +48,10 @@ def plan_for_member(
         instructions="\n\n".join(filter(None, instructions)),
         fresh=fresh,
         extra=extra,
+        checkout=checkout,
     )
     inputs = inputs_for_member(tx, bound)
-    return LaunchPlan(agent=agent, working_path=str(cwd), member=member, inputs=inputs)
+    return LaunchPlan(agent=agent, working_path=str(checkout.folder), member=member, inputs=inputs)
 
 
 def inputs_for_member(tx: Transaction, bound: BoundRow) -> Inputs:
@@ -66,11 +67,12 @@ def plan_to_resume_member(tx: Transaction, home: Path, row: RuntimeRow) -> Launc
         tx, home, member.session_id, member.id, fresh=member.fresh, extra=member.extra
     )
     resumed = plan_to_resume(row, current.agent)
-    if resumed.resume is None:
-        return current
+    # A conversation that was taken over, and has had no turn here, still starts from the same.
+    past = resumed.model_dump(include={"resume", "fork", "handover"}, by_alias=False)
+    if resumed.conversation is None:
+        return current.model_copy(update=past)
     # Providers file a conversation under its working directory, so that stays as it was.
-    frozen = {"resume": resumed.resume, "working_path": plan_of(row).working_path}
-    return current.model_copy(update=frozen)
+    return current.model_copy(update=past | {"working_path": plan_of(row).working_path})
 
 
 def _overridden(agent: Profile, member: BoundRow) -> Profile:

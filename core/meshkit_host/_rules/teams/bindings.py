@@ -5,6 +5,7 @@ from typing import Any, Literal
 import sqlalchemy as sa
 
 from meshkit.wire import (
+    CheckoutKind,
     Details,
     LifecycleState,
     RuntimeHealth,
@@ -38,6 +39,10 @@ _BARS = (
     (DISABLED, "this member's agent is disabled; enable it first"),
 )
 BAR = sa.case(*_BARS)
+_READ_ONLY = sa.func.coalesce(bindings.c.read_only, sa.false())
+_CHECKOUT = sa.func.coalesce(
+    bindings.c.checkout, sa.case((~_READ_ONLY, sessions.c.checkout)), "shared"
+)
 
 
 class BoundRow(MemberRow):
@@ -51,6 +56,8 @@ class BoundRow(MemberRow):
     runtime_id: str | None
     concurrency: int
     replacing_until: str | None
+    checkout: CheckoutKind
+    read_only: bool
     binding_created_at: str
     binding_updated_at: str
     runtime_state: LifecycleState | None
@@ -71,6 +78,8 @@ BOUND = typed(
         bindings.c.runtime_id,
         bindings.c.concurrency,
         bindings.c.replacing_until,
+        _CHECKOUT.label("checkout"),
+        _READ_ONLY.label("read_only"),
         bindings.c.created_at.label("binding_created_at"),
         bindings.c.updated_at.label("binding_updated_at"),
         runtimes.c.state.label("runtime_state"),

@@ -8,6 +8,8 @@ from pathlib import Path
 from meshkit import LaunchError
 from meshkit_host._rules.teams.bindings import BoundRow
 
+MERGE_NOTE = "unfinished-merge.json"
+
 
 def project_folder(home: Path, project_id: str) -> Path:
     return home.resolve() / "workplace" / project_id
@@ -19,6 +21,16 @@ def shared_folder(home: Path, project_id: str) -> Path:
 
 def session_folder(home: Path, project_id: str, session_id: str) -> Path:
     return project_folder(home, project_id) / "sessions" / session_id
+
+
+def checkouts_folder(home: Path, project_id: str, session_id: str) -> Path:
+    """Return the folder of the session's clones, which all its members can read."""
+    return project_folder(home, project_id) / "checkouts" / session_id
+
+
+def merge_notes(home: Path) -> dict[str, Path]:
+    """Return the note of each session in which a merge is unfinished. This blocks."""
+    return {note.parent.name: note for note in home.glob(f"workplace/*/checkouts/*/{MERGE_NOTE}")}
 
 
 @dataclass(frozen=True)
@@ -68,8 +80,8 @@ def scopes_of(
     )
 
 
-def working_folder(home: Path, bound: BoundRow, session_cwd: str | None) -> str:
-    """Return where a member's next new conversation works: its own folder, or its session's."""
+def shared_working_folder(home: Path, bound: BoundRow, session_cwd: str | None) -> str:
+    """Return where a member works unless it has a clone: in its own `cwd`, or its session's."""
     default = session_folder(home, bound.project_id, bound.session_id)
     return bound.working_directory_override or session_cwd or str(default)
 
@@ -77,6 +89,7 @@ def working_folder(home: Path, bound: BoundRow, session_cwd: str | None) -> str:
 def remove_session_folders(home: Path, project_id: str, session_id: str) -> None:
     """Remove a session's folders from the home. This blocks."""
     remove_folder(session_folder(home, project_id, session_id))
+    remove_folder(checkouts_folder(home, project_id, session_id))
     remove_folder(project_folder(home, project_id) / "runtime" / session_id)
 
 

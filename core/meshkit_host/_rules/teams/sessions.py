@@ -5,7 +5,16 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from meshkit.wire import OperationSource, Project, Session, SessionChange, SessionList, new_id, now
+from meshkit.wire import (
+    CheckoutKind,
+    OperationSource,
+    Project,
+    Session,
+    SessionChange,
+    SessionList,
+    new_id,
+    now,
+)
 from meshkit_host._base.clock import later_than, shifted
 from meshkit_host._base.errors import (
     Forbidden,
@@ -45,6 +54,7 @@ def create_session(
     cwd: str | None,
     origin: OperationSource | None,
     project_id: str | None = None,
+    checkout: CheckoutKind | None = None,
 ) -> str:
     session_id, at = new_id("ses"), now()
     tx.execute(
@@ -55,13 +65,19 @@ def create_session(
             state="active",
             archived=False,
             cwd=cwd,
+            checkout=checkout,
             origin=origin and origin.model_dump(mode="json"),
             created_at=at,
             updated_at=at,
         )
     )
     append_event(tx, session_id, "session.created")
-    _record(tx, session_id, "session.create", {"title": title})
+    _record(
+        tx,
+        session_id,
+        "session.create",
+        {"title": title} | ({"checkout": checkout} if checkout else {}),
+    )
     return session_id
 
 

@@ -5,6 +5,7 @@ from typing import Literal
 from sqlalchemy import BigInteger, PrimaryKeyConstraint, UniqueConstraint
 
 from meshkit.wire import (
+    CheckoutKind,
     MemberLifecycle,
     MemberRole,
     MemberType,
@@ -55,6 +56,9 @@ class BindingRow(Row):
     replacing_until: str | None
     """Until when Fresh holds it. A host that dies meanwhile must not hold it for ever."""
     replacing_host_id: str | None
+    checkout: CheckoutKind | None
+    """What was chosen for it, in place of the session's."""
+    read_only: bool | None
     created_at: str
     updated_at: str
 

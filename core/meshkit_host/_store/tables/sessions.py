@@ -2,7 +2,7 @@
 
 from sqlalchemy import BigInteger
 
-from meshkit.wire import SessionState
+from meshkit.wire import CheckoutKind, SessionState
 from meshkit_host._store.schema import Json, Row, column, counter, declare
 from meshkit_host._store.tables.projects import projects
 
@@ -17,6 +17,7 @@ class SessionRow(Row):
     state: SessionState
     archived: bool
     cwd: str | None
+    checkout: CheckoutKind | None
     origin: Json | None
     last_event_seq: int = column(BigInteger, default=0)
     last_message_seq: int = column(BigInteger, default=0)

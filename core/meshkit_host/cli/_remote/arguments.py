@@ -6,6 +6,7 @@ from typing import Annotated, TypeVar
 
 import typer
 
+from meshkit.wire import CheckoutKind
 from meshkit_host.cli._errors import CommandError, UsageError
 from meshkit_host.cli._output import note
 
@@ -20,6 +21,10 @@ MemberArgument = Annotated[
 ]
 NewNameOption = Annotated[str | None, typer.Option("--name", metavar="NAME", help="Rename it.")]
 YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Don't ask first.")]
+CheckoutOption = Annotated[
+    CheckoutKind | None,
+    typer.Option(help="shared is the session's folder. own is a git clone for each member."),
+]
 ArchivedOption = Annotated[bool, typer.Option("--all", help="Include the archived.")]
 
 
@@ -42,11 +47,11 @@ def require_a_change(*values: object) -> None:
         raise UsageError("nothing to change; give an option from --help")
 
 
-def confirm(consequence: str, *, yes: bool) -> None:
+def confirm(consequence: str, *, yes: bool, otherwise: str = "nothing was removed") -> None:
     if yes:
         return
     if not (sys.stdin.isatty() and sys.stderr.isatty()):
         raise UsageError(f"this {consequence}; pass --yes to go ahead")
     note(f"This {consequence}. Go ahead? [y/N] ", style="bold", end="")
     if sys.stdin.buffer.readline().strip().lower() not in (b"y", b"yes"):
-        raise CommandError("nothing was removed")
+        raise CommandError(otherwise)

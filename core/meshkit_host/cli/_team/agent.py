@@ -70,7 +70,7 @@ async def add(
     program, values = _program(flags.get("command")), _values(flags)
     if any(agent.name == name for agent in await client.agents.list()):
         raise CommandError(f"there is an agent named {name!r}; change it with `meshkit agent edit`")
-    await _check_provider(client, provider, own_program=not program)
+    await check_provider(client, provider, own_program=not program)
     fields = program | await definition_fields(client, instructions, skills, ceiling)
     await client.agents.save(
         build(
@@ -168,7 +168,7 @@ async def edit(
             raise UsageError(f"can't unset {what!r}; choose from {known}")
     program = _program(flags.get("command")) or program
     if provider is not None:
-        await _check_provider(client, provider, own_program=not program.get("command"))
+        await check_provider(client, provider, own_program=not program.get("command"))
     changed = {
         "command": None,
         "args": None,
@@ -275,7 +275,7 @@ def _program(command: str | None) -> dict[str, Any]:
     return {"command": str(Path(program).absolute()) if "/" in program else program, "args": args}
 
 
-async def _check_provider(client: Client, provider: str, *, own_program: bool) -> None:
+async def check_provider(client: Client, provider: str, *, own_program: bool) -> None:
     presets = {preset.provider: preset for preset in await client.agents.presets()}
     if (preset := presets.get(provider)) is None:
         raise UsageError(f"the host has no provider {provider!r}; it has {', '.join(presets)}")

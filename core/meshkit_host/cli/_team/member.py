@@ -1,15 +1,14 @@
 """`meshkit member`."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from meshkit.client import Client
 from meshkit.wire import MemberRole, Registration
-from meshkit_host.cli._errors import CommandError, UsageError
-from meshkit_host.cli._output import JsonOption, print_json
+from meshkit_host.cli._output import JsonOption, note, print_json
 from meshkit_host.cli._remote.arguments import (
+    CheckoutOption,
     MemberArgument,
     NewNameOption,
     SessionArgument,
@@ -22,52 +21,18 @@ from meshkit_host.cli._remote.names import (
     find_member,
     find_project,
     find_session,
-    match_member,
     members_of,
     name_of_session,
     project_of,
     require_free,
 )
 from meshkit_host.cli._remote.printing import print_fields, print_list, print_result
-from meshkit_host.cli._team.agent import find_agent
+from meshkit_host.cli._safety import safe_line
+from meshkit_host.cli._team.adding import CwdOption, PromptOption, ReadOnlyOption, RoleOption, add
 
 app = typer.Typer(help="A member is an agent's lasting identity in one project.")
 
-_Role = Annotated[MemberRole | None, typer.Option(help="A new member is a contributor.")]
-_Cwd = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="Where it works, in place of the session's.")
-]
-_Prompt = Annotated[str | None, typer.Option(metavar="TEXT", help="Adds to its agent's soul.")]
-
-
-@app.command()
-@with_client
-async def add(
-    client: Client,
-    place: SessionArgument,
-    agent: MemberArgument,
-    role: _Role = None,
-    cwd: _Cwd = None,
-    prompt: _Prompt = None,
-    name: Annotated[
-        str | None,
-        typer.Option("--name", metavar="NAME", help="Its own name, for several of one agent."),
-    ] = None,
-    as_json: JsonOption = False,
-) -> None:
-    """Put an agent in a session. If it is a member of the project already, that member joins."""
-    session = await find_session(client, place)
-    project = project_of(session)
-    changed = changes(cwd=directory(cwd), prompt=prompt)
-    if known := await _known(client, project, agent, name):
-        member = (await client.members.bind(session.id, known.member.id)).member
-    else:
-        await find_agent(client, agent)
-        member = (await client.members.add(session.id, agent, name=name)).member
-    added = await _change(client, project, member.id, role, changed)
-    where = await name_of_session(client, session)
-    sentence = f"{member.display_name} is in {where}, as {added.role} ({member.id})"
-    print_result(added, sentence, as_json=as_json)
+app.command()(add)
 
 
 @app.command("list")
@@ -115,9 +80,11 @@ async def edit(
     place: SessionArgument,
     agent: MemberArgument,
     name: NewNameOption = None,
-    role: _Role = None,
-    cwd: _Cwd = None,
-    prompt: _Prompt = None,
+    role: RoleOption = None,
+    cwd: CwdOption = None,
+    prompt: PromptOption = None,
+    checkout: CheckoutOption = None,
+    read_only: ReadOnlyOption = None,
     enabled: Annotated[
         bool | None, typer.Option("--enable/--disable", help="A disabled member is stopped.")
     ] = None,
@@ -126,8 +93,11 @@ async def edit(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Change a member, in all its sessions. --cwd and --prompt hold from its next launch."""
-    require_a_change(name, role, cwd, prompt, enabled, concurrency)
+    """Change a member, in all its sessions. --cwd and --prompt hold from its next launch.
+
+    --checkout, --read-only and --concurrency are for this session alone.
+    """
+    require_a_change(name, role, cwd, prompt, checkout, read_only, enabled, concurrency)
     session = await find_session(client, place)
     project, member = project_of(session), (await find_member(client, session, agent)).member
     if name is not None:
@@ -139,6 +109,12 @@ async def edit(
     lifecycle = None if enabled is None else "enabled" if enabled else "disabled"
     changed = changes(name=name, cwd=directory(cwd), prompt=prompt, lifecycle=lifecycle)
     edited = await _change(client, project, member.id, role, changed)
+    if checkout or read_only is not None:
+        bound = await client.members.bind(
+            session.id, member.id, checkout=checkout, read_only=read_only
+        )
+        if checkout and bound.binding.current_native_runtime_session_id:
+            note("A conversation that has begun keeps its folder, until `meshkit launch --fresh`.")
     print_result(edited, f"Changed the member {edited.member.display_name}", as_json=as_json)
 
 
@@ -150,29 +126,11 @@ async def remove(
     """Stop a member, and take it out of a session. Added again, it carries on its conversation."""
     session = await find_session(client, place)
     found = await find_member(client, session, agent)
-    await client.members.remove(session.id, found.member.id)
+    for warning in await client.members.remove(session.id, found.member.id):
+        kept = "`meshkit merge` can still get it, until the session is deleted"
+        note(safe_line(f"warning: {warning}; {kept}"), style="yellow")
     sentence = f"{found.member.display_name} has left {await name_of_session(client, session)}"
     print_result(found, sentence, as_json=as_json)
-
-
-async def _known(client: Client, project: str, agent: str, name: str | None) -> Registration | None:
-    """Return the project's member that `member add` means, if it exists yet."""
-    roster = await client.members.roster(project)
-    if name is not None:
-        named = [one for one in roster if one.member.display_name.casefold() == name.casefold()]
-        found = match_member(name, named)
-        if found and found.agent_name != agent:
-            raise CommandError(f"{name!r} is a member of the agent {found.agent_name!r} already")
-        return found
-    found = match_member(agent, roster)
-    if found is None or agent in (found.agent_name, found.member.id):
-        return found
-    if any(other.name == agent for other in await client.agents.list()):
-        raise UsageError(
-            f"{agent!r} names both an agent and a member of the agent {found.agent_name!r}; "
-            f"give {found.member.id} for the member, or --name for a new one"
-        )
-    return found
 
 
 async def _change(

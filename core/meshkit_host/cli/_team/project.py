@@ -20,6 +20,7 @@ from meshkit_host.cli._remote.arguments import (
 from meshkit_host.cli._remote.connecting import with_client
 from meshkit_host.cli._remote.names import all_projects, all_sessions, find_project, require_free
 from meshkit_host.cli._remote.printing import print_fields, print_list, print_result, summary
+from meshkit_host.cli._team.merge import warn_of_unmerged_work
 
 app = typer.Typer(help="A project has members, sessions, and files that they share.")
 
@@ -119,6 +120,7 @@ async def remove(
 ) -> None:
     """Delete a project for good. Its --cwd is left alone."""
     project = await find_project(client, name)
+    await warn_of_unmerged_work(client, *await all_sessions(client, project))
     confirm(f"deletes {project.title!r}, with its sessions, members and shared files", yes=yes)
     await client.projects.remove(project.id)
     _report("Removed", project, as_json)

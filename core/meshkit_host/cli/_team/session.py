@@ -11,6 +11,7 @@ from meshkit_host.cli._access.adoption import adopt
 from meshkit_host.cli._output import JsonOption, note, print_json, print_text
 from meshkit_host.cli._remote.arguments import (
     ArchivedOption,
+    CheckoutOption,
     NewNameOption,
     SessionArgument,
     YesOption,
@@ -35,6 +36,7 @@ from meshkit_host.cli._remote.printing import (
     print_result,
     summary,
 )
+from meshkit_host.cli._team.merge import warn_of_unmerged_work
 
 app = typer.Typer(help="A session is where some of a project's members talk and work.")
 
@@ -48,12 +50,15 @@ async def create(
     client: Client,
     place: Annotated[str, typer.Argument(metavar="PROJECT/SESSION")],
     cwd: _Cwd = None,
+    checkout: CheckoutOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Create a session in a project."""
     project, name = await split_place(client, place)
     require_free("session", name, (one.title for one in await all_sessions(client, project)))
-    session = await client.projects.create_session(project.id, name, cwd=directory(cwd))
+    session = await client.projects.create_session(
+        project.id, name, cwd=directory(cwd), checkout=checkout
+    )
     sentence = f"Created the session {project.title}/{name} ({session.id})"
     print_result(session, sentence, as_json=as_json)
 
@@ -98,7 +103,11 @@ async def show(
         print_json(session.model_dump() | {"messages": messages})
         return
     members = [one.member.display_name for one in await client.members.list(session.id)]
-    more = {"name": await name_of_session(client, session), "members": ", ".join(members)}
+    more = {
+        "name": await name_of_session(client, session),
+        "members": ", ".join(members),
+        "checkout": session.checkout,
+    }
     print_fields(summary(session) | more)
     if messages and messages[0].seq > 1:
         note("Earlier messages are left out; raise --limit to see them.", style="dim")
@@ -152,6 +161,7 @@ async def remove(
 ) -> None:
     """Delete a session. Its --cwd is left alone."""
     session = await find_session(client, place)
+    await warn_of_unmerged_work(client, session)
     confirm(f"deletes {session.title!r}, with its messages, tasks and shared files", yes=yes)
     await client.sessions.remove(session.id)
     await _report(client, "Removed", session, as_json)
