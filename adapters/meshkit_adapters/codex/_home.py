@@ -101,7 +101,8 @@ def meshkit_working_roots(launch: mk.Launch) -> mk.Launch:
 def _linked_sign_in(launch: mk.Launch) -> Path | None:
     """Return where `auth.json` leads, if it has a token to refresh in a folder that isn't granted.
 
-    Codex saves it by renaming a new file over it, so that folder itself has to be writable.
+    With that folder, every Codex shares the lock beside the file, so only one spends the token.
+    A home, or the folder of all settings, is too much to grant for that.
     """
     link = codex_home(launch) / "auth.json"
     granted = (link.parent.resolve(), launch.cwd, *launch.roots)
@@ -111,12 +112,7 @@ def _linked_sign_in(launch: mk.Launch) -> Path | None:
         map((real := link.resolve()).is_relative_to, granted)
     ):
         return None
-    if (launch.home / ".config").resolve().is_relative_to(real.parent):
-        raise mk.LaunchError(
-            f"{link} leads to {real}, and Codex could save a refreshed token there only if all of "
-            f"{real.parent} were writable; move the file into a folder of its own, and link to that"
-        )
-    return real
+    return None if (launch.home / ".config").resolve().is_relative_to(real.parent) else real
 
 
 def _read_elsewhere(launch: mk.Launch, config: mk.Json) -> Iterator[Path]:

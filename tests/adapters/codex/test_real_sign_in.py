@@ -89,12 +89,14 @@ def test_sign_in_states(codex):
     assert status(codex).method == "subscription"
 
 
-@pytest.mark.parametrize("sandbox", ["require", "off"])
-def test_a_refresh_through_a_linked_file_leaves_codex_signed_in(codex, vendor, sandbox):
+@pytest.mark.parametrize(
+    ("sandbox", "folder"), [("require", "dotfiles"), ("require", "."), ("off", "dotfiles")]
+)
+def test_a_refresh_through_a_linked_file_leaves_codex_signed_in(codex, vendor, sandbox, folder):
     require_sandbox()
     require_account(codex)
     expired = tokens(0, expires=1) | {"account_id": "a"}
-    real = codex.home / "dotfiles/codex-auth.json"
+    real = codex.home / folder / "codex-auth.json"
     put(real, {"tokens": expired, "last_refresh": "2020-01-01T00:00:00Z"})
     (link := codex.home / ".codex/auth.json").symlink_to(real)
     neighbours = [real.with_name("token"), real.with_name("keys") / "key"]
@@ -109,14 +111,6 @@ def test_a_refresh_through_a_linked_file_leaves_codex_signed_in(codex, vendor, s
     with app_server(codex) as request:
         assert request("getAuthStatus", refreshToken=True)["authMethod"] == "chatgpt"
     assert json.loads(real.read_text())["tokens"]["refresh_token"] == "refresh-2"
-
-
-def test_a_link_that_would_open_the_whole_home_is_refused_before_the_token_is_spent(codex):
-    require_sandbox()
-    put(real := codex.home / "auth.json", {"tokens": tokens(0, expires=1)})
-    (codex.home / ".codex/auth.json").symlink_to(real)
-    with pytest.raises(mk.LaunchError, match="a folder of its own"), codex.connect():
-        pass
 
 
 def test_a_link_that_an_agent_made_opens_no_folder(codex):

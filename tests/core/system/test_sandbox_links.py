@@ -8,9 +8,10 @@ import pytest
 
 import meshkit as mk
 from meshkit._system.sandbox import bubblewrap
+from meshkit._system.sandbox.ledger import ledger_folder
 from tests.adapters.real import Real
 from tests.core.system.homes import SECRET, link, script, write
-from tests.core.system.processes import host, output, run, running, shell, working_in
+from tests.core.system.processes import host, output, read_until, run, running, shell, working_in
 from tests.core.system.test_sandbox_home import SEARCH, confined, on_path
 from tests.support import require_sandbox, wait_until
 
@@ -60,6 +61,70 @@ def test_linked_state_is_written_where_it_leads(home, tmp_path, place, monkeypat
     assert sorted(path.parent.name for path in synced.glob("*/a")) == ["memory", "sessions"]
     assert (synced / "auth.json").read_text() == "new"
     assert notices(toy(tmp_path / "work")) == []
+
+
+SAVE = 'real=$(realpath ~/.toy/auth.json); printf {} > "$real.tmp"; mv "$real.tmp" "$real"'
+
+
+@pytest.mark.parametrize("folder", ["~", "~/.config", "~/dotfiles", "elsewhere", "work/inside"])
+def test_a_linked_file_is_replaced_by_a_rename_and_nothing_beside_it(home, tmp_path, folder):
+    real = write(tmp_path / Path(folder).expanduser() / "auth.json", "old", 0o600)
+    link(home / ".toy/auth.json", real)
+    launch, before = toy(tmp_path / "work"), set(real.parent.iterdir())
+    assert output(launch, f"{SAVE.format('new')}; touch {real.parent}/made; {SEARCH}") == ""
+    assert real.read_text() == "new"
+    made = {path.name for path in set(real.parent.iterdir()) - before} - {".local"}
+    assert made == ({"made"} if folder == "work/inside" else set())
+    assert list(ledger_folder().glob("stand-ins-*")) == []
+
+
+@pytest.mark.anyio
+async def test_a_linked_file_keeps_in_step_both_ways_while_the_program_runs(home, tmp_path):
+    link(home / ".toy/auth.json", real := write(home / "auth.json", "old"))
+    commands = f"""
+        printf first > ~/.toy/auth.json; read _; {SAVE.format("second")}
+        until grep -q third ~/.toy/auth.json; do sleep 0.02; done
+        rm ~/auth.json; ln -s ~/.ssh/key ~/auth.json; echo done
+    """
+    async with running(toy(tmp_path), shell(commands)) as process:
+        wait_until(lambda: real.read_text() == "first")
+        await process.send(b"\n")
+        wait_until(lambda: real.read_text() == "second")
+        write(home / "draft", "third").replace(real)
+        await read_until(process, b"done")
+    assert real.read_text() == "third"
+
+
+@pytest.mark.anyio
+async def test_a_linked_log_keeps_what_others_add_meanwhile(home, tmp_path):
+    link(home / ".toy/history.jsonl", real := write(home / "history.jsonl", ""))
+    commands = "echo up; read _; printf b >> ~/.toy/history.jsonl; echo done"
+    async with running(toy(tmp_path), shell(commands)) as process:
+        await read_until(process, b"up")
+        with real.open("ab", buffering=0) as log:
+            log.write(b"a")
+            await process.send(b"\n")
+            await read_until(process, b"done")
+            log.write(b"c")
+    assert real.read_text() == "abc"
+
+
+def test_what_a_killed_launcher_did_not_save_is_saved_by_the_next(home, tmp_path):
+    link(home / ".toy/auth.json", real := write(home / "auth.json", "old"))
+    with host(confined(tmp_path, state=[home / ".toy"]), shell("echo up; sleep 600")) as parent:
+        assert parent.stdout.readline() == "up\n"
+    wait_until(lambda: not working_in(tmp_path))
+    [stand_in] = ledger_folder().glob("stand-ins-*/*/auth.json")
+    write(stand_in.with_name("draft"), "new").replace(stand_in)
+    assert output(toy(tmp_path), "cat ~/.toy/auth.json") == real.read_text() == "new"
+
+
+@pytest.mark.parametrize("folder", [".", ".config"])
+def test_a_lock_is_made_beside_a_linked_folder_in_the_home(home, tmp_path, folder):
+    (real := home / folder / "sessions").mkdir(parents=True)
+    link(home / ".toy/sessions", real)
+    assert output(toy(tmp_path), f'mkdir "$(realpath ~/.toy/sessions).lock"; {SEARCH}') == ""
+    assert not real.with_suffix(".lock").exists()
 
 
 @pytest.mark.parametrize("name", ["sessions", "auth.json", "notes", "deep/er/link"])

@@ -23,6 +23,7 @@ from meshkit._system.sandbox.mounts import Mounts
 from meshkit._system.sandbox.placeholders import Placeholders
 from meshkit._system.sandbox.places import Places, find_places
 from meshkit._system.sandbox.plan import furnish, plan_mounts, protect
+from meshkit._system.sandbox.stand_ins import StandIns
 
 if TYPE_CHECKING:
     from meshkit._schema.launch import Launch
@@ -145,7 +146,8 @@ def confine(
             resources.enter_context(recording(folder))
         mounts = plan_mounts(launch, argv, env, places, private)
         can_overlay = functools.partial(_can_overlay, bwrap)
-        git = furnish(mounts, launch, argv, env, places, private, can_overlay)
+        stand_ins = StandIns(private, resources)
+        git = furnish(mounts, launch, argv, env, places, private, stand_ins, can_overlay)
         protect(mounts, launch, places, placeholders)
         unsigned = git.cannot_sign(mounts)
     except OSError as exc:

@@ -12,6 +12,7 @@ from pathlib import Path
 from meshkit._system.sandbox.mounts import Access, Mounts
 from meshkit._system.sandbox.places import Places
 from meshkit._system.sandbox.redaction import redacted
+from meshkit._system.sandbox.stand_ins import StandIns, takes_a_stand_in
 from meshkit._system.sandbox.toolchains import CACHES, SETTINGS, Cache
 
 _MOST_ENTRIES = 500  # Each is a mount, and bubblewrap takes only so many arguments.
@@ -78,26 +79,40 @@ def place_copies(mounts: Mounts, places: Places, copies: dict[Path, str], privat
             mounts.show(target, Path(copy))
 
 
-def make_room_for_locks(
-    mounts: Mounts, places: Places, private: Path, can_overlay: Callable[[Path], bool]
+def make_room_beside_state(
+    mounts: Mounts,
+    places: Places,
+    private: Path,
+    stand_ins: StandIns,
+    can_overlay: Callable[[Path], bool],
 ) -> None:
-    """Let a provider make a lock beside a file of its state, or beside what its links lead to."""
+    """Let a provider lock and replace the files of its state, and lock what its links lead to."""
     linked = {route.real for route in places.links.routes.values() if route.ends_in_a_link}
-    folders = {
-        path.parent
-        for path in places.state
-        if path.is_file() or (path in linked and not places.home.is_broad(path.parent))
-    }
-    for folder in sorted(folders):
-        if mounts.is_veiled(folder):
-            mounts.replace(folder, Path(tempfile.mkdtemp(dir=private)))
-        elif mounts.access(folder) is Access.READ and can_overlay(folder):
-            mounts.overlay(folder)
-        elif mounts.access(folder) is Access.READ and not places.home.is_broad(folder):
-            with contextlib.suppress(OSError):
-                if len(entries := list(folder.iterdir())) <= _MOST_ENTRIES:
-                    mounts.replace(folder, Path(tempfile.mkdtemp(dir=private)))
-                    mounts.reveal_all(entries)
+    files = [path for path in places.state if path.is_file()]
+    for folder in sorted({path.parent for path in (*files, *linked.intersection(places.state))}):
+        own = [file for file in files if file.parent == folder and takes_a_stand_in(file)]
+        access = mounts.access(folder)
+        entries = _few_entries(folder) if access is Access.READ else None
+        if access is Access.WRITE:
+            pass
+        elif access is Access.VEILED or (entries is not None and (own or not can_overlay(folder))):
+            source = stand_ins.folder_for(own) if own else Path(tempfile.mkdtemp(dir=private))
+            mounts.replace(folder, source, access if access is Access.VEILED else Access.PRIVATE)
+            mounts.reveal_all(entries or ())
+        else:
+            if access is Access.READ and can_overlay(folder):
+                mounts.overlay(folder)
+            continue
+        for file in own:
+            mounts.grant_unmounted(file)
+
+
+def _few_entries(folder: Path) -> list[Path] | None:
+    """What a folder holds, if each entry can have a mount of its own."""
+    with contextlib.suppress(OSError):
+        if folder.name and len(entries := list(folder.iterdir())) <= _MOST_ENTRIES:
+            return entries
+    return None
 
 
 def restore_links(mounts: Mounts, places: Places) -> None:

@@ -31,6 +31,9 @@ def has_ledger() -> bool:
 @contextlib.contextmanager
 def recording(folder: Path) -> Iterator[None]:
     """Record that an agent can write `folder` for as long as the block runs."""
+    if folder.is_relative_to(ledger_folder().parent):
+        yield  # It is meshkit's own, and lasts no longer than the sandbox.
+        return
     ledger_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
     with (ledger_folder() / _name(folder)).open("a+b", buffering=0) as file:
         fcntl.flock(file, fcntl.LOCK_SH)
@@ -41,6 +44,13 @@ def recording(folder: Path) -> Iterator[None]:
             fcntl.flock(file, fcntl.LOCK_UN)  # A fork may share the descriptor.
             with contextlib.suppress(OSError):
                 _end_if_unused(file)
+
+
+def forget(top: Path) -> None:
+    """Drop the periods of a folder that is about to be deleted, and of those inside it."""
+    for folder, _, _ in os.walk(top):
+        with contextlib.suppress(OSError):
+            (ledger_folder() / _name(Path(folder))).unlink()
 
 
 class Ledger:

@@ -39,8 +39,12 @@ class Mounts:
             how = ("--symlink", str(path.readlink())) if link else ("--ro-bind-try", str(path))
             self._rules[path] = Access.READ, how
 
-    def replace(self, path: Path, source: Path) -> None:
-        self._rules[path] = Access.PRIVATE, ("--bind", str(source))
+    def replace(self, path: Path, source: Path, access: Access = Access.PRIVATE) -> None:
+        self._rules[path] = access, ("--bind", str(source))
+
+    def grant_unmounted(self, path: Path) -> None:
+        """Note a writable file that comes with what is mounted on its folder."""
+        self._rules[path] = Access.WRITE, ()
 
     def overlay(self, path: Path) -> None:
         """Show a folder, and keep what is written to it in memory."""
@@ -95,7 +99,7 @@ class Mounts:
     def arguments(self) -> list[str]:
         mounts, seals = [], []
         for path, (_, how) in sorted(self._rules.items()):
-            mounts += [*how, str(path)]
+            mounts += [*how, str(path)] if how else []
             if how == ("--tmpfs",):
                 # Last, since the roots inside it need mount points first.
                 seals += ["--remount-ro", str(path)]

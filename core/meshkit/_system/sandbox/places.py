@@ -32,6 +32,8 @@ class Places:
     protected: list[Path]
     checked: list[Path] = field(default_factory=list)
     """The protected paths among a work tree's files. Nothing is mounted on these."""
+    sealed: list[Path] = field(default_factory=list)
+    """The protected paths in the provider's state, and the links there that lead to any."""
     state: list[Path] = field(default_factory=list)
     read: list[Path] = field(default_factory=list)
     veiled: list[Path] = field(default_factory=list)
@@ -85,6 +87,7 @@ def find_places(launch: Launch) -> Places:
     places.visible += read_only
     _add_state(places, launch)
     places.checked = [path for path in places.protected if places.is_work_file(path)]
+    places.sealed = list(dict.fromkeys(_sealed(places, launch)))
     granted = (_follow(places, absolute(launch, path), "--read") for path in launch.read)
     places.read = [path for path in granted if path and os.path.exists(path)]  # noqa: PTH110
     veils = home.veils(launch, work_trees)
@@ -119,6 +122,15 @@ def _add_state(places: Places, launch: Launch) -> None:
     # A mount on a file whose folder is writable anyway would only keep it from being replaced.
     state += [target for target in linked if target.parent not in state or target in launch.veiled]
     places.state = [path for path in state if not any(map(path.is_relative_to, places.private))]
+
+
+def _sealed(places: Places, launch: Launch) -> Iterator[Path]:
+    state, private = (tuple(f"{p}/" for p in paths) for paths in (places.state, places.private))
+    for path in launch.protected:
+        route = places.links.follow(absolute(launch, path))
+        for step in (*route.links, route.real):
+            if str(step).startswith(state) and not f"{step}/".startswith(private):
+                yield step
 
 
 def _linked_state(places: Places, folder: Path) -> Iterator[Path]:

@@ -19,6 +19,7 @@ from meshkit._system.sandbox.mounts import Access, Mounts
 from meshkit._system.sandbox.needs import find_needs, is_prose, read_shebang
 from meshkit._system.sandbox.placeholders import Placeholders
 from meshkit._system.sandbox.places import Places, absolute
+from meshkit._system.sandbox.stand_ins import StandIns
 
 if TYPE_CHECKING:
     from meshkit._schema.launch import Launch
@@ -74,6 +75,7 @@ def furnish(
     env: dict[str, str],
     places: Places,
     private: Path,
+    stand_ins: StandIns,
     can_overlay: Callable[[Path], bool],
 ) -> GitIdentity:
     """Add what the launch needs of the veiled folders."""
@@ -86,7 +88,7 @@ def furnish(
     copies = furnishing.copies_of_settings(places, env) | git.copies
     furnishing.place_copies(mounts, places, copies, private)
     furnishing.restore_links(mounts, places)
-    furnishing.make_room_for_locks(mounts, places, private, can_overlay)
+    furnishing.make_room_beside_state(mounts, places, private, stand_ins, can_overlay)
     return git
 
 
@@ -105,7 +107,7 @@ def protect(mounts: Mounts, launch: Launch, places: Places, placeholders: Placeh
             if target is not None:
                 mounts.show(target, source)
                 mounts.pin_parents(target)
-    for path in filter(os.path.exists, (*places.hidden, *places.veiled, *closed)):
+    for path in filter(os.path.lexists, (*places.hidden, *places.veiled, *places.sealed, *closed)):
         mounts.pin_parents(path)
 
 

@@ -6,8 +6,9 @@ record before and after each turn. `guard.py` says when, `scan.py` which files, 
 becomes of a change.
 """
 
+from meshkit._system.worktree.discarding import discard_folder
 from meshkit._system.worktree.guard import Guard
 from meshkit._system.worktree.record import SetAside
 from meshkit._system.worktree.restoring import list_set_aside, restore_set_aside
 
-__all__ = ["Guard", "SetAside", "list_set_aside", "restore_set_aside"]
+__all__ = ["Guard", "SetAside", "discard_folder", "list_set_aside", "restore_set_aside"]

@@ -13,13 +13,22 @@ import anyio.to_thread
 from meshkit._base.errors import LaunchError
 from meshkit._base.tasks import detach
 from meshkit._schema.parts import Notice
-from meshkit._system.worktree.private_config import Links, Unlinkable
+from meshkit._system.worktree.late_mounts import LateMounts, Unmountable
+from meshkit._system.worktree.private_config import links_of
 from meshkit._system.worktree.watch import Watch
 
 if TYPE_CHECKING:
     from meshkit._schema.launch import Launch
 
-_RELINK_INTERVAL = 0.5
+_REMOUNT_INTERVAL = 0.5
+_NO_PRIVATE_CONFIG = (
+    "git's config stays read-only, since its private copy can't be mounted ({}). "
+    "So `git push -u`, `git remote add` and the like can't save what they set"
+)
+_NOT_SEALED = (
+    "The agent can replace those of the provider's settings that are links, or that you have "
+    "replaced, since they can't be mounted ({}). That takes Linux 5.12"
+)
 
 
 class Guard:
@@ -27,7 +36,7 @@ class Guard:
 
     def __init__(self) -> None:
         self._watch: Watch | None = None
-        self._links: Links | None = None
+        self._mounts: dict[LateMounts, str] = {}  # Each with what to say if it fails.
         self._terminal = False
         self._approved: set[str] = set()
         self._keeper: anyio.CancelScope | None = None
@@ -57,18 +66,20 @@ class Guard:
 
     async def started(self, pid: int, *, terminal: bool = False) -> list[Notice]:
         """Note the sandbox's process. A program on a terminal is at work from now on."""
-        if self._watch and self._watch.watcher.configs:
-            self._links = Links(self._watch.watcher, pid)
+        if watch := self._watch:
+            sealed = {path: path for path in watch.sealed}
+            wanted = {_NO_PRIVATE_CONFIG: links_of(watch.watcher), _NOT_SEALED: sealed}
+            self._mounts = {LateMounts(paths, pid): text for text, paths in wanted.items() if paths}
         notices = await self.begin_turn() if terminal else []
         self._terminal = terminal
         return notices
 
     async def begin_turn(self) -> list[Notice]:
         """Report what changed since the last turn. Call it before the provider gets the prompt."""
-        notices = await self._run(lambda watch: watch.check(then_working=True) + self._link())
-        if self._links and self._keeper is None and not self._closed:
+        notices = await self._run(lambda watch: watch.check(then_working=True) + self._mount())
+        if self._mounts and self._keeper is None and not self._closed:
             self._keeper = anyio.CancelScope()
-            detach(self._keep_links)
+            detach(self._keep_mounts)
         return notices
 
     async def end_turn(self) -> list[Notice]:
@@ -96,7 +107,7 @@ class Guard:
             self._keeper.cancel()
 
         def finish(watch: Watch) -> list[Notice]:
-            self._watch = self._links = None
+            self._watch, self._mounts = None, {}
             return watch.close(was_working=in_turn, keep=self._approved)
 
         return await self._run(finish)
@@ -114,24 +125,19 @@ class Guard:
             text = f"The work tree could not be checked for planted settings ({exc})"
             return [Notice(text, severity="error")]
 
-    def _link(self) -> list[Notice]:
-        try:
-            if self._links:
-                self._links.mount()
-        except Unlinkable as exc:
-            self._links = None
-            text = (
-                f"git's config stays read-only, since its private copy can't be mounted ({exc}). "
-                "So `git push -u`, `git remote add` and the like can't save what they set"
-            )
-            return [Notice(text, severity="warning")]
-        return []
+    def _mount(self) -> list[Notice]:
+        notices = []
+        for mounts in list(self._mounts):
+            try:
+                mounts.mount()
+            except Unmountable as exc:
+                notices.append(Notice(self._mounts.pop(mounts).format(exc), severity="warning"))
+        return notices
 
-    async def _keep_links(self) -> None:
-        """The kernel drops a mount when the user's own git replaces the file under it."""
+    async def _keep_mounts(self) -> None:
         assert self._keeper is not None
         with self._keeper:
-            while links := self._links:
-                if links.missing():
-                    await self._run(lambda watch: watch.tell(self._link()))
-                await anyio.sleep(_RELINK_INTERVAL)
+            while kept := list(self._mounts):
+                if any(mounts.missing() for mounts in kept):
+                    await self._run(lambda watch: watch.tell(self._mount()))
+                await anyio.sleep(_REMOUNT_INTERVAL)

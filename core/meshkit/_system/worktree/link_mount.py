@@ -1,19 +1,24 @@
-"""Mounts symbolic links over files in a running sandbox: `link_mount.py PID LINK FILE...`.
+"""Mounts in a running sandbox, without following links: `link_mount.py PID SOURCE TARGET...`.
 
-bubblewrap can't, since mount(2) follows links. This runs as a script, because a process can't
-leave a namespace again. On failure it prints why, and exits with 1.
+A path that is mounted on itself becomes read-only, and can't be removed or replaced.
+bubblewrap can't mount a link, since mount(2) follows it. This runs as a script, because a process
+can't leave a namespace again. On failure it prints why, and exits with 1.
 """
 
 import ctypes
 import fcntl
 import os
+import struct
 import sys
 
 _NS_GET_USERNS = 0xB701
-_OPEN_TREE, _MOVE_MOUNT = 428, 429  # The same on every architecture but Alpha and MIPS.
+# The same on every architecture but Alpha and MIPS.
+_OPEN_TREE, _MOVE_MOUNT, _MOUNT_SETATTR = 428, 429, 442
 _AT_FDCWD = -100
 _CLONE_THE_LINK_ITSELF = 0x1 | 0x100
 _FROM_DESCRIPTOR = 0x4
+_AT_EMPTY_PATH = 0x1000
+_READ_ONLY = struct.pack("4Q", 1, 0, 0, 0)
 
 
 def _checked(step: str, result: int) -> int:
@@ -40,6 +45,8 @@ def _main(pid: str, *paths: str) -> None:
     _checked("setns", libc.setns(mounts, 0))
     for link, file in zip(paths[::2], paths[1::2], strict=True):
         tree = call("open_tree", _OPEN_TREE, _AT_FDCWD, os.fsencode(link), _CLONE_THE_LINK_ITSELF)
+        if link == file:
+            call("mount_setattr", _MOUNT_SETATTR, tree, b"", _AT_EMPTY_PATH, _READ_ONLY, 32)
         call("move_mount", _MOVE_MOUNT, tree, b"", _AT_FDCWD, os.fsencode(file), _FROM_DESCRIPTOR)
 
 

@@ -219,6 +219,10 @@ class Record:
     def forget(self, item: SetAside) -> None:
         self._database.execute("DELETE FROM set_aside WHERE id = ?", [item.id])
 
+    def is_empty(self) -> bool:
+        query = "SELECT 1 FROM visits UNION ALL SELECT 1 FROM set_aside"
+        return self._database.execute(query).fetchone() is None
+
     def commit(self) -> None:
         self._database.commit()
 

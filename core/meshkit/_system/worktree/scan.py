@@ -191,9 +191,10 @@ class Scanner:
         while pending:
             path, rest = pending.pop()
             with contextlib.suppress(PermissionError):
-                if path in exempt or path in scan.skipped:
+                if path in scan.skipped or (status := files.status(path)) is None:
                     continue
-                if (status := files.status(path)) is None:
+                # Through a link, the provider would later write wherever the agent chose.
+                if path in exempt and not stat.S_ISLNK(status.st_mode):
                     continue
                 if stat.S_ISDIR(status.st_mode):
                     below = rest[:1] or [entry.name for entry in files.entries(path)]

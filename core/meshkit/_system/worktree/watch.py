@@ -53,6 +53,8 @@ class Watch:
         # As the adapter spells them too, or a link on the way could be replaced unseen.
         spelt = (Path(os.path.normpath(absolute(launch, path))) for path in launch.protected)
         self._protected = set(map(str, (*places.checked, *filter(places.is_work_file, spelt))))
+        self.sealed = list(map(str, places.sealed))
+        """What must stay read-only in the provider's state."""
         self._git = Git(scope.roots)
         self._scanners: dict[tuple[str, ...], Scanner] = {}
         self._named: tuple[object, set[str]] = None, set()

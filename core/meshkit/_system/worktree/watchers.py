@@ -128,7 +128,7 @@ def all_watchers(record_folder: Path) -> list[Watcher]:
 
 
 def make_run_folder(record_folder: Path) -> Path:
-    """Make a runtime's folder. Names are reused, since the sandbox keeps a ledger for each."""
+    """Make a runtime's folder."""
     names = (record_folder / f"runs/{number}" for number in itertools.count())
     folder = next(name for name in names if not name.exists())
     folder.mkdir(parents=True)

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from meshkit._system.sandbox.git import Git
-from meshkit._system.worktree import config, list_set_aside, private_config, restore_set_aside
+from meshkit._system.worktree import config, late_mounts, list_set_aside, restore_set_aside
 from tests.core.system.test_sandbox import AS_ORDINARY_USER
 from tests.core.system.worktree.agents import agent_in, elsewhere, outside, texts
 
@@ -89,7 +89,7 @@ async def test_runtimes_that_share_a_repository_keep_each_others_keys(tree):
 
 async def test_where_no_link_can_be_mounted_the_config_stays_read_only(tree, monkeypatch):
     refusal = ["/bin/sh", "-c", "echo 'open_tree: Function not implemented' >&2; exit 1"]
-    monkeypatch.setattr(private_config, "helper_command", lambda script: (refusal, {}))
+    monkeypatch.setattr(late_mounts, "helper_command", lambda script: (refusal, {}))
     script = "! git config user.name Agent; ! tee -a .git/config"
     async with agent_in(tree) as agent:
         [notice] = await agent.turn(script)
