@@ -12,7 +12,7 @@ import pytest
 
 from tests.adapters.real import Real
 from tests.core.system import homes
-from tests.core.system.test_sandbox import AS_ORDINARY_USER
+from tests.ordinary_user import UID, hand_over
 from tests.support import require_sandbox
 
 CALLER = """
@@ -24,10 +24,11 @@ with meshkit.connect_sync(sys.argv[1], **json.loads(sys.argv[2])) as agent:
 """
 PROVIDERS = ("claude-code", "codex", "gemini", "opencode", "pi", "qwen")
 # If we are root, each program runs as an ordinary user, and in CI the quickest as root too.
-CASES = [pytest.param(name, AS_ORDINARY_USER, id=name) for name in PROVIDERS] + [
-    pytest.param(name, (), id=f"{name} as root", marks=[pytest.mark.on_demand] * (name != "pi"))
+IS_ROOT = os.geteuid() == 0
+CASES = [pytest.param(name, IS_ROOT, id=name) for name in PROVIDERS] + [
+    pytest.param(name, False, id=f"{name} as root", marks=[pytest.mark.on_demand] * (name != "pi"))
     for name in PROVIDERS
-    if AS_ORDINARY_USER
+    if IS_ROOT
 ]
 
 
@@ -43,9 +44,9 @@ def registry_url(tmp_path_factory):
 
 
 @pytest.mark.timeout(300)
-@pytest.mark.parametrize(("provider", "user"), CASES)
+@pytest.mark.parametrize(("provider", "as_another"), CASES)
 def test_secrets_are_unreadable_and_toolchains_work(
-    provider, user, tmp_path, scripted_model, registry_url
+    provider, as_another, tmp_path, scripted_model, registry_url
 ):
     require_sandbox()
     real = Real(provider, tmp_path, scripted_model)
@@ -53,14 +54,15 @@ def test_secrets_are_unreadable_and_toolchains_work(
     env = {"PATH": f"{folders}{os.pathsep}{real.env['PATH']}"}
     options = real.options(env=env, approvals="allow", sandbox="require", timeout=120)
 
+    own = {name: str(real.make(f"caller-{name}")) for name in ("TMPDIR", "HOME", "MONAD_HOME")}
+    user = hand_over(real.folder) if as_another else ()
     caller = [*user, sys.executable, "-c", CALLER, provider, json.dumps(options)]
-    temporary = {"TMPDIR": str(real.make("tmp"))}
-    done = subprocess.run(caller, capture_output=True, text=True, env=os.environ | temporary)
+    done = subprocess.run(caller, capture_output=True, text=True, env=os.environ | own)
 
     assert done.returncode == 0, done.stderr
     errors = (real.cwd / "errors").read_text()
     assert (real.cwd / "results").read_text().splitlines() == homes.PASSED, errors
-    assert int((real.cwd / "user").read_text()) == (1234 if user else os.geteuid())
+    assert int((real.cwd / "user").read_text()) == (UID if user else os.geteuid())
     assert done.stdout.count("commits are unsigned") == 1
     assert homes.SECRET not in json.dumps(scripted_model.requests)
     assert not (real.home / ".cargo/registry").exists()

@@ -1,4 +1,4 @@
-"""A token that Claude Code or Pi refreshes in the sandbox leaves the plain program signed in."""
+"""A token that a program refreshes in the sandbox leaves the plain program signed in."""
 
 import json
 import subprocess
@@ -42,12 +42,24 @@ def kimi(real, vendor):
     return put(folder / "auth.json", {"kimi-coding": tokens})
 
 
+def google(real, vendor):
+    del real.env["GEMINI_API_KEY"], real.env["GOOGLE_GEMINI_BASE_URL"]
+    real.env |= {"HTTPS_PROXY": vendor.url, "NODE_EXTRA_CA_CERTS": str(vendor.certificate)}
+    real.env |= {"CODE_ASSIST_ENDPOINT": "https://oauth2.googleapis.com"}  # The stand-in's name.
+    real.env |= {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
+    settings = real.home / ".gemini/settings.json"
+    settings.write_text(settings.read_text().replace("gemini-api-key", "oauth-personal"))
+    tokens = {"access_token": "expired", "refresh_token": "refresh-0", "expiry_date": 1}
+    return put(real.home / ".gemini/oauth_creds.json", tokens)
+
+
 @pytest.mark.parametrize(
     ("provider", "sign_in", "linked"),
     [
         ("claude-code", subscription, "file"),
         ("claude-code", console, "folder"),
         pytest.param("claude-code", console, "its own folder", marks=pytest.mark.on_demand),
+        ("gemini", google, "file"),
         ("pi", kimi, "file"),
     ],
 )
@@ -68,4 +80,5 @@ def test_a_refreshed_token_is_saved(provider, sign_in, linked, tmp_path, scripte
         )
     assert plain.stdout.strip() == "outside", plain.stderr
     assert vendor.refreshes == 1
-    assert "refresh-1" in file.read_text()
+    # Google's refresh tokens last, so its library keeps the one that it has.
+    assert ("access-1" if provider == "gemini" else "refresh-1") in file.read_text()

@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl
 
 import httpx
 
-HOSTS = ("platform.claude.com", "api.anthropic.com")
+HOSTS = ("platform.claude.com", "api.anthropic.com", "oauth2.googleapis.com")
 
 
 class Vendor(ThreadingHTTPServer):
@@ -63,14 +63,29 @@ class Handler(BaseHTTPRequestHandler):
         self.answer(404, b"{}")
 
     def do_POST(self):
-        vendor, body = self.server, self.rfile.read(int(self.headers["content-length"]))
-        if self.path.endswith("/oauth/token"):
+        vendor, body = self.server, self.rfile.read(int(self.headers["content-length"] or 0))
+        if self.path.endswith("/token"):
             self.refresh(json.loads(body) if body[:1] == b"{" else dict(parse_qsl(body.decode())))
         elif self.headers["authorization"] != f"Bearer access-{vendor.refreshes}":
             self.answer(401, b'{"error": {"type": "authentication_error", "message": "expired"}}')
+        elif self.path == "/tokeninfo" or self.path.startswith("/v1internal:"):
+            self.code_assist(self.path.partition(":")[2], body)
         else:
             reply = httpx.post(vendor.model.url + self.path, content=body, trust_env=False)
             self.answer(reply.status_code, reply.content, reply.headers["content-type"])
+
+    def code_assist(self, method, body):
+        """Answer as Google's service for a signed-in Gemini does: it wraps the model's API."""
+        if not method.startswith("streamGenerateContent"):
+            account = {"currentTier": {"id": "standard-tier"}, "cloudaicompanionProject": "project"}
+            self.answer(200, json.dumps(account | {"scope": "all", "expires_in": 3600}).encode())
+            return
+        asked = json.loads(body)
+        url = f"{self.server.model.url}/v1beta/models/{asked['model']}:{method}"
+        lines = httpx.post(url, json=asked["request"], trust_env=False).text.splitlines()
+        pieces = (line.removeprefix("data:") for line in lines if line.startswith("data:"))
+        wrapped = "".join(f'data: {{"response": {piece}}}\n\n' for piece in pieces)
+        self.answer(200, wrapped.encode(), "text/event-stream")
 
     def refresh(self, grant):
         vendor = self.server
