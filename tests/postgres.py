@@ -99,6 +99,10 @@ class Postgres:
     def start(self):
         self._run("pg_ctl", "start", "--wait", "--log", self.log)
 
+    @property
+    def pid(self):
+        return int((self._data / "postmaster.pid").read_text().split()[0])
+
     def is_running(self):
         command = [self._programs / "pg_ctl", "status", "--pgdata", self._data]
         return subprocess.run(command, capture_output=True, env={}, **self._how).returncode == 0

@@ -40,12 +40,13 @@ from meshkit_host._api.tools import routes as tools
 from meshkit_host._api.usage import routes as usage
 from meshkit_host._api.work import project_routes as project_work
 from meshkit_host._api.work import routes as work
+from meshkit_host._base.fibers import as_fiber
 from meshkit_host._base.metrics import Metrics
 from meshkit_host._base.settings import Settings
 from meshkit_host._host import Host, open_host
 from meshkit_host._http.errors import HANDLERS
 from meshkit_host._http.forwarding import for_peers
-from meshkit_host._http.middleware import RequestGuard
+from meshkit_host._http.middleware import InFiber, RequestGuard
 from meshkit_host._http.openapi import describe
 from meshkit_host._http.side_server import serving
 from meshkit_host._http.tool_socket import listening
@@ -117,6 +118,7 @@ class HostApp:
                 expose_headers=["etag", "idempotent-replayed", "x-monad-request-id"],
             )
         api.add_middleware(RequestGuard, settings=settings, metrics=self._metrics)
+        api.add_middleware(InFiber)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await self._api(scope, receive, send)
@@ -131,7 +133,7 @@ class HostApp:
         ):
             try:
                 self._api.state.host = host
-                self._plugins.start(host)
+                await as_fiber(self._plugins.start(host))
                 yield
             finally:
                 with anyio.CancelScope(shield=True):
@@ -145,10 +147,10 @@ class HostApp:
         """
         await self._plugins.stop()
         if host := self._host:
-            await host.drain(self._settings.drain_timeout if timeout is None else timeout)
+            await as_fiber(host.drain(self._settings.drain_timeout if timeout is None else timeout))
 
     async def _sign_in_links(self, url: str) -> list[str]:
-        return await self._plugins.sign_in_links(self._host, url) if self._host else []
+        return await as_fiber(self._plugins.sign_in_links(self._host, url)) if self._host else []
 
     @property
     def _host(self) -> Host | None:

@@ -1,15 +1,18 @@
 """The parts of a running host, and their lifetime. Nothing here knows of routes."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager, closing
+from functools import partial
 
 import anyio
 
 from meshkit.hosting import Journal
 from meshkit_host._base import home as _home
+from meshkit_host._base.fibers import as_fiber
 from meshkit_host._base.metrics import Metrics
 from meshkit_host._base.settings import Settings
-from meshkit_host._base.tasks import start_task, tried_again
+from meshkit_host._base.tasks import run_within, start_task, tried_again
 from meshkit_host._http.credentials import Credentials
 from meshkit_host._http.forwarding import Forwarder
 from meshkit_host._http.observation_streams import RawEncoder
@@ -63,6 +66,26 @@ class Host:
         self.forwarder = Forwarder(settings, cluster, self.subscribers)
         self.logins = Logins(settings, cluster, self.providers, database.notifier)
         self._drained = anyio.Event()
+        self._chores: list[tuple[anyio.CancelScope, anyio.Event]] = []
+
+    async def open(self) -> None:
+        """Join the other hosts, see to what a dead one left, and begin the background work."""
+        self.cluster.join()
+        self.cluster.check_peers()
+        self.runtimes.review()
+        merges = partial(finish_merges, self.database, self.settings.home)
+        for chore in (self.keep_in_step, self.keep_tidy, self.dispatcher.run, merges):
+            self._chores.append(handles := (anyio.CancelScope(), anyio.Event()))
+            start_task(partial(run_within, chore, *handles))
+
+    async def close(self) -> None:
+        """Drain, wait until the background work is out of the stores, and give up the lease."""
+        await self.drain(self.settings.drain_timeout)
+        for scope, _ in self._chores:
+            scope.cancel()
+        for _, ended in self._chores:
+            await ended.wait()
+        self.cluster.leave()
 
     async def drain(self, timeout: float) -> None:
         """End all work and every stream. Safe to repeat."""
@@ -130,7 +153,7 @@ class Host:
             # The journal first: the records are all that knows these epochs.
             for epoch in epochs:
                 self.journal.delete(epoch)
-            with self.database.write() as tx:
+            with self.database.write(session_id) as tx:
                 purge_session(tx, session_id)
 
 
@@ -147,15 +170,10 @@ async def open_host(settings: Settings, metrics: Metrics) -> AsyncIterator[Host]
         journal = open_journal(settings, database)
         held.callback(journal.close)
         host = Host(settings, metrics, cluster, database, journal)
-        cluster.join()
-        cluster.check_peers()
-        host.runtimes.review()
-        start_task(host.keep_in_step)
-        start_task(host.keep_tidy)
-        start_task(host.dispatcher.run)
-        start_task(lambda: finish_merges(database, home))
+        database.loop = asyncio.get_running_loop()
         try:
+            await as_fiber(host.open())
             yield host
         finally:
             with anyio.CancelScope(shield=True):
-                await host.drain(settings.drain_timeout)
+                await as_fiber(host.close())

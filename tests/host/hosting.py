@@ -21,6 +21,7 @@ import pytest
 import sqlalchemy as sa
 
 from meshkit_host import Settings
+from meshkit_host._base.fibers import as_fiber
 from meshkit_host._server import Server
 from meshkit_host._store.database import Database
 from tests.core.toy import TOY, script
@@ -248,7 +249,8 @@ def in_thread(home, *, port=0, **settings):
         url, loop = started
         with _client(url, home) as api:
             api.home = home
-            api.inside = lambda f: asyncio.run_coroutine_threadsafe(call(f), loop).result(PATIENCE)
+            submit = functools.partial(asyncio.run_coroutine_threadsafe, loop=loop)
+            api.inside = lambda function: submit(as_fiber(call(function))).result(PATIENCE)
             yield api
     finally:
         server.should_exit = True

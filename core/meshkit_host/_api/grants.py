@@ -27,6 +27,7 @@ from meshkit_host._rules.teams.members import get_member
 from meshkit_host._rules.teams.origin import require_authority
 from meshkit_host._rules.teams.sessions import get_session
 from meshkit_host._rules.work import request_answers
+from meshkit_host._store.scopes import WHOLE_HOST
 
 routes = router("/v1", "access")
 _PROJECT = "/projects/{project_id}"
@@ -219,6 +220,6 @@ async def review_adoption(
 @routes.post(f"{_SESSION}/adoption", dependencies=_MANAGE)
 async def adopt_session(host: ThisHost, session_id: str, body: wire.Adoption) -> SessionReply:
     """Move a standalone session into a project, if it still is as it was reviewed."""
-    with host.database.write() as tx:
+    with host.database.write(WHOLE_HOST) as tx:
         [session] = with_usage(tx, [adoption.adopt(tx, session_id, body)])
         return SessionReply(session=session)

@@ -17,6 +17,7 @@ from meshkit_host._operations import cleaning
 from meshkit_host._store.notifier import ANYTHING
 
 routes = router("", "operations")
+_HEALTH_SECONDS = 1.5
 _READ = [needs(Permission.READ_HOST)]
 
 
@@ -25,8 +26,7 @@ async def get_health(host: ThisHost, request: Request) -> Health:
     """Report the host's health: 503 while it drains, or can't record what happens."""
     host.runtimes.require_fit()
     if host.database.server:
-        with host.database.read():
-            pass  # Beginning one shows that the server answers.
+        await host.database.require_answer(_HEALTH_SECONDS)
     return Health(version=request.app.version)
 
 

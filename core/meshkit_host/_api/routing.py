@@ -15,11 +15,13 @@ from fastapi.routing import APIRoute
 
 from meshkit import MeshkitError
 from meshkit_host._base.errors import HostUnavailable, Unauthorized
+from meshkit_host._base.fibers import join_lane
 from meshkit_host._base.permissions import OPERATOR, Caller, Permission, authorize
 from meshkit_host._host import Host
 from meshkit_host._http.sse import EventStream
 from meshkit_host._rules.access.deciding import ACCESS, Target, decide
 from meshkit_host._rules.audit.actors import act_as
+from meshkit_host._store.scopes import WHOLE_HOST, usual_scope
 
 _TARGET = "transcriptTargetId"
 # A change under one of these can leave a runtime running where it no longer may.
@@ -106,10 +108,15 @@ class GuardedRoute(APIRoute):
         async def identify_first(request: Request) -> Response:
             # FastAPI reads the body before any dependency, and a stranger's isn't worth reading.
             request, host = _JsonRequest(request.scope, request.receive), await _host(request)
+            # The task may have inherited these, from a plugin or from its connection's last one.
+            join_lane(None)
+            usual_scope.set(WHOLE_HOST)
             if self._need.permission is None:
                 return await handle(request)
             request.state.caller = caller = await self.identify(host, request)
-            request.state.target = self.target(request)
+            request.state.target = target = self.target(request)
+            usual_scope.set(target.project_id or target.session_id or WHOLE_HOST)
+            join_lane(target.runtime_id)
             response = await host.forwarder.answer(request, handle)
             if request.method != "GET" and self._need.permission in _MAY_BAR:
                 await host.dispatcher.stop_barred()

@@ -44,7 +44,7 @@ async def create_session(
         session_id = sessions.create_session(tx, title=body.title, cwd=body.cwd, origin=origin)
         return SessionCreated(session_id=session_id)
 
-    with host.database.write() as tx:
+    with host.database.write("new sessions") as tx:  # It is in no project.
         return once(tx, SessionCreated, create)
 
 

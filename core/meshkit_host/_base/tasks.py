@@ -5,6 +5,8 @@ from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import anyio
+
 from meshkit import JournalError, MeshkitError
 from meshkit_host._base.errors import StoreError
 from meshkit_host._base.logs import log
@@ -31,6 +33,17 @@ def start_task(
     task = asyncio.get_running_loop().create_task(run())
     _running.add(task)
     task.add_done_callback(_running.discard)
+
+
+async def run_within(
+    work: Callable[[], Coroutine[Any, Any, None]], scope: anyio.CancelScope, ended: anyio.Event
+) -> None:
+    """Run work that another task may cancel, and then wait for."""
+    try:
+        with scope:
+            await work()
+    finally:
+        ended.set()
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from meshkit import MeshkitError
 from meshkit.wire import new_id
 from meshkit_host._base.errors import Forbidden, RecordNotFound, Refusal
+from meshkit_host._base.fibers import as_fiber
 from meshkit_host._base.logs import log, report
 from meshkit_host._base.metrics import Metrics
 from meshkit_host._base.settings import Settings
@@ -19,6 +20,17 @@ from meshkit_host._http.errors import refuse
 
 REQUEST_ID = "meshkit.request_id"
 """The key of the ASGI scope under which a forwarded request keeps its id."""
+
+
+class InFiber:
+    """Serves each request in a fiber, so that its waits for the database hold up no other."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        serving = self._app(scope, receive, send)
+        await (as_fiber(serving) if scope["type"] == "http" else serving)
 
 
 class RequestGuard:

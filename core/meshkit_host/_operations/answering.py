@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from meshkit import QuestionExpired
 from meshkit.wire import MAX_TEXT, Clarification, NewMessage
+from meshkit_host._base.fibers import lane
 from meshkit_host._base.permissions import Caller
 from meshkit_host._host import Host
 from meshkit_host._rules.messages import posting, questions
@@ -25,9 +26,10 @@ def answer_clarification(
             posting.post(tx, session_id, message, caller)
             return questions.get_clarification(tx, session_id, pending.id)
         runtime_row = get_runtime(tx, session_id, pending.mesh_session_id)
-    host.runtimes.require_here(runtime_row)
     chosen = questions.chosen_in(reply, pending.asked) if isinstance(reply, str) else reply
-    answer_agent(host, runtime_row, pending.asked.id, chosen, caller)
+    with lane(runtime_row.id):
+        host.runtimes.require_here(runtime_row)
+        answer_agent(host, runtime_row, pending.asked.id, chosen, caller)
     with host.database.read() as tx:
         return questions.get_clarification(tx, session_id, pending.id)
 
@@ -42,7 +44,7 @@ def answer_agent(
 ) -> None:
     """Give an answer to the provider that waits for it. A secret one goes nowhere else.
 
-    Nothing here awaits, so the question can't close between its record and its answer.
+    Call it in the runtime's lane, so that the question can't close between record and answer.
     """
     hosted = host.runtimes.find(runtime_row.id)
     waiting = hosted.questions if hosted else []

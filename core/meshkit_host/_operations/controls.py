@@ -34,6 +34,8 @@ async def start(host: Host, new: NewRuntime, once: Once) -> str:
     """Start a runtime and return its id. A repeated request launches no second one."""
 
     def create(tx: Transaction) -> RuntimeRow:
+        if once.key:  # The body names the session, so a repeat may name another project's.
+            tx.lock(once.key)
         if once.earlier_reply(tx, _Admitted):
             raise _still_starting()
         runtime = lifecycle.create(tx, session_id, plan, new.runtime_role)
@@ -53,7 +55,8 @@ async def start(host: Host, new: NewRuntime, once: Once) -> str:
             questions=new.questions,
             **new.model_dump(include=set(ConversationSettings.model_fields)),
         )
-    return await host.runtimes.launch(await host.runtimes.prepare(session_id, plan), create)
+    prepared = await host.runtimes.prepare(session_id, plan)
+    return await host.runtimes.launch(session_id, prepared, create)
 
 
 def _started(runtime_row: RuntimeRow) -> str:

@@ -142,7 +142,7 @@ def _stores(settings: Settings) -> Iterator[Finding]:
         yield from damage
         return
     with closing(open_database(settings)) as database:
-        with database.failing_as("open"), database.backend.transaction(writing=False) as connection:
+        with database.failing_as("open"), database.backend.read() as connection:
             revision = revision_of(connection)
             migrations = ScriptDirectory.from_config(migration_config(connection))
             server = [*_server(connection)] if database.server else []

@@ -102,7 +102,7 @@ async def replace(
         if latest != plan:
             prepared = await host.runtimes.prepare(session_id, latest)
         host.runtimes.require_fit()
-        done.runtime_id = await host.runtimes.launch(prepared, admit)
+        done.runtime_id = await host.runtimes.launch(session_id, prepared, admit)
     except MeshkitError:
         if bound.runtime_id:
             # What waits for the member must not bring the old conversation back by itself.

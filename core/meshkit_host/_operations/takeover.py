@@ -66,7 +66,8 @@ async def take_over(host: Host, session_id: str, member_id: str, wish: Takeover)
     await host.runtimes.end(unused)
     past = await run_sync(_way_to_carry_on, await host.runtimes.prepare(session_id, plan), found)
     plan, method = plan.model_copy(update=past), "handover" if "handover" in past else "copy"
-    runtime_id = await host.runtimes.launch(await host.runtimes.prepare(session_id, plan), create)
+    prepared = await host.runtimes.prepare(session_id, plan)
+    runtime_id = await host.runtimes.launch(session_id, prepared, create)
     return TakenOver.model_validate({"mesh_session_id": runtime_id, "method": method})
 
 

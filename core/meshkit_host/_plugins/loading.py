@@ -3,9 +3,8 @@
 import functools
 import importlib.metadata
 import inspect
-from collections.abc import Callable, Coroutine, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import anyio
 import pluggy
@@ -15,9 +14,10 @@ from fastapi.openapi.utils import get_openapi
 from meshkit import MeshkitError
 from meshkit_host._api.routing import ThisHost, is_guarded
 from meshkit_host._base.errors import StoreError
+from meshkit_host._base.fibers import join_lane
 from meshkit_host._base.logs import log
 from meshkit_host._base.permissions import Caller
-from meshkit_host._base.tasks import start_task
+from meshkit_host._base.tasks import run_within, start_task
 from meshkit_host._host import Host
 from meshkit_host._plugins.hooks import PROJECT, PluginHooks
 from meshkit_host._plugins.plugin_host import PluginHost
@@ -32,6 +32,11 @@ class _Plugin:
     hooks: pluggy.HookRelay
     routers: Sequence[APIRouter]
 
+    @property
+    def lane(self) -> str:
+        """Where its routes and its work run. Its records' calls don't look as if they pause."""
+        return f"plugin {self.name}"
+
 
 class LoadedPlugins:
     def __init__(self, api: FastAPI, given: Mapping[str, object | None]) -> None:
@@ -44,13 +49,14 @@ class LoadedPlugins:
             except (Exception, SystemExit) as exc:
                 _report("plugin not loaded", name, cause=f"{type(exc).__name__}: {exc}")
 
-    def start(self, running: Host) -> None:
+    async def start(self, running: Host) -> None:
         for plugin in self._plugins:
             if plugin.hooks.meshkit_run.get_hookimpls():
                 host = PluginHost(plugin.name, self._api, running)
                 self._work.append(work := (anyio.CancelScope(), anyio.Event()))
                 run = functools.partial(_keep_running, plugin, host)
-                start_task(functools.partial(_while_leading, running, run, *work))
+                led = functools.partial(running.cluster.while_leading, run)
+                start_task(functools.partial(run_within, led, *work))
 
     async def stop(self) -> None:
         """End the plugins' background work. Safe to repeat."""
@@ -87,6 +93,7 @@ class LoadedPlugins:
 
     def _include(self, plugin: _Plugin) -> None:
         async def introduce(request: Request, host: ThisHost) -> None:
+            join_lane(plugin.lane)
             request.state.plugin_host = PluginHost(plugin.name, self._api, host)
 
         for routes in plugin.routers:
@@ -121,18 +128,8 @@ def _load(name: str, plugin: object) -> _Plugin:
     return _Plugin(name, manager.hook, routers)
 
 
-async def _while_leading(
-    host: Host,
-    work: Callable[[], Coroutine[Any, Any, None]],
-    scope: anyio.CancelScope,
-    ended: anyio.Event,
-) -> None:
-    with scope:
-        await host.cluster.while_leading(work)
-    ended.set()
-
-
 async def _keep_running(plugin: _Plugin, host: PluginHost) -> None:
+    join_lane(plugin.lane)
     pause = _FIRST_PAUSE
     while True:
         try:

@@ -44,7 +44,7 @@ class Records(Generic[Record]):
         """Store a new record. Returns False, and changes nothing, if the key is taken."""
         insert = plugin_records.insert().values(**self._at(key))
         try:
-            with self._database.write() as tx:
+            with self._database.write(self._topic) as tx:
                 tx.execute(insert.values(value=self._sealed(tx, _dumped(record))))
                 tx.notify(self._topic)
         except sa.exc.IntegrityError:
@@ -57,7 +57,7 @@ class Records(Generic[Record]):
         `change` may raise to leave it as it is. It must not use the host.
         """
         at = self._at(key)
-        with self._database.write() as tx:
+        with self._database.write(self._topic) as tx:
             if not (row := tx.find(plugin_records.select().filter_by(**at).with_for_update())):
                 return None
             record = change(self._shape.model_validate(before := _opened(tx, row.value)))
@@ -69,7 +69,7 @@ class Records(Generic[Record]):
 
     def remove(self, key: str) -> bool:
         """Remove a record, and return whether it was there."""
-        with self._database.write() as tx:
+        with self._database.write(self._topic) as tx:
             if removed := tx.execute(plugin_records.delete().filter_by(**self._at(key))).rowcount:
                 tx.notify(self._topic)
         return bool(removed)

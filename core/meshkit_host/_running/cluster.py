@@ -49,12 +49,12 @@ class Cluster:
         self._eldest = self._draining = False
         self._reviewed = Wakeup()
         if database.server:
-            from meshkit_host._running.lease import RENEWALS_PER_LEASE, Lease
+            from meshkit_host._running.lease import Lease
 
             if not LEASE_RANGE[0] <= settings.lease <= LEASE_RANGE[1]:
                 raise InvalidOption("the lease must be from {} to {} seconds".format(*LEASE_RANGE))
-            self.review_seconds = min(1.0, settings.lease / RENEWALS_PER_LEASE)
             self._lease = Lease(database, database.server, self.id, settings.lease)
+            self.review_seconds = self._lease.interval
             self.listener, self._url = listen_for_peers(settings.peer_address)
             self._held.enter_context(self.listener)
             # The home is every host's.
@@ -158,13 +158,13 @@ class Cluster:
         was_draining, self._draining = self._draining, True
         self._reviewed.notify()
         if not was_draining and self.secret:
-            with suppress(StoreError), self._database.write() as tx:
+            with suppress(StoreError), self._database.write(HOSTS) as tx:
                 tx.execute(hosts.update().filter_by(id=self.id).values(draining=True))
                 tx.notify(HOSTS)
 
     def leave(self) -> None:
-        """Give up the lease. This host's runtimes must have ended."""
+        """Give up the lease. This host's runtimes must have ended. Safe to repeat."""
         self._held.close()
-        if self._lease and self._lease.secret:
+        if self._lease and self._lease.secret and not self._lease.released.is_set():
             with suppress(StoreError):  # Then the lease runs out by itself.
                 self._lease.release()

@@ -17,7 +17,7 @@ async def finish_merges(database: Database, home: Path) -> None:
     for session_id, note in (await run_sync(merge_notes, home)).items():
         try:
             if step := await run_sync(_finish, note, home):
-                with database.write() as tx:
+                with database.write(session_id) as tx:
                     facts = {"branch": step.branch, "commit": step.new}
                     record(tx, session_id, "checkout.merge-finish", details=facts)
         except MeshkitError as exc:

@@ -113,7 +113,8 @@ class Dispatcher:
             return lifecycle.create(tx, session_id, plan, "managed-project-agent")
 
         try:
-            await self._runtimes.launch(await self._runtimes.prepare(session_id, plan), create)
+            prepared = await self._runtimes.prepare(session_id, plan)
+            await self._runtimes.launch(session_id, prepared, create)
         except _Outrun:
             return await self.launch(session_id, member_id)
         return True
@@ -162,7 +163,7 @@ class Dispatcher:
         except Exception as exc:
             error = as_meshkit_error(exc)
             self._runtimes.require_fit()
-            with self._database.write() as tx:
+            with self._database.write(session_id) as tx:
                 # Somebody else's launch may have got there first, and that is as good.
                 current = get_bound(tx, session_id, member_id).runtime_id
                 if not self._runtimes.is_running(tx, current):

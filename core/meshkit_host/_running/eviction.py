@@ -6,10 +6,10 @@ import anyio
 
 from meshkit.wire import Failure
 from meshkit_host._base.errors import LimitReached
+from meshkit_host._base.fibers import lane
 from meshkit_host._rules.messages.deliveries import STARTS_TURN, queued_for
 from meshkit_host._rules.runtimes.control_lease import controller_of
 from meshkit_host._rules.runtimes.lifecycle import member_of
-from meshkit_host._running.hosted import HostedRuntime
 from meshkit_host._running.supervisor import Supervisor
 from meshkit_host._store.database import Database
 from meshkit_host._store.tables.deliveries import deliveries
@@ -40,12 +40,11 @@ async def making_room(
             await launch()
             return
         except LimitReached:
-            if (idle := await _longest_idle(database, supervisor)) is None:
+            if not await _stop_longest_idle(database, supervisor):
                 raise
-        await idle.stop(_MADE_ROOM)
 
 
-async def _longest_idle(database: Database, supervisor: Supervisor) -> HostedRuntime | None:
+async def _stop_longest_idle(database: Database, supervisor: Supervisor) -> bool:
     with database.read() as tx:
         candidates = [
             hosted
@@ -56,7 +55,10 @@ async def _longest_idle(database: Database, supervisor: Supervisor) -> HostedRun
             and not tx.count(deliveries, queued_for(row.session_id, member_of(row)), STARTS_TURN)
         ]
     for hosted in candidates:
-        with anyio.move_on_after(0):  # One that is idle says so before the first checkpoint.
-            await hosted.sender.wait_until_idle()
-            return hosted
-    return None
+        with lane(hosted.id):
+            with anyio.move_on_after(0) as busy:  # An idle one says so before any checkpoint.
+                await hosted.sender.wait_until_idle()
+            if not busy.cancelled_caught:
+                await hosted.stop(_MADE_ROOM)
+                return True
+    return False

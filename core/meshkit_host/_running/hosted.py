@@ -18,6 +18,7 @@ from meshkit import (
 from meshkit.hosting import Journal, Listener, ProviderProcess, Runtime, TurnState, end_open_turn
 from meshkit.wire import NO_USAGE, Configuration, Failure, Termination, new_id, now
 from meshkit_host._base.errors import Lapsed, StateConflict, as_failure
+from meshkit_host._base.fibers import lane
 from meshkit_host._base.metrics import Metrics
 from meshkit_host._base.settings import Settings
 from meshkit_host._base.tasks import Wakeup, as_meshkit_error, start_task
@@ -47,7 +48,11 @@ def not_running() -> NotRunning:
 
 
 class HostedRuntime(Listener):
-    """A `Runtime` and its row. Make it once its epoch is recorded; `on_end` is called once."""
+    """A `Runtime` and its row. Make it once its epoch is recorded; `on_end` is called once.
+
+    Use it, its process and its feed in the lane of its id. Only `stop` and waking its sender are
+    safe from anywhere.
+    """
 
     def __init__(
         self,
@@ -189,9 +194,10 @@ class HostedRuntime(Listener):
 
     async def stop(self, cause: Failure | None = None) -> None:
         """Stop it, and wait until it has ended. `cause` says why, if nobody asked for it."""
-        if not self._stopping:
-            self._stopping, self._stop_cause = True, cause
-        await self._runtime.process.stop()
+        with lane(self.id):
+            if not self._stopping:
+                self._stopping, self._stop_cause = True, cause
+            await self._runtime.process.stop()
         await self._over.wait()
 
     def record_end(self, tx: Transaction, termination: Termination) -> None:
@@ -306,7 +312,7 @@ class HostedRuntime(Listener):
     def _write(self, change: Callable[[Transaction], T]) -> T | None:
         """Commit a change, or else fail the runtime and return None, as ever after that gap."""
         try:
-            return None if self._failure else self._database.persist(change)
+            return None if self._failure else self._database.persist(change, self.session_id)
         except CallRefused:
             raise
         except Exception as exc:

@@ -25,9 +25,10 @@ from meshkit_host._base.tasks import tried_again
 from meshkit_host._store.database import Database, Transaction
 from meshkit_host._store.notifier import ANYTHING
 from meshkit_host._store.postgres.server import CLOCK, Connection, PostgresServer
+from meshkit_host._store.scopes import WHOLE_HOST
 from meshkit_host._store.tables.cluster import HOSTS, hosts
 
-RENEWALS_PER_LEASE = 12
+_RENEWALS_PER_LEASE = 12
 HUNG_SECONDS = 120.0
 """A host whose event loop stands still for this long lets its lease run out."""
 _SAFE_SHARE = 5 / 6
@@ -57,11 +58,13 @@ class Lease:
         self._server = server
         self._host_id = server.host_id = host_id
         self._seconds = seconds
+        self.interval = min(1.0, seconds / _RENEWALS_PER_LEASE)
+        """How many seconds pass between two renewals."""
         self._loop = asyncio.get_running_loop()
         self._loop_ran_at = Deadline.now()
         self._term = (Deadline(0), "")
-        self._released = threading.Event()
-        # A thread, since the event loop may have to wait for another host's write.
+        self.released = threading.Event()
+        # A thread, so that a busy event loop doesn't cost the host its lease.
         self._keeper = threading.Thread(target=self._keep, name="meshkit lease", daemon=True)
 
     @property
@@ -74,47 +77,44 @@ class Lease:
 
     def take(self, secret: str, about: Mapping[str, object]) -> None:
         """Begin a new lease. Nothing that ran under an earlier one may be left."""
-        self._database.before_commit = None
-        try:
-            with self._database.write() as tx:
-                began = self._loop_ran_at = Deadline.now()
-                tx.execute(hosts.delete().filter_by(id=self._host_id))
-                times = {"joined_at": _NOW, "expires_at": _NOW + self._seconds}
-                tx.execute(hosts.insert().values(id=self._host_id, secret=secret, **about, **times))
-                tx.notify(HOSTS)
-                self._announce(tx)
-            self._term = (Deadline(began + _SAFE_SHARE * self._seconds), secret)
-        finally:
-            self._database.before_commit = self._fence
+        with self._database.write(WHOLE_HOST) as tx:
+            tx.before_commit = self._announce
+            began = self._loop_ran_at = Deadline.now()
+            tx.execute(hosts.delete().filter_by(id=self._host_id))
+            times = {"joined_at": _NOW, "expires_at": _NOW + self._seconds}
+            tx.execute(hosts.insert().values(id=self._host_id, secret=secret, **about, **times))
+            tx.notify(HOSTS)
+        self._term = (Deadline(began + _SAFE_SHARE * self._seconds), secret)
+        self._database.before_commit = self._fence
         if self._keeper.ident is None:
             self._keeper.start()
 
     def release(self) -> None:
         """End the lease. The host's providers must have ended."""
-        self._released.set()
-        self._database.before_commit = None
+        self.released.set()
         try:
-            with self._database.write() as tx:
+            with self._database.write(HOSTS) as tx:
+                tx.before_commit = None
                 tx.notify(HOSTS)
                 self._announce(tx)
                 tx.execute(hosts.delete().filter_by(id=self._host_id))
         finally:
             self.deadline.move(0)
-            self._database.before_commit = self._fence
 
     def remove_expired(self) -> list[str]:
         expired = hosts.c.expires_at <= _NOW
         with self._database.read() as tx:
             if not tx.count(hosts, expired):
                 return []
-        with self._database.write() as tx:
+        with self._database.write(WHOLE_HOST) as tx:  # So no write of theirs is about to commit.
             tx.execute(sa.text(_DISCONNECT_EXPIRED))
             tx.notify(HOSTS)
             return tx.values(hosts.delete().where(expired).returning(hosts.c.id))
 
     def _fence(self, tx: Transaction) -> None:
-        if not (self.deadline.remaining and self._announce(tx)):
-            self.deadline.move(0)
+        deadline = self.deadline
+        if not (deadline.remaining and self._announce(tx)):
+            deadline.move(0)
             raise Lapsed
 
     def _announce(self, tx: Transaction) -> bool:
@@ -124,7 +124,7 @@ class Lease:
         return bool(tx.first(_NOTIFY_IF_HELD.bindparams(payload=payload, id=self._host_id)))
 
     def _keep(self) -> None:
-        while not self._released.wait(_RETRY_SECONDS):
+        while not self.released.wait(_RETRY_SECONDS):
             with (
                 tried_again("renewing the lease"),
                 suppress(psycopg.Error),
@@ -132,9 +132,10 @@ class Lease:
             ):
                 connection.execute("LISTEN meshkit")
                 self._hear("")  # Whatever was sent while nobody listened is gone.
-                while not self._released.is_set():
+                while not self.released.is_set():
                     self._renew(connection)
-                    for notice in connection.notifies(timeout=self._seconds / RENEWALS_PER_LEASE):
+                    self._server.heard()
+                    for notice in connection.notifies(timeout=self.interval):
                         self._hear(notice.payload)
 
     def _renew(self, connection: Connection) -> None:

@@ -1,6 +1,6 @@
 """Making the records and the journal say how a runtime ended, when its host or a store failed."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 
 import sqlalchemy as sa
 
@@ -22,8 +22,10 @@ LOST = Failure(
 )
 
 
-def reconcile(database: Database, journal: Journal, cluster: Cluster, own: Collection[str]) -> None:
-    """Mark as lost each runtime whose host is gone, unless it is one of this host's `own`.
+def reconcile(
+    database: Database, journal: Journal, cluster: Cluster, is_own: Callable[[str], bool]
+) -> None:
+    """Mark as lost each runtime whose host is gone, unless it is one of this host's own.
 
     Its processes ended with its host, or with that host's lease.
     """
@@ -31,15 +33,16 @@ def reconcile(database: Database, journal: Journal, cluster: Cluster, own: Colle
     ownerless = sa.func.coalesce(runtimes.c.host_id, "").not_in(others) & lifecycle.ALIVE
     held = bindings.c.replacing_until.is_not(None) & (holder != cluster.id) & holder.not_in(others)
     with database.read() as tx:
-        found = tx.values(sa.select(runtimes.c.id).where(ownerless))
+        found = tx.all(sa.select(*runtimes.c["id", "session_id"]).where(ownerless))
         abandoned = tx.count(bindings, held)
     if abandoned:
         with database.write() as tx:
             tx.execute(bindings.update().where(held).values(replacing_until=None))
-    for runtime_id in [name for name in found if name not in own]:
+    for runtime_id, session_id in [one for one in found if not is_own(one[0])]:
         # Read again, and with the journal's part inside, since every host is doing the same.
-        with database.write() as tx:
-            if row := tx.find(runtimes.select().filter_by(id=runtime_id).where(ownerless)):
+        with database.write(session_id) as tx:
+            row = tx.find(runtimes.select().filter_by(id=runtime_id).where(ownerless))
+            if row and not is_own(runtime_id):  # This host may have resumed it meanwhile.
                 epoch = Epoch(journal, lifecycle.epoch_of(row))
                 turns, usage = turns_of(row), lifecycle.usage_of(row)
                 end_open_turn(epoch, LOST.message, conversation=row.conversation)

@@ -9,6 +9,7 @@ from functools import partial
 
 from meshkit import Image, JournalError, MeshkitError
 from meshkit.hosting import ProviderProcess
+from meshkit_host._base.fibers import join_lane
 from meshkit_host._base.tasks import Wakeup, start_task
 from meshkit_host._rules.runtimes.turns import Turns
 from meshkit_host._store.database import Database
@@ -24,8 +25,13 @@ class Sender:
         self._database = database
         self._on_failure = on_failure
         self._process: ProviderProcess | None = None
-        self._halted = self._sending = False
+        self._halted = self._sending = self._woken = False
         self._rested = Wakeup()
+
+    @property
+    def sending(self) -> bool:
+        """Whether a prompt may be on its way, though no turn has begun."""
+        return self._sending
 
     def attach(self, process: ProviderProcess) -> None:
         """Send to this process, which is ready."""
@@ -41,7 +47,8 @@ class Sender:
         self._halted, self._process = True, None
 
     def wake(self) -> None:
-        """Send whatever can be sent now."""
+        """Send whatever can be sent now. Safe from any lane."""
+        self._woken = True
         if not self._sending:
             self._sending = True
             start_task(self._send_all, on_failure=self._on_failure)
@@ -66,15 +73,20 @@ class Sender:
         return None if process.epoch.failure else process
 
     async def _send_all(self) -> None:
+        join_lane(self._turns.row.id)
         try:
-            while (process := self._idle_process()) and await self._send_next(process):
-                pass
+            # Input may commit just after a look that finds none, and before this task goes on.
+            while self._woken and (process := self._idle_process()):
+                self._woken = False
+                if await self._send_next(process):
+                    self._woken = True
         finally:
             self._sending = False
             self._rested.notify()
 
     async def _send_next(self, process: ProviderProcess) -> bool:
-        taken = self._database.persist(lambda tx: self._turns.take_prompt(tx, process))
+        scope = self._turns.row.session_id
+        taken = self._database.persist(lambda tx: self._turns.take_prompt(tx, process), scope)
         if taken is None:
             return False
         prompt, control = taken
@@ -86,5 +98,5 @@ class Sender:
         except MeshkitError as exc:
             if self._process is None:
                 return False
-            self._database.persist(partial(self._turns.prompt_refused, refusal=exc))
+            self._database.persist(partial(self._turns.prompt_refused, refusal=exc), scope)
         return True

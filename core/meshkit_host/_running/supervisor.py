@@ -1,8 +1,8 @@
 """Starts, finds and stops runtimes. One that another host owns is reached through its record."""
 
 import logging
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 
 import anyio
@@ -12,10 +12,11 @@ from anyio.to_thread import run_sync
 from meshkit.hosting import Journal
 from meshkit.wire import Failure, RuntimeRole, Termination, new_id
 from meshkit_host._base.errors import Elsewhere, HostUnavailable, Lapsed, LimitReached, StoreError
+from meshkit_host._base.fibers import lane
 from meshkit_host._base.logs import report
 from meshkit_host._base.metrics import Metrics
 from meshkit_host._base.settings import Settings
-from meshkit_host._base.tasks import start_task, tried_again
+from meshkit_host._base.tasks import Wakeup, start_task, tried_again
 from meshkit_host._rules.agents.providers import Providers
 from meshkit_host._rules.messages.deliveries import hold_back
 from meshkit_host._rules.runtimes import lifecycle
@@ -30,6 +31,7 @@ from meshkit_host._running.cluster import Cluster
 from meshkit_host._running.hosted import HostedRuntime, not_running
 from meshkit_host._running.recovery import reconcile
 from meshkit_host._store.database import Database, Transaction
+from meshkit_host._store.scopes import WHOLE_HOST, writing_to
 from meshkit_host._store.tables.runtimes import RuntimeRow, runtimes
 
 _SHUT_DOWN = Failure(
@@ -59,6 +61,9 @@ class Supervisor:
         self._journal = journal
         self._providers = providers
         self._metrics = metrics
+        # A runtime is this host's from before its admission commits until its end has.
+        self._admitting: set[str] = set()
+        self._admitted = Wakeup()
         self._hosted: dict[str, HostedRuntime] = {}
         self._unrecorded: dict[str, Termination] = {}
         self._ending: dict[str, HostedRuntime] = {}
@@ -91,7 +96,7 @@ class Supervisor:
 
     @property
     def is_full(self) -> bool:
-        return len(self._hosted) >= self._settings.max_runtimes
+        return len(self._hosted) + len(self._admitting) >= self._settings.max_runtimes
 
     def require_fit(self) -> None:
         """Raise unless the host can take on work."""
@@ -105,12 +110,18 @@ class Supervisor:
     async def start(self, session_id: str, plan: LaunchPlan, role: RuntimeRole) -> str:
         """Start a new runtime, and return its id once the provider is ready."""
         prepared = await self.prepare(session_id, plan)
-        return await self.launch(prepared, lambda tx: lifecycle.create(tx, session_id, plan, role))
+        create = partial(lifecycle.create, session_id=session_id, plan=plan, role=role)
+        return await self.launch(session_id, prepared, create)
 
-    async def launch(self, prepared: Prepared, create: Callable[[Transaction], RuntimeRow]) -> str:
+    async def launch(
+        self, session_id: str, prepared: Prepared, create: Callable[[Transaction], RuntimeRow]
+    ) -> str:
         """Start the runtime whose row `create` makes. All that it writes commits together."""
-        hosted = self._admit(prepared, create)
-        await hosted.start()
+        with writing_to(session_id), ExitStack() as in_lane:
+            with self._admission(prepared, create) as row:
+                in_lane.enter_context(lane(row.id))
+                hosted = self._host(row, prepared)
+            await hosted.start()
         return hosted.id
 
     async def resume(self, row: RuntimeRow, *, restart: bool = False) -> bool:
@@ -118,7 +129,10 @@ class Supervisor:
 
         Returns False if it was running already.
         """
+        with lane(row.id):
+            return await self._resume(row, restart)
 
+    async def _resume(self, row: RuntimeRow, restart: bool) -> bool:
         def reclaim(tx: Transaction) -> RuntimeRow:
             if self._reread(tx, row).revision != row.revision:
                 raise _Outrun
@@ -130,7 +144,7 @@ class Supervisor:
             prepared, row = await self._prepare_again(row)
             if row.state == "terminal":
                 with suppress(_Outrun):
-                    await self._admit(prepared, reclaim).start()
+                    await self.launch(row.session_id, prepared, reclaim)
                     return True
             elif wanted := restart:
                 self.require_here(row)
@@ -147,7 +161,7 @@ class Supervisor:
     async def stop(self, *unwanted: RuntimeRow) -> None:
         """Stop them at somebody's wish, which also cancels the input that waits for them."""
         try:
-            with self._database.write() as tx:
+            with self._database.write(_scope_of(unwanted)) as tx:
                 for runtime in unwanted:
                     cancel_queued(tx, runtime)
                     hold_back(tx, runtime)
@@ -163,7 +177,7 @@ class Supervisor:
         others = {*runtime_ids} - {None, *self._hosted, *self._unrecorded}
         try:
             if elsewhere := others and self._alive(runtimes.c.id.in_(others)):
-                with self._database.write() as tx:
+                with self._database.write(_scope_of(elsewhere)) as tx:
                     for runtime in elsewhere:
                         lifecycle.request_stop(tx, runtime.id)
         finally:
@@ -179,39 +193,53 @@ class Supervisor:
         for asked in self._alive(runtimes.c.stop_requested, runtimes.c.host_id == self._cluster.id):
             if (hosted := self.find(asked.id)) and not hosted.stopping:
                 start_task(hosted.stop)
-        reconcile(self._database, self._journal, self._cluster, {*self._hosted, *self._ending})
+        reconcile(self._database, self._journal, self._cluster, self._is_own)
+
+    def _is_own(self, runtime_id: str) -> bool:
+        return any(runtime_id in own for own in (self._admitting, self._hosted, self._ending))
 
     async def abandon_all(self) -> None:
         """Stop all runtimes after the lease has lapsed. Some host's `review` records their ends."""
+        await self._await_admissions()
         await _stop_all(self._hosted.values())
         for runtime_id in list(self._ending):
-            self._forget(runtime_id)
+            with lane(runtime_id):
+                self._forget(runtime_id)
 
     async def drain(self, timeout: float) -> None:
         """Take no more work, give running turns some time, and stop every runtime."""
         self._draining = True
+        await self._await_admissions()
         for hosted in self._hosted.values():
             hosted.sender.halt()
         with anyio.move_on_after(timeout):
-            while any(hosted.busy for hosted in self._hosted.values()):
+            while any(hosted.busy or hosted.sender.sending for hosted in self._hosted.values()):
                 await anyio.sleep(0.05)
         await _stop_all(self._hosted.values(), _SHUT_DOWN)
 
     def record_endings(self) -> None:
         """Record the ends that are still owed. One that fails is tried again on the next call."""
+        for runtime_id in list(self._unrecorded):
+            with lane(runtime_id):
+                hosted = self._ending.get(runtime_id)
+                if hosted and self._record_end(hosted, self._unrecorded[runtime_id]):
+                    self._forget(runtime_id)
+
+    def _record_end(self, hosted: HostedRuntime, termination: Termination) -> bool:
         own = runtimes.c.host_id == self._cluster.id  # An earlier try may have committed unheard.
 
-        def record(tx: Transaction, runtime_id: str) -> None:
-            if tx.count(runtimes, runtimes.c.id == runtime_id, own, lifecycle.ALIVE):
-                self._ending[runtime_id].record_end(tx, self._unrecorded[runtime_id])
+        def record(tx: Transaction) -> None:
+            if tx.count(runtimes, runtimes.c.id == hosted.id, own, lifecycle.ALIVE):
+                hosted.record_end(tx, termination)
 
-        for runtime_id in list(self._unrecorded):
-            with tried_again("recording a runtime's end"):
-                self._database.persist(partial(record, runtime_id=runtime_id))
-                self._forget(runtime_id)
+        with tried_again("recording a runtime's end"):
+            self._database.persist(record, hosted.session_id)
+            return True
+        return False
 
     def _forget(self, runtime_id: str) -> None:
-        del self._unrecorded[runtime_id], self._ending[runtime_id]
+        self._unrecorded.pop(runtime_id, None)
+        self._ending.pop(runtime_id, None)
         self._database.secrets.forget(runtime_id)
 
     async def prepare(self, session_id: str, plan: LaunchPlan) -> Prepared:
@@ -252,16 +280,30 @@ class Supervisor:
     def _reread(self, tx: Transaction, row: RuntimeRow) -> RuntimeRow:
         return lifecycle.get_runtime(tx, row.session_id, row.id)
 
-    def _admit(
+    @contextmanager
+    def _admission(
         self, prepared: Prepared, claim: Callable[[Transaction], RuntimeRow]
-    ) -> HostedRuntime:
-        if self.is_full:
-            limit = self._settings.max_runtimes
-            raise LimitReached(f"the host has its limit of {limit} runtimes; stop one")
-        with self._database.write() as tx:
-            row = claim(tx)
-            turns_of(row).admit(tx)
-            row = lifecycle.begin_epoch(tx, row.id, new_id("oep"), prepared, self._cluster.id)
+    ) -> Iterator[RuntimeRow]:
+        """Commit a runtime's new epoch, and keep its place here until the block has hosted it."""
+        with ExitStack() as place:
+            with self._database.write() as tx:
+                row = claim(tx)
+                self.require_fit()
+                if self.is_full:
+                    limit = self._settings.max_runtimes
+                    raise LimitReached(f"the host has its limit of {limit} runtimes; stop one")
+                self._admitting.add(row.id)
+                place.callback(self._admitted.notify)
+                place.callback(self._admitting.remove, row.id)
+                turns_of(row).admit(tx)
+                row = lifecycle.begin_epoch(tx, row.id, new_id("oep"), prepared, self._cluster.id)
+            yield row
+
+    async def _await_admissions(self) -> None:
+        while self._admitting:
+            await self._admitted.wait()
+
+    def _host(self, row: RuntimeRow, prepared: Prepared) -> HostedRuntime:
         self._hosted[row.id] = hosted = HostedRuntime(
             row,
             prepared,
@@ -276,9 +318,12 @@ class Supervisor:
         return hosted
 
     def _release(self, hosted: HostedRuntime, termination: Termination) -> None:
+        # It stays hosted meanwhile, so nobody sees an end that the records are about to have.
+        if self._record_end(hosted, termination):
+            self._forget(hosted.id)
+        else:
+            self._unrecorded[hosted.id], self._ending[hosted.id] = termination, hosted
         del self._hosted[hosted.id]
-        self._unrecorded[hosted.id], self._ending[hosted.id] = termination, hosted
-        self.record_endings()
         self._database.notifier.notify([hosted.session_id])
         self._metrics.ended_runtimes.labels(hosted.feed.adapter.name, termination.kind).inc()
         report(
@@ -289,6 +334,11 @@ class Supervisor:
             code=termination.error.code if termination.error else None,
             exitCode=termination.exit_code,
         )
+
+
+def _scope_of(rows: Iterable[RuntimeRow]) -> str | None:
+    sessions = {row.session_id for row in rows}
+    return WHOLE_HOST if len(sessions) > 1 else next(iter(sessions), None)
 
 
 async def _stop_all(running: Iterable[HostedRuntime], cause: Failure | None = None) -> None:

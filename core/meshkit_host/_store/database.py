@@ -1,26 +1,34 @@
 """Transactions on the records.
 
-They are short and run on the event loop, like the journal's, so rules are plain functions that take
-a `Transaction`, and what a runtime reports is recorded in the order that it happened. Inside one,
-never await and never control a runtime, whose listener needs a transaction of its own.
+Rules are plain functions that take a `Transaction`. A wait for the database pauses only the task's
+fiber, so other tasks run during a transaction, as during an await. Inside one, never await and
+never control a runtime, whose listener needs a transaction of its own.
 """
 
+import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
 
+import anyio
 import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.util import CommandError
+from greenlet import getcurrent
 
+from meshkit import MeshkitError
 from meshkit_host._base.errors import ConnectionDropped, StoreError
+from meshkit_host._base.fibers import in_fiber
 from meshkit_host._base.known_secrets import KnownSecrets
+from meshkit_host._base.logs import log
+from meshkit_host._base.tasks import start_task
 from meshkit_host._store.encryption import Cipher
 from meshkit_host._store.notifier import ANYTHING, Notifier
 from meshkit_host._store.schema import Json, Query, R
+from meshkit_host._store.scopes import usual_scope
 from meshkit_host._store.sqlite import SqliteBackend
 
 if TYPE_CHECKING:
@@ -37,7 +45,9 @@ class Transaction:
         self._database = database
         self.secrets = database.secrets
         self.execute = connection.execute
-        self._savepoint = connection.begin_nested
+        self._connection = connection
+        self.before_commit: Callable[[Transaction], object] | None = database.before_commit
+        """The last step, if this is a write. It may raise, to have nothing committed."""
         self.topics: set[str] = set()
         self.undo: list[Callable[[], object]] = []
         """For `persist`: what takes back the changes that it has made outside the records."""
@@ -83,9 +93,13 @@ class Transaction:
     @contextmanager
     def rehearsal(self) -> Iterator[None]:
         """Undo whatever the block writes, which shows whether it would be refused."""
-        with self._savepoint() as savepoint:
+        with self._connection.begin_nested() as savepoint:
             yield
             savepoint.rollback()
+
+    def lock(self, name: str) -> None:
+        """Take turns with the writes to other projects that lock this name, until the commit."""
+        self._database.backend.lock(self._connection, name)
 
     def notify(self, topic: str) -> None:
         """Wake the topic's readers, once this has committed."""
@@ -99,8 +113,13 @@ class Backend(Protocol):
     name: str
     remedy: str
 
-    def transaction(self, *, writing: bool) -> AbstractContextManager[sa.Connection]:
-        """Open a transaction. Writers go one at a time, and a reader sees one moment throughout."""
+    def read(self) -> AbstractContextManager[sa.Connection]:
+        """Open a transaction that sees one moment throughout."""
+
+    def write(self, scope: str) -> AbstractContextManager[sa.Connection]:
+        """Open a transaction that has at least this scope to itself."""
+
+    def lock(self, connection: sa.Connection, name: str) -> None: ...
 
     def migration(self) -> AbstractContextManager[sa.Connection]: ...
 
@@ -130,29 +149,53 @@ class Database:
             self.server = self.backend.server
         self.engine = self.backend.engine
         self.before_commit: Callable[[Transaction], None] | None = None
-        """The last step of every write. It may raise, to have nothing committed."""
+        """The last step of every write, unless it sets its own."""
         self.keep_owed: Callable[[list[Json]], None] | None = None
         """Takes the audit records that are owed. A host sets it."""
-        self._in_use = False
+        self.loop: asyncio.AbstractEventLoop | None = None
+        """The event loop of the host that serves these records, which must never wait for them."""
+        self._users: set[object] = set()
 
     def read(self) -> AbstractContextManager[Transaction]:
         """Open one consistent view of the records. It works on a full disk too."""
-        return self._transaction(writing=False)
+        return self._transaction(None)
 
-    def write(self) -> AbstractContextManager[Transaction]:
-        return self._transaction(writing=True)
+    def write(self, scope: str | None = None) -> AbstractContextManager[Transaction]:
+        """Open a write that has the scope to itself. The default is the request's: see `scopes`."""
+        return self._transaction(scope or usual_scope.get())
 
-    def persist(self, change: Callable[[Transaction], T]) -> T:
+    def persist(self, change: Callable[[Transaction], T], scope: str | None = None) -> T:
         """Make a write that no client would repeat, again if its connection drops on the way."""
         for _ in range(_RECONNECTIONS):
             undo: list[Callable[[], object]] = []
-            with suppress(ConnectionDropped), self.write() as tx:
+            with suppress(ConnectionDropped), self.write(scope) as tx:
                 undo = tx.undo
                 return change(tx)
             for step in reversed(undo):
                 step()
-        with self.write() as tx:
+        with self.write(scope) as tx:
             return change(tx)
+
+    async def require_answer(self, seconds: float) -> None:
+        """Raise unless the database answers in time. A read in this task would wait longer."""
+        failures: list[MeshkitError] = []
+        over = anyio.Event()
+
+        async def ask() -> None:
+            try:
+                with self.read():
+                    pass
+            except MeshkitError as exc:
+                failures.append(exc)
+            over.set()
+
+        start_task(ask)
+        with anyio.move_on_after(seconds):
+            await over.wait()
+        if not over.is_set():
+            raise StoreError(f"{self.backend.name} doesn't answer; check that it is running")
+        if failures:
+            raise failures[0]
 
     def migrate(self) -> None:
         with self.failing_as("open"), self.backend.migration() as connection:
@@ -171,23 +214,31 @@ class Database:
         self.engine.dispose()
 
     @contextmanager
-    def _transaction(self, *, writing: bool) -> Iterator[Transaction]:
-        if self._in_use:
+    def _transaction(self, scope: str | None) -> Iterator[Transaction]:
+        if (user := getcurrent()) in self._users:
             raise RuntimeError("a transaction is open already: pass it on, and don't await in it")
-        self._in_use = True
+        if not in_fiber() and self._is_on_the_loop():
+            log.error("the event loop waits for the records; use them in a task", stack_info=True)
+        writing = scope is not None
+        self._users.add(user)
         try:
             with (
                 self.failing_as("write" if writing else "read"),
-                self.backend.transaction(writing=writing) as connection,
+                self.backend.read() if scope is None else self.backend.write(scope) as connection,
             ):
                 yield (transaction := Transaction(connection, self))
-                if writing and self.before_commit:
-                    self.before_commit(transaction)
+                if writing and transaction.before_commit:
+                    transaction.before_commit(transaction)
         finally:
-            self._in_use = False
+            self._users.remove(user)
         if transaction.owed and self.keep_owed:
             self.keep_owed(transaction.owed)
         self.notifier.notify([*transaction.topics, ANYTHING] if writing else transaction.topics)
+
+    def _is_on_the_loop(self) -> bool:
+        with suppress(RuntimeError):
+            return asyncio.get_running_loop() is self.loop
+        return False
 
     @contextmanager
     def failing_as(self, action: str) -> Iterator[None]:

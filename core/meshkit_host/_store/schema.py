@@ -112,8 +112,8 @@ def serial() -> Any:
 def counter(table: str) -> Any:
     """Declare `seq` for a table that has another key: each new row gets the next number.
 
-    Order by it, and never by a time, since a clock can step back. Writers go one at a time, so
-    no two rows get the same number.
+    Order by it, and never by a time, since a clock can step back. Two rows get the same number
+    only if they are of different projects, and were written at once.
     """
     following = sa.text(f"(SELECT coalesce(max(seq), 0) + 1 FROM {table})")
     return column(sa.BigInteger, default=following, server_default="0", index=True)

@@ -1,13 +1,21 @@
-"""The records in a SQLite file."""
+"""The records in a SQLite file.
 
+A write waits for the lock and for the disk in a thread. Statements wait for neither, so they run in
+place.
+"""
+
+import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 
 from meshkit_host._base.errors import StoreError
+from meshkit_host._base.fibers import Line, off_the_loop
+
+_BUSY_SECONDS = 5
 
 
 class SqliteBackend:
@@ -18,17 +26,36 @@ class SqliteBackend:
             path.touch(mode=0o600)
         self.name = str(path)
         url = sa.URL.create("sqlite", database=str(path))
-        self.engine = sa.create_engine(url, hide_parameters=True)
+        self.engine = sa.create_engine(
+            url, hide_parameters=True, connect_args={"timeout": _BUSY_SECONDS}
+        )
+        self._writers = Line()
         sa.event.listen(self.engine, "connect", _prepare)
         sa.event.listen(self.engine, "begin", _begin)
 
     @contextmanager
-    def transaction(self, *, writing: bool) -> Iterator[sa.Connection]:
-        with (
-            self.engine.connect().execution_options(writing=writing) as connection,
-            connection.begin(),
-        ):
+    def read(self) -> Iterator[sa.Connection]:
+        with self.engine.connect() as connection, connection.begin():
             yield connection
+
+    @contextmanager
+    def write(self, scope: str) -> Iterator[sa.Connection]:
+        with self._writers.turn(), self.engine.connect() as connection:
+            driver: Any = connection.connection.driver_connection
+            if not _begin_at_once(driver):
+                try:
+                    off_the_loop(lambda: driver.execute("BEGIN IMMEDIATE"))
+                except sqlite3.Error as exc:
+                    self._writers.turn_away(error := sa.exc.OperationalError(None, None, exc))
+                    raise error from None
+            changes = driver.total_changes
+            with connection.begin() as transaction:
+                yield connection
+                if driver.total_changes != changes:  # Or there is no disk to wait for.
+                    off_the_loop(transaction.commit)
+
+    def lock(self, connection: sa.Connection, name: str) -> None:
+        pass
 
     @contextmanager
     def migration(self) -> Iterator[sa.Connection]:
@@ -58,6 +85,15 @@ def _prepare(driver: Any, _: object) -> None:
 
 
 def _begin(connection: sa.Connection) -> None:
-    options = connection.get_execution_options()
-    if not options.get("outside_transaction"):
-        connection.exec_driver_sql("BEGIN IMMEDIATE" if options.get("writing") else "BEGIN")
+    driver: Any = connection.connection.driver_connection
+    if not (driver.in_transaction or connection.get_execution_options().get("outside_transaction")):
+        driver.execute("BEGIN")
+
+
+def _begin_at_once(driver: sqlite3.Connection) -> bool:
+    """Begin a write, unless that means waiting for another program's."""
+    driver.execute("PRAGMA busy_timeout = 0")
+    with suppress(sqlite3.Error):
+        driver.execute("BEGIN IMMEDIATE")
+    driver.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
+    return driver.in_transaction

@@ -37,7 +37,7 @@ WHERE contype = 'f' AND conrelid = ANY(%s::regclass[])
 
 def copy_out(source: Database, folder: Path) -> None:
     """Copy the database into new files in the folder, as it is at one moment."""
-    with _failing_as("read", source), source.backend.transaction(writing=False) as postgres:
+    with _failing_as("read", source), source.backend.read() as postgres:
         postgres.exec_driver_sql(_UNHURRIED)
         if (revision := revision_of(postgres)) is None:
             raise InvalidOption(f"{source.backend.name} holds no records; check MESHKIT_DATABASE")
@@ -196,7 +196,7 @@ def _require_format(version: int, place: str) -> None:
 
 def _driver(connection: sa.Connection) -> Connection:
     driver = connection.connection.driver_connection
-    assert isinstance(driver, psycopg.Connection)
+    assert isinstance(driver, Connection)
     return driver
 
 

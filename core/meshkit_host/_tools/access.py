@@ -20,6 +20,7 @@ from meshkit.wire import (
     id_pattern,
 )
 from meshkit_host._base.errors import RecordNotFound
+from meshkit_host._base.fibers import lane
 from meshkit_host._base.permissions import Permission
 from meshkit_host._rules.access import conversations
 from meshkit_host._rules.access.deciding import member_as_caller, require_conversation
@@ -123,7 +124,8 @@ async def conversation_read(call: ToolUse, read: ReadConversation) -> Conversati
         if (runtime_row := tx.find(runtimes.select().filter_by(id=member.runtime_id))) is None:
             raise RecordNotFound("this member has had no conversation in this session")
         record(tx, session_id, "conversation.read", member.id, member_id=call.actor.id)
-    page = await (await call.feed_of(runtime_row)).page(before=read.before, limit=read.limit)
+    with lane(runtime_row.id):
+        page = await (await call.feed_of(runtime_row)).page(before=read.before, limit=read.limit)
     with call.transaction() as tx:  # The grant may have gone meanwhile.
         reader = member_as_caller(tx, session_id, call.actor.id)
         require_conversation(tx, reader, session_id, member.id)

@@ -38,7 +38,7 @@ def accounted(call: ToolUse, tool: str, arguments: Model) -> Iterator[None]:
 
 
 def record_refusal(database: Database, actor: MemberCaller, tool: str, reason: str) -> None:
-    with suppress(StoreError), database.write() as tx:
+    with suppress(StoreError), database.write(actor.session_id) as tx:
         advance(tx, _new_action(tx, actor, tool, "none"), "refused", reason=reason)
 
 

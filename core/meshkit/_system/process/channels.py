@@ -11,7 +11,7 @@ from io import FileIO
 import anyio
 from anyio.lowlevel import checkpoint
 
-from meshkit._base.tasks import running_asyncio_loop
+from meshkit._base.tasks import CALLS_MAY_PAUSE, running_asyncio_loop
 from meshkit._system.process.tree import Tree
 
 _CHUNK = 256 * 1024
@@ -65,8 +65,9 @@ class Reader(_Channel):
     async def pump(self, deliver: Callable[[bytes], None]) -> None:
         """Pass on each piece of output until there is no more."""
         if (loop := running_asyncio_loop()) is not None:
+            pump = self._pump_by_task if CALLS_MAY_PAUSE.get() else self._pump_by_callback
             async with self._busy:
-                await self._pump_by_callback(loop, deliver)
+                await pump(loop, deliver)
         while data := await self.receive():
             deliver(data)
 
@@ -85,6 +86,34 @@ class Reader(_Channel):
                 loop.remove_reader(fd)
             # Each delivery has a fixed cost, so in a flood fewer and larger ones are cheaper.
             await asyncio.sleep(_FLOOD_PAUSE)
+
+    async def _pump_by_task(
+        self, loop: asyncio.AbstractEventLoop, deliver: Callable[[bytes], None]
+    ) -> None:
+        fd, readable, watching = self._selector.fileno(), loop.create_future(), False
+
+        def wake() -> None:
+            nonlocal watching
+            if readable.done():  # The task is held up, and the loop would spin meanwhile.
+                loop.remove_reader(fd)
+                watching = False
+            else:
+                readable.set_result(None)
+
+        try:
+            while not self._ended:
+                readable, flooded = loop.create_future(), loop.create_future()
+                if not watching:
+                    loop.add_reader(fd, wake)
+                    watching = True
+                await readable
+                self._deliver_one(deliver, flooded)
+                if flooded.done():
+                    if not flooded.result():
+                        return
+                    await asyncio.sleep(_FLOOD_PAUSE)
+        finally:
+            loop.remove_reader(fd)
 
     def _deliver_one(self, deliver: Callable[[bytes], None], flooded: asyncio.Future[bool]) -> None:
         try:

@@ -79,7 +79,7 @@ class OwedRecords:
             if due["scope"] in closed:
                 continue
             try:
-                self._database.persist(partial(_append_late, due=due))
+                self._database.persist(partial(_append_late, due=due), due["scope"])
             except StoreError:
                 closed.add(due["scope"])
                 continue

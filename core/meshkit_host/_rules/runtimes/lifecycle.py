@@ -125,6 +125,7 @@ def begin_epoch(
 
 def _take_over(tx: Transaction, row: RuntimeRow) -> None:
     """Take the conversation's waiting input from its earlier runtimes. Raises if one still runs."""
+    tx.lock(f"{row.provider} {row.conversation}")  # Another project may be resuming it.
     same = runtimes.select().filter_by(provider=row.provider, conversation=row.conversation)
     for other in tx.rows(same.where(runtimes.c.id != row.id)):
         if other.state != "terminal":

@@ -29,5 +29,5 @@ async def purge_deleted_projects(database: Database, home: Path) -> None:
         due = ready_to_purge(tx)
     for project_id in due:
         await run_sync(remove_project_folders, home, project_id)
-        with database.write() as tx:
+        with database.write(project_id) as tx:
             purge_project(tx, project_id)

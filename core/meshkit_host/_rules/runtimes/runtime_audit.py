@@ -125,8 +125,8 @@ def catch_up(database: Database) -> None:
     with suppress(StoreError):
         with database.read() as tx:
             left = _orphans(tx)
-        for _, runtime_id in left:
-            with suppress(StoreError), database.write() as tx:
+        for session_id, runtime_id in left:
+            with suppress(StoreError), database.write(session_id) as tx:
                 give_up_on(tx, runtime_id, _NO_RESULT)
 
 

@@ -89,21 +89,22 @@ class Views:
         self, tx: Transaction, limit: int, before: str | None, *, place: Place | None, alive: bool
     ) -> RuntimeList:
         """Return a page of the runtimes of all sessions in the place, newest first."""
-        query = _WITH_COUNTS.order_by(runtimes.c.seq.desc()).limit(limit + 1)
+        order = runtimes.c["seq", "id"]
+        query = _WITH_COUNTS.order_by(*map(sa.desc, order)).limit(limit + 1)
         if place:
             reached = sa.select(sessions.c.id).where(within(place))
             query = query.where(runtimes.c.session_id.in_(reached))
         if alive:
             query = query.where(ALIVE, runtimes.c.id.not_in(self._unrecorded))
         if before:
-            if not re.fullmatch("[0-9]{1,18}", before):
+            if not (at := re.fullmatch(r"([0-9]{1,18})\.(\w+)", before)):
                 raise Invalid("the cursor is malformed; pass one back", code="CURSOR_INVALID")
-            query = query.where(runtimes.c.seq < int(before))
+            query = query.where(sa.tuple_(*order) < (int(at[1]), at[2]))
         rows = tx.rows(query)
         last = rows[limit - 1] if len(rows) > limit else None
         return RuntimeList(
             sessions=list(map(self._describe, rows[:limit])),
-            next_cursor=str(last.seq) if last else None,
+            next_cursor=f"{last.seq}.{last.id}" if last else None,
         )
 
     def _describe(self, row: _WithCounts) -> MeshSession:

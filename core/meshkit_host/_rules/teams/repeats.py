@@ -112,7 +112,7 @@ class Expiry:
             return
         columns = stored_replies.c.scope, stored_replies.c.key, stored_replies.c.expires_at
         if self._found:
-            with self._database.write() as tx:
+            with self._database.write(stored_replies.name) as tx:
                 for start in range(0, len(self._found), _REMOVED_AT_ONCE):
                     some = self._found[start : start + _REMOVED_AT_ONCE]
                     tx.execute(stored_replies.delete().where(sa.tuple_(*columns).in_(some)))

@@ -134,7 +134,7 @@ def list_sessions(
         conditions.append(sessions.c.state == state)
     if query:
         conditions.append(sessions.c.title.icontains(query, autoescape=True))
-    ordered = sessions.select().order_by(sessions.c.seq.desc())
+    ordered = sessions.select().order_by(sessions.c.seq.desc(), sessions.c.id.desc())
     rows = tx.rows(ordered.where(*conditions).limit(limit).offset(offset))
     total = tx.count(sessions, *conditions)
     return SessionList(

@@ -1,24 +1,32 @@
-"""The records on PostgreSQL, with SQLite's meaning: one writer at a time, and steady reads."""
+"""The records on PostgreSQL: one writer at a time in each project, and steady reads."""
 
+import itertools
 import secrets
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from weakref import WeakValueDictionary
 
 import psycopg
 import sqlalchemy as sa
+from cachetools import LRUCache
 
 from meshkit_host._base.errors import OutcomeUnknown
-from meshkit_host._store.postgres import dialect
+from meshkit_host._base.fibers import Line, in_fiber, pause
+from meshkit_host._store.postgres import dialect, locks
 from meshkit_host._store.postgres.server import (
     BEGIN_READING,
     BEGIN_WRITING,
-    WRITE_LOCK,
+    LOCK_SECONDS,
     Lost,
     PostgresServer,
 )
+from meshkit_host._store.scopes import WHOLE_HOST
+from meshkit_host._store.tables.sessions import sessions
 
-_LOCK = f"SELECT pg_advisory_xact_lock({WRITE_LOCK})"
-# Each writer numbers its commits here, to learn afterwards whether one that got no reply was made.
+_WRITERS, _READERS = 10, 4
+_FIRST_TRY_SECONDS, _LONGEST_TRY_SECONDS = 0.05, 0.8
+# Each connection numbers its commits here, to learn later whether one that got no reply was made.
 # A transaction's own id wouldn't do: a server that crashed may give it out again.
 _RECEIPTS = """
 CREATE TABLE IF NOT EXISTS commit_receipts (
@@ -39,24 +47,46 @@ class PostgresBackend:
         self.name = self.server.name
         self.describe = self.server.describe
         self.engine = sa.create_engine(
-            dialect.URL, creator=self.server.connect, hide_parameters=True, use_native_hstore=False
+            dialect.URL,
+            creator=self.server.connect,
+            hide_parameters=True,
+            use_native_hstore=False,
+            pool_size=_WRITERS + _READERS,
+            max_overflow=-1,  # The pool's own limit would block.
         )
-        self._writer = secrets.token_hex(16)
-        self._commits = 0
+        self._writers, self._readers = Line(_WRITERS), Line(_READERS)
+        # A project's writers wait here first, so one that is held up ties up a single connection.
+        self._lines: WeakValueDictionary[str, Line] = WeakValueDictionary()
+        self._projects: LRUCache[str, str] = LRUCache(10_000)
+        self._commits = itertools.count(1)
 
     @contextmanager
-    def transaction(self, *, writing: bool) -> Iterator[sa.Connection]:
-        with self._begin(f"{BEGIN_WRITING}; {_LOCK}" if writing else BEGIN_READING) as connection:
+    def read(self) -> Iterator[sa.Connection]:
+        with self._readers.turn(), self._begin(BEGIN_READING) as connection:
             yield connection
-            if writing:
-                self._commit(connection)
-            else:
-                connection.commit()  # A rollback would drop the prepared statements.
+            connection.commit()  # A rollback would drop the prepared statements.
+
+    @contextmanager
+    def write(self, scope: str) -> Iterator[sa.Connection]:
+        line = self._lines.setdefault(self._likely_project(scope), Line())
+        with line.turn(), self._writers.turn():
+            try:
+                connection = self._begin_writing(scope)
+            except sa.exc.OperationalError as exc:
+                line.turn_away(exc)  # Or each would wait as long again.
+                raise
+            with connection:
+                yield connection
+                self._commit(connection, scope)
+
+    def lock(self, connection: sa.Connection, name: str) -> None:
+        connection.exec_driver_sql(locks.for_name(name))
 
     @contextmanager
     def migration(self) -> Iterator[sa.Connection]:
         # Another host's migration may take long, and so may the steps of this one.
-        with self._begin(f"BEGIN; SET LOCAL lock_timeout = '10min'; {_LOCK}") as connection:
+        lock = locks.for_scope(WHOLE_HOST)
+        with self._begin(f"BEGIN; SET LOCAL lock_timeout = '10min'; {lock}") as connection:
             connection.exec_driver_sql(_RECEIPTS)
             yield connection
             connection.commit()
@@ -69,6 +99,35 @@ class PostgresBackend:
                 connection.exec_driver_sql(f"ALTER TABLE {column.table.name} {retype}")
             names = ", ".join(table.name for table in tables)
             connection.exec_driver_sql(f"VACUUM FULL {names}, pg_statistic")
+
+    def _likely_project(self, scope: str) -> str:
+        """Return the line to wait in. It may be out of date, since the locks alone decide."""
+        if not (in_fiber() and scope.startswith("ses_")):
+            return scope
+        if (project := self._projects.get(scope)) is None:
+            with self.read() as connection:
+                found = connection.scalar(sa.select(sessions.c.project_id).filter_by(id=scope))
+            project = self._projects[scope] = found or scope
+        return project
+
+    def _begin_writing(self, scope: str) -> sa.Connection:
+        lock = locks.for_scope(scope)
+        if scope != WHOLE_HOST:
+            return self._begin(f"{BEGIN_WRITING}; {lock}")
+        # Whoever waits for the host's lock holds up every later write. So this one waits in short
+        # spells, or a write that is held open in one project would stop all the others.
+        seconds, give_up_at = _FIRST_TRY_SECONDS, time.monotonic() + LOCK_SECONDS
+        while True:
+            briefly = f"SET LOCAL lock_timeout = {seconds * 1000:.0f}"
+            as_usual = f"SET LOCAL lock_timeout = {LOCK_SECONDS * 1000}"
+            try:
+                return self._begin(f"{BEGIN_WRITING}; {briefly}; {lock}; {as_usual}")
+            except sa.exc.OperationalError as exc:
+                taken = isinstance(exc.orig, psycopg.errors.LockNotAvailable)
+                if not taken or time.monotonic() > give_up_at:
+                    raise
+            pause(seconds)
+            seconds = min(2 * seconds, _LONGEST_TRY_SECONDS)
 
     def _begin(self, statements: str) -> sa.Connection:
         def attempt() -> sa.Connection:
@@ -88,23 +147,26 @@ class PostgresBackend:
         except Lost as exc:
             raise sa.exc.OperationalError(None, None, exc) from None
 
-    def _commit(self, connection: sa.Connection) -> None:
-        self._commits += 1
+    def _commit(self, connection: sa.Connection, scope: str) -> None:
+        receipt = (connection.info.setdefault("writer", secrets.token_hex(16)), next(self._commits))
         # This also fails if the transaction has, which COMMIT would pass over in silence.
-        wrote = connection.exec_driver_sql(_SIGN, (self._writer, self._commits)).rowcount
+        wrote = connection.exec_driver_sql(_SIGN, receipt).rowcount
         try:
             connection.commit()
         except sa.exc.DBAPIError as exc:
-            if not exc.connection_invalidated or (wrote and not self._was_committed()):
+            if not exc.connection_invalidated or (
+                wrote and not self._was_committed(receipt, scope)
+            ):
                 raise
 
-    def _was_committed(self) -> bool:
+    def _was_committed(self, receipt: tuple[str, int], scope: str) -> bool:
         def look() -> bool:
             with closing(self.server.connect()) as connection:
                 try:
-                    connection.execute(f"{BEGIN_WRITING}; {_LOCK}")  # Now the other has ended.
+                    # Once this has the lock, the other has ended.
+                    connection.execute(f"{BEGIN_WRITING}; {locks.for_scope(scope)}")
                     query = "SELECT 1 FROM commit_receipts WHERE writer = %s AND number = %s"
-                    return bool(connection.execute(query, (self._writer, self._commits)).rowcount)
+                    return bool(connection.execute(query, receipt).rowcount)
                 except psycopg.Error as exc:
                     raise Lost(str(exc)) if connection.closed else exc from None
 

@@ -1,7 +1,6 @@
-"""The journal on PostgreSQL, in the rows of the SQLite one. It takes no part in the write lock."""
+"""The journal on PostgreSQL, in the rows of the SQLite one. It takes none of the records' locks."""
 
 import hashlib
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
@@ -10,6 +9,7 @@ import psycopg
 
 from meshkit import JournalError
 from meshkit.hosting import Batch, SqliteJournal, StoredEvent
+from meshkit_host._base.fibers import Line
 from meshkit_host._store.postgres.server import (
     BEGIN_WRITING,
     CLOCK,
@@ -20,6 +20,7 @@ from meshkit_host._store.postgres.server import (
 
 T = TypeVar("T")
 
+_CONNECTIONS = 4
 _SCHEMA_LOCK = int.from_bytes(b"meshkitJ")
 # A provider chooses the ids of events and conversations, which may hold NUL or be too long for an
 # index. So they are found by `key`, a digest. The batches are compressed already.
@@ -124,8 +125,9 @@ class PostgresJournal:
         self._server = server
         self._retention = retention
         self._insert = _INSERT.format(fence=_FENCE if server.host_id else "")
-        self._connection: Connection | None = None
-        self._in_use = threading.Lock()
+        self._idle: list[Connection] = []
+        self._users = Line(_CONNECTIONS)
+        self._closed = False
         try:
             self._run("open", self._prepare)
         except BaseException:
@@ -222,24 +224,31 @@ class PostgresJournal:
         self._run("write", lambda db: db.execute(_DELETE, {"epoch": epoch}))
 
     def close(self) -> None:
-        if self._connection:
-            self._connection.close()
+        self._closed = True
+        self._close_idle()
+
+    def _close_idle(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
 
     def _read(self, query: str, **values: object) -> list[Any]:
         return self._run("read", lambda db: db.execute(query, values, binary=True).fetchall())
 
     def _run(self, action: str, work: Callable[[Connection], T]) -> T:
         def attempt() -> T:
-            if self._connection is None or self._connection.broken:
-                self._connection = self._server.connect()
+            connection = self._idle.pop() if self._idle else self._server.connect()
             try:
-                return work(self._connection)
+                return work(connection)
             except psycopg.Error as exc:
-                if self._connection.broken:
+                if connection.broken:
                     raise Lost(str(exc)) from None
                 raise
+            finally:
+                self._idle.append(connection)
+                if self._closed or connection.broken:  # The others have most likely broken too.
+                    self._close_idle()
 
-        with self._in_use, self._failing_as(action):
+        with self._users.turn(), self._failing_as(action):
             return self._server.patiently(attempt)
 
     @contextmanager

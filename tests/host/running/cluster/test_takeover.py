@@ -1,6 +1,5 @@
 """One host's process is killed or frozen, or the database restarts, and the others carry on."""
 
-import itertools
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
@@ -124,20 +123,18 @@ def test_a_host_whose_event_loop_hangs_loses_its_runtimes(home, url, monkeypatch
 
 def test_a_member_works_on_though_each_of_its_writes_is_cut_short_once(home, url):
     def cut_every_other_write(host):
-        fence, cut = host.database.before_commit, itertools.cycle([True, False])
         persist = host.database.persist
 
-        def disconnect(tx):
-            if next(cut):
-                tx.execute(sa.text("SELECT pg_terminate_backend(pg_backend_pid())"))
-            fence(tx)
+        def persist_with_a_cut(change, scope=None):
+            cuts = [sa.text("SELECT pg_terminate_backend(pg_backend_pid())")]
 
-        def persist_with_a_cut(change):
-            host.database.before_commit = disconnect
-            try:
-                return persist(change)
-            finally:
-                host.database.before_commit = fence
+            def change_and_disconnect(tx):
+                result = change(tx)
+                if cuts:
+                    tx.execute(cuts.pop())
+                return result
+
+            return persist(change_and_disconnect, scope)
 
         host.database.persist = persist_with_a_cut
 
