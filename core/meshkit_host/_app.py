@@ -16,6 +16,7 @@ from meshkit_host._api.agents import routes as agents
 from meshkit_host._api.approvals import routes as approvals
 from meshkit_host._api.attachments import routes as attachments
 from meshkit_host._api.audit import routes as audit
+from meshkit_host._api.budgets import routes as budgets
 from meshkit_host._api.checkouts import routes as checkouts
 from meshkit_host._api.controls import routes as controls
 from meshkit_host._api.definitions import routes as definitions
@@ -78,6 +79,7 @@ ROUTERS = (
     approvals,
     observation,
     usage,
+    budgets,
     overview,
     audit,
     operations,

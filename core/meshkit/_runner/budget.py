@@ -17,6 +17,7 @@ from meshkit._schema.events import NO_USAGE, Event, Usage
 from meshkit._schema.parts import TurnEnded
 
 _MOST_AT_ONCE = 64
+_REMEDY = ", so its cost can't be limited; limit its tokens instead"
 
 
 @dataclass
@@ -33,13 +34,24 @@ class Account:
 
 def require_price(model: ModelInUse | None) -> None:
     """Raise `InvalidOption` if a cost limit can't be kept on this model. This blocks."""
-    if model and not model.priced and rates_of(model.id) is None:
-        raise InvalidOption(_unpriced(model.id))
+    if why := lack_of_price(model):
+        raise InvalidOption(why + _REMEDY)
+
+
+def lack_of_price(model: ModelInUse | None, spent: Usage = NO_USAGE) -> str | None:
+    """Return why a model's cost can't be known. Of one with no name, only its usage can tell."""
+    if model is None:
+        return _unpriced(None) if spent.total and spent.cost_usd is None else None
+    return None if model.priced or rates_of(model.id) else _unpriced(model.id)
+
+
+def over_budget(end: TurnEnded, reason: str) -> TurnEnded:
+    return replace(end, outcome="error", error=reason, code="over-budget", retry_at=None)
 
 
 def _unpriced(model: str | None) -> str:
     named = f"the model {model!r}" if model else "this provider's model"
-    return f"{named} has no known price, so its cost can't be limited; limit its tokens instead"
+    return f"{named} has no known price"
 
 
 class Meter:
@@ -116,15 +128,13 @@ class Meter:
         """Return the turn's end, as a failure if the budget was passed in it."""
         usage = priced(end.usage or NO_USAGE, end.model)
         if self._budget.cost_usd is not None and usage.total and usage.cost_usd is None:
-            self._pass(_unpriced(end.model))
+            self._pass(_unpriced(end.model) + _REMEDY)
         self.check(usage)
         if self._since is not None:
             self._account.seconds += time.monotonic() - self._since
         self._since = None
         self._running.clear()
-        if self.overrun is None:
-            return end
-        return replace(end, outcome="error", error=self.overrun, code="over-budget", retry_at=None)
+        return end if self.overrun is None else over_budget(end, self.overrun)
 
     def _admits(self, call: str) -> bool:
         bound, account = self._budget.tool_calls, self._account

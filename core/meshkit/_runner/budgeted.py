@@ -10,12 +10,13 @@ import anyio
 import anyio.to_thread
 
 from meshkit._base.errors import InvalidOption, OverBudget
-from meshkit._runner.budget import Meter, require_price
+from meshkit._runner.budget import Meter, lack_of_price, over_budget, require_price
 from meshkit._runner.equipped import Equipped
 from meshkit._runner.outputs import TurnOpened
 from meshkit._runner.recorder import Action
 from meshkit._schema.effects import Answer, AskApproval, ModelInUse, Steps
 from meshkit._schema.events import NO_USAGE, Usage
+from meshkit._schema.parts import TurnEnded
 
 if TYPE_CHECKING:
     from meshkit._schema.launch import Launch
@@ -24,11 +25,33 @@ _INTERRUPT_GRACE = 10.0
 
 
 class Budgeted(Equipped):
-    """A `Lifetime` that keeps to `launch.budget`. With none, it adds nothing."""
+    """A `Lifetime` that keeps to `launch.budget`, and can be halted for a budget of its host's."""
 
     _meter: Meter | None = None
     _priced_model: str | None = None
     """The latest that was asked for, and not refused."""
+
+    @property
+    def unpriced(self) -> str | None:
+        """Why its cost can't be known, if its model has no price. See `load_prices`."""
+        if not self._ready:
+            return None
+        return lack_of_price(self._model, self._account.earlier + self._recorder.projection.usage)
+
+    async def halt(self, reason: str) -> None:
+        """End its work because a budget that the caller keeps is spent.
+
+        The turn fails as `over-budget`, unless it completes first, and later prompts are taken.
+        The process is stopped if the turn can't be interrupted, or if it works outside a turn.
+        """
+        if self._ready and not (self.ended or self.stopping or self._machine.idle):
+            if turn := self._machine.current:
+                turn.halted = reason
+            await self._cut_short(reason)
+
+    @property
+    def _model(self) -> ModelInUse | None:
+        return self._machine.model or (ModelInUse(self.launch.model) if self.launch.model else None)
 
     @property
     def _running_spending(self) -> tuple[Usage, str | None]:
@@ -38,6 +61,7 @@ class Budgeted(Equipped):
 
     def _assemble(self, launch: Launch) -> None:
         super()._assemble(launch)
+        self._machine.end_checks.append(self._fail_if_halted)
         if (budget := launch.budget) is None or self._replaying:
             return
         projection, machine = self._recorder.projection, self._machine
@@ -56,6 +80,10 @@ class Budgeted(Equipped):
         if budget.cost_usd is not None:
             self._priced_model = launch.model
             machine.reconfigure = functools.partial(self._keep_a_price, machine.reconfigure)
+
+    def _fail_if_halted(self, end: TurnEnded) -> TurnEnded:
+        reason = self._machine.turn.halted if self._machine.turn else None
+        return over_budget(end, reason) if reason and end.outcome != "completed" else end
 
     def _keep_a_price(
         self, reconfigure: Callable[..., Iterable[Any] | None], **settings: Any
@@ -78,8 +106,7 @@ class Budgeted(Equipped):
             yield from reconfigure(**settings) or ()
 
     async def _become_ready(self) -> None:
-        named = ModelInUse(self.launch.model) if self.launch.model else None
-        await self._require_price(self._machine.model or named)
+        await self._require_price(self._model)
         await super()._become_ready()
         if self._meter and self._tasks:
             self._tasks.start_soon(self._enforce, self._meter)
@@ -112,14 +139,18 @@ class Budgeted(Equipped):
             if not meter.must_stop or machine.idle:
                 with anyio.move_on_after(meter.seconds_left):
                     await self._progress.wait()
-                continue
-            if (turn := machine.current) and "interrupt" in self.controls:
-                machine.control("interrupt")
-                self._settle()
-                with anyio.move_on_after(_INTERRUPT_GRACE):
-                    while turn.end is None:
-                        await self._progress.wait()
-                    continue
-            # Nothing else ends work in the background, or a turn that ignores an interrupt.
-            self._begin_stop(OverBudget(str(meter.overrun)))
-            return
+            elif not await self._cut_short(str(meter.overrun)):
+                return
+
+    async def _cut_short(self, reason: str) -> bool:
+        """Interrupt the turn, or else stop the process. Returns whether an interrupt was enough."""
+        if (turn := self._machine.current) and "interrupt" in self.controls:
+            self._machine.control("interrupt")
+            self._settle()
+            with anyio.move_on_after(_INTERRUPT_GRACE):
+                while turn.end is None:
+                    await self._progress.wait()
+                return True
+        # Nothing else ends work in the background, or a turn that ignores an interrupt.
+        self._begin_stop(OverBudget(reason))
+        return False

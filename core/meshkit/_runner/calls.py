@@ -22,6 +22,8 @@ class TurnState:
     prompt: str | None = None
     """None for a compaction, and for a turn that the provider began itself."""
     interrupted: bool = False
+    halted: str | None = None
+    """The reason that was given to `ProviderProcess.halt`, if that was called in this turn."""
     position: int = 0
     """Where its `turn-start` is in the journal."""
 

@@ -42,7 +42,7 @@ class Listener:
         """A question that waited was answered, declined or withdrawn."""
 
     def spending_changed(self) -> None:
-        """The process's usage, context or model has changed, or a call has used up budget."""
+        """Its usage, context, model or `retrying` has changed, or a call has used up budget."""
 
     def ended(self) -> None:
         """The process and all that it started are gone. This is called once, and last."""

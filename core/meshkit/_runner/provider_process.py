@@ -19,7 +19,7 @@ from meshkit._runner.recorder import Action
 from meshkit._schema.approvals import Approval
 from meshkit._schema.carryover import Carryover
 from meshkit._schema.effects import Answer, Decision
-from meshkit._schema.events import NO_USAGE, Usage
+from meshkit._schema.events import NO_USAGE, Diagnostic, Usage
 from meshkit._schema.images import Image
 from meshkit._schema.offers import Command, ContextUse, Mode, Model
 from meshkit._schema.questions import AgentQuestion
@@ -93,6 +93,14 @@ class ProviderProcess(HandingOver):
     def model(self) -> str | None:
         """The model that is in use, as the provider last said."""
         return self._running_spending[1] if self._ready else None
+
+    @property
+    def retrying(self) -> Diagnostic | None:
+        """The `code` and `retry_at` of a failed model request that the turn waits to repeat."""
+        notice = self._recorder.retry if self.turn else None
+        if notice is None:
+            return None
+        return Diagnostic("warning", "a request failed", code=notice.code, retry_at=notice.retry_at)
 
     @property
     def questions(self) -> list[AgentQuestion]:
@@ -227,7 +235,8 @@ class ProviderProcess(HandingOver):
     def _act(self, actions: list[Action]) -> None:
         super()._act(actions)
         counts = (self._recorder.projection.usage, self._account.tool_calls, self._machine.context)
-        if self._ready and (now := (*counts, self._running_spending)) != self._told_spending:
+        running = (self._running_spending, self._recorder.retry)
+        if self._ready and (now := (*counts, *running)) != self._told_spending:
             self._told_spending = now
             self._host.call(self._host.listener.spending_changed)
 

@@ -89,6 +89,8 @@ class Recorder:
         self.approvals: dict[str, Approval] = {}
         self.on_tool: Callable[[Event], None] = lambda _: None
         """Sees each call and result before the next record is read, and so before its commit."""
+        self.retry: Notice | None = None
+        """The notice that a model request failed, until the provider shows anything else."""
         self.terminal = False
         self.hints: Hints | None = None
         self.stray = b""
@@ -210,6 +212,10 @@ class Recorder:
             if type(part) in (TurnStarted, TurnEnded) and not self._replaying:
                 raise TypeError("live, only the driver may start or end a turn")
             self.projection.add(part)
+            if type(part) is not Notice:
+                self.retry = None
+            elif part.code and part.code != "quota-exhausted":  # That one is only nearly so.
+                self.retry = part
             if type(part) is ModeChanged:
                 self._actions.append(part)
         except JournalError:

@@ -9,6 +9,7 @@ from meshkit.client._agent import RemoteAgent, SyncRemoteAgent
 from meshkit.client._agents import Agents
 from meshkit.client._attachments import Attachments
 from meshkit.client._audit import Audit
+from meshkit.client._budgets import BudgetLimits, Budgets
 from meshkit.client._cleaning import Retention
 from meshkit.client._client import Client, StartOptions, Subjects, SyncClient
 from meshkit.client._definitions import Definitions, PersonalNotes
@@ -128,6 +129,8 @@ __all__ = [
     "AuditSummary",
     "AuditVerdict",
     "AuthStatus",
+    "BudgetLimits",
+    "Budgets",
     "Clarification",
     "ClarificationItem",
     "Cleaned",

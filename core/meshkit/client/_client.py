@@ -22,6 +22,7 @@ from meshkit.client._agent import RemoteAgent, SyncRemoteAgent
 from meshkit.client._agents import Agents
 from meshkit.client._attachments import Attachments
 from meshkit.client._audit import Audit
+from meshkit.client._budgets import Budgets
 from meshkit.client._checkouts import Checkouts
 from meshkit.client._cleaning import Retention
 from meshkit.client._definitions import Definitions, PersonalNotes
@@ -67,6 +68,7 @@ class Subjects(Generic[Mode]):
         self.attachments: Attachments[Mode] = Attachments(http, loop)
         self.audit: Audit[Mode] = Audit(http, loop)
         self.checkouts: Checkouts[Mode] = Checkouts(http, loop)
+        self.budgets: Budgets[Mode] = Budgets(http, loop)
         self.decisions: Decisions[Mode] = Decisions(http, loop)
         self.definitions: Definitions[Mode] = Definitions(http, loop)
         self.deliveries: Deliveries[Mode] = Deliveries(http, loop)

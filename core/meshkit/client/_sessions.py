@@ -63,6 +63,11 @@ class Sessions(Subject[Mode]):
         return await self._http.request("GET", "/sessions", wire.SessionList, query=wanted | page)
 
     @call
+    async def status(self, session: str) -> wire.SessionStatus:
+        """Return each member's health and spending, the budgets, and the open tasks."""
+        return await self._http.request("GET", session_path(session, "/status"), wire.SessionStatus)
+
+    @call
     async def update(
         self,
         session: str,

@@ -65,6 +65,12 @@ from ._base import MessageId as MessageId
 from ._base import Model as Model
 from ._base import Ok as Ok
 from ._base import id_pattern as id_pattern
+from ._budgets import BudgetChange as BudgetChange
+from ._budgets import BudgetList as BudgetList
+from ._budgets import BudgetPeriod as BudgetPeriod
+from ._budgets import BudgetScope as BudgetScope
+from ._budgets import BudgetState as BudgetState
+from ._budgets import BudgetStatus as BudgetStatus
 from ._checkouts import Checkout as Checkout
 from ._checkouts import CheckoutList as CheckoutList
 from ._checkouts import Merged as Merged
@@ -180,6 +186,7 @@ from ._overview import Titles as Titles
 from ._overview import WaitingAccess as WaitingAccess
 from ._overview import WaitingAction as WaitingAction
 from ._overview import WaitingApproval as WaitingApproval
+from ._overview import WaitingBudget as WaitingBudget
 from ._overview import WaitingDelivery as WaitingDelivery
 from ._overview import WaitingQuestion as WaitingQuestion
 from ._overview import WaitingWork as WaitingWork

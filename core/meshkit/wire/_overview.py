@@ -4,7 +4,8 @@ from typing import Literal
 
 from meshkit.wire._access import AccessRequest
 from meshkit.wire._audit import UncertainAction
-from meshkit.wire._base import DiagnosticField, Maybe, Model, UsageField
+from meshkit.wire._base import ContextField, DiagnosticField, Maybe, Model, UsageField
+from meshkit.wire._budgets import BudgetStatus
 from meshkit.wire._deliveries import Delivery
 from meshkit.wire._members import MemberRole
 from meshkit.wire._questions import Clarification
@@ -19,6 +20,9 @@ MemberHealth = Literal[
     "idle",
     "working",
     "needs approval",
+    "over budget",
+    "rate-limited",
+    "signed out",
     "suspended",
     "exited",
     "stopped",
@@ -39,9 +43,12 @@ class MemberStatus(Model):
     read_only: bool
     health: MemberHealth
     problem: str | None
-    """Why its runtime ended, if that went wrong."""
+    """Why a budget stops it, or why its runtime ended, if that went wrong."""
     failure: Maybe[DiagnosticField] = None
     """Why its latest turn failed, if it did."""
+    retry_at: Maybe[str] = None
+    """When it can work again, if it is rate-limited or over a day's budget, and that is known."""
+    context: Maybe[ContextField] = None
     usage: UsageField
     """Of all its runtimes in this session."""
     pending: int
@@ -54,6 +61,8 @@ class SessionStatus(Model):
     members: list[MemberStatus]
     tasks: list[Task]
     """Those that are unfinished or paused."""
+    budgets: list[BudgetStatus]
+    """Its own, its project's and its members'."""
     warnings: list[str]
 
 
@@ -119,6 +128,19 @@ class WaitingWork(Model):
     decision: Maybe[Decision] = None
 
 
+class WaitingBudget(Model):
+    """One that is spent, is at 80% or more, or stops a member whose model has no price."""
+
+    kind: Literal["budget"] = "budget"
+    id: str
+    session_id: str | None
+    """None for a project's or a member's budget."""
+    project_id: str | None
+    name: str
+    since: str
+    budget: BudgetStatus
+
+
 InboxItem = (
     WaitingApproval
     | WaitingQuestion
@@ -126,6 +148,7 @@ InboxItem = (
     | WaitingAction
     | WaitingAccess
     | WaitingWork
+    | WaitingBudget
 )
 
 

@@ -17,6 +17,7 @@ class Permission(StrEnum):
     READ_PROJECTS = "projects.read"
     MANAGE_PROJECTS = "projects.manage"
     MANAGE_MEMBERS = "members.manage"
+    MANAGE_BUDGETS = "budgets.manage"
     LIST_SESSIONS = "sessions.list"
     CREATE_SESSION = "sessions.create"
     READ_SESSION = "session.read"

@@ -13,12 +13,14 @@ from meshkit.wire import (
     WaitingAccess,
     WaitingAction,
     WaitingApproval,
+    WaitingBudget,
     WaitingDelivery,
     WaitingQuestion,
 )
 from meshkit_host._rules.access.holders import name_of
 from meshkit_host._rules.access.requests import as_request
 from meshkit_host._rules.audit.actions import UNKNOWN
+from meshkit_host._rules.budgets.limits import as_statuses, find_budgets
 from meshkit_host._rules.messages.deliveries import as_delivery
 from meshkit_host._rules.messages.questions import as_clarification
 from meshkit_host._rules.teams.bindings import BOUND
@@ -41,7 +43,7 @@ _MOST = 100
 
 def inbox(tx: Transaction) -> Inbox:
     """Return what waits for a person: of each kind, the hundred that came first."""
-    finders = (_approvals, _questions, _deliveries, _actions, _access_requests)
+    finders = (_approvals, _questions, _deliveries, _actions, _access_requests, _budgets)
     items = [item for find in finders for item in find(tx)]
     items += waiting_work(tx, _MOST)
     return Inbox(items=sorted(items, key=lambda item: item.since))
@@ -93,6 +95,16 @@ def _actions(tx: Transaction) -> Iterator[InboxItem]:
 def _access_requests(tx: Transaction) -> Iterator[InboxItem]:
     for row in tx.rows(_oldest(access_requests, access_requests.c.state == "pending")):
         yield WaitingAccess(**_about(tx, row, row.requester_id), request=as_request(row))
+
+
+def _budgets(tx: Transaction) -> Iterator[InboxItem]:
+    found = sorted(find_budgets(tx, None, archived=False), key=lambda row: row.since)
+    pairs = zip(found, as_statuses(tx, found), strict=True)
+    for row, budget in [pair for pair in pairs if pair[1].state != "ok" or pair[1].unpriced][
+        :_MOST
+    ]:
+        about = {"project_id": budget.project_id, "budget": budget}
+        yield WaitingBudget.model_validate(row._asdict() | about)
 
 
 def _oldest(table: Table[R], *waiting: sa.ColumnElement[bool]) -> Query[R]:

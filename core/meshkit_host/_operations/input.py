@@ -2,12 +2,13 @@
 
 import anyio
 
-from meshkit import ProviderRejected, Unsupported
+from meshkit import OverBudget, ProviderRejected, Unsupported
 from meshkit.hosting import ProviderProcess
 from meshkit.wire import Input, NewInput, error_named
 from meshkit_host._base.errors import RecordNotFound
 from meshkit_host._base.permissions import Caller, as_assigner
 from meshkit_host._host import Host
+from meshkit_host._rules.budgets.charging import why_stopped
 from meshkit_host._rules.runtimes import inputs
 from meshkit_host._rules.runtimes.lifecycle import get_runtime
 from meshkit_host._rules.runtimes.runtime_audit import record_control
@@ -53,7 +54,9 @@ def withdraw(tx: Transaction, runtime_row: RuntimeRow, input_id: str) -> Input:
 def _require_open(host: Host, tx: Transaction, runtime_row: RuntimeRow, caller: Caller) -> None:
     require_authority(get_session(tx, runtime_row.session_id, lock=True), caller.transport)
     host.runtimes.require_fit()
-    host.runtimes.get(runtime_row.id).require_open()
+    (hosted := host.runtimes.get(runtime_row.id)).require_open()
+    if (why := why_stopped(tx, runtime_row.id)) and not hosted.process.on_terminal:
+        raise OverBudget(f"{why}; change the budget to go on")
 
 
 async def send(host: Host, runtime_row: RuntimeRow, input_id: str) -> Input:

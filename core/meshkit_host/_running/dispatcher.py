@@ -17,6 +17,7 @@ from meshkit.wire import Termination
 from meshkit_host._base.errors import HostUnavailable, StoreError, as_failure
 from meshkit_host._base.settings import Settings
 from meshkit_host._base.tasks import as_meshkit_error, start_task, tried_again
+from meshkit_host._rules.budgets.holding import AFFORDABLE
 from meshkit_host._rules.messages.deliveries import DUE, STARTS_TURN, queued_for
 from meshkit_host._rules.runtimes import lifecycle, member_turns
 from meshkit_host._rules.runtimes.barred import barred_runtimes
@@ -29,6 +30,7 @@ from meshkit_host._rules.teams.bindings import (
     require_unreplaced,
 )
 from meshkit_host._rules.teams.sessions import PRESENT
+from meshkit_host._running.budget_keeper import keep_to_budgets
 from meshkit_host._running.cluster import Cluster
 from meshkit_host._running.eviction import making_room
 from meshkit_host._running.supervisor import Supervisor
@@ -41,7 +43,7 @@ from meshkit_host._store.tables.sessions import sessions
 _HEAD_START = 1.0
 """How many seconds the host with most room gets to launch a member before the others try."""
 _WAITING = sa.select(deliveries.c.session_id, deliveries.c.member_id).where(
-    deliveries.c.state == "queued", STARTS_TURN
+    deliveries.c.state == "queued", STARTS_TURN, AFFORDABLE
 )
 _DUE = (
     sa.select(bindings.c.session_id, bindings.c.member_id, bindings.c.runtime_id, ALIVE)
@@ -75,6 +77,7 @@ class Dispatcher:
 
     def dispatch(self) -> None:
         """Wake or launch each member for whom a turn is due. What fails stays queued."""
+        keep_to_budgets(self._cluster, self._database, self._runtimes)
         with tried_again("dispatching"), suppress(HostUnavailable):
             self._runtimes.require_fit()
             with self._database.read() as tx:

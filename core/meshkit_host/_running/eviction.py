@@ -7,6 +7,7 @@ import anyio
 from meshkit.wire import Failure
 from meshkit_host._base.errors import LimitReached
 from meshkit_host._base.fibers import lane
+from meshkit_host._rules.budgets.holding import AFFORDABLE
 from meshkit_host._rules.messages.deliveries import STARTS_TURN, queued_for
 from meshkit_host._rules.runtimes.control_lease import controller_of
 from meshkit_host._rules.runtimes.lifecycle import member_of
@@ -20,6 +21,7 @@ _MADE_ROOM = Failure(
     message="it was idle and the host was full; its next message resumes it",
     retryable=True,
 )
+_DUE = STARTS_TURN & AFFORDABLE
 _RESTING = (
     runtimes.select()
     .filter_by(state="active", in_turn=False, extra=None)
@@ -52,7 +54,7 @@ async def _stop_longest_idle(database: Database, supervisor: Supervisor) -> bool
             if (hosted := supervisor.find(row.id))
             and "resume" in row.features
             and not controller_of(tx, row.id)
-            and not tx.count(deliveries, queued_for(row.session_id, member_of(row)), STARTS_TURN)
+            and not tx.count(deliveries, queued_for(row.session_id, member_of(row)), _DUE)
         ]
     for hosted in candidates:
         with lane(hosted.id):

@@ -24,12 +24,14 @@ from meshkit_host._base.settings import Settings
 from meshkit_host._base.tasks import Wakeup, as_meshkit_error, start_task
 from meshkit_host._rules.agents.options import settings_of
 from meshkit_host._rules.audit.redaction import named_as_secrets
+from meshkit_host._rules.budgets.charging import why_stopped
 from meshkit_host._rules.runtimes import approvals, lifecycle
 from meshkit_host._rules.runtimes.launch_plans import Prepared
 from meshkit_host._rules.runtimes.member_turns import turns_of
 from meshkit_host._rules.runtimes.progress import Progress, keep_progress, left_after, progress_of
 from meshkit_host._rules.runtimes.runtime_audit import record_control, secrets_of
 from meshkit_host._running.asking import Asking
+from meshkit_host._running.brake import Brake
 from meshkit_host._running.cluster import Cluster
 from meshkit_host._running.gate import CallRefused, MemberGate, NoGate
 from meshkit_host._running.recovery import LOST, catch_up_on_turns
@@ -71,7 +73,7 @@ class HostedRuntime(Listener):
         self.typist: str | None = None
         """Who last pressed keys on its terminal."""
         self.turns = turns_of(row)
-        self.sender = Sender(self.turns, database, on_failure=self._fail)
+        self.sender = Sender(self.turns, database, may_work=self._may_work, on_failure=self._fail)
         self._kept = kept = progress_of(row)
         self._runtime = Runtime(
             row.id,
@@ -81,6 +83,7 @@ class HostedRuntime(Listener):
             spent=kept.usage or NO_USAGE,
             carried=kept.carryover,
         )
+        self._brake = Brake(self._runtime, on_release=self.sender.wake)
         self._asking = Asking(row, self._runtime, database, self._write)
         self.feed = self._runtime.feed
         self._row = row
@@ -116,7 +119,10 @@ class HostedRuntime(Listener):
         """Its usage and carryover, with the model and the context that were last reported."""
         process, kept = self._runtime.process, self._kept
         context = kept.context if process.context == ContextUse() else process.context
-        return Progress(self.usage, process.model or kept.model, context, self._runtime.carryover)
+        model = process.model or kept.model
+        return Progress(
+            self.usage, model, process.unpriced, process.retrying, context, self._runtime.carryover
+        )
 
     @property
     def questions(self) -> list[AgentQuestion]:
@@ -130,6 +136,17 @@ class HostedRuntime(Listener):
     @property
     def stopping(self) -> bool:
         return self._stopping
+
+    @property
+    def braked(self) -> bool:
+        """Whether a budget stops it, as far as it knows."""
+        return self._brake.reason is not None
+
+    def review_budgets(self) -> None:
+        """Stop its work or let it go on, as its budgets stand now. Safe from any lane."""
+        with lane(self.id), self._database.read() as tx:
+            if not self._over.is_set():
+                self._may_work(tx)
 
     def require_open(self) -> None:
         """Raise unless it runs, or soon will."""
@@ -147,6 +164,7 @@ class HostedRuntime(Listener):
             raise
         if not process.ended:
             self._write(lambda tx: lifecycle.mark_ready(tx, self.id, process))
+            self.spending_changed()  # Its model may have no price.
         if self._failure:
             await self._over.wait()
             raise self._failure
@@ -205,9 +223,9 @@ class HostedRuntime(Listener):
         process, cause = self._runtime.process, reason_for(termination)
         left = left_after(termination, self._runtime.carryover, started=self._started)
         end_open_turn(process.epoch, cause, conversation=process.conversation)
-        catch_up_on_turns(tx, self.turns, process.epoch, self.usage, self._missed)
+        catch_up_on_turns(tx, self.turns, process.epoch, self._missed)
         keep_progress(tx, self._row, self.progress._replace(carryover=left))
-        self.turns.runtime_ended(tx, termination, self.usage)
+        self.turns.runtime_ended(tx, termination)
 
     def conversation_opened(self, conversation: str) -> None:
         self._write(lambda tx: lifecycle.mark_conversation(tx, self.id, conversation))
@@ -217,16 +235,18 @@ class HostedRuntime(Listener):
             self.turns.turn_started(tx, self._runtime.process, turn)
 
         self._gate.turn_started(turn)
+        self._brake.turn_started(turn)
         self._write(begin)
         if self._failure:
             self._missed.append(begin)
 
     def turn_ended(self, turn: TurnState) -> None:
         def close(tx: Transaction) -> None:
-            self.turns.turn_ended(tx, self._runtime.process.epoch, turn, self.usage)
+            self.turns.turn_ended(tx, self._runtime.process.epoch, turn)
             self._keep_progress(tx)
 
         self._gate.turn_ended(turn)
+        self._brake.turn_ended(turn)
         self._metrics.turns.labels(self._row.provider, turn.outcome).inc()
         self._write(close)
         # Any other outcome may come from the stop that follows a failure, so it stays uncertain.
@@ -235,8 +255,11 @@ class HostedRuntime(Listener):
         self.sender.wake()
 
     def spending_changed(self) -> None:
-        if self.progress != self._kept:
+        earlier = self._kept
+        if self.progress != earlier:
             self._write(self._keep_progress)
+        if self._kept.usage != earlier.usage:
+            self._brake.halt_background_work()
 
     def question_waiting(self, question: AgentQuestion) -> None:
         self._asking.question_waiting(question)
@@ -246,6 +269,7 @@ class HostedRuntime(Listener):
 
     def tool_event(self, event: Event) -> None:
         self._gate.tool_event(event)
+        self._brake.tool_event(event)
 
     def approval_waiting(self, approval: Approval) -> None:
         self._write(lambda tx: approvals.request(tx, self._row, approval))
@@ -264,6 +288,7 @@ class HostedRuntime(Listener):
         self._listed.discard(approval.id)
         self._listing.notify()
         self._gate.approval_closed(approval, answer)
+        self._brake.approval_closed(approval, answer)
         if (shown := self._gate.shows_unasked(approval)) or self._gate.may_ask(approval):
             self._write(close)
 
@@ -292,9 +317,9 @@ class HostedRuntime(Listener):
             launch,
             epoch_id=epoch_id,
             listener=self,
-            approvals=self._gate.decide,
+            approvals=self._brake.holding(self._gate.decide),
             questions="ask" if self._asks_questions else None,
-            before_allow=self._gate.before_allow,
+            before_allow=lambda call: self._brake.refusal(call) or self._gate.before_allow(call),
             approval_timeout=settings_of(agent).approval_timeout
             or ProviderProcess.APPROVAL_TIMEOUT,
             timeout=self._settings.provider_timeout,
@@ -303,7 +328,11 @@ class HostedRuntime(Listener):
 
     def _keep_progress(self, tx: Transaction) -> None:
         self._kept = self.progress
-        keep_progress(tx, self._row, self._kept)
+        self._brake.set(keep_progress(tx, self._row, self._kept))
+
+    def _may_work(self, tx: Transaction) -> bool:
+        self._brake.set(why_stopped(tx, self.id))
+        return not self.braked
 
     @property
     def _lapsed(self) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import sqlalchemy as sa
 
-from meshkit import JournalError, TurnEnded, Usage
+from meshkit import JournalError, TurnEnded
 from meshkit.hosting import Epoch, Journal, TurnState, answer_to, end_open_turn
 from meshkit.wire import Failure, Termination, now
 from meshkit_host._base.logs import log, report
@@ -44,10 +44,10 @@ def reconcile(
             row = tx.find(runtimes.select().filter_by(id=runtime_id).where(ownerless))
             if row and not is_own(runtime_id):  # This host may have resumed it meanwhile.
                 epoch = Epoch(journal, lifecycle.epoch_of(row))
-                turns, usage = turns_of(row), lifecycle.usage_of(row)
+                turns = turns_of(row)
                 end_open_turn(epoch, LOST.message, conversation=row.conversation)
-                catch_up_on_turns(tx, turns, epoch, usage)
-                turns.runtime_ended(tx, Termination(kind="failed", at=now(), error=LOST), usage)
+                catch_up_on_turns(tx, turns, epoch)
+                turns.runtime_ended(tx, Termination(kind="failed", at=now(), error=LOST))
                 report("runtime lost", meshSessionId=row.id, hostId=row.host_id)
 
 
@@ -55,7 +55,6 @@ def catch_up_on_turns(
     tx: Transaction,
     turns: Turns,
     epoch: Epoch,
-    usage: Usage | None,
     missed: Sequence[Callable[[Transaction], None]] = (),
 ) -> None:
     """Record what only the journal has of the turns of a process that is gone.
@@ -69,7 +68,7 @@ def catch_up_on_turns(
             record(tx)
         turn_id = running_turn(tx, turns.row.id)
         if turn_id is not None and answer_to(epoch, turn_id) is not None:
-            turns.turn_ended(tx, epoch, TurnState(turn_id, end=TurnEnded("completed")), usage)
+            turns.turn_ended(tx, epoch, TurnState(turn_id, end=TurnEnded("completed")))
     except (sa.exc.OperationalError, JournalError):
         raise  # The store is away or full, and all this is tried again.
     except Exception:

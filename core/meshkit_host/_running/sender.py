@@ -11,18 +11,25 @@ from meshkit import Image, JournalError, MeshkitError
 from meshkit.hosting import ProviderProcess
 from meshkit_host._base.fibers import join_lane
 from meshkit_host._base.tasks import Wakeup, start_task
+from meshkit_host._rules.runtimes.inputs import Taken
 from meshkit_host._rules.runtimes.turns import Turns
-from meshkit_host._store.database import Database
+from meshkit_host._store.database import Database, Transaction
 
 
 class Sender:
     """Sends one runtime's prompts, one at a time. Any error of its own goes to `on_failure`."""
 
     def __init__(
-        self, turns: Turns, database: Database, *, on_failure: Callable[[MeshkitError], None]
+        self,
+        turns: Turns,
+        database: Database,
+        *,
+        may_work: Callable[[Transaction], bool],
+        on_failure: Callable[[MeshkitError], None],
     ) -> None:
         self._turns = turns
         self._database = database
+        self._may_work = may_work
         self._on_failure = on_failure
         self._process: ProviderProcess | None = None
         self._halted = self._sending = self._woken = False
@@ -86,8 +93,13 @@ class Sender:
 
     async def _send_next(self, process: ProviderProcess) -> bool:
         scope = self._turns.row.session_id
-        taken = self._database.persist(lambda tx: self._turns.take_prompt(tx, process), scope)
-        if taken is None:
+
+        def take(tx: Transaction) -> Taken | None:
+            # A terminal reports no usage, and what is typed into it may be what stops its work.
+            allowed = process.on_terminal or self._may_work(tx)
+            return self._turns.take_prompt(tx, process) if allowed else None
+
+        if (taken := self._database.persist(take, scope)) is None:
             return False
         prompt, control = taken
         images = [Image(image.media_type, image.data) for image in prompt.images or ()]

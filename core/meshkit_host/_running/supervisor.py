@@ -75,6 +75,10 @@ class Supervisor:
         """Return the runtime, if it runs on this host."""
         return None if self._cluster.lapsed else self._hosted.get(runtime_id)
 
+    def here(self) -> list[HostedRuntime]:
+        """Return the runtimes that run on this host."""
+        return [] if self._cluster.lapsed else list(self._hosted.values())
+
     def get(self, runtime_id: str) -> HostedRuntime:
         if (hosted := self.find(runtime_id)) is None:
             raise not_running()

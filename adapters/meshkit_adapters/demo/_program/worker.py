@@ -35,10 +35,13 @@ class Worker:
         self._parent = parent
         self._background = background
         self._replies = 0
+        self._cut_in_a_call = False
         self._remembered = 0
 
     def count_reply(self) -> Json:
         """Count as the scripted model would, where each tool call costs another reply."""
+        if self._cut_in_a_call:  # The model was not asked again.
+            return self._conversation.account(self._replies, own_context=True)
         self._replies += 1
         return self._conversation.account(self._replies, own_context=bool(self._parent))
 
@@ -183,6 +186,7 @@ class Worker:
             result = self._refusal(call, tool, summary) or act(call)
         except (Failure, OSError, ValueError) as exc:
             result = Result(str(exc), "failed")
+        self._cut_in_a_call = self.interruption.is_set()
         self.publish("tool/returned", call=call, **result._asdict())
         return call
 

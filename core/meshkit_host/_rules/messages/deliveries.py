@@ -5,7 +5,8 @@ queued → delivered → visible → consumed
    │         ├──────────┼────→ uncertain   the host died, and no word of the turn's end was kept
    └─────────┴──────────┴────→ failed      the launch or the turn did, or the member left
 
-Only an operator takes one out of `uncertain` or `failed`.
+Only an operator takes one out of `uncertain` or `failed`. One whose turn a budget cuts short is
+queued again with its `turn`, so that the next prompt can say so.
 """
 
 from typing import Any
@@ -42,6 +43,8 @@ def move(
     """Put deliveries in another state, and return them, oldest first."""
     if state == "consumed":
         values["guidance"] = None
+    if state in ("delivered", "visible", "consumed"):
+        values["error_summary"] = None  # It may have said why the delivery waited.
     update = deliveries.update().where(which).values(state=state, updated_at=now(), **values)
     moved = sorted(tx.rows(deliveries.returning(update)), key=lambda row: row.seq)
     if moved:
@@ -115,7 +118,7 @@ def resolve(
         move(tx, this, "queued", starts_turn=True, **cleared)
         tx.notify(DUE)
     elif resolution == "done":
-        move(tx, this, "consumed", error_summary=None)
+        move(tx, this, "consumed")
     else:
         move(tx, this, "failed", error_summary="an operator dropped it", guidance=None)
     return get_delivery(tx, session_id, delivery_id)

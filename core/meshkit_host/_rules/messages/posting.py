@@ -111,10 +111,20 @@ def tell(
     reply_to: str | None,
     cause: str | None,
     delivery_id: str | None = None,
+    key: str | None = None,
 ) -> None:
-    """Show the session a notice about its deliveries."""
+    """Show the session a notice about its deliveries. Of those with one `key`, only the first."""
     producer = Producer(kind="system", subsystem="deliveries", delivery_id=delivery_id)
-    deliver(tx, session_id, "system", text, producer, reply_to=reply_to, cause=cause)
+    deliver(
+        tx,
+        session_id,
+        "system",
+        text,
+        producer,
+        reply_to=reply_to,
+        cause=cause,
+        idempotency_key=key,
+    )
 
 
 def copy_transcript(tx: Transaction, source_id: str, branch_id: str, last: Message | None) -> None:

@@ -78,7 +78,14 @@ def turn_prompt(
     return "\n\n".join([*parts, *entries])
 
 
-def entry(message: Message, *, addressed: bool, private: bool, guidance: str | None) -> str:
+def entry(
+    message: Message,
+    *,
+    addressed: bool,
+    private: bool,
+    guidance: str | None,
+    cut_short: bool = False,
+) -> str:
     purpose = "for you to act on" if addressed else "for context"
     if private:
         purpose = "for you alone; answer it with agent_send"
@@ -87,6 +94,10 @@ def entry(message: Message, *, addressed: bool, private: bool, guidance: str | N
     lines.append(quoted(message.text))
     for file in message.attachments or ():
         lines.append(f"Attached: {_name(file.name)}, {file.size:,} bytes, attachmentId {file.id}")
+    if cut_short:
+        lines.append(
+            "A budget stopped your work on this. Carry on from where you were."
+        )
     if guidance:
         lines += ["The operator's guidance on it, for this turn only:", quoted(guidance)]
     return "\n".join(lines)

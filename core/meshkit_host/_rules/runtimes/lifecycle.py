@@ -169,22 +169,18 @@ def refuse_prompt(tx: Transaction, runtime_id: str, refusal: MeshkitError) -> No
 
 
 def close_turn(
-    tx: Transaction,
-    runtime_id: str,
-    turn: TurnState,
-    usage: Usage | None,
-    failure: Diagnostic | None,
+    tx: Transaction, runtime_id: str, turn: TurnState, failure: Diagnostic | None
 ) -> None:
     outcome = turn.outcome or "error"
     established = runtimes.c.established | (outcome == "completed")
-    results = msgspec.to_builtins({"usage": usage, "failure": failure})
-    row = _change(tx, runtime_id, in_turn=False, established=established, **results)
+    stored = msgspec.to_builtins(failure)
+    row = _change(tx, runtime_id, in_turn=False, established=established, failure=stored)
     input_id = inputs.mark_ended(tx, runtime_id, outcome, failure) if turn.prompted else None
-    end = {"outcome": outcome} | ({"failure": results["failure"]} if failure else {})
+    end = {"outcome": outcome} | ({"failure": stored} if failure else {})
     _announce(tx, row, "mesh.turn_ended", turnId=turn.id, inputId=input_id, **end)
 
 
-def end(tx: Transaction, runtime_id: str, termination: Termination, usage: Usage | None) -> None:
+def end(tx: Transaction, runtime_id: str, termination: Termination) -> None:
     """Record a runtime's end. Input in flight becomes uncertain, and queued input stays queued."""
     ending = termination.model_dump(mode="json")
     row = _change(
@@ -195,7 +191,6 @@ def end(tx: Transaction, runtime_id: str, termination: Termination, usage: Usage
         stop_requested=None,
         pid=None,
         in_turn=False,
-        usage=msgspec.to_builtins(usage),
     )
     withdraw_all(tx, row)
     control_lease.drop(tx, runtime_id)
@@ -213,7 +208,7 @@ def request_stop(tx: Transaction, runtime_id: str) -> None:
 def give_up(tx: Transaction, row: RuntimeRow) -> None:
     """Count a runtime that ended with its host as stopped, so that no client waits for a resume."""
     if (ending := termination_of(row)) and ending.with_its_host:
-        end(tx, row.id, Termination(kind="stopped", at=now()), usage_of(row))
+        end(tx, row.id, Termination(kind="stopped", at=now()))
 
 
 def _change(tx: Transaction, runtime_id: str, **values: Any) -> RuntimeRow:

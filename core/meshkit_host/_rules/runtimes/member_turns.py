@@ -8,9 +8,10 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from meshkit import MeshkitError, Usage
+from meshkit import MeshkitError
 from meshkit.hosting import Epoch, ProviderProcess, TurnState, answer_to
 from meshkit.wire import DeliveryTurn, Message, NewInput, Termination, new_id, valid_text
+from meshkit_host._rules.budgets.holding import put_back
 from meshkit_host._rules.messages import prompts
 from meshkit_host._rules.messages.deliveries import DUE, STARTS_TURN, move, pass_over, queued_for
 from meshkit_host._rules.messages.fanout import in_flight, mentioned_in, running_input
@@ -104,13 +105,13 @@ class MemberTurns(Turns):
             self._seq_at_start = tx.execute(newest).scalar_one()
         super().turn_started(tx, process, turn)
 
-    def turn_ended(
-        self, tx: Transaction, epoch: Epoch, turn: TurnState, usage: Usage | None
-    ) -> None:
+    def turn_ended(self, tx: Transaction, epoch: Epoch, turn: TurnState) -> None:
         # The answer is posted first, while the turn's input still counts as running.
         row, completed = self.row, turn.outcome == "completed"
         answer = answer_to(epoch, turn.id or "") or ""
-        close_requests(tx, row, completed=completed)
+        # The turn that carries on a halted one's messages takes over its task too.
+        if completed or not (turn.prompted and turn.halted and put_back(tx, row.id)):
+            close_requests(tx, row, completed=completed)
         present = _lock_if_present(tx, row.session_id)
         if completed and turn.prompted:
             if not runs_control(tx, row.id):
@@ -126,9 +127,9 @@ class MemberTurns(Turns):
         elif turn.prompted and (end := turn.end):
             failure = failure_of(epoch, turn)
             self._fail_in_flight(tx, failure.message if failure else end.outcome)
-        super().turn_ended(tx, epoch, turn, usage)
+        super().turn_ended(tx, epoch, turn)
 
-    def runtime_ended(self, tx: Transaction, termination: Termination, usage: Usage | None) -> None:
+    def runtime_ended(self, tx: Transaction, termination: Termination) -> None:
         row = self.row
         record_end(tx, row, termination)
         close_requests(tx, row, completed=False)
@@ -142,7 +143,7 @@ class MemberTurns(Turns):
         stop_awaiting(tx, row.session_id, self._member_id)
         withdraw_asked(tx, row.id)
         tx.notify(DUE)
-        super().runtime_ended(tx, termination, usage)
+        super().runtime_ended(tx, termination)
 
     def _working_member(self, tx: Transaction) -> BoundRow | None:
         """Its member, if that may work and this is the runtime that takes its messages."""
@@ -248,6 +249,7 @@ def _entries(
             addressed=row.starts_turn,
             private=row.private_message is not None,
             guidance=row.guidance,
+            cut_short=row.starts_turn and row.turn is not None,
         )
         if (size := size + len(text)) > room and entries:
             break

@@ -5,9 +5,11 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from meshkit import ContextUse, InvalidOption, ProviderRejected, Unsupported, Usage
+from meshkit import ContextUse, Diagnostic, InvalidOption, ProviderRejected, Unsupported, Usage
 from meshkit.hosting import Carryover
 from meshkit.wire import Termination
+from meshkit_host._rules.budgets.charging import charge
+from meshkit_host._rules.budgets.standing import reason_to_stop
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.runtimes import RuntimeRow, runtimes
 
@@ -19,21 +21,28 @@ class Progress(NamedTuple):
 
     usage: Usage | None
     model: str | None
+    unpriced: str | None
+    retrying: Diagnostic | None
     context: ContextUse | None
     carryover: Carryover
 
 
 def progress_of(row: RuntimeRow) -> Progress:
     """Return a runtime's progress as it was last kept."""
-    stored = (row.usage, row.model, row.context, row.carryover or {})
+    stored = (row.usage, row.model, row.unpriced, row.retrying, row.context, row.carryover or {})
     return msgspec.convert(stored, Progress)
 
 
-def keep_progress(tx: Transaction, row: RuntimeRow, progress: Progress) -> None:
-    """Store a runtime's progress. That is no change in its life, so its revision stays."""
+def keep_progress(tx: Transaction, row: RuntimeRow, progress: Progress) -> str | None:
+    """Store a runtime's progress, and return why a budget now stops it, if one does.
+
+    That is no change in its life, so its revision stays. Nothing else writes its usage.
+    """
+    over = charge(tx, row.id, progress.usage)
     values = msgspec.to_builtins(progress._asdict())
     tx.execute(runtimes.update().filter_by(id=row.id).values(values))
     tx.notify(row.session_id)
+    return reason_to_stop(over, progress.unpriced)
 
 
 def left_after(ending: Termination, carryover: Carryover, *, started: bool) -> Carryover:

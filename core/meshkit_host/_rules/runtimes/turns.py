@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from meshkit import Diagnostic, MeshkitError, Unsupported, Usage
+from meshkit import Diagnostic, MeshkitError, Unsupported
 from meshkit.hosting import Epoch, ProviderProcess, TurnState
 from meshkit.wire import Termination
 from meshkit_host._rules.agents.agents import get_enabled_agent
@@ -54,13 +54,11 @@ class Turns:
     def turn_started(self, tx: Transaction, process: ProviderProcess, turn: TurnState) -> None:
         lifecycle.open_turn(tx, self.row.id, turn, cursor_before(process, turn))
 
-    def turn_ended(
-        self, tx: Transaction, epoch: Epoch, turn: TurnState, usage: Usage | None
-    ) -> None:
-        lifecycle.close_turn(tx, self.row.id, turn, usage, failure_of(epoch, turn))
+    def turn_ended(self, tx: Transaction, epoch: Epoch, turn: TurnState) -> None:
+        lifecycle.close_turn(tx, self.row.id, turn, failure_of(epoch, turn))
 
-    def runtime_ended(self, tx: Transaction, termination: Termination, usage: Usage | None) -> None:
-        lifecycle.end(tx, self.row.id, termination, usage)
+    def runtime_ended(self, tx: Transaction, termination: Termination) -> None:
+        lifecycle.end(tx, self.row.id, termination)
 
 
 def cursor_before(process: ProviderProcess, turn: TurnState) -> str:

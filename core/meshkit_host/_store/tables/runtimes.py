@@ -40,6 +40,10 @@ class RuntimeRow(Row):
     in_turn: bool = column(default=False)
     usage: Json | None
     model: str | None = column(Document)
+    unpriced: str | None = column(Document)
+    """Why its cost can't be known, if its model has no price."""
+    retrying: Json | None
+    """The `Diagnostic` of a model request that its turn waits to repeat."""
     context: Json | None
     carryover: Json | None
     """The `Carryover` that its next process begins with."""

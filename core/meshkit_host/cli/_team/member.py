@@ -29,6 +29,13 @@ from meshkit_host.cli._remote.names import (
 from meshkit_host.cli._remote.printing import print_fields, print_list, print_result
 from meshkit_host.cli._safety import safe_line
 from meshkit_host.cli._team.adding import CwdOption, PromptOption, ReadOnlyOption, RoleOption, add
+from meshkit_host.cli._team.budgets import (
+    MaxCostOption,
+    MaxTokensOption,
+    PerOption,
+    limits_from,
+    report_budgets,
+)
 
 app = typer.Typer(help="A member is an agent's lasting identity in one project.")
 
@@ -91,13 +98,19 @@ async def edit(
     concurrency: Annotated[
         int | None, typer.Option(metavar="N", help="How many runtimes it may have in this session.")
     ] = None,
+    max_tokens: MaxTokensOption = None,
+    max_cost: MaxCostOption = None,
+    per: PerOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Change a member, in all its sessions. --cwd and --prompt hold from its next launch.
 
     --checkout, --read-only and --concurrency are for this session alone.
     """
-    require_a_change(name, role, cwd, prompt, checkout, read_only, enabled, concurrency)
+    limits = limits_from(max_tokens, max_cost, per)
+    require_a_change(
+        name, role, cwd, prompt, checkout, read_only, enabled, concurrency, limits or None
+    )
     session = await find_session(client, place)
     project, member = project_of(session), (await find_member(client, session, agent)).member
     if name is not None:
@@ -115,7 +128,9 @@ async def edit(
         )
         if checkout and bound.binding.current_native_runtime_session_id:
             note("A conversation that has begun keeps its folder, until `meshkit launch --fresh`.")
+    budgets = await client.budgets.set_for_member(project, member.id, **limits) if limits else None
     print_result(edited, f"Changed the member {edited.member.display_name}", as_json=as_json)
+    report_budgets(budgets, as_json=as_json)
 
 
 @app.command()

@@ -1,7 +1,7 @@
 """`meshkit project`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -13,6 +13,7 @@ from meshkit_host.cli._remote.arguments import (
     NewNameOption,
     ProjectArgument,
     YesOption,
+    changes,
     confirm,
     directory,
     require_a_change,
@@ -20,6 +21,13 @@ from meshkit_host.cli._remote.arguments import (
 from meshkit_host.cli._remote.connecting import with_client
 from meshkit_host.cli._remote.names import all_projects, all_sessions, find_project, require_free
 from meshkit_host.cli._remote.printing import print_fields, print_list, print_result, summary
+from meshkit_host.cli._team.budgets import (
+    MaxCostOption,
+    MaxTokensOption,
+    PerOption,
+    limits_from,
+    report_budgets,
+)
 from meshkit_host.cli._team.merge import warn_of_unmerged_work
 
 app = typer.Typer(help="A project has members, sessions, and files that they share.")
@@ -84,17 +92,23 @@ async def edit(
             help="Whether to refuse providers whose tool calls can only be observed.",
         ),
     ] = None,
+    max_tokens: MaxTokensOption = None,
+    max_cost: MaxCostOption = None,
+    per: PerOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Rename a project, or change its settings."""
-    require_a_change(new_name, cwd, gating)
+    """Rename a project, or change its settings or its budget."""
+    limits = limits_from(max_tokens, max_cost, per)
+    require_a_change(new_name, cwd, gating, limits or None)
     project = await find_project(client, name)
     if new_name not in (None, project.title):
         require_free("project", new_name or "", (one.title for one in await all_projects(client)))
-    project = await client.projects.update(
-        project.id, title=new_name, cwd=directory(cwd), require_gating=gating
-    )
+    changed: dict[str, Any] = changes(title=new_name, cwd=directory(cwd), require_gating=gating)
+    if changed:
+        project = await client.projects.update(project.id, **changed)
+    budgets = await client.budgets.set_for_project(project.id, **limits) if limits else None
     _report("Changed", project, as_json)
+    report_budgets(budgets, as_json=as_json)
 
 
 @app.command()

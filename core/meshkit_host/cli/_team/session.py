@@ -36,6 +36,13 @@ from meshkit_host.cli._remote.printing import (
     print_result,
     summary,
 )
+from meshkit_host.cli._team.budgets import (
+    MaxCostOption,
+    MaxTokensOption,
+    PerOption,
+    limits_from,
+    report_budgets,
+)
 from meshkit_host.cli._team.merge import warn_of_unmerged_work
 
 app = typer.Typer(help="A session is where some of a project's members talk and work.")
@@ -123,16 +130,23 @@ async def edit(
     place: SessionArgument,
     name: NewNameOption = None,
     cwd: _Cwd = None,
+    max_tokens: MaxTokensOption = None,
+    max_cost: MaxCostOption = None,
+    per: PerOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Rename a session, or change where its members' new conversations work."""
-    require_a_change(name, cwd)
+    """Rename a session, or change its budget or where its members' new conversations work."""
+    limits = limits_from(max_tokens, max_cost, per)
+    require_a_change(name, cwd, limits or None)
     session = await find_session(client, place)
     if name is not None and name != session.title and session.project_id:
         others = await all_sessions(client, await client.projects.get(session.project_id))
         require_free("session", name, (one.title for one in others))
-    session = await client.sessions.update(session.id, title=name, cwd=directory(cwd))
+    if (name, cwd) != (None, None):
+        session = await client.sessions.update(session.id, title=name, cwd=directory(cwd))
+    budgets = await client.budgets.set_for_session(session.id, **limits) if limits else None
     await _report(client, "Changed", session, as_json)
+    report_budgets(budgets, as_json=as_json)
 
 
 @app.command()

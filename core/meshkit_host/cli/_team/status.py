@@ -1,19 +1,15 @@
 """`meshkit status`."""
 
-from collections import Counter
+import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-import meshkit as mk
+from meshkit import ContextUse
 from meshkit.client import Client
 from meshkit.wire import (
-    NO_USAGE,
     AccessRequest,
     Clarification,
     Delivery,
-    DeliveryState,
-    MeshSession,
-    Registration,
+    MemberStatus,
     Session,
 )
 from meshkit_host.cli._access.requests import print_request
@@ -26,67 +22,8 @@ from meshkit_host.cli._remote.printing import print_rows, summary
 from meshkit_host.cli._remote.waiting import Waiting, print_waiting, waiting_approvals
 from meshkit_host.cli._safety import safe_line
 from meshkit_host.cli._team.audit import print_uncertain_actions
+from meshkit_host.cli._team.budgets import local_time, print_budgets
 from meshkit_host.cli._work.status import print_work
-
-_ADVISORY = (
-    "Roots are advisory for {}, so members can read the operator's token and write wherever you "
-    "can. Unless the agent's sandbox is off, `meshkit providers` on the host gives the remedy."
-)
-
-
-@dataclass(frozen=True)
-class _Member:
-    registration: Registration
-    runtime: MeshSession | None
-    usage: mk.Usage
-    pending: int
-    uncertain: int
-
-    @property
-    def name(self) -> str:
-        return self.registration.member.display_name
-
-    @property
-    def health(self) -> str:
-        if self.registration.member.lifecycle == "disabled":
-            return "disabled"
-        if self.runtime is None:
-            return "not started"
-        if ending := self.runtime.lifecycle.termination:
-            return ending.kind
-        if self.runtime.pending_approval_count:
-            return "needs approval"
-        return {"running": "working"}.get(state := self.runtime.activity.state, state)
-
-    @property
-    def problem(self) -> str | None:
-        ending = self.runtime.lifecycle.termination if self.runtime else None
-        return ending.error.message if ending and ending.error else None
-
-    @property
-    def failure(self) -> mk.Diagnostic | None:
-        return self.runtime.failure if self.runtime else None
-
-    def as_json(self) -> dict[str, object]:
-        return self._identity() | {
-            "id": self.registration.member.id,
-            "problem": self.problem,
-            **({"failure": self.failure} if self.failure else {}),
-            "usage": self.usage,
-            "pending": self.pending,
-            "uncertain": self.uncertain,
-            "runtime": self.runtime,
-        }
-
-    def as_row(self) -> dict[str, object]:
-        about = "about " if self.usage.cost_estimated else ""
-        cost = f" ({about}${self.usage.cost_usd:.2f})" if self.usage.cost_usd else ""
-        counts = {"pending": self.pending, "uncertain": self.uncertain}
-        return self._identity() | {"tokens": f"{self.usage.total:,}{cost}"} | counts
-
-    def _identity(self) -> dict[str, object]:
-        agent, role = self.registration.agent_name, self.registration.role
-        return {"name": self.name, "agent": agent, "role": role, "health": self.health}
 
 
 @with_client
@@ -95,9 +32,8 @@ async def status(client: Client, place: SessionArgument, as_json: JsonOption = F
     session = await find_session(client, place)
     roster = await client.members.roster(project_of(session))
     runtimes = await client.runtimes.list(session=session.id, ended=True)
-    pending = await _deliveries(client, session, "queued", "delivered")
-    uncertain = await _deliveries(client, session, "uncertain")
-    members = await _members(client, session, roster, runtimes, pending, uncertain)
+    uncertain = await _uncertain(client, session)
+    found = await client.sessions.status(session.id)
     approvals = await waiting_approvals(client, runtimes)
     requests = await client.access.requests(session=session.id)
     questions = await client.questions.pending(session.id)
@@ -106,13 +42,12 @@ async def status(client: Client, place: SessionArgument, as_json: JsonOption = F
     decisions = await client.decisions.list(session.id)
     actions = (await client.audit.summary(session.id)).uncertain
     launches = await client.launches.list(session.id)
-    advisory = [one.name for one in members if one.runtime and one.runtime.sandbox == "advisory"]
-    warnings = [_ADVISORY.format(", ".join(advisory))] if advisory else []
     if as_json:
         print_json(
             {
                 "session": session,
-                "members": [member.as_json() for member in members],
+                "members": found.members,
+                "budgets": found.budgets,
                 "launches": launches,
                 "uncertainDeliveries": uncertain,
                 "uncertainActions": actions,
@@ -122,85 +57,97 @@ async def status(client: Client, place: SessionArgument, as_json: JsonOption = F
                 "tasks": tasks,
                 "missions": missions,
                 "decisions": decisions,
-                "warnings": warnings,
+                "warnings": found.warnings,
             }
         )
         return
     names = {one.member.id: one.member.display_name for one in roster}
     title = f"{await name_of_session(client, session)} ({session.id}, {summary(session)['state']})"
     print_text(safe_line(title), style="bold")
-    _print_members(members)
+    _print_members(found.members)
+    if found.budgets:
+        _heading("Budgets (meshkit project|session|member edit ... --max-tokens N --max-cost USD)")
+        print_budgets(found.budgets)
     print_launches(launches)
     _print_uncertain(uncertain, names)
     print_uncertain_actions(actions)
     _print_approvals(approvals, requests)
     _print_questions(questions, names)
     print_work(tasks, missions, decisions, names)
-    for warning in warnings:
+    for warning in found.warnings:
         print_text(f"\n{safe_line(warning)}", style="yellow")
 
 
-async def _deliveries(client: Client, session: Session, *states: DeliveryState) -> list[Delivery]:
-    found: dict[str, Delivery] = {}
-    for state in states:
-        before = None
-        while True:
-            page = await client.deliveries.list(session.id, state=state, before=before, limit=1000)
-            found |= {delivery.id: delivery for delivery in page.deliveries}
-            if (before := page.next_cursor) is None:
-                break
-    return list(found.values())
-
-
-async def _members(
-    client: Client,
-    session: Session,
-    roster: Sequence[Registration],
-    runtimes: Sequence[MeshSession],
-    pending: Sequence[Delivery],
-    uncertain: Sequence[Delivery],
-) -> list[_Member]:
-    by_id: dict[str | None, MeshSession] = {runtime.id: runtime for runtime in runtimes}
-    spent: dict[str | None, mk.Usage] = {}
-    for record in (await client.runtimes.usage()).session_usage:
-        if runtime := by_id.get(record.mesh_session_id):
-            spender = runtime.project_member_id
-            spent[spender] = spent.get(spender, NO_USAGE) + record.usage
-    waiting = Counter(delivery.member_instance_id for delivery in pending)
-    unsure = Counter(delivery.member_instance_id for delivery in uncertain)
-    bindings = {one.member.id: one.binding for one in await client.members.list(session.id)}
-    return [
-        _Member(
-            registration=one,
-            runtime=by_id.get(binding.current_native_runtime_session_id),
-            usage=spent.get(one.member.id, NO_USAGE),
-            pending=waiting[one.member.id],
-            uncertain=unsure[one.member.id],
+async def _uncertain(client: Client, session: Session) -> list[Delivery]:
+    found: list[Delivery] = []
+    before = None
+    while True:
+        page = await client.deliveries.list(
+            session.id, state="uncertain", before=before, limit=1000
         )
-        for one in roster
-        if (binding := bindings.get(one.member.id))
-    ]
+        found += page.deliveries
+        if (before := page.next_cursor) is None:
+            return found
 
 
 def _heading(text: str) -> None:
     print_text(f"\n{text}", style="bold")
 
 
-def _print_members(members: Sequence[_Member]) -> None:
+def _print_members(members: Sequence[MemberStatus]) -> None:
     if not members:
         _heading("No members. Add one: meshkit member add PROJECT/SESSION AGENT")
         return
     _heading("Members")
-    print_rows(member.as_row() for member in members)
+    print_rows(map(_as_row, members))
+    _heading("Folders")
+    print_rows(
+        {
+            "name": member.name,
+            "checkout": member.checkout + ", read-only" * member.read_only,
+            "branch": member.branch,
+            "folder": member.folder,
+        }
+        for member in members
+    )
     for member in members:
-        if member.problem:
-            print_text(safe_line(f"{member.name}: {member.problem}", 400), style="yellow")
-        elif failure := member.failure:
-            until = (
-                f" until {failure.retry_at.astimezone():%Y-%m-%d %H:%M}" if failure.retry_at else ""
-            )
-            line = f"{member.name}: its last turn failed, {failure.code}{until}: {failure.message}"
-            print_text(safe_line(line, 400), style="yellow")
+        if trouble := _trouble(member):
+            print_text(safe_line(f"{member.name}: {trouble}", 400), style="yellow")
+
+
+def _as_row(member: MemberStatus) -> dict[str, object]:
+    about = "about " if member.usage.cost_estimated else ""
+    cost = f" ({about}${member.usage.cost_usd:.2f})" if member.usage.cost_usd else ""
+    return {
+        "name": member.name,
+        "agent": member.agent,
+        "role": member.role,
+        "health": member.health,
+        "context": _fullness(member.context),
+        "tokens": f"{member.usage.total:,}{cost}",
+        "pending": member.pending,
+        "uncertain": member.uncertain,
+    }
+
+
+def _fullness(context: ContextUse | None) -> str:
+    if context is None or context.used is None:
+        return ""
+    return f"{context.used / context.size:.0%}" if context.size else f"{context.used:,}"
+
+
+def _trouble(member: MemberStatus) -> str | None:
+    """Return what keeps a member from working, with the time to retry or the remedy."""
+    failure = member.failure
+    until = f" until {local_time(member.retry_at)}" if member.retry_at else ""
+    cause = member.problem or (failure.message if failure else "its provider is trying again")
+    if member.health == "signed out":
+        return f"signed out; run `meshkit login {shlex.quote(member.agent)}`: {cause}"
+    if member.health in ("rate-limited", "over budget"):
+        return f"{member.health}{until}: {cause}"
+    if failure and not member.problem:
+        return f"its last turn failed, {failure.code}: {failure.message}"
+    return member.problem
 
 
 def _print_uncertain(uncertain: Sequence[Delivery], names: dict[str, str]) -> None:

@@ -58,7 +58,7 @@ def test_with_no_terminal_waiting_says_how_to_answer(client, session, tmp_path):
         assert listed.endswith("#\\u200b; touch tail\n")
 
         status = meshkit("status", "shop/fix").stdout
-        assert re.search(r"ada +ada +contributor +needs approval +110 +0 +0\n", status)
+        assert re.search(r"ada +ada +contributor +needs approval +0% +110 +0 +0\n", status)
         assert re.search(r"bob +bob +contributor +not started +0 +1 +0\n", status)
         assert re.search(r"pending +bob +\\x1b]0;title", status)
         assert first in status

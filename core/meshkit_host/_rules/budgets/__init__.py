@@ -1,0 +1,1 @@
+"""Budgets: what has been spent, the limits on it, and the work that they stop."""

@@ -1,0 +1,113 @@
+"""Counting what a runtime spends towards its member, its session and its project."""
+
+from typing import NamedTuple
+
+import msgspec
+import sqlalchemy as sa
+
+from meshkit import Usage
+from meshkit.wire import NO_USAGE, now
+from meshkit_host._rules.audit.actors import HOST
+from meshkit_host._rules.audit.owed import entry, record_or_owe
+from meshkit_host._rules.budgets.standing import (
+    DOLLAR,
+    STANDING,
+    StandingRow,
+    reason_to_stop,
+    state_of,
+    today,
+)
+from meshkit_host._rules.messages.deliveries import DUE
+from meshkit_host._store.database import Transaction
+from meshkit_host._store.tables.budgets import budgets, spending
+from meshkit_host._store.tables.runtimes import runtimes
+from meshkit_host._store.tables.sessions import sessions
+
+
+class Spender(NamedTuple):
+    """Those whose budgets a runtime comes under."""
+
+    project_id: str | None
+    session_id: str
+    member_id: str | None
+
+    def budgets(self, tx: Transaction) -> list[StandingRow]:
+        return tx.rows(STANDING.where(budgets.c.subject_id.in_(list(filter(None, self)))))
+
+
+SPENDER = (sessions.c.project_id, runtimes.c.session_id, runtimes.c.member_id)
+"""The columns of a runtime's `Spender`."""
+_RUNTIME = sa.select(*SPENDER).join_from(runtimes, sessions)
+
+
+def why_stopped(tx: Transaction, runtime_id: str) -> str | None:
+    """Return why a budget stops a runtime, if one does."""
+    query = _RUNTIME.add_columns(runtimes.c.unpriced).where(runtimes.c.id == runtime_id)
+    *spender, unpriced = tx.execute(query).one()
+    return reason_to_stop(Spender(*spender).budgets(tx), unpriced)
+
+
+def charge(tx: Transaction, runtime_id: str, usage: Usage | None) -> list[StandingRow]:
+    """Count what a runtime has spent beyond its stored usage, and return its budgets.
+
+    Store `usage` in the same transaction, so that nothing is counted twice.
+    """
+    query = _RUNTIME.add_columns(runtimes.c.usage).where(runtimes.c.id == runtime_id)
+    *whose, stored = tx.execute(query).one()
+    spender = Spender(*whose)
+    before, after = _amounts(msgspec.convert(stored, Usage | None)), _amounts(usage)
+    # The cost falls if the provider's own figure replaces a higher estimate.
+    added = (after[0] - before[0], after[1] - before[1])
+    if any(added):
+        _add(tx, spender, *added)
+    over = spender.budgets(tx)
+    for budget in over:
+        if state_of(budget) != state_of(budget, less=added):
+            _note_new_state(tx, spender, budget, runtime_id)
+    return over
+
+
+def _amounts(usage: Usage | None) -> tuple[int, int]:
+    usage = usage or NO_USAGE
+    return usage.total, round((usage.cost_usd or 0) * DOLLAR)
+
+
+def _add(tx: Transaction, spender: Spender, tokens: int, cost: int) -> None:
+    subjects, periods = list(filter(None, spender)), ("all", today())
+    these = spending.c.subject_id.in_(subjects) & spending.c.period.in_(periods)
+    more = {"tokens": spending.c.tokens + tokens, "cost": spending.c.cost + cost}
+    update = spending.update().where(these).values(more)
+    counted = tx.all(update.returning(spending.c.subject_id, spending.c.period))
+    first = [
+        {
+            "subject_id": subject,
+            "period": period,
+            "project_id": None if subject == spender.session_id else spender.project_id,
+            "session_id": subject if subject == spender.session_id else None,
+            "tokens": max(tokens, 0),
+            "cost": max(cost, 0),
+        }
+        for subject in subjects
+        for period in periods
+        if (subject, period) not in counted
+    ]
+    if first:
+        tx.execute(spending.insert(), first)
+
+
+def _note_new_state(
+    tx: Transaction, spender: Spender, budget: StandingRow, runtime_id: str
+) -> None:
+    tx.execute(budgets.update().filter_by(id=budget.id).values(since=now()))
+    tx.notify(DUE)
+    if spender.project_id and (state := state_of(budget)) != "ok":
+        due = entry(
+            budget.session_id or spender.project_id,
+            "budget.reach" if state == "spent" else "budget.warn",
+            budget.subject_id,
+            by=HOST,
+            member_id=spender.member_id,
+            runtime_id=runtime_id,
+            details={"scope": budget.scope, "per": budget.per},
+        )
+        record_or_owe(tx, due)
