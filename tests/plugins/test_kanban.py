@@ -165,8 +165,18 @@ def test_a_run_that_is_under_way_or_has_failed_lets_nothing_move(api, project):
     wait_until(lambda: task.team.deliveries(state="visible"))
     task.team.runtime(host).post("/interrupt")
     wait_until(lambda: task.read()["run"] == "failed")
+    assert task.read()["failure"]
     assert "no run" in task.refusal("move", destination="tech_design")
     assert [runtime["agentName"] for runtime in task.team.runtimes()] == ["ada"]
+
+
+def test_a_run_in_which_nothing_was_allowed_has_failed_and_says_so(api):
+    task = Task(api, staffed_project(api, "ada", approvals="none"), "[[run touch made]]")
+    task.hand_to("ada")
+    task.run()
+    assert task.read()["run"] == "failed"
+    assert task.read()["failure"].startswith("none of its commands or edits was allowed: ")
+    assert task.post("members", templateId="ada", role="host", expectedVersion=0).status_code == 409
 
 
 def test_requests_that_race_make_one_task_and_one_run(api, project):

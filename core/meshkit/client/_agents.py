@@ -38,6 +38,21 @@ class Agents(Subject[Mode]):
         await self._http.request("PUT", _path(agent.name), Ok, body=wire.AgentBody(agent=agent))
 
     @call
+    async def add(self, agent: wire.Profile) -> None:
+        """Store a new agent. If one has that name, this raises `Conflict`."""
+        body = wire.AgentBody(agent=agent)
+        await self._http.request("POST", "/mesh/agents", Ok, body=body, keyed=True)
+
+    @call
+    async def update(self, name: str, change: wire.AgentChange) -> wire.Profile:
+        """Change only what `change` gives, so that nobody else's change is undone."""
+        path = _path(name)
+        reply = await self._http.request(
+            "PATCH", path, wire.AgentBody, body=change, repeatable=True
+        )
+        return reply.agent
+
+    @call
     async def get(self, name: str) -> wire.Profile:
         """Return the agent with this name, with its secrets masked."""
         return (await self._http.request("GET", _path(name), wire.AgentBody)).agent

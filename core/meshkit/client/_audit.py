@@ -1,5 +1,7 @@
 """`client.audit`: what was done, by whom, and what came of it."""
 
+from collections.abc import Sequence
+
 from meshkit import wire
 from meshkit.client._http import build, segment
 from meshkit.client._sessions import session_path
@@ -18,15 +20,24 @@ class Audit(Subject[Mode]):
         scope: str,
         *,
         member: str | None = None,
+        task: str | None = None,
         action: str | None = None,
+        outcomes: Sequence[wire.ActionOutcome] = (),
+        text: str | None = None,
         steps: bool = False,
         before: int | None = None,
         limit: int = 100,
     ) -> wire.AuditPage:
-        """Return the newest actions, each as its latest record. With `steps`, every record."""
+        """Return the newest actions, each as its latest record. With `steps`, every record.
+
+        A record must match every filter: one of the `outcomes`, and each word of `text`.
+        """
         query = {
             "member": member,
+            "task": task,
             "action": action,
+            "outcome": tuple(outcomes),
+            "text": text,
             "steps": steps,
             "before": before,
             "limit": limit,

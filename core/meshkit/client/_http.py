@@ -23,7 +23,7 @@ from meshkit.client._errors import HostError, HostUnreachable, describe, error_o
 
 T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
-Query = Mapping[str, str | float | bool | None]
+Query = Mapping[str, str | float | bool | tuple[str, ...] | None]
 
 PATIENCE = 60.0
 TIMEOUT = 120.0

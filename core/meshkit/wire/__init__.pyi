@@ -26,6 +26,7 @@ from ._agents import DEFINITION_NAME as DEFINITION_NAME
 from ._agents import MASK as MASK
 from ._agents import AdapterSettings as AdapterSettings
 from ._agents import AgentBody as AgentBody
+from ._agents import AgentChange as AgentChange
 from ._agents import AgentList as AgentList
 from ._agents import ApprovalMode as ApprovalMode
 from ._agents import AuthState as AuthState

@@ -116,6 +116,20 @@ def _keys_of(shape: type[Model]) -> set[str]:
     return {*shape.model_fields, *map(to_camel, shape.model_fields)}
 
 
+class AgentChange(Model):
+    """What is given replaces the agent's own, and null clears it.
+
+    Of `adapterSettings` too, only the keys that are given change.
+    """
+
+    provider: Maybe[Annotated[Label, Field(min_length=1)]] = None
+    command: _Program | None = None
+    args: list[_Argument] | None = None
+    env: dict[_Variable, _Argument | None] | None = Field(default=None, repr=False)
+    allow_autopilot: Maybe[bool] = None
+    adapter_settings: Maybe[dict[Label, JsonValue]] = Field(default=None, repr=False)
+
+
 class AgentList(Model):
     agents: list[Profile]
 
@@ -167,3 +181,5 @@ class AuthStatus(Model):
     output: str
     checked_at: str
     method: Maybe[Literal["subscription", "key"]] = None
+    problem: Maybe[str] = None
+    """Why its program wouldn't run."""

@@ -94,6 +94,8 @@ class AuditPage(Model):
     """Oldest first."""
     next_before: Maybe[int] = None
     """Pass it as `before` for the earlier ones."""
+    damaged: Maybe[list[int]] = None
+    """The `seq` of each record among these that can't be read."""
 
 
 class AuditEvidence(Model):

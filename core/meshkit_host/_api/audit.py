@@ -7,6 +7,7 @@ from fastapi import Depends, Query
 
 from meshkit.wire import (
     NO_NUL,
+    ActionOutcome,
     AuditEvidence,
     AuditPage,
     AuditRecord,
@@ -20,6 +21,7 @@ from meshkit_host._base.permissions import Caller, Permission
 from meshkit_host._rules.access.deciding import require_conversation
 from meshkit_host._rules.audit import reading, verifying
 from meshkit_host._rules.audit.log import HOST_SCOPE
+from meshkit_host._rules.audit.searching import Search, search
 from meshkit_host._rules.runtimes import audit_summary, settling
 from meshkit_host._rules.teams.projects import get_project
 from meshkit_host._rules.teams.sessions import get_session
@@ -58,13 +60,25 @@ def _add_chain(path: str, owner: str, find: Callable[..., Awaitable[str]]) -> No
         limit: Annotated[int, Query(ge=1, le=1000)] = 100,
         before: Annotated[int | None, Query(ge=1, lt=2**63)] = None,
         member: _Id = None,
+        task: _Id = None,
         action: _Id = None,
+        outcome: Annotated[list[ActionOutcome] | None, Query(max_length=20)] = None,
+        text: Annotated[str, Query(pattern=NO_NUL, max_length=300)] = "",
         steps: bool = False,
     ) -> AuditPage:
-        """List the newest actions, each as its latest record. With `steps`, list every record."""
-        wanted = {"member_id": member, "action_id": action}
-        with host.database.read() as tx:
-            return reading.read_page(tx, scope, limit=limit, before=before, steps=steps, **wanted)
+        """List the newest actions, each as its latest record. With `steps`, list every record.
+
+        A record must match every filter: one `outcome` of those given, and each word of `text`.
+        """
+        wanted = Search(
+            member_id=member,
+            task_id=task,
+            action_id=action,
+            outcomes=outcome or (),
+            text=text,
+            steps=steps,
+        )
+        return await search(host.database, scope, wanted, limit=limit, before=before)
 
     @routes.get(f"{path}/verify", dependencies=_READ, name=f"verify_{owner}_audit")
     async def verify(

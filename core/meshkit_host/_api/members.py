@@ -2,6 +2,8 @@
 
 from typing import Annotated
 
+from fastapi import Header
+
 from meshkit.wire import (
     CheckoutChoice,
     Deleted,
@@ -24,7 +26,7 @@ from meshkit_host._rules.access.narrowing import set_role
 from meshkit_host._rules.messages import invitations
 from meshkit_host._rules.teams import members
 from meshkit_host._rules.teams.bindings import BoundRow, as_session_member, list_bound
-from meshkit_host._rules.teams.sessions import get_session
+from meshkit_host._rules.teams.sessions import get_session, require_version
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.members import bindings
 
@@ -144,9 +146,15 @@ async def change_member(
 
 @routes.put(f"{_MEMBER}/role")
 async def set_member_role(
-    caller: _Manager, host: ThisHost, project_id: str, member_id: str, body: RoleBody
+    caller: _Manager,
+    host: ThisHost,
+    project_id: str,
+    member_id: str,
+    body: RoleBody,
+    if_match: Annotated[str | None, Header()] = None,
 ) -> Registration:
     """Set a member's role, from its next action on."""
     with host.database.write() as tx:
+        require_version(members.get_member(tx, project_id, member_id).updated_at, if_match)
         member = set_role(tx, caller, project_id, member_id, body.role)
     return members.as_registration(member)

@@ -1,11 +1,15 @@
 """What people call the records that ids name."""
 
 from collections.abc import Collection
+from contextlib import suppress
 
 import sqlalchemy as sa
 
+from meshkit_host._base.errors import StateConflict
+from meshkit_host._rules.audit.reading import as_record
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.access import tokens
+from meshkit_host._store.tables.audit import audit_records
 from meshkit_host._store.tables.grants import access_requests
 from meshkit_host._store.tables.members import members
 from meshkit_host._store.tables.plan import todos
@@ -36,4 +40,9 @@ def titles_of(tx: Transaction, ids: Collection[str]) -> dict[str, str]:
             key = title.table.c.id
             rows = tx.all(sa.select(key, title).where(key.in_(own)))
             found |= {record_id: text[:_LONGEST] for record_id, text in rows}
+    if actions := [one for one in ids if one.startswith("act_")]:
+        for row in tx.rows(audit_records.select().where(audit_records.c.action_id.in_(actions))):
+            with suppress(StateConflict):  # It is damaged.
+                step = as_record(row)
+                found[step.action_id] = (step.target or step.tool or step.operation)[:_LONGEST]
     return found

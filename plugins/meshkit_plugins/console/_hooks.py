@@ -4,12 +4,12 @@ import anyio
 from fastapi import APIRouter, Request
 
 from meshkit_host.plugins import Caller, PluginHost, hookimpl
-from meshkit_plugins.console import _files, _formats, _sign_in
+from meshkit_plugins.console import _files, _folders, _formats, _sign_in
 
 
 @hookimpl
 def meshkit_routes() -> list[APIRouter]:
-    return [_sign_in.routes, _formats.routes, _files.routes]
+    return [_sign_in.routes, _formats.routes, _folders.routes, _files.routes]
 
 
 @hookimpl

@@ -15,6 +15,7 @@ from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
 _MAX_HIGHLIGHTED = 20_000
+_REORDERING = re.compile(r"[\u202a-\u202e\u2066-\u2069]")
 _FORMATTER = HtmlFormatter(nowrap=True)
 
 
@@ -22,7 +23,7 @@ def markdown(text: str, names: Sequence[str] = ()) -> str:
     longest_first = sorted((re.escape(escape(name)) for name in names), key=len, reverse=True)
     mention = rf"(?<![\w@])@(?:{'|'.join(longest_first)})(?![\w-])" if names else None
     rendered: str = _MARKDOWN.render(text, {"mention": mention})
-    return rendered
+    return _REORDERING.sub(lambda mark: visible(mark[0]), rendered)
 
 
 def record(text: str) -> str:

@@ -17,6 +17,8 @@ class ConsoleLink(BaseModel):
 
 class ConsoleCode(BaseModel):
     code: Annotated[str, Field(max_length=200)]
+    downgrade: bool = False
+    """Lets an observer's link replace this browser's sign-in as the operator."""
 
 
 class ConsoleToken(BaseModel):

@@ -77,7 +77,10 @@ async def sign_browser_in(
     host: ThisHost, request: Request, response: Response, body: ConsoleCode
 ) -> ConsoleToken:
     links, key = _links(host), host.digest(body.code)
-    if not (link := _valid(links.get(key))) or not links.remove(key):
+    link, current = _valid(links.get(key)), identify(host, request)
+    if link and link.observer and current and current.id == OPERATOR.id and not body.downgrade:
+        raise HTTPException(409, "this link would make the operator's browser an observer's")
+    if not link or not links.remove(key):
         raise HTTPException(401, "this link is used or expired; `meshkit open` prints a new one")
     cookie, token = secrets.token_urlsafe(32), secrets.token_urlsafe(32)
     key = host.digest(f"{cookie}\n{token}")

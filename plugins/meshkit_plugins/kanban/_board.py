@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 import meshkit as mk
 from meshkit.client import AccessDenied, Client, Conflict, NotFound
-from meshkit.wire import Attachment, Task, Todo
+from meshkit.wire import ActionOutcome, Attachment, AuditRecord, Delivery, Task, Todo
 from meshkit_host.plugins import PluginHost
 from meshkit_plugins.kanban._shapes import KanbanTask, RunState
 from meshkit_plugins.kanban._stages import (
@@ -23,7 +23,7 @@ from meshkit_plugins.kanban._stages import (
     stage_after,
 )
 
-_NEWEST_ATTACHMENTS = 1000
+_NEWEST = 1000
 
 
 class StaleVersion(Conflict):
@@ -80,8 +80,10 @@ class Board:
             raise mk.InvalidOption("this idempotencyKey made another task; use a new one")
         return await self._describe(card)
 
-    async def assign(self, task_id: str, template_id: str, *, hosting: bool) -> KanbanTask:
-        key, card = self._find(task_id)
+    async def assign(
+        self, task_id: str, template_id: str, version: int | None, *, hosting: bool
+    ) -> KanbanTask:
+        key, card = self._find(task_id, version)
         members = self._client.members
         known = any(one.member.id == template_id for one in await members.roster(self._project_id))
         join = members.bind if known else members.invite
@@ -155,7 +157,8 @@ class Board:
         if card.stage == "completed" and task.status not in ("completed", "cancelled"):
             card = card.model_copy(update={"stage": "verify"})  # It was reopened in the Plan.
         host = await self._host_of(task)
-        run, documents = await self._run(card, host), await self._documents(card, host)
+        run, failure = await self._run(card, host)
+        documents = await self._documents(card, host)
         start_blocker = _obstacle(task, card.stage, host, run)
         return KanbanTask(
             id=card.task_id,
@@ -166,6 +169,7 @@ class Board:
             version=card.version,
             host=host,
             run=run,
+            failure=failure,
             documents=documents,
             start_blocker=start_blocker,
             move_blocker=start_blocker or self._unmet(card, run, documents),
@@ -195,21 +199,52 @@ class Board:
         )
         return assignee if any(one.member.id == assignee for one in members) else None
 
-    async def _run(self, card: Card, host: str | None) -> RunState:
-        """Return how the stage's latest run stands. That of an earlier host counts for nothing."""
+    async def _run(self, card: Card, host: str | None) -> tuple[RunState, str | None]:
+        """Return how the stage's latest run stands, and why it failed.
+
+        That of an earlier host counts for nothing.
+        """
         if card.brief_id is None:
-            return "idle"
+            return "idle", None
         fan_out = await self._client.deliveries.fan_out(card.session_id, card.brief_id)
         if not fan_out.settled:
-            return "running"
-        states = [
-            delivery.state
+            return "running", None
+        turns = [
+            delivery
             for delivery in fan_out.deliveries
             if delivery.starts_turn and delivery.member_instance_id == host
         ]
-        if not states:
-            return "idle"
-        return "completed" if states[-1] == "consumed" else "failed"
+        if not turns:
+            return "idle", None
+        if turns[-1].state != "consumed":
+            return "failed", turns[-1].error_summary or "its turn did not complete"
+        refusal = await self._sole_refusal(turns[0], turns[-1])
+        return ("failed", refusal) if refusal else ("completed", None)
+
+    async def _sole_refusal(self, first: Delivery, last: Delivery) -> str | None:
+        """Return why the host changed nothing in these turns, if it tried and was never let."""
+
+        async def calls(*outcomes: ActionOutcome) -> list[AuditRecord]:
+            page = await self._client.audit.list(
+                last.session_id,
+                member=last.member_instance_id,
+                outcomes=outcomes,
+                text="tool.call",
+                limit=_NEWEST,
+            )
+            return [
+                one
+                for one in page.records
+                if one.writes and first.created_at <= one.at <= last.updated_at
+            ]
+
+        with suppress(AccessDenied):
+            if (refused := await calls("refused", "denied")) and not await calls(
+                "completed", "failed"
+            ):
+                why = refused[-1].reason or f"it was {refused[-1].outcome}"
+                return f"none of its commands or edits was allowed: {why}"
+        return None
 
     async def _documents(self, card: Card, host: str | None) -> dict[Stage, Attachment]:
         """Return each stage's document: the host's newest, or the one that it was passed with."""
@@ -236,7 +271,7 @@ class Board:
         """
         path = self._folder(card) / DOCUMENTS[stage]
         named = await self._client.attachments.list(
-            card.session_id, name=path.name, member=member, limit=_NEWEST_ATTACHMENTS
+            card.session_id, name=path.name, member=member, limit=_NEWEST
         )
         return [one for one in named if one.path == str(path)]
 

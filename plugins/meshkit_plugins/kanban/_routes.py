@@ -41,7 +41,9 @@ async def assign_kanban_member(
 ) -> KanbanTaskReply:
     """A new host replaces the last, who stays a member."""
     async with _board(host, caller, body.project_id) as board:
-        task = await board.assign(body.task_id, body.template_id, hosting=body.role == "host")
+        task = await board.assign(
+            body.task_id, body.template_id, body.expected_version, hosting=body.role == "host"
+        )
     return KanbanTaskReply(task=task)
 
 

@@ -22,6 +22,8 @@ class KanbanTask(Model):
     """A member's id."""
     run: RunState
     """Of this stage."""
+    failure: str | None
+    """Why that run failed."""
     documents: dict[Stage, Attachment]
     """Those that satisfy a stage."""
     start_blocker: str | None
@@ -55,6 +57,7 @@ class KanbanAssignment(KanbanAddress):
     template_id: Name
     """Or the id of one of the project's members."""
     role: Literal["host", "member"]
+    expected_version: int | None = None
 
 
 class KanbanStart(KanbanAddress):

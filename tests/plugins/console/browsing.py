@@ -54,6 +54,11 @@ class Console:
         expect(self.nav).to_be_attached()
         return self
 
+    def another_tab(self):
+        tab = Console(self.page.context.new_page())
+        tab.root, tab.faults = self.root, self.faults
+        return tab
+
     def go(self, *path):
         self.page.goto(f"{self.root}#/{'/'.join(path)}")
 
@@ -74,15 +79,28 @@ class Console:
         self.press(f"Actions for {subject}", within or self.main)
         self.press(action, self.page.locator(":popover-open"))
 
-    def submit(self, confirm, **fields):
+    def field(self, name):
+        return self.dialog.get_by_label(name, exact=True)
+
+    def _fill_in(self, confirm, fields):
         for name, value in fields.items():
-            field = self.dialog.get_by_label(name, exact=True)
+            field = self.field(name)
             if field.evaluate("field => field.tagName") == "SELECT":
                 field.select_option(label=value)
             else:
                 field.fill(value)
         self.press(confirm, self.dialog)
+
+    def submit(self, confirm, **fields):
+        self._fill_in(confirm, fields)
         expect(self.dialog).to_be_hidden()
+
+    def refused(self, confirm, **fields):
+        """Submits a form that stays open, and says why."""
+        self._fill_in(confirm, fields)
+        self._drawn()
+        expect(self.button(confirm, self.dialog)).to_have_attribute("aria-busy", "false")
+        expect(self.dialog.get_by_role("alert").first).to_be_visible()
 
     def write(self, text):
         box = self.main.locator(".composer textarea")
@@ -105,9 +123,12 @@ class Console:
         wait_until(reached)
         reached()
 
+    def _drawn(self):
+        self.page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+
     def settle(self):
         """Waits until nothing is loading, or still to be formatted."""
-        self.page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+        self._drawn()
         expect(self.page.locator(".skeleton, .formatted.plain")).to_have_count(0)
 
     def serious_violations(self):

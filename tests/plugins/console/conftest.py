@@ -1,5 +1,6 @@
 import pytest
 
+from meshkit.client import SyncClient
 from tests.plugins.console.browsing import (
     DESKTOP,
     PATIENCE_MS,
@@ -39,3 +40,9 @@ def visit(browser):
 @pytest.fixture
 def console(api, visit):
     return visit().sign_in(link_to(api))
+
+
+@pytest.fixture
+def client(api):
+    with SyncClient(api.url, token=api.token) as connected:
+        yield connected

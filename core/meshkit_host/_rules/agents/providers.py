@@ -4,7 +4,15 @@ import importlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from meshkit import Adapter, MeshkitError, Provider, load_adapter, provider_names, provider_status
+from meshkit import (
+    Adapter,
+    MeshkitError,
+    Provider,
+    ProviderStatus,
+    load_adapter,
+    provider_names,
+    provider_status,
+)
 from meshkit.hosting import Program
 from meshkit.wire import AuthStatus, Preset, Profile, now
 from meshkit_host._rules.agents.options import program_options
@@ -29,7 +37,7 @@ class Providers:
 
     def auth_status(self, agent: Profile) -> AuthStatus:
         options = program_options(agent, str(Path.home()))
-        status = provider_status(self.adapter(agent.provider), **options)
+        status = provider_status(adapter := self.adapter(agent.provider), **options)
         return AuthStatus(
             agent_name=agent.name,
             provider=agent.provider,
@@ -37,6 +45,7 @@ class Providers:
             method=status.sign_in.method,
             output=status.sign_in.detail if status.installed else "the program is not installed",
             checked_at=now(),
+            problem=_problem(status, adapter.provider),
         )
 
     def _preset(self, name: str) -> Preset:
@@ -64,6 +73,14 @@ class Providers:
             capabilities=_capabilities(provider, features),
             problem=problem,
         )
+
+
+def _problem(status: ProviderStatus, provider: Provider) -> str | None:
+    if not status.installed:
+        return f"`{status.command[0]}` isn't installed" if status.command else "it has no program"
+    if status.path and provider.version_args is not None and status.version is None:
+        return f"`{status.command[0]}` fails when it is asked for its version"
+    return None
 
 
 def _capabilities(provider: Provider, features: frozenset[str]) -> dict[str, bool | str]:

@@ -24,7 +24,10 @@ def unmasked(agent: Profile, stored: Profile | None) -> Profile:
     for place, values in _secret_maps(document):
         for name in [name for name, value in values.items() if value == MASK]:
             if name not in kept.get(place, {}):
-                raise Invalid(f"{place}.{name} is masked, and no value is stored; send the value")
+                raise Invalid(
+                    f"{place}.{name} is masked, and no value is stored; send the value",
+                    details={"field": place},
+                )
             values[name] = kept[place][name]
     return Profile.model_validate(document)
 

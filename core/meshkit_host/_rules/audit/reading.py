@@ -19,6 +19,11 @@ from meshkit_host._store.tables.audit import (
 )
 
 _PAGE = 20
+_LATER = audit_records.alias()
+IS_LATEST = ~sa.exists().where(
+    _LATER.c.action_id == audit_records.c.action_id, _LATER.c.seq > audit_records.c.seq
+)
+"""Whether a record is its action's latest."""
 
 
 def read_page(
@@ -37,9 +42,7 @@ def read_page(
     if before is not None:
         query = query.where(audit_records.c.seq < before)
     if not steps:
-        later = audit_records.alias()
-        same_action = later.c.action_id == audit_records.c.action_id
-        query = query.where(~sa.exists().where(same_action, later.c.seq > audit_records.c.seq))
+        query = query.where(IS_LATEST)
     rows = tx.rows(query.order_by(audit_records.c.seq.desc()).limit(limit + 1))
     return AuditPage(
         records=[as_record(row) for row in reversed(rows[:limit])],

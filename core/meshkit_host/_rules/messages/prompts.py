@@ -95,9 +95,7 @@ def entry(
     for file in message.attachments or ():
         lines.append(f"Attached: {_name(file.name)}, {file.size:,} bytes, attachmentId {file.id}")
     if cut_short:
-        lines.append(
-            "A budget stopped your work on this. Carry on from where you were."
-        )
+        lines.append("A budget stopped your work on this. Carry on from where you were.")
     if guidance:
         lines += ["The operator's guidance on it, for this turn only:", quoted(guidance)]
     return "\n".join(lines)

@@ -3,20 +3,30 @@
 import json
 import re
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any, get_args
 
 import typer
 
 import meshkit as mk
 from meshkit.client import AccessDenied, Client, NotFound
-from meshkit.wire import AuditRecord, AuditSummary, Effect, UncertainAction, id_pattern
+from meshkit.wire import (
+    ActionOutcome,
+    Actor,
+    AuditRecord,
+    AuditSummary,
+    Effect,
+    UncertainAction,
+    id_pattern,
+)
 from meshkit_host.cli._errors import CommandError, UsageError
 from meshkit_host.cli._output import JsonOption, note, print_json, print_text
 from meshkit_host.cli._remote.connecting import with_client
-from meshkit_host.cli._remote.names import find_project, find_session
+from meshkit_host.cli._remote.names import find_project, find_session, match_member
 from meshkit_host.cli._remote.printing import print_fields, print_indented, print_result, print_rows
 from meshkit_host.cli._safety import safe_line
+from meshkit_host.cli._work.finding import find_scope, task_ids
 
+_OUTCOMES = get_args(ActionOutcome)
 _Place = Annotated[
     str | None,
     typer.Argument(
@@ -41,6 +51,12 @@ async def audit(
     evidence: Annotated[str | None, _option("TEXT", "With --resolve, how you know.")] = None,
     escalate: Annotated[str | None, _option("ID", "Go on despite an uncertain action.")] = None,
     reason: Annotated[str | None, _option("TEXT", "With --escalate, why.")] = None,
+    member: Annotated[str | None, _option("NAME", "Only by or about this member.")] = None,
+    task: Annotated[str | None, _option("TASK", "Only under this task: its id or text.")] = None,
+    outcome: Annotated[
+        list[str] | None, _option("OUTCOME", "Only those that ended so. Repeatable.")
+    ] = None,
+    search: Annotated[str | None, _option("WORDS", "Only those with all these words.")] = None,
     limit: Annotated[int, typer.Option(min=1, metavar="N", help="How many actions.")] = 50,
     as_json: JsonOption = False,
 ) -> None:
@@ -53,6 +69,12 @@ async def audit(
         raise UsageError("--resolve, --effect and --evidence go together")
     if bool(escalate) != bool(reason):
         raise UsageError("--escalate and --reason go together")
+    if (member or task or outcome or search) and (verify or show or resolve or escalate):
+        raise UsageError("--member, --task, --outcome and --search filter the list alone")
+    if unknown := {*(outcome or ())} - {*_OUTCOMES}:
+        raise UsageError(
+            f"there is no outcome {min(unknown)!r}; choose from {', '.join(_OUTCOMES)}"
+        )
     scope = await _scope(client, place)
     if (resolve or escalate) and not scope.startswith("ses_"):
         raise UsageError("an uncertain action is in a session; give PROJECT/SESSION")
@@ -67,7 +89,13 @@ async def audit(
         record = await client.audit.escalate(scope, escalate, reason=reason)
         print_result(record, f"Escalated {escalate}; it no longer blocks work", as_json=as_json)
     else:
-        await _list(client, scope, limit, as_json)
+        filters = {
+            "member": member and await _member_id(client, scope, member),
+            "task": task and await _task_id(client, scope, task),
+            "outcomes": outcome,
+            "text": search,
+        }
+        await _list(client, scope, {k: v for k, v in filters.items() if v}, limit, as_json)
 
 
 def print_uncertain_actions(actions: Sequence[UncertainAction]) -> None:
@@ -77,7 +105,7 @@ def print_uncertain_actions(actions: Sequence[UncertainAction]) -> None:
         print_rows(
             {
                 "id": action.id,
-                "member": _actor(action.record),
+                "member": _actor(action.record.actor),
                 "action": _what(action.record),
                 "state": f"{action.record.outcome}{', blocks work' * action.blocking}",
                 "reason": safe_line(action.record.reason or "", 200),
@@ -107,13 +135,35 @@ async def _verify(client: Client, scope: str, anchor: str | None, as_json: bool)
         raise CommandError("the audit isn't intact; compare the host's records with a backup")
 
 
-async def _list(client: Client, scope: str, limit: int, as_json: bool) -> None:
-    page = await client.audit.list(scope, limit=min(limit, 1000))
-    records = page.records
+async def _member_id(client: Client, scope: str, name: str) -> str:
+    if name == "operator" or re.fullmatch(id_pattern("(pmem|tok)"), name):
+        return name
+    if scope == "host":
+        raise UsageError("a member is in a project; give PROJECT[/SESSION]")
+    _, project_id = await find_scope(client, scope)
+    roster = await client.members.roster(project_id) if project_id else []
+    if (found := match_member(name.removeprefix("@"), roster)) is None:
+        raise CommandError(f"this project has no member {name!r}; see `meshkit member list`")
+    return found.member.id
+
+
+async def _task_id(client: Client, scope: str, name: str) -> str:
+    if not scope.startswith("ses_"):
+        raise UsageError("a task is in a session; give PROJECT/SESSION")
+    return (await task_ids(client, scope, [name]))[0]
+
+
+async def _list(
+    client: Client, scope: str, filters: dict[str, Any], limit: int, as_json: bool
+) -> None:
+    page = await client.audit.list(scope, limit=min(limit, 1000), **filters)
+    records, damaged = page.records, page.damaged or []
     while page.next_before and (wanted := min(limit - len(records), 1000)):
-        page = await client.audit.list(scope, before=page.next_before, limit=wanted)
-        records = page.records + records
-    summary = await _summary(client, scope)
+        page = await client.audit.list(scope, before=page.next_before, limit=wanted, **filters)
+        records, damaged = page.records + records, (page.damaged or []) + damaged
+    for seq in damaged:
+        note(f"Record {seq} is damaged, and left out. --verify says more.")
+    summary = None if filters else await _summary(client, scope)
     if as_json:
         print_json({"records": records, **(summary.model_dump() if summary else {})})
         return
@@ -122,7 +172,7 @@ async def _list(client: Client, scope: str, limit: int, as_json: bool) -> None:
     if records:
         print_rows(map(_row, records))
     else:
-        note("Nothing has been recorded here.")
+        note("No action matches." if filters else "Nothing has been recorded here.")
     if summary:
         print_text("\nUsage", style="bold")
         rows = [_usage(one.display_name, one.usage, one.gating) for one in summary.members]
@@ -159,7 +209,7 @@ def _row(record: AuditRecord) -> dict[str, object]:
     return {
         "id": record.action_id,
         "at": record.at[:19].replace("T", " "),
-        "actor": _actor(record),
+        "actor": _actor(record.actor),
         "action": _what(record),
         "outcome": record.outcome,
     }
@@ -169,6 +219,7 @@ def _facts(record: AuditRecord) -> dict[str, object]:
     facts: dict[str, object] = {
         "reason": record.reason,
         "effect": record.effect,
+        "settled by": record.settled_by and _actor(record.settled_by),
         "authorization": record.authorization,
         "task": record.task_id,
         "runtime": record.mesh_session_id,
@@ -185,15 +236,15 @@ def _facts(record: AuditRecord) -> dict[str, object]:
     return facts
 
 
-def _actor(record: AuditRecord) -> str:
-    actor = record.actor
+def _actor(actor: Actor) -> str:
     if actor.name is None:
         return actor.id
     return f"@{actor.name}" if actor.kind == "member" else f"{actor.name} ({actor.id})"
 
 
 def _what(record: AuditRecord) -> str:
-    return safe_line(f"{record.tool or record.operation} {record.target or ''}".strip(), 120)
+    what = f"{record.tool or record.operation} {record.target or ''}".strip()
+    return safe_line(what.replace("\n", " ↵ "), 120)  # Joined, two commands would read as one.
 
 
 def _usage(name: str, usage: mk.Usage, gating: str | None) -> dict[str, object]:

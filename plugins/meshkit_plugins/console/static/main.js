@@ -8,6 +8,7 @@ import { segments } from "./ui/places.js";
 import { redraw, show } from "./ui/state.js";
 import { applyTheme } from "./ui/theme.js";
 import { agentsPage } from "./views/agents.js";
+import { hostAuditPage } from "./views/audit/page.js";
 import { brokenPage, homePage, missingPage } from "./views/home.js";
 import { inboxPage } from "./views/inbox.js";
 import { projectPage } from "./views/project.js";
@@ -21,8 +22,9 @@ import { usagePage } from "./views/usage.js";
 /** @param {string[]} path @returns {import("./views/shell.js").Page} */
 function pageAt([place = "", id, tab, detail]) {
   if (place === "sessions" && tab === "runtimes" && detail) return runtimePage(id, detail);
-  if (place === "sessions" && id) return sessionPage(id, tab);
-  if (place === "projects" && id) return projectPage(id, tab);
+  if (place === "sessions" && id) return sessionPage(id, tab, detail);
+  if (place === "projects" && id) return projectPage(id, tab, detail);
+  if (place === "audit") return hostAuditPage(id);
   const pages = {
     "": homePage,
     inbox: inboxPage,

@@ -6,10 +6,9 @@ import { redraw } from "../ui/state.js";
 const ROOT = new URL("..", location.href).pathname.slice(0, -1);
 const TOKEN = `meshkit.token${ROOT}`;
 
-export class HostError extends Error {
-  /** Whether the record has changed since the version that the request named. */
-  stale = false;
+export const CHANGED = "This has changed elsewhere meanwhile. Check it, then try again.";
 
+export class HostError extends Error {
   /**
    * @param {string} message
    * @param {number} status 0 if there was no reply.
@@ -74,7 +73,9 @@ function refusal({ status, statusText }, { error = statusText, code, details }) 
   const { issues, field, currentVersion } = details ?? {};
   // A remedy that names a route is for programs.
   const reason = error.replace(/; [^;]*\b(GET|POST|PUT|PATCH|DELETE) \/v1\S*$/, "");
-  const fields = field ? { [`${field}`]: reason } : {};
+  const fields = field
+    ? { [`${field}`]: reason.replace(/^./, (first) => first.toUpperCase()) }
+    : {};
   const told = (Array.isArray(issues) ? issues : []).map((issue) => {
     const [path, problem] = issue.split(/: (.*)/s);
     const names = path
@@ -84,9 +85,8 @@ function refusal({ status, statusText }, { error = statusText, code, details }) 
     for (const name of names) fields[name] ??= `This ${problem}`;
     return `${names.at(-1) ?? "the request"} ${problem}`;
   });
-  const message = told.join("; ") || reason;
   const stale = status === 412 || currentVersion !== undefined;
-  return Object.assign(new HostError(message, status, code, fields), { stale });
+  return new HostError(stale ? CHANGED : told.join("; ") || reason, status, code, fields);
 }
 
 /**

@@ -1,11 +1,38 @@
 // The reads that several views share. Each is one request, however many ask for it.
 
-import { read } from "./queries.js";
+import { call } from "./http.js";
+import { query, read } from "./queries.js";
 
-const ALL = { limit: 1000 };
+const limit = 1000;
 
-export const projects = () => read("/v1/workplace/projects", ALL);
-export const sessions = () => read("/v1/sessions", ALL);
+/**
+ * Every page of a list.
+ * @template {{id: string}} T
+ * @param {(offset: number) => Promise<T[]>} page
+ */
+async function whole(page) {
+  /** A record that is added meanwhile moves one onto the next page too. @type {Map<string, T>} */
+  const found = new Map();
+  for (let offset = 0; ; offset += limit) {
+    const some = await page(offset);
+    for (const one of some) found.set(one.id, one);
+    if (some.length < limit) return [...found.values()];
+  }
+}
+
+export const projects = () =>
+  query("projects", async () => ({
+    projects: await whole(
+      async (offset) => (await call("get", "/v1/workplace/projects", { limit, offset })).projects,
+    ),
+  }));
+export const sessions = () =>
+  query("sessions", async () => ({
+    sessions: await whole(
+      async (offset) => (await call("get", "/v1/sessions", { limit, offset })).sessions,
+    ),
+  }));
+export const liveRuntimes = () => read("/v1/mesh/runtimes", { limit });
 export const agents = () => read("/v1/mesh/agents", {});
 export const presets = () => read("/v1/mesh/agents/presets", {}, "once");
 export const inbox = () => read("/v1/inbox", {}, "even-hidden");
@@ -38,5 +65,10 @@ export const launches = (id) => read("/v1/sessions/{session_id}/launches", { ses
 /** @param {string} id A session's. */
 export const work = (id) => read("/v1/sessions/{session_id}/work", { session_id: id });
 
-/** A member's name, or else the id itself, such as `operator`. @param {string | null | undefined} projectId @param {string} id */
-export const actorName = (projectId, id) => memberName(projectId, id) ?? id;
+/** Whether an agent's program runs and is signed in. Asking starts it, so only a change asks again. @param {Wire["Profile"]} agent */
+export const programCheck = ({ name, provider, command, args, env }) =>
+  query(
+    `program ${JSON.stringify([name, provider, command, args, env])}`,
+    () => call("get", "/v1/mesh/agents/{name}/auth/status", { name }),
+    "once",
+  );

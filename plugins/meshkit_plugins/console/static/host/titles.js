@@ -16,6 +16,7 @@ const KINDS = {
   dec: "decision",
   ask: "request",
   tok: "token",
+  act: "action",
 };
 const ID = new RegExp(
   `(?<![\\w/])(?:${Object.keys(KINDS).join("|")})_[0-9a-zA-Z]{12}(?![\\w/])`,
@@ -54,6 +55,6 @@ export function titleFor(id) {
 /** A sentence of the host's, with a title for each id in it. @param {string} text */
 export const withTitles = (text) =>
   text.replace(ID, (id) => {
-    const title = titleFor(id);
+    const title = titleFor(id).replaceAll("\n", " ↵ ");
     return known.get(id) ? `“${title.length > 60 ? `${title.slice(0, 59)}…` : title}”` : title;
   });

@@ -1,6 +1,6 @@
 // Forms. One that is refused stays open with all that was typed, and says why beside the field.
 
-import { HostError, idempotencyKey } from "../host/http.js";
+import { CHANGED, HostError, idempotencyKey } from "../host/http.js";
 import { refresh } from "../host/queries.js";
 import { titleFor } from "../host/titles.js";
 import { button } from "./controls.js";
@@ -8,7 +8,6 @@ import { closeDialog, openDialog } from "./dialogs.js";
 import { h } from "./dom.js";
 import { notice } from "./parts.js";
 import { redraw } from "./state.js";
-import { sentence } from "./words.js";
 
 /** @typedef {Record<string, string>} Values Trimmed, by field. A ticked box is `on`. */
 /**
@@ -21,7 +20,6 @@ import { sentence } from "./words.js";
 
 const ARRIVED =
   "Your first try did arrive, with what you had typed then. Close this form, and look at the result.";
-const CHANGED = "This has changed elsewhere since you opened the form. Check it, then try again.";
 
 /** What `field` needs of the form that is being drawn. */
 let drawing = { shown: /** @type {Values} */ ({}), errors: /** @type {Values} */ ({}) };
@@ -132,20 +130,24 @@ function requireValid(form) {
 export async function openEditor({ read, shown = () => ({}), restsOn, fields, save, ...heading }) {
   let seen = await read();
   const first = shown(seen);
+  /** Once a person has been shown another's value, even the first one is a change. */
+  const disputed = new Set();
 
   /** @param {Values} values @param {Sending} sending */
   async function submit(values, { touched }) {
     const differs = (/** @type {Values} */ from, /** @type {string} */ name) =>
       (values[name] ?? "") !== (from[name] ?? "").trim();
-    const names = [...touched].filter((name) => differs(first, name));
+    const names = [...touched].filter((name) => disputed.has(name) || differs(first, name));
     const before = seen;
     seen = await read();
     const [old, theirs] = [shown(before), shown(seen)];
     const clashes = names.filter((name) => theirs[name] !== old[name] && differs(theirs, name));
-    const told = (/** @type {string} */ name) =>
-      `Changed elsewhere to ${theirs[name] ? `“${theirs[name]}”` : "nothing"}. Press ${heading.confirm} again to replace that.`;
-    if (clashes.length)
-      throw invalid(Object.fromEntries(clashes.map((name) => [name, told(name)])));
+    for (const name of clashes) disputed.add(name);
+    const told = clashes.map((name) => [
+      name,
+      `Changed elsewhere to ${quoted(name, theirs[name])}. Press ${heading.confirm} again to replace that.`,
+    ]);
+    if (told.length) throw invalid(Object.fromEntries(told));
     if (JSON.stringify(restsOn?.(before, names)) !== JSON.stringify(restsOn?.(seen, names)))
       throw new Error(CHANGED);
     if (Object.keys(first).length && !names.length) return;
@@ -153,12 +155,18 @@ export async function openEditor({ read, shown = () => ({}), restsOn, fields, sa
       (changes) =>
         Object.fromEntries(Object.entries(changes).filter(([name]) => names.includes(name)))
     );
-    await save(values, seen, edited).catch((error) => {
-      throw error.stale ? new Error(CHANGED) : error;
-    });
+    await save(values, seen, edited);
   }
 
   openForm({ ...heading, shown: first, fields: () => fields(seen), submit });
+}
+
+/** A value, as its field would show it. @param {string} name @param {string} value */
+function quoted(name, value) {
+  const control = document.getElementById(`field-${name}`);
+  const options = control instanceof HTMLSelectElement ? [...control.options] : [];
+  const text = options.find((option) => option.value === value)?.text ?? value;
+  return text ? `“${titleFor(text)}”` : "nothing";
 }
 
 /** @param {string} title @param {string} consequence @param {string} confirm @param {() => Promise<unknown>} submit */
@@ -170,7 +178,7 @@ export const confirmFirst = (title, consequence, confirm, submit) =>
  * With `options` it is a choice, and with `rows` it takes several lines.
  * @param {string} label
  * @param {string} name
- * @param {Props & {hint?: string, options?: [string, string][]}} [props]
+ * @param {Props & {hint?: string | false, options?: [string, string][]}} [props]
  */
 export function field(label, name, { hint, options, value = drawing.shown[name], ...props } = {}) {
   const [id, error] = [`field-${name}`, drawing.errors[name]];
@@ -206,7 +214,7 @@ export function field(label, name, { hint, options, value = drawing.shown[name],
       : props.rows
         ? h("textarea", common, value)
         : h("input", { ...common, value }),
-    error && h("small.error.verbatim", { id: `${id}-note`, role: "alert" }, sentence(error)),
+    error && h("small.error.verbatim", { id: `${id}-note`, role: "alert" }, error),
     !error && hint && h("small", { id: `${id}-note` }, hint),
   );
 }

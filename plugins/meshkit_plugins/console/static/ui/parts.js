@@ -49,9 +49,12 @@ export const skeleton = () =>
 export function loaded(query, view) {
   if (query.data !== undefined) return view(query.data);
   if (!query.error) return skeleton();
-  const title = { 403: "You can't see this", 404: "This isn't here" }[query.error.status];
+  const { status, message } = query.error;
+  const start = h("a.button", { href: "#/" }, "Go to the start");
+  if (status === 404) return empty("alert", "This isn't here", "It may have been deleted.", start);
+  if (status === 403) return empty("alert", "You can't see this", message);
   const retry = button({ label: "Try again", icon: "refresh", run: () => query.reload() });
-  return empty("alert", title ?? "This didn't load", query.error.message, !title && retry);
+  return empty("alert", "This didn't load", message, retry);
 }
 
 /** @param {string} title @param {View} actions @param {...View} content */

@@ -1,15 +1,17 @@
 // The Kanban plugin's board. The plugin says what blocks a card; this only shows it.
 
-import { call, idempotencyKey } from "../host/http.js";
+import { call } from "../host/http.js";
 import { read } from "../host/queries.js";
-import { memberName, roster } from "../host/records.js";
+import { roster, sessionById } from "../host/records.js";
+import { titleFor, withTitles } from "../host/titles.js";
 import { button } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
-import { field, openForm } from "../ui/forms.js";
+import { field, openEditor, openForm } from "../ui/forms.js";
 import { avatar, badge, loaded, notice } from "../ui/parts.js";
 import { place } from "../ui/places.js";
 import { label } from "../ui/words.js";
 import { attachmentChip } from "./session/attachments.js";
+import { shutBecause } from "./session/closed.js";
 
 /** @typedef {Wire["KanbanTask"]} Task */
 
@@ -43,6 +45,7 @@ export function boardView(project) {
             icon: "plus",
             look: "quiet",
             needs,
+            unless: shutBecause(project),
             run: () => newCard(project.id),
           }),
       );
@@ -54,7 +57,14 @@ export function boardView(project) {
 /** @param {Wire["Project"]} project @param {Task} task @param {Task["stage"] | undefined} destination */
 function card(project, task, destination) {
   const at = { projectId: project.id, taskId: task.id, expectedVersion: task.version };
-  const host = memberName(project.id, task.host);
+  const host = task.host && titleFor(task.host);
+  const unless = shutBecause(sessionById(task.sessionId));
+  // A missing host and a run under way show by themselves.
+  const blocker =
+    task.run === "completed"
+      ? task.moveBlocker
+      : host && task.run !== "running" && task.startBlocker;
+  const reason = task.failure ?? (destination && blocker);
   const steps = destination && [
     !task.startBlocker &&
       button({
@@ -62,6 +72,7 @@ function card(project, task, destination) {
         icon: "play",
         look: "small",
         needs,
+        unless,
         run: () => call("post", `${TASKS}/start`, {}, at),
       }),
     !task.moveBlocker &&
@@ -69,12 +80,14 @@ function card(project, task, destination) {
         label: "Move on",
         look: "primary small",
         needs,
+        unless,
         run: () => call("post", `${TASKS}/move`, {}, { ...at, destination }),
       }),
     button({
       label: host ? "Change host" : "Assign a host",
       look: host ? "quiet small" : "small",
       needs,
+      unless: unless || (task.run === "running" && "This stage is running"),
       run: () => chooseHost(project, task),
     }),
   ];
@@ -84,10 +97,7 @@ function card(project, task, destination) {
     h("a", { href: place("sessions", task.sessionId) }, task.title),
     host && h("div.row", null, avatar(host), h("span.grow.clip", null, host), RUNS[task.run]),
     Object.values(task.documents).map((file) => attachmentChip(task.sessionId, file)),
-    task.run === "completed" &&
-      destination &&
-      task.moveBlocker &&
-      h("div", { title: task.moveBlocker }, notice("warn", withFileNames(task.moveBlocker))),
+    reason && h("div", { title: withTitles(reason) }, notice("warn", withFileNames(reason))),
     steps && h("div.row", null, steps),
   );
 }
@@ -97,7 +107,6 @@ const withFileNames = (text) => text.replace(/ \/\S*\/(\S+)/g, " `$1`");
 
 /** @param {string} projectId */
 function newCard(projectId) {
-  const key = idempotencyKey();
   openForm({
     title: "New card",
     confirm: "Add card",
@@ -107,7 +116,7 @@ function newCard(projectId) {
         maxlength: 1000,
         hint: "It gets a session of its own.",
       }),
-    submit: ({ title }) =>
+    submit: ({ title }, { key }) =>
       call("post", `${TASKS}/create`, {}, { projectId, title, idempotencyKey: key }),
   });
 }
@@ -127,18 +136,34 @@ function chooseHost(project, task) {
     const hint = options.length
       ? "The host does each stage, and publishes its documents."
       : "First add an agent to one of this project's sessions.";
-    return field("Host", "templateId", { options, hint, value: task.host, required: true });
+    return field("Host", "templateId", {
+      options: [["", "Choose one"], ...options],
+      hint,
+      required: true,
+    });
   };
-  openForm({
+  const latest = async () => {
+    const { tasks } = await call("get", TASKS, { projectId: project.id });
+    return tasks.find(({ id }) => id === task.id) ?? task;
+  };
+  return openEditor({
     title: `Who hosts ${task.title}?`,
     confirm: "Assign",
+    read: latest,
+    shown: ({ host }) => ({ templateId: host ?? "" }),
     fields,
-    submit: ({ templateId }) =>
+    save: ({ templateId }, { version }) =>
       call(
         "post",
         `${TASKS}/members`,
         {},
-        { projectId: project.id, taskId: task.id, templateId, role: "host" },
+        {
+          projectId: project.id,
+          taskId: task.id,
+          templateId,
+          role: "host",
+          expectedVersion: version,
+        },
       ),
   });
 }

@@ -4,6 +4,7 @@ import { h } from "../ui/dom.js";
 import { empty, loaded, skeleton } from "../ui/parts.js";
 import { forward, place } from "../ui/places.js";
 import { newProject } from "./organizing.js";
+import { shutBecause } from "./session/closed.js";
 
 const STEPS = [
   ["Create a project", "Point it at the folder that you want worked on."],
@@ -14,11 +15,12 @@ const STEPS = [
 /** Goes to the session with the latest activity, if there is one. @returns {import("./shell.js").Page} */
 export function homePage() {
   const body = loaded(sessions(), ({ sessions: all }) => {
+    if (!projects().data) return loaded(projects(), skeleton);
     const when = (/** @type {Wire["Session"]} */ one) => one.activityAt ?? one.createdAt;
     const [latest] = all
-      .filter((one) => !one.archived)
+      .filter((one) => !shutBecause(one))
       .sort((a, b) => when(b).localeCompare(when(a)));
-    const project = projects().data?.projects.find((one) => !one.archived);
+    const project = projects().data?.projects.find((one) => !shutBecause(one));
     if (!latest && !project) return welcome();
     forward(latest ? place("sessions", latest.id) : place("projects", project?.id));
     return skeleton();

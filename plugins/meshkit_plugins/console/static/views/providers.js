@@ -2,7 +2,7 @@
 
 import { address, call } from "../host/http.js";
 import { read } from "../host/queries.js";
-import { agents, presets } from "../host/records.js";
+import { agents, presets, programCheck } from "../host/records.js";
 import { followWhileSeen } from "../host/streams.js";
 import { attempt, button } from "../ui/controls.js";
 import { openDialog } from "../ui/dialogs.js";
@@ -11,7 +11,7 @@ import { formatted } from "../ui/formatted.js";
 import { field } from "../ui/forms.js";
 import { badge, loaded, notice, section } from "../ui/parts.js";
 import { every, local } from "../ui/state.js";
-import { addAgent } from "./agents.js";
+import { addAgent } from "./agent-form.js";
 import { sheet } from "./shell.js";
 
 const LOGIN = "/v1/mesh/auth-sessions/{login_id}";
@@ -29,9 +29,10 @@ const KEYS = { Up: "\x1b[A", Down: "\x1b[B", Escape: "\x1b" };
 export function providersPage() {
   const found = presets();
   const sandbox = read("/v1/sandbox", {}, "once");
+  const checks = agents().data?.agents.map(programCheck) ?? [];
   const check = async () => {
     await call("post", "/v1/mesh/agents/refresh", {});
-    await Promise.all([found.reload(), sandbox.reload()]);
+    await Promise.all([found, sandbox, ...checks].map((one) => one.reload()));
   };
   const group = (/** @type {string} */ title, /** @type {Wire["Preset"][]} */ some) =>
     some.length > 0 && section(title, null, h("div.grid", null, some.map(providerCard)));
@@ -105,9 +106,9 @@ function providerCard(preset) {
 }
 
 /** @param {Wire["Profile"]} agent */
-function signInRow({ name }) {
-  const checked = read("/v1/mesh/agents/{name}/auth/status", { name }, "once");
-  const { state, method, output } = checked.data ?? {};
+function signInRow(agent) {
+  const [{ name }, checked] = [agent, programCheck(agent)];
+  const { state, method, output, problem } = checked.data ?? {};
   const run = () => signIn(name, () => checked.reload());
   const verdict = {
     authenticated: badge(method ? `Signed in by ${method}` : "Signed in", "good"),
@@ -119,9 +120,13 @@ function signInRow({ name }) {
   };
   return h(
     "div.row.signed",
-    { key: name, title: output },
+    { key: name, title: problem ?? output },
     h("span.grow.clip", null, name),
-    state ? verdict[state] : !checked.error && badge("Checking…"),
+    problem
+      ? badge("Can't run", "bad")
+      : state
+        ? verdict[state]
+        : !checked.error && badge("Checking…"),
   );
 }
 

@@ -5,7 +5,7 @@ import { button, toastsView } from "../ui/controls.js";
 import { dialogView } from "../ui/dialogs.js";
 import { h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
-import { place } from "../ui/places.js";
+import { place, segments } from "../ui/places.js";
 import { local } from "../ui/state.js";
 import { titleOf } from "../ui/words.js";
 import { sidebar } from "./sidebar.js";
@@ -29,14 +29,19 @@ export function shell({ title, trail = [], status, actions, tabs, body }, online
   const [open, setOpen] = local(`drawer ${location.hash}`, false);
   const skip = () => document.querySelector("main")?.focus();
   const onkeydown = (/** @type {KeyboardEvent} */ event) => {
-    if (event.key === "Escape") setOpen(false);
+    // Escape closes one thing at a time, and an open menu comes first.
+    if (event.key === "Escape" && !document.querySelector(":popover-open")) setOpen(false);
   };
   const crumb = (/** @type {Link} */ { text, href }) => [
     h("a.clip", { href }, text),
     icon("chevron"),
   ];
   const tab = (/** @type {Link} */ { text, href }) =>
-    h("a", { href, "aria-current": href === location.hash ? "page" : undefined }, text);
+    h(
+      "a",
+      { href, "aria-current": href === place(...segments().slice(0, 3)) ? "page" : undefined },
+      text,
+    );
   return [
     h(
       "div.shell",
@@ -71,7 +76,7 @@ export function shell({ title, trail = [], status, actions, tabs, body }, online
             icon("refresh"),
             "The host doesn't answer. Reconnecting…",
           ),
-        h("div.body", { key: location.hash }, body),
+        h("div.body", { key: place(...segments()) }, body),
       ),
     ),
     dialogView(),

@@ -1,5 +1,4 @@
-import { read } from "../host/queries.js";
-import { inbox, projects, sessions } from "../host/records.js";
+import { inbox, liveRuntimes, projects, sessions } from "../host/records.js";
 import { may } from "../host/user.js";
 import { button, menu } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
@@ -31,6 +30,7 @@ export function sidebar() {
       destination("agents", "agent"),
       destination("providers", "plug"),
       destination("usage", "usage"),
+      destination("audit", "audit", null, "Host audit"),
     ),
     h(
       "div.nav-heading",
@@ -53,9 +53,9 @@ export function sidebar() {
   );
 }
 
-/** @param {string} name @param {import("../ui/icons.js").IconName} symbol @param {View} [extra] */
-const destination = (name, symbol, extra) =>
-  h("li", null, row(place(name), [icon(symbol), h("span.clip", null, label(name)), extra]));
+/** @param {string} name @param {import("../ui/icons.js").IconName} symbol @param {View} [extra] @param {string} [text] */
+const destination = (name, symbol, extra, text = label(name)) =>
+  h("li", null, row(place(name), [icon(symbol), h("span.clip", null, text), extra]));
 
 /** @param {string} href @param {View} content @param {View} [actions] */
 function row(href, content, actions) {
@@ -112,7 +112,7 @@ function tree() {
 
 /** @param {Wire["Session"]} session */
 function leaf(session) {
-  const runtimes = read("/v1/mesh/runtimes", { limit: 1000 }).data?.sessions;
+  const runtimes = liveRuntimes().data?.sessions;
   const waits = inbox().data?.items.some(({ sessionId }) => sessionId === session.id);
   const works = runtimes?.some(
     (one) => one.sessionId === session.id && one.activity.state === "running",

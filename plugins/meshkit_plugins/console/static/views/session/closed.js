@@ -1,9 +1,38 @@
-// Sessions that take no messages from the console.
+// Sessions and projects that take no work, as the host would refuse it.
+
+import { projectById } from "../../host/records.js";
+import { badge } from "../../ui/parts.js";
+import { label } from "../../ui/words.js";
+
+/** @typedef {Wire["Session"] | Wire["Project"]} Place */
+
+/** `archived`, or a state such as `paused`. @param {Place | undefined} place */
+const standing = (place) =>
+  !!place && (place.archived ? "archived" : place.state !== "active" && place.state);
+
+/** @param {Place | undefined} place */
+const projectOver = (place) =>
+  place && "projectId" in place ? projectById(place.projectId) : undefined;
+
+/** Why it takes no work from anybody, if it takes none. @param {Place | undefined} place */
+export function shutBecause(place) {
+  const [own, above] = [standing(place), standing(projectOver(place))];
+  if (above) return `This session's project is ${above}. Reopen the project first`;
+  return (
+    own && `This ${place?.id.startsWith("prj_") ? "project" : "session"} is ${own}. Reopen it first`
+  );
+}
 
 /** Why a person can't write to it from here, if they can't. @param {Wire["Session"] | undefined} session */
 export function closedBecause(session) {
   const transport = session?.origin?.transport ?? "http";
   if (transport !== "http")
     return `This session takes messages only from its ${transport === "acp" ? "editor" : "channel"}`;
-  return !!session?.archived && "This session is archived. Reopen it to write";
+  return shutBecause(session);
+}
+
+/** @param {Place | undefined} place */
+export function shutBadge(place) {
+  const [own, above] = [standing(place), standing(projectOver(place))];
+  return above ? badge(`Project ${above}`) : own && badge(label(own));
 }

@@ -1,13 +1,14 @@
 // Resume carries a member's conversation on. Fresh replaces it, and briefs the new one from the plan.
 
 import { call } from "../../host/http.js";
-import { launches, work as readWork } from "../../host/records.js";
+import { launches, sessionById, status } from "../../host/records.js";
 import { button, toast } from "../../ui/controls.js";
 import { h } from "../../ui/dom.js";
-import { field, openForm } from "../../ui/forms.js";
+import { checkbox, field, invalid, openEditor } from "../../ui/forms.js";
 import { notice } from "../../ui/parts.js";
 import { go, runtimePlace, segments } from "../../ui/places.js";
 import { local } from "../../ui/state.js";
+import { shutBecause } from "./closed.js";
 
 /** @typedef {import("../../ui/controls.js").Action} Action */
 /** @typedef {Pick<Wire["MemberStatus"], "id" | "name" | "runtime">} Member */
@@ -30,21 +31,29 @@ async function launch(session_id, { id }, request) {
   if (segments()[2] === "runtimes") go(runtimePlace(session_id, meshSessionId));
 }
 
+/** @param {string} sessionId @param {Member} member */
+const barredBecause = (sessionId, { id, name }) =>
+  shutBecause(sessionById(sessionId)) ||
+  (status(sessionId).data?.members.find((one) => one.id === id)?.health === "disabled" &&
+    `${name} or its agent is disabled`);
+
 /** @param {string} sessionId @param {Member} member @returns {Action} */
 export const resuming = (sessionId, member) => ({
   label: member.runtime ? "Resume" : "Launch",
   icon: "play",
   needs: "runtime.launch",
+  unless:
+    barredBecause(sessionId, member) ||
+    (member.runtime?.features.includes("resume") === false &&
+      "Its provider can't resume. Start it Fresh"),
   run: () => launch(sessionId, member, {}),
 });
 
 /** @param {string} session_id @param {Member} member @returns {Action} */
 export function startingFresh(session_id, member) {
-  const fields = () => {
+  /** @param {Wire["SessionStatus"]} now */
+  const fields = ({ tasks }) => {
     const [work, setWork] = local("fresh work", "continue");
-    const open = readWork(session_id).data?.tasks.filter(
-      ({ status }) => status === "pending" || status === "in_progress",
-    );
     const onchange = (/** @type {{target: HTMLSelectElement}} */ event) =>
       setWork(event.target.value);
     return [
@@ -55,29 +64,32 @@ export function startingFresh(session_id, member) {
       ),
       field("Unfinished work", "work", { options: Object.entries(WORK), onchange }),
       work === "select" &&
-        open?.map(({ id, text }) =>
-          h(
-            "label.row",
-            { key: id },
-            h("input", { type: "checkbox", name: "task", value: id }),
-            h("span.grow", null, text),
-          ),
+        tasks.map(
+          ({ id, text, status }) =>
+            ["pending", "in_progress"].includes(status) && checkbox(text, id),
         ),
     ];
   };
   const run = () =>
-    openForm({
+    openEditor({
       title: `Start ${member.name} fresh`,
       confirm: "Start fresh",
+      read: () => call("get", "/v1/sessions/{session_id}/status", { session_id }),
+      // A second try after a lost reply would replace the new conversation too.
+      restsOn: ({ members }) => members.find(({ id }) => id === member.id)?.runtime?.id,
       fields,
-      submit: ({ work }, { data }) =>
-        launch(session_id, member, {
+      save({ work, ...ticked }) {
+        const tasks = Object.keys(ticked);
+        if (work === "select" && !tasks.length) throw invalid({ work: "Tick at least one task." });
+        return launch(session_id, member, {
           fresh: true,
           work: /** @type {keyof typeof WORK} */ (work),
-          tasks: data.getAll("task").map(String),
-        }),
+          tasks,
+        });
+      },
     });
-  return { label: "Fresh…", icon: "spark", needs: "runtime.launch", run };
+  const unless = barredBecause(session_id, member);
+  return { label: "Fresh…", icon: "spark", needs: "runtime.launch", unless, run };
 }
 
 /** Says that a runtime's configuration has changed since its launch. @param {string} sessionId @param {string} [runtimeId] */

@@ -1,18 +1,20 @@
 // Changing who is in a session.
 
-import { about, call } from "../../host/http.js";
+import { about, call, unchanged } from "../../host/http.js";
 import { agents, roster, status } from "../../host/records.js";
-import { confirmFirst, field, openForm } from "../../ui/forms.js";
+import { confirmFirst, field, openEditor, openForm } from "../../ui/forms.js";
 import { skeleton } from "../../ui/parts.js";
 import { local } from "../../ui/state.js";
 import { count } from "../../ui/words.js";
-import { agentFields, createAgent } from "../agents.js";
+import { agentFields, createAgent } from "../agent-form.js";
+import { takenBecause } from "../runtime/control.js";
 import { closedBecause } from "./closed.js";
 import { resuming, startingFresh } from "./launching.js";
 
 /** @typedef {import("../../ui/controls.js").Action} Action */
 
 const MEMBERS = "/v1/sessions/{session_id}/members";
+const MEMBER = "/v1/projects/{project_id}/members/{member_id}";
 /** @type {Record<Wire["RoleBody"]["role"], string>} */
 const ROLES = {
   viewer: "Viewer: reads, and changes nothing",
@@ -48,16 +50,16 @@ export function addMember(session) {
       choose(event.target.value);
     return [
       options.length > 1 && field("Who", "who", { options, onchange }),
-      (chosen || options[0][0]) === "new" && agentFields({}),
+      (chosen || options[0][0]) === "new" && agentFields(),
     ];
   };
-  /** @param {Record<string, string>} values */
-  const submit = async (values) => {
+  /** @param {Record<string, string>} values @param {{key: string}} sending */
+  const submit = async (values, { key }) => {
     const [kind, id] = (values.who ?? "new").split(":");
     if (kind === "member")
       return call("put", `${MEMBERS}/{member_id}`, { ...params, member_id: id });
-    if (kind === "new") await createAgent(values);
-    return call("post", MEMBERS, params, { name: id ?? values.name });
+    if (kind === "new") await createAgent(values, key);
+    return call("post", MEMBERS, params, { name: id ?? values.name }, key);
   };
   const run = () =>
     openForm({ title: "Add an agent to this session", confirm: "Add to session", fields, submit });
@@ -70,27 +72,29 @@ export function addMember(session) {
   };
 }
 
-/** @param {string} project_id @param {Pick<Wire["MemberStatus"], "id" | "name" | "role">} member @returns {Action} */
-export const changeRole = (project_id, { id, name, role }) => ({
+/** @param {string} project_id @param {Pick<Wire["MemberStatus"], "id" | "name">} member @returns {Action} */
+export const changeRole = (project_id, { id, name }) => ({
   label: "Change role",
   icon: "audit",
   needs: "projects.manage",
   run: () =>
-    openForm({
+    openEditor({
       title: `The role of ${name}`,
       confirm: "Save",
+      read: () => call("get", MEMBER, { project_id, member_id: id }),
+      shown: ({ role }) => ({ role }),
       fields: () =>
         field("Role", "role", {
           options: Object.entries(ROLES),
-          value: role,
           hint: "It holds in every session of this project.",
         }),
-      submit: (values) =>
+      save: ({ role }, { member }) =>
         call(
           "put",
-          "/v1/projects/{project_id}/members/{member_id}/role",
+          `${MEMBER}/role`,
           { project_id, member_id: id },
-          { role: /** @type {typeof role} */ (values.role) },
+          { role: /** @type {keyof typeof ROLES} */ (role) },
+          unchanged(member),
         ),
     }),
 });
@@ -118,8 +122,15 @@ export function memberActions(session, member) {
   return [
     !alive && resuming(session.id, member),
     !!runtime && startingFresh(session.id, member),
-    alive && stopping(runtime),
+    alive && { ...stopping(runtime), unless: takenBecause(runtime) },
     changeRole(session.projectId ?? "", member),
-    { label: "Remove", icon: "trash", look: "danger", needs: "members.manage", run: remove },
+    {
+      label: "Remove",
+      icon: "trash",
+      look: "danger",
+      needs: "members.manage",
+      unless: closedBecause(session),
+      run: remove,
+    },
   ];
 }

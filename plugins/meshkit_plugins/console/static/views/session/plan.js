@@ -1,13 +1,13 @@
 // A session's plan: its missions, and its tasks as a board.
 
-import { actorName, work } from "../../host/records.js";
+import { work } from "../../host/records.js";
+import { titleFor } from "../../host/titles.js";
 import { button, menu } from "../../ui/controls.js";
 import { h } from "../../ui/dom.js";
 import { avatar, badge, empty, loaded, notice } from "../../ui/parts.js";
 import { label } from "../../ui/words.js";
 import { missionsView, newMission } from "./missions.js";
-import { showTask } from "./task-history.js";
-import { newTask, taskActions } from "./tasks.js";
+import { newTask, showTask, taskActions } from "./tasks.js";
 
 /** @typedef {Wire["Task"]} Task */
 
@@ -48,7 +48,7 @@ export function planView(session) {
 
 /** @param {Wire["Session"]} session @param {Task} task @param {Wire["Mission"][]} missions @param {boolean} withStatus */
 function card(session, task, missions, withStatus) {
-  const assignee = task.assigneeId && actorName(session.projectId, task.assigneeId);
+  const assignee = task.assigneeId && titleFor(task.assigneeId);
   const mission = missions.find(({ id }) => id === task.missionId);
   const tone = task.status === "completed" ? "good" : task.status === "cancelled" ? "" : "warn";
   const proposed = !task.assignment && !withStatus && " (proposed)";
@@ -63,7 +63,7 @@ function card(session, task, missions, withStatus) {
       menu(task.id, `Actions for ${task.text.slice(0, 60)}`, taskActions(session, task)),
     ),
     mission && h("small.clip", null, mission.title),
-    task.blockers.map(({ message }) => notice("warn", message)),
+    task.blockers.map(({ message }) => notice("warn", `It ${message}`)),
     h(
       "div.row",
       null,

@@ -1,74 +1,73 @@
 // All that is known of one task: what was asked, the evidence, and the verdicts.
 
 import { read } from "../../host/queries.js";
-import { actorName, sessionById } from "../../host/records.js";
-import { button } from "../../ui/controls.js";
-import { openDialog } from "../../ui/dialogs.js";
+import { titleFor, withTitles } from "../../host/titles.js";
 import { h } from "../../ui/dom.js";
 import { bullets, facts, loaded } from "../../ui/parts.js";
+import { verbatim } from "../../ui/text.js";
 import { label, time } from "../../ui/words.js";
-import { verdicts } from "./tasks.js";
+import { citedAction } from "../audit/entry.js";
+import { attachmentChip } from "./attachments.js";
 
-/** @typedef {Wire["Task"]} Task */
-
-/** @param {Task} task */
-const historyOf = (task) =>
+/** @param {Wire["Task"]} task */
+export const historyOf = (task) =>
   read("/v1/sessions/{session_id}/tasks/{task_id}", {
     session_id: task.sessionId,
     task_id: task.id,
   });
 
-/** @param {Task} task */
-export function showTask(task) {
-  const body = () => {
-    const actions = verdicts(historyOf(task).data?.task ?? task);
-    return [
-      h("div.dialog-body", { tabindex: 0 }, taskAccount(task)),
-      actions.length > 0 && h("footer", null, actions.map(button)),
-    ];
-  };
-  openDialog({ title: "Task", wide: true, body });
-}
+/** @param {Wire["Task"]} task */
+export const taskAccount = (task) => loaded(historyOf(task), historyView);
 
-/** @param {Task} known */
-export function taskAccount(known) {
-  const name = (/** @type {string} */ id) => actorName(sessionById(known.sessionId)?.projectId, id);
-  /** @param {string} text @param {string} about @param {string} at */
-  const entry = (text, about, at) => [
-    h("p.verbatim", null, text),
-    h("small", null, `${about} · `, time(at)),
-  ];
-  return loaded(historyOf(known), ({ task, evidence, verdicts }) => [
-    h("p.verbatim", null, h("strong", null, task.text)),
+/** @param {Wire["TaskHistory"]} history */
+export function historyView({ task, evidence, verdicts }) {
+  const footnote = (/** @type {string} */ about, /** @type {string} */ at) =>
+    h("small", null, `${about} · `, time(at));
+  const pieces = evidence.map((piece) => [
+    verbatim(piece.text),
+    citations(task.sessionId, piece),
+    footnote(
+      `${titleFor(piece.by)} · ${piece.verified ? "Verified" : "Not verified"}`,
+      piece.createdAt,
+    ),
+  ]);
+  const answers = verdicts.map(({ reason, accepted, stage, by, createdAt }) => [
+    verbatim(reason),
+    footnote(
+      `${accepted ? "Accepted" : "Sent back"} at its ${stage} by ${titleFor(by)}`,
+      createdAt,
+    ),
+  ]);
+  return [
+    h("strong", null, verbatim(task.text)),
     facts([
       ["Status", label(task.status)],
-      ["Assignee", task.assigneeId && name(task.assigneeId)],
+      ["Assignee", task.assigneeId && titleFor(task.assigneeId)],
       [
         "Needs",
         [task.review && "A review", task.checkpoint && "A checkpoint"].filter(Boolean).join(" · "),
       ],
-      ["Criteria", bullets(task.criteria)],
-      ["Blocked", bullets(task.blockers.map(({ message }) => message))],
-      [
-        "Evidence",
-        bullets(
-          evidence.map(({ text, by, verified, createdAt }) =>
-            entry(text, `${name(by)} · ${verified ? "Verified" : "Not verified"}`, createdAt),
-          ),
-        ),
-      ],
-      [
-        "Verdicts",
-        bullets(
-          verdicts.map(({ reason, accepted, stage, by, createdAt }) =>
-            entry(
-              reason,
-              `${accepted ? "Accepted" : "Sent back"} at its ${stage} by ${name(by)}`,
-              createdAt,
-            ),
-          ),
-        ),
-      ],
+      ["After", bullets(task.dependsOn.map(titleFor))],
+      ["Criteria", bullets(task.criteria.map((one) => verbatim(one)))],
+      ["Blocked", bullets(task.blockers.map(({ message }) => withTitles(`It ${message}`)))],
+      ["Evidence", bullets(pieces)],
+      ["Verdicts", bullets(answers)],
     ]),
-  ]);
+  ];
+}
+
+/** @param {string} session_id @param {Wire["TaskEvidence"]} evidence */
+function citations(session_id, { actions, attachments }) {
+  if (!actions.length && !attachments.length) return null;
+  const files = attachments.length
+    ? read("/v1/sessions/{session_id}/attachments", { session_id, limit: 1000 }).data
+    : null;
+  return h(
+    "div.row.citations",
+    null,
+    actions.map((id) => citedAction(session_id, id)),
+    files?.attachments.map(
+      (file) => attachments.includes(file.id) && attachmentChip(session_id, file),
+    ),
+  );
 }

@@ -1,10 +1,15 @@
 // What a person can do with a task. The host decides whether they may.
 
 import { call } from "../../host/http.js";
-import { status, work } from "../../host/records.js";
+import { sessionById, status, work } from "../../host/records.js";
+import { withTitles } from "../../host/titles.js";
+import { user } from "../../host/user.js";
+import { button } from "../../ui/controls.js";
+import { openDialog } from "../../ui/dialogs.js";
 import { h } from "../../ui/dom.js";
 import { checkbox, field, linesOf, openEditor, openForm } from "../../ui/forms.js";
-import { closedBecause } from "./closed.js";
+import { closedBecause, shutBecause } from "./closed.js";
+import { historyOf, historyView, taskAccount } from "./task-history.js";
 
 /** @typedef {Wire["Task"]} Task */
 /** @typedef {import("../../ui/controls.js").Action} Action */
@@ -18,6 +23,29 @@ const at = (task) => ({ session_id: task.sessionId, task_id: task.id });
 
 /** @param {Task} task */
 const reading = (task) => async () => (await call("get", TASK, at(task))).task;
+
+/** @param {Task} task */
+const blockedBecause = ({ blockers }) =>
+  blockers.length > 0 && withTitles(`This task ${blockers[0].message}`);
+
+/**
+ * A form whose answer is about the task as it shows it, and is held back if that has changed.
+ * @param {Task} task
+ * @param {string} title
+ * @param {string} confirm
+ * @param {object} form
+ * @param {(history: Wire["TaskHistory"]) => View} form.fields
+ * @param {(values: Record<string, string>, latest: Task) => Promise<unknown>} form.save
+ */
+const openJudgement = (task, title, confirm, { fields, save }) =>
+  openEditor({
+    title,
+    confirm,
+    read: () => call("get", TASK, at(task)),
+    restsOn: (history) => history.task.version,
+    fields: (history) => [historyView(history), fields(history)],
+    save: (values, history) => save(values, history.task),
+  });
 
 /** @param {Wire["Session"]} session @returns {Action} */
 export function newTask(session) {
@@ -42,15 +70,23 @@ export function newTask(session) {
 
 /** @param {Wire["Session"]} session @param {Task} task @returns {(Action | false)[]} */
 export function taskActions(session, task) {
-  const [unless, expectedVersion] = [closedBecause(session), task.version];
-  const move = (/** @type {Wire["Moving"]["move"]} */ move, evidence = "") =>
-    call("post", `${TASK}/move`, at(task), { move, expectedVersion, evidence: evidence || null });
+  /** @param {Wire["Moving"]["move"]} move @param {Task} from @param {string} [evidence] */
+  const move = (move, from = task, evidence = "") =>
+    call("post", `${TASK}/move`, at(task), {
+      move,
+      expectedVersion: from.version,
+      evidence: evidence || null,
+    });
   const finish = () =>
-    openForm({
-      title: "Hand in for review",
-      confirm: "Hand in",
-      fields: () => field("Evidence", "evidence", { rows: 3, hint: "What you checked." }),
-      submit: ({ evidence }) => move("finish", evidence),
+    openJudgement(task, "Hand in for review", "Hand in", {
+      fields: ({ evidence }) =>
+        field("Evidence", "evidence", {
+          rows: 3,
+          required: !evidence.length,
+          maxlength: 4096,
+          hint: "What you checked.",
+        }),
+      save: ({ evidence }, latest) => move("finish", latest, evidence),
     });
   const assign = () =>
     openEditor({
@@ -88,10 +124,16 @@ export function taskActions(session, task) {
   const finished = task.status === "completed" || task.status === "cancelled";
   /** @type {(Action | false)[]} */
   const changes = [
-    task.status === "pending" && { label: "Start", icon: "play", run: () => move("start") },
+    task.status === "pending" && {
+      label: "Start",
+      icon: "play",
+      unless: blockedBecause(task),
+      run: () => move("start"),
+    },
     workable && {
       label: "Finish",
       icon: "check",
+      unless: blockedBecause(task),
       run: task.review ? finish : () => move("finish"),
     },
     workable && { label: "Assign…", icon: "agent", run: assign },
@@ -102,7 +144,9 @@ export function taskActions(session, task) {
   return [
     ...verdicts(task).toReversed(),
     !!task.pause && reconciling(task),
-    ...changes.map((action) => action && { ...action, needs, unless }),
+    ...changes.map(
+      (action) => action && { ...action, needs, unless: closedBecause(session) || action.unless },
+    ),
   ];
 }
 
@@ -112,20 +156,24 @@ export function verdicts(task) {
   const stage = task.status === "in_review" ? "review" : "checkpoint";
   const needs = stage === "review" ? "work.review" : "work.approve";
   const judging = (/** @type {boolean} */ accept, /** @type {string} */ verb) => () =>
-    openForm({
-      title: `${verb} at its ${stage}`,
-      confirm: verb,
-      fields: () => [h("p.verbatim", null, task.text), reasonField()],
-      submit: ({ reason }) =>
-        call("post", `${TASK}/${stage}`, at(task), {
-          accept,
-          reason,
-          expectedVersion: task.version,
-        }),
+    openJudgement(task, `${verb} at its ${stage}`, verb, {
+      fields: () => reasonField(),
+      save: ({ reason }, { version }) =>
+        call("post", `${TASK}/${stage}`, at(task), { accept, reason, expectedVersion: version }),
     });
+  const own = stage === "review" && task.submittedBy === user().data?.id;
+  const unless =
+    shutBecause(sessionById(task.sessionId)) ||
+    (own && "You handed this in, so somebody else must review it");
   return [
-    { label: "Send back…", icon: "reply", needs, run: judging(false, "Send back") },
-    { label: "Accept…", icon: "check", needs, run: judging(true, "Accept") },
+    { label: "Send back…", icon: "reply", needs, unless, run: judging(false, "Send back") },
+    {
+      label: "Accept…",
+      icon: "check",
+      needs,
+      unless: unless || blockedBecause(task),
+      run: judging(true, "Accept"),
+    },
   ];
 }
 
@@ -134,15 +182,26 @@ export const reconciling = (task) => ({
   label: "End the pause…",
   icon: "play",
   needs: "work.assign",
+  unless: shutBecause(sessionById(task.sessionId)),
   run: () =>
-    openForm({
-      title: "End the pause",
-      confirm: "End the pause",
+    openJudgement(task, "End the pause", "End the pause", {
       fields: () => reasonField("Why the task, as it now stands, fits the changed plan."),
-      submit: ({ reason }) =>
-        call("post", `${TASK}/reconcile`, at(task), { reason, expectedVersion: task.version }),
+      save: ({ reason }, { version }) =>
+        call("post", `${TASK}/reconcile`, at(task), { reason, expectedVersion: version }),
     }),
 });
+
+/** @param {Task} task */
+export function showTask(task) {
+  const body = () => {
+    const actions = verdicts(historyOf(task).data?.task ?? task);
+    return [
+      h("div.dialog-body", { tabindex: 0 }, taskAccount(task)),
+      actions.length > 0 && h("footer", null, actions.map(button)),
+    ];
+  };
+  openDialog({ title: "Task", wide: true, body });
+}
 
 /** @param {string} [hint] */
 const reasonField = (hint) =>
@@ -161,15 +220,18 @@ function assigneeField(sessionId) {
 
 /** @param {string} sessionId @param {View} [assignee] */
 function taskFields(sessionId, assignee) {
+  const open = work(sessionId).data?.missions.filter(({ status }) =>
+    ["proposed", "approved"].includes(status),
+  );
   /** @type {[string, string][]} */
-  const missions = work(sessionId).data?.missions.map(({ id, title }) => [id, title]) ?? [];
+  const missions = open?.map(({ id, title }) => [id, title]) ?? [];
   return [
     field("Task", "text", { rows: 2, required: true, maxlength: 4096 }),
     field("Criteria", "criteria", {
       rows: 2,
       hint: "What must be true once it is done. One a line.",
     }),
-    missions.length > 0 &&
+    !!work(sessionId).data?.missions.length &&
       field("Mission", "missionId", {
         options: [["", "None"], ...missions],
       }),

@@ -1,6 +1,9 @@
 // The inbox's cards for a task, a mission or a decision that waits for a person.
 
+import { titleFor } from "../../host/titles.js";
 import { h } from "../../ui/dom.js";
+import { bullets } from "../../ui/parts.js";
+import { verbatim } from "../../ui/text.js";
 import { count } from "../../ui/words.js";
 import { decisionAnswers, missionAccount, missionAnswers } from "./missions.js";
 import { taskAccount } from "./task-history.js";
@@ -24,9 +27,10 @@ export function waitingWork({ awaits, task, mission, decision }) {
   if (mission) return { asks, detail: missionAccount(mission), actions: missionAnswers(mission) };
   const paused = decision?.affects.length;
   const detail = [
-    h("p.verbatim", null, decision?.text),
+    verbatim(decision?.text),
     decision?.deviation && h("p.muted", null, "It goes beyond the approved plan."),
-    !!paused && h("p.muted", null, `Approving it pauses ${count(paused, "task")}.`),
+    !!paused && h("p.muted", null, `Approving it pauses ${count(paused, "task")}:`),
+    bullets(decision?.affects.map(titleFor) ?? []),
   ];
   return { asks, detail, actions: decision ? decisionAnswers(decision) : [] };
 }
