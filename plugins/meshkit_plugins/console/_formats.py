@@ -41,7 +41,7 @@ class ConsoleOutput(BaseModel):
     id: Annotated[str, Field(max_length=100)]
     """The caller's name for a screen."""
     step: Annotated[int, Field(ge=0, lt=2**53)]
-    """How many pieces of output that screen has had. At 0 it is made, with this size."""
+    """How many pieces of output that screen has had. At 0 it is made anew."""
     output: Annotated[str, Field(max_length=100_000)]
     cols: Annotated[int, Field(ge=1, le=1000)]
     rows: Annotated[int, Field(ge=1, le=1000)]

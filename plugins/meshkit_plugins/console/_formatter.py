@@ -64,6 +64,7 @@ def _emulate(id: str, step: int, output: str, cols: int, rows: int) -> dict[str,
         return None
     try:
         with _in_time():
+            terminal.resize(rows, cols)
             terminal.feed(output)
     except _OutOfTime:
         terminal = Screen(cols, rows)

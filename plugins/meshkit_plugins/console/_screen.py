@@ -5,7 +5,7 @@ import itertools
 import math
 import re
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from html import escape
 
@@ -64,6 +64,22 @@ class Screen(pyte.Screen):
             "takesPaste": _PASTE in self.mode,
         }
 
+    def resize(self, lines: int | None = None, columns: int | None = None) -> None:
+        """pyte's own drops what no longer fits. Here the rows above the cursor wrap and scroll."""
+        lines, columns = lines or self.lines, columns or self.columns
+        if (lines, columns) == (self.lines, self.columns):
+            return
+        old = [self.buffer[y] for y in range(self.lines)]
+        self.buffer.clear()
+        above = [part for row in old[: self.cursor.y] for part in _wrapped(row, columns)]
+        rest = [next(_wrapped(row, columns)) for row in old[self.cursor.y :]]
+        excess = max(0, len(above) + 1 - lines)
+        self._scrolled.extend(above[:excess])
+        for y, row in enumerate((above[excess:] + rest)[:lines]):
+            self.buffer[y].update(row)
+        self.lines, self.columns, self.margins = lines, columns, None
+        self.cursor.x, self.cursor.y = min(self.cursor.x, columns), len(above) - excess
+
     def index(self) -> None:
         top, bottom = self.margins or (0, self.lines - 1)
         if top == 0 and self.cursor.y == bottom:
@@ -77,6 +93,12 @@ def screen(output: str) -> str:
     terminal.feed(output)
     shown = "\n".join(terminal.take_scrolled() + terminal.rows(with_cursor=False)).rstrip("\n")
     return f'<pre class="screen" tabindex="0">{shown}</pre>'
+
+
+def _wrapped(cells: Mapping[int, Char], columns: int) -> Iterator[dict[int, Char]]:
+    width = max((x + 1 for x, cell in cells.items() if cell.data != " "), default=0)
+    for start in range(0, width or 1, columns):
+        yield {x - start: cells[x] for x in range(start, min(start + columns, width))}
 
 
 def _row(cells: Mapping[int, Char], cursor: int = -1) -> str:

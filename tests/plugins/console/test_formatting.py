@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from meshkit_plugins.console._markup import markdown, record, shell, tool_input
-from meshkit_plugins.console._screen import screen
+from meshkit_plugins.console._screen import Screen, screen
 from tests.host.hosting import in_thread
 
 ELEMENTS = re.compile(r"a|b(lockquote|r)|code|d[dlt]|em|h[1-6r]|li|[ou]l|p|pre|s(pan|trong)?|t\w+")
@@ -73,6 +73,28 @@ def test_a_terminal_shows_its_last_state_with_colours_and_what_scrolled_away():
     html = screen(lines + "10%\r\x1b[32mdone\x1b[0m")
     assert Checked(html).text.split() == [*map(str, range(30)), "done"]
     assert '<span class="ansi-green">done</span>' in html
+
+
+def test_a_screen_that_shrinks_loses_no_text_and_tells_of_its_modes():
+    terminal = Screen(10, 4)
+    terminal.feed("0123456789\r\nab\x1b[?2004h\r\n$ ")
+    terminal.resize(2, 4)
+    assert terminal.state() == {
+        "scrolled": ["0123", "4567", "89"],
+        "rows": ["ab", '$ <span class="ansi-cursor"> </span>'],
+        "applicationKeys": False,
+        "takesPaste": True,
+    }
+
+
+def test_a_screen_takes_each_piece_of_output_once_and_in_order(api):
+    def feed(step, output):
+        piece = {"id": "one", "step": step, "output": output, "cols": 9, "rows": 1}
+        return api.post("/v1/console/screen", json=piece)
+
+    feed(0, "\x1b[?25l\x1b[38;5")
+    assert feed(1, ";196m<b>").json()["rows"] == ['<span class="ansi-red">&lt;b&gt;</span>']
+    assert feed(1, "again").status_code == 409
 
 
 def ask(api, *texts):

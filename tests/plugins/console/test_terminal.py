@@ -72,6 +72,7 @@ def test_it_takes_single_keys_control_c_at_any_time_and_its_windows_size(api, co
     narrow = size_shown(console, runtime, unlike=wide)
     expect(observer.main.locator(".keys small").last).to_have_text(narrow)
     check(console)
+    expect(observer.main.locator(".keys small").last).to_have_text(wide)
 
     console.press("Stop")
     expect(console.main).to_contain_text("This runtime has stopped")

@@ -92,6 +92,8 @@ def test_what_holds_a_member_up_is_settled_in_its_own_view(api, console):
     check(console)
     console.press("Accept the risk…", uncertain)
     console.submit("Accept the risk", Why="It only appends")
+    expect(uncertain).to_be_hidden()
+    console.go("inbox")
     expect(uncertain).to_contain_text("operator accepted the risk:It only appends")
     expect(console.button("Accept the risk…")).to_have_count(0)
 

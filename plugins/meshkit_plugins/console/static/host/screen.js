@@ -3,7 +3,7 @@
 import { pause, redraw } from "../ui/state.js";
 import { call, idempotencyKey } from "./http.js";
 
-/** This much of the output is kept, to draw it again at another size. */
+/** This much of the output is kept, in case the emulator forgets the screen. */
 export const KEPT = 50_000;
 const PIECE = 10_000;
 const SCROLLBACK = 1000;
@@ -15,7 +15,8 @@ export class Screen {
   /** @type {Wire["ConsoleScreen"] | undefined} */
   shown;
   #size = { cols: 0, rows: 0 };
-  #id = "";
+  #resized = false;
+  #id = idempotencyKey();
   #step = 0;
   #kept = "";
   #unsent = "";
@@ -40,8 +41,7 @@ export class Screen {
   /** @param {Wire["TerminalSize"]} size */
   resize({ cols, rows }) {
     if (cols === this.#size.cols && rows === this.#size.rows) return;
-    this.#size = { cols, rows };
-    this.#startOver();
+    [this.#size, this.#resized] = [{ cols, rows }, true];
     this.#work();
   }
 
@@ -52,7 +52,8 @@ export class Screen {
   async #work() {
     if (this.#working || !this.#size.cols) return;
     this.#working = true;
-    while (!this.#signal.aborted && (this.#unsent || !this.#step)) await this.#send();
+    while (!this.#signal.aborted && (this.#unsent || this.#resized || !this.#step))
+      await this.#send();
     this.#working = false;
   }
 
@@ -61,7 +62,7 @@ export class Screen {
     // The first takes all that is kept, so that the screen never shows its past.
     const end = step ? PIECE + +((this.#unsent.codePointAt(PIECE - 1) ?? 0) > 0xffff) : undefined;
     const output = this.#unsent.slice(0, end);
-    this.#unsent = this.#unsent.slice(output.length);
+    [this.#unsent, this.#resized] = [this.#unsent.slice(output.length), false];
     try {
       const piece = { id, step, output: output.toWellFormed(), ...this.#size };
       this.shown = await call("post", "/v1/console/screen", {}, piece);

@@ -19,7 +19,7 @@ const drawn = new WeakMap();
 /**
  * Beside attributes and `on…` handlers, the props may hold a `key` that identifies the element
  * among its siblings, `mount(element)`, which may return its undoing, and `formatted`, which takes
- * HTML from the console's format route and from nowhere else.
+ * HTML from the console's own routes and from nowhere else.
  * @param {string} selector Such as `button.primary`.
  * @param {Props | null} [props]
  * @param {...View} children

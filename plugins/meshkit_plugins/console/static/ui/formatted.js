@@ -20,7 +20,11 @@ let working = false;
  * @param {string[]} [names] Those that can be mentioned.
  */
 export function formatted(key, format, text, names = []) {
-  if (text.length > LONGEST) return h(`div.formatted.${format}.plain`, null, plain(format, text));
+  // The others have no styles of their own, and `shell` is the class of the page's frame.
+  const look = ["markdown", "terminal"].includes(format)
+    ? `div.formatted.${format}`
+    : "div.formatted";
+  if (text.length > LONGEST) return h(`${look}.plain`, null, plain(format, text));
   /** @type {Slot} */
   const slot = keep(`formatted ${format} ${key}`, (signal) => {
     signal.onabort = () => waiting.delete(slot);
@@ -32,8 +36,8 @@ export function formatted(key, format, text, names = []) {
     work();
   }
   return slot.html === undefined
-    ? h(`div.formatted.${format}.plain`, null, plain(format, text))
-    : h(`div.formatted.${format}`, { formatted: slot.html });
+    ? h(`${look}.plain`, null, plain(format, text))
+    : h(look, { formatted: slot.html });
 }
 
 /** @param {Wire["ConsoleText"]["format"]} format @param {string} text */

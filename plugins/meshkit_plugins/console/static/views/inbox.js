@@ -70,7 +70,7 @@ function heldUp(item) {
   if (item.kind === "approval") return item.meshSessionId;
   if (item.kind === "clarification") return item.clarification.projectMemberId;
   if (item.kind === "access") return item.request.requesterId;
-  return (item.kind === "action" && item.action.record.memberId) || "";
+  return (item.kind === "action" && item.action.blocking && item.action.record.memberId) || "";
 }
 
 /** @param {{id: string, name: string, kind?: string, since?: string}} item @param {Request} request @param {View} [where] */

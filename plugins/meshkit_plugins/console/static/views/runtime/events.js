@@ -113,7 +113,11 @@ function refusalsOf({ sessionId, projectMemberId }, events) {
       ? read("/v1/sessions/{session_id}/audit", { session_id: sessionId, member: projectMemberId })
       : undefined;
   const refused = found?.data?.records.filter(({ outcome }) => outcome === "refused") ?? [];
-  return new Map(refused.map(({ callId, reason }) => [callId, reason ?? undefined]));
+  const plainly = (/** @type {string} */ why) =>
+    why.replace(/the action act_\w+/, "an earlier action");
+  return new Map(
+    refused.map(({ callId, reason }) => [callId, plainly(reason ?? "a rule refused it")]),
+  );
 }
 
 /** @param {Runtime} runtime @param {Event} event @returns {View} */

@@ -84,7 +84,8 @@ class Terminal {
 
   /** @param {string} key */
   ended(key) {
-    if (this.#room) this.screen.resize(this.#room);
+    // Its last size isn't kept, and most programs draw for 80 columns at least.
+    if (this.#room) this.screen.resize({ ...this.#room, cols: Math.max(this.#room.cols, 80) });
     return h("div.terminal-pane", { key }, this.#box(null));
   }
 
@@ -96,7 +97,8 @@ class Terminal {
     const why = obstacle({ needs: "runtime.control", unless });
     if (sized.data) this.screen.resize(sized.data);
     if (connection.data) this.#follow(connection.data, key);
-    if (!why && runtime.pid) this.#claimSize(() => sized.reload());
+    // What it has printed so far is first drawn at the size that it was printed for.
+    if (!why && runtime.pid && this.screen.shown) this.#claimSize(() => sized.reload());
     const typing = !why && runtime.controls.includes("keys");
     const press = (/** @type {string} */ name) => () =>
       this.#press(sequenceOf({ key: name }, this.screen.shown));
@@ -113,7 +115,7 @@ class Terminal {
           ),
         h(
           "small.grow",
-          { id: "terminal-hint" },
+          { id: "terminal-hint", class: typing && "hint" },
           why ?? (typing && "Shift+Tab leaves the terminal."),
         ),
         sized.data && h("small", null, `${sized.data.cols} × ${sized.data.rows}`),

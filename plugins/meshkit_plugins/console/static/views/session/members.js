@@ -15,6 +15,7 @@ const TONES = {
   working: "good busy",
   starting: "good busy",
   idle: "good",
+  running: "good",
   "needs approval": "warn",
   failed: "bad",
 };
