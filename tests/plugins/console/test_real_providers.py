@@ -25,7 +25,9 @@ def test_steering_approving_answering_reviewing_and_reading_history_after_a_rest
             ada = api.ok("POST", f"{team.path}/members", {"name": "ada"})["member"]["id"]
             console = visit().sign_in(link_to(api).replace(api.url, network.url))
             console.go("sessions", team.id)
-            console.write(f"[[read {fruit}]] [[edit {fruit} pear plum]] [[say Edited]]")
+            # Claude Code edits only what it has read. For Codex, reading is a command to approve.
+            look = f"[[read {fruit}]]" if provider == "claude-code" else ""
+            console.write(f"{look} [[edit {fruit} pear plum]] [[say Edited]]")
             request = console.request("ada wants to use")
             expect(request.locator(".line.removed")).to_have_text("-pear")
             expect(request.locator(".line.added")).to_have_text("+plum")
