@@ -38,10 +38,11 @@ def test_steering_approving_answering_reviewing_and_reading_history_after_a_rest
             expect(console.events("turn-end")).to_have_count(1)
             assert fruit.read_text() == "apple\nplum\n"
 
-            console.write("[[ask Which colour? | red | blue]] [[result]]")
-            console.press("blue", console.request("ada has a question"))
-            expect(answers.last).to_contain_text("blue")
+            console.write("[[ask Which colour? | mauve | ochre]]")
+            console.press("ochre", console.request("ada has a question"))
             expect(console.events("turn-end")).to_have_count(2)
+            heard = [str(request["body"]) for request in scripted_model.requests]
+            assert any(text.count("ochre") > text.count("mauve") for text in heard)
 
             console.write(f"[[run touch begun; until [ -e {gate} ]; do sleep 0.05; done]]")
             console.press("Allow", request)
