@@ -86,7 +86,7 @@ def test_a_new_operators_token_ends_every_link_and_sign_in(home):
 
 def test_an_observer_is_refused_on_every_route_that_changes_something(api):
     observer, refused = halves(api, observer=True), set()
-    harmless = {"/v1/console/format", "/v1/console/sign-in", "/v1/acp/token"}
+    harmless = {"/v1/console/format", "/v1/console/screen", "/v1/console/sign-in", "/v1/acp/token"}
     for path, operations in api.ok("GET", "/openapi.json")["paths"].items():
         for method in operations.keys() - {"get"}:
             if path not in harmless and "x-permission" in operations[method]:

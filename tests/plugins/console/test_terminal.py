@@ -25,8 +25,7 @@ def size_shown(console, runtime, *, unlike=None):
 
 
 def test_it_takes_single_keys_control_c_at_any_time_and_its_windows_size(api, console, visit):
-    env = {"PS1": "$ ", "MESHKIT_TERMINAL_PATIENCE": "0.2"}
-    api.add_agent("shell", "terminal", command="bash", args=["--norc"], env=env)
+    api.add_agent("shell", "terminal", command="bash", args=["--norc"], env={"PS1": "$ "})
     console.watch(runtime := api.start("shell"))
     keyboard, screen = console.page.keyboard, screen_of(console)
     expect(screen).to_contain_text("$")
@@ -51,14 +50,13 @@ def test_it_takes_single_keys_control_c_at_any_time_and_its_windows_size(api, co
     keyboard.press("Shift+Tab")
     expect(console.main.get_by_label("Keys for the terminal")).not_to_be_focused()
 
-    console.write("sh -c 'echo second$?; exec sleep 1000'")
-    expect(screen).to_contain_text("second0")
+    # What looks like a prompt ends the turn, as a long silence would, while the command goes on.
+    console.write("""sh -c 'printf "second$?\\n$ "; exec sleep 1000'""")
     assert runtime.get("/idle", wait=20)["idle"]
     expect(console.main.locator(".health")).to_have_text("Running")
     console.press("Interrupt")
-    expect(screen).to_contain_text(re.compile(r"second0\s+\^C\s+\$"))
-    console.write('echo src/__init__.py; read line; echo "line<$line>"')
-    expect(screen).to_contain_text(re.compile(r'line>"\s+src/__init__.py'))
+    expect(screen).to_contain_text(re.compile(r"second0\s+\$ \^C\s+\$"))
+    console.write("""printf 'src/__init__.py\\n$ '; read line; echo "line<$line>" """)
     assert runtime.get("/idle", wait=20)["idle"]
     console.write("")
     expect(screen).to_contain_text("line<>")

@@ -67,8 +67,10 @@ def test_every_route_that_reads_a_runtime_answers_alike(pair):
         and path.count("{") == 1
     ]
     assert {"/idle", "/usage", "/connection", "/models", "/questions"} < set(routes)
+    terminal = pair[0].start(pair[0].add_agent("shell", "terminal", command="sh"))
     for route in routes:
-        near, far = (runtime.on(api).get(route, source="live:none:1") for api in pair)
+        asked = terminal if route == "/size" else runtime
+        near, far = (asked.on(api).get(route, source="live:none:1") for api in pair)
         assert near == far, route
 
 
