@@ -9,6 +9,9 @@ const TOKEN = `meshkit.token${ROOT}`;
 export const CHANGED = "This has changed elsewhere meanwhile. Check it, then try again.";
 
 export class HostError extends Error {
+  /** The name of meshkit's own error behind it, if any. @type {unknown} */
+  type;
+
   /**
    * @param {string} message
    * @param {number} status 0 if there was no reply.
@@ -70,7 +73,7 @@ export async function request(url, options) {
 
 /** @param {Response} response @param {Partial<Wire["ErrorBody"]>} body */
 function refusal({ status, statusText }, { error = statusText, code, details }) {
-  const { issues, field, currentVersion } = details ?? {};
+  const { issues, field, currentVersion, type } = details ?? {};
   // A remedy that names a route is for programs.
   const reason = error.replace(/; [^;]*\b(GET|POST|PUT|PATCH|DELETE) \/v1\S*$/, "");
   const fields = field
@@ -86,7 +89,8 @@ function refusal({ status, statusText }, { error = statusText, code, details }) 
     return `${names.at(-1) ?? "the request"} ${problem}`;
   });
   const stale = status === 412 || currentVersion !== undefined;
-  return new HostError(stale ? CHANGED : told.join("; ") || reason, status, code, fields);
+  const message = stale ? CHANGED : told.join("; ") || reason;
+  return Object.assign(new HostError(message, status, code, fields), { type });
 }
 
 /**

@@ -110,9 +110,13 @@ function refusalsOf({ sessionId, projectMemberId }, events) {
     approval === "denied" || tool?.status === "declined" || tool?.status === "failed";
   const found =
     projectMemberId && events.some(failed)
-      ? read("/v1/sessions/{session_id}/audit", { session_id: sessionId, member: projectMemberId })
+      ? read("/v1/sessions/{session_id}/audit", {
+          session_id: sessionId,
+          member: projectMemberId,
+          outcome: ["refused"],
+        })
       : undefined;
-  const refused = found?.data?.records.filter(({ outcome }) => outcome === "refused") ?? [];
+  const refused = found?.data?.records.filter(({ callId }) => callId) ?? [];
   const plainly = (/** @type {string} */ why) =>
     why.replace(/the action act_\w+/, "an earlier action");
   return new Map(

@@ -215,13 +215,12 @@ function prompt(runtime, name, scroller) {
     tools: steerable && h("label.row.muted", null, checkbox, "Wait for the turn to end"),
     async send(input, key) {
       if (!input) return call("post", `${RUNTIME}/keys`, about(runtime), { keys: "\r" });
-      await call(
-        "post",
-        steering ? `${RUNTIME}/steer` : `${RUNTIME}/input`,
-        about(runtime),
-        { input },
-        key,
-      );
+      const post = (/** @type {"steer" | "input"} */ route) =>
+        call("post", `${RUNTIME}/${route}`, about(runtime), { input }, key);
+      await post(steering ? "steer" : "input").catch((error) => {
+        if (error.type !== "NoActiveTurn") throw error;
+        return post("input"); // The turn has ended meanwhile, so this begins the next.
+      });
       scroller.toEnd();
     },
   });
