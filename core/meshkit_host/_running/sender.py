@@ -4,7 +4,7 @@ The queue is the table, not the core's: a prompt goes to the process only when n
 so that whatever is still `queued` after a crash is certain to have reached no provider.
 """
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from functools import partial
 
 from meshkit import Image, JournalError, MeshkitError
@@ -27,6 +27,8 @@ class Sender:
         may_work: Callable[[Transaction], bool],
         on_failure: Callable[[MeshkitError], None],
     ) -> None:
+        self.before_prompt: Callable[[ProviderProcess], Awaitable[None]] | None = None
+        """Awaited before each look at the queue. It may replace the process."""
         self._turns = turns
         self._database = database
         self._may_work = may_work
@@ -92,6 +94,10 @@ class Sender:
             self._rested.notify()
 
     async def _send_next(self, process: ProviderProcess) -> bool:
+        if self.before_prompt:
+            await self.before_prompt(process)
+            if process is not self._idle_process():
+                return True
         scope = self._turns.row.session_id
 
         def take(tx: Transaction) -> Taken | None:

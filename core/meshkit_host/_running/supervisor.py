@@ -9,9 +9,16 @@ import anyio
 import sqlalchemy as sa
 from anyio.to_thread import run_sync
 
-from meshkit.hosting import Journal
+from meshkit.hosting import Journal, ProviderProcess
 from meshkit.wire import Failure, RuntimeRole, Termination, new_id
-from meshkit_host._base.errors import Elsewhere, HostUnavailable, Lapsed, LimitReached, StoreError
+from meshkit_host._base.errors import (
+    Elsewhere,
+    HostUnavailable,
+    Lapsed,
+    LimitReached,
+    StateConflict,
+    StoreError,
+)
 from meshkit_host._base.fibers import lane
 from meshkit_host._base.logs import report
 from meshkit_host._base.metrics import Metrics
@@ -23,7 +30,7 @@ from meshkit_host._rules.runtimes import lifecycle
 from meshkit_host._rules.runtimes.inputs import cancel_queued
 from meshkit_host._rules.runtimes.launch_plans import LaunchPlan, Prepared, prepare
 from meshkit_host._rules.runtimes.member_turns import turns_of
-from meshkit_host._rules.runtimes.other_projects import working_directories
+from meshkit_host._rules.runtimes.other_projects import added_since, shows_any, working_directories
 from meshkit_host._rules.runtimes.runtime_audit import record_stop
 from meshkit_host._rules.runtimes.views import Views
 from meshkit_host._rules.teams.sessions import get_session, require_inside
@@ -259,6 +266,18 @@ class Supervisor:
             require_inside(session, prepared.launch.cwd)
         return prepared
 
+    async def _hide_later_projects(self, hosted: HostedRuntime, process: ProviderProcess) -> None:
+        """Restart a member that can read a project which was added since its launch."""
+        if "resume" not in (adapter := hosted.feed.adapter).features:
+            return
+        with self._database.read() as tx:
+            added = added_since(process.launch, working_directories(tx))
+        if len(added) > 0 and await run_sync(shows_any, adapter, process.launch, added):
+            prepared, _ = await self._prepare_again(hosted.turns.row)
+            with suppress(StateConflict):  # Somebody else is restarting or stopping it.
+                if not hosted.busy:
+                    await hosted.restart(prepared)
+
     async def _prepare_again(self, row: RuntimeRow) -> tuple[Prepared, RuntimeRow]:
         # Preparing takes a while, and a first prompt meanwhile changes what there is to resume.
         prepared = None
@@ -318,6 +337,8 @@ class Supervisor:
             metrics=self._metrics,
             on_end=self._release,
         )
+        if prepared.plan.member and prepared.launch.confined:
+            hosted.sender.before_prompt = partial(self._hide_later_projects, hosted)
         report("runtime starting", meshSessionId=row.id, provider=row.provider)
         return hosted
 

@@ -1,5 +1,6 @@
 """A member sees no other project's folder."""
 
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -25,3 +26,27 @@ def test_a_member_reads_its_own_project_and_no_earlier_or_later_one(api, place):
         project("later")
         team.say(f"[[run cat {base}/*/file > seen]]")
         assert Path(base, "own/seen").read_text() == "own"
+
+
+def test_a_project_added_inside_a_members_own_is_hidden_from_its_next_turn_on(api, tmp_path):
+    require_sandbox()
+    own = tmp_path / "own"
+
+    def project(folder):
+        write(folder / "file", folder.name)
+        subprocess.run(["git", "init", "-q", folder], check=True)
+        return new_project(api, cwd=str(folder))
+
+    def sandbox_and_files():
+        team.say("[[run cat file */file > read; cut -d' ' -f22 /proc/1/stat > started]]")
+        return (own / "started").read_text(), (own / "read").read_text()
+
+    team = Team(api, project(own))
+    team.add("ada", agent={"sandbox": "require"})
+    started, _ = sandbox_and_files()
+    project(tmp_path / "beside")
+    assert sandbox_and_files() == (started, "own")
+    project(own / "inside")
+    restarted, read = sandbox_and_files()
+    assert (restarted != started, read) == (True, "own")
+    assert sandbox_and_files() == (restarted, "own")
