@@ -14,6 +14,7 @@ NAMES = [
     "capacity",
     "takeover",
     "teams",
+    "records",
     "console",
 ]
 

@@ -6,10 +6,12 @@ import string
 import time
 
 _ALPHABET = string.digits + string.ascii_letters
+_PLACES = [62**power for power in range(12)]
 
 
 def new_id(prefix: str) -> str:
-    return f"{prefix}_{''.join(secrets.choice(_ALPHABET) for _ in range(12))}"
+    number = secrets.randbits(128)  # One call to the system, and bits to spare.
+    return f"{prefix}_{''.join([_ALPHABET[number // place % 62] for place in _PLACES])}"
 
 
 def now() -> str:

@@ -19,6 +19,7 @@ from collections.abc import Awaitable, Callable, Coroutine, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 from weakref import WeakValueDictionary
 
@@ -31,16 +32,29 @@ T = TypeVar("T")
 _threads = ThreadPoolExecutor(32, thread_name_prefix="meshkit store")
 
 
+class Pause(asyncio.Future[T]):
+    """What a fiber waits for. Nothing cuts that wait short, so something must settle it."""
+
+    def cancel(self, msg: object = None) -> bool:
+        return False  # The task is then cancelled as it wakes, which `_drive` puts off.
+
+    def wait(self) -> T:
+        fiber = getcurrent()
+        assert isinstance(fiber, _Fiber)
+        fiber.parent.switch(self)
+        return self.result()
+
+
 class Line:
     """Lets so many fibers in at a time, in the order in which they came."""
 
     def __init__(self, room: int = 1) -> None:
         self._room = room
-        self._waiting: deque[asyncio.Future[None]] = deque()
+        self._waiting: deque[Pause[None]] = deque()
 
     @contextmanager
     def turn(self) -> Iterator[None]:
-        """Pause until there is room. The block may neither await nor change its lane."""
+        """Pause until there is room, for a transaction: the block may not await or change lane."""
         if not isinstance(fiber := getcurrent(), _Fiber):
             yield
             return
@@ -56,8 +70,8 @@ class Line:
         if self._room:
             self._room -= 1
         else:
-            self._waiting.append(admitted := asyncio.get_running_loop().create_future())
-            pause_until(admitted)
+            self._waiting.append(admitted := Pause[None]())
+            admitted.wait()
 
     def leave(self) -> None:
         if self._waiting:
@@ -107,28 +121,24 @@ def in_fiber() -> bool:
     return isinstance(getcurrent(), _Fiber)
 
 
-def pause_until(future: asyncio.Future[T]) -> T:
-    """Pause this fiber until the future is done. Nothing cuts that short, so it must end."""
-    fiber = getcurrent()
-    assert isinstance(fiber, _Fiber) and fiber.parent is not None
-    fiber.parent.switch(_Pause(future))
-    return future.result()
-
-
 def pause(seconds: float) -> None:
     if not in_fiber():
         time.sleep(seconds)
         return
-    loop = asyncio.get_running_loop()
-    loop.call_later(seconds, (over := loop.create_future()).set_result, None)
-    pause_until(over)
+    over = Pause[None]()
+    over.get_loop().call_later(seconds, over.set_result, None)
+    over.wait()
 
 
 def off_the_loop(call: Callable[[], T]) -> T:
     """Make a call that blocks, in a thread if this is a fiber."""
     if not in_fiber():
         return call()
-    return pause_until(asyncio.get_running_loop().run_in_executor(_threads, call))
+    over = Pause[None]()
+    wake = partial(over.get_loop().call_soon_threadsafe, over.set_result, None)
+    (outcome := _threads.submit(call)).add_done_callback(lambda _: wake())
+    over.wait()
+    return outcome.result()
 
 
 async def as_fiber(work: Awaitable[T]) -> T:
@@ -165,10 +175,6 @@ class _TaskFactory(NamedTuple):
 
 async def _in_new_fiber(work: Coroutine[Any, Any, Any]) -> Any:
     return await _drive(work.__await__())
-
-
-class _Pause(NamedTuple):
-    future: asyncio.Future[Any]
 
 
 class _Fiber(greenlet):  # type: ignore[misc]
@@ -213,8 +219,8 @@ def _drive(work: Generator[Any, None, Any]) -> Generator[Any, None, Any]:
         fiber.parent = getcurrent()
         awaited = fiber.switch(error)
         cancellation = error = None
-        while type(awaited) is _Pause:
-            cancellation = (yield from _sit_out(awaited.future).__await__()) or cancellation
+        while type(awaited) is Pause:
+            cancellation = (yield from _sit_out(awaited)) or cancellation
             fiber.parent = getcurrent()
             awaited = fiber.switch()
         if cancellation and (task := asyncio.current_task()):
@@ -231,13 +237,13 @@ def _drive(work: Generator[Any, None, Any]) -> Generator[Any, None, Any]:
             error = exc
 
 
-async def _sit_out(future: asyncio.Future[Any]) -> asyncio.CancelledError | None:
-    """Wait for the future, and return any cancellation that no shield holds off."""
-    cancellation = None
+def _sit_out(paused: Pause[Any]) -> Generator[Any, None, asyncio.CancelledError | None]:
+    """Wait until the pause is over, and return any cancellation that no shield holds off."""
     with anyio.CancelScope(shield=True):
-        while not future.done():
-            try:
-                await asyncio.wait([future])
-            except asyncio.CancelledError as exc:
-                cancellation = exc
-    return cancellation
+        try:
+            yield from paused
+        except asyncio.CancelledError as exc:
+            return exc
+        except Exception:
+            pass  # It is the fiber's to raise.
+    return None

@@ -113,6 +113,7 @@ class MemberGate(NoGate):
         self._own_tools = launch.preapproved_names
         self._calls: dict[str, _Call] = {}
         self._turn: TurnState | None = None
+        self._context: dict[str, object] = {}
 
     async def decide(self, approval: Approval) -> Answer | Literal["ask"]:
         """Decide as the agent's setting says, but deny unasked what the gate would refuse."""
@@ -186,7 +187,7 @@ class MemberGate(NoGate):
                 grounds = admit(tx, self._attempt(call, writes=approval.writes))
             except Refusal as refusal:
                 raise CallRefused(str(refusal)) from refusal
-            facts = {"task_id": grounds.task_id, "authorization": f"{grounds.authorization}; {how}"}
+            facts = vars(grounds) | {"authorization": f"{grounds.authorization}; {how}"}
             step = self._open_step(tx, call)
             # A provider may ask twice: once for the gate, and then by its own rules.
             if not (
@@ -195,24 +196,27 @@ class MemberGate(NoGate):
                 and step.authorization == facts["authorization"]
                 and call.recorded_input == call.tool.input
             ):
-                self._step(tx, call, outcome, writes=approval.writes, **facts)
+                self._step(tx, call, step, outcome, writes=approval.writes, **facts)
             return True
 
         try:
             return None if self._write(let_through) else _UNRECORDED
         except CallRefused as refusal:
             facts = {"writes": approval.writes, "reason": str(refusal), "authorization": "none"}
-            self._write(lambda tx: self._step(tx, call, "refused", **facts))
+            self._write(
+                lambda tx: self._step(tx, call, self._open_step(tx, call), "refused", **facts)
+            )
             return str(refusal)
 
     def _deny(self, tx: Transaction, approval: Approval, answer: Answer) -> None:
         call = self._asking_call(approval)
-        if call.action_id is None or self._open_step(tx, call):
+        if (step := self._open_step(tx, call)) or call.action_id is None:
             actor = acting().actor
             unasked = "approvals: none" if self._mode == "none" else "none"
             self._step(
                 tx,
                 call,
+                step,
                 "denied" if answer == "deny" else "cancelled",
                 writes=approval.writes,
                 authorization=f"denied by {actor.id}" if actor.kind != "host" else unasked,
@@ -223,7 +227,9 @@ class MemberGate(NoGate):
     def _observe(self, tx: Transaction, call: _Call) -> None:
         if not self._gated:
             note_unasked(tx, self._attempt(call, writes=True))
-        self._step(tx, call, "started", writes=True, authorization="observed")
+        self._step(
+            tx, call, self._open_step(tx, call), "started", writes=True, authorization="observed"
+        )
 
     def _finish(self, tx: Transaction, call: _Call, result: Tool) -> None:
         never_allowed = self._gated and call.action_id is None
@@ -244,14 +250,14 @@ class MemberGate(NoGate):
             unknown = step.writes and not never_allowed
             outcome, reason = "uncertain" if unknown else "cancelled", "it was interrupted"
         facts = {"reason": reason, "exit_code": result.exit_code}
-        self._step(tx, call, outcome, evidence={"output": result.output}, **facts)
+        self._step(tx, call, step, outcome, evidence={"output": result.output}, **facts)
 
     def _cut_short(self, tx: Transaction) -> None:
         """Close the calls that a turn left running. They stay known, for a result that is late."""
         for call in self._calls.values():
             if (step := self._open_step(tx, call)) and step.outcome == "started":
                 outcome: ActionOutcome = "uncertain" if step.writes else "cancelled"
-                self._step(tx, call, outcome, reason="its turn ended before it had a result")
+                self._step(tx, call, step, outcome, reason="its turn ended before it had a result")
                 call.cut_short = True
 
     @property
@@ -265,16 +271,20 @@ class MemberGate(NoGate):
         self,
         tx: Transaction,
         call: _Call,
+        step: AuditRecord | None,
         outcome: ActionOutcome,
         **facts: Any,
     ) -> None:
-        step, tool, evidence = self._open_step(tx, call), call.tool, facts.pop("evidence", None)
+        """Record what follows the call's open `step`, or else its first."""
+        tool, evidence = call.tool, facts.pop("evidence", None)
         if step and step.outcome in UNKNOWN and outcome in _ANSWERS_TO_ASKING:
             step = None  # The call's id is being used again, which says nothing of its first use.
         if step is None or call.recorded_input != tool.input:
             changes = {"changes": tool.changes} if tool.changes else {}
             evidence = {"input": tool.input, **changes, **(evidence or {})}
         facts |= {"tool": tool.name, "target": call.target, "details": {"kind": tool.kind}}
+        if step is None and "task_id" not in facts:
+            facts["task_id"] = assignment_of(tx, self._attempt(call, writes=True))
         action = step or self._new_action(tx, call)
         tx.undo.append(partial(vars(call).update, dict(vars(call))))
         call.action_id = advance(tx, action, outcome, evidence=evidence, **facts).action_id
@@ -282,13 +292,14 @@ class MemberGate(NoGate):
 
     def _new_action(self, tx: Transaction, call: _Call) -> dict[str, object]:
         process = self._runtime.process
+        if not self._context:
+            self._context = context_of(launch_of(tx, self._row.session_id, process.epoch.id))
         return {
-            **context_of(launch_of(tx, self._row.session_id, process.epoch.id)),
+            **self._context,
             "action_id": new_id("act"),
             "operation": "tool.call",
             "call_id": call.tool.call_id,
             "conversation": process.conversation,
-            "task_id": assignment_of(tx, self._attempt(call, writes=True)),
         }
 
     def _attempt(self, call: _Call, *, writes: bool) -> Attempt:

@@ -6,6 +6,7 @@ never control a runtime, whose listener needs a transaction of its own.
 """
 
 import asyncio
+import functools
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
@@ -36,10 +37,15 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _RECONNECTIONS = 8
+_insert_into = functools.cache(sa.insert)
 
 
 class Transaction:
-    """One transaction on the records, which every rule is given."""
+    """One transaction on the records, which every rule is given.
+
+    Building a statement costs several times what running it does. So one that runs for each message
+    or tool call is built once, with a `sa.bindparam` for each value that is `given` later.
+    """
 
     def __init__(self, connection: sa.Connection, database: "Database") -> None:
         self._database = database
@@ -60,30 +66,33 @@ class Transaction:
         assert self._database.cipher, "the records haven't been unlocked"
         return self._database.cipher
 
-    def find(self, query: Query[R]) -> R | None:
+    def find(self, query: Query[R], /, **given: object) -> R | None:
         """Return the query's first row, if it has any."""
-        return cast("R | None", self.execute(query).first())
+        return cast("R | None", self.execute(query, given).first())
 
-    def one(self, query: Query[R]) -> R:
+    def one(self, query: Query[R], /, **given: object) -> R:
         """Return the query's only row. It is a bug if there isn't exactly one."""
-        return cast("R", self.execute(query).one())
+        return cast("R", self.execute(query, given).one())
 
-    def rows(self, query: Query[R]) -> list[R]:
+    def rows(self, query: Query[R], /, **given: object) -> list[R]:
         """Return all the query's rows."""
-        return cast("list[R]", self.execute(query).all())
+        return cast("list[R]", self.execute(query, given).all())
 
-    def values(self, query: sa.Executable) -> list[Any]:
+    def values(self, query: sa.Executable, /, **given: object) -> list[Any]:
         """Return the first column of each of the query's rows."""
-        return list(self.execute(query).scalars())
+        return list(self.execute(query, given).scalars())
 
-    def first(self, statement: sa.Executable) -> tuple[Any, ...] | None:
+    def first(self, statement: sa.Executable, /, **given: object) -> tuple[Any, ...] | None:
         """Return the first row as a tuple to unpack. To read columns by name, use `find`."""
-        row = self.execute(statement).first()
+        row = self.execute(statement, given).first()
         return None if row is None else tuple(row)
 
-    def all(self, statement: sa.Executable) -> list[tuple[Any, ...]]:
+    def all(self, statement: sa.Executable, /, **given: object) -> list[tuple[Any, ...]]:
         """Return the rows as tuples to unpack. To read columns by name, use `rows`."""
-        return list(map(tuple, self.execute(statement)))
+        return list(map(tuple, self.execute(statement, given)))
+
+    def insert(self, table: sa.Table, /, **values: object) -> None:
+        self.execute(_insert_into(table), values)
 
     def count(self, table: sa.Table, *conditions: sa.ColumnElement[bool]) -> int:
         """Return how many of the table's rows meet all the conditions."""
@@ -184,10 +193,10 @@ class Database:
         async def ask() -> None:
             try:
                 with self.read():
-                    pass
+                    over.set()
             except MeshkitError as exc:
                 failures.append(exc)
-            over.set()
+                over.set()
 
         start_task(ask)
         with anyio.move_on_after(seconds):

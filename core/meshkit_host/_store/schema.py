@@ -104,6 +104,11 @@ def column(sql_type: Any = None, *, owner: sa.Column[Any] | None = None, **optio
     return _Column(sql_type, owner, options)
 
 
+def given(*names: str) -> dict[str, Any]:
+    """For `filter_by`: each of these columns has the value that is given when the query runs."""
+    return {name: sa.bindparam(name) for name in names}
+
+
 def serial() -> Any:
     """Declare a key that the database counts up, which gives rows the order of their insertion."""
     return column(sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True)

@@ -29,20 +29,19 @@ class SqliteBackend:
         self.engine = sa.create_engine(
             url, hide_parameters=True, connect_args={"timeout": _BUSY_SECONDS}
         )
-        self._writers = Line()
+        self._writers, self._readers = Line(), Line()  # A reader never pauses, so none waits.
         sa.event.listen(self.engine, "connect", _prepare)
-        sa.event.listen(self.engine, "begin", _begin)
 
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:
-        with self.engine.connect() as connection, connection.begin():
+        with self._readers.turn(), self.engine.connect() as connection, connection.begin():
+            _driver(connection).execute("BEGIN")
             yield connection
 
     @contextmanager
     def write(self, scope: str) -> Iterator[sa.Connection]:
         with self._writers.turn(), self.engine.connect() as connection:
-            driver: Any = connection.connection.driver_connection
-            if not _begin_at_once(driver):
+            if not _begin_at_once(driver := _driver(connection)):
                 try:
                     off_the_loop(lambda: driver.execute("BEGIN IMMEDIATE"))
                 except sqlite3.Error as exc:
@@ -61,14 +60,14 @@ class SqliteBackend:
     def migration(self) -> Iterator[sa.Connection]:
         with self.engine.connect() as connection:
             # SQLite alters a table by copying and dropping it, which must not cascade.
-            driver: Any = connection.connection.driver_connection
-            driver.execute("PRAGMA foreign_keys = OFF")
+            (driver := _driver(connection)).execute("PRAGMA foreign_keys = OFF")
             with connection.begin():
+                driver.execute("BEGIN")
                 yield connection
             driver.execute("PRAGMA foreign_keys = ON")
 
     def erase_old_rows(self, *tables: sa.Table) -> None:
-        with self.engine.connect().execution_options(outside_transaction=True) as connection:
+        with self.engine.connect() as connection:
             connection.exec_driver_sql("VACUUM")
             if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
                 raise StoreError(f"another program is reading {self.name}; close it, and try again")
@@ -84,10 +83,10 @@ def _prepare(driver: Any, _: object) -> None:
         driver.execute(f"PRAGMA {pragma}")
 
 
-def _begin(connection: sa.Connection) -> None:
-    driver: Any = connection.connection.driver_connection
-    if not (driver.in_transaction or connection.get_execution_options().get("outside_transaction")):
-        driver.execute("BEGIN")
+def _driver(connection: sa.Connection) -> sqlite3.Connection:
+    driver = connection.connection.driver_connection
+    assert isinstance(driver, sqlite3.Connection)
+    return driver
 
 
 def _begin_at_once(driver: sqlite3.Connection) -> bool:

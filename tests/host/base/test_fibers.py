@@ -4,13 +4,9 @@ import gc
 import anyio
 import pytest
 
-from meshkit_host._base.fibers import Line, as_fiber, in_fiber, lane, pause_until
+from meshkit_host._base.fibers import Line, Pause, as_fiber, in_fiber, lane
 
 pytestmark = pytest.mark.anyio
-
-
-def new_future():
-    return asyncio.get_running_loop().create_future()
 
 
 async def start(work):
@@ -26,11 +22,11 @@ async def settle():
 
 
 async def test_a_pause_holds_up_its_own_lane_alone_and_the_lane_keeps_its_order():
-    reply, seen = new_future(), []
+    reply, seen = Pause(), []
 
     async def note(name, in_lane, future=None):
         with lane(in_lane):
-            seen.append((name, future and pause_until(future)))
+            seen.append((name, future and future.wait()))
 
     names = [("first", "a", reply), ("second", "a"), ("other", "b"), ("third", "a")]
     tasks = [await start(note(*arguments)) for arguments in names]
@@ -41,7 +37,7 @@ async def test_a_pause_holds_up_its_own_lane_alone_and_the_lane_keeps_its_order(
 
 
 async def test_a_task_keeps_to_the_lane_that_it_was_started_in():
-    woken, reply, seen = asyncio.Event(), new_future(), []
+    woken, reply, seen = asyncio.Event(), Pause(), []
 
     async def child():
         await woken.wait()
@@ -53,7 +49,7 @@ async def test_a_task_keeps_to_the_lane_that_it_was_started_in():
                 tasks.start_soon(child)
                 await settle()
                 woken.set()
-                pause_until(reply)
+                reply.wait()
                 seen.append("parent")
 
     task = await start(parent())
@@ -66,11 +62,11 @@ async def test_a_task_keeps_to_the_lane_that_it_was_started_in():
 
 @pytest.mark.parametrize("by", ["asyncio", "anyio"])
 async def test_a_cancellation_in_a_pause_comes_at_the_next_await(by):
-    reply, scope, seen = new_future(), anyio.CancelScope(), []
+    reply, scope, seen = Pause(), anyio.CancelScope(), []
 
     async def work():
         with scope:
-            seen.append(pause_until(reply))
+            seen.append(reply.wait())
             await anyio.sleep_forever()
 
     task = await start(work())
@@ -84,12 +80,12 @@ async def test_a_cancellation_in_a_pause_comes_at_the_next_await(by):
 
 
 async def test_those_turned_away_leave_the_line_usable():
-    line, reply = Line(), new_future()
+    line, reply = Line(), Pause()
 
     async def take(future=None):
         with line.turn():
             if future:
-                line.turn_away(pause_until(future))
+                line.turn_away(future.wait())
 
     first, second = await start(take(reply)), await start(take())
     reply.set_result(OSError("stuck"))

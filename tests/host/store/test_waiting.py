@@ -67,17 +67,19 @@ def test_a_write_held_open_in_one_project_delays_no_other(home, url, patient):
     ):
         held, free = Team(api), Team(api, cwd=str(api.workspace))
         free.add("ada")
+        free.say("[[say launched]]")
         siblings = [Team(api, held.project) for _ in range(backend._WRITERS + 2)]
         with held_open(url, held.id) as waiting:
             posts = [pool.submit(team.post, "late") for team in (held.on(second), *siblings)]
             wait_until(lambda: len(waiting()) == 2)
-            whole_host = pool.submit(api.add_agent, "bob")
-            wait_until(lambda: len(waiting()) == 3)
-
             assert free.say("[[run true]] [[say here]]") == ["here"]
             assert free.on(second).say("[[say there]]") == ["there"]
             api.new_session()
             assert held.messages() == []
+
+            whole_host = pool.submit(api.add_agent, "bob")
+            wait_until(lambda: len(waiting()) == 3)
+            free.post("even with that in line", generate=False)
             assert not any(future.done() for future in (*posts, whole_host))
         assert all(future.result() for future in (*posts, whole_host))
 

@@ -9,10 +9,16 @@ from meshkit.wire import ActionOutcome, AuditEntry, AuditRecord, UncertainAction
 from meshkit_host._base.errors import StateConflict
 from meshkit_host._rules.audit.log import append
 from meshkit_host._store.database import Transaction
+from meshkit_host._store.schema import given
 from meshkit_host._store.tables.audit import open_actions
 
 UNDER_WAY = ("started", "waiting")
 UNKNOWN = ("uncertain", "escalated")
+_OPEN = open_actions.select().filter_by(**given("session_id", "id"))
+_CLOSE = open_actions.delete().filter_by(**given("id"))
+_IN_SESSION = open_actions.select().filter_by(**given("session_id"))
+_BLOCKING = _IN_SESSION.where(open_actions.c.blocking)
+_UNKNOWN = _IN_SESSION.where(open_actions.c.outcome.in_(UNKNOWN))
 
 
 def uncertain_actions(
@@ -24,11 +30,9 @@ def uncertain_actions(
     blocking_only: bool = True,
 ) -> list[UncertainAction]:
     """List a session's uncertain actions, oldest first, or only a member's and some tasks'."""
-    whose = [open_actions.c.member_id == member_id] if member_id else []
-    whose += [] if task_ids is None else [open_actions.c.task_id.in_(task_ids)]
-    state = open_actions.c.blocking if blocking_only else open_actions.c.outcome.in_(UNKNOWN)
-    query = open_actions.select().filter_by(session_id=session_id).where(state)
-    rows = tx.rows(query.where(sa.or_(*whose)) if whose else query)
+    rows = tx.rows(_BLOCKING if blocking_only else _UNKNOWN, session_id=session_id)
+    if member_id or task_ids is not None:
+        rows = [r for r in rows if r.member_id == member_id or r.task_id in (task_ids or ())]
     found = (UncertainAction.model_validate(row._asdict()) for row in rows)
     return sorted(found, key=lambda action: action.record.seq)
 
@@ -58,8 +62,7 @@ def under_way(tx: Transaction, runtime_id: str) -> list[AuditRecord]:
 
 
 def find_open(tx: Transaction, session_id: str, action_id: str) -> AuditRecord | None:
-    query = open_actions.select().filter_by(session_id=session_id, id=action_id)
-    row = tx.find(query.with_for_update())
+    row = tx.find(_OPEN, session_id=session_id, id=action_id)
     return AuditRecord.model_validate(row.record) if row else None
 
 
@@ -87,19 +90,19 @@ def advance(
     elif outcome != "waiting":
         fields["ended_at"] = fields.get("ended_at") or now()
     step = append(tx, fields["scope"], fields, evidence)
-    tx.execute(open_actions.delete().filter_by(id=step.action_id))
+    if isinstance(action, AuditRecord):
+        tx.execute(_CLOSE, {"id": step.action_id})
     if outcome in UNDER_WAY or outcome in UNKNOWN:
-        tx.execute(
-            open_actions.insert().values(
-                id=step.action_id,
-                session_id=step.scope,
-                member_id=step.member_id,
-                runtime_id=step.mesh_session_id,
-                task_id=step.task_id,
-                outcome=outcome,
-                blocking=blocks(step),
-                record=step.model_dump(mode="json"),
-            )
+        tx.insert(
+            open_actions,
+            id=step.action_id,
+            session_id=step.scope,
+            member_id=step.member_id,
+            runtime_id=step.mesh_session_id,
+            task_id=step.task_id,
+            outcome=outcome,
+            blocking=blocks(step),
+            record=step.model_dump(mode="json"),
         )
     if outcome in UNKNOWN or outcome == "resolved":
         tx.notify(step.scope)

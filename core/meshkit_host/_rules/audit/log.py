@@ -13,6 +13,7 @@ from meshkit_host._base.errors import StoreError
 from meshkit_host._rules.audit.actors import acting
 from meshkit_host._rules.audit.redaction import redact, redact_document
 from meshkit_host._store.database import Transaction
+from meshkit_host._store.schema import given
 from meshkit_host._store.tables.access import tokens
 from meshkit_host._store.tables.audit import audit_chains, audit_evidence, audit_records
 from meshkit_host._store.tables.members import members
@@ -21,6 +22,14 @@ from meshkit_host._store.tables.sessions import sessions
 HOST_SCOPE = "host"
 GENESIS = "0" * 64
 _MAX_LINE = 300
+_CHAIN_END = (
+    sa.select(*audit_chains.c["length", "head"], *sessions.c["id", "project_id"])
+    .outerjoin_from(audit_chains, sessions, sessions.c.id == audit_chains.c.scope)
+    .where(audit_chains.c.scope == sa.bindparam("scope"))
+    .with_for_update(of=audit_chains)
+)
+_LENGTHEN = audit_chains.update().filter_by(scope=sa.bindparam("chain"))
+_NAMES = sa.select(*members.c["display_name", "agent_name"]).filter_by(**given("id"))
 
 
 def record(
@@ -100,39 +109,36 @@ def named(tx: Transaction, actor: Actor) -> Actor:
         return actor.model_copy(update={"name": holder})
     if actor.kind != "member" or actor.name:
         return actor
-    query = sa.select(*members.c["display_name", "agent_name"]).filter_by(id=actor.id)
-    name, agent = tx.first(query) or (None, None)
+    name, agent = tx.first(_NAMES, id=actor.id) or (None, None)
     return actor.model_copy(update={"name": name, "agent_name": agent})
 
 
 def _append(tx: Transaction, scope: str, fields: dict[str, Any], evidence: object) -> AuditRecord:
-    # Every writer locks the session before its chain, so that no two wait for each other.
-    session = tx.find(sessions.select().filter_by(id=scope).with_for_update())
-    if (chain := tx.find(audit_chains.select().filter_by(scope=scope).with_for_update())) is None:
-        new = audit_chains.insert().values(scope=scope, length=0, head=GENESIS)
-        chain = tx.one(audit_chains.returning(new))
+    while not (end := tx.first(_CHAIN_END, scope=scope)):
+        tx.insert(audit_chains, scope=scope, length=0, head=GENESIS)
+    length, previous, session_id, project_id = end
     if evidence is not None:
-        owner = {"session_id": session and scope, "member_id": fields.get("member_id")}
+        owner = {"session_id": session_id, "member_id": fields.get("member_id")}
         fields["evidence"] = [*fields.get("evidence", ()), _keep(tx, scope, owner, evidence)]
     for name in ("target", "reason", "tool", "call_id", "conversation"):
         fields[name] = fields.get(name) and redact(fields[name], tx.secrets, _MAX_LINE)
     fields |= {
         "scope": scope,
-        "seq": chain.length + 1,
-        "previous": chain.head,
+        "seq": length + 1,
+        "previous": previous,
         "at": now(),
         "actor": named(tx, fields["actor"]),
-        "project_id": session and session.project_id,
+        "project_id": project_id,
         "details": redact_document(fields["details"], tx.secrets)
         if fields.get("details")
         else None,
     }
     entry = AuditEntry.model_validate(fields)
     head = digest(body := entry.model_dump_json())
-    row = entry.model_dump(include={"scope", "seq", "action_id", "member_id"}, by_alias=False)
-    tx.execute(audit_records.insert().values(**row, body=body, hash=head))
-    tx.execute(audit_chains.update().filter_by(scope=scope).values(length=entry.seq, head=head))
-    return AuditRecord(**dict(entry), hash=head)
+    whose = {"action_id": entry.action_id, "member_id": entry.member_id}
+    tx.insert(audit_records, scope=scope, seq=entry.seq, body=body, hash=head, **whose)
+    tx.execute(_LENGTHEN, {"chain": scope, "length": entry.seq, "head": head})
+    return AuditRecord(**vars(entry), hash=head)
 
 
 def _keep(tx: Transaction, scope: str, owner: Mapping[str, object], content: object) -> EvidenceRef:
@@ -140,5 +146,5 @@ def _keep(tx: Transaction, scope: str, owner: Mapping[str, object], content: obj
     salted = {"salt": new_id("salt"), "content": redact_document(content, tx.secrets)}
     body = msgspec.json.encode(salted).decode()
     kept = EvidenceRef(id=new_id("evd"), sha256=digest(body))
-    tx.execute(audit_evidence.insert().values(id=kept.id, scope=scope, body=body, **owner))
+    tx.insert(audit_evidence, id=kept.id, scope=scope, body=body, **owner)
     return kept

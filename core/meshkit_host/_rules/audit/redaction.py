@@ -45,11 +45,15 @@ def redact(text: str, known: KnownSecrets, limit: int = MAX_TEXT) -> str:
     for value in sorted(known.found_in(text), key=len, reverse=True):
         text = text.replace(value, REDACTED)
     for shape in _SHAPES:
-        text = shape.sub(rf"\1{REDACTED}", text)
+        text = shape.sub(_after_label, text)
     if cut:
         # Redacting shortens the text, which may have brought its ragged end within the limit.
         return f"{text[: max(0, min(limit, len(text) - _OVERLAP // 2))]}…"
     return text if len(text) <= limit else f"{text[:limit]}…"
+
+
+def _after_label(found: re.Match[str]) -> str:
+    return found[1] + REDACTED
 
 
 def redact_document(document: object, known: KnownSecrets) -> Any:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import anyio.lowlevel
+import sqlalchemy as sa
 
 from meshkit.wire import id_pattern, new_id, now
 from meshkit_host._base.errors import Invalid, StateConflict
@@ -14,23 +15,26 @@ from meshkit_host._store.tables.events import SessionEventRow, session_events
 from meshkit_host._store.tables.sessions import sessions
 
 _BATCH = 100
+_COUNT = (
+    sessions.update()
+    .filter_by(id=sa.bindparam("session_id"))
+    .values(last_event_seq=sessions.c.last_event_seq + 1)
+    .returning(sessions.c.last_event_seq)
+)
 
 
 def append_event(
     tx: Transaction, session_id: str, kind: str, payload: Mapping[str, Any] | None = None
 ) -> None:
-    # Counting on the session's row makes writers take turns, so events commit in their order.
-    count = sessions.update().values(last_event_seq=sessions.c.last_event_seq + 1)
-    seq = tx.execute(count.filter_by(id=session_id).returning(sessions.c.last_event_seq))
-    tx.execute(
-        session_events.insert().values(
-            id=new_id("evt"),
-            session_id=session_id,
-            seq=seq.scalar_one(),
-            type=kind,
-            payload=payload or {},
-            at=now(),
-        )
+    [seq] = tx.values(_COUNT, session_id=session_id)
+    tx.insert(
+        session_events,
+        id=new_id("evt"),
+        session_id=session_id,
+        seq=seq,
+        type=kind,
+        payload=payload or {},
+        at=now(),
     )
     tx.notify(session_id)
 

@@ -32,18 +32,29 @@ class Spender(NamedTuple):
     member_id: str | None
 
     def budgets(self, tx: Transaction) -> list[StandingRow]:
-        return tx.rows(STANDING.where(budgets.c.subject_id.in_(list(filter(None, self)))))
+        return tx.rows(_BUDGETS, subjects=list(filter(None, self)))
 
 
 SPENDER = (sessions.c.project_id, runtimes.c.session_id, runtimes.c.member_id)
 """The columns of a runtime's `Spender`."""
-_RUNTIME = sa.select(*SPENDER).join_from(runtimes, sessions)
+_RUNTIME = (
+    sa.select(*SPENDER).join_from(runtimes, sessions).where(runtimes.c.id == sa.bindparam("id"))
+)
+_WITH_UNPRICED, _WITH_USAGE = map(_RUNTIME.add_columns, runtimes.c["unpriced", "usage"])
+_BUDGETS = STANDING.where(budgets.c.subject_id.in_(sa.bindparam("subjects")))
+_ADD = (
+    spending.update()
+    .where(spending.c.subject_id.in_(sa.bindparam("subjects")))
+    .where(spending.c.period.in_(sa.bindparam("periods")))
+    .values(tokens=spending.c.tokens + sa.bindparam("more_tokens"))
+    .values(cost=spending.c.cost + sa.bindparam("more_cost"))
+    .returning(spending.c.subject_id, spending.c.period)
+)
 
 
 def why_stopped(tx: Transaction, runtime_id: str) -> str | None:
     """Return why a budget stops a runtime, if one does."""
-    query = _RUNTIME.add_columns(runtimes.c.unpriced).where(runtimes.c.id == runtime_id)
-    *spender, unpriced = tx.execute(query).one()
+    [(*spender, unpriced)] = tx.all(_WITH_UNPRICED, id=runtime_id)
     return reason_to_stop(Spender(*spender).budgets(tx), unpriced)
 
 
@@ -52,8 +63,7 @@ def charge(tx: Transaction, runtime_id: str, usage: Usage | None) -> list[Standi
 
     Store `usage` in the same transaction, so that nothing is counted twice.
     """
-    query = _RUNTIME.add_columns(runtimes.c.usage).where(runtimes.c.id == runtime_id)
-    *whose, stored = tx.execute(query).one()
+    [(*whose, stored)] = tx.all(_WITH_USAGE, id=runtime_id)
     spender = Spender(*whose)
     before, after = _amounts(msgspec.convert(stored, Usage | None)), _amounts(usage)
     # The cost falls if the provider's own figure replaces a higher estimate.
@@ -74,10 +84,7 @@ def _amounts(usage: Usage | None) -> tuple[int, int]:
 
 def _add(tx: Transaction, spender: Spender, tokens: int, cost: int) -> None:
     subjects, periods = list(filter(None, spender)), ("all", today())
-    these = spending.c.subject_id.in_(subjects) & spending.c.period.in_(periods)
-    more = {"tokens": spending.c.tokens + tokens, "cost": spending.c.cost + cost}
-    update = spending.update().where(these).values(more)
-    counted = tx.all(update.returning(spending.c.subject_id, spending.c.period))
+    counted = tx.all(_ADD, subjects=subjects, periods=periods, more_tokens=tokens, more_cost=cost)
     first = [
         {
             "subject_id": subject,

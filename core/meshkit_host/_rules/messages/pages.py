@@ -8,8 +8,13 @@ from meshkit.wire import Message, MessagePage
 from meshkit_host._base.errors import Invalid
 from meshkit_host._rules.teams.sessions import get_session
 from meshkit_host._store.database import Transaction
+from meshkit_host._store.schema import given
 from meshkit_host._store.tables.messages import MessageRow, messages
 from meshkit_host._store.tables.sessions import sessions
+
+_NEWEST = (
+    messages.select().filter_by(**given("session_id")).order_by(messages.c.seq.desc()).limit(1)
+)
 
 
 class Window(NamedTuple):
@@ -41,8 +46,7 @@ def count_messages(tx: Transaction, session_id: str) -> int:
 
 def newest_message(tx: Transaction, session_id: str) -> Message | None:
     """Return a session's last message, if it has any."""
-    own = messages.select().filter_by(session_id=session_id)
-    row = tx.find(own.order_by(messages.c.seq.desc()).limit(1))
+    row = tx.find(_NEWEST, session_id=session_id)
     return as_message(row) if row else None
 
 

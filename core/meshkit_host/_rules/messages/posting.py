@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Sequence
 
+import sqlalchemy as sa
+
 from meshkit.wire import Message, MessageRole, NewMessage, Producer, new_id, now
 from meshkit_host._base.errors import Invalid
 from meshkit_host._base.permissions import Caller, as_assigner
@@ -15,8 +17,18 @@ from meshkit_host._rules.messages.questions import take_answer
 from meshkit_host._rules.teams.origin import require_authority
 from meshkit_host._rules.teams.sessions import get_session, require_open
 from meshkit_host._store.database import Transaction
+from meshkit_host._store.schema import given
 from meshkit_host._store.tables.messages import messages
 from meshkit_host._store.tables.sessions import sessions
+
+_ADD = messages.returning(messages.insert())
+_KEYED = messages.select().filter_by(**given("session_id", "idempotency_key"))
+_ADVANCE = (
+    sessions.update()
+    .filter_by(id=sa.bindparam("session_id"))
+    .values(last_message_seq=sessions.c.last_message_seq + sa.bindparam("count"))
+    .returning(sessions.c.last_message_seq)
+)
 
 
 def post(tx: Transaction, session_id: str, new: NewMessage, caller: Caller) -> Message:
@@ -80,7 +92,8 @@ def deliver(
     author = author_of(tx, session_id, producer)
     kept = keep(tx, session_id, files, publisher=author.producer.project_member_id)
     previous = newest_message(tx, session_id)
-    insert = messages.insert().values(
+    row = tx.one(
+        _ADD,
         id=new_id("msg"),
         session_id=session_id,
         seq=_advance(tx, session_id, 1),
@@ -95,7 +108,7 @@ def deliver(
         # Times follow `seq` even if the clock steps back, since clients sort by them too.
         created_at=max(now(), previous.created_at if previous else ""),
     )
-    message = as_message(tx.one(messages.returning(insert)))
+    message = as_message(row)
     append_event(tx, session_id, "message.created", {"messageId": message.id})
     if project_id:
         for notice in fan_out(tx, project_id, message, author, to=to, guidance=guidance):
@@ -151,11 +164,10 @@ def copy_transcript(tx: Transaction, source_id: str, branch_id: str, last: Messa
 
 
 def _made_with(tx: Transaction, session_id: str, key: str | None) -> Message | None:
-    keyed = messages.select().filter_by(session_id=session_id, idempotency_key=key)
-    return as_message(row) if key and (row := tx.find(keyed)) else None
+    row = tx.find(_KEYED, session_id=session_id, idempotency_key=key) if key else None
+    return as_message(row) if row else None
 
 
 def _advance(tx: Transaction, session_id: str, count: int) -> int:
-    last = sessions.c.last_message_seq
-    update = sessions.update().values(last_message_seq=last + count, activity_at=now())
-    return int(tx.execute(update.filter_by(id=session_id).returning(last)).scalar_one())
+    [last] = tx.values(_ADVANCE, session_id=session_id, count=count, activity_at=now())
+    return int(last)

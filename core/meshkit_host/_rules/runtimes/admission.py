@@ -8,6 +8,7 @@ here, since the host checks each as it serves it.
 from contextlib import suppress
 from dataclasses import dataclass
 
+from meshkit.wire import Actor
 from meshkit_host._base.errors import Forbidden, Refusal
 from meshkit_host._base.permissions import Permission
 from meshkit_host._rules.access.deciding import access_of
@@ -29,8 +30,9 @@ class Attempt:
 
 @dataclass(frozen=True)
 class Grounds:
-    """What the call's record gives as its authorization and its assignment."""
+    """What the call's record gives as its actor, its authorization and its assignment."""
 
+    actor: Actor
     authorization: str
     task_id: str | None
 
@@ -42,10 +44,11 @@ def admit(tx: Transaction, attempt: Attempt) -> Grounds:
         raise Forbidden(
             f"as a {bound.role} here you lack {Permission.WRITE_FILES}, so use only tools that read"
         )
+    actor = Actor(kind="member", id=bound.id, name=bound.display_name, agent_name=bound.agent_name)
     if not attempt.writes:
-        return Grounds(f"role {bound.role}", assignment_of(tx, attempt))
+        return Grounds(actor, f"role {bound.role}", assignment_of(tx, attempt))
     require_certain(tx, attempt.session_id, member_id=attempt.member_id)
-    return Grounds(f"role {bound.role}", take_up(tx, *_whose(attempt)))
+    return Grounds(actor, f"role {bound.role}", take_up(tx, *_whose(attempt)))
 
 
 def note_unasked(tx: Transaction, attempt: Attempt) -> None:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import msgspec
+import sqlalchemy as sa
 from msgspec.structs import replace
 
 from meshkit import ContextUse, Diagnostic, InvalidOption, ProviderRejected, Unsupported, Usage
@@ -13,6 +14,7 @@ from meshkit_host._rules.budgets.standing import reason_to_stop
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.runtimes import RuntimeRow, runtimes
 
+_KEEP = runtimes.update().filter_by(id=sa.bindparam("runtime_id"))
 _REFUSALS = {kind.__name__ for kind in (InvalidOption, ProviderRejected, Unsupported)}
 
 
@@ -40,7 +42,7 @@ def keep_progress(tx: Transaction, row: RuntimeRow, progress: Progress) -> str |
     """
     over = charge(tx, row.id, progress.usage)
     values = msgspec.to_builtins(progress._asdict())
-    tx.execute(runtimes.update().filter_by(id=row.id).values(values))
+    tx.execute(_KEEP, values | {"runtime_id": row.id})
     tx.notify(row.session_id)
     return reason_to_stop(over, progress.unpriced)
 

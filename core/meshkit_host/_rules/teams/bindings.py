@@ -92,6 +92,9 @@ BOUND = typed(
     .outerjoin(agents, agents.c.name == members.c.agent_name)
     .outerjoin(runtimes, runtimes.c.id == bindings.c.runtime_id),
 )
+_IN_SESSION = BOUND.where(bindings.c.session_id == sa.bindparam("session_id"))
+_ONE = _IN_SESSION.where(bindings.c.member_id == sa.bindparam("member_id"))
+_ACTIVE = _IN_SESSION.where(bindings.c.lifecycle == "active").order_by(members.c.seq)
 
 
 def project_of(tx: Transaction, session_id: str) -> str:
@@ -102,7 +105,7 @@ def project_of(tx: Transaction, session_id: str) -> str:
 
 def get_bound(tx: Transaction, session_id: str, member_id: str) -> BoundRow:
     """Return a member with its binding to the session, even if it has left."""
-    if (bound := tx.find(BOUND.where(_binding(session_id, member_id)))) is None:
+    if (bound := tx.find(_ONE, session_id=session_id, member_id=member_id)) is None:
         raise RecordNotFound("this session has no such member; list its members")
     return bound
 
@@ -116,8 +119,7 @@ def get_working(tx: Transaction, session_id: str, member_id: str) -> BoundRow:
 
 def list_bound(tx: Transaction, session_id: str) -> list[BoundRow]:
     """List a session's members in the roster's order, but for those who have left."""
-    active = BOUND.where(bindings.c.session_id == session_id, bindings.c.lifecycle == "active")
-    return tx.rows(active.order_by(members.c.seq))
+    return tx.rows(_ACTIVE, session_id=session_id)
 
 
 def bind(tx: Transaction, session_id: str, member_id: str) -> BoundRow:

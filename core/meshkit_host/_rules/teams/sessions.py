@@ -27,6 +27,7 @@ from meshkit_host._base.permissions import Place
 from meshkit_host._rules.audit.log import record
 from meshkit_host._rules.audit.session_events import append_event
 from meshkit_host._store.database import Transaction
+from meshkit_host._store.schema import given
 from meshkit_host._store.tables.projects import projects
 from meshkit_host._store.tables.runtimes import runtimes
 from meshkit_host._store.tables.sessions import SessionRow, sessions
@@ -44,6 +45,13 @@ CLOSED_BECAUSE = sa.case(
     ),
 )
 """Why a session takes no work, or NULL. It needs `sessions` joined to `projects`."""
+_SESSION = sessions.select().filter_by(**given("id")).where(PRESENT)
+_LOCKED_SESSION = _SESSION.with_for_update()
+_WHY_CLOSED = (
+    sa.select(CLOSED_BECAUSE)
+    .outerjoin_from(sessions, projects)
+    .where(sessions.c.id == sa.bindparam("id"))
+)
 _DELETED_PROJECTS = sa.select(projects.c.id).where(projects.c.deleted_at.is_not(None))
 
 
@@ -83,16 +91,14 @@ def create_session(
 
 def get_session(tx: Transaction, session_id: str, *, lock: bool = False) -> Session:
     """Return a session. With `lock`, whoever else writes to it waits for this transaction."""
-    query = sessions.select().filter_by(id=session_id).where(PRESENT)
-    if (row := tx.find(query.with_for_update() if lock else query)) is None:
+    if (row := tx.find(_LOCKED_SESSION if lock else _SESSION, id=session_id)) is None:
         raise RecordNotFound("there is no such session; list them with GET /v1/sessions")
     return _as_session(row)
 
 
 def require_open(tx: Transaction, session_id: str) -> None:
     """Raise unless the session takes work: it and its project are active, and not archived."""
-    query = sa.select(CLOSED_BECAUSE).outerjoin_from(sessions, projects)
-    if why := tx.execute(query.where(sessions.c.id == session_id)).scalar():
+    if why := tx.execute(_WHY_CLOSED, {"id": session_id}).scalar():
         raise StateConflict(why)
 
 

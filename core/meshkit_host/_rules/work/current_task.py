@@ -21,7 +21,7 @@ from meshkit_host._rules.messages.deliveries import STARTS_TURN
 from meshkit_host._rules.teams.sessions import PRESENT, get_session
 from meshkit_host._rules.work import assigning
 from meshkit_host._rules.work.editors import HOST_AUTHOR
-from meshkit_host._rules.work.graph import Graph, graph_of, require_unblocked
+from meshkit_host._rules.work.graph import MAY_BE_BLOCKED, Graph, graph_of, require_unblocked
 from meshkit_host._rules.work.states import FINISHED, WORKABLE
 from meshkit_host._rules.work.task_rows import as_draft, begin, get_row, remove, save
 from meshkit_host._store.database import Transaction
@@ -55,6 +55,31 @@ HELD = typed(
 )
 
 
+class _Candidate(HeldRow):
+    extra: str | None
+    """That of the runtime which asks."""
+    in_doubt: bool
+    """Whether it may be blocked, or its member has taken up another task since."""
+
+
+_later = assignments.alias()
+_LEFT_FOR_ANOTHER = sa.exists().where(
+    _later.c.session_id == assignments.c.session_id,
+    _later.c.member_id == assignments.c.member_id,
+    _later.c.taken_up > assignments.c.taken_up,
+)
+_CANDIDATES = typed(
+    _Candidate,
+    HELD.add_columns(
+        sa.select(runtimes.c.extra).filter_by(id=sa.bindparam("runtime_id")).label("extra"),
+        (MAY_BE_BLOCKED | _LEFT_FOR_ANOTHER).label("in_doubt"),
+    )
+    .where(assignments.c.session_id == sa.bindparam("session_id"), ~assignments.c.set_aside)
+    .where(assignments.c.member_id == sa.bindparam("member_id"))
+    .order_by(todos.c.position),
+)
+
+
 @dataclass(frozen=True)
 class _Request:
     """What began a turn."""
@@ -76,10 +101,12 @@ def current_task(tx: Transaction, session_id: str, member_id: str, runtime_id: s
 
 def take_up(tx: Transaction, session_id: str, member_id: str, runtime_id: str) -> str:
     """Return the task for a call that may write. A refusal comes before anything is written."""
-    get_session(tx, session_id, lock=True)
-    held, requests = _candidates(tx, session_id, member_id, runtime_id), _requests(tx, runtime_id)
+    held = _candidates(tx, session_id, member_id, runtime_id)
     chosen = _choose(tx, held) if held else None
-    if requests:
+    if chosen and chosen.taken_up and not chosen.in_doubt:  # As for most of a turn's calls.
+        return chosen.task_id
+    get_session(tx, session_id, lock=True)
+    if requests := _requests(tx, runtime_id):
         _require_not_lost(tx, session_id, member_id, chosen, requests)
     if chosen is None:
         return _record(tx, session_id, member_id, runtime_id, requests)
@@ -120,18 +147,20 @@ def _close(tx: Transaction, held: HeldRow, *, completed: bool) -> None:
     save(tx, task, HOST_AUTHOR, "task.change")
 
 
-def _candidates(tx: Transaction, session_id: str, member_id: str, runtime_id: str) -> list[HeldRow]:
+def _candidates(
+    tx: Transaction, session_id: str, member_id: str, runtime_id: str
+) -> list[_Candidate]:
     """List the tasks that a runtime could be working under.
 
     An additional runtime has only its own requests, so no two runtimes claim one assignment.
     """
-    own = (assignments.c.session_id == session_id, assignments.c.member_id == member_id)
-    found = tx.rows(HELD.where(*own, ~assignments.c.set_aside).order_by(todos.c.position))
-    extra = found and tx.execute(sa.select(runtimes.c.extra).filter_by(id=runtime_id)).scalar()
-    return [one for one in found if one.runtime_id in (runtime_id, runtime_id if extra else None)]
+    found = tx.rows(_CANDIDATES, session_id=session_id, member_id=member_id, runtime_id=runtime_id)
+    return [
+        one for one in found if one.runtime_id == runtime_id or not (one.runtime_id or one.extra)
+    ]
 
 
-def _choose(tx: Transaction, held: list[HeldRow]) -> HeldRow:
+def _choose(tx: Transaction, held: list[_Candidate]) -> _Candidate:
     """Pick the task that a member works under.
 
     A member stays with its task until it starts another, so a pause can't be slipped past.

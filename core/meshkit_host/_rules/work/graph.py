@@ -34,6 +34,13 @@ _NODES = typed(
     .join(sessions, sa.and_(sessions.c.id == todos.c.session_id, PRESENT))
     .outerjoin(missions, missions.c.id == todos.c.mission_id),
 )
+MAY_BE_BLOCKED = sa.or_(
+    todos.c.pause.is_not(None),
+    sa.exists().where(open_actions.c.task_id == todos.c.id, open_actions.c.blocking),
+    sa.exists().where(dependencies.c.task_id == todos.c.id),
+    sa.exists().where(missions.c.id == todos.c.mission_id, missions.c.status != "approved"),
+)
+"""True of every task that has any of `Graph.blockers`, so that no other needs its graph."""
 
 
 class Graph:

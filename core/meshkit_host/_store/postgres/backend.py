@@ -126,7 +126,7 @@ class PostgresBackend:
                 taken = isinstance(exc.orig, psycopg.errors.LockNotAvailable)
                 if not taken or time.monotonic() > give_up_at:
                     raise
-            pause(seconds)
+            pause(2 * seconds)
             seconds = min(2 * seconds, _LONGEST_TRY_SECONDS)
 
     def _begin(self, statements: str) -> sa.Connection:

@@ -11,7 +11,7 @@ from psycopg.conninfo import conninfo_to_dict
 from psycopg.waiting import Ready
 
 from meshkit import InvalidOption
-from meshkit_host._base.fibers import in_fiber, off_the_loop, pause, pause_until
+from meshkit_host._base.fibers import Pause, in_fiber, off_the_loop, pause
 
 T = TypeVar("T")
 
@@ -88,7 +88,7 @@ class Connection(psycopg.Connection[Any]):
 
 def _watch(socket: int, wanted: int, seconds: float) -> Ready | None:
     loop = asyncio.get_running_loop()
-    outcome: asyncio.Future[Ready | None] = loop.create_future()
+    outcome = Pause[Ready | None]()
 
     def settle(ready: Ready | None) -> None:
         timer.cancel()
@@ -102,7 +102,7 @@ def _watch(socket: int, wanted: int, seconds: float) -> Ready | None:
         loop.add_reader(socket, settle, Ready.R)
     if wanted & Ready.W:
         loop.add_writer(socket, settle, Ready.W)
-    return pause_until(outcome)
+    return outcome.wait()
 
 
 class PostgresServer:
