@@ -3,12 +3,14 @@
 import dataclasses
 import functools
 import importlib.metadata
+import warnings
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
 import anyio
 from fastapi import FastAPI
+from pydantic.warnings import UnsupportedFieldAttributeWarning
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import Receive, Scope, Send
 
@@ -96,6 +98,8 @@ class HostApp:
         settings = settings or Settings()
         home = Path(settings.home).expanduser().absolute()
         self._settings = settings = dataclasses.replace(settings, home=home)
+        # FastAPI hides this of its own fields, but not of a body whose model is built on first use.
+        warnings.filterwarnings("ignore", "The 'alias' attribute", UnsupportedFieldAttributeWarning)
         self._metrics = Metrics()
         self._api = api = FastAPI(
             title="meshkit",
