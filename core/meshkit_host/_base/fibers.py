@@ -216,16 +216,18 @@ def _drive(work: Generator[Any, None, Any]) -> Generator[Any, None, Any]:
     """Stand between a task and its coroutine: pass each await on, and sit out each pause."""
     fiber, error = _Fiber(work), None
     while True:
-        fiber.parent = getcurrent()
-        awaited = fiber.switch(error)
-        cancellation = error = None
-        while type(awaited) is Pause:
-            cancellation = (yield from _sit_out(awaited)) or cancellation
+        cancellation = None
+        try:
             fiber.parent = getcurrent()
-            awaited = fiber.switch()
-        if cancellation and (task := asyncio.current_task()):
-            task.uncancel()
-            task.cancel(*cancellation.args[:1])
+            awaited, error = fiber.switch(error), None
+            while type(awaited) is Pause:
+                cancellation = (yield from _sit_out(awaited)) or cancellation
+                fiber.parent = getcurrent()
+                awaited = fiber.switch()
+        finally:
+            if cancellation and (task := asyncio.current_task()):
+                task.uncancel()
+                task.cancel(*cancellation.args[:1])
         if fiber.dead:
             return awaited
         try:

@@ -146,7 +146,7 @@ class Views:
             sandbox="enforced" if row.confined else "advisory",
             approvals=approval_mode(plan.agent),
             questions="ask" if plan.asks_questions else None,
-            settings=Configuration.model_construct(**settings),
+            settings=Configuration.model_construct(None, **settings),
             configured=Configuration.model_validate(changed) if changed else None,
             failure=msgspec.convert(row.failure, Diagnostic | None),
             pid=None if termination else row.pid,
