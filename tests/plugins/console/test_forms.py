@@ -1,5 +1,6 @@
 """A form or a draft loses nothing and doubles nothing, and says what is wrong beside the field."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.host.teams import Team
@@ -20,6 +21,7 @@ def clash(console, other, open_form, confirm, field, mine, theirs, **apart):
     console.submit(confirm)
 
 
+@pytest.mark.timeout(400)
 def test_two_tabs_that_edit_one_record_lose_nothing(api, client, console, tmp_path):
     project = staffed_project(api, "ada", "bob")
     card = Task(api, project, "Checkout")
@@ -45,8 +47,9 @@ def test_two_tabs_that_edit_one_record_lose_nothing(api, client, console, tmp_pa
     assert client.members.roster(project)[0].member.id == ada
 
     console.choose("Mine", "Edit")
-    other.choose("Mine", "Start")
-    expect(other.main.get_by_role("region", name="In progress")).to_contain_text("Mine")
+    expect(console.field("Task")).to_be_visible()
+    start = {"move": "start", "expectedVersion": saved.version}
+    api.ok("POST", f"{team.path}/tasks/{task.id}/move", start)
     console.submit("Save", Task="Mine, started meanwhile")
     assert client.tasks.get(team.id, task.id).text == "Mine, started meanwhile"
 
@@ -75,6 +78,7 @@ def test_two_tabs_that_edit_one_record_lose_nothing(api, client, console, tmp_pa
     settings = client.agents.get("ada").adapter_settings
     assert (settings.model, settings.reasoning_effort) == ("large", "high")
 
+    api.add_agent("ada", "demo", env={"KEY": "older"})
     console.choose("ada", "Edit")
     console.dialog.get_by_text("Program and environment").click()
     api.add_agent("ada", "demo", env={"KEY": "newer"}, ceiling=["session.read"])

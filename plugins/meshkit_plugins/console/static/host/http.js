@@ -85,7 +85,7 @@ function refusal({ status, statusText }, { error = statusText, code, details }) 
       .split(".")
       .filter((name) => /^[a-z]\w*$/.test(name))
       .slice(1);
-    for (const name of names) fields[name] ??= `This ${problem}`;
+    for (const name of names) fields[name] ??= `This ${problem}.`;
     return `${names.at(-1) ?? "the request"} ${problem}`;
   });
   const stale = status === 412 || currentVersion !== undefined;

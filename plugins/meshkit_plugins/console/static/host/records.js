@@ -65,10 +65,19 @@ export const launches = (id) => read("/v1/sessions/{session_id}/launches", { ses
 /** @param {string} id A session's. */
 export const work = (id) => read("/v1/sessions/{session_id}/work", { session_id: id });
 
+/** A check takes seconds, and several at once would use up the browser's connections. @type {Promise<unknown>} */
+let lastCheck = Promise.resolve();
+
 /** Whether an agent's program runs and is signed in. Asking starts it, so only a change asks again. @param {Wire["Profile"]} agent */
 export const programCheck = ({ name, provider, command, args, env }) =>
   query(
     `program ${JSON.stringify([name, provider, command, args, env])}`,
-    () => call("get", "/v1/mesh/agents/{name}/auth/status", { name }),
+    () => {
+      const check = lastCheck.then(() =>
+        call("get", "/v1/mesh/agents/{name}/auth/status", { name }),
+      );
+      lastCheck = check.catch(() => {});
+      return check;
+    },
     "once",
   );

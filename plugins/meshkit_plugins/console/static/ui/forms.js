@@ -84,7 +84,8 @@ export function openForm({ title, confirm, danger, fields, shown = {}, submit })
     return h(
       "form",
       { novalidate: true, onsubmit, oninput },
-      h("div.dialog-body", null, content, refusal && notice("bad", refusal)),
+      h("div.dialog-body", null, content),
+      refusal && notice("bad", refusal),
       h(
         "footer",
         null,

@@ -10,7 +10,7 @@ import { badge, bullets, facts, loaded } from "../../ui/parts.js";
 import { auditPlace, runtimePlace } from "../../ui/places.js";
 import { local } from "../../ui/state.js";
 import { literal, literalLine, oneLine, verbatim } from "../../ui/text.js";
-import { label, sentence, time } from "../../ui/words.js";
+import { count, label, sentence, time } from "../../ui/words.js";
 import { EFFECTS, settlements } from "../inbox/uncertain.js";
 
 /** @typedef {Wire["AuditRecord"]} Entry */
@@ -80,13 +80,13 @@ export function entryRow(entry, opened = false) {
   );
 }
 
-/** An action that something else cites, as a link to it. @param {string} scope @param {string} action */
-export function citedAction(scope, action) {
+/** An action that something else cites, as a link to it. @param {string} scope @param {string} action @param {boolean} inForm Leaving one would lose what was typed. */
+export function citedAction(scope, action, inForm) {
   const [route, params] = chainOf(scope);
   const entry = read(route, { ...params, action }).data?.records[0];
   return h(
     "a.chip",
-    { key: action, href: auditPlace(scope, action) },
+    { key: action, href: auditPlace(scope, action), target: inForm ? "_blank" : undefined },
     h("span.clip", null, entry ? deed(entry) : "An action"),
     entry && badge(label(entry.outcome), TONES[entry.outcome]),
   );
@@ -113,7 +113,20 @@ function account(entry) {
         taskId &&
           h("a", { href: auditPlace(scope, undefined, { task: taskId }) }, titleFor(taskId)),
       ],
-      ["Files", limits && [label(limits.files), bullets(limits.writable.map(literal))]],
+      [
+        "Files",
+        limits &&
+          h(
+            "details",
+            null,
+            h(
+              "summary",
+              null,
+              `${label(limits.files)}: writes to ${count(limits.writable.length, "folder")}`,
+            ),
+            bullets(limits.writable.map(literal)),
+          ),
+      ],
       [
         "Network",
         network && (network === "open" ? "Open" : network.join(", ") || "Its model's hosts alone"),
@@ -126,7 +139,8 @@ function account(entry) {
       ["Details", details.length > 0 && details.map((one) => h("p", null, one))],
       ["Record", [`${entry.seq} · `, literal(entry.hash)]],
     ]),
-    entry.evidence?.map(({ id }) => [h("h3", null, "Evidence"), evidenceView(scope, id)]),
+    !!entry.evidence?.length && h("h3", null, "Evidence"),
+    entry.evidence?.map(({ id }) => evidenceView(scope, id)),
     h(
       "div.row",
       null,

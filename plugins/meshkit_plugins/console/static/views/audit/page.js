@@ -161,7 +161,7 @@ function filters(scope, projectId) {
       name: "text",
       value: query.text,
       maxlength: 300,
-      placeholder: "Search commands, paths and reasons",
+      placeholder: "Search commands and paths",
       "aria-label": "Search",
     }),
     choice("member", "Anybody", [

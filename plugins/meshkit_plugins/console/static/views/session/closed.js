@@ -23,13 +23,15 @@ export function shutBecause(place) {
   );
 }
 
-/** Why a person can't write to it from here, if they can't. @param {Wire["Session"] | undefined} session */
-export function closedBecause(session) {
+/** Why only its own client may change it, if that is so. @param {Wire["Session"] | undefined} session */
+export function foreignBecause(session) {
   const transport = session?.origin?.transport ?? "http";
-  if (transport !== "http")
-    return `This session takes messages only from its ${transport === "acp" ? "editor" : "channel"}`;
-  return shutBecause(session);
+  const client = transport === "acp" ? "editor" : "channel";
+  return transport !== "http" && `This session takes messages only from its ${client}`;
 }
+
+/** Why a person can't write to it from here, if they can't. @param {Wire["Session"] | undefined} session */
+export const closedBecause = (session) => foreignBecause(session) || shutBecause(session);
 
 /** @param {Place | undefined} place */
 export function shutBadge(place) {

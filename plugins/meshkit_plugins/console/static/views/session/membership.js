@@ -8,7 +8,7 @@ import { local } from "../../ui/state.js";
 import { count } from "../../ui/words.js";
 import { agentFields, createAgent } from "../agent-form.js";
 import { takenBecause } from "../runtime/control.js";
-import { closedBecause } from "./closed.js";
+import { closedBecause, foreignBecause } from "./closed.js";
 import { resuming, startingFresh } from "./launching.js";
 
 /** @typedef {import("../../ui/controls.js").Action} Action */
@@ -129,7 +129,7 @@ export function memberActions(session, member) {
       icon: "trash",
       look: "danger",
       needs: "members.manage",
-      unless: closedBecause(session),
+      unless: foreignBecause(session),
       run: remove,
     },
   ];

@@ -19,13 +19,13 @@ export const historyOf = (task) =>
 /** @param {Wire["Task"]} task */
 export const taskAccount = (task) => loaded(historyOf(task), historyView);
 
-/** @param {Wire["TaskHistory"]} history */
-export function historyView({ task, evidence, verdicts }) {
+/** @param {Wire["TaskHistory"]} history @param {boolean} [inForm] */
+export function historyView({ task, evidence, verdicts }, inForm = false) {
   const footnote = (/** @type {string} */ about, /** @type {string} */ at) =>
     h("small", null, `${about} · `, time(at));
   const pieces = evidence.map((piece) => [
     verbatim(piece.text),
-    citations(task.sessionId, piece),
+    citations(task.sessionId, piece, inForm),
     footnote(
       `${titleFor(piece.by)} · ${piece.verified ? "Verified" : "Not verified"}`,
       piece.createdAt,
@@ -56,8 +56,8 @@ export function historyView({ task, evidence, verdicts }) {
   ];
 }
 
-/** @param {string} session_id @param {Wire["TaskEvidence"]} evidence */
-function citations(session_id, { actions, attachments }) {
+/** @param {string} session_id @param {Wire["TaskEvidence"]} evidence @param {boolean} inForm */
+function citations(session_id, { actions, attachments }, inForm) {
   if (!actions.length && !attachments.length) return null;
   const files = attachments.length
     ? read("/v1/sessions/{session_id}/attachments", { session_id, limit: 1000 }).data
@@ -65,9 +65,11 @@ function citations(session_id, { actions, attachments }) {
   return h(
     "div.row.citations",
     null,
-    actions.map((id) => citedAction(session_id, id)),
+    actions.map((id) => citedAction(session_id, id, inForm)),
     files?.attachments.map(
-      (file) => attachments.includes(file.id) && attachmentChip(session_id, file),
+      (file) =>
+        attachments.includes(file.id) &&
+        (inForm ? h("span.chip", null, file.name) : attachmentChip(session_id, file)),
     ),
   );
 }

@@ -43,7 +43,7 @@ const openJudgement = (task, title, confirm, { fields, save }) =>
     confirm,
     read: () => call("get", TASK, at(task)),
     restsOn: (history) => history.task.version,
-    fields: (history) => [historyView(history), fields(history)],
+    fields: (history) => [historyView(history, true), fields(history)],
     save: (values, history) => save(values, history.task),
   });
 
