@@ -30,5 +30,6 @@ from ._running import diagnose as diagnose
 from ._running import end_open_turn as end_open_turn
 from ._running import load_prices as load_prices
 from ._set_aside import SetAside as SetAside
+from ._set_aside import discard_folder as discard_folder
 from ._set_aside import list_set_aside as list_set_aside
 from ._set_aside import restore_set_aside as restore_set_aside

@@ -12,6 +12,7 @@ import typer
 import uvloop
 
 from meshkit.client import Client
+from meshkit.hosting import discard_folder
 from meshkit.wire import TOKEN_FILE
 from meshkit_host._base.settings import Settings
 from meshkit_host._server import Server, log_as_json
@@ -33,8 +34,11 @@ def demo(
 ) -> None:
     """Run a host with a sample team at work, in a temporary home. It needs no account."""
     log_as_json("error")
-    with tempfile.TemporaryDirectory(prefix="meshkit-demo-") as folder:
-        uvloop.run(_host_the_sample(Path(folder).resolve(), port, as_json=as_json))
+    folder = Path(tempfile.mkdtemp(prefix="meshkit-demo-")).resolve()
+    try:
+        uvloop.run(_host_the_sample(folder, port, as_json=as_json))
+    finally:
+        discard_folder(folder)
 
 
 async def _host_the_sample(folder: Path, port: int, *, as_json: bool) -> None:

@@ -23,8 +23,6 @@ def test_the_sample_team_really_works_and_leaves_nothing_behind(packages, tmp_pa
     monkeypatch.setenv("MONAD_HOME", str(tmp_path / "own"))
     monkeypatch.setenv("MESHKIT_DATABASE", "the demo must not use this")
     before = set(Path.home().rglob("*"))
-    # All of a user's sandboxes share this, to know which folders an agent could once write.
-    shared = Path.home() / ".local/state/meshkit"
     with in_background("demo") as demo, in_background("demo", "--json") as second:
         advice = read_until(demo.stderr, "Ctrl-C")
         other = json.loads(second.stdout.readline())
@@ -58,6 +56,4 @@ def test_the_sample_team_really_works_and_leaves_nothing_behind(packages, tmp_pa
     assert any(link.endswith("/from-a-plugin") for link in links)
     assert not home.parent.exists()
     assert not (tmp_path / "own").exists()
-    added = set(Path.home().rglob("*")) - before - {shared, *shared.parents}
-    assert [path for path in added if shared not in path.parents] == []
-    assert not [path for path in added if path.is_file() and b"coffee" in path.read_bytes()]
+    assert set(Path.home().rglob("*")) == before
