@@ -20,7 +20,7 @@ from meshkit._base.errors import (
 )
 from meshkit._base.host_names import host_of_url, parse_host
 from meshkit._runner.equipped import needs_equipping
-from meshkit._runner.transports.child import ChildProcess, has_program, transport_of
+from meshkit._runner.transports.child import has_program
 from meshkit._schema.options import (
     LAUNCH_OPTIONS,
     Feature,
@@ -95,10 +95,8 @@ def prepare_launch(adapter: Adapter, **options: Unpack[MemberOptions]) -> Launch
     _require_features(adapter, launch)
     if launch.read_only:  # Nothing else would hold it.
         launch = launch.model_copy(update={"sandbox": "require"})
-    transport = transport_of(adapter, launch)
-    if isinstance(transport, ChildProcess):
+    if has_program(adapter, launch):
         require_program(adapter, launch)
-        transport._check(launch)
     else:
         launch = _unconfined(launch)
     counts_calls = launch.budget is not None and launch.budget.tool_calls is not None

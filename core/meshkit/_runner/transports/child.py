@@ -20,9 +20,6 @@ class ChildProcess(Transport):
     printed = b""
     """Output that made no record, to explain a failed start."""
 
-    def _check(self, launch: Launch) -> None:
-        """Raise the reason, if there is one, why this transport can't serve the launch."""
-
     async def _start(self, launch: Launch, effect: Spawn, deadline: Deadline | None) -> Process:
         """Start the program, before `open`. Whoever calls this also ends it."""
         self.process = await spawn(

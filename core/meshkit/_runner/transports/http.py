@@ -9,21 +9,22 @@ import secrets
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 import anyio
 
 from meshkit._adapting.driver import Driver
 from meshkit._adapting.transport import Deliver, Transport
-from meshkit._base.errors import AdapterBroken, ProviderRejected, SandboxUnavailable
+from meshkit._base.errors import AdapterBroken, ProviderRejected
 from meshkit._runner.transports.child import ChildProcess
 from meshkit._schema.effects import Reply, Request, Spawn, Steps
 from meshkit._schema.parts import Json
-from meshkit._system.process import Deadline, Process
+from meshkit._system.process import Deadline, Process, spawn
 
 if TYPE_CHECKING:
     from meshkit._runner.transports.http_client import HttpClient
     from meshkit._schema.launch import Launch
+    from meshkit._system.network.doorway import Doorway
 
 # The lookahead keeps a read that ends inside the port from matching.
 _ADDRESS = re.compile(rb"http://(?:127\.0\.0\.1|localhost|\[::1\]):[0-9]{1,5}(?=[^0-9])")
@@ -82,26 +83,35 @@ class LocalHttp(ChildProcess):
         self._events, self._variable, self._user = events, secret, user
         self._secret = secrets.token_urlsafe(32)
         self._client: HttpClient | None = None
-
-    def _check(self, launch: Launch) -> None:
-        if launch.network is not None:
-            raise SandboxUnavailable(
-                f"{launch.provider} runs as an HTTP server, which meshkit can't reach under a "
-                "network limit; drop the limit"
-            )
+        self._doorway: Doorway | None = None
 
     async def _start(self, launch: Launch, effect: Spawn, deadline: Deadline | None) -> Process:
         if effect.terminal:
             raise AdapterBroken("an HTTP server can't run on a terminal")
         effect = replace(effect, env={**effect.env, self._variable: self._secret})
-        return await super()._start(launch, effect, deadline)
+        if launch.network is None or launch.scratch is None:
+            return await super()._start(launch, effect, deadline)
+        from meshkit._system.network.doorway import Doorway
+
+        self._doorway = doorway = Doorway(launch.scratch)
+        env = {**effect.env, **doorway.env}
+        try:
+            self.process = await spawn(
+                launch, effect.argv, env, deadline=deadline, through=doorway.DOORMAN
+            )
+        except BaseException:
+            doorway.close()
+            raise
+        return self.process
 
     async def open(self) -> None:
         from meshkit._runner.transports.http_client import HttpClient
 
         url = await self._announced_url()
         headers = {"authorization": self._authorization()}
-        self._client = HttpClient(url, self._events, headers, None, local=True)
+        address = urlsplit(url)
+        socket = self._doorway and self._doorway.open(address.hostname or "", address.port or 0)
+        self._client = HttpClient(url, self._events, headers, None, local=True, socket=socket)
         await self._client.require_lock(self._variable)
         await self._client.open()
 
@@ -120,6 +130,8 @@ class LocalHttp(ChildProcess):
     async def close(self) -> None:
         if self._client:
             await self._client.close()
+        if self._doorway:
+            self._doorway.close()
 
     async def _announced_url(self) -> str:
         while data := await self.process.receive():

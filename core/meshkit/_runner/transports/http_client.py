@@ -59,6 +59,7 @@ class HttpClient:
         silence: float | None,
         *,
         local: bool = False,
+        socket: str | None = None,
     ) -> None:
         try:
             base = httpx.URL(url)
@@ -68,12 +69,16 @@ class HttpClient:
             raise InvalidOption("the agent's URL must be http(s)://HOST[:PORT][/PATH]")
         self._host = base.netloc.decode()
         self._events, self._silence = events and _relative(events), silence
+        limits = httpx.Limits(max_connections=None, keepalive_expiry=1)
         self._http = httpx.AsyncClient(
             base_url=base,
             # A compressed body could unpack to far more than the limit.
             headers={**headers, "accept-encoding": "identity"},
             timeout=httpx.Timeout(None, connect=_CONNECT_SECONDS),
-            limits=httpx.Limits(max_connections=None, keepalive_expiry=1),
+            limits=limits,
+            transport=httpx.AsyncHTTPTransport(False, limits=limits, uds=socket)
+            if socket
+            else None,
             trust_env=not local,  # No proxy may see a local server's secret.
             verify=not local,  # It has no TLS, and loading the certificates is slow.
         )

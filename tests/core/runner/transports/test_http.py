@@ -141,7 +141,9 @@ async def test_a_server_that_never_listens_is_quoted(tmp_path):
             pass
 
 
-async def test_a_server_under_a_network_limit_is_refused_by_name(tmp_path):
-    with pytest.raises(mk.SandboxUnavailable, match="far runs as an HTTP server"):
-        async with mk.connect(local(), cwd=tmp_path, network=[]):
-            pass
+async def test_a_server_is_reached_under_a_network_limit(tmp_path):
+    require_sandbox()
+    async with mk.connect(local(), cwd=tmp_path, network=[]) as agent:
+        for words in (["a", "b"], ["c"]):
+            turn, said = await play(agent, *says(*words))
+            assert (turn.outcome, said) == ("completed", words)
