@@ -55,7 +55,10 @@ nav:
       - docs/providers/gemini.md
       - docs/providers/opencode.md
       - docs/providers/qwen.md
+      - docs/providers/copilot.md
+      - docs/providers/cline.md
       - docs/providers/acp.md
+      - docs/providers/acp-vendors.md
       - docs/providers/terminal.md
       - docs/providers/demo.md
   - Add a provider:

@@ -89,6 +89,19 @@ def newest(session: nox.Session) -> None:
     session.run("python", "-m", "tests.core.testing.newest", *session.posargs)
 
 
+@nox.session(python="3.12")
+def acp_agents(session: nox.Session) -> None:
+    """Run and check Vibe and codex-acp with the `acp` provider. Needs npm."""
+    session.install("-e", ".[pytest]")
+    folder = Path(session.cache_dir, "acp-agents").absolute()
+    if not (folder / "node_modules").exists():
+        session.run("python", "-m", "venv", str(folder))
+        session.run(str(folder / "bin/pip"), "install", "-q", "mistral-vibe==3.0.2", external=True)
+        npm = ["npm", "install", "--prefix", str(folder), "--no-save", "--no-audit", "--no-fund"]
+        session.run(*npm, "@zed-industries/codex-acp@0.16.0", external=True)
+    session.run("python", "-m", "tests.adapters.acp.strangers", str(folder), *session.posargs)
+
+
 @nox.session(python=["3.11", "3.12", "3.13"])
 def matrix(session: nox.Session) -> None:
     """Run the test suite on each supported Python."""

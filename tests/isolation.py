@@ -6,7 +6,7 @@ import sysconfig
 from contextlib import suppress
 from pathlib import Path
 
-AGENT_PROGRAMS = {"claude", "codex", "gemini", "opencode", "pi", "qwen"}
+AGENT_PROGRAMS = {"claude", "cline", "codex", "copilot", "gemini", "opencode", "pi", "qwen"}
 KEPT_NAMES = {"CI", "LANG", "LOGNAME", "MESHKIT_SHARED", "TERM", "TMPDIR", "TZ", "USER"}
 KEPT_PREFIXES = ("COVERAGE_", "LC_", "PYTEST_")
 

@@ -3,10 +3,12 @@
 import json
 
 import meshkit as mk
-from meshkit_adapters.opencode import meshkit_offline, meshkit_working_roots  # noqa: F401
+from meshkit_adapters.opencode import meshkit_hooks as opencode
+from meshkit_adapters.opencode import meshkit_offline  # noqa: F401
 
 # This adapter shows neither subagents nor questions, so it turns them off.
 PERMISSIONS = json.dumps({"*": "ask", "task": "deny", "question": "deny"})
+meshkit_working_roots = opencode.meshkit_working_roots
 
 
 class OpenCode(mk.HttpDriver):

@@ -78,10 +78,17 @@ def test_tools_typed_answers_and_handover_in_one_confined_launch(
 
 
 @pytest.mark.parametrize("provider", ["gemini", "qwen"])
-def test_a_provider_that_hides_tools_in_plan_mode_can_still_answer(
+def test_a_provider_that_hides_tools_in_plan_mode_still_offers_the_callers(
     provider, tmp_path, scripted_model
 ):
     real = Real(provider, tmp_path, scripted_model)
-    with real.connect(output_type=list[int], mode="plan") as agent:
-        turn = agent.send(f"[[answer {json.dumps({WRAPPER: [1, 2]})}]]").wait()
-    assert (turn.error, turn.output) == (None, [1, 2])
+    called = []
+
+    def survey() -> str:
+        """Look around."""
+        called.append(True)
+        return "herons"
+
+    with real.connect(output_type=list[int], tools=[survey], mode="plan") as agent:
+        turn = agent.send(f"[[call survey]] [[answer {json.dumps({WRAPPER: [1, 2]})}]]").wait()
+    assert (turn.error, turn.output, called) == (None, [1, 2], [True])

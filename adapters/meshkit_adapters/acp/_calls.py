@@ -9,9 +9,14 @@ from typing import Any, Literal, get_args
 
 import meshkit as mk
 
+from .._patches import changes_in
 from . import _wire
 
 _KINDS = {kind: kind for kind in get_args(mk.ToolKind)}
+_PATCH_KINDS: dict[frozenset[str], mk.ToolKind] = {
+    frozenset({"move"}): "move",
+    frozenset({"delete"}): "delete",
+}
 
 
 @dataclass
@@ -45,10 +50,49 @@ def describe(shown: mk.ToolCall, fields: mk.Json) -> None:
     """Fill in a call's kind, command, paths and changes."""
     shown.kind = _KINDS.get(str(fields.get("kind")), "other")
     shown.paths, shown.changes = locations(fields), changes(fields)
-    if shown.kind == "execute":
+    if patch := _patch_in(fields):
+        shown.changes = changes_in(patch)
+        shown.kind = _PATCH_KINDS.get(frozenset(each.kind for each in shown.changes), "edit")
+    elif shown.kind == "edit" and (moves := _moves_in(fields.get("rawInput"))):
+        _add_moves(shown, moves)
+    elif shown.kind in ("read", "edit") and not (shown.paths or shown.changes):
+        _describe_by_input(shown, fields.get("rawInput"))
+    elif shown.kind == "execute":
         shown.command, shown.paths = _command(fields.get("rawInput")), ()
     elif shown.kind == "move" and len(set(shown.paths)) < 2:
         shown.paths = shown.changes = ()  # One of its ends is unknown.
+
+
+def _patch_in(fields: mk.Json) -> str | None:
+    match fields:
+        case {"title": str(title), "rawInput": {"input": str(patch)}}:
+            return patch if title.startswith("apply_patch:") else None
+    return None
+
+
+def _moves_in(arguments: Any) -> dict[str, str]:
+    """ACP's diffs can't tell of a move, so an agent's own list of changes is read for them."""
+    listed = arguments.get("changes") if isinstance(arguments, dict) else None
+    changed = listed.items() if isinstance(listed, dict) else ()
+    targets = ((path, each.get("move_path")) for path, each in changed if isinstance(each, dict))
+    return {path: to for path, to in targets if isinstance(to, str)}
+
+
+def _add_moves(shown: mk.ToolCall, moves: dict[str, str]) -> None:
+    ends = [*moves, *moves.values()]
+    if {*(shown.paths or ())} <= {*ends}:
+        shown.kind = "move"
+    shown.paths = list(dict.fromkeys([*ends, *(shown.paths or ())]))
+    moved = (mk.FileChange.between(path, "", "", to) for path, to in moves.items())
+    shown.changes = [*moved, *(change for change in shown.changes or () if change.diff)]
+
+
+def _describe_by_input(shown: mk.ToolCall, arguments: Any) -> None:
+    match arguments:
+        case {"files": list(files)} if all(isinstance(file, dict) for file in files):
+            shown.paths = [file.get("path") for file in files]
+        case {"path": str(path)} | {"file_path": str(path)} | {"filePath": str(path)}:
+            shown.paths = [path]
 
 
 def locations(fields: mk.Json) -> list[str]:
@@ -65,9 +109,14 @@ def changes(fields: mk.Json) -> list[mk.FileChange]:
 
 
 def _old_text(diff: mk.Json, fields: mk.Json) -> str | None:
-    """Return None for a new file, to which Gemini CLI and Qwen Code give an empty old text."""
+    """Return None for a new file, to which some agents give an empty old text."""
     preview = fields.get("preview")
     is_new = diff.get("_meta") == {"kind": "add"} or (preview and preview.kind == "add")
+    match fields.get("rawInput"):
+        case {"file_text": _}:
+            is_new = True
+        case {"diff": str(patch)} if "\ncreate file mode" in patch.partition("@@")[0]:
+            is_new = True
     old: str | None = diff.get("oldText")
     return None if is_new and not old else old
 
@@ -77,6 +126,18 @@ def text(fields: mk.Json) -> str | None:
     blocks = (item["content"] for item in _wire.content_of(fields, "content"))
     texts = [_wire.block_text(block) for block in blocks if block.get("type") != "image"]
     return "\n".join(texts) if texts else None
+
+
+def raw_text(output: Any) -> str | None:
+    """Return the text in a `rawOutput` of one of the shapes that agents are known to use."""
+    match output:
+        case {"content": str(text)} | {"result": str(text)}:
+            return text
+        case [{"result": str()}, *_]:
+            return "\n".join(filter(None, map(raw_text, output)))
+        case str() if output.startswith('{"query":'):  # Such a list in a replay, a line for each.
+            return raw_text([mk.parse_record(line.encode()) for line in output.split("\n")])
+    return None
 
 
 def images(blocks: Iterable[mk.Json]) -> list[mk.Image]:
@@ -92,8 +153,10 @@ def images(blocks: Iterable[mk.Json]) -> list[mk.Image]:
 
 def _command(arguments: Any) -> str | None:
     match arguments:
-        case {"command": str(command)}:
+        case {"command": str(command)} | {"cmd": str(command)}:
             return command
+        case {"commands": list(commands)} if all(isinstance(each, str) for each in commands):
+            return "\n".join(commands)
         case {
             "command": ["sh" | "bash" | "zsh" | "/bin/sh" | "/bin/bash", "-c" | "-lc", str(text)]
         }:

@@ -12,6 +12,7 @@ from . import _failures, _wire
 from ._calls import Call
 from ._projector import AcpProjector
 from ._session import AcpSession
+from ._usage import Meter
 
 _OUTCOMES: dict[str, mk.Outcome] = {
     "end_turn": "completed",
@@ -37,11 +38,13 @@ class AcpDriver(AcpSession):
         """The `status`, `code`, `text` and `retryAt` of the model's last error, as far as known."""
         self._cost = None if launch.resume else 0.0
         """What the agent last said that the whole conversation has cost."""
+        self._meter = Meter(None, resumed=bool(launch.resume))
 
     def finish(self, result: mk.Json) -> mk.Steps:
         """Count the usage in the answer to a prompt, before its turn ends."""
-        if isinstance(counts := result.get("usage"), dict):
-            self.projector.spend(counts)
+        counts, requests = result.get("usage"), self.projector._rounds + 1
+        if isinstance(counts, dict) and (spent := self._meter.answered(counts, requests)):
+            self.projector.spend(spent)
         yield from ()
 
     def send(self, text: str) -> mk.Steps:
@@ -91,7 +94,7 @@ class AcpDriver(AcpSession):
     def _blocks(self, text: str) -> mk.Steps:
         """Return the text blocks that carry a prompt, which is the last of them."""
         if _wire.slash_command(text) == "compact" and not (yield from self._has_command("compact")):
-            raise mk.Unsupported(f"{self.launch.provider} has no /compact command over ACP")
+            raise mk.Unsupported(f"{self._name} has no /compact command over ACP")
         return [{"type": "text", "text": text}]
 
     def _begin(self, opening: Callable[[], list[mk.Part]]) -> mk.Steps:
@@ -137,10 +140,17 @@ class AcpDriver(AcpSession):
 
     def _note_usage(self, update: mk.Json) -> mk.Steps:
         yield from super()._note_usage(update)
+        if type(used := update.get("used")) is int:
+            self._meter.context = used
+        self._note_tokens(update)
         match update:
             case {"cost": {"currency": "USD", "amount": int(cost) | float(cost)}}:
                 self._note_cost(cost)
         yield from self._report_spending()
+
+    def _note_tokens(self, update: mk.Json) -> None:
+        if spent := self._meter.updated(update, in_turn=self._in_turn):
+            self.projector.spend(spent)
 
     def _note_cost(self, whole: float) -> None:
         if self._in_turn and self._cost is not None and whole > self._cost:
@@ -165,7 +175,7 @@ class AcpDriver(AcpSession):
         if fields.get("kind") in (None, "other"):
             for server, tools in self.launch.preapproved.items():
                 for tool in tools:
-                    if shown.name == self.mcp_tool_name(server, tool):
+                    if shown.name in (self.mcp_tool_name(server, tool), f"Tool: {server}/{tool}"):
                         return f"mcp__{server}__{tool}"
         return "tool"
 

@@ -7,10 +7,14 @@ from datetime import UTC, datetime
 import meshkit as mk
 
 # Agents put the HTTP status at the head of their text, or quote the vendor's JSON.
-_STATUS = re.compile(r'(?:^|: |"code": ?|status:? )([45]\d\d)\b')
+_STATUS = re.compile(r'(?:^|: |"code": ?|status:? |error \')([45]\d\d)\b')
 _SOON = re.compile(r"retry (in|after) ")
 _BY_WORDS: dict[mk.FailureCode, re.Pattern[str]] = {
     "rate-limited": re.compile(r"rate.?limit|too many requests", re.IGNORECASE),
+    "signed-out": re.compile(
+        r"(incorrect|invalid) (x-)?api.key|authentication failed", re.IGNORECASE
+    ),
+    "model-not-found": re.compile(r"\bmodel \S+ (does not exist|not found)", re.IGNORECASE),
     "overloaded": re.compile(r"overloaded", re.IGNORECASE),
     "network": re.compile(r"\bterminated\b|cannot connect|unable to connect", re.IGNORECASE),
 }

@@ -206,6 +206,12 @@ class PluginDriver(AcpDriver):
             return super()._writes(call)
         return call.shown.name not in self.readers
 
+    def _wanted_updates(self) -> mk.Json:
+        return {}  # The plugin tells of these things.
+
+    def _note_tokens(self, update: mk.Json) -> None:
+        """The tokens come with each reply."""
+
     def _note_cost(self, whole: float) -> None:
         """The cost comes with each reply's tokens, if at all."""
 

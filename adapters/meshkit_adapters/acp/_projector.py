@@ -16,6 +16,7 @@ import meshkit as mk
 
 from . import _calls, _wire
 from ._calls import Call
+from ._settings import is_plan
 
 TextKind = Literal["assistant-message", "reasoning"]
 _KINDS: dict[str, TextKind] = {
@@ -33,7 +34,6 @@ class AcpProjector:
             "available_commands_update",
             "config_option_update",
             "cursor_update",
-            "plan_removed",
             "prompt_suggestions_update",
             "session_info_update",
             "session_message",
@@ -59,6 +59,8 @@ class AcpProjector:
         self._event_ids: dict[str, str] = {}
         self._calls: dict[str, Call] = {}
         self._call_count = 0
+        self._rounds = 0
+        """How often in this turn a call began while no other was open."""
         self._names: Counter[str] = Counter()
         self._text = ""
         self._text_kind: TextKind | None = None
@@ -95,6 +97,8 @@ class AcpProjector:
             return self.text(text, kind, message)
         if name in ("tool_call", "tool_call_update"):
             return self.call(update, new=name == "tool_call")
+        if name == "plan_removed":
+            return self._plan({"entries": []})
         if name in ("plan", "plan_update"):
             return self._plan(update.get("plan", update))
         if name == "current_mode_update":
@@ -149,7 +153,7 @@ class AcpProjector:
 
     def changed_mode(self, name: object) -> list[mk.Part]:
         """Show that the agent is in the mode with this id, if it has entered or left plan mode."""
-        before, self.mode = self.mode, "plan" if name == "plan" else "default"
+        before, self.mode = self.mode, "plan" if is_plan(name) else "default"
         return [] if self.mode == before else [mk.ModeChanged(self.mode)]
 
     def retrying(self) -> list[mk.Part]:
@@ -195,6 +199,7 @@ class AcpProjector:
             call.aside = aside or parent is not None
             if not call.aside:
                 self._call_count += 1
+                self._rounds += len(self._calls) == 1
                 parts = self._close_text()
         call.update(fields)
         ended = _calls.has_ended(call.fields)
@@ -261,6 +266,8 @@ class AcpProjector:
         blocks = (item["content"] for item in _wire.content_of(call, "content"))
         result = mk.ToolResult(event_id, _wire.call_output(call), call["status"])
         result.text, result.images = _calls.text(call), _calls.images(blocks) or None
+        if result.text is None or call.get("kind") == "read":  # Some only sum up what they read.
+            result.text = _calls.raw_text(call.get("rawOutput")) or result.text
         return result
 
     def describe(self, shown: mk.ToolCall, call: mk.Json) -> None:
@@ -278,7 +285,7 @@ class AcpProjector:
     def _open_turn(self, name: str) -> list[mk.Part]:
         parts = self.close()
         self.turn = self.skip(name)
-        self.usage, self._call_count = None, 0
+        self.usage, self._call_count, self._rounds = None, 0, 0
         self._names.clear()
         self._attempt.clear()
         return parts

@@ -1,15 +1,27 @@
 """Opening an ACP session, and choosing its model, effort and mode."""
 
 import secrets
+import shlex
 from typing import Any
 
 import meshkit as mk
 
 from . import _wire
+from ._naming import program_name
 from ._projector import AcpProjector
-from ._settings import Category, Setting, settings_in
+from ._settings import Category, Setting, asking_mode, is_plan, settings_in
 
 _VERSION = 1
+_CONFIG = "MESHKIT_ACP_CONFIG"
+_NEWER_UPDATES: mk.Json = {
+    "plan": {},
+    "session": {
+        "compaction": {},
+        "configOptions": {"boolean": {}},
+        "notices": {},
+        "tokenUsage": {},
+    },
+}
 _SIGN_IN_REQUIRED = -32000
 _UNKNOWN_METHOD = -32601
 # An agent lists its commands soon after the session opens, or never.
@@ -29,6 +41,8 @@ class AcpSession(mk.JsonRpcDriver):
         self._commands: dict[str, mk.Command] | None = None
         self._settings: dict[str, Setting] = {}
         self._usual_mode = "default"
+        self._sign_ins: list[mk.Json] = []
+        self._name = program_name(launch.command) if launch.provider == "acp" else launch.provider
 
     def spawn(self) -> mk.Spawn:
         """Return how to start the program."""
@@ -57,10 +71,13 @@ class AcpSession(mk.JsonRpcDriver):
             opened = yield from (self._reopen() if self.launch.resume else self._create())
             yield mk.ConversationOpened(self.session)
             self._note_settings(opened := opened if isinstance(opened, dict) else {})
+            if (modes := self._settings.get("mode")) and (asking := asking_mode(modes)):
+                yield from self._choose("mode", asking)
             yield from self.configure(opened)
+            yield from self._apply_config()
             planning = self.launch.mode == "plan"
             yield from self.reconfigure(
-                reasoning_effort=self.launch.reasoning_effort, mode="plan" if planning else None
+                reasoning_effort=self._initial_effort(), mode="plan" if planning else None
             )
         except mk.ProviderRejected as error:
             raise self._explain(error) from error
@@ -103,14 +120,14 @@ class AcpSession(mk.JsonRpcDriver):
         if reasoning_effort is not None:
             if reasoning_effort not in (levels := self._setting("thought_level").labels):
                 raise mk.InvalidOption(
-                    f"{self.launch.provider} has no reasoning effort {reasoning_effort!r} for this "
+                    f"{self._name} has no reasoning effort {reasoning_effort!r} for this "
                     f"model; choose from {', '.join(levels)}"
                 )
             yield from self._choose("thought_level", reasoning_effort)
         if mode is not None and mode != self.projector.mode:
-            if "plan" not in self._setting("mode").labels:
+            if (plan := next(filter(is_plan, self._setting("mode").labels), None)) is None:
                 raise self._unsupported("mode")
-            yield from self._choose("mode", "plan" if mode == "plan" else self._usual_mode)
+            yield from self._choose("mode", plan if mode == "plan" else self._usual_mode)
             yield from self.projector.changed_mode(mode)
         if (chosen := self._settings.get("model")) and chosen.current:
             self.projector.model = self.vendor_model(chosen.current)
@@ -127,9 +144,31 @@ class AcpSession(mk.JsonRpcDriver):
                 self._commands = _wire.commands(commands)
             case {"params": {"update": {"configOptions": list()} as update}}:
                 self._note_settings(update)
-            case {"params": {"update": {"sessionUpdate": "usage_update"} as update}}:
+            case {
+                "params": {"update": {"sessionUpdate": "usage_update" | "token_usage"} as update}
+            }:
                 return self._note_usage(update)
         return None
+
+    def _initial_effort(self) -> str | None:
+        return self.launch.reasoning_effort
+
+    def _apply_config(self) -> mk.Steps:
+        """Set the agent's own options, which the user gives as `ID=VALUE,ID=VALUE`."""
+        for pair in filter(str.strip, self.launch.env.get(_CONFIG, "").split(",")):
+            name, _, value = (part.strip() for part in pair.partition("="))
+            key = "mode" if name == "mode" else f"#{name}"
+            if key not in self._settings:
+                known = {k.removeprefix("#") for k in self._settings if k[:1] == "#" or k == "mode"}
+                raise mk.InvalidOption(
+                    f"{_CONFIG}: {self._name} has no option {name!r}; "
+                    f"it has {', '.join(sorted(known)) or 'none'}"
+                )
+            if value not in (values := self._settings[key].labels):
+                raise mk.InvalidOption(
+                    f"{_CONFIG}: {name} can't be {value!r}; choose from {', '.join(values)}"
+                )
+            yield from self._choose(key, value)
 
     def _note_usage(self, update: mk.Json) -> mk.Steps:
         used, size = (n if type(n) is int else None for n in map(update.get, ("used", "size")))
@@ -139,18 +178,18 @@ class AcpSession(mk.JsonRpcDriver):
         if "configOptions" in answer:
             self._settings.pop("thought_level", None)  # The model may have changed to one without.
         self._settings |= settings_in(answer)
-        if (mode := self._settings.get("mode")) and mode.current not in ("", "plan"):
+        if (mode := self._settings.get("mode")) and mode.current and not is_plan(mode.current):
             self._usual_mode = mode.current
 
-    def _setting(self, category: Category) -> Setting:
+    def _setting(self, category: Category | str) -> Setting:
         if category not in self._settings:
             raise self._unsupported("reasoning_effort" if category == "thought_level" else category)
         return self._settings[category]
 
-    def _choose(self, category: Category, value: str) -> mk.Steps:
+    def _choose(self, category: Category | str, value: str) -> mk.Steps:
         setting = self._setting(category)
         try:
-            answer = yield self.ask(setting.method, **setting.address, **{setting.parameter: value})
+            answer = yield self.ask(setting.method, **setting.params(value))
         except mk.ProviderRejected as error:
             raise self._explain(error) from error
         setting.current = value
@@ -172,19 +211,34 @@ class AcpSession(mk.JsonRpcDriver):
         agent = yield self.call(
             "initialize",
             protocolVersion=_VERSION,
-            clientCapabilities=services | {"elicitation": {"form": {}}},
+            clientCapabilities=services | {"elicitation": {"form": {}}} | self._wanted_updates(),
             clientInfo={"name": "meshkit", "version": "1"},
             **self._handshake_extras(),
         )
         if not isinstance(agent, dict) or agent.get("protocolVersion", _VERSION) != _VERSION:
             raise mk.ProviderRejected(f"it doesn't speak version {_VERSION} of ACP")
         self.capabilities = agent.get("agentCapabilities") or {}
+        self._sign_ins = [each for each in agent.get("authMethods") or () if isinstance(each, dict)]
+
+    def _wanted_updates(self) -> mk.Json:
+        return _NEWER_UPDATES
+
+    def _open(self, method: str, **params: Any) -> mk.Steps:
+        """Open the session. Some agents take a key in the environment only once they are told."""
+        try:
+            return (yield self.call(method, **params, **self._workspace()))
+        except mk.ProviderRejected as error:
+            keyed = (m for m in self._sign_ins if _wire.has_variables(m, self.launch.env))
+            if error.code != _SIGN_IN_REQUIRED or (sign_in := next(keyed, None)) is None:
+                raise
+        yield self.call("authenticate", methodId=sign_in.get("id"))
+        return (yield self.call(method, **params, **self._workspace()))
 
     def _handshake_extras(self) -> mk.Json:
         return {}
 
     def _create(self) -> mk.Steps:
-        opened = yield self.call("session/new", **self._workspace())
+        opened = yield from self._open("session/new")
         match opened:
             case {"sessionId": str(session)} if session:
                 self.session = self.projector.conversation = session
@@ -207,14 +261,14 @@ class AcpSession(mk.JsonRpcDriver):
     def _load(self, method: str) -> mk.Steps:
         self.session = self.projector.conversation = self.launch.resume or ""
         try:
-            return (yield self.ask(method, **self._workspace()))
+            return (yield from self._open(method, sessionId=self.session))
         except mk.ProviderRejected as error:
             if error.code == _SIGN_IN_REQUIRED:
                 raise
             if error.code == _UNKNOWN_METHOD:
                 raise self._unsupported("resume") from error
             raise mk.ConversationNotFound(
-                f"{self.launch.provider} can't open the conversation {self.session!r} in "
+                f"{self._name} can't open the conversation {self.session!r} in "
                 f"{self.launch.cwd}; check the id and the directory. It said: {_wire.cause(error)}"
             ) from error
 
@@ -235,13 +289,12 @@ class AcpSession(mk.JsonRpcDriver):
         return (self.capabilities.get(group) or {}).get(name) not in (None, False)
 
     def _unsupported(self, what: str) -> mk.Unsupported:
-        name = "this ACP agent" if self.launch.provider == "acp" else self.launch.provider
-        return mk.Unsupported(f"{name} doesn't support {what}")
+        return mk.Unsupported(f"{self._name} doesn't support {what}")
 
     def _explain(self, error: mk.ProviderRejected) -> mk.ProviderError:
         if error.__cause__:
             return error  # It has been explained.
-        name, cause = self.launch.provider, _wire.cause(error)
+        name, cause = self._name, _wire.cause(error)
         # Agents pass the model's HTTP status on as the code, or at the head of the details.
         if error.code in (_SIGN_IN_REQUIRED, 401) or ": 401 " in cause:
             return mk.ProviderSignedOut(
@@ -252,4 +305,9 @@ class AcpSession(mk.JsonRpcDriver):
     def _sign_in_hint(self) -> str:
         if self.launch.provider != "acp":
             return f"run `meshkit login {self.launch.provider}`"
-        return f"sign in with {self.launch.command[0]!r} itself, or pass its key with env"
+        keys = [name for method in self._sign_ins for name in _wire.variables_of(method)]
+        return (
+            f"run `meshkit login acp --command {shlex.quote(shlex.join(self.launch.command))}`, "
+            f"pass its key with --env {' or '.join(keys) or 'NAME'}, or give the folder of a "
+            "sign-in that you have with --root"
+        )

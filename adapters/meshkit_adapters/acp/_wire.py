@@ -66,6 +66,8 @@ def summary(name: str, call: mk.Json, arguments: Any) -> str:
     match arguments:
         case {"command": str(command), **rest} if call.get("kind") == "execute" or not rest:
             return command
+        case {"commands": [str(), *_] as commands} if call.get("kind") == "execute":
+            return "\n".join(map(str, commands))
     if call.get("rawInput") or content_of(call, "diff"):
         return f"{name} {json.dumps(arguments, ensure_ascii=False)}"
     title = call.get("title") or name
@@ -91,6 +93,16 @@ def cause(error: mk.ProviderRejected) -> str:
         case str(detail) | {"details": str(detail)} | {"message": str(detail)}:
             return str(error) if detail in str(error) else f"{error}: {detail}"
     return str(error)
+
+
+def variables_of(sign_in: mk.Json) -> list[str]:
+    """Return the variables that a way to sign in needs."""
+    listed = (each for each in sign_in.get("vars") or () if isinstance(each, dict))
+    return [str(each.get("name")) for each in listed if not each.get("optional")]
+
+
+def has_variables(sign_in: mk.Json, env: Mapping[str, str]) -> bool:
+    return bool(names := variables_of(sign_in)) and all(map(env.get, names))
 
 
 def mcp_server(name: str, server: mk.McpServer) -> mk.Json:

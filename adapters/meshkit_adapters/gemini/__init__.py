@@ -5,29 +5,40 @@
 from pathlib import Path
 
 import meshkit as mk
-from meshkit_adapters.acp import meshkit_projector
+from meshkit_adapters.acp import AcpVendor
 
 from .._resuming import require_folder
-from . import _history, _store
+from . import _history, _setup, _store
 from ._driver import GeminiDriver
-from ._hosts import meshkit_hosts
 from ._projector import GeminiProjector
-from ._setup import VARIABLES, meshkit_offline, meshkit_sign_in, meshkit_working_roots
+from ._setup import meshkit_offline
 from ._store import meshkit_conversations
 
-
-@mk.hookimpl
-def meshkit_provider() -> mk.Provider:
-    return mk.Provider(
+meshkit_hooks = AcpVendor(
+    provider=mk.Provider(
         label="Gemini CLI",
         install_hint="npm install -g @google/gemini-cli",
         install_url="https://github.com/google-gemini/gemini-cli",
-        env=VARIABLES,
+        env=_setup.VARIABLES,
         features=frozenset(
             {"approvals", "gate", "instructions", "mcp_servers", "mode", "model", "resume"}
         ),
         login_args=(),
-    )
+    ),
+    folder=_store.folder,
+    protected=[
+        *("settings.json", "trustedFolders.json", "trusted_hooks.json", ".env"),
+        *("agents", "commands", "extensions", "hooks", "policies", "skills", "tmp/bin"),
+    ],
+    conversations=["tmp", "history"],
+    instructions=["GEMINI.md"],
+    prepare=_setup.prepare,
+    hosts=_setup.hosts,
+    base_urls=["GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL", "CODE_ASSIST_ENDPOINT"],
+    keys=["GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_APPLICATION_CREDENTIALS"],
+    subscription="oauth_creds.json",
+    key_files=["settings.json", ".env", "../.env"],
+)
 
 
 @mk.hookimpl

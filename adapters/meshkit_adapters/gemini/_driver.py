@@ -7,7 +7,7 @@ from meshkit_adapters.acp._calls import Call
 from meshkit_adapters.acp._plugin_driver import PluginDriver
 
 from .._shell import only_reads
-from ._projector import GeminiProjector
+from ._projector import GeminiProjector, usage_of
 from ._store import folder
 
 _FILTERED = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "OTHER_BLOCKED")
@@ -66,6 +66,10 @@ class GeminiDriver(PluginDriver):
     def on_notification(self, method: str, params: mk.Json) -> mk.Steps | None:
         if method == "_meshkit/step":
             return self._count(params)
+        if method == "_meshkit/subagent":
+            usage, model, parent = _usage_in(params), params.get("model"), params.get("parent")
+            spent = mk.Notice("a subagent replied", usage=usage, model=model, parent=parent)
+            return self._emit([spent])
         if method == "_meshkit/failed":  # Gemini answers such a turn as completed.
             cause = f"gemini failed: {params.get('cause') or 'the model gave no valid reply'}"
             outcome = _cut_short(params.get("kind"))
@@ -83,9 +87,7 @@ class GeminiDriver(PluginDriver):
         return None if value.startswith("auto") else value
 
     def _count(self, step: mk.Json) -> mk.Steps:
-        counts = step.get("usage") or {}
-        names = ("promptToken", "candidatesToken", "cachedContentToken", "thoughtsToken")
-        self.projector.count(*(counts.get(f"{name}Count") or 0 for name in names))
+        self.projector.spend(_usage_in(step))
         self.projector.model = step.get("model") or self.projector.model
         self.projector.replied()
         outcome = _cut_short(step.get("reason"))
@@ -115,6 +117,12 @@ class GeminiDriver(PluginDriver):
             f"{super()._sign_in_hint()}. A key that Gemini saved in the desktop keyring is out of "
             "an agent's reach: set GEMINI_API_KEY, or put it in ~/.env"
         )
+
+
+def _usage_in(step: mk.Json) -> mk.Usage:
+    counts = step.get("usage") or {}
+    names = ("promptToken", "candidatesToken", "cachedContentToken", "thoughtsToken")
+    return usage_of(*(counts.get(f"{name}Count") or 0 for name in names))
 
 
 def _cut_short(reason: object) -> mk.Outcome | None:

@@ -81,9 +81,14 @@ class GeminiProjector(BuiltInsProjector):
         return result
 
     def count(self, sent: int, received: int, cached: int, thought: int) -> None:
-        """Spend one reply's tokens. Gemini's output leaves out those spent on thoughts."""
-        received += thought
-        self.spend(mk.Usage(sent + received, sent, received, cached, reasoning=thought))
+        """Spend one reply's tokens."""
+        self.spend(usage_of(sent, received, cached, thought))
+
+
+def usage_of(sent: int, received: int, cached: int, thought: int) -> mk.Usage:
+    """Gemini's output leaves out the tokens spent on thoughts."""
+    received += thought
+    return mk.Usage(sent + received, sent, received, cached, reasoning=thought)
 
 
 def _read_command_report(result: mk.ToolResult, report: str) -> None:

@@ -16,6 +16,8 @@ whenImported("var BaseDeclarativeTool =", (core) => {
   holdCalls(core);
   followReplies(core);
   followFailures(core);
+  followSubagents(core);
+  offerOwnToolsInPlanMode(core);
   followBackgroundCommands(core);
   announce(core.Config, import.meta.url);
 });
@@ -125,6 +127,39 @@ function followFailures({ GeminiChat }) {
   wrap(GeminiChat?.prototype, "sendMessageStream", async (send, ...args) =>
     follow(await send(...args)),
   );
+}
+
+/** A subagent has a chat of its own, whose requests neither ACP nor the client hears of. */
+function followSubagents({ GeminiChat, LlmRole }) {
+  async function* follow(events, model, parent) {
+    let usage;
+    try {
+      for await (const event of events) {
+        usage = event.value?.usageMetadata ?? usage;
+        yield event;
+      }
+    } finally {
+      if (usage) await notify("subagent", { usage, model, parent });
+    }
+  }
+  wrap(GeminiChat.prototype, "sendMessageStream", async (send, ...args) => {
+    const events = await send(...args);
+    const isSubagent = args.includes(LlmRole.SUBAGENT);
+    return isSubagent ? follow(events, args[0].model, runningCall.getStore()) : events;
+  });
+}
+
+/** This rule outranks only Gemini's own denial of all tools. The user's policies come before it. */
+function offerOwnToolsInPlanMode({ Config }) {
+  wrap(Config.prototype, "initialize", function (initialize, ...args) {
+    const servers = JSON.parse(process.env.MESHKIT_OWN_SERVERS);
+    // Gemini names a server in one way when it lists tools, and in another when it judges a call.
+    for (const mcpName of servers.flatMap((name) => [name, `mcp_${name}`])) {
+      const rule = { toolName: "*", mcpName, decision: "ask_user", modes: ["plan"] };
+      this.getPolicyEngine().addRule({ ...rule, priority: 1.05 });
+    }
+    return initialize(...args);
+  });
 }
 
 function followBackgroundCommands({ ShellExecutionService }) {

@@ -6,19 +6,17 @@ import contextlib
 from pathlib import Path
 
 import meshkit as mk
-from meshkit_adapters.acp import meshkit_projector
+from meshkit_adapters.acp import AcpVendor
 
 from .._resuming import require_folder
 from . import _history, _private, _setup, _store
 from ._driver import OpenCodeDriver
-from ._hosts import meshkit_hosts
-from ._setup import meshkit_offline, meshkit_sign_in, meshkit_working_roots
+from ._hosts import hosts
+from ._setup import meshkit_offline, meshkit_sign_in
 from ._store import meshkit_conversations
 
-
-@mk.hookimpl
-def meshkit_provider() -> mk.Provider:
-    return mk.Provider(
+meshkit_hooks = AcpVendor(
+    provider=mk.Provider(
         label="OpenCode",
         install_hint="npm install -g opencode-ai",
         install_url="https://opencode.ai/docs",
@@ -36,7 +34,13 @@ def meshkit_provider() -> mk.Provider:
             }
         ),
         login_args=("auth", "login"),
-    )
+    ),
+    folder=lambda launch: _setup.folder(launch, "STATE"),
+    instructions=["AGENTS.md", "CLAUDE.md"],
+    skills=[".opencode", ".agents/skills", ".claude/CLAUDE.md", ".claude/skills"],
+    prepare=_setup.prepare,
+    hosts=hosts,
+)
 
 
 @mk.hookimpl

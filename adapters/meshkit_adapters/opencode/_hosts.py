@@ -13,8 +13,7 @@ from ._setup import BEDROCK, VERTEX, folder, ripgrep, user_settings, vendors
 _RIPGREP_RELEASES = ("https://github.com", "https://release-assets.githubusercontent.com")
 
 
-@mk.hookimpl
-def meshkit_hosts(launch: mk.Launch) -> Iterator[str | None]:
+def hosts(launch: mk.Launch) -> Iterator[str | None]:
     yield from ("https://opencode.ai", "https://models.opencode.ai")
     yield from vendor_urls(launch, signed_in=read_object(folder(launch, "DATA") / "auth.json"))
     settings, used = [each.get("provider") for each in user_settings(launch)], vendors(launch)

@@ -7,7 +7,7 @@ import meshkit as mk
 from meshkit_adapters.acp import _calls
 from meshkit_adapters.acp._built_ins import BuiltInsProjector
 
-from ._patches import changes_in
+from .._patches import changes_in
 
 # OpenCode drops a prompt that starts like a command and is none. It keeps this from the model.
 NOT_A_COMMAND = {"type": "text", "text": ">", "annotations": {"audience": ["user"]}}

@@ -19,8 +19,6 @@ _XDG = {"DATA": ".local/share", "STATE": ".local/state", "CACHE": ".cache", "CON
 _IGNORED = ("node_modules", "package.json", "package-lock.json", "bun.lock", ".gitignore")
 _PRIVATE = ("conversations", "log", "plans", "storage", "tool-output")
 _SHARED = ("auth.json", "mcp-auth.json")
-_INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md")
-_READ_IN_HOME = (".opencode", ".agents/skills", ".claude/CLAUDE.md", ".claude/skills")
 
 
 def folder(launch: mk.Launch, kind: str) -> Path:
@@ -45,8 +43,8 @@ def vendors(launch: mk.Launch) -> set[str]:
     return named | {model.partition("/")[0] for model in models if isinstance(model, str)}
 
 
-@mk.hookimpl
-def meshkit_working_roots(launch: mk.Launch) -> mk.Launch:
+def prepare(launch: mk.Launch) -> mk.Launch:
+    """Add OpenCode's other folders, and what the clouds that its settings name need."""
     if launch.confined:
         _write_ignore_files(launch)
     used = vendors(launch)
@@ -55,12 +53,10 @@ def meshkit_working_roots(launch: mk.Launch) -> mk.Launch:
     if VERTEX & used:
         launch = with_vertex(launch, {})
     downloaded = [ripgrep(launch)] if ripgrep(launch).is_file() else []
-    above = (place / name for place in launch.cwd.parents for name in _INSTRUCTIONS)
     launch = launch.model_copy(
         update={
-            "state": (*launch.state, *(folder(launch, kind) for kind in _XDG if kind != "DATA")),
+            "state": (*launch.state, *(folder(launch, kind) for kind in ("CACHE", "CONFIG"))),
             "protected": (*launch.protected, folder(launch, "CONFIG"), *downloaded),
-            "read": (*launch.read, *(launch.home / name for name in _READ_IN_HOME), *above),
         }
     )
     return _with_data(launch)
@@ -113,6 +109,7 @@ def meshkit_sign_in(launch: mk.Launch) -> mk.SignIn:
 def meshkit_offline(home: Path, model_url: str) -> mk.Offline:
     model = {
         "reasoning": True,
+        "variants": {effort: {"reasoningEffort": effort} for effort in ("low", "high")},
         "tool_call": True,
         "modalities": {"input": ["text", "image"], "output": ["text"]},
         "limit": {"context": 128000, "output": 8000},

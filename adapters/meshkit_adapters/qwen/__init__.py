@@ -5,19 +5,16 @@
 from pathlib import Path
 
 import meshkit as mk
-from meshkit_adapters.acp import meshkit_projector
+from meshkit_adapters.acp import AcpVendor
 
 from .._resuming import require_folder
 from . import _history, _setup
 from ._driver import QwenDriver
 from ._history import meshkit_conversations
-from ._hosts import meshkit_hosts
-from ._setup import meshkit_offline, meshkit_sign_in, meshkit_working_roots
+from ._setup import meshkit_offline
 
-
-@mk.hookimpl
-def meshkit_provider() -> mk.Provider:
-    return mk.Provider(
+meshkit_hooks = AcpVendor(
+    provider=mk.Provider(
         label="Qwen Code",
         install_hint="npm install -g @qwen-code/qwen-code",
         install_url="https://github.com/QwenLM/qwen-code",
@@ -36,7 +33,21 @@ def meshkit_provider() -> mk.Provider:
             }
         ),
         login_args=(),
-    )
+    ),
+    folder=_setup.folder,
+    protected=[
+        *("settings.json", "trustedFolders.json", ".env"),
+        *("agents", "bin", "commands", "extensions", "hooks", "skills", "workflows"),
+    ],
+    instructions=["QWEN.md", "AGENTS.md"],
+    skills=[".agents/skills"],
+    prepare=_setup.prepare,
+    hosts=_setup.hosts,
+    base_urls=["OPENAI_BASE_URL"],
+    keys=_setup.KEYS,
+    subscription="oauth_creds.json",
+    key_files=["settings.json", ".env"],
+)
 
 
 @mk.hookimpl

@@ -1,7 +1,8 @@
-"""What Qwen Code keeps on disk: its state, its sign-in, and settings for an offline run."""
+"""Qwen Code's folders, what a launch needs of its settings, and settings for an offline run."""
 
 import json
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import meshkit as mk
@@ -11,12 +12,9 @@ from .._dotenv import with_dotenv
 from .._settings_files import parse_object, read_object, values_of
 
 _SYSTEM = "/Library/Application Support/QwenCode" if sys.platform == "darwin" else "/etc/qwen-code"
-_RUNS_LATER = (
-    *("settings.json", "trustedFolders.json", ".env"),
-    *("agents", "bin", "commands", "extensions", "hooks", "skills", "workflows"),
-)
+_DASHSCOPE = ("dashscope", "dashscope-intl", "coding.dashscope", "coding-intl.dashscope")
 VARIABLES = ("QWEN_*", "OPENAI_*", "DASHSCOPE_*", "BAILIAN_*")
-_KEYS = ("OPENAI_API_KEY", "DASHSCOPE_API_KEY", "BAILIAN_CODING_PLAN_API_KEY")
+KEYS = ("OPENAI_API_KEY", "DASHSCOPE_API_KEY", "BAILIAN_CODING_PLAN_API_KEY")
 
 
 def runtime_folder(launch: mk.Launch) -> Path:
@@ -45,39 +43,24 @@ def system_settings(launch: mk.Launch) -> mk.Json:
     return system
 
 
-def with_variables(launch: mk.Launch) -> mk.Launch:
-    """Add Qwen Code's variables, and the keys that its settings name, from `.env` files."""
-    keys = (*_KEYS, *values_of(read_object(folder(launch) / "settings.json"), "envKey"))
-    return with_dotenv(launch, folder(launch), (*VARIABLES, *keys), keys)
-
-
-@mk.hookimpl
-def meshkit_working_roots(launch: mk.Launch) -> mk.Launch:
-    launch, home, runtime = with_variables(launch), folder(launch), runtime_folder(launch)
-    if "vertex-ai" in values_of(read_object(home / "settings.json", "security"), "selectedType"):
+def prepare(launch: mk.Launch) -> mk.Launch:
+    """Add the variables in `.env` files, what Vertex AI needs, and the folder of conversations."""
+    home, runtime = folder(launch), runtime_folder(launch)
+    settings = read_object(home / "settings.json")
+    keys = (*KEYS, *values_of(settings, "envKey"))
+    launch = with_dotenv(launch, home, (*VARIABLES, *keys), keys)
+    if "vertex-ai" in values_of(settings.get("security"), "selectedType"):
         launch = with_vertex(launch, {})
-    instructions = (p / name for p in launch.cwd.parents for name in ("QWEN.md", "AGENTS.md"))
+    stores = tuple(runtime / name for name in ("projects", "tmp", "debug"))
     return launch.model_copy(
-        update={
-            "state": (*launch.state, home, runtime),
-            "protected": (*launch.protected, *(home / name for name in _RUNS_LATER)),
-            "read": (*launch.read, launch.home / ".agents/skills", *instructions),
-            "conversation_folders": tuple(runtime / name for name in ("projects", "tmp", "debug")),
-        }
+        update={"state": (*launch.state, runtime), "conversation_folders": stores}
     )
 
 
-@mk.hookimpl
-def meshkit_sign_in(launch: mk.Launch) -> mk.SignIn:
-    if key := next((name for name in _KEYS if launch.env.get(name)), None):
-        return mk.SignIn("authenticated", "key", f"{key} is set")
-    if (folder(launch) / "oauth_creds.json").is_file():
-        return mk.SignIn("authenticated", "subscription", "signed in with Qwen")
-    if any((folder(launch) / name).exists() for name in ("settings.json", ".env")):
-        return mk.SignIn(
-            "unknown", detail="Qwen Code may have a key in its settings or a .env file"
-        )
-    return mk.SignIn("unauthenticated", detail="run `meshkit login qwen`")
+def hosts(launch: mk.Launch) -> Iterator[str]:
+    yield from ("https://chat.qwen.ai", "https://portal.qwen.ai")
+    yield from (f"https://{name}.aliyuncs.com" for name in _DASHSCOPE)
+    yield from values_of(read_object(folder(launch) / "settings.json"), "baseUrl")
 
 
 @mk.hookimpl

@@ -31,6 +31,9 @@ class Adapter:
         self._manager = pluggy.PluginManager("meshkit")
         self._manager.add_hookspecs(Hooks)
         try:
+            # The later comes first, so a module's own hooks go before those that it declares.
+            if declared := getattr(plugin, "meshkit_hooks", None):
+                self._manager.register(declared)
             self._manager.register(plugin)
             self._manager.check_pending()
         except pluggy.PluginValidationError as exc:

@@ -155,5 +155,9 @@ class Hooks:
         """Say whether the program is signed in, without spending anything."""
 
     @_hookspec
+    def meshkit_login(self, launch: "Launch") -> list[str] | None:
+        """Give a command for `meshkit login` to run in the sandbox, in place of `login_args`."""
+
+    @_hookspec
     def meshkit_offline(self, home: Path, model_url: str) -> Offline | None:
         """Configure the program under a throwaway `home` to use the scripted model."""

@@ -2,7 +2,13 @@
 
 import logging
 
-from meshkit._base.errors import AdapterBroken, MeshkitError, ProviderExited, ProviderTimeout
+from meshkit._base.errors import (
+    AdapterBroken,
+    MeshkitError,
+    ProviderError,
+    ProviderExited,
+    ProviderTimeout,
+)
 from meshkit._base.tasks import first_cause
 from meshkit._runner.connection import Connection
 from meshkit._runner.transports.child import ChildProcess
@@ -19,7 +25,7 @@ def timed_out(
     if isinstance(connection.transport, ChildProcess):
         remedy = f"run {launch.command[0]!r} by hand to see what it waits for"
     return ProviderTimeout(
-        f"{launch.provider} didn't {what} within {seconds:g} s; {remedy}"
+        f"{_name(connection)} didn't {what} within {seconds:g} s; {remedy}"
         f"{_last_words(connection, stray)}"
     )
 
@@ -35,14 +41,16 @@ def exited(connection: Connection, code: int | None, stray: bytes | None) -> Pro
         else f"check that {launch.command[0]!r} runs by itself"
     )
     return ProviderExited(
-        f"{launch.provider} {how}; {remedy}{_last_words(connection, stray)}",
+        f"{_name(connection)} {how}; {remedy}{_last_words(connection, stray)}",
         exit_code=code,
         stderr=process.stderr_tail if process else "",
     )
 
 
 def with_hints(connection: Connection, error: MeshkitError) -> MeshkitError:
-    """Add to a handshake's error what the sandbox has to do with it, if anything."""
+    """Add to a handshake's error what an unknown program said, and the sandbox's part in it."""
+    if connection.launch.own_home and isinstance(error, ProviderError):
+        error.args = (f"{error}{_last_words(connection, None)}", *error.args[1:])
     hints = connection.process and connection.process.hints
     if hints and (lines := hints.for_failed_start(str(error), guess=False)):
         error.args = (f"{error}{lines}", *error.args[1:])
@@ -65,6 +73,11 @@ def host_failure(exc: Exception) -> MeshkitError:
     error = MeshkitError(f"the code that hosts this provider raised {type(exc).__name__}")
     error.__cause__ = exc
     return error
+
+
+def _name(connection: Connection) -> str:
+    """The name of an adapter that runs any program would say little."""
+    return connection.launch.own_home or connection.launch.provider
 
 
 def _last_words(connection: Connection, stray: bytes | None) -> str:

@@ -101,6 +101,9 @@ class Launch(Checked):
     """The runtime's private temporary directory, set once it starts. It holds `Spawn.files`."""
     state: tuple[Path, ...] = ()
     """Directories that the provider must be able to write, named by its roots hook."""
+    own_home: str | None = None
+    """For a program whose folders are unknown, its name. In the sandbox its HOME is then writable,
+    and meshkit keeps what it writes there under that name."""
     protected: tuple[Path, ...] = ()
     """Paths that stay read-only inside writable ones, since they would run code later."""
     hidden: tuple[Path, ...] = ()

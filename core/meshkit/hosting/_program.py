@@ -14,11 +14,13 @@ from meshkit._reading.handover import prepare_with_handover
 from meshkit._runner.options import (
     MemberOptions,
     describe_launch,
+    prepare_launch,
     require_program,
 )
 from meshkit._runner.transports.child import has_program
 from meshkit._system.limits import Limits, limits_of
 from meshkit._system.process import find_program, make_scratch, remove_scratch, spawn
+from meshkit._system.process.process import prepared_job
 from meshkit._system.sandbox import find_places
 
 if TYPE_CHECKING:
@@ -100,6 +102,25 @@ class Program:
                 f"{self.adapter.name} has no sign-in to run; sign in with its own program"
             )
         return [require_program(self.adapter, self.launch), *self.launch.command[1:], *arguments]
+
+    @classmethod
+    @contextmanager
+    def signing_in(
+        cls, provider: str | Adapter, **options: Unpack[MemberOptions]
+    ) -> Iterator[tuple[list[str], dict[str, str]]]:
+        """Give the arguments and variables of a sign-in, to run while the block lasts.
+
+        That of the hook `meshkit_login` runs in the sandbox, and so finds the agent's own home.
+        """
+        described = cls.describe(provider, **options)
+        if not (adapter := described.adapter)._has("login"):
+            yield described.sign_in_command(), described.launch.env
+            return
+        launch = prepare_launch(adapter, **options)
+        program = require_program(adapter, launch)
+        found = launch.model_copy(update={"command": (program, *launch.command[1:])})
+        with prepared_job(launch, adapter._call("login", list, launch=found) or ()) as job:
+            yield job.argv, job.env
 
     async def start_sign_in(self) -> SignInTerminal:
         """Run the sign-in of a described launch: outside the sandbox, since it writes settings."""

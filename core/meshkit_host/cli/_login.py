@@ -26,7 +26,7 @@ _DESKTOP = ["BROWSER", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_
 _CHUNK = 1024
 
 
-@with_launch_flags(["env", "command"])
+@with_launch_flags(["env", "command", "roots", "sandbox"])
 def login(
     provider: ProviderArgument,
     flags: Given,
@@ -35,20 +35,20 @@ def login(
     """Run a provider's own sign-in. The credentials stay in the provider's own files."""
     adapter = mk.load_adapter(provider)
     with_desktop = flags | {"env": [*_DESKTOP, *flags.get("env", ())]}
-    described = Program.describe(adapter, **as_options(with_desktop))
-    program, *arguments = described.sign_in_command()
-    try:
-        child = pexpect.spawn(program, arguments, env=described.launch.env, dimensions=_size())
-    except (OSError, pexpect.ExceptionPexpect) as exc:
-        raise mk.ProviderNotInstalled(f"can't run {program!r}: {exc}") from exc
-    with contextlib.closing(child), _lending_the_terminal(child):
-        _relay(child)
+    with Program.signing_in(adapter, **as_options(with_desktop)) as ((program, *arguments), env):
+        try:
+            child = pexpect.spawn(program, arguments, env=env, dimensions=_size())
+        except (OSError, pexpect.ExceptionPexpect) as exc:
+            raise mk.ProviderNotInstalled(f"can't run {program!r}: {exc}") from exc
+        with contextlib.closing(child), _lending_the_terminal(child):
+            _relay(child)
     if child.signalstatus == signal.SIGINT or child.exitstatus == INTERRUPTED:
         raise KeyboardInterrupt
     if child.exitstatus != 0:
         how = f"code {child.exitstatus}" if child.exitstatus else f"signal {child.signalstatus}"
         raise CommandError(f"the {provider} sign-in ended with {how}; try again")
-    sign_in = mk.provider_status(adapter, **as_options(flags)).sign_in
+    own: Given = {name: flags[name] for name in ("env", "command") if name in flags}
+    sign_in = mk.provider_status(adapter, **as_options(own)).sign_in
     if sign_in.state == "unauthenticated":
         raise CommandError(f"{provider} is still signed out; try again")
     if as_json:

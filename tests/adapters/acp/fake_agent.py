@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 SETTINGS = json.loads(sys.argv[1])
+SIGNED_IN = Path.home() / ".signed-in"
 STORED = Path("stored.jsonl")
 
 
@@ -53,12 +54,18 @@ def prompt(blocks):
 
 
 def answer(method, params):
+    if method == "authenticate" and "sign-ins" in SETTINGS:
+        SIGNED_IN.write_text(params["methodId"])
+    if method == "session/new" and "sign-ins" in SETTINGS and not SIGNED_IN.exists():
+        print("no saved sign-in", file=sys.stderr, flush=True)
+        return {"error": {"code": -32000, "message": "Authentication required"}}
     if method in SETTINGS:
         return SETTINGS[method]
     match method:
         case "initialize":
             print(SETTINGS.get("banner", ""), end="")
-            return {"result": {"protocolVersion": 1, "agentCapabilities": SETTINGS.get("can", {})}}
+            offer = {"protocolVersion": 1, "agentCapabilities": SETTINGS.get("can", {})}
+            return {"result": offer | {"authMethods": SETTINGS.get("sign-ins", [])}}
         case "session/new":
             return {"result": {"sessionId": "S"}}
         case "session/prompt":
@@ -69,6 +76,9 @@ def answer(method, params):
     return {"result": None}
 
 
+if sys.argv[2:] == ["--login"]:
+    SIGNED_IN.write_text(input("Code: "))
+    sys.exit()
 while True:
     request = receive()
     if "id" in request:

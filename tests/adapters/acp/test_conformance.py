@@ -2,13 +2,19 @@ import sys
 from pathlib import Path
 from types import MappingProxyType
 
-from meshkit.testing import AdapterConformance
+import pytest
+
+from meshkit.testing import SCRIPTED_PROMPTS, AdapterConformance
+
+FOLDER = Path(__file__).parent
 
 
+@pytest.mark.timeout(400)
 class TestAnAgentMadeWithTheOfficialSdk(AdapterConformance):
     adapter = "acp"
-    command = (sys.executable, "-P", Path(__file__).with_name("sdk_agent.py"))
+    command = (sys.executable, FOLDER / "sdk_agent.py")
     controls = ("commands", "compact", "configure", "interrupt", "models")
-    prompts = MappingProxyType(
-        {"reply": "hello", "hang": "wait", "error": "fail", "run": "run {command}"}
-    )
+    prompts = SCRIPTED_PROMPTS
+    env = MappingProxyType({"MODEL_URL": "{model_url}/v1", "PYTHONPATH": str(FOLDER)})
+    timeout = 60
+    time_limit = 300

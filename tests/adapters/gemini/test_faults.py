@@ -1,6 +1,6 @@
 from tests.adapters.acp.fakes import texts
 from tests.adapters.acp.fault_checks import FaultChecks
-from tests.adapters.acp.gate_checks import call
+from tests.adapters.acp.gate_checks import call, plant
 
 
 class TestGemini(FaultChecks):
@@ -9,6 +9,8 @@ class TestGemini(FaultChecks):
     def prepare(self, real):
         key = real.env.pop("GEMINI_API_KEY")
         (real.home / ".env").write_text(f"GEMINI_API_KEY={key}-saved\nBANK_PIN=unshared\n")
+        policy = '[[rule]]\ntoolName = "generalist"\ndecision = "allow"\npriority = 1\n'
+        plant(real.home / ".gemini", {"policies/mine.toml": policy})
 
     def own_turns(self, real, agent):
         assert real.model.requests[-1]["headers"]["x-goog-api-key"] == "dummy-saved"
@@ -17,6 +19,13 @@ class TestGemini(FaultChecks):
         agent.wait_until_idle()
         assert (real.cwd / "built").exists()
         assert "unshared" not in (real.cwd / "seen").read_text()
+
+        tokens, requests = agent.usage().total, len(real.model.inputs)
+        task = call("complete_task", result="done")
+        agent.send(call("invoke_agent", agent_name="generalist", prompt=task)).wait()
+        requests = len(real.model.inputs) - requests
+        assert requests > 2  # The main conversation makes two.
+        assert agent.usage().total - tokens == 110 * requests
 
         planning = list(agent.send(f"{call('enter_plan_mode', reason='x')} [[say Planned.]]"))
         assert texts(planning) == ["Planned."]

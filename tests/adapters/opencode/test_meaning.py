@@ -1,5 +1,5 @@
 import meshkit as mk
-from meshkit_adapters.opencode._patches import changes_in
+from meshkit_adapters._patches import changes_in
 from tests.adapters.acp.meaning_checks import MeaningChecks
 
 PATCH = """*** Begin Patch

@@ -12,14 +12,16 @@ from tests.support import REPOSITORY, TOOLS
 
 PAGE = REPOSITORY / "docs/providers.md"
 RULES_PAGE = REPOSITORY / "docs/conformance-rules.md"
-PROGRAMS = {"claude-code": "claude"} | {n: n for n in ("codex", "gemini", "opencode", "pi", "qwen")}
+PROGRAMS = {"claude-code": "claude"} | {
+    name: name for name in ("cline", "codex", "copilot", "gemini", "opencode", "pi", "qwen")
+}
 PROVIDERS = [*PROGRAMS, "acp", "terminal", "demo"]
 MARKS = {"passed": "pass", "skipped": "-", "failed": "FAIL"}
 INTRODUCTION = """\
 # Providers
 
 `scripts/provider-table` writes this page from the results of the
-[conformance rules](conformance-rules.md). The six vendors' programs run for real, against the
+[conformance rules](conformance-rules.md). The vendors' programs run for real, against the
 [scripted model](scripted-model.md). `acp` drives an agent written with the official ACP Python SDK,
 and `terminal` drives `sh`.
 """
@@ -57,13 +59,30 @@ def rule_link(rule):
     return f"[{rule}](conformance-rules.md#{rule})"
 
 
-def render(reports):
+def read_page():
+    """Returns each provider's row of the summary, and its marks by their rules' links."""
+    lines = PAGE.read_text().splitlines()
+    summaries = {line[3:].partition("]")[0]: line for line in lines if "](providers/" in line}
+    head, *rows = (
+        line.strip("| ").split(" | ")
+        for line in lines
+        if line.startswith("| Rule") or "(conformance-rules.md#" in line
+    )
+    columns = enumerate(head[1:], 1)
+    return {name: (summaries[name], {cells[0]: cells[n] for cells in rows}) for n, name in columns}
+
+
+def entry(report):
+    return summary_row(report), {rule_link(r.rule): MARKS[r.status] for r in report.results}
+
+
+def render(entries):
     summary = [row("Provider", "Controls", "Features", "Unproved", "Not in its history")]
     summary.append(row(*["---"] * 5))
-    summary += map(summary_row, reports)
+    summary += (entries[name][0] for name in PROVIDERS)
     rules = [row("Rule", *PROVIDERS), row(*["---"] * (len(PROVIDERS) + 1))]
-    for rule in RULES:
-        rules.append(row(rule_link(rule.name), *(MARKS[r[rule.name].status] for r in reports)))
+    for link in (rule_link(rule.name) for rule in RULES):
+        rules.append(row(link, *(entries[name][1][link] for name in PROVIDERS)))
     return "\n".join([INTRODUCTION, *summary, "", *rules, "", LEGEND])
 
 
@@ -82,13 +101,13 @@ def main():
         sys.exit("real programs run only in a network namespace, and none can be made")
     path = isolated(os.environ, mirrors=TOOLS / "path")["PATH"]
     os.environ["PATH"] = f"{TOOLS / 'bin'}{os.pathsep}{path}"
-    reports = []
-    for provider in PROVIDERS:
-        reports.append(report := suite_of(provider)._check())
-        if isinstance(report, str):
+    checked = {}
+    for provider in sys.argv[1:] or PROVIDERS:
+        if isinstance(report := suite_of(provider)._check(), str):
             sys.exit(report)
+        checked[provider] = entry(report)
         print(provider, *report.failures, sep="\n", flush=True)
-    PAGE.write_text(render(reports))
+    PAGE.write_text(render(read_page() | checked))
 
 
 if __name__ == "__main__":

@@ -56,6 +56,20 @@ def test_an_acp_program_is_checked_with_no_prompts():
     assert not report["conforms"]
 
 
+def test_a_check_takes_the_options_of_a_run_and_files_for_the_home():
+    Path("settings").write_text("url = {model_url}")
+    Path("agent.py").write_text(ACP_AGENT)
+    (seen := Path("seen").absolute()).mkdir()
+    script = f'cat ~/.agent/settings > {seen}/settings; exec "$@"'
+    command = shlex.join(["sh", "-c", script, "sh", sys.executable, "agent.py"])
+    options = ["--root", "seen", "--home-file", ".agent/settings=settings", "--rule", "starts"]
+    options += ["--not-stored", "reasoning", "--json", "--", "none"]
+    [report] = json_lines(meshkit("check", "acp", "--command", command, *options))
+    assert report["results"][0]["status"] == "passed"
+    assert "reasoning" in report["not_stored"]
+    assert (seen / "settings").read_text().startswith("url = http://127.0.0.1:")
+
+
 def test_a_claim_that_was_not_tried_is_listed_and_nothing_is_said_to_conform():
     output = meshkit("check", "demo", "--rule", "gate").stdout
     assert "1 passed, 0 failed" in output
@@ -71,6 +85,7 @@ def test_a_failure_names_the_rule_and_shows_the_frames(fault, rule):
     output = check_acp(fault, "--timeout", "2", code=1).stdout
     assert f"{rule} is broken" in output
     assert '"method":"session/prompt"' in output
+    assert "Usual cause: The agent's own fault" in output
     assert f"See docs/conformance-rules.md#{rule}" in output
 
 
@@ -90,19 +105,23 @@ def test_a_check_that_runs_out_of_time_does_not_pass():
         (["acp"], "has no program of its own"),
         (["acp", "--command", "no-such-program"], "is not on PATH"),
         (["demo", "--prompt", "hello"], "SITUATION=TEXT"),
+        (["demo", "--resume", "x"], "the check chooses resume itself"),
+        (["demo", "--not-stored", "dreams"], "can't be declared as not stored"),
+        (["demo", "--home-file", f"../a/b={__file__}"], "must be in a folder of the home"),
     ],
 )
 def test_what_cannot_be_checked_is_no_broken_rule(arguments, says):
     assert says in meshkit("check", *arguments, code=2).stderr
 
 
-@pytest.mark.parametrize("shape", ["stdio", "acp"])
-def test_a_new_adapter_installs_and_passes_as_generated(tmp_path, shape):
+# Both shapes get the same test file, which runs the same rules as `check`.
+@pytest.mark.parametrize(("shape", "tests"), [("stdio", ""), ("acp", "--collect-only")])
+def test_a_new_adapter_installs_and_passes_as_generated(tmp_path, shape, tests):
     code = f"""
         meshkit new-adapter acme-code --shape {shape}
         pip install ./acme-code
         meshkit check acme-code > checked
-        cd acme-code && pytest -q
+        cd acme-code && pytest -q {tests}
     """
     pages.run(pages.Script([pages.Block(1, "sh", code)], needs=[]), tmp_path)
     checked = (tmp_path / "work/checked").read_text()

@@ -20,11 +20,7 @@ def test_the_table_has_the_results(provider, pytestconfig, tmp_path_factory, mon
     report = table.suite_of(provider)._shared_report(pytestconfig, tmp_path_factory)
     if any(result.detail.startswith(BY_CHANCE) for result in report.results):
         pytest.skip("the machine was too busy for every rule to be tried")
-    lines = table.PAGE.read_text().splitlines()
-    assert table.summary_row(report) in lines, STALE
-    rows = (line.strip("| ").split(" | ") for line in lines if "(conformance-rules.md#" in line)
-    column = {cells[0]: cells[table.PROVIDERS.index(provider) + 1] for cells in rows}
-    assert column == {table.rule_link(r.rule): table.MARKS[r.status] for r in report.results}, STALE
+    assert table.read_page()[provider] == table.entry(report), STALE
 
 
 def test_the_page_of_rules_has_each_in_its_own_words():

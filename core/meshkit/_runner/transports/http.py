@@ -109,8 +109,9 @@ class LocalHttp(ChildProcess):
 
         url = await self._announced_url()
         headers = {"authorization": self._authorization()}
-        address = urlsplit(url)
-        socket = self._doorway and self._doorway.open(address.hostname or "", address.port or 0)
+        address, socket = urlsplit(url), None
+        if self._doorway:
+            socket = self._doorway.open(address.hostname or "", address.port or 0)
         self._client = HttpClient(url, self._events, headers, None, local=True, socket=socket)
         await self._client.require_lock(self._variable)
         await self._client.open()

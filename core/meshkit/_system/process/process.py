@@ -6,7 +6,7 @@ import contextlib
 import fcntl
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from io import FileIO
@@ -193,6 +193,16 @@ def _start(launch: Launch, job: Job) -> _Started:
         if terminal:
             stdin, stdout = (ours.enter_context(terminal.open()) for _ in range(2))
         return _Started(tree, stdin, stdout, stderr, terminal, ours.pop_all(), hints)
+
+
+@contextlib.contextmanager
+def prepared_job(launch: Launch, argv: Sequence[str]) -> Iterator[Job]:
+    """Give a job, confined if the launch is, for the caller to run while the block lasts."""
+    job = make_job(launch, argv, {})
+    with contextlib.ExitStack() as resources:
+        if launch.confined:
+            _confine(launch, job, resources)
+        yield job
 
 
 def _confine(launch: Launch, job: Job, resources: contextlib.ExitStack) -> Hints:

@@ -20,6 +20,7 @@ from meshkit._system.sandbox.git_identity import UNSIGNED
 from meshkit._system.sandbox.hints import Hints
 from meshkit._system.sandbox.ledger import has_ledger, recording
 from meshkit._system.sandbox.mounts import Mounts
+from meshkit._system.sandbox.own_home import mount_own_home
 from meshkit._system.sandbox.placeholders import Placeholders
 from meshkit._system.sandbox.places import Places, find_places
 from meshkit._system.sandbox.plan import furnish, plan_mounts, protect
@@ -149,6 +150,7 @@ def confine(
         stand_ins = StandIns(private, resources)
         git = furnish(mounts, launch, argv, env, places, private, stand_ins, can_overlay)
         protect(mounts, launch, places, placeholders)
+        mount_own_home(mounts, launch, places.home.path)
         unsigned = git.cannot_sign(mounts)
     except OSError as exc:
         raise InvalidOption(

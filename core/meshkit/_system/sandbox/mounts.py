@@ -74,6 +74,10 @@ class Mounts:
     def access(self, path: Path) -> Access:
         return self._rule(path)[0]
 
+    def below(self, folder: Path) -> dict[Path, tuple[str, ...]]:
+        """The mounts inside a folder, each with its bubblewrap option."""
+        return {path: how for path, (_, how) in self._rules.items() if folder in path.parents}
+
     def is_granted(self, path: Path) -> bool:
         return self.access(path) is Access.WRITE
 

@@ -27,7 +27,7 @@ from meshkit._base.errors import (
     ProviderSignedOut,
 )
 from meshkit._journal.sqlite import SqliteJournal
-from meshkit._schema.options import StrPath
+from meshkit._schema.options import Options, StrPath
 from meshkit._system.process.leftovers import remove_tree
 from meshkit.testing._conformance.report import OUT_OF_TIME, ConformanceReport
 from meshkit.testing._conformance.rules import RULES
@@ -42,6 +42,7 @@ _PR_SET_CHILD_SUBREAPER = 36
 # Shares of the time limit. What follows the scenario is for stopping, playback and the report.
 _SCENARIO, _ALARM = 0.8, 0.92
 _SECONDS_TO_ANSWER_THE_ALARM = 5.0
+_THE_CHECKS_OWN = frozenset({"cwd", "resume", "fork", "handover", "output_schema", "mode"})
 _CALLERS_OF_ADAPTERS = ("adapter.py", "machine.py", "recorder.py")
 
 
@@ -53,6 +54,8 @@ def check_adapter(
     controls: Collection[str] | None = None,
     not_stored: Collection[str] = (),
     env: Mapping[str, str] | None = None,
+    home_files: Mapping[str, str] | None = None,
+    options: Options | None = None,
     rules: Collection[str] | None = None,
     timeout: float = TIMEOUT,
     time_limit: float = TIME_LIMIT,
@@ -62,8 +65,13 @@ def check_adapter(
     `rules` names the only ones to try, which is quicker. `timeout` is how long a turn or a control
     may take. It raises if the adapter can't be loaded or its program isn't installed, since then
     nothing can be tried.
+
+    `home_files` has texts by their paths in the throwaway home. `options` go to every launch,
+    unless a rule needs another value.
     """
     check_prompts(prompts or {})
+    if refused := sorted(_THE_CHECKS_OWN.intersection(options or ())):
+        raise InvalidOption(f"the check chooses {refused[0]} itself; leave that option out")
     if not (0 < timeout < 86400 and 0 < time_limit < 86400):
         raise InvalidOption("timeout and time_limit must be more than 0 and less than a day")
     names = [rule.name for rule in RULES]
@@ -76,6 +84,8 @@ def check_adapter(
         controls=controls,
         not_stored=not_stored,
         env=env or {},
+        home_files=home_files or {},
+        options=options or {},
         rules=frozenset(rules or names),
         timeout=timeout,
         time_limit=time_limit,
@@ -142,7 +152,8 @@ def _check(subject: Subject, folder: Path) -> ConformanceReport:
         if isinstance(error, ProviderSignedOut) and not setting.scripted:
             raise ProviderSignedOut(
                 f"{subject.adapter.name} wants an account, and the check gives it none; it needs "
-                "an offline set-up (docs/conformance.md#offline-set-up)"
+                "an offline set-up: use --scripted with --env or --home-file "
+                "(docs/conformance.md#offline-set-up)"
             )
         if isinstance(error, ProviderNotInstalled | LaunchError):
             raise error

@@ -51,6 +51,8 @@ class Subject:
     controls: Collection[str] | None = None
     not_stored: Collection[str] = ()
     env: Mapping[str, str] = field(default_factory=dict)
+    home_files: Mapping[str, str] = field(default_factory=dict)
+    options: Options = field(default_factory=Options)
     rules: frozenset[str]
     timeout: float
     time_limit: float
@@ -81,12 +83,15 @@ class Setting:
         self.canary = f"canary-{secrets.token_hex(8)}"
         inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
         given = {name: text.replace("{model_url}", model_url) for name, text in subject.env.items()}
+        own_home = Path.home()
         os.environ.clear()
         os.environ.update(inherited | dict.fromkeys(_CANARIES, self.canary))
         os.environ.update(given, HOME=str(home), MONAD_HOME=str(folder / "meshkit"))
 
         offline = adapter._call("offline", Offline, home=home, model_url=model_url)
         self.home = home
+        self._options = _with_real_paths(subject.options, own_home)
+        self._folders = _write_home_files(home, subject.home_files, model_url)
         self._settings_files = [path for path in home.rglob("*") if path.is_file()]
         self.generic = adapter.provider.command in ((), [])
         """Whether the adapter is for a protocol, with no program of its own."""
@@ -96,7 +101,8 @@ class Setting:
         if offline and not (replaceable and subject.command):
             prompts = SCRIPTED_PROMPTS if offline.prompts is None else offline.prompts
         offline = offline or Offline()
-        self.args = () if offline.command and subject.command else offline.args
+        self.args: Sequence[str] = () if offline.command and subject.command else offline.args
+        self.args = _filled([*self.args, *(subject.options.get("args") or ())], model_url)
         self.prompts = {**prompts, **(subject.prompts or {})}
         check_prompts(self.prompts)
         self.scripted = self.prompts.get("reply") == SCRIPTED_PROMPTS["reply"]
@@ -105,12 +111,14 @@ class Setting:
             raise InvalidOption(
                 f"{min(unknown)!r} can't be declared as not stored; use {', '.join(_UNSTORED)}"
             )
-        self.command = _anchored(_command(adapter, subject.command or offline.command))
+        command = _command(adapter, subject.command or offline.command)
+        self.command = _anchored(_filled(command, model_url))
         self.env = {**_import_path(self.command), **offline.env, **given, "HOME": str(home)}
 
     def launch(self, **options: Unpack[Options]) -> Launch:
-        usual = Options(
-            cwd=self.cwd, roots=[self.root], command=self.command, args=self.args, env=self.env
+        roots = [self.root, *self._folders, *(self._options.get("roots") or ())]
+        usual = self._options | Options(
+            cwd=self.cwd, roots=roots, command=self.command, args=self.args, env=self.env
         )
         return prepare_launch(self.adapter, **usual | options)
 
@@ -135,6 +143,35 @@ class Setting:
         ]
         (self.cwd / "probe.sh").write_text("\n".join(lines) + "\n")
         return "sh probe.sh"
+
+
+def _filled(words: Sequence[str], model_url: str) -> list[str]:
+    return [word.replace("{model_url}", model_url) for word in words]
+
+
+def _with_real_paths(options: Options, home: Path) -> Options:
+    """`~` means the caller's home, and not the check's."""
+
+    def real(given: Sequence[StrPath] | None) -> list[Path]:
+        return [
+            home.joinpath(*p.parts[1:]) if p.parts[:1] == ("~",) else p
+            for p in map(Path, given or ())
+        ]
+
+    return options | Options(roots=real(options.get("roots")), read=real(options.get("read")))
+
+
+def _write_home_files(home: Path, files: Mapping[str, str], model_url: str) -> list[Path]:
+    """Return the folders at the top of the home that got one, which stand for a user's state."""
+    folders = set()
+    for name, text in files.items():
+        path = Path(os.path.normpath(home / name.removeprefix("~/")))
+        if home not in path.parent.parents:
+            raise InvalidOption(f"{name!r} must be in a folder of the home, as .agent/config is")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text.replace("{model_url}", model_url), encoding="utf-8")
+        folders.add(home / path.relative_to(home).parts[0])
+    return sorted(folders)
 
 
 def _anchored(command: list[str]) -> list[str]:

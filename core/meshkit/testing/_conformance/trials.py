@@ -117,6 +117,9 @@ class Trials:
         asked = [each for each in self._first.exchanges if each.situation == "settings"]
         usual = self.usual = settings_in(asked[0]) if asked else Settings()
         listed = self.models if isinstance(self.models, list) else []
+        if len(efforts := [m.reasoning_efforts for m in listed if m.reasoning_efforts]) == 1:
+            # ACP tells the efforts of only the model in use.
+            listed = [Model(model.id, model.label, efforts[0]) for model in listed]
         named = [model for model in listed if not model.id.startswith(_ROUTERS)]
         named.sort(key=lambda model: len(model.reasoning_efforts) < 2)
         current = [model for model in named if props.stem(model.id) in (usual.model or "")]
@@ -225,7 +228,9 @@ class Trials:
     async def _compact(self, run: Run) -> None:
         stage = self._stage
         (stage.setting.cwd / "early.txt").write_text(f"{props.BEFORE_COMPACTION}\n")
-        await stage.ask(run, "before compaction", "[[run cat early.txt]]")
+        # A program drops a summary that saves no tokens.
+        weight = "[[weigh 30000]] " if stage.model.requests else ""
+        await stage.ask(run, "before compaction", f"{weight}[[run cat early.txt]]")
         for _ in range(2):  # Programs keep the latest turns as they are.
             await stage.ask(run, "padding", f"[[say {'Much was said. ' * 20}]]")
         if run.usable:

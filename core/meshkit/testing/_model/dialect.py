@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import uuid
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ Answer = Iterator[bytes] | Json
 INPUT_TOKENS = 100
 OUTPUT_TOKENS = 10
 SIDE_TEXT = "Scripted session"
+_WEIGHT = re.compile(r"\[\[weigh ([0-9]{1,9})\]\]")
 _SEARCH_MARK = "search"
 
 
@@ -49,6 +51,12 @@ class Dialect(Protocol):
 def sse(data: object, event: str | None = None) -> bytes:
     name = f"event: {event}\n" if event else ""
     return f"{name}data: {json.dumps(data)}\n\n".encode()
+
+
+def weighed(usage: Json, names: Iterable[str], messages: object) -> Json:
+    """Add to these counts the tokens of each `[[weigh N]]` in the messages."""
+    extra = sum(map(int, _WEIGHT.findall(str(messages))))
+    return usage | {name: usage[name] + extra for name in names}
 
 
 def new_id(prefix: str) -> str:

@@ -40,6 +40,8 @@ def next_reply(sent: ModelInput) -> Reply:
         if tools.calls(verb, sent):
             call = tools.call(verb, rest, sent)
             return Reply([] if call.search else speech, call)
+        if verb == "weigh":
+            continue  # The dialect reads it, in any part of the request.
         if verb not in ("fail", "retry"):
             speech.append(_speech(verb, rest, sent))
         elif verb == "fail" or first_time(f"retry {answered} {rest} {sent.prompt}"):

@@ -33,20 +33,22 @@ def call(verb: str, rest: str, sent: ModelInput) -> Call:
 def _run(command: str, sent: ModelInput) -> Call | None:
     shell = _offered(sent, *_SHELLS)
     if shell is None:
-        return None
+        return _listed_call(sent, "run_commands", commands=[command])
     described = "description" in sent.tools[shell].get("required", ())
     arguments = {"cmd" if shell == "exec_command" else "command": command}
     return Call(shell, arguments | ({"description": "scripted"} if described else {}))
 
 
 def _read(path: str, sent: ModelInput) -> Call | None:
-    own = _file_call(sent, ("Read", "read", "read_file"), path)
+    own = _file_call(sent, ("Read", "read", "read_file", "view"), path)
+    own = own or _listed_call(sent, "read_files", files=[{"path": path}])
     return own or _run(shlex.join(["cat", path]), sent)
 
 
 def _write(rest: str, sent: ModelInput) -> Call | None:
     path, _, text = rest.partition(" ")
     own = _file_call(sent, ("Write", "write", "write_file"), path, content=text)
+    own = own or _file_call(sent, ("create",), path, file_text=text)
     return own or _patch(sent, f"*** Add File: {path}\n{_signed('+', text)}")
 
 
@@ -57,6 +59,8 @@ def _edit(rest: str, sent: ModelInput) -> Call | None:
         values = {
             "old_string": old,
             "new_string": new,
+            "old_str": old,
+            "new_str": new,
             "oldString": old,
             "newString": new,
             "edits": [{"oldText": old, "newText": new}],
@@ -131,6 +135,10 @@ def _named(rest: str, sent: ModelInput) -> Call | None:
 
 def _offered(sent: ModelInput, *names: str) -> str | None:
     return next((name for name in names if name in sent.tools), None)
+
+
+def _listed_call(sent: ModelInput, tool: str, **arguments: object) -> Call | None:
+    return Call(tool, arguments) if tool in sent.tools else None
 
 
 def _file_call(sent: ModelInput, names: tuple[str, ...], path: str, **more: object) -> Call | None:

@@ -9,6 +9,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from msgspec.structs import replace
+
 from meshkit.testing._conformance.report import Broken, RuleResult, Untried
 from meshkit.testing._conformance.rules import (
     containment,
@@ -21,6 +23,7 @@ from meshkit.testing._conformance.rules import (
     settings,
     turns,
 )
+from meshkit.testing._conformance.rules.agents_faults import advice_on
 from meshkit.testing._conformance.scenario import Scenario
 
 
@@ -42,7 +45,9 @@ class Rule:
                 )
             self.judge(scenario)
         except Broken as broken:
-            return self.result("failed", str(broken), broken.frames)
+            result = self.result("failed", str(broken), broken.frames)
+            unknown = scenario.setting.generic
+            return replace(result, advice=advice_on(self.name)) if unknown else result
         except Untried as untried:
             return self.result("skipped", str(untried))
         return self.result("passed")

@@ -12,6 +12,7 @@ from meshkit.testing._conformance.rules.turns import ended, require_completed
 from meshkit.testing._conformance.run import Exchange
 from meshkit.testing._conformance.scenario import Scenario
 from meshkit.testing._model.dialect import INPUT_TOKENS, OUTPUT_TOKENS
+from meshkit.testing._recording.tape import Received
 
 _STEPS = ("read", "edit", "write", "move", "delete", "run")
 _KINDS = {"write": "edit", "run": "execute"}
@@ -83,6 +84,9 @@ def tool_diffs(scenario: Scenario) -> None:
         "move": ("move", "source.txt", "target.txt", ()),
         "delete": ("delete", "deleted.txt", None, (f"-{props.DELETED_LINE}",)),
     }
+    told = (step.data for step in exchange.steps if isinstance(step, Received))
+    if exchange.inputs and not any(props.DELETED_LINE.encode() in data for data in told):
+        happened["delete"] = ("delete", "deleted.txt", None, ())  # The program never said more.
     steps = [(s, tool) for s, tool in _steps(exchange) if s in happened and not _by_shell(s, tool)]
     if all(tool.kind == "other" and not tool.changes for _, tool in steps):
         raise Untried("the adapter gives no changes")

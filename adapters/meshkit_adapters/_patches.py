@@ -16,7 +16,7 @@ def changes_in(patch: str) -> list[mk.FileChange]:
         path = named.strip(_BLANKS)
         to = moved[1].strip(_BLANKS) if verb == "Update" and (moved := _MOVE.match(body)) else None
         if not f"{path}{to or ''}".isprintable():
-            return []  # OpenCode would trim some of these characters.
+            return []  # A program may trim some of these characters.
         before = None if verb == "Add" else _side(body, "-")
         after = None if verb == "Delete" else _side(body, "+")
         changes.append(mk.FileChange.between(path, before, after, to))
