@@ -53,8 +53,10 @@ def describe(shown: mk.ToolCall, fields: mk.Json) -> None:
     if patch := _patch_in(fields):
         shown.changes = changes_in(patch)
         shown.kind = _PATCH_KINDS.get(frozenset(each.kind for each in shown.changes), "edit")
-    elif shown.kind == "edit" and (moves := _moves_in(fields.get("rawInput"))):
+    elif moves := _moves_in(fields):
         _add_moves(shown, moves)
+    elif _listed_changes(fields) and {change.kind for change in shown.changes} == {"delete"}:
+        shown.kind = "delete"
     elif shown.kind in ("read", "edit") and not (shown.paths or shown.changes):
         _describe_by_input(shown, fields.get("rawInput"))
     elif shown.kind == "execute":
@@ -70,11 +72,16 @@ def _patch_in(fields: mk.Json) -> str | None:
     return None
 
 
-def _moves_in(arguments: Any) -> dict[str, str]:
-    """ACP's diffs can't tell of a move, so an agent's own list of changes is read for them."""
-    listed = arguments.get("changes") if isinstance(arguments, dict) else None
-    changed = listed.items() if isinstance(listed, dict) else ()
-    targets = ((path, each.get("move_path")) for path, each in changed if isinstance(each, dict))
+def _listed_changes(fields: mk.Json) -> dict[str, mk.Json]:
+    """ACP's diffs can't tell of a move or a deletion, but an agent's own list of changes may."""
+    match fields:
+        case {"kind": "edit", "rawInput": {"changes": dict(listed)}}:
+            return {path: change for path, change in listed.items() if isinstance(change, dict)}
+    return {}
+
+
+def _moves_in(fields: mk.Json) -> dict[str, str]:
+    targets = ((path, each.get("move_path")) for path, each in _listed_changes(fields).items())
     return {path: to for path, to in targets if isinstance(to, str)}
 
 
@@ -100,9 +107,14 @@ def locations(fields: mk.Json) -> list[str]:
 
 
 def changes(fields: mk.Json) -> list[mk.FileChange]:
-    deletes = fields.get("kind") == "delete"
+    listed = _listed_changes(fields)
+
+    def new_text(path: str, text: str) -> str | None:
+        deleted = "delete" in (fields.get("kind"), listed.get(path, {}).get("type"))
+        return None if deleted else text
+
     return [
-        mk.FileChange.between(diff["path"], _old_text(diff, fields), None if deletes else text)
+        mk.FileChange.between(diff["path"], _old_text(diff, fields), new_text(diff["path"], text))
         for diff in fields.get("diffs", ())
         if isinstance(text := diff.get("newText"), str) and isinstance(diff.get("path"), str)
     ]

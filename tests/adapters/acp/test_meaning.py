@@ -57,6 +57,19 @@ def test_an_approval_says_what_its_call_does(tmp_path):
     assert asked[1].changes == (mk.FileChange.between(a, "1\n", "2\n"),)
 
 
+def test_an_agents_own_list_of_changes_tells_of_a_move_and_a_deletion(tmp_path):
+    asked, (a, b) = [], (str(tmp_path / name) for name in "ab")
+    emptied = {"type": "diff", "path": a, "oldText": "1\n", "newText": ""}
+    moves, deletes = ({"changes": {a: each}} for each in ({"move_path": b}, {"type": "delete"}))
+    with connect(tmp_path, approvals=lambda ask: asked.append(ask) or True) as agent:
+        run(
+            agent,
+            permission("1", kind="edit", locations=at(b), rawInput=moves),
+            permission("2", kind="edit", content=[emptied], rawInput=deletes),
+        )
+    assert [(ask.kind, ask.paths) for ask in asked] == [("move", (a, b)), ("delete", (a,))]
+
+
 def test_output_streams_and_a_replay_has_the_same_results_and_checklist(tmp_path):
     last = finish("1", "a\nb\n")
     picture = {"type": "image", "mimeType": "image/png", "data": PIXEL}

@@ -231,8 +231,10 @@ class Trials:
         # A program drops a summary that saves no tokens.
         weight = "[[weigh 30000]] " if stage.model.requests else ""
         await stage.ask(run, "before compaction", f"{weight}[[run cat early.txt]]")
-        for _ in range(2):  # Programs keep the latest turns as they are.
-            await stage.ask(run, "padding", f"[[say {'Much was said. ' * 20}]]")
+        # Programs keep the latest turns as they are, or the latest third of the text.
+        filler = " Much was asked." * 1000 if stage.model.requests else ""
+        for _ in range(2):
+            await stage.ask(run, "padding", f"[[say {'Much was said. ' * 20}]]{filler}")
         if run.usable:
             await run.exchange("compaction", run.runtime.compact, may_refuse=True)
             await stage.ask(run, "after compaction", "[[say Still here.]]")
