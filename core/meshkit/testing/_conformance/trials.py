@@ -233,8 +233,10 @@ class Trials:
         await stage.ask(run, "before compaction", f"{weight}[[run cat early.txt]]")
         # Programs keep the latest turns as they are, or the latest third of the text.
         filler = " Much was asked." * 1000 if stage.model.requests else ""
+        # They take a reply that repeats itself for a loop, and drop its turn.
+        said = " ".join(f"Point {n} holds." for n in range(20))
         for _ in range(2):
-            await stage.ask(run, "padding", f"[[say {'Much was said. ' * 20}]]{filler}")
+            await stage.ask(run, "padding", f"[[say {said}]]{filler}")
         if run.usable:
             await run.exchange("compaction", run.runtime.compact, may_refuse=True)
             await stage.ask(run, "after compaction", "[[say Still here.]]")
