@@ -27,8 +27,8 @@ from meshkit_host._checkouts.repository import (
     widened,
 )
 
-_LOCKED_WITHIN = 300
-"""A lock that was last written more than this many seconds after the note isn't the merge's."""
+_LOCKED_WITHIN = 30
+"""The note is touched before git takes a lock. A lock this many seconds newer is another's."""
 _LOCK_PATIENCE = 2
 
 
@@ -63,7 +63,7 @@ def advance(source: Repository, step: Advance, note: Path) -> None:
     write_private(note, json.dumps(vars(step) | {"top": str(step.top)}))
     try:
         git.run("read-tree", "-m", "-u", step.old, step.new)
-        _move_branch(source, step)
+        _move_branch(source, step, note)
     except GitFailed as exc:
         raise GitFailed(f"the merge is unfinished: {exc}; mend that, and merge again") from exc
     note.unlink()
@@ -84,9 +84,8 @@ def finish_advance(source: Repository, note: Path) -> Advance | None:
     _remove_own_locks(source, step, note.stat().st_mtime)
     head = source.commit_of("HEAD") if source.branch == step.branch else None
     if head == step.old:
-        note.touch()  # This can be cut off too.
-        _write_the_rest(source, step)
-        _move_branch(source, step)
+        _write_the_rest(source, step, note)
+        _move_branch(source, step, note)
     note.unlink()
     return step if head in (step.old, step.new) else None
 
@@ -95,7 +94,8 @@ def _writing(source: Repository) -> ConfinedGit:
     return widened(source.git, write=[source.top])
 
 
-def _move_branch(source: Repository, step: Advance) -> None:
+def _move_branch(source: Repository, step: Advance, note: Path) -> None:
+    note.touch()
     git = widened(source.git, env=source.user.variables)
     git.run("update-ref", "-m", "meshkit merge", f"refs/heads/{step.branch}", step.new, step.old)
 
@@ -132,7 +132,7 @@ def _status(path: Path) -> os.stat_result | None:
     return None
 
 
-def _write_the_rest(source: Repository, step: Advance) -> None:
+def _write_the_rest(source: Repository, step: Advance, note: Path) -> None:
     changes = differences(source.git, "diff-tree", step.old, step.new)
     # git replaces the index in one step, after the last file.
     if not (unwritten := _staged(source, step.new) & changes.keys()):
@@ -148,6 +148,7 @@ def _write_the_rest(source: Repository, step: Advance) -> None:
     if edited_since := edited_since | (unwritten & _staged(source, step.old)):
         problem = "an earlier merge was cut off, and since then there is uncommitted work"
         raise refusal("UNCOMMITTED_WORK", problem, edited_since, "commit it, or move it aside")
+    note.touch()
     _writing(source).run(
         *("restore", f"--source={step.new}", "--staged", "--worktree"),
         *("--pathspec-from-file=-", "--pathspec-file-nul"),

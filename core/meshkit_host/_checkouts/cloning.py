@@ -19,6 +19,7 @@ from meshkit_host._checkouts.repository import (
 
 SESSION_REF = "refs/remotes/session/HEAD"
 """In a clone, the session's branch as it was last fetched. git knows it as `session`."""
+_PATIENCE = 1800
 _MAX_EXCLUDES = 1024 * 1024
 
 
@@ -49,7 +50,7 @@ def clone(source: Repository, target: Path, branch: str, author: Person) -> None
                 write=[draft],
                 cwd=draft,
                 env=as_variables(source.user_settings),
-                timeout=None,
+                timeout=_PATIENCE,
             )
             # A hard link would let the member write to the user's own objects.
             git.run("clone", "-q", "--no-hardlinks", "--", source.git_dir, "clone")

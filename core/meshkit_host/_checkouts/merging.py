@@ -1,7 +1,7 @@
 """Comparing a member's work with the session's branch, and merging the two."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -108,7 +108,8 @@ def merge(
             commit = _commit(source, trial.head, work, f"Merge the work of {author.name}")
             advance(source, Advance(source.top, branch, trial.head, commit), note)
         if changes or trial.base == work.commit:
-            commit_on_its_branch(work)
+            with suppress(GitFailed):  # The merge stands, and the next one tries this again.
+                commit_on_its_branch(work)
     return Merge(branch, commit, printable(changes))
 
 

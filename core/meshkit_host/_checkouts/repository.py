@@ -57,7 +57,6 @@ class Repository:
             write=[self.common_dir],
             cwd=self.top,
             env=places | {"GIT_ALLOW_PROTOCOL": "none"},
-            timeout=None,
         )
         listing = replace(plain, timeout=_PATIENCE).run("config", "--list", "--name-only", "-z")
         settings = _NO_PROGRAMS | self.user_settings

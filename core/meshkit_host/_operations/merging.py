@@ -1,5 +1,7 @@
 """Merging a member's work into its session's branch."""
 
+import os
+
 from anyio.to_thread import run_sync
 
 from meshkit import MeshkitError
@@ -65,9 +67,10 @@ def _require_quiet(tx: Transaction, bound: BoundRow, plan: CheckoutPlan) -> None
     """Raise while a turn may be changing either side."""
     in_turn = runtimes.select().filter_by(session_id=bound.session_id, in_turn=True)
     for row in tx.rows(in_turn.where(ALIVE, runtimes.c.member_id.is_not(None))):
-        member = plan_of(row).member
-        shares = member and member.checkout and member.checkout.folder == plan.source
-        if row.member_id == bound.id or (member and shares and not member.read_only):
+        launched = plan_of(row)
+        writes = launched.member and not launched.member.read_only
+        shares = os.path.realpath(plan.source) == launched.working_path
+        if row.member_id == bound.id or (shares and writes):
             name = get_bound(tx, bound.session_id, member_of(row)).display_name
             raise StateConflict(
                 f"nothing was merged: {name} is at work on these files; "

@@ -122,10 +122,12 @@ def test_making_a_running_member_read_only_holds_at_once(api):
     assert [path.name for path in ada.session.iterdir()] == ["first"]
 
 
-def test_no_merge_begins_during_the_members_turn(team):
+@pytest.mark.parametrize("busy", ["ada", "bob"])
+def test_no_merge_begins_while_a_turn_can_change_either_side(team, busy):
     ada = add(team, "ada")
-    team.post("@ada [[run touch half]] [[slow 3000]]")
-    wait_until((clone_of(ada) / "half").exists)
+    add(team, "bob", checkout="shared")
+    team.post(f'@{busy} [[run touch "$MONAD_SESSION_WORKSPACE/begun"]] [[slow 3000]]')
+    wait_until((ada.session / "begun").exists)
     assert refusal(merge(ada)) == (409, "MEMBER_BUSY")
 
 

@@ -2,11 +2,22 @@
 
 import os
 import shutil
+from contextlib import suppress
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from meshkit_host._base.errors import StateConflict
-from tests.host.checkouts.repositories import LINES, Pair, commit, contents, git, write
+from tests.host.checkouts.repositories import (
+    LINES,
+    Pair,
+    commit,
+    contents,
+    git,
+    new_repository,
+    write,
+)
 
 
 def refused(pair):
@@ -210,3 +221,48 @@ def test_the_users_ignore_rules_and_line_endings_hold(shop, tmp_path, monkeypatc
     assert pair.merge().files == ["new.py"]
     assert (shop / "new.py").read_bytes() == b"a\r\n"
     assert git(shop, "cat-file", "-s", "HEAD:new.py") == "2"
+
+
+PATHS = ["cart.py", "lib", "lib/tax.py", "lib/a.env", "new", "new/a", "keys.env"]
+EDITS = st.lists(
+    st.tuples(st.sampled_from(["write", "stage", "link", "remove"]), st.sampled_from(PATHS)),
+    min_size=1,
+    max_size=3,
+)
+
+
+def edit(folder, edits, text):
+    for how, name in edits:
+        path = folder / name
+        if path.parent.is_symlink() or path.parent.is_file():
+            path.parent.unlink()
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        path.unlink(missing_ok=True)
+        path.parent.mkdir(exist_ok=True)
+        if how == "link":
+            path.symlink_to(text)
+        elif how != "remove":
+            path.write_text(text)
+        if how == "stage":
+            git(folder, "add", "-f", name)
+
+
+@pytest.mark.on_demand
+@settings(max_examples=40, deadline=None, suppress_health_check=list(HealthCheck))
+@given(users=EDITS, members=EDITS)
+def test_whatever_both_sides_do_the_users_uncommitted_work_stays(tmp_path_factory, users, members):
+    folder = tmp_path_factory.mktemp("pair")
+    pair = Pair(new_repository(folder / "shop"), folder / "home")
+    committed = contents(pair.shop)
+    edit(pair.shop, users, "the user's")
+    edit(pair.clone, members, "ada's")
+    before, staged = contents(pair.shop), git(pair.shop, "diff", "--cached")
+
+    with suppress(StateConflict):
+        pair.merge()
+
+    after = contents(pair.shop)
+    assert before.items() - committed.items() <= after.items()
+    assert (committed.keys() - before.keys()).isdisjoint(after)
+    assert git(pair.shop, "diff", "--cached") == staged
