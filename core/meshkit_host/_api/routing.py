@@ -116,6 +116,9 @@ class GuardedRoute(APIRoute):
             request.state.caller = caller = await self.identify(host, request)
             request.state.target = target = self.target(request)
             usual_scope.set(target.project_id or target.session_id or WHOLE_HOST)
+            reads = request.method == "GET" and self._need.permission != Permission.READ_HOST
+            if target.session_id or reads:
+                await host.database.steps.wait(target.session_id)
             join_lane(target.runtime_id)
             response = await host.forwarder.answer(request, handle)
             if request.method != "GET" and self._need.permission in _MAY_BAR:

@@ -121,6 +121,14 @@ def in_fiber() -> bool:
     return isinstance(getcurrent(), _Fiber)
 
 
+def end_of_step() -> asyncio.Future[None]:
+    """Return a future that is done once this fiber next awaits, or ends."""
+    fiber = getcurrent()
+    assert isinstance(fiber, _Fiber)
+    fiber.step = fiber.step or asyncio.get_running_loop().create_future()
+    return fiber.step
+
+
 def pause(seconds: float) -> None:
     if not in_fiber():
         time.sleep(seconds)
@@ -185,6 +193,7 @@ class _Fiber(greenlet):  # type: ignore[misc]
         self.gr_context = getcurrent().gr_context
         self.lane: Line | None = None
         self.turns = 0
+        self.step: asyncio.Future[None] | None = None
         self._work = work
 
     def run(self, error: BaseException | None) -> Any:
@@ -198,6 +207,9 @@ class _Fiber(greenlet):  # type: ignore[misc]
                 return stop.value
             finally:
                 self.hold(None)
+                if self.step:
+                    self.step.set_result(None)
+                    self.step = None
             assert self.parent is not None
             error = self.parent.switch(awaited)
 

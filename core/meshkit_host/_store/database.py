@@ -31,6 +31,7 @@ from meshkit_host._store.notifier import ANYTHING, Notifier
 from meshkit_host._store.schema import Json, Query, R
 from meshkit_host._store.scopes import usual_scope
 from meshkit_host._store.sqlite import SqliteBackend
+from meshkit_host._store.steps import Steps
 
 if TYPE_CHECKING:
     from meshkit_host._store.postgres.server import PostgresServer
@@ -143,6 +144,7 @@ class Database:
     def __init__(self, location: Path | str) -> None:
         """Open the records at a SQLite file's path, or a PostgreSQL URL."""
         self.notifier = Notifier()
+        self.steps = Steps()
         self.secrets = KnownSecrets()
         """What is redacted from the audit records that its transactions write."""
         self.cipher: Cipher | None = None
@@ -238,6 +240,8 @@ class Database:
                 yield (transaction := Transaction(connection, self))
                 if writing and transaction.before_commit:
                     transaction.before_commit(transaction)
+                if scope is not None:
+                    self.steps.note_commit(scope)
         finally:
             self._users.remove(user)
         if transaction.owed and self.keep_owed:

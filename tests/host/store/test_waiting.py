@@ -1,6 +1,7 @@
 """Whoever waits for the database holds up nobody who needn't wait."""
 
 import logging
+import queue
 import signal
 import sqlite3
 import threading
@@ -12,10 +13,12 @@ import pytest
 import sqlalchemy as sa
 
 from meshkit_host._base.errors import StoreError
-from meshkit_host._store import sqlite
+from meshkit_host._base.fibers import off_the_loop
+from meshkit_host._store import sqlite, steps
 from meshkit_host._store.database import Database
 from meshkit_host._store.postgres import backend, server
 from meshkit_host._store.scopes import WHOLE_HOST
+from meshkit_host._store.tables.sessions import sessions
 from tests import postgres
 from tests.host.hosting import PATIENCE, in_process, in_thread, migrated, refusal
 from tests.host.teams import Team
@@ -111,7 +114,7 @@ def test_a_session_is_locked_with_its_project_and_any_name_is_safe(home, url, mo
 def test_a_host_on_sqlite_answers_while_a_write_waits_for_another_program(
     home, patient, monkeypatch
 ):
-    waits, off_the_loop = threading.Event(), sqlite.off_the_loop
+    waits = threading.Event()
     with in_thread(migrated(home), database=None) as api, ThreadPoolExecutor() as pool:
         team = Team(api)
         with closing(sqlite3.connect(home / "records.db")) as other:
@@ -122,6 +125,33 @@ def test_a_host_on_sqlite_answers_while_a_write_waits_for_another_program(
             assert api.get("/health").is_success
             assert team.messages() == []
         assert post.result()
+
+
+def test_whoever_has_seen_one_commit_of_a_step_next_sees_them_all(api, monkeypatch):
+    monkeypatch.setattr(steps, "_LONGEST_SECONDS", PATIENCE)
+    team, other = Team(api), Team(api)
+    committed, go_on, waits = threading.Event(), threading.Event(), queue.SimpleQueue()
+
+    def rename_twice(host):
+        wait = host.database.steps.wait
+        host.database.steps.wait = lambda scope: waits.put(scope) or wait(scope)
+        for title in ("half", "whole"):
+            with host.database.write(team.id) as tx:
+                tx.execute(sessions.update().filter_by(id=team.id).values(title=title))
+            committed.set()
+            off_the_loop(go_on.wait)
+
+    with ThreadPoolExecutor() as pool:
+        step = pool.submit(api.inside, rename_twice)
+        try:
+            assert committed.wait(PATIENCE)
+            seen = pool.submit(api.ok, "GET", team.path)
+            assert waits.get(timeout=PATIENCE) == team.id
+            other.post("at once")
+        finally:
+            go_on.set()
+        step.result()
+        assert seen.result()["session"]["title"] == "whole"
 
 
 def test_a_frozen_server_fails_requests_and_the_host_recovers_with_it(home, url, monkeypatch):
