@@ -1,5 +1,6 @@
 """Whoever waits for the database holds up nobody who needn't wait."""
 
+import gc
 import logging
 import queue
 import signal
@@ -12,15 +13,17 @@ import psutil
 import pytest
 import sqlalchemy as sa
 
-from meshkit_host._base.errors import StoreError
-from meshkit_host._base.fibers import off_the_loop
+from meshkit_host._base.errors import ConnectionDropped, StoreError
+from meshkit_host._base.fibers import as_fiber, off_the_loop
 from meshkit_host._store import sqlite, steps
 from meshkit_host._store.database import Database
 from meshkit_host._store.postgres import backend, server
 from meshkit_host._store.scopes import WHOLE_HOST
+from meshkit_host._store.tables.audit import audit_chains
 from meshkit_host._store.tables.sessions import sessions
 from tests import postgres
 from tests.host.hosting import PATIENCE, in_process, in_thread, migrated, refusal
+from tests.host.store.cutting import relayed
 from tests.host.teams import Team
 from tests.support import wait_until
 
@@ -166,6 +169,22 @@ def test_a_frozen_server_fails_requests_and_the_host_recovers_with_it(home, url,
         wait_until(lambda: api.get("/health").is_success)
         team.post("kept")
         assert [message["text"] for message in team.messages()] == ["kept"]
+
+
+@pytest.mark.anyio
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
+async def test_a_connection_that_drops_in_a_write_of_many_rows_fails_it_cleanly(url):
+    async def write():
+        rows = [{"scope": f"doomed{number}", "length": 0, "head": ""} for number in range(3)]
+        with database.write() as tx:
+            tx.execute(audit_chains.insert(), rows)
+
+    with relayed(url) as cutter, closing(Database(cutter.url)) as database:
+        cutter.cut_at(b"doomed", delivered=False)
+        with pytest.raises(ConnectionDropped):
+            await as_fiber(write())
+        gc.collect()
+        await as_fiber(write())
 
 
 def test_sigterm_ends_a_host_whose_server_is_frozen(home, url):

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
@@ -69,6 +70,9 @@ class Connection(psycopg.Connection[Any]):
                 wanted = gen.send(self._pause_until_ready(wanted))
         except StopIteration as stop:
             return stop.value
+        finally:
+            with suppress(psycopg.Error):  # Cut off in a pipeline, it tries to tidy up in vain.
+                gen.close()
 
     def _pause_until_ready(self, wanted: int) -> Ready:
         waited = 0.0
