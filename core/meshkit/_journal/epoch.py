@@ -72,6 +72,12 @@ class Epoch:
             self._recent_size -= self._recent.popleft()[1]
         self.changed.notify()
 
+    def catch_up(self) -> None:
+        """Learn what another process has committed to this epoch, and wake the readers."""
+        if (head := self.journal.span(self.id)[1]) > self.head:
+            self.head = head
+            self.changed.notify()
+
     def end(self) -> None:
         """Tell the readers that nothing more will come."""
         self.ended = True

@@ -82,7 +82,7 @@ class Feed:
     def of_epoch(self, epoch_id: str, *, closed: str | None = None) -> Feed:
         """A feed of an epoch as the journal has it. With `closed`, its streams end for that reason.
 
-        Without, only its pages are of use: nothing tells it of what another process writes.
+        Without, it learns of what another process writes only through `Epoch.catch_up`.
         """
         feed = copy.copy(self)
         feed.epoch, feed.closed = Epoch(self.journal, epoch_id), closed

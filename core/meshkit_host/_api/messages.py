@@ -17,10 +17,12 @@ from meshkit.wire import (
 from meshkit_host._api.routing import ThisHost, needs, router
 from meshkit_host._base.permissions import Caller, Permission
 from meshkit_host._http import ui_stream
+from meshkit_host._http.activity_shapes import ToolCalls, UiActivity
 from meshkit_host._http.cursors import ResumeCursor
 from meshkit_host._http.idempotency import Once
-from meshkit_host._http.openapi import streams
+from meshkit_host._http.openapi import StructResponse, replies_with, streams
 from meshkit_host._http.sse import EventStream
+from meshkit_host._operations.activity import Activity, tool_calls
 from meshkit_host._rules.messages import pages, posting
 from meshkit_host._rules.messages.branching import branch
 
@@ -86,13 +88,33 @@ async def list_ui_items(
     return ui_stream.ui_page(found)
 
 
-@routes.get("/ui-stream", **streams(UiFrame))
+@routes.get("/ui-stream", **streams(UiFrame, also=UiActivity))
 async def stream_ui(
     caller: Annotated[Caller, needs(Permission.READ_SESSION)],
     host: ThisHost,
     session_id: str,
     cursor: ResumeCursor,
+    activity: Annotated[
+        bool, Query(description="Add the running turns of members whose conversation you may read.")
+    ] = False,
 ) -> EventStream:
-    return EventStream(
+    stream = EventStream(
         host.subscribers, ui_stream.ui_stream(host.database, caller, session_id, cursor)
     )
+    if activity:
+        stream.beside = lambda write: Activity(host, caller, session_id, write).run()
+    return stream
+
+
+@routes.get("/messages/{message_id}/tool-calls", **replies_with(ToolCalls))
+async def get_tool_calls(
+    caller: Annotated[Caller, needs(Permission.READ_SESSION)],
+    host: ThisHost,
+    session_id: str,
+    message_id: str,
+) -> StructResponse:
+    """Return the tool calls of the turn that a member ended with this message.
+
+    The caller must be one who may read that member's conversation.
+    """
+    return StructResponse(tool_calls(host, caller, session_id, message_id))

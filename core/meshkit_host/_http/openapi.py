@@ -8,10 +8,11 @@ from fastapi.openapi.utils import get_openapi
 
 from meshkit import EventPage, Frame, RawFrame, RawPage, Usage
 from meshkit.wire import ErrorBody
+from meshkit_host._http.activity_shapes import ToolCalls, UiActivity
 from meshkit_host._http.sse import EventStream
 
 _REFERENCE = "#/components/schemas/{name}"
-_CORE_SHAPES = (Frame, RawFrame, EventPage, RawPage, Usage)
+_CORE_SHAPES = (Frame, RawFrame, EventPage, RawPage, Usage, UiActivity, ToolCalls)
 
 
 class StructResponse(Response):
@@ -26,9 +27,13 @@ def replies_with(shape: Any) -> dict[str, Any]:
     return _options(StructResponse, shape, "The page.")
 
 
-def streams(shape: Any) -> dict[str, Any]:
-    """Return the options of a route that gives an `EventStream`."""
-    return _options(EventStream, shape, "Server-sent events. The schema is that of each one.")
+def streams(shape: Any, *, also: type[msgspec.Struct] | None = None) -> dict[str, Any]:
+    """Return the options of a route that gives an `EventStream`. `also` joins a union of models."""
+    options = _options(EventStream, shape, "Server-sent events. The schema is that of each one.")
+    if also:
+        schema = {"anyOf": [{"$ref": _REFERENCE.format(name=also.__name__)}]}
+        options["responses"][200]["content"] = {EventStream.media_type: {"schema": schema}}
+    return options
 
 
 def _options(kind: type[Response], shape: Any, description: str) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
+from functools import partial
 
 import anyio
 from starlette.responses import Response
@@ -17,6 +18,8 @@ from meshkit_host._base.sse_format import Chunks
 
 # A larger chunk goes in pieces, so that a reader who is taking it can be told from one who isn't.
 _PIECE = 256 * 1024
+_PASSING = (CursorExpired, JournalError, StoreError, HostUnavailable)
+Write = Callable[[bytes], Awaitable[None]]
 
 
 class Subscribers:
@@ -54,6 +57,8 @@ class EventStream(Response):
         self._blocked_since: float | None = None
         self.until: Callable[[], Awaitable[None]] = anyio.sleep_forever
         """The stream is cut off when this returns."""
+        self.beside: Callable[[Write], Awaitable[None]] | None = None
+        """Runs for as long as the stream does, and writes whole events between its chunks."""
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if self._subscribers.count >= (limit := self._settings.max_subscribers):
@@ -67,6 +72,7 @@ class EventStream(Response):
                 tasks.start_soon(self._end_on_disconnect, receive, tasks.cancel_scope)
                 tasks.start_soon(self._end_on_stall, tasks.cancel_scope)
                 tasks.start_soon(self._end_when_due, tasks.cancel_scope)
+                tasks.start_soon(self._run_beside, send, tasks.cancel_scope)
                 await self._relay(send)
                 tasks.cancel_scope.cancel()
         finally:
@@ -76,11 +82,19 @@ class EventStream(Response):
         try:
             async for chunk in self._chunks:
                 await self._write(send, chunk)
-        except (CursorExpired, JournalError, StoreError, HostUnavailable) as exc:
+        except _PASSING as exc:
             # It is left unfinished, so that the client reconnects and doesn't take it for the end.
             self._note_drop(type(exc).__name__)
         else:
             await self._write(send, b"", last=True)
+
+    async def _run_beside(self, send: Send, stream: anyio.CancelScope) -> None:
+        try:
+            if self.beside:
+                await self.beside(partial(self._write, send))
+        except* _PASSING as failed:
+            self._note_drop(type(failed.exceptions[0]).__name__)
+            stream.cancel()
 
     async def _write(self, send: Send, chunk: bytes, *, last: bool = False) -> None:
         async with self._writing:

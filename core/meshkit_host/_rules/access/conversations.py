@@ -30,6 +30,7 @@ def grant(
         insert = conversation_grants.insert().values(pair | made)
         row = tx.one(conversation_grants.returning(insert))
         record(tx, session_id, "conversation.grant", member_id, details={"readerId": reader_id})
+        tx.notify(session_id)  # The reader's open stream may now show a running turn.
     return _as_grant(row)
 
 

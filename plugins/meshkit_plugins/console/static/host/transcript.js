@@ -1,10 +1,14 @@
-// A session's messages: its UI stream, and the pages before that.
+// A session's messages and its running turns: its UI stream, and the pages before that.
 
 import { redraw } from "../ui/state.js";
 import { address, call } from "./http.js";
 import { followWhileSeen } from "./streams.js";
+import { Timeline } from "./timeline.js";
+
+/** @typedef {Wire["UiSnapshot"] | Wire["UiUpsert"] | Wire["UiRemove"] | Wire["UiActivity"]} Frame */
 
 const KEPT = 200;
+const KEPT_EVENTS = 50;
 
 export class Transcript {
   ready = false;
@@ -12,6 +16,8 @@ export class Transcript {
   earlier;
   /** Oldest first. @type {(Wire["MessageItem"] | Wire["SystemItem"])[]} */
   items = [];
+  /** By runtime. @type {Map<string, {inputId: string, startedAt: string, timeline: Timeline}>} */
+  turns = new Map();
   #params;
   #mayForget = true;
 
@@ -24,9 +30,9 @@ export class Transcript {
   follow(mayForget) {
     this.#mayForget = mayForget;
     followWhileSeen(this.#params.session_id, {
-      url: () => address("/v1/sessions/{session_id}/ui-stream", this.#params),
-      receive: (/** @type {Wire["UiSnapshot"] | Wire["UiUpsert"] | Wire["UiRemove"]} */ frame) =>
-        this.#apply(frame),
+      url: () =>
+        address("/v1/sessions/{session_id}/ui-stream", { ...this.#params, activity: true }),
+      receive: (/** @type {Frame} */ frame) => this.#apply(frame),
       lost: (error) => error?.passing ?? true,
     });
   }
@@ -42,9 +48,11 @@ export class Transcript {
     this.earlier = page.olderCursor ?? undefined;
   }
 
-  /** @param {Wire["UiSnapshot"] | Wire["UiUpsert"] | Wire["UiRemove"]} frame */
+  /** @param {Frame} frame */
   #apply(frame) {
-    if (frame.kind === "snapshot") {
+    if (frame.kind === "activity") this.#advance(frame);
+    else if (frame.kind === "snapshot") {
+      this.turns.clear();
       // Where it joins on to what is held, the reader keeps the earlier pages and their place.
       if (!this.items.some(({ id }) => id === frame.items[0]?.id)) {
         this.items = [];
@@ -60,6 +68,19 @@ export class Transcript {
       }
     } else this.items = this.items.filter(({ id }) => id !== frame.target.id);
     redraw();
+  }
+
+  /** @param {Wire["UiActivity"]} activity */
+  #advance({ inputId, meshSessionId, startedAt, frame }) {
+    if (frame.kind === "ready")
+      this.turns.set(meshSessionId, { inputId, startedAt, timeline: new Timeline() });
+    const turn = this.turns.get(meshSessionId);
+    if (turn?.inputId !== inputId) return;
+    if (frame.kind === "unavailable") this.turns.delete(meshSessionId);
+    else {
+      turn.timeline.apply(frame);
+      turn.timeline.trim(KEPT_EVENTS);
+    }
   }
 
   /** Approvals and questions are left to the inbox, which has them in full. @param {Wire["UiPage"]["items"]} items */

@@ -14,7 +14,10 @@ export const brief = (amount) => compact.format(amount);
 export const count = (amount, noun) => `${brief(amount)} ${noun}${amount === 1 ? "" : "s"}`;
 
 /** @param {number} amount */
-const dollars = (amount) => `$${amount.toFixed(amount && amount < 0.1 ? 4 : 2)}`;
+export const exact = (amount) => amount.toLocaleString("en");
+
+/** @param {number} amount */
+export const dollars = (amount) => `$${amount.toFixed(amount && amount < 0.1 ? 4 : 2)}`;
 
 /** What was spent, if that is known. @param {Pick<Wire["Usage"], "costUsd" | "costEstimated">} usage */
 export const cost = ({ costUsd, costEstimated }) =>
@@ -29,6 +32,9 @@ export const failureText = ({ message, code, retryAt }) =>
   ]
     .filter(Boolean)
     .join(" ");
+
+/** @param {string} at */
+export const moment = (at) => calendar.format(new Date(at));
 
 /** @param {number} bytes */
 export const fileSize = (bytes) =>

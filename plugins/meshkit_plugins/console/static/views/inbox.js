@@ -8,6 +8,7 @@ import { h } from "../ui/dom.js";
 import { avatar, empty, loaded } from "../ui/parts.js";
 import { folded, verbatim } from "../ui/text.js";
 import { sentence, time } from "../ui/words.js";
+import { budgetRequest } from "./budgets.js";
 import { approval } from "./inbox/approvals.js";
 import { memberQuestion, runtimeQuestion } from "./inbox/questions.js";
 import { uncertainAction } from "./inbox/uncertain.js";
@@ -35,7 +36,7 @@ export function inboxPage() {
       : empty(
           "inbox",
           "Nothing waits for you",
-          "Approvals, questions, checkpoints and uncertain actions arrive here, from every session.",
+          "Approvals, questions, checkpoints, budgets and uncertain actions arrive here, from every session.",
         ),
   );
   return { title: "Inbox", body };
@@ -109,6 +110,8 @@ function describe(item) {
       return uncertainAction(item);
     case "access":
       return access(item);
+    case "budget":
+      return budgetRequest(item);
     case "work":
       return waitingWork(item);
   }

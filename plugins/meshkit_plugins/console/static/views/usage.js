@@ -3,7 +3,8 @@ import { projectById, sessionById } from "../host/records.js";
 import { h } from "../ui/dom.js";
 import { empty, loaded, section } from "../ui/parts.js";
 import { place } from "../ui/places.js";
-import { brief, cost, titleOf } from "../ui/words.js";
+import { cost, exact, titleOf } from "../ui/words.js";
+import { budgetsView } from "./budgets.js";
 import { sheet } from "./shell.js";
 
 /** @typedef {Wire["RuntimeUsage"][]} Spenders */
@@ -12,17 +13,21 @@ import { sheet } from "./shell.js";
 export function usagePage() {
   const body = loaded(read("/v1/mesh/usage", {}), ({ sessionUsage: all }) => {
     if (!all.length)
-      return empty("usage", "Nothing spent yet", "Tokens are counted here as each turn ends.");
+      return sheet(
+        budgetsView(),
+        empty("usage", "Nothing spent yet", "Tokens are counted here as they are spent."),
+      );
     const { total, input, output, spent } = sum(all);
     return sheet(
       h(
         "dl.figures",
         null,
-        figure("Tokens", brief(total)),
-        figure("Input", brief(input)),
-        figure("Output", brief(output)),
+        figure("Tokens", exact(total)),
+        figure("Input", exact(input)),
+        figure("Output", exact(output)),
         figure("Cost", spent || "Unknown"),
       ),
+      budgetsView(),
       chart(
         "By agent",
         Map.groupBy(all, (one) => one.agentName),
@@ -81,7 +86,7 @@ function chart(title, groups, name) {
   const bar = (
     /** @type {(typeof rows)[number]} */ { key, total, input, cached, output, spent },
   ) => {
-    const told = `${brief(input - cached)} input, ${brief(cached)} cached, ${brief(output)} output`;
+    const told = `${exact(input - cached)} input, ${exact(cached)} cached, ${exact(output)} output`;
     return h(
       "li",
       { key },
@@ -93,7 +98,7 @@ function chart(title, groups, name) {
         part("cached", cached),
         part("output", output),
       ),
-      h("span.amount", null, brief(total), spent && h("span.muted", null, ` · ${spent}`)),
+      h("span.amount", null, exact(total), spent && h("span.muted", null, ` · ${spent}`)),
     );
   };
   const legend = ["input", "cached", "output"].map((kind) => h("span", null, h(`i.${kind}`), kind));

@@ -6,7 +6,7 @@ import { button, menu } from "../../ui/controls.js";
 import { h } from "../../ui/dom.js";
 import { avatar, loaded, notice, section } from "../../ui/parts.js";
 import { runtimePlace } from "../../ui/places.js";
-import { cost, count, failureText, label, time } from "../../ui/words.js";
+import { cost, count, failureText, label, moment, time } from "../../ui/words.js";
 import { mismatchNotice } from "./launching.js";
 import { addMember, memberActions } from "./membership.js";
 
@@ -17,6 +17,9 @@ const TONES = {
   idle: "good",
   running: "good",
   "needs approval": "warn",
+  "over budget": "warn",
+  "rate-limited": "warn",
+  "signed out": "bad",
   failed: "bad",
 };
 
@@ -84,6 +87,7 @@ function memberCard(session, member) {
       healthView(member.health),
       h("span.muted", null, spent.filter(Boolean).join(" · ")),
     ),
+    member.retryAt && h("p.muted", null, `It can go on at ${moment(member.retryAt)}.`),
     problem && notice("warn", problem),
     mismatchNotice(session.id, runtime?.id),
   );

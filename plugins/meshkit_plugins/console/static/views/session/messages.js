@@ -15,6 +15,7 @@ import { keep } from "../../ui/state.js";
 import { oneLine, verbatim } from "../../ui/text.js";
 import { count, time } from "../../ui/words.js";
 import { waitingHere } from "../inbox.js";
+import { callsBehind, runningTurn } from "./activity.js";
 import { attachmentChip, uploads } from "./attachments.js";
 import { closedBecause } from "./closed.js";
 import { addMember } from "./membership.js";
@@ -38,6 +39,13 @@ export function messagesView(session) {
     draft.change({ reply: quoted(message) });
     document.querySelector("textarea")?.focus();
   };
+  /** While a turn runs, its calls show at the end. @param {Message} message */
+  const calls = (message) => {
+    const turn = transcript.turns.get(message.meshSessionId ?? "");
+    const author = members?.find((member) => member.id === message.producer.projectMemberId);
+    const running = !!turn && turn.startedAt <= message.createdAt;
+    return !running && callsBehind(id, message, author?.folder);
+  };
   const rows = transcript.items.map((item, index, all) => {
     if (item.kind === "system") return h("div.aside", { key: item.id }, notice("", item.text));
     const answered =
@@ -49,11 +57,15 @@ export function messagesView(session) {
       item,
       names,
       answered?.kind === "message" && quotation(quoted(answered)),
+      calls(item),
       () => reply(item),
     );
   });
-  const working = members?.flatMap(({ name, health, runtime }) =>
-    runtime && ["working", "starting"].includes(health)
+  const working = members?.flatMap((member) => {
+    const { name, health, runtime } = member;
+    const events = transcript.turns.get(runtime?.id ?? "")?.timeline.events;
+    if (runtime && events?.length) return runningTurn(member, runtime, events, names);
+    return runtime && ["working", "starting"].includes(health)
       ? h(
           "a.working",
           { key: runtime.id, href: runtimePlace(id, runtime.id) },
@@ -61,8 +73,8 @@ export function messagesView(session) {
           `${name} is ${health}`,
           h("span", null, "Watch"),
         )
-      : [],
-  );
+      : [];
+  });
   const cancel = button({
     label: "Cancel the reply",
     icon: "close",
@@ -104,10 +116,18 @@ export function messagesView(session) {
       "div.dock",
       null,
       workNotice(id),
-      waitingHere((item) => item.sessionId === id && item.kind !== "work"),
+      waitingHere((item) => holdsUp(id, item)),
       box,
     ),
   );
+}
+
+/** A budget may be its project's or a member's. @param {string} sessionId @param {Wire["Inbox"]["items"][number]} item */
+function holdsUp(sessionId, item) {
+  if (item.kind !== "budget") return item.sessionId === sessionId && item.kind !== "work";
+  const { state, unpriced } = item.budget;
+  const here = status(sessionId).data?.budgets.some((budget) => budget.id === item.id);
+  return !!here && (state === "spent" || unpriced.length > 0);
 }
 
 /** These hold no turn up, so they don't crowd the conversation. @param {string} sessionId */
@@ -171,8 +191,8 @@ const quotation = ({ author, text }) =>
     h("span.clip", null, oneLine(text)),
   );
 
-/** @param {string} sessionId @param {Message} message @param {string[]} names @param {View} answered @param {() => void} reply */
-function messageRow(sessionId, message, names, answered, reply) {
+/** @param {string} sessionId @param {Message} message @param {string[]} names @param {View} answered @param {View} calls @param {() => void} reply */
+function messageRow(sessionId, message, names, answered, calls, reply) {
   const [author, { id, meshSessionId, attachments }] = [authorOf(message), message];
   return h(
     "article.message",
@@ -206,6 +226,7 @@ function messageRow(sessionId, message, names, answered, reply) {
           }),
       ),
       answered,
+      calls,
       message.role === "user"
         ? verbatim(textOf(message), names)
         : formatted(id, "markdown", textOf(message), names),
