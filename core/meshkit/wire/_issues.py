@@ -22,7 +22,6 @@ _BY_TYPE = {
     "string_too_short": "is too short",
     "too_long": "may have at most {max_length:,} items",
     "too_short": "has too few items",
-    "value_error": "is not valid: {error}",
 }
 
 
@@ -36,5 +35,5 @@ def describe_issue(issue: Mapping[str, Any]) -> str:
     elif issue["msg"].startswith("Input should "):
         problem = issue["msg"].replace("Input should", "must", 1)
     else:
-        problem = f"is not valid: {issue['msg']}"
+        problem = f"is not valid: {issue['msg'].removeprefix('Value error, ')}"
     return f"{'.'.join(map(str, issue['loc']))[:200] or 'body'}: {problem}"
