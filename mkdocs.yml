@@ -45,6 +45,7 @@ nav:
       - docs/own-tools.md
       - docs/events.md
       - docs/spending.md
+      - docs/changes.md
       - docs/sandbox.md
       - docs/network.md
   - Providers:

@@ -8,6 +8,7 @@ from meshkit.testing import leave_network
 NAMES = [
     "sdk",
     "confinement",
+    "changes",
     "commands",
     "host",
     "scale",

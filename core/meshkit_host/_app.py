@@ -23,6 +23,7 @@ from meshkit_host._api.checkouts import routes as checkouts
 from meshkit_host._api.controls import routes as controls
 from meshkit_host._api.definitions import routes as definitions
 from meshkit_host._api.deliveries import routes as deliveries
+from meshkit_host._api.diffs import routes as diffs
 from meshkit_host._api.grants import routes as access
 from meshkit_host._api.inputs import routes as inputs
 from meshkit_host._api.launches import routes as launches
@@ -69,6 +70,7 @@ ROUTERS = (
     messages,
     channels,
     deliveries,
+    diffs,
     attachments,
     plan,
     work,

@@ -6,8 +6,9 @@ from contextlib import ExitStack, asynccontextmanager, closing
 from functools import partial
 
 import anyio
+from anyio.to_thread import run_sync
 
-from meshkit.hosting import Journal
+from meshkit.hosting import Journal, sweep_snapshots
 from meshkit_host._base import home as _home
 from meshkit_host._base.fibers import as_fiber
 from meshkit_host._base.metrics import Metrics
@@ -36,6 +37,7 @@ from meshkit_host._store.opening import open_database, open_journal
 from meshkit_host._store.tables.cluster import HOSTS
 
 _TIDY_SECONDS = 1.0
+_SWEEP_SECONDS = 600
 
 
 class Host:
@@ -74,7 +76,8 @@ class Host:
         self.cluster.check_peers()
         self.runtimes.review()
         merges = partial(finish_merges, self.database, self.settings.home)
-        for chore in (self.keep_in_step, self.keep_tidy, self.dispatcher.run, merges):
+        keeping = (self.keep_in_step, self.keep_tidy, self.keep_snapshots_fresh)
+        for chore in (*keeping, self.dispatcher.run, merges):
             self._chores.append(handles := (anyio.CancelScope(), anyio.Event()))
             start_task(partial(run_within, chore, *handles))
 
@@ -140,6 +143,14 @@ class Host:
             with tried_again("ending unattended sign-ins"):
                 await self.logins.drop_unattended()
             with anyio.move_on_after(_TIDY_SECONDS):
+                await self._drained.wait()
+
+    async def keep_snapshots_fresh(self) -> None:
+        """Remove old snapshots. That may wait for a busy store, so it is no chore of the above."""
+        while not self._drained.is_set():
+            with tried_again("removing old snapshots"):
+                await run_sync(sweep_snapshots, self.settings.home)
+            with anyio.move_on_after(_SWEEP_SECONDS):
                 await self._drained.wait()
 
     async def _purge_deleted_sessions(self) -> None:

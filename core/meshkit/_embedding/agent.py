@@ -17,6 +17,7 @@ from meshkit._schema.offers import Command, ContextUse, Mode, Model
 from meshkit._schema.options import StrPath
 from meshkit._schema.questions import AgentQuestion
 from meshkit._schema.timeline import Timeline
+from meshkit._schema.tools import FileChange
 
 
 class Agent(ABC):
@@ -145,6 +146,18 @@ class Agent(ABC):
     async def wait_until_idle(self) -> None:
         """Wait until no turn runs and no subagent works in the background. `stop` ends both."""
         raise Unsupported("this agent can't tell when it is idle")
+
+    async def changes(self) -> list[FileChange]:
+        """All that this runtime has changed, even in the background. It needs `track_changes`."""
+        raise Unsupported("a host tracks only its members' changes; read them with client.diffs")
+
+    async def undo(self, turn: Turn, *, paths: Sequence[StrPath] | None = None) -> list[FileChange]:
+        """Take back a turn's changes, or those in `paths`, and return what that did to the files.
+
+        It needs `track_changes`. Later work stays, or else `UndoRefused` is raised and nothing
+        changes. The agent isn't told.
+        """
+        raise Unsupported("a host tracks only its members' changes; undo them with client.diffs")
 
     async def history(self) -> list[Event]:
         """The conversation as the provider has stored it, oldest first."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import logging
+import os
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING, Unpack
 import anyio.to_thread
 
 from meshkit._adapting.adapter import Adapter, load_adapter
-from meshkit._base.errors import JournalError
+from meshkit._base.errors import InvalidOption, JournalError, UndoRefused, Unsupported
 from meshkit._base.ids import new_id
 from meshkit._base.stream import Stream
 from meshkit._embedding.agent import Agent
@@ -41,8 +42,10 @@ from meshkit._schema.offers import Command, ContextUse, Mode, Model
 from meshkit._schema.options import Options, StrPath
 from meshkit._schema.questions import AgentQuestion
 from meshkit._schema.timeline import Timeline
+from meshkit._schema.tools import FileChange
 
 if TYPE_CHECKING:
+    from meshkit._runner.change_tracker import ChangeTracker
     from meshkit._schema.launch import Launch
 
 log = logging.getLogger("meshkit")
@@ -177,6 +180,7 @@ class _EmbeddedAgent(Agent):
             asking=self._asking,
             open_approval=self._open_approval,
             shape=self._process._answer_shape,
+            state=turn,
         )
 
     def _open_approval(self, call: str) -> str | None:
@@ -208,6 +212,27 @@ class _EmbeddedAgent(Agent):
 
     async def wait_until_idle(self) -> None:
         await self._process.wait_until_idle()
+
+    @property
+    def _tracker(self) -> ChangeTracker:
+        checks = self._process._connection.checks
+        if not (checks and checks.tracker):
+            raise Unsupported("no changes were tracked; connect with track_changes=True")
+        return checks.tracker
+
+    async def changes(self) -> list[FileChange]:
+        return await self._tracker.changes()
+
+    async def undo(self, turn: Turn, *, paths: Sequence[StrPath] | None = None) -> list[FileChange]:
+        tracker = self._tracker
+        if isinstance(paths, str | os.PathLike):
+            raise InvalidOption("paths must be a list of paths")
+        if self._process.turn:
+            raise UndoRefused("a turn is running; wait for its end, or interrupt it")
+        if not (tracked := turn._state and turn._state.tracked):
+            raise UndoRefused("this turn's changes weren't tracked")
+        named = None if paths is None else [os.fspath(path) for path in paths]
+        return await tracker.undo(tracked, named) if tracked.edits else []
 
     async def approvals(self) -> list[Approval]:
         return self._process.approvals

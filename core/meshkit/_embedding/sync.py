@@ -20,6 +20,7 @@ from meshkit._schema.events import ChecklistItem, Diagnostic, Event, Outcome, Us
 from meshkit._schema.frames import Frame, Operation, RawFrame
 from meshkit._schema.images import Image
 from meshkit._schema.options import Options, StrPath
+from meshkit._schema.tools import FileChange
 
 T = TypeVar("T")
 P = ParamSpec("P")
@@ -144,6 +145,10 @@ class SyncTurn:
     def output(self) -> Any:
         return self._turn.output
 
+    @property
+    def changes(self) -> list[FileChange] | None:
+        return self._turn.changes
+
 
 def _blocking(
     method: Callable[Concatenate[Agent, P], Coroutine[Any, Any, T]],
@@ -177,6 +182,9 @@ class SyncAgent:
     def compact(self) -> SyncTurn:
         return SyncTurn(self._loop, self._loop.run(self._agent.compact))
 
+    def undo(self, turn: SyncTurn, *, paths: Sequence[StrPath] | None = None) -> list[FileChange]:
+        return self._loop.run(lambda: self._agent.undo(turn._turn, paths=paths))
+
     def events(self) -> SyncStream[Event]:
         return SyncStream(self._loop, self._agent.events())
 
@@ -200,6 +208,7 @@ class SyncAgent:
     commands = _blocking(Agent.commands)
     configure = _blocking(Agent.configure)
     context = _blocking(Agent.context)
+    changes = _blocking(Agent.changes)
     usage = _blocking(Agent.usage)
     page = _blocking(Agent.page)
     raw_page = _blocking(Agent.raw_page)

@@ -16,6 +16,7 @@ from meshkit._reading.patcher import Patcher
 from meshkit._runner.calls import TurnState
 from meshkit._schema.events import ChecklistItem, Diagnostic, Event, Outcome, Usage
 from meshkit._schema.frames import Operation, Remove, Upsert
+from meshkit._schema.tools import FileChange
 
 if TYPE_CHECKING:
     from meshkit._runner.answer_shapes import AnswerShape
@@ -44,6 +45,7 @@ class Turn:
         asking: bool = False,
         open_approval: OpenApproval | None = None,
         shape: AnswerShape | None = None,
+        state: TurnState | None = None,
     ) -> None:
         """`open_reader` gives a new reader of the turn's operations, which ends with None."""
         self.id: str | None = None
@@ -60,10 +62,16 @@ class Turn:
         self.output: Any = None
         """The answer that was asked for: JSON data, or an instance of `output_type`."""
         self._shape = shape
+        self._state = state
         self._open_reader = open_reader
         self._events = final_events(
             self._reader(), Finals(asking=asking, open_approval=open_approval, one_turn=True)
         )
+
+    @property
+    def changes(self) -> list[FileChange] | None:
+        """What it did to the working directory, by any means. None unless that was tracked."""
+        return self._state.changes if self._state else None
 
     @property
     def error(self) -> str | None:

@@ -8,6 +8,8 @@ from meshkit._base.errors import MeshkitError
 from meshkit._schema.effects import Steps
 from meshkit._schema.events import Outcome
 from meshkit._schema.parts import TurnEnded
+from meshkit._schema.tools import FileChange
+from meshkit._schema.tracking import TrackedTurn
 
 
 @dataclass(eq=False)
@@ -26,6 +28,10 @@ class TurnState:
     """The reason that was given to `ProviderProcess.halt`, if that was called in this turn."""
     position: int = 0
     """Where its `turn-start` is in the journal."""
+    tracked: TrackedTurn | None = None
+    """What it did to its folder. With `track_changes`, this is set before it ends."""
+    changes: list[FileChange] | None = None
+    """The same with diffs, for an embedded agent."""
 
     @property
     def outcome(self) -> Outcome | None:

@@ -184,7 +184,7 @@ class Lifetime:
         self.features = self.adapter._features(driver)
         self._machine = Machine(driver, launch.preapproved_names)
         self._machine.tell_turn(Notice(text, severity="warning") for text in launch.warnings)
-        checked = launch.confined and not self._replaying
+        checked = (launch.confined or launch.track_changes) and not self._replaying
         checks = TreeChecks(self._machine, self._release_end) if checked else None
         self._connection = Connection(
             launch, self._warn, transport_of(self.adapter, launch), checks
@@ -286,8 +286,10 @@ class Lifetime:
             self._warn(f"{cause} ended the agent's background work{listed}")
 
     def _act(self, actions: list[Action]) -> None:
-        listener = self._host.listener
+        listener, checks = self._host.listener, self._connection.checks
         for action in actions:
+            if checks:
+                checks.note(action)
             match action:
                 case Spawn() | Write() | Resize():
                     self._connection.post(action)
@@ -369,11 +371,18 @@ class Lifetime:
         self._begin_stop(self._timed_out("start the turn"))
 
     async def _until(self, reached: Callable[[], bool], what: str) -> None:
-        with anyio.move_on_after(self._timeout):
-            while not (reached() or self.ended):
-                await self._progress.wait()
-            return
+        since = anyio.current_time()
+        while (left := max(since, self._prepared_at) + self._timeout - anyio.current_time()) > 0:
+            with anyio.move_on_after(left):
+                while not (reached() or self.ended):
+                    await self._progress.wait()
+                return
         raise self._timed_out(what)
+
+    @property
+    def _prepared_at(self) -> float:
+        """When a snapshot last held a prompt back. That time isn't the provider's."""
+        return min(self._machine.prepared_at, anyio.current_time())
 
     def _timed_out(self, what: str) -> errors.ProviderTimeout:
         return timed_out(self._connection, what, self._timeout, self._stray)

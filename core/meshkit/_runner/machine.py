@@ -12,6 +12,7 @@ Feed it controls, frames and answers, then `drain` what should happen. The rules
 """
 
 import itertools
+import math
 from collections import deque
 from collections.abc import Callable, Generator, Hashable, Iterable, Sequence
 from typing import Any
@@ -51,6 +52,8 @@ class Machine:
         self.on_hold: Callable[[], None] | None = None
         """If set, each turn's end is held until `release_end`, and this is called."""
         self.held_end: TurnEnded | None = None
+        self.prepared_at = -math.inf
+        """When a snapshot last let a prompt go. It is infinite while one holds a prompt back."""
         self._untold: list[Notice] = []
         self.launch = driver.launch
         self.end_checks: list[Callable[[TurnEnded], TurnEnded]] = []
@@ -83,22 +86,23 @@ class Machine:
 
     @property
     def idle(self) -> bool:
-        return self.current is None and not self._works_in_background()
+        return self.current is None and not self.works_in_background()
 
     @property
     def awaiting_start(self) -> bool:
         """Whether the provider has a prompt, and no reason not to start its turn."""
-        occupied = self.turn or self.approvals.waiting or self.questions.waiting
-        return self._sending is not None and not (occupied or self._works_in_background())
+        held_back = self.prepared_at == math.inf
+        occupied = held_back or self.turn or self.approvals.waiting or self.questions.waiting
+        return self._sending is not None and not (occupied or self.works_in_background())
 
     def background_work(self) -> Sequence[str] | None:
         """The names of what the provider runs outside a turn, or None if it runs nothing."""
         try:
-            return self._driver.background_work() if self._works_in_background() else None
+            return self._driver.background_work() if self.works_in_background() else None
         except Exception as exc:
             raise blame(self._driver, "background_work", exc) from exc
 
-    def _works_in_background(self) -> bool:
+    def works_in_background(self) -> bool:
         try:
             return self._driver.has_background_work()
         except Exception as exc:
@@ -286,7 +290,7 @@ class Machine:
             case effects.AskQuestions():
                 self.questions.ask(call, effect)
                 return True
-            case effects.Spending() if self.turn or self._works_in_background():
+            case effects.Spending() if self.turn or self.works_in_background():
                 self.spending = spending = copy_as(type(effect), effect)
                 if spending.model and not (self.model and self.model.id == spending.model):
                     self.model = effects.ModelInUse(spending.model)

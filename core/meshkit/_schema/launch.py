@@ -8,6 +8,7 @@ from typing import Annotated, Any, Self
 from pydantic import (
     AfterValidator,
     Field,
+    InstanceOf,
     ValidationError,
     field_validator,
     model_validator,
@@ -19,6 +20,7 @@ from meshkit._schema.fields import Argument, BudgetField, Checked, Variable, pro
 from meshkit._schema.mcp import McpServer
 from meshkit._schema.offers import Mode
 from meshkit._schema.options import SandboxMode
+from meshkit._schema.tracking import Tracking
 
 
 def _absolute(path: Path) -> Path:
@@ -91,6 +93,9 @@ class Launch(Checked):
     """Every tool call must ask first. Those that otherwise wouldn't ask as `routine`."""
     gated_for_budget: bool = False
     """Whether `gate` is on only to count calls, so that routine ones reach no policy."""
+    track_changes: bool = False
+    tracking: InstanceOf[Tracking] | None = Field(default=None, exclude=True)
+    """A host's place for the snapshots, and whose turns they are."""
 
     sandbox: SandboxMode = "auto"
     network: tuple[str, ...] | None = None

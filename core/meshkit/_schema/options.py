@@ -249,6 +249,14 @@ class Options(ProgramOptions, ConversationOptions, total=False):
         bool,
         Option("Ask for approval of every tool call, also those that would run unasked."),
     ]
+    track_changes: Annotated[
+        bool,
+        Option(
+            "Snapshot the working directory around each turn.",
+            details="That gives `turn.changes` and `agent.undo(turn)`. The flag is `--diff`. "
+            "See [changes and undo](changes.md).",
+        ),
+    ]
 
 
 def _declared_in(keywords: type) -> Mapping[str, Option]:

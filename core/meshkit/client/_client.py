@@ -27,6 +27,7 @@ from meshkit.client._checkouts import Checkouts
 from meshkit.client._cleaning import Retention
 from meshkit.client._definitions import Definitions, PersonalNotes
 from meshkit.client._deliveries import Deliveries
+from meshkit.client._diffs import Diffs
 from meshkit.client._http import PATIENCE, TIMEOUT, Http
 from meshkit.client._launches import Launches
 from meshkit.client._members import Members
@@ -72,6 +73,7 @@ class Subjects(Generic[Mode]):
         self.decisions: Decisions[Mode] = Decisions(http, loop)
         self.definitions: Definitions[Mode] = Definitions(http, loop)
         self.deliveries: Deliveries[Mode] = Deliveries(http, loop)
+        self.diffs: Diffs[Mode] = Diffs(http, loop)
         self.launches: Launches[Mode] = Launches(http, loop)
         self.members: Members[Mode] = Members(http, loop)
         self.missions: Missions[Mode] = Missions(http, loop)

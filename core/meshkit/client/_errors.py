@@ -7,7 +7,7 @@ MeshkitError
 import httpx
 from pydantic import ValidationError
 
-from meshkit._base.errors import InvalidCursor, InvalidOption, MeshkitError, NotRunning
+from meshkit._base.errors import InvalidCursor, InvalidOption, MeshkitError, NotRunning, UndoRefused
 from meshkit.wire import ErrorBody, describe_issue, error_named
 
 
@@ -68,6 +68,8 @@ def error_of(response: httpx.Response) -> MeshkitError:
     issues = details.get("issues")
     message = f"{body.error}: {'; '.join(issues)}" if isinstance(issues, list) else body.error
     error = error_named(details.get("type"), message, body.failure)
+    if isinstance(error, UndoRefused) and isinstance(paths := details.get("paths"), list):
+        error.paths = tuple(paths)
     if error and type(error) is not MeshkitError:
         return error
     if body.code in _BY_CODE:

@@ -1,4 +1,13 @@
+from ._changes import Author as Author
 from ._changes import ConfinedGit as ConfinedGit
+from ._changes import TrackedFolder as TrackedFolder
+from ._changes import TrackedTurn as TrackedTurn
+from ._changes import Tracking as Tracking
+from ._changes import diff_trees as diff_trees
+from ._changes import forget_group as forget_group
+from ._changes import name_paths as name_paths
+from ._changes import sweep_snapshots as sweep_snapshots
+from ._changes import undone_in as undone_in
 from ._files import Folder as Folder
 from ._files import find_work_tree as find_work_tree
 from ._files import open_folder as open_folder

@@ -112,6 +112,14 @@ from ._deliveries import DeliveryState as DeliveryState
 from ._deliveries import DeliveryTurn as DeliveryTurn
 from ._deliveries import FanOut as FanOut
 from ._deliveries import ResolutionBody as ResolutionBody
+from ._diffs import MAX_LISTED_PATHS as MAX_LISTED_PATHS
+from ._diffs import Diff as Diff
+from ._diffs import MemberDiff as MemberDiff
+from ._diffs import PathsInFolder as PathsInFolder
+from ._diffs import TurnChanges as TurnChanges
+from ._diffs import TurnChangesList as TurnChangesList
+from ._diffs import UndoRequest as UndoRequest
+from ._diffs import UndoResult as UndoResult
 from ._errors import Details as Details
 from ._errors import ErrorBody as ErrorBody
 from ._errors import Failure as Failure

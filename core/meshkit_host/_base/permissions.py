@@ -38,6 +38,8 @@ class Permission(StrEnum):
     """Bringing a member's work into the branch of the session's folder."""
     TAKE_OVER = "conversation.take-over"
     """Reading a conversation in the operator's own store, and giving it to a member."""
+    READ_DIFF = "diff.read"
+    UNDO = "diff.undo"
     REVIEW = "work.review"
     ASSIGN = "work.assign"
     DECIDE = "work.decide"

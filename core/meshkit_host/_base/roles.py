@@ -28,6 +28,7 @@ _ADDED: dict[MemberRole, frozenset[Permission]] = {
             Permission.CHANGE_PLAN,
             Permission.WRITE_MEMORY,
             Permission.WRITE_FILES,
+            Permission.READ_DIFF,
         }
     ),
     "reviewer": frozenset({Permission.REVIEW, Permission.RECONCILE}),
@@ -42,7 +43,13 @@ _ADDED: dict[MemberRole, frozenset[Permission]] = {
         }
     ),
     "owner": frozenset(
-        {Permission.APPROVE_WORK, Permission.APPROVE, Permission.MANAGE_SESSION, Permission.MERGE}
+        {
+            Permission.APPROVE_WORK,
+            Permission.APPROVE,
+            Permission.UNDO,
+            Permission.MANAGE_SESSION,
+            Permission.MERGE,
+        }
     ),
 }
 ROLES: dict[MemberRole, frozenset[Permission]] = dict(

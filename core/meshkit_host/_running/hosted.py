@@ -26,6 +26,7 @@ from meshkit_host._rules.agents.options import settings_of
 from meshkit_host._rules.audit.redaction import named_as_secrets
 from meshkit_host._rules.budgets.charging import why_stopped
 from meshkit_host._rules.runtimes import approvals, lifecycle
+from meshkit_host._rules.runtimes.diffs import with_tracking
 from meshkit_host._rules.runtimes.launch_plans import Prepared
 from meshkit_host._rules.runtimes.member_turns import turns_of
 from meshkit_host._rules.runtimes.progress import Progress, keep_progress, left_after, progress_of
@@ -308,6 +309,7 @@ class HostedRuntime(Listener):
     def _make_process(self, prepared: Prepared, epoch_id: str) -> None:
         agent = prepared.plan.agent
         launch = equip(prepared, self.id, self._cluster.socket_file)
+        launch = with_tracking(launch, prepared.plan.member, self.id, self._settings.home)
         self._started, self._asks_questions = False, prepared.plan.asks_questions
         self._gate = NoGate(agent)
         if self.turns.audited:

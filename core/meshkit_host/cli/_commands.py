@@ -65,6 +65,8 @@ _OF_THE_HOST = {
         Command("say", f"{_TEAM}.say:say", "Write to a session's members."),
         Command("status", f"{_TEAM}.status:status", "Show who is doing what."),
         Command("merge", f"{_TEAM}.merge:merge", "Bring a member's work into your branch."),
+        Command("diff", f"{_TEAM}.diff:diff", "Show what members have changed."),
+        Command("undo", f"{_TEAM}.diff:undo", "Take back what a member's turn changed."),
         Command("approvals", f"{_TEAM}.approvals:approvals", "List what waits for you."),
         Command("approve", f"{_TEAM}.approvals:approve", "Allow or deny a tool call."),
         Command("questions", f"{_TEAM}.questions:questions", "List what members have asked."),

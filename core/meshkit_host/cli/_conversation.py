@@ -223,6 +223,8 @@ class _Conversation:
 
     async def _sum_up(self, agent: mk.Agent) -> None:
         note = self._display.note
+        if self._request.options.get("track_changes") and self._started:
+            self._display.show_changes(await agent.changes())
         if self._denied:
             listed = self._denied[:_MOST_DENIALS_LISTED]
             listed += [f"… and {more} more"] if (more := len(self._denied) - len(listed)) else []

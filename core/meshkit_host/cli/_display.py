@@ -9,8 +9,9 @@ import anyio
 import anyio.abc
 
 import meshkit as mk
+from meshkit_host.cli._diffs import print_changes
 from meshkit_host.cli._options import Format
-from meshkit_host.cli._output import note, print_json, write_record
+from meshkit_host.cli._output import note, print_json, print_text, write_record
 from meshkit_host.cli._transcript import Transcript, describe_ending
 
 _REMEMBERED = 1000
@@ -64,6 +65,17 @@ class Display:
                 note(ending)
             elif self._form == "text" and self._structured and end.output is not None:
                 print_json(end.output)
+
+    def show_changes(self, changes: list[mk.FileChange]) -> None:
+        self._transcript.end_line()
+        if self._form == "json":
+            print_json({"changes": changes})
+        elif changes:
+            print_changes(
+                changes, print_text if self._form == "text" and not self._structured else note
+            )
+        else:
+            self.note("No changes.")
 
     def note(self, text: str, *, style: str = "dim") -> None:
         self._transcript.end_line()

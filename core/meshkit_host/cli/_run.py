@@ -75,6 +75,9 @@ def _run(
     max_seconds: Annotated[
         float | None, _option("--max-seconds", "SECONDS", "Stop once turns have run so long.")
     ] = None,
+    diff: Annotated[
+        bool, _option("--diff", None, "At the end, show what it changed in the directory.")
+    ] = False,
     timeout: Annotated[
         float, _option("--timeout", "SECONDS", "The longest wait for the start or a control.")
     ] = _TIMEOUT,
@@ -101,6 +104,8 @@ def _run(
     budget = mk.Budget(max_tokens, max_cost, max_tool_calls, max_seconds)
     if budget != mk.Budget():
         options["budget"] = budget
+    if diff:
+        options["track_changes"] = True
     _warn_of_no_effect(adapter, options, approve)
     if instructions_file:
         from_file = read_text("the instructions file", instructions_file).strip()
@@ -121,6 +126,7 @@ def _run(
         "--max-cost": max_cost,
         "--max-tool-calls": max_tool_calls,
         "--max-seconds": max_seconds,
+        "--diff": diff or None,
         "--timeout": None if timeout == _TIMEOUT else timeout,
         "--": context.meta[_PROVIDER_FLAGS],
     }

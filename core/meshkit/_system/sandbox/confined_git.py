@@ -1,9 +1,13 @@
 """Running git on what an agent wrote, where it can reach nothing else."""
 
 import functools
+import math
 import os
+import selectors
 import shutil
 import subprocess
+import tempfile
+import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +15,8 @@ from pathlib import Path
 from meshkit._base.errors import GitFailed
 from meshkit._system.sandbox.bubblewrap import network_status, sandbox_status
 
+_MOST_QUOTED = 500
+_PIECE = 2**16
 _SYSTEM = ("/usr", "/bin", "/lib", "/lib32", "/lib64", "/nix/store", "/etc/ld.so.cache")
 _ISOLATION = (
     *("--unshare-user-try", "--unshare-pid", "--unshare-ipc"),
@@ -55,30 +61,54 @@ class ConfinedGit:
     """Variables to add, such as `GIT_DIR`."""
     timeout: float | None = 300
 
-    def run(self, *arguments: str | Path, given: bytes = b"", ok: Collection[int] = (0,)) -> bytes:
-        """Return git's output. This blocks, and raises `GitFailed` unless its exit code is `ok`."""
+    def run(
+        self,
+        *arguments: str | Path,
+        given: bytes = b"",
+        ok: Collection[int] = (0,),
+        limit: int | None = None,
+    ) -> bytes:
+        """Return git's output. This blocks, and raises `GitFailed` unless its exit code is `ok`.
+
+        With a `limit`, git is stopped once it has written so many bytes.
+        """
         git = _find_git(os.environ.get("PATH", ""), tuple(map(str, (*self.read, *self.write))))
         try:
-            done = subprocess.run(
-                [*self._sandbox(git), git, *arguments],
-                input=given,
-                capture_output=True,
-                cwd=self.cwd,
-                env={**_ENV, "PATH": f"{git.parent}:{os.defpath}", **self.env},
-                timeout=self.timeout,
-            )
-        except subprocess.TimeoutExpired as exc:
-            raise GitFailed(f"git took more than {exc.timeout:g} seconds") from exc
+            with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stderr:
+                stdin.write(given)
+                stdin.seek(0)
+                with subprocess.Popen(
+                    [*self._sandbox(git), git, *arguments],
+                    stdin=stdin,
+                    stdout=subprocess.PIPE,
+                    stderr=stderr,
+                    cwd=self.cwd,
+                    env={**_ENV, "PATH": f"{git.parent}:{os.defpath}", **self.env},
+                ) as process:
+                    output = self._output_of(process, limit)
+                stderr.seek(max(0, stderr.seek(0, os.SEEK_END) - _MOST_QUOTED))
+                said = stderr.read().decode(errors="replace").strip()
         except OSError as exc:
             raise GitFailed(f"can't run git in {self.cwd}: {exc.strerror}") from exc
-        if done.returncode not in ok:
-            said = done.stderr.decode(errors="replace").strip()[-500:]
-            raise GitFailed(
-                f"git failed: {said or f'exit code {done.returncode}'}",
-                exit_code=done.returncode,
-                output=done.stdout,
-            )
-        return done.stdout
+        if (code := process.returncode) not in ok and len(output) != limit:
+            said = said or f"exit code {code}"
+            raise GitFailed(f"git failed: {said}", exit_code=code, output=output)
+        return output
+
+    def _output_of(self, process: subprocess.Popen[bytes], limit: int | None) -> bytes:
+        assert process.stdout is not None
+        output, end = bytearray(), time.monotonic() + (self.timeout or math.inf)
+        with selectors.PollSelector() as selector:
+            selector.register(process.stdout, selectors.EVENT_READ)
+            while limit is None or len(output) < limit:
+                if not selector.select(self.timeout and end - time.monotonic()):
+                    process.kill()
+                    raise GitFailed(f"git took more than {self.timeout} seconds")
+                if not (piece := os.read(process.stdout.fileno(), _PIECE)):
+                    return bytes(output)
+                output += piece
+        process.kill()
+        return bytes(output[:limit])
 
     def _sandbox(self, git: Path) -> list[str]:
         offline = network_status().enforced

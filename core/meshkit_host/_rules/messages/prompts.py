@@ -40,6 +40,7 @@ run `{_TOOL_COMMAND}` to list them, and add a tool's name and its JSON to call o
 - project_post reports progress or shares files, and attachment_save gets you a file that you \
 were sent. agent_send writes to one colleague in private.
 - project_ask is for what only a person can settle. session_members lists your colleagues.
+- member_diff shows what a colleague has changed.
 - work_list shows the session's tasks. What you change is done under a task that is assigned to \
 you: start and finish yours with task_move. If you have none, the host records one from the \
 request, provided that its sender may assign work.

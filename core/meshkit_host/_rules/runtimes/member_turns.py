@@ -18,6 +18,7 @@ from meshkit_host._rules.messages.fanout import in_flight, mentioned_in, running
 from meshkit_host._rules.messages.pages import get_message
 from meshkit_host._rules.messages.posting import tell
 from meshkit_host._rules.messages.questions import stop_awaiting, withdraw_asked
+from meshkit_host._rules.runtimes.diffs import account_for
 from meshkit_host._rules.runtimes.final_answers import post_answer, post_sequel
 from meshkit_host._rules.runtimes.inputs import Taken, enqueue, runs_control
 from meshkit_host._rules.runtimes.launch_plans import LaunchPlan
@@ -113,6 +114,8 @@ class MemberTurns(Turns):
         if completed or not (turn.prompted and turn.halted and put_back(tx, row.id)):
             close_requests(tx, row, completed=completed)
         present = _lock_if_present(tx, row.session_id)
+        if present and turn.tracked:
+            account_for(tx, turn.tracked)
         if completed and turn.prompted:
             if not runs_control(tx, row.id):
                 mark_briefed(tx, epoch.id)

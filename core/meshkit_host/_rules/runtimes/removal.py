@@ -5,6 +5,7 @@ from pathlib import Path
 import sqlalchemy as sa
 from anyio.to_thread import run_sync
 
+from meshkit.hosting import forget_group
 from meshkit_host._rules.runtimes.launch_material import launches_folder
 from meshkit_host._rules.teams.folders import (
     remove_folder,
@@ -21,6 +22,7 @@ async def remove_session_scopes(database: Database, home: Path, session_id: str)
         project_id = tx.execute(sa.select(sessions.c.project_id).filter_by(id=session_id)).scalar()
     await run_sync(remove_folder, launches_folder(home, session_id))
     if project_id:
+        await run_sync(forget_group, home, session_id)
         await run_sync(remove_session_folders, home, project_id, session_id)
 
 
