@@ -73,6 +73,8 @@ nav:
       - docs/team-tutorial.md
       - docs/teams.md
       - docs/team-commands.md
+      - docs/checkouts.md
+      - docs/budgets.md
       - docs/console.md
       - docs/agent-tools.md
       - docs/launching.md

@@ -15,6 +15,7 @@ meshkit_hooks = AcpVendor(
         env=("CLINE_*",),
         features=frozenset({"approvals", "mode", "model", "resume"}),
         login_args=("auth",),
+        reports_usage=False,
     ),
     args=["--acp"],
     env={

@@ -8,7 +8,13 @@ from meshkit_adapters.terminal._driver import TerminalDriver
 
 @mk.hookimpl
 def meshkit_provider() -> mk.Provider:
-    return mk.Provider(label="Terminal", command=(), env=("MESHKIT_TERMINAL_*",), version_args=None)
+    return mk.Provider(
+        label="Terminal",
+        command=(),
+        env=("MESHKIT_TERMINAL_*",),
+        version_args=None,
+        reports_usage=False,
+    )
 
 
 @mk.hookimpl

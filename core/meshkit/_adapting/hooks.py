@@ -38,6 +38,8 @@ class Provider:
     login_args: Sequence[str] | None = None
     """The arguments that run the program's own sign-in on a terminal."""
     hook_version: int = 1
+    reports_usage: bool = True
+    """If the program never says what it spends, a budget of tokens or cost is refused."""
 
 
 @dataclass(frozen=True)

@@ -147,6 +147,13 @@ def _require_features(adapter: Adapter, launch: Launch) -> None:
         lacking = feature in get_args(Feature) and feature not in adapter.features
         if lacking and getattr(launch, option) != type(launch).model_fields[option].default:
             raise Unsupported(f"{adapter.name} doesn't support {option}; leave that option out")
+    budget = launch.budget
+    limits_usage = budget and (budget.tokens, budget.cost_usd) != (None, None)
+    if limits_usage and not adapter.provider.reports_usage:
+        raise Unsupported(
+            f"{adapter.name} reports no usage, so its tokens and cost can't be limited; "
+            "limit its tool calls or seconds instead"
+        )
 
 
 def _command(adapter: Adapter, given: str | Sequence[StrPath] | None) -> list[str]:

@@ -91,6 +91,14 @@ def test_a_cost_limit_needs_a_price(tmp_path):
         assert "no known price" in agent.send("go").wait().error
 
 
+@pytest.mark.parametrize("provider", ["cline", "terminal"])
+@pytest.mark.parametrize("budget", [mk.Budget(tokens=1), mk.Budget(cost_usd=1)])
+def test_a_limit_on_usage_is_refused_where_none_is_reported(provider, budget):
+    refused = pytest.raises(mk.Unsupported, match="reports no usage")
+    with refused, mk.connect_sync(provider, command=["true"], budget=budget):
+        pass
+
+
 def test_a_switch_to_a_model_with_no_price_is_refused_and_undone(tmp_path):
     def script(text):
         if text == "wait":
