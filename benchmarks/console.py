@@ -1,5 +1,5 @@
-"""The console in Chromium: opening a timeline of 50,000 events beside one of 500, and its memory
-while 50,000 more stream in."""
+"""The console in Chromium: opening a timeline of 50,000 events beside one of 500, its memory
+while 50,000 more stream in, and scrolling through a diff of 5,000 lines."""
 
 import functools
 import statistics
@@ -11,11 +11,25 @@ from playwright.sync_api import sync_playwright
 from benchmarks.host_servers import meshkit_serve
 from benchmarks.measure import heading, interleaved, row
 from meshkit_plugins.console._shapes import ConsoleLinkRequest
+from tests.host.checkouts.repositories import new_repository
 from tests.plugins.console.browsing import DESKTOP, find_chromium
 
 LARGE, SMALL, WARM = 50_000, 500, 5000
 EVENTS_A_TURN = 500
 _TURNS_OWN_EVENTS = 3  # Its start, its prompt and its end.
+DIFF_LINES, FRAME_MS = 5000, 1000 / 60
+# Ten lines a frame is a quick flick of the wheel, kept up from the first line to the last.
+_SCROLL = """async (box) => {
+    const frames = [];
+    let last = await new Promise(requestAnimationFrame);
+    while (box.scrollTop + box.clientHeight < box.scrollHeight - 1) {
+        box.scrollTop += 200;
+        const now = await new Promise(requestAnimationFrame);
+        frames.push(now - last);
+        last = now;
+    }
+    return frames;
+}"""
 
 
 class Conversation:
@@ -71,14 +85,38 @@ def memory_while_growing(conversation, page, events):
     return {name: statistics.median(sample[name] for sample in samples) for name in samples[0]}
 
 
-def measure(client, folder, page):
-    client.agents.put("demo", provider="demo")
+def scrolling(page, url):
+    page.goto("about:blank")
+    page.goto(url)
+    page.locator(".line.added").nth(DIFF_LINES - 1).wait_for(state="attached")
+    frames = page.get_by_role("region", name="Diff").evaluate(_SCROLL)
+    late = statistics.quantiles(frames, n=20)[-1]
+    return {"Median frame, ms": statistics.median(frames), "95th percentile, ms": late}
+
+
+def measure_a_diff(client, folder, page, root):
+    project = client.projects.create("shop", cwd=new_repository(folder / "shop"))
+    session = client.projects.create_session(project.id, "benchmark").id
+    client.members.add(session, "demo")
+    line = "    total = add(total, price_of(basket, item=%g), rounding=HALF_EVEN)"
+    message = client.sessions.post(session, f"[[run seq -f '{line}' {DIFF_LINES} > long.py]]")
+    list(client.deliveries.replies(session, message))
+    run = functools.partial(scrolling, page, f"{root}#/sessions/{session}/changes")
+    heading(f"Scrolling through a diff of {DIFF_LINES:,} lines", "at 60 Hz")
+    for name, value in interleaved({"diff": run})["diff"].items():
+        row(name, value, FRAME_MS, "at most", 1.25)
+
+
+def sign_in(client, page):
+    """Returns the console's URL."""
     link = client.plugins.request("POST", "console", "links", body=ConsoleLinkRequest())
     page.goto(client.url + link["path"])
     page.set_default_timeout(600_000)
     page.locator("nav").wait_for()
-    root = f"{client.url}/console/"
+    return f"{client.url}/console/"
 
+
+def measure_timelines(client, folder, page, root):
     large, small = Conversation(client, folder), Conversation(client, folder).grow_to(SMALL)
     large.grow_to(EVENTS_A_TURN).open(page, root)
     early, late = (memory_while_growing(large, page, events) for events in (WARM, LARGE))
@@ -105,4 +143,7 @@ def main():
     ):
         (folder := home / "work").mkdir()
         browser = playwright.chromium.launch(executable_path=chromium)
-        measure(client, folder, browser.new_page(viewport=DESKTOP))
+        client.agents.put("demo", provider="demo", settings={"approvals": "all"})
+        root = sign_in(client, page := browser.new_page(viewport=DESKTOP))
+        measure_timelines(client, folder, page, root)
+        measure_a_diff(client, folder, page, root)

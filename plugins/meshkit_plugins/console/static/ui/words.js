@@ -64,3 +64,7 @@ export function time(at) {
   const today = date.toDateString() === new Date().toDateString();
   return h("time", { datetime: at, title: at }, (today ? clock : calendar).format(date));
 }
+
+/** A path as seen from a folder, if it lies there. @param {string | undefined} folder @param {string} path */
+export const within = (folder, path) =>
+  folder && path.startsWith(`${folder}/`) ? path.slice(folder.length + 1) : path;

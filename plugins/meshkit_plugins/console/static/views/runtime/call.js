@@ -7,7 +7,7 @@ import { formatted } from "../../ui/formatted.js";
 import { badge, notice } from "../../ui/parts.js";
 import { keep } from "../../ui/state.js";
 import { literal, literalLine } from "../../ui/text.js";
-import { duration, label } from "../../ui/words.js";
+import { duration, label, within } from "../../ui/words.js";
 
 /** @typedef {Wire["Event"]} Event */
 /** @typedef {Wire["ApprovalDetail"]["tool"]} Tool */
@@ -145,10 +145,6 @@ function subjectOf({ kind, command, paths = [], input }, folder) {
   const named = paths.map((path) => within(folder, path)).join(", ");
   return command || (kind === "search" ? argument : named || argument);
 }
-
-/** @param {string | undefined} folder @param {string} path */
-const within = (folder, path) =>
-  folder && path.startsWith(`${folder}/`) ? path.slice(folder.length + 1) : path;
 
 /** @param {unknown} value */
 const asText = (value) =>

@@ -5,6 +5,7 @@ import { loaded } from "../../ui/parts.js";
 import { place } from "../../ui/places.js";
 import { titleOf } from "../../ui/words.js";
 import { auditView } from "../audit/page.js";
+import { changesView } from "../changes/page.js";
 import { sessionActions } from "../organizing.js";
 import { projectTrail, sheet } from "../shell.js";
 import { shutBadge } from "./closed.js";
@@ -23,6 +24,7 @@ const TABS = [
   },
   { text: "Members", tab: "members", view: (session) => sheet(membersView(session)) },
   { text: "Plan", tab: "plan", view: planView },
+  { text: "Changes", tab: "changes", view: changesView },
   {
     text: "Audit",
     tab: "audit",
