@@ -1,5 +1,6 @@
 // A tool call, from the fields that mean the same for every provider.
 
+import { withTitles } from "../../host/titles.js";
 import { diffSize, diffView } from "../../ui/diff.js";
 import { h } from "../../ui/dom.js";
 import { bounded, fold } from "../../ui/fold.js";
@@ -66,7 +67,9 @@ export function toolView(call, { folder, nested = [], refusal, folded } = {}) {
     ran?.images?.map((image, index) => pictureView(`${id} ${index}`, image)),
     title !== name && h("small", null, "Its tool: ", name),
   ];
-  const preview = literalLine(subjectOf(tool, folder));
+  const subject = subjectOf(tool, folder);
+  // The host's own tools name tasks and members by their ids.
+  const preview = literalLine(server === "monad" ? withTitles(subject) : subject);
   return h("div.tool", null, fold(id, { symbol, title, preview, end, open }, body));
 }
 
