@@ -78,6 +78,13 @@ async def find_member(client: Client, session: Session, name: str) -> Registrati
     return found
 
 
+async def find_member_ever(client: Client, session: Session, name: str) -> Registration:
+    """Return a member of the session, or else one who has left it, whose work is still there."""
+    found = match_member(name, await members_of(client, session))
+    found = found or match_member(name, await client.members.roster(project_of(session)))
+    return found or await find_member(client, session, name)
+
+
 def match_member(name: str, members: Sequence[Registration]) -> Registration | None:
     """Return the member that a name means, if any.
 

@@ -8,17 +8,15 @@ import typer
 
 from meshkit import UndoRefused
 from meshkit.client import Client
-from meshkit.wire import MemberDiff, Session, TurnChanges
+from meshkit.wire import MemberDiff, TurnChanges
 from meshkit_host.cli._diffs import headline, print_changes
 from meshkit_host.cli._errors import CommandError, UsageError
 from meshkit_host.cli._output import JsonOption, note, print_json, print_text
 from meshkit_host.cli._remote.arguments import SessionArgument
 from meshkit_host.cli._remote.connecting import with_client
 from meshkit_host.cli._remote.names import (
-    find_member,
+    find_member_ever,
     find_session,
-    match_member,
-    members_of,
     project_of,
 )
 from meshkit_host.cli._remote.printing import print_list
@@ -48,7 +46,7 @@ async def diff(
     if turns and (turn or files):
         raise UsageError("--turns lists every turn; leave out --turn and --file")
     session = await find_session(client, place)
-    member_id = member and await _member_id(client, session, member)
+    member_id = member and (await find_member_ever(client, session, member)).member.id
     if turns:
         roster = await client.members.roster(project_of(session))
         names = {one.member.id: one.member.display_name for one in roster}
@@ -82,7 +80,7 @@ async def undo(
     Run it again for the turn before. A turn that overlapped another's needs --file.
     """
     session = await find_session(client, place)
-    member_id = await _member_id(client, session, member)
+    member_id = (await find_member_ever(client, session, member)).member.id
     try:
         done = await client.diffs.undo(
             session.id, member_id, turn=turn, paths=files, dry_run=dry_run
@@ -100,13 +98,6 @@ async def undo(
             print_text(f"  {headline(change)}")
         again = shlex.join(["meshkit", "undo", place, member, "--turn", done.id or ""])
         note(f"To undo this: {safe_line(again)}")
-
-
-async def _member_id(client: Client, session: Session, name: str) -> str:
-    """Find a member of the session, or else one who has left it: its changes are still there."""
-    found = match_member(name, await members_of(client, session))
-    found = found or match_member(name, await client.members.roster(project_of(session)))
-    return (found or await find_member(client, session, name)).member.id
 
 
 def _print(own: MemberDiff) -> None:

@@ -10,11 +10,8 @@ from meshkit_host.cli._output import JsonOption, note, print_text
 from meshkit_host.cli._remote.arguments import MemberArgument, SessionArgument
 from meshkit_host.cli._remote.connecting import with_client
 from meshkit_host.cli._remote.names import (
-    find_member,
+    find_member_ever,
     find_session,
-    match_member,
-    members_of,
-    project_of,
 )
 from meshkit_host.cli._remote.printing import print_result
 from meshkit_host.cli._safety import safe_line
@@ -33,12 +30,7 @@ async def merge(
 ) -> None:
     """Bring a member's work, committed or not, from its own checkout into the session's branch."""
     session = await find_session(client, place)
-    # One who has left keeps its checkout.
-    found = (
-        match_member(agent, await members_of(client, session))
-        or match_member(agent, await client.members.roster(project_of(session)))
-        or await find_member(client, session, agent)
-    )
+    found = await find_member_ever(client, session, agent)
     merged = await client.checkouts.merge(session.id, found.member.id, message=message)
     name, branch = found.member.display_name, merged.branch
     sentence = (
