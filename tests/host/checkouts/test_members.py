@@ -123,11 +123,11 @@ def test_making_a_running_member_read_only_holds_at_once(api):
 
 
 @pytest.mark.parametrize("busy", ["ada", "bob"])
-def test_no_merge_begins_while_a_turn_can_change_either_side(team, busy):
+def test_no_merge_begins_while_a_turn_can_change_either_side(api, team, shop, busy):
     ada = add(team, "ada")
-    add(team, "bob", checkout="shared")
-    team.post(f'@{busy} [[run touch "$MONAD_SESSION_WORKSPACE/begun"]] [[slow 3000]]')
-    wait_until((ada.session / "begun").exists)
+    member = ada if busy == "ada" else add(Team(api, team.project, cwd=str(shop / "lib")), busy)
+    member.team.post('[[run touch "$MONAD_SESSION_WORKSPACE/begun"]] [[slow 3000]]')
+    wait_until((member.session / "begun").exists)
     assert refusal(merge(ada)) == (409, "MEMBER_BUSY")
 
 
