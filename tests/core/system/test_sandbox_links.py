@@ -1,5 +1,6 @@
 """The user's links in a provider's state work, and an agent's open nothing."""
 
+import os
 import time
 from pathlib import Path
 
@@ -109,14 +110,37 @@ async def test_a_linked_log_keeps_what_others_add_meanwhile(home, tmp_path):
     assert real.read_text() == "abc"
 
 
-def test_what_a_killed_launcher_did_not_save_is_saved_by_the_next(home, tmp_path):
-    link(home / ".toy/auth.json", real := write(home / "auth.json", "old"))
+def left_unsaved(home, tmp_path, real):
+    """Kill a launcher, and return its stand-in for `real`, with a token that it never saved."""
+    link(home / ".toy/auth.json", write(real, "old"))
     with host(confined(tmp_path, state=[home / ".toy"]), shell("echo up; sleep 600")) as parent:
         assert parent.stdout.readline() == "up\n"
     wait_until(lambda: not working_in(tmp_path))
     [stand_in] = ledger_folder().glob("stand-ins-*/*/auth.json")
-    write(stand_in.with_name("draft"), "new").replace(stand_in)
-    assert output(toy(tmp_path), "cat ~/.toy/auth.json") == real.read_text() == "new"
+    return write(stand_in.with_name("draft"), "new").replace(stand_in)
+
+
+@pytest.mark.parametrize(
+    ("since", "kept"), [(None, "new"), ("", "new"), ("signed in again", "signed in again")]
+)
+def test_the_next_launcher_saves_what_a_killed_one_did_not_unless_there_is_a_later_token(
+    home, tmp_path, since, kept
+):
+    stand_in = left_unsaved(home, tmp_path, real := home / "auth.json")
+    if since is not None:
+        later = stand_in.stat().st_mtime + 1
+        os.utime(write(real, since), (later, later))
+    assert output(toy(tmp_path), "cat ~/.toy/auth.json") == real.read_text() == kept
+    assert list(ledger_folder().glob("stand-ins-*")) == []
+
+
+def test_nothing_is_saved_through_a_folder_that_has_become_a_link(home, tmp_path):
+    left_unsaved(home, tmp_path, real := home / "dotfiles/toy/auth.json")
+    os.utime(other := write(home / ".other/auth.json", "another's"), (0, 0))
+    real.parent.rename(home / "dotfiles/moved")
+    real.parent.symlink_to(other.parent)
+    output(confined(tmp_path), "true")
+    assert other.read_text() == "another's"
 
 
 @pytest.mark.parametrize("folder", [".", ".config"])

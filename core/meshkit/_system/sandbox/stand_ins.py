@@ -6,6 +6,7 @@ A hard link won't do: Codex refuses a sign-in that has one, outside the sandbox 
 """
 
 import contextlib
+import errno
 import fcntl
 import json
 import os
@@ -18,11 +19,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from meshkit._system.sandbox.ledger import has_ledger, ledger_folder
+from meshkit._system.untrusted_files import open_folder
 
 _INTERVAL = 0.05
 _LARGEST = 1024 * 1024
 _LOGS_AND_DATABASES = (".jsonl", ".log", ".db", ".sqlite", ".sqlite3")
 _Stamp = list[int] | None
+"""A file's inode, time and size."""
 
 
 def takes_a_stand_in(file: Path) -> bool:
@@ -35,7 +38,7 @@ class StandIns:
 
     def __init__(self, private: Path, resources: contextlib.ExitStack) -> None:
         # The ledger is hidden from every sandbox, and outlasts a crash.
-        self._parent = ledger_folder() if has_ledger() else private
+        self._parent = ledger_folder() if has_ledger() else private.resolve()
         self._resources = resources
         self._folder: Path | None = None
         for folder in self._parent.glob("stand-ins-*"):
@@ -73,7 +76,7 @@ class _Pairs:
             self._agree(stand_in, real, *_put(real, stand_in)[::-1])
 
     def update(self, *, at_once: bool = False) -> bool:
-        """Pass on what has changed, and say whether all could be. The program's change wins."""
+        """Pass on what has changed, and say whether all could be. The later change wins."""
         done = True
         with self._busy:
             for name, (real_name, *agreed) in list(self._pairs.items()):
@@ -82,8 +85,10 @@ class _Pairs:
                 earlier, self._seen[name] = self._seen.get(name), (ours, theirs)
                 if earlier != (ours, theirs) and not at_once:
                     continue  # It may be half written.
+                # An empty file is what a write that was cut off leaves.
+                later = ours and theirs and theirs[2] and theirs[1] > ours[1]
                 try:
-                    if ours and ours != agreed[0]:
+                    if ours and ours != agreed[0] and not (later and theirs != agreed[1]):
                         rewritten = bool(theirs and agreed[0] and ours[0] == agreed[0][0])
                         self._agree(stand_in, real, *_put(stand_in, real, in_place=rewritten))
                     elif theirs and theirs != agreed[1]:
@@ -134,22 +139,40 @@ def _locked(folder: Path, *, wait: bool = False) -> Iterator[None]:
 
 
 def _put(source: Path, target: Path, *, in_place: bool = False) -> tuple[_Stamp, _Stamp]:
-    """Copy `source` to `target`, and return their stamps. No link of an agent's is followed."""
-    written = target if in_place else target.with_name(f".meshkit-{uuid.uuid4().hex}")
-    flags = os.O_NOFOLLOW | os.O_NONBLOCK
-    with os.fdopen(os.open(source, os.O_RDONLY | flags), "rb") as content:
-        if (before := _stamp_of(status := os.fstat(content.fileno()))) is None:
-            raise FileNotFoundError(source)
-        flags |= os.O_WRONLY | os.O_CREAT | os.O_TRUNC
+    """Copy `source` to `target` with its time, and return their stamps.
+
+    No link is followed, since another sandbox may be able to write the folders on the way.
+    """
+    found = _stamp(target)
+    name = target.name if in_place else f".meshkit-{uuid.uuid4().hex}"
+    with (
+        open_folder(source.parent, as_runtime=False) as origin,
+        origin.file(source.name) as content,
+        open_folder(target.parent, as_runtime=False) as folder,
+    ):
+        status, here = os.fstat(content), folder.descriptor
         try:
-            with os.fdopen(os.open(written, flags, status.st_mode & 0o666), "wb") as copy:
-                shutil.copyfileobj(content, copy)
-            after = _stamp(written)
-            written.replace(target)
+            with folder.file(name, os.O_WRONLY | os.O_CREAT | os.O_TRUNC) as copy:
+                _copy(content, copy, status)
+                after = _stamp_of(os.fstat(copy))
+            if not in_place:
+                if _stamp(target) != found:
+                    raise OSError(errno.EBUSY, "It changed meanwhile", target)
+                os.replace(name, target.name, src_dir_fd=here, dst_dir_fd=here)
         finally:
             if not in_place:
-                written.unlink(missing_ok=True)
-    return before, after
+                with contextlib.suppress(FileNotFoundError):
+                    folder.remove(name)
+    return _stamp_of(status), after
+
+
+def _copy(source: int, target: int, status: os.stat_result) -> None:
+    with open(source, "rb", closefd=False) as content, open(target, "wb", closefd=False) as copy:
+        shutil.copyfileobj(content, copy)
+    with contextlib.suppress(PermissionError):  # Another user owns it.
+        os.fchmod(target, status.st_mode & 0o666)
+        os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))
+    os.fsync(target)
 
 
 def _stamp(path: Path) -> _Stamp:
