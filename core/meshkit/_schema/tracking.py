@@ -62,6 +62,8 @@ class TrackedTurn(msgspec.Struct, frozen=True, kw_only=True):
     edits: list[Edit] = []
     overlapped: bool = False
     """Whether another turn, or an undo, ran in the folder meanwhile."""
+    pulled: bool = False
+    """Whether it pulled, merged or rebased, so that its edits have other commits' too."""
     ran_tools: bool = True
     """Whether it called a tool that can change a file."""
     overwrote: list[Overwrite] = []

@@ -17,6 +17,7 @@ from meshkit._system.snapshots import running, undoing
 from meshkit._system.snapshots.comparing import among, edits_between, summed
 from meshkit._system.snapshots.overwrites import find_overwrites
 from meshkit._system.snapshots.patches import diff_edits
+from meshkit._system.snapshots.repository import Repository
 from meshkit._system.snapshots.retention import keep_in_bounds, stores_of
 from meshkit._system.snapshots.store import Store, groups_folder, load, save
 from meshkit._system.snapshots.taking import Snapshot, is_within, take_snapshot
@@ -75,7 +76,7 @@ class TrackedFolder:
             turn = TrackedTurn(id=new_id("chg"), author=author, started_at=now())
             if others:
                 running.mark_overlapped(store, turn.id, *others)
-            beginning = running.Beginning(turn, before, inside, time.time_ns())
+            beginning = running.Beginning(turn, before, inside, time.time_ns(), self._merges())
             return OpenTurn(beginning, running.announce(store, beginning))
 
     def end(
@@ -142,6 +143,9 @@ class TrackedFolder:
         if not self.path.is_dir():
             raise ChangesError("it no longer exists")
 
+    def _merges(self) -> int:
+        return Repository(self.path, self._store.home).count_merges()
+
     def _end(
         self, beginning: running.Beginning, turn_id: str | None, *, ran_tools: bool
     ) -> TrackedTurn:
@@ -155,6 +159,7 @@ class TrackedFolder:
             turn_id=turn_id,
             edits=[edit for edit in edits if not is_within(edit.path, beginning.hidden)],
             overlapped=running.is_overlapped(store, beginning.turn.id),
+            pulled=bool(edits) and self._merges() > beginning.merges,
             ran_tools=ran_tools,
             left_out=sorted({path for path, _ in before.left_out.items() ^ after.left_out.items()}),
         )
@@ -197,12 +202,15 @@ class TrackedFolder:
             edits = list(among(edits, named))
         if not edits:
             raise UndoRefused("that is undone already")
-        if paths is None and turn.overlapped:
+        if paths is None and (turn.overlapped or turn.pulled):
             left = [printable(edit.path) for edit in edits]
+            doubt = (
+                "overlapped another in its folder, so some of its changes may be that one's"
+                if turn.overlapped
+                else "pulled or merged commits, whose work an undo would revert too"
+            )
             raise UndoRefused(
-                "this turn overlapped another in its folder, so some of its changes may be that "
-                f"one's; name the files to undo, of {name_paths(left)}",
-                paths=left,
+                f"this turn {doubt}; name the files to undo, of {name_paths(left)}", paths=left
             )
         return edits
 

@@ -6,6 +6,7 @@ An agent may have written all of it. So it is only read, and by commands that ru
 import fnmatch
 import functools
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -18,6 +19,7 @@ from meshkit._system.untrusted_files import open_folder
 
 _MAX_RULES_BYTES = 1024 * 1024
 _TIMEOUT = 30
+_MERGE_IN_REFLOG = re.compile(r"\t(pull|merge|rebase|commit \(merge\))")
 
 
 class Repository:
@@ -40,6 +42,13 @@ class Repository:
     @property
     def index(self) -> Path | None:
         return self._git_dirs[0] / "index" if self._git_dirs else None
+
+    def count_merges(self) -> int:
+        """Count the pulls, merges and rebases that git has logged, and one that is unfinished."""
+        if self._git_dirs is None:
+            return 0
+        logged = _MERGE_IN_REFLOG.findall(_read(self._git_dirs[0] / "logs/HEAD"))
+        return len(logged) + os.path.lexists(self._git_dirs[0] / "MERGE_HEAD")
 
     def outer_rules(self) -> bytes:
         """Return the ignore rules that no file in the folder holds, as if they were at its top."""

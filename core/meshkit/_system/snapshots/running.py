@@ -17,6 +17,7 @@ class Beginning(msgspec.Struct, frozen=True):
     before: Snapshot
     hidden: list[str]
     at_ns: int
+    merges: int = 0
 
 
 def announce(store: Store, beginning: Beginning) -> int:

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from meshkit import UndoRefused
 from meshkit.hosting import undone_in
-from tests.core.system.snapshots.folders import ADA, BOB, Workshop
+from tests.core.system.snapshots.folders import ADA, BOB, GIT, Workshop
 
 
 def test_undo_gives_back_each_byte_and_can_be_undone(work):
@@ -107,6 +107,23 @@ def test_turns_that_overlapped_are_undone_only_by_named_files(work):
         work.undo(adas.id, ["adas", "typo"])
     work.undo(adas.id, ["./adas/"])
     assert work.sh("ls") == "bobs\n"
+
+
+@pytest.mark.parametrize("own", ["true", "echo own > other", "echo own > clash"])
+def test_a_turn_that_pulled_is_undone_only_by_named_files(work, own):
+    commit = f"git add -A; {GIT} commit -qm Change --allow-empty"
+    work.sh(f"git init -qb main; {commit}; git switch -qc side; echo 1 | tee theirs clash")
+    work.sh(f"{commit}; git switch -q main; {own}; {commit}")
+    pulling = work.turn(f"{GIT} pull -q --no-rebase . side || true; touch mine")
+    committing = work.turn(f"echo resolved > clash; {commit}")
+
+    work.undo(committing.id)
+    with pytest.raises(UndoRefused, match="pulled or merged") as refused:
+        work.undo(pulling.id)
+    assert refused.value.paths == ("clash", "mine", "theirs")
+
+    work.undo(pulling.id, ["mine"])
+    assert {"mine", "theirs"} & work.tree().keys() == {"theirs"}
 
 
 def test_an_undo_waits_for_its_own_member_and_marks_anothers_turn(work):
