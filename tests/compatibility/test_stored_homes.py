@@ -45,6 +45,14 @@ def test_everything_stored_reads_as_it_did(stored, api):
     assert_reads_as_it_did(stored, api)
 
 
+def test_what_it_spent_counts_towards_a_new_budget(api):
+    with SyncClient(api.url, token=TOKEN) as client:
+        (project,) = client.projects.list().projects
+        sessions = client.projects.sessions(project.id).sessions
+        (budget,) = client.budgets.set_for_project(project.id, max_tokens=1)
+    assert budget.tokens == sum(one.usage.total for one in sessions if one.usage) > 0
+
+
 def test_its_output_replays_its_conversation_resumes_and_its_audit_verifies(api):
     require_sandbox()  # Only there does a member keep its conversations in the home.
     with SyncClient(api.url, token=TOKEN) as client:
