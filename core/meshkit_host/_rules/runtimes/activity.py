@@ -2,10 +2,12 @@
 
 import sqlalchemy as sa
 
+from meshkit_host._base.errors import RecordNotFound
 from meshkit_host._base.permissions import Caller
 from meshkit_host._rules.access.deciding import may_read_conversation, require_conversation
 from meshkit_host._rules.messages.deliveries import STARTS_TURN
-from meshkit_host._rules.messages.pages import get_message
+from meshkit_host._rules.messages.pages import as_message
+from meshkit_host._rules.teams.sessions import get_session
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.schema import part_of, typed
 from meshkit_host._store.tables.deliveries import deliveries
@@ -48,13 +50,15 @@ def turn_behind(
     tx: Transaction, caller: Caller, session_id: str, message_id: str
 ) -> InputBrief | None:
     """Return the input of the turn in which this was a member's last message, if that is so."""
-    message = get_message(tx, session_id, message_id)
-    if (member_id := message.producer.project_member_id) is None:
+    get_session(tx, session_id)
+    if (row := tx.find(messages.select().filter_by(id=message_id, session_id=session_id))) is None:
+        raise RecordNotFound("this session has no such message")
+    if (member_id := as_message(row).producer.project_member_id) is None:
         return None
     require_conversation(tx, caller, session_id, member_id)
-    if (cause := tx.execute(sa.select(messages.c.cause).filter_by(id=message_id)).scalar()) is None:
+    if (cause := row.cause) is None:
         return None
-    later = messages.c.cause == cause, messages.c.seq > message.seq, messages.c.role == "assistant"
+    later = messages.c.cause == cause, messages.c.seq > row.seq, messages.c.role == "assistant"
     if tx.count(messages, *later):
         return None
     return tx.find(part_of(inputs, InputBrief).filter_by(id=cause, session_id=session_id))
