@@ -1,5 +1,6 @@
 """Making a member's clone of the session's repository."""
 
+import os
 import re
 import shutil
 from collections.abc import Iterator
@@ -30,6 +31,13 @@ def branch_for(session_title: str, member_name: str) -> str:
 
 def require_clonable(folder: Path, home: Path) -> Repository:
     source = require_repository(folder, home)
+    # An agent may have written that file, so what it names is never shown to git or to a member.
+    if os.path.lexists(borrowed := source.common_dir / "objects/info/alternates"):
+        raise StateConflict(
+            f"the repository {source.top} borrows objects from another, so it can't be cloned; "
+            f"run `git repack -a -d` there, and then remove {borrowed}",
+            code="NO_REPOSITORY",
+        )
     if source.commit_of("HEAD") is None:
         raise StateConflict(
             f"the repository {source.top} has no commit to clone; commit its files first",

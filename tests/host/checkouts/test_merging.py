@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from meshkit_host._base.errors import StateConflict
+from meshkit_host._checkouts.cloning import require_clonable
 from tests.host.checkouts.repositories import (
     LINES,
     Pair,
@@ -179,6 +180,18 @@ def test_nothing_that_was_planted_runs(pair, tmp_path):
     with pytest.raises(AssertionError):  # Plain git does run them.
         git(pair.clone, "add", "--renormalize", ".")
     assert list(tmp_path.rglob("ran"))
+
+
+def test_a_repository_that_borrows_objects_is_refused_with_a_remedy_that_works(shop, tmp_path):
+    git(shop, "clone", "-q", "--shared", shop, folder := tmp_path.resolve() / "borrower")
+    home = tmp_path.resolve() / "home"
+    with pytest.raises(StateConflict, match=r"borrows objects.*git repack -a -d"):
+        require_clonable(folder, home)
+
+    git(folder, "repack", "-a", "-d")
+    (folder / ".git/objects/info/alternates").unlink()
+
+    assert contents(Pair(require_clonable(folder, home).top, home).clone) == contents(shop)
 
 
 @pytest.mark.parametrize("layout", ["worktree", "shallow"])
