@@ -26,10 +26,11 @@ def edits_between(store: Store, before: Snapshot, after: Snapshot, began_ns: int
             continue
         if new and origins and (origin := _moved_from(store, path, origins, began_ns)):
             # Undo must not delete the only copy of an ignored file, so it moves that back.
-            if not os.path.lexists(store.folder / origin):
-                edits.setdefault(origin, Edit(origin, new, None, path in after.private))
-            elif old is None:
+            # If its place is taken, it stays here, or else the undo is refused.
+            if old is None and os.path.lexists(store.folder / origin):
                 continue
+            if not _is_same_file(store, origin, path):
+                edits.setdefault(origin, Edit(origin, new, None, path in after.private))
         edits[path] = Edit(path, old, new, path in before.private)
     return [edits[path] for path in sorted(edits)]
 
@@ -55,6 +56,12 @@ def among(edits: Iterable[Edit], paths: Iterable[str]) -> Iterator[Edit]:
 
 def _version(mode: str, blob: str) -> Version | None:
     return Version(mode, blob) if int(mode) else None
+
+
+def _is_same_file(store: Store, one: str, other: str) -> bool:
+    with suppress(OSError):
+        return os.path.samestat(os.lstat(store.folder / one), os.lstat(store.folder / other))
+    return False
 
 
 def _moved_from(store: Store, path: str, origins: dict[int, str], began_ns: int) -> str | None:

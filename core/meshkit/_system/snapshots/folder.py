@@ -20,7 +20,7 @@ from meshkit._system.snapshots.patches import diff_edits
 from meshkit._system.snapshots.repository import Repository
 from meshkit._system.snapshots.retention import keep_in_bounds, stores_of
 from meshkit._system.snapshots.store import Store, groups_folder, load, save
-from meshkit._system.snapshots.taking import Snapshot, is_within, take_snapshot
+from meshkit._system.snapshots.taking import Snapshot, is_within, latest_in, take_snapshot
 
 
 class OpenTurn(NamedTuple):
@@ -66,6 +66,7 @@ class TrackedFolder:
                 (group / store.path.name).touch()
             self._recover()
             others = running.open_turns(store)
+            at_ns = time.time_ns()  # Early, since the clock that dates files lags by a tick.
             try:
                 self._require_trackable()
                 before = take_snapshot(store, inside, between_turns=not others)
@@ -76,8 +77,12 @@ class TrackedFolder:
             turn = TrackedTurn(id=new_id("chg"), author=author, started_at=now())
             if others:
                 running.mark_overlapped(store, turn.id, *others)
-            beginning = running.Beginning(turn, before, inside, time.time_ns(), self._merges())
-            return OpenTurn(beginning, running.announce(store, beginning))
+            beginning = running.Beginning(turn, before, inside, at_ns, self._merges())
+            lock = running.announce(store, beginning)
+            # After the announcement, so that of two who begin at once, one sees the other.
+            if running.mark_nested(store, {*inside, *before.ignored}):
+                running.mark_overlapped(store, turn.id)
+            return OpenTurn(beginning, lock)
 
     def end(
         self, turn: OpenTurn, turn_id: str | None = None, *, ran_tools: bool = True
@@ -220,6 +225,7 @@ class TrackedFolder:
     def _carry_out(self, undo: TrackedTurn, private: set[str]) -> None:
         store = self._store
         running.mark_overlapped(store, *running.open_turns(store))
+        running.mark_nested(store, latest_in(store).snapshot.ignored)
         save(self._unfinished_undo, undo, durably=True)
         try:
             self.path.mkdir(exist_ok=True)

@@ -2,12 +2,14 @@
 
 import fcntl
 import os
+from collections.abc import Container
+from contextlib import suppress
 
 import msgspec
 
 from meshkit._schema.tracking import TrackedTurn
-from meshkit._system.snapshots.store import Store, load, names_in, save
-from meshkit._system.snapshots.taking import Snapshot
+from meshkit._system.snapshots.store import Store, load, names_in, save, stores_folder
+from meshkit._system.snapshots.taking import Snapshot, is_within
 
 
 class Beginning(msgspec.Struct, frozen=True):
@@ -55,6 +57,34 @@ def is_abandoned(store: Store, turn_id: str) -> bool:
 def mark_overlapped(store: Store, *turn_ids: str) -> None:
     for turn_id in turn_ids:
         (store.path / "open" / f".overlapped-{turn_id}").touch()
+
+
+def mark_nested(store: Store, untracked: Container[str]) -> bool:
+    """Mark the turns that run in folders above or below the store's, and say if there are any.
+
+    A folder doesn't count if the outer one leaves it out, as this one does the `untracked` paths.
+    """
+    found, stores = False, stores_folder(store.home)
+    for key in names_in(stores):
+        with suppress(OSError):  # Its store isn't locked, and may go.
+            turn_ids = names_in(stores / key / "open")
+            if turn_ids and (other := Store.with_key(store.home, key)):
+                for turn_id in turn_ids:
+                    if _meets(store, untracked, other, turn_id):
+                        mark_overlapped(other, turn_id)
+                        found = True
+    return found
+
+
+def _meets(store: Store, untracked: Container[str], other: Store, turn_id: str) -> bool:
+    if store.folder in other.folder.parents:
+        inner = other.folder.relative_to(store.folder)
+    elif other.folder in store.folder.parents and (its := beginning_of(other, turn_id)):
+        inner = store.folder.relative_to(other.folder)
+        untracked = {*its.hidden, *its.before.ignored}
+    else:
+        return False
+    return not (is_within(str(inner), untracked) or is_abandoned(other, turn_id))
 
 
 def is_overlapped(store: Store, turn_id: str) -> bool:

@@ -109,6 +109,20 @@ def test_turns_that_overlapped_are_undone_only_by_named_files(work):
     assert work.sh("ls") == "bobs\n"
 
 
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("name", ["part", "ignored"])
+def test_turns_in_a_folder_and_in_a_tracked_part_of_it_overlap(work, name, order):
+    inner = Workshop(work.path.parent, f"work/{name}")
+    work.sh(f"echo ignored > .gitignore; touch {name}/file")
+    first, second = (work, inner)[::order]
+
+    begun = first.begin(ADA)
+    turns = second.turn("touch made", BOB), first.end(begun)
+
+    assert [turn.overlapped for turn in turns] == [name == "part"] * 2
+    assert not second.turn("touch later", BOB).overlapped
+
+
 @pytest.mark.parametrize("own", ["true", "echo own > other", "echo own > clash"])
 def test_a_turn_that_pulled_is_undone_only_by_named_files(work, own):
     commit = f"git add -A; {GIT} commit -qm Change --allow-empty"
@@ -195,6 +209,7 @@ _steps = st.lists(
     min_size=1,
     max_size=8,
 )
+_WRITE, _IGNORE = ("write", "x.o", None), ("ignore", ".gitignore", ["*.o"])
 
 
 def _perform(folder, steps, label):
@@ -215,10 +230,15 @@ def _perform(folder, steps, label):
             else:
                 path.unlink(missing_ok=True)
             if action == "link":
-                # Like each file's text, each link's is its own, so that it can be followed.
-                path.symlink_to("./" * (number + 10 * (label == "turn")) + argument)
+                path.symlink_to(argument)
             elif action in ("write", "ignore"):
                 path.write_text("\n".join([f"# {label} {number}", *(argument or ())]))
+
+
+def _identities(work, names):
+    """What a move keeps. Content won't do, since two links can have one target."""
+    found = {name: (work.path / name).lstat() for name in names}
+    return {(status.st_ino, status.st_mtime_ns): name for name, status in found.items()}
 
 
 def _ignored(work):
@@ -232,10 +252,11 @@ def _ignored(work):
 
 @settings(max_examples=settings.default.max_examples // 3)
 @given(_steps, _steps)
-@example(
-    [("write", "x.o", None), ("ignore", ".gitignore", ["*.o"])], [("ignore", ".gitignore", [])]
-)
+@example([_WRITE, _IGNORE], [("ignore", ".gitignore", [])])
 @example([("write", "d/a", None)], [("link", "d", "a")])
+@example([("link", "x.o", "d"), _IGNORE], [("delete", "x.o", None), ("link", "a", "d")])
+@example([_WRITE, _IGNORE], [("delete", "x.o", None), ("write", "a", None), _WRITE])
+@example([_WRITE, _IGNORE, ("write", "a", None)], [("move", "x.o", "a"), _WRITE])
 @example([("write", "a", None)], [("ignore", ".gitignore", ["*"]), ("write", "a", None)])
 def test_undo_gives_back_the_earlier_tree_and_loses_no_ignored_file(earlier, steps):
     with tempfile.TemporaryDirectory() as parent:
@@ -243,10 +264,12 @@ def test_undo_gives_back_the_earlier_tree_and_loses_no_ignored_file(earlier, ste
         subprocess.run(["git", "init", "-q", "--bare", f"{parent}/judge"], check=True)
         _perform(work.path, earlier, "earlier")
         before, ignored_before = work.tree(), _ignored(work)
+        identities = _identities(work, ignored_before)
         begun = work.begin()
         _perform(work.path, steps, "turn")
         turn = work.end(begun)
         after, ignored = work.tree(), ignored_before | _ignored(work)
+        survivors = identities.keys() & _identities(work, after).keys()
 
         try:
             undo = work.undo(turn.id) if turn.edits else None
@@ -259,7 +282,7 @@ def test_undo_gives_back_the_earlier_tree_and_loses_no_ignored_file(earlier, ste
         assert {n: tree.get(n) for n in before.keys() - ignored_before} == {
             n: before[n] for n in before.keys() - ignored_before
         }
-        only_ignored = {before[name] for name in ignored_before} & set(after.values())
+        only_ignored = {before[identities[one]] for one in survivors}
         assert only_ignored <= set(tree.values())
         assert all(name in tree for name in ignored & after.keys() - before.keys())
         strays = tree.keys() - before.keys() - ignored
