@@ -269,7 +269,7 @@ def test_undo_gives_back_the_earlier_tree_and_loses_no_ignored_file(earlier, ste
         _perform(work.path, steps, "turn")
         turn = work.end(begun)
         after, ignored = work.tree(), ignored_before | _ignored(work)
-        survivors = identities.keys() & _identities(work, after).keys()
+        survivors = [name for one, name in _identities(work, after).items() if one in identities]
 
         try:
             undo = work.undo(turn.id) if turn.edits else None
@@ -282,7 +282,7 @@ def test_undo_gives_back_the_earlier_tree_and_loses_no_ignored_file(earlier, ste
         assert {n: tree.get(n) for n in before.keys() - ignored_before} == {
             n: before[n] for n in before.keys() - ignored_before
         }
-        only_ignored = {before[identities[one]] for one in survivors}
+        only_ignored = {after[name] for name in survivors}
         assert only_ignored <= set(tree.values())
         assert all(name in tree for name in ignored & after.keys() - before.keys())
         strays = tree.keys() - before.keys() - ignored
