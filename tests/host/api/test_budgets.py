@@ -6,6 +6,7 @@ import pytest
 
 from meshkit import InvalidOption
 from meshkit.client import SyncClient
+from meshkit_host._running.hosted import HostedRuntime
 from tests.host.hosting import Api, refusal
 from tests.host.running.budgeting import limit, path_of, status
 from tests.host.teams import Team
@@ -94,6 +95,22 @@ def test_a_token_sees_only_the_budgets_that_hold_in_its_place(api, team):
 def health(team):
     [member] = status(team)["members"]
     return member["health"], member.get("retryAt")
+
+
+def test_status_warns_of_a_member_whose_provider_reports_no_usage(team, monkeypatch):
+    def uncounted():
+        return [text for text in status(team)["warnings"] if text.startswith("No budget counts")]
+
+    monkeypatch.setattr(HostedRuntime, "usage", None)
+    ada, _ = team.add("ada"), team.add("bob")
+    team.say("[[say hi]]", to=[ada])
+    assert uncounted() == []
+
+    limit(team, "session", maxTokens=1000)
+
+    assert uncounted() == [
+        "No budget counts what ada spends, since its provider has reported no usage."
+    ]
 
 
 def test_status_says_who_is_rate_limited_or_signed_out_until_a_turn_succeeds(team):
