@@ -1,6 +1,7 @@
 """Real provider programs on the scripted model, and the checks that hold for any of them."""
 
 import importlib
+import inspect
 from contextlib import suppress
 
 import msgspec
@@ -21,7 +22,9 @@ class Real:
         self.provider, self.model, self.folder = provider, model, folder.resolve()
         self.home, self.cwd = self.make("home"), self.make("work")
         hooks = importlib.import_module(f"meshkit_adapters.{provider.replace('-', '_')}")
-        self.offline = hooks.meshkit_offline(home=self.home, model_url=model.url)
+        given = {"home": self.home, "model_url": model.url}
+        taken = inspect.signature(hooks.meshkit_offline).parameters
+        self.offline = hooks.meshkit_offline(**{name: given[name] for name in taken})
         self.env = {"PATH": path, "HOME": str(self.home), **self.offline.env}
 
     def make(self, name):

@@ -30,6 +30,10 @@ CASES = [pytest.param(name, IS_ROOT, id=name) for name in PROVIDERS] + [
     for name in PROVIDERS
     if IS_ROOT
 ]
+CASES += [
+    pytest.param(name, IS_ROOT, id=name, marks=pytest.mark.on_demand)
+    for name in ("cline", "copilot")
+]
 
 
 @pytest.fixture(scope="module")
