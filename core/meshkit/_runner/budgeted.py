@@ -73,10 +73,14 @@ class Budgeted(Equipped):
             unasked = ask.routine and self.launch.gated_for_budget
             return meter.screen(ask) or (Answer("allow") if unasked else None)
 
+        def close(end: TurnEnded) -> TurnEnded:
+            machine.outputs.extend(meter.warnings(end))
+            return meter.close(end)
+
         self._recorder.on_tool = meter.note
         machine.approvals.screen = screen
         machine.refusal = lambda: OverBudget(meter.overrun) if meter.overrun else None
-        machine.end_checks.append(meter.close)
+        machine.end_checks.append(close)
         if budget.cost_usd is not None:
             self._priced_model = launch.model
             machine.reconfigure = functools.partial(self._keep_a_price, machine.reconfigure)

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import meshkit as mk
 from meshkit_adapters.acp._usage import Meter
 from tests.adapters.acp.fakes import connect, run
 
@@ -59,3 +60,20 @@ def test_a_resumed_total_does_not_count_the_earlier_runs():
     meter.context = 110
     assert meter.answered(counts(800, 80), 1) is None
     assert meter.answered(counts(900, 90), 1).total == 110
+
+
+@pytest.mark.parametrize("budget", [mk.Budget(tokens=1000), mk.Budget(cost_usd=1)])
+def test_a_budget_that_has_nothing_to_count_says_so_once(budget, tmp_path):
+    with connect(tmp_path, budget=budget) as agent:
+        (*_, warning, end), second = run(agent), run(agent)
+    assert (warning.diagnostic.severity, end.reason) == ("warning", "completed")
+    assert "reported no tokens" in warning.text
+    assert [event for event in second if event.diagnostic] == []
+
+
+@pytest.mark.parametrize(
+    ("budget", "steps"), [(mk.Budget(tokens=1000), [answer(100)]), (mk.Budget(tool_calls=1), [])]
+)
+def test_a_budget_that_can_be_kept_gives_no_warning(budget, steps, tmp_path):
+    with connect(tmp_path, budget=budget) as agent:
+        assert [event for event in run(agent, *steps) + run(agent) if event.diagnostic] == []
