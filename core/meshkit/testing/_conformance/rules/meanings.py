@@ -84,9 +84,11 @@ def tool_diffs(scenario: Scenario) -> None:
         "move": ("move", "source.txt", "target.txt", ()),
         "delete": ("delete", "deleted.txt", None, (f"-{props.DELETED_LINE}",)),
     }
+    accepted = {step: [[change]] for step, change in happened.items()}
     told = (step.data for step in exchange.steps if isinstance(step, Received))
     if exchange.inputs and not any(props.DELETED_LINE.encode() in data for data in told):
-        happened["delete"] = ("delete", "deleted.txt", None, ())  # The program never said more.
+        # The program never said more, though an adapter may read the lines from the disk.
+        accepted["delete"].append([("delete", "deleted.txt", None, ())])
     steps = [(s, tool) for s, tool in _steps(exchange) if s in happened and not _by_shell(s, tool)]
     if all(tool.kind == "other" and not tool.changes for _, tool in steps):
         raise Untried("the adapter gives no changes")
@@ -95,7 +97,7 @@ def tool_diffs(scenario: Scenario) -> None:
             (each.kind, Path(each.path).name, each.to and Path(each.to).name, changed_lines(each))
             for each in tool.changes
         ]
-        if shown != [happened[step]]:
+        if shown not in accepted[step]:
             problem = f"the {step} did {happened[step]}, and its changes say {shown!r:.300}"
             raise Broken(problem, exchange.frames)
 
