@@ -83,3 +83,7 @@ def test_an_answer_streams_into_the_session_and_its_calls_stay_folded_with_it(ap
     expect(answer).to_contain_text("toast")
     expect(answer).to_contain_text("Finished")
     check(console)
+
+    team.post("again\n" * 600)
+    long = console.log.locator(".message", has_text="Scroll to read them all").first
+    assert long.bounding_box()["height"] < 600

@@ -5,6 +5,8 @@ import { icon } from "./icons.js";
 import { local } from "./state.js";
 
 const TALL = { lines: 40, characters: 4000 };
+/** An answer or a message is there to be read, so it gets more room. */
+export const PROSE = { lines: 500, characters: 20_000 };
 
 /**
  * @param {string} key
@@ -39,10 +41,11 @@ export function fold(key, { symbol, title, preview, end, open = false }, body) {
  * The view of a text. A long one scrolls, under a line that says how much there is to read.
  * @param {string} text
  * @param {View} view
+ * @param {typeof TALL} [most] What shows with no box.
  */
-export function bounded(text, view) {
-  const lines = text.slice(0, TALL.characters).split("\n").length;
-  if (lines <= TALL.lines && text.length <= TALL.characters) return view;
+export function bounded(text, view, most = TALL) {
+  const lines = text.slice(0, most.characters).split("\n").length;
+  if (lines <= most.lines && text.length <= most.characters) return view;
   return [
     h("small", null, `${text.length.toLocaleString("en")} characters. Scroll to read them all.`),
     h("div.bounded", { tabindex: 0 }, view),

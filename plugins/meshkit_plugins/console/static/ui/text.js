@@ -1,11 +1,9 @@
 // Text that others wrote, shown as it is. Only an agent's prose is Markdown: see `formatted`.
 
 import { h, spelledOut } from "./dom.js";
-import { local } from "./state.js";
 
 const UNSEEN = /(?![\n\t ])[\p{C}\p{Z}]/gu;
 const LONGEST_LINE = 300;
-const FOLD = { lines: 24, characters: 4000 };
 
 /** With every character that can't be seen spelled out. @param {string} text */
 export const visible = (text) => text.replace(UNSEEN, spelledOut);
@@ -45,28 +43,5 @@ export function verbatim(text, names = []) {
     "p.verbatim",
     null,
     parts.map((part, index) => (index % 2 ? h("span.mention", null, part) : part)),
-  );
-}
-
-/**
- * A long text's start, and on request the whole of it in a box that scrolls.
- * @param {string} key
- * @param {string} text
- * @param {(shown: string) => View} view
- */
-export function folded(key, text, view) {
-  const start = text.slice(0, FOLD.characters).split("\n", FOLD.lines).join("\n");
-  if (start.length >= text.trimEnd().length) return view(text);
-  const [open, setOpen] = local(`folded ${key}`, false);
-  const toggle = { type: "button", "aria-expanded": open, onclick: () => setOpen(!open) };
-  return h(
-    "div.folded",
-    null,
-    h("div", open ? { class: "unfolded", tabindex: 0 } : null, view(open ? text : start)),
-    h(
-      "button.button.quiet.small",
-      toggle,
-      open ? "Show less" : `Show all ${text.length.toLocaleString("en")} characters`,
-    ),
   );
 }

@@ -5,8 +5,9 @@ import { read } from "../host/queries.js";
 import { inbox } from "../host/records.js";
 import { button } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
+import { bounded } from "../ui/fold.js";
 import { avatar, empty, loaded } from "../ui/parts.js";
-import { folded, verbatim } from "../ui/text.js";
+import { verbatim } from "../ui/text.js";
 import { sentence, time } from "../ui/words.js";
 import { budgetRequest } from "./budgets.js";
 import { approval } from "./inbox/approvals.js";
@@ -131,7 +132,7 @@ function delivery({ id, sessionId, text }) {
   return {
     asks: "may not have finished with a message",
     detail: [
-      h("blockquote", null, folded(id, text ?? "A private message", verbatim)),
+      h("blockquote", null, text == null ? "A private message" : bounded(text, verbatim(text))),
       h(
         "p.muted",
         null,

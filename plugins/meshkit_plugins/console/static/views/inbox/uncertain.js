@@ -7,7 +7,7 @@ import { bounded } from "../../ui/fold.js";
 import { formatted } from "../../ui/formatted.js";
 import { field, openForm } from "../../ui/forms.js";
 import { loaded } from "../../ui/parts.js";
-import { folded, verbatim } from "../../ui/text.js";
+import { verbatim } from "../../ui/text.js";
 
 /** @typedef {Wire["AuditRecord"]} Entry */
 
@@ -35,7 +35,7 @@ export function uncertainAction({ id, action: { record, blocking } }) {
           null,
           `${settledBy.name ?? settledBy.id} ${blocking ? "escalated it" : "accepted the risk"}:`,
         ),
-        h("blockquote", null, folded(id, reason ?? "", verbatim)),
+        h("blockquote", null, reason && bounded(reason, verbatim(reason))),
       ],
       h("p.muted", null, consequence),
     ],

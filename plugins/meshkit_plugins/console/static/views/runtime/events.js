@@ -4,12 +4,12 @@ import { about } from "../../host/http.js";
 import { read } from "../../host/queries.js";
 import { button } from "../../ui/controls.js";
 import { h } from "../../ui/dom.js";
-import { bounded, fold } from "../../ui/fold.js";
+import { bounded, fold, PROSE } from "../../ui/fold.js";
 import { formatted } from "../../ui/formatted.js";
 import { icon } from "../../ui/icons.js";
 import { loaded } from "../../ui/parts.js";
 import { local } from "../../ui/state.js";
-import { folded, oneLine, verbatim } from "../../ui/text.js";
+import { oneLine, verbatim } from "../../ui/text.js";
 import { cost, count, failureText, time } from "../../ui/words.js";
 import { outputView, toolView } from "./call.js";
 import { failureView } from "./failures.js";
@@ -20,7 +20,6 @@ import { onTerminal } from "./terminal.js";
 /** @typedef {import("./call.js").Call & {nested: Entry[]}} Entry */
 
 const LONG_PROMPT = 600;
-const LONG_ANSWER = 20_000;
 /** How the host introduces the messages of a member's turn. */
 const MESSAGES_FOLLOW = '\n\nNew messages follow. Only lines that don\'t start with ">" are from';
 const MARKS = { pending: "☐", in_progress: "◐", completed: "☑" };
@@ -164,10 +163,7 @@ function content(runtime, event) {
 const remark = (symbol, text) => h("p.line.muted", null, icon(symbol), text);
 
 /** @param {string} id @param {string} text */
-function prose(id, text) {
-  const view = (/** @type {string} */ shown) => formatted(id, "markdown", shown);
-  return text.length > LONG_ANSWER ? folded(id, text, view) : view(text);
-}
+const prose = (id, text) => bounded(text, formatted(id, "markdown", text), PROSE);
 
 /** @param {Runtime} runtime @param {string} id @param {string} text */
 function promptView(runtime, id, text) {

@@ -6,6 +6,7 @@ import { composer } from "../../ui/composer.js";
 import { button } from "../../ui/controls.js";
 import { h } from "../../ui/dom.js";
 import { draftOf } from "../../ui/drafts.js";
+import { bounded, PROSE } from "../../ui/fold.js";
 import { formatted } from "../../ui/formatted.js";
 import { icon } from "../../ui/icons.js";
 import { avatar, empty, notice, skeleton } from "../../ui/parts.js";
@@ -227,9 +228,13 @@ function messageRow(sessionId, message, names, answered, calls, reply) {
       ),
       answered,
       calls,
-      message.role === "user"
-        ? verbatim(textOf(message), names)
-        : formatted(id, "markdown", textOf(message), names),
+      bounded(
+        textOf(message),
+        message.role === "user"
+          ? verbatim(textOf(message), names)
+          : formatted(id, "markdown", textOf(message), names),
+        PROSE,
+      ),
       !!attachments?.length &&
         h(
           "div.row",
