@@ -4,6 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.host.teams import Team
 from tests.plugins.console.browsing import PHONE, link_to
 from tests.plugins.console.test_accessibility import check
 
@@ -77,3 +78,14 @@ def test_it_takes_single_keys_control_c_at_any_time_and_its_windows_size(api, co
     expect(screen).to_contain_text("got <y>")
     console.press("Show the turns")
     expect(console.log.locator(".output").last).to_have_text("src/__init__.py")
+
+
+def test_a_members_card_is_not_idle_while_a_command_outlasts_its_turn(api, console):
+    team = Team(api)
+    api.add_agent("shell", "terminal", command="bash", args=["--norc"], env={"PS1": "$ "})
+    shell = api.ok("POST", f"{team.path}/members", {"name": "shell"})["member"]["id"]
+    team.say("hello")  # This starts it.
+    runtime = team.runtime(shell)
+    runtime.post("/input", {"input": """sh -c 'printf "begun\\n$ "; exec sleep 1000'"""})
+    console.go("sessions", team.id)
+    expect(console.main.locator(".member .health")).to_have_text("Running")

@@ -42,18 +42,15 @@ export function runtimePage(sessionId, id) {
       ...projectTrail(session),
       { text: session ? titleOf(session) : "Session", href: place("sessions", sessionId) },
     ],
-    status: runtime && healthView(healthOf(runtime)),
+    status: runtime && healthView(healthOf(runtime), runtime),
     actions: runtime && controls(runtime),
     body: loaded(found, ({ session: runtime }) => activity(runtime, name)),
   };
 }
 
 /** @param {Runtime} runtime */
-function healthOf(runtime) {
-  const { lifecycle, activity, pendingApprovalCount } = runtime;
-  // A terminal's program may be at work outside any turn, and nothing tells.
-  const resting = onTerminal(runtime) && activity.state === "idle" ? "running" : activity.state;
-  const state = activity.state === "running" ? "working" : resting;
+function healthOf({ lifecycle, activity, pendingApprovalCount }) {
+  const state = activity.state === "running" ? "working" : activity.state;
   return lifecycle.termination?.kind ?? (pendingApprovalCount ? "needs approval" : state);
 }
 

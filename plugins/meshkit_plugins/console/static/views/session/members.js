@@ -7,6 +7,7 @@ import { h } from "../../ui/dom.js";
 import { avatar, loaded, notice, section } from "../../ui/parts.js";
 import { runtimePlace } from "../../ui/places.js";
 import { cost, count, failureText, label, moment, time } from "../../ui/words.js";
+import { onTerminal } from "../runtime/terminal.js";
 import { mismatchNotice } from "./launching.js";
 import { addMember, memberActions } from "./membership.js";
 
@@ -23,9 +24,12 @@ const TONES = {
   failed: "bad",
 };
 
-/** @param {string} health */
-export const healthView = (health) =>
-  h("span.health", null, h("span.dot", { class: TONES[health] }), label(health));
+/** @param {string} health @param {Wire["MeshSession"] | null} [runtime] */
+export function healthView(health, runtime) {
+  // A terminal's program may be at work outside any turn, and nothing tells.
+  const shown = health === "idle" && runtime && onTerminal(runtime) ? "running" : health;
+  return h("span.health", null, h("span.dot", { class: TONES[shown] }), label(shown));
+}
 
 /** @param {Wire["Session"]} session */
 export function membersView(session) {
@@ -84,7 +88,7 @@ function memberCard(session, member) {
     h(
       "footer",
       null,
-      healthView(member.health),
+      healthView(member.health, runtime),
       h("span.muted", null, spent.filter(Boolean).join(" · ")),
     ),
     member.retryAt && h("p.muted", null, `It can go on at ${moment(member.retryAt)}.`),
