@@ -58,5 +58,11 @@ def test_the_work_in_an_own_checkout_is_reviewed_and_merged(api, console):
     check(console)
     console.submit("Merge", **{"Commit message": "Add the till"})
     expect(console.page.locator(".toast")).to_contain_text("Merged 1 file into main")
+    expect(console.page.locator("main:focus-within")).to_be_visible()
     assert (shop / "till.py").read_text() == "pass"
     assert "Add the till" in git(shop, "log", "--format=%s")
+
+    console.link("Audit").click()
+    console.main.locator(".entry", has_text="Turn change ada till.py").click()
+    console.link("See the diff").click()
+    expect(console.main.get_by_role("heading", name="A turn of ada")).to_be_visible()

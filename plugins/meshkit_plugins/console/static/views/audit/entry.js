@@ -7,13 +7,18 @@ import { h } from "../../ui/dom.js";
 import { bounded } from "../../ui/fold.js";
 import { formatted } from "../../ui/formatted.js";
 import { badge, bullets, facts, loaded } from "../../ui/parts.js";
-import { auditPlace, runtimePlace } from "../../ui/places.js";
+import { auditPlace, place, runtimePlace } from "../../ui/places.js";
 import { local } from "../../ui/state.js";
 import { literal, literalLine, oneLine, verbatim } from "../../ui/text.js";
 import { count, label, sentence, time } from "../../ui/words.js";
 import { EFFECTS, settlements } from "../inbox/uncertain.js";
 
 /** @typedef {Wire["AuditRecord"]} Entry */
+
+/** The id of a turn's changes, a message or a delivery. A row names the member instead. */
+const UNTITLED = /^(chg|msg|deliv)_[0-9a-zA-Z]{12}$/;
+/** A row would cut off the file's name. Only plain names match, so no command is shortened. */
+const DEEP_PATH = /^(?=.{50})(?:\/[\w.-]+)+((?:\/[\w.-]+){3})$/;
 
 /** @type {Record<Entry["outcome"], import("../../ui/parts.js").Tone>} */
 export const TONES = {
@@ -49,14 +54,16 @@ export function chainOf(scope) {
 const nameOf = ({ name, id }) => name ?? titleFor(id);
 
 /** What was done, on one line. @param {Entry} entry */
-const deed = ({ tool, operation, target }) =>
-  tool
-    ? [tool, " ", literalLine(target)]
-    : [
-        label(operation.replaceAll(".", " ")),
-        " ",
-        target && h("span.muted", null, oneLine(titleFor(target))),
-      ];
+function deed({ tool, operation, target, memberId, details }) {
+  if (tool) return [tool, " ", literalLine(target?.replace(DEEP_PATH, "…$1"))];
+  const subject = target && UNTITLED.test(target) ? memberId : target;
+  return [
+    label(operation.replaceAll(".", " ")),
+    " ",
+    subject && h("span.muted", null, oneLine(titleFor(subject))),
+    Array.isArray(details?.paths) && [" ", literalLine(details.paths.join(", "))],
+  ];
+}
 
 /** @param {Entry} entry @param {boolean} [opened] */
 export function entryRow(entry, opened = false) {
@@ -145,6 +152,12 @@ function account(entry) {
       "div.row",
       null,
       h("a.button.small", { href: auditPlace(scope, actionId) }, "Link to this record"),
+      ["turn.change", "turn.undo"].includes(entry.operation) &&
+        h(
+          "a.button.small",
+          { href: place("sessions", scope, "changes", target ?? undefined) },
+          "See the diff",
+        ),
       meshSessionId &&
         h("a.button.small", { href: runtimePlace(scope, meshSessionId) }, "See its timeline"),
       ["uncertain", "escalated"].includes(entry.outcome) &&
