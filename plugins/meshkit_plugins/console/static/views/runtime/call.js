@@ -65,7 +65,7 @@ export function toolView(call, { folder, nested = [], refusal, folded } = {}) {
     nested.length > 0 && h("div.events.nested", null, nested),
     refusal ? notice("warn", refusal) : outputView(output, tool.kind === "execute"),
     ran?.images?.map((image, index) => pictureView(`${id} ${index}`, image)),
-    title !== name && h("small", null, "Its tool: ", name),
+    title.toLowerCase() !== name.toLowerCase() && h("small", null, "Its tool: ", name),
   ];
   const subject = subjectOf(tool, folder);
   // The host's own tools name tasks and members by their ids.
