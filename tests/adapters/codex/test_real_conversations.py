@@ -101,7 +101,7 @@ def test_a_repository_cannot_approve_its_own_commands(codex, sandbox):
         with codex.connect(sandbox=sandbox, resume=ref) as agent:
             calls = of_kind(agent.send("[[run touch made]]"), "tool-call")
             ref = agent.conversation
-        assert [(call.approval, call.tool.cwd) for call in calls] == [("denied", str(codex.cwd))]
+        assert [(call.approval, call.tool.cwd) for call in calls] == [("denied", None)]
     assert not (codex.cwd / "made").exists()
 
 
