@@ -9,12 +9,15 @@ from pydantic import BaseModel
 
 import meshkit
 import meshkit.client
+import meshkit.hosting
 import meshkit.testing
 import meshkit.wire
 from meshkit._schema.effects import Serving
 
 MODULES = [meshkit, meshkit.client, meshkit.testing, meshkit.wire]
-PUBLIC = [getattr(module, name) for module in MODULES for name in module.__all__]
+PUBLIC = [
+    getattr(module, name) for module in (*MODULES, meshkit.hosting) for name in module.__all__
+]
 # The runner alone yields this member of the union `Steps`; no caller makes or reads one.
 PUBLIC.append(Serving)
 # Annotations may name these under TYPE_CHECKING alone.

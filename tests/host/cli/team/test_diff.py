@@ -4,7 +4,7 @@ from tests.host.cli.team.driving import refusal
 
 def test_diff_and_undo_name_the_files_and_keep_them_text(client, session):
     client.agents.put("ada", provider="demo", settings={"approvals": "all"})
-    meshkit("say", "shop/fix", f"@ada [[write file {HOSTILE}]]")
+    meshkit("say", "shop/fix", f"@ada [[write file {HOSTILE}]]", "--wait")
 
     shown = meshkit("diff", "shop/fix").stdout
     [turn] = json_lines(meshkit("diff", "shop/fix", "ada", "--turns", "--json"))
