@@ -3,4 +3,4 @@ from meshkit.testing import AdapterConformance
 
 class TestTerminal(AdapterConformance):
     adapter = "terminal"
-    controls = ("interrupt", "resize")
+    controls = ("interrupt", "keys", "resize")

@@ -198,6 +198,12 @@ class SwapsColumnsAndRows(ShellDriver):
         return super().resize(rows, columns)
 
 
+@breaks("keys", "Ctrl-U was written as b''")
+class DropsKeys(ShellDriver):
+    def press(self, keys):
+        return ()
+
+
 @breaks("approvals", "wrote a file though it was denied")
 class AllowsEverything(Driver):
     def allows(self, decision):

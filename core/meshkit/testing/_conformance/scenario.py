@@ -22,9 +22,11 @@ from meshkit.testing._conformance.setting import DEAD_SERVER, Setting, Subject
 from meshkit.testing._conformance.stage import Stage
 from meshkit.testing._model import ScriptedModel
 from meshkit.testing._recording.playback import events_of
+from meshkit.testing._recording.tape import Wrote
 
 STEER_WORD = "starboard"
 SIZE = (101, 37)
+KEY = "\x15"  # Ctrl-U, which does nothing on an empty line.
 _FILE_RULES = frozenset(
     {"tool-kinds", "tool-commands", "tool-paths", "tool-diffs", "result-text"}
     | {"checklists", "live-usage", "context-use"}
@@ -50,6 +52,8 @@ class Scenario(Stage):
         self.started = False
         self.idle: dict[str, MeshkitError | None] = {}
         """What each control raised when no turn was running."""
+        self.pressed: list[bytes] | MeshkitError | None = None
+        """What was written to the program for `KEY`."""
         self.missing: MeshkitError | Run | None = None
         """What came of resuming a conversation that doesn't exist."""
         self.stored: Stored | None = None
@@ -155,6 +159,8 @@ class Scenario(Stage):
         if "interrupt" in controls:
             await ask("interrupt", prompts.get("hang", _LONG_PROMPT), control=self._interrupt)
             await ask("after interrupt", reply)
+        if "keys" in controls:
+            await self._press(run)
         await ask("slash", prompts.get("slash"))
         if not setting.generic:
             await ask("break", prompts.get("break"))
@@ -175,6 +181,11 @@ class Scenario(Stage):
         elif self.setting.scripted and not exchange.control_error:
             # A provider that was writing its last message answers in a turn of its own.
             await self.clock.until(lambda: STEER_WORD in said(events_of(run.runtime.epoch, head)))
+
+    async def _press(self, run: Run) -> None:
+        steps, earlier = run.runtime.tape, len(run.runtime.tape)
+        error = await self.attempt(lambda: run.runtime.press(KEY))
+        self.pressed = error or [step.data for step in steps[earlier:] if isinstance(step, Wrote)]
 
     async def _interrupt(self, run: Run, exchange: Exchange) -> None:
         began = self.clock.spent

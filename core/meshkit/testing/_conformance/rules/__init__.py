@@ -81,6 +81,7 @@ RULES = [
         controls.interrupt,
         controls.steer,
         controls.resize,
+        controls.keys,
         controls.approvals,
         controls.resume,
         settings.model,

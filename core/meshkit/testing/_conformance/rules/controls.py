@@ -4,7 +4,7 @@ from meshkit._base.errors import ConversationNotFound, NoActiveTurn, ProviderRej
 from meshkit.testing._conformance.report import Broken, Untried
 from meshkit.testing._conformance.rules.turns import ended, require_completed
 from meshkit.testing._conformance.run import Exchange, Run, said, show
-from meshkit.testing._conformance.scenario import SIZE, STEER_WORD, Scenario
+from meshkit.testing._conformance.scenario import KEY, SIZE, STEER_WORD, Scenario
 from meshkit.testing._recording.tape import Wrote
 
 # A turn that completes this soon after an interrupt may simply have got there first.
@@ -86,6 +86,20 @@ def resize(scenario: Scenario) -> None:
     if size != [*map(str, SIZE)]:
         problem = f"the terminal is {' by '.join(size)} after a resize to {SIZE[0]} by {SIZE[1]}"
         raise Broken(problem, exchange.frames)
+
+
+def keys(scenario: Scenario) -> None:
+    """A key is written to the program's terminal as it is, with nothing added.
+
+    `Driver.press` yields no `Write`, or treats the keys as it does a prompt.
+    """
+    _require_control(scenario, "keys")
+    if (pressed := scenario.pressed) is None:
+        raise scenario.unreached()
+    if not isinstance(pressed, list):
+        raise Broken(f"pressing a key failed: {pressed}")
+    if (written := b"".join(pressed)) != KEY.encode():
+        raise Broken(f"Ctrl-U was written as {written!r}")
 
 
 def approvals(scenario: Scenario) -> None:
