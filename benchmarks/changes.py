@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import resource
 import statistics
 import subprocess
 import sys
@@ -11,6 +10,8 @@ import threading
 import time
 from contextlib import contextmanager
 from pathlib import Path
+
+import psutil
 
 import meshkit
 from meshkit.client import SyncClient
@@ -33,9 +34,9 @@ def make_tree(top, files):
 
 
 def cpu():
-    """Seconds spent by this process, and by all that it has started and that have ended."""
-    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-    return sum(usage.ru_utime + usage.ru_stime for usage in usages)
+    """Seconds spent by the whole machine: what git spends in the sandbox never reaches a parent."""
+    times = psutil.cpu_times()
+    return times.user + times.nice + times.system
 
 
 def turn_costs(tree, *, track):
