@@ -147,7 +147,7 @@ function review(session, { members, problems }, { turn }, clones, reload) {
       : empty(
           "edit",
           "No changes",
-          "What members change in a git repository shows here, once their turns end.",
+          "What members change in their working folder shows here, once their turns end.",
           refresh,
         ),
   ];
