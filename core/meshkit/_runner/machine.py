@@ -286,6 +286,9 @@ class Machine:
                     self._runnable.append((waiting, value if refusal is None else refusal))
             case AskApproval():
                 self.approvals.ask(call, effect)
+                if self.turn and self.turn.halted and self.turn.interrupted:
+                    # It crossed the interrupt. A spent budget would hold it, and so the turn.
+                    self._cancel_waits("the turn was interrupted")
                 return True
             case effects.AskQuestions():
                 self.questions.ask(call, effect)
