@@ -133,6 +133,16 @@ def test_an_interrupt_is_written_before_its_approvals_are_cancelled(machine):
     assert (interrupt["method"], answer["result"]) == ("interrupt", {"decision": "cancel"})
 
 
+def test_an_approval_that_crosses_a_budgets_interrupt_is_cancelled(machine):
+    machine.send("hi")
+    machine.receive(started("t1"))
+    machine.turn.halted = "the budget is spent"
+    machine.control("interrupt")
+    machine.drain()
+    machine.receive(ASK)
+    assert [answer["result"] for answer in written(machine)] == [{"decision": "cancel"}]
+
+
 def test_a_withdrawn_approval_is_never_answered(machine):
     machine.receive(ASK)
     machine.receive({"method": "resolved", "params": {"id": 0}})
