@@ -2,6 +2,7 @@
 
 import fcntl
 import functools
+import hashlib
 import os
 import re
 import subprocess
@@ -47,6 +48,8 @@ class Repository:
     git_dir: Path
     common_dir: Path
     """The same as `git_dir`, unless `top` is a linked worktree."""
+    home: Path
+    """The host's."""
 
     @functools.cached_property
     def git(self) -> ConfinedGit:
@@ -120,18 +123,17 @@ class Repository:
     @contextmanager
     def held(self) -> Iterator[None]:
         """Keep meshkit's other merges and clones waiting, on any host."""
-        descriptor = os.open(self.common_dir, os.O_RDONLY | os.O_DIRECTORY)
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        # Not in the repository: a sandbox there holds its folders' locks, and so could an agent.
+        (locks := self.home / "repository-locks").mkdir(mode=0o700, exist_ok=True)
+        with (locks / hashlib.sha256(bytes(self.common_dir)).hexdigest()).open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
             yield
-        finally:
-            os.close(descriptor)
 
 
 def repository_at(folder: Path, home: Path) -> Repository | None:
     """Return the repository that a folder is in, looking no further up than the host's home."""
     found = find_work_tree(folder, stop_at=[home])
-    return Repository(*found) if found else None
+    return Repository(*found, home) if found else None
 
 
 def require_repository(folder: Path, home: Path) -> Repository:
