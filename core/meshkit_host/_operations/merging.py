@@ -3,11 +3,13 @@
 from contextlib import suppress
 from pathlib import Path
 
+import sqlalchemy as sa
 from anyio.to_thread import run_sync
 
 from meshkit import MeshkitError
 from meshkit.wire import Merged, Producer
 from meshkit_host._base.errors import RecordNotFound, StateConflict
+from meshkit_host._checkouts.marks import marked, overlap
 from meshkit_host._checkouts.merging import merge
 from meshkit_host._checkouts.repository import Repository, require_repository
 from meshkit_host._host import Host
@@ -19,6 +21,7 @@ from meshkit_host._rules.teams.bindings import BoundRow, get_bound
 from meshkit_host._rules.teams.checkouts import CheckoutPlan, checkout_of
 from meshkit_host._rules.teams.folders import MERGE_NOTE
 from meshkit_host._store.database import Transaction
+from meshkit_host._store.tables.inputs import inputs
 from meshkit_host._store.tables.runtimes import runtimes
 
 
@@ -28,22 +31,23 @@ async def merge_work(host: Host, session_id: str, member_id: str, message: str |
     with host.database.read() as tx:
         plan = checkout_of(tx, home, bound := get_bound(tx, session_id, member_id))
     source, clone = await run_sync(_both_sides, plan, home)
-    with host.database.write() as tx:
-        _require_quiet(tx, bound, source.top)
-        # First, so that nothing is merged while the audit can't be written.
-        record(tx, session_id, "checkout.merge-request", member_id, member_id=member_id)
-    try:
-        note = plan.clone.with_name(MERGE_NOTE)
-        done = await run_sync(merge, source, clone, plan.author, note, message)
-    except MeshkitError as exc:
+    with marked(home, source.top, clone.top):
         with host.database.write() as tx:
-            record(
-                *(tx, session_id, "checkout.merge", member_id),
-                member_id=member_id,
-                outcome="failed",
-                details={"error": str(exc)[:300]},
-            )
-        raise
+            _require_quiet(tx, bound, source.top)
+            # First, so that nothing is merged while the audit can't be written.
+            record(tx, session_id, "checkout.merge-request", member_id, member_id=member_id)
+        try:
+            note = plan.clone.with_name(MERGE_NOTE)
+            done = await run_sync(merge, source, clone, plan.author, note, message)
+        except MeshkitError as exc:
+            with host.database.write() as tx:
+                record(
+                    *(tx, session_id, "checkout.merge", member_id),
+                    member_id=member_id,
+                    outcome="failed",
+                    details={"error": str(exc)[:300]},
+                )
+            raise
     with host.database.write() as tx:
         facts = {"branch": done.branch, "commit": done.commit, "files": len(done.files)}
         record(tx, session_id, "checkout.merge", member_id, member_id=member_id, details=facts)
@@ -70,10 +74,10 @@ def _both_sides(plan: CheckoutPlan, home: Path) -> tuple[Repository, Repository]
 
 def _require_quiet(tx: Transaction, bound: BoundRow, top: Path) -> None:
     """Raise while a turn, in whichever session, may be changing either side."""
-    for row in tx.rows(runtimes.select().filter_by(in_turn=True).where(ALIVE)):
+    prompted = sa.exists().where(inputs.c.runtime_id == runtimes.c.id, inputs.c.state == "sent")
+    for row in tx.rows(runtimes.select().where(ALIVE, runtimes.c.in_turn | prompted)):
         launched, here = plan_of(row), row.session_id == bound.session_id
-        folder = Path(launched.working_path)
-        shares = folder.is_relative_to(top) or top.is_relative_to(folder)
+        shares = overlap(Path(launched.working_path), top)
         writes = not (launched.member and launched.member.read_only)
         if (here and row.member_id == bound.id) or (shares and writes):
             name = row.agent_name if here else "an agent of another session"

@@ -74,7 +74,9 @@ class HostedRuntime(Listener):
         self.typist: str | None = None
         """Who last pressed keys on its terminal."""
         self.turns = turns_of(row)
-        self.sender = Sender(self.turns, database, may_work=self._may_work, on_failure=self._fail)
+        self.sender = Sender(
+            self.turns, database, settings.home, may_work=self._may_work, on_failure=self._fail
+        )
         self._kept = kept = progress_of(row)
         self._runtime = Runtime(
             row.id,

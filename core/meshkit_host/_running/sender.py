@@ -6,11 +6,13 @@ so that whatever is still `queued` after a crash is certain to have reached no p
 
 from collections.abc import Awaitable, Callable
 from functools import partial
+from pathlib import Path
 
 from meshkit import Image, JournalError, MeshkitError
 from meshkit.hosting import ProviderProcess
 from meshkit_host._base.fibers import join_lane
 from meshkit_host._base.tasks import Wakeup, start_task
+from meshkit_host._checkouts.marks import wait_until_unmarked
 from meshkit_host._rules.runtimes.inputs import Taken
 from meshkit_host._rules.runtimes.turns import Turns
 from meshkit_host._store.database import Database, Transaction
@@ -23,6 +25,7 @@ class Sender:
         self,
         turns: Turns,
         database: Database,
+        home: Path,
         *,
         may_work: Callable[[Transaction], bool],
         on_failure: Callable[[MeshkitError], None],
@@ -31,6 +34,7 @@ class Sender:
         """Awaited before each look at the queue. It may replace the process."""
         self._turns = turns
         self._database = database
+        self._home = home
         self._may_work = may_work
         self._on_failure = on_failure
         self._process: ProviderProcess | None = None
@@ -107,6 +111,7 @@ class Sender:
 
         if (taken := self._database.persist(take, scope)) is None:
             return False
+        await wait_until_unmarked(self._home, Path(process.launch.cwd))
         prompt, control = taken
         images = [Image(image.media_type, image.data) for image in prompt.images or ()]
         try:

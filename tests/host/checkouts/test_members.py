@@ -1,7 +1,10 @@
 """Members in their own checkouts, and read-only ones, in the sandbox."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
+from meshkit_host._checkouts.repository import require_repository
 from tests.host.checkouts.repositories import commit, contents, git, write
 from tests.host.hosting import refusal
 from tests.host.teams import Team
@@ -129,6 +132,36 @@ def test_no_merge_begins_while_a_turn_can_change_either_side(api, team, shop, bu
     member.team.post('[[run touch "$MONAD_SESSION_WORKSPACE/begun"]] [[slow 3000]]')
     wait_until((member.session / "begun").exists)
     assert refusal(merge(ada)) == (409, "MEMBER_BUSY")
+
+
+def test_a_member_that_runs_in_the_users_folder_holds_up_no_clone_and_no_merge(team):
+    add(team, "bob", checkout="shared").start()
+    write(clone_of(ada := add(team, "ada")), {"new.py": "merged\n"})
+    assert merge(ada).json()["files"] == ["new.py"]
+
+
+def test_a_turn_that_is_due_during_a_merge_sees_all_of_it(api, team, shop):
+    ada = add(team, "ada").start()
+    bob = add(team, "bob", checkout="shared").start()
+    write(clone_of(ada), {"new.py": "merged\n"})
+    with ThreadPoolExecutor() as threads, require_repository(shop, api.home).held():
+        merged = threads.submit(merge, ada)
+        audit = f"{team.path}/audit"
+        wait_until(lambda: "checkout.merge-request" in api.get(audit).text)
+        said = threads.submit(run, bob, "cat new.py")
+        runtime = team.runtime(bob.id)
+        inputs = f"{runtime.path}/inputs"
+        wait_until(lambda: api.ok("GET", inputs, **runtime.scope)["inputs"][-1]["state"] == "sent")
+        assert refusal(merge(ada)) == (409, "MEMBER_BUSY")
+    assert merged.result().json()["files"] == ["new.py"]
+    assert said.result().strip() == "merged"
+
+
+def test_the_mark_of_a_merge_whose_host_died_holds_up_no_turn(api, team, shop):
+    (api.home / "merging").mkdir()
+    (mark := api.home / "merging/left").write_text(str(shop))
+    assert run(add(team, "bob", checkout="shared"), "echo on").strip() == "on"
+    assert not mark.exists()
 
 
 @pytest.mark.parametrize("commits", [None, 0])
