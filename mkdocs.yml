@@ -39,13 +39,15 @@ plugins:
 
 nav:
   - README.md
+  - docs/words.md
   - Run one agent:
       - docs/cli.md
       - docs/embedding.md
-      - docs/own-tools.md
       - docs/events.md
+      - docs/own-tools.md
       - docs/spending.md
       - docs/changes.md
+  - Confine it:
       - docs/sandbox.md
       - docs/network.md
   - Providers:
@@ -74,22 +76,23 @@ nav:
       - docs/teams.md
       - docs/team-commands.md
       - docs/checkouts.md
-      - docs/budgets.md
       - docs/console.md
       - docs/agent-tools.md
+  - Govern it:
       - docs/launching.md
       - docs/governance.md
       - docs/work.md
+      - docs/budgets.md
       - docs/audit.md
   - Build on the host:
       - docs/host.md
       - docs/http.md
       - docs/client.md
-      - docs/hosting.md
       - docs/plugins.md
       - docs/plugins/acp.md
       - docs/plugins/kanban.md
       - docs/plugins/webhook.md
+      - docs/hosting.md
   - Operate it:
       - docs/deployment.md
       - docs/operations.md

@@ -20,10 +20,14 @@ MARKS = {"passed": "pass", "skipped": "-", "failed": "FAIL"}
 INTRODUCTION = """\
 # Providers
 
-`scripts/provider-table` writes this page from the results of the
-[conformance rules](conformance-rules.md). The vendors' programs run for real, against the
-[scripted model](scripted-model.md). `acp` drives an agent written with the official ACP Python SDK,
-and `terminal` drives `sh`.
+This page says what each provider can do: the [controls](embedding.md#controls) that act on it while
+it runs, and its features, which are the [options](embedding.md#options) that it takes. A claim is
+*unproved* if no [conformance rule](conformance-rules.md) could try it. The last column has what
+shows live but isn't stored, such as an interrupted turn.
+
+`scripts/provider-table` writes the page from the results of those rules. The vendors' programs run
+for real, against the [scripted model](scripted-model.md). `acp` drives an agent written with the
+official ACP Python SDK, and `terminal` drives `sh`.
 """
 RULES_INTRODUCTION = """\
 # Conformance rules
