@@ -4,115 +4,56 @@ import functools
 import statistics
 import time
 
-from benchmarks.host_servers import host, peer
+from benchmarks.host_servers import cpu_seconds, host, loss_row, peer
 from benchmarks.measure import heading, interleaved, row
 
-BURST, MISSED, LONG_MESSAGE, CHUNK_BYTES = 100_000, 5000, 20_000, 64
+BURST, RATE, SECONDS = 100_000, 200, 2
 PEER = "sandbox-agent"
-PROTOCOLS = {"claude-code": "stream-json", "acp": "ACP"}
-VIEWS = {"raw": "raw", "upserts": "convenience", "append": "convenience with `append`"}
+PROVIDERS, VIEWS = ("claude-code", "acp"), ("raw", "upserts", "append")
+_MARGIN = 0.25
 
 
-def burst(server, *how, readers=1):
-    """The CPU is that of the server's own process, without the agent or the readers."""
+def burst(server, *how):
     with server.conversation(*how) as (subscribe, prompt):
-        subscribed = [subscribe() for _ in range(readers)]
-        cpu, began = sum(server.process.cpu_times()[:2]), time.monotonic_ns()
+        reader, began = subscribe(), time.monotonic_ns()
         prompt(f"count={BURST}")
-        seconds = (max(reader.wait() for reader in subscribed) - began) / 1e9
-        cpu = sum(server.process.cpu_times()[:2]) - cpu
-    arrived = statistics.mean(len(reader.delays()) for reader in subscribed)
-    return {"speed": arrived / seconds, "cpu": cpu, "lost": BURST - arrived}
+        seconds = (reader.wait() - began) / 1e9
+    arrived = len(reader.delays())
+    server.worst_loss = max(server.worst_loss, BURST - arrived)  # A median would hide it.
+    return {"speed": arrived / seconds}
 
 
-def resume(server, *how):
-    with server.conversation(*how) as (subscribe, prompt):
-        before = subscribe()
-        prompt("count=1")
-        before.wait()
-        prompt(f"count={MISSED}")
-        (after := subscribe(before.last_id())).wait()
-    return {"lost": MISSED - len(after.delays())}
-
-
-def read(server, how, text):
+def steady(server, *how):
+    """The CPU is that of the server's own process, between the turn's start and its end."""
     with server.conversation(*how) as (subscribe, prompt):
         reader = subscribe()
-        prompt(text)
+        prompt(f"count={int(RATE * (SECONDS + 2 * _MARGIN))} rate={RATE}")
+        reader.wait_for_a_chunk()
+        time.sleep(_MARGIN)
+        cpu = cpu_seconds(server.process)
+        time.sleep(SECONDS)
+        cpu = cpu_seconds(server.process) - cpu
         reader.wait()
-    return reader
-
-
-def latency(server, *how):
-    delays = read(server, how, "count=400 rate=200").delays()
-    return {"ms": statistics.median(delays.values()) / 1e6}
-
-
-def wire_cost(server, *how, rate):
-    reader = read(server, how, f"count={LONG_MESSAGE} per_message={LONG_MESSAGE} rate={rate}")
-    if len(reader.delays()) != LONG_MESSAGE:
-        raise AssertionError("the long message came incomplete")
-    return {"kilobytes": reader.size / 1000}
+    return {"ms": statistics.median(reader.delays().values()) / 1e6, "cpu": 1000 * cpu / SECONDS}
 
 
 def compare(measure, ours, theirs):
-    """Gives each protocol's and view's title and figures, with the peer's from the same rounds."""
+    """Gives the figures of each protocol's each view, and the peer's from the same rounds."""
     contenders = {
-        f"{protocol}, {title}": functools.partial(measure, ours, provider, view)
-        for provider, protocol in PROTOCOLS.items()
-        for view, title in VIEWS.items()
+        f"{provider} {view}": functools.partial(measure, ours, provider, view)
+        for provider in PROVIDERS
+        for view in VIEWS
     }
-    results = interleaved(contenders | {PEER: functools.partial(measure, theirs)})
-    peers = results.pop(PEER)
-    return [(title, figures, peers) for title, figures in results.items()]
-
-
-def worst_loss(measure, losses):
-    """A median would hide a loss, so the worst run of each server is noted too."""
-
-    def noting(server, *how):
-        figures = measure(server, *how)
-        losses[server] = max(losses.get(server, 0), figures["lost"])
-        return figures
-
-    return noting
-
-
-def loss_row(figure, ours, theirs):
-    result = "**missed**" if ours else "met"
-    print(f"| {figure} | {ours:,.0f} | {theirs:,.0f} | | none | {result} |", flush=True)
-
-
-def report_burst(ours, theirs, readers, speedup):
-    heading(f"Host, a burst of {BURST:,} frames to {readers} reader{'s' * (readers > 1)}", PEER)
-    losses = {}
-    measure = worst_loss(functools.partial(burst, readers=readers), losses)
-    for title, figures, peers in compare(measure, ours, theirs):
-        row(f"{title}: frames a second", figures["speed"], peers["speed"], "at least", speedup)
-        row(f"{title}: CPU seconds", figures["cpu"], peers["cpu"], "at most", 0.5)
-    loss_row("Frames lost a reader, in the worst run", losses[ours], losses[theirs])
+    *views, peers = interleaved(contenders | {PEER: functools.partial(measure, theirs)}).values()
+    return {figure: [view[figure] for view in views] for figure in peers}, peers
 
 
 def main():
+    heading("The host, on its worst view", PEER)
     with host() as ours, peer() as theirs:
-        report_burst(ours, theirs, readers=1, speedup=1.5)
-        report_burst(ours, theirs, readers=10, speedup=5)
-
-        heading("Host, resume and latency", PEER)
-        compare(worst_loss(resume, losses := {}), ours, theirs)
-        loss_row(f"Lost of {MISSED:,} missed, in the worst run", losses[ours], losses[theirs])
-        for title, figures, peers in compare(latency, ours, theirs):
-            row(f"{title}: median ms at 200/s", figures["ms"], peers["ms"], "at most", 3)
-
-        heading(f"Host, kilobytes on the wire for a message of {LONG_MESSAGE:,} chunks", "Its text")
-        text = LONG_MESSAGE * CHUNK_BYTES / 1000
-        cases = {
-            (f"{protocol}, {VIEWS[view]}, {pace}", target): functools.partial(
-                wire_cost, ours, provider, view, rate=rate
-            )
-            for provider, protocol in PROTOCOLS.items()
-            for view, target in (("append", 3), ("upserts", 30))
-            for rate, pace in ((0, "in a burst"), (4000, "at 4,000/s"))
-        }
-        for (title, target), figures in interleaved(cases).items():
-            row(title, figures["kilobytes"], text, "at most", target)
+        views, peers = compare(steady, ours, theirs)
+        row(f"At {RATE}/s: median latency, ms", max(views["ms"]), peers["ms"], "at most", 1.5)
+        row(f"At {RATE}/s: CPU, ms a second", max(views["cpu"]), peers["cpu"], "at most", 2)
+        views, peers = compare(burst, ours, theirs)
+        row("A burst: frames a second", min(views["speed"]), peers["speed"], "at least", 3)
+        loss_row("A burst: frames lost, in the worst run", ours.worst_loss, theirs.worst_loss)

@@ -19,6 +19,7 @@ class Reader:
     def __init__(self, url, headers, last_word):
         parts = urlsplit(url)
         self._pieces = []
+        self._begun = threading.Event()
         self._socket = socket.create_connection((parts.hostname, parts.port), _PATIENCE)
         fields = {"host": parts.netloc, "accept": "text/event-stream"} | headers
         lines = [f"GET {parts.path}?{parts.query} HTTP/1.1", *map(": ".join, fields.items())]
@@ -34,19 +35,21 @@ class Reader:
         with self._socket:
             while data := self._socket.recv(1 << 18):
                 self._pieces.append((time.monotonic_ns(), data))
+                if not self._begun.is_set() and _CHUNK.search(tail + data):
+                    self._begun.set()
                 found = found or last_word in data or last_word in tail + data[:32]
                 tail = (tail + data[-32:])[-32:]
                 if found and tail.endswith((b"\n\n", b"\n\n\r\n")):
                     return
 
+    def wait_for_a_chunk(self):
+        if not self._begun.wait(_PATIENCE):
+            raise AssertionError("no chunk came")
+
     def wait(self):
         """When the last byte came, by `time.monotonic_ns`."""
         self._thread.join()
         return self._pieces[-1][0]
-
-    @property
-    def size(self):
-        return sum(len(data) for _, data in self._pieces)
 
     def lines(self):
         """Each line of the stream, with the time of its arrival."""
@@ -58,9 +61,6 @@ class Reader:
                 *whole, rest = b"".join(body).split(b"\n")
                 body[:] = [rest]
                 yield from ((arrival, line) for line in whole)
-
-    def last_id(self):
-        return [line[3:].strip().decode() for _, line in self.lines() if line[:3] == b"id:"][-1]
 
     def delays(self):
         """For each chunk that came, by its number, the nanoseconds until it first did."""

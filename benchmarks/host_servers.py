@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -16,7 +17,7 @@ import httpx
 import psutil
 
 from benchmarks.host_reader import Reader
-from benchmarks.measure import FIREHOSE
+from benchmarks.measure import CHECKOUT, FIREHOSE, python_path
 from meshkit.client import SyncClient
 
 TOOLS = Path(__file__).parents[1] / ".tools" / "bin"
@@ -51,11 +52,23 @@ def serving(command, **variables):
             process.wait()
 
 
+def cpu_seconds(process):
+    """Read a process's CPU clock, by Linux's id for it. /proc counts only hundredths."""
+    return time.clock_gettime(~process.pid << 3 | 2)
+
+
+def loss_row(figure, ours, theirs):
+    result = "**missed**" if ours else "met"
+    print(f"| {figure} | {ours:,} | {theirs:,} | | none | {result} |", flush=True)
+
+
 class Host:
     """`meshkit serve` as it comes, with the journal on disk and the sandbox.
 
     Each runtime is a project's member under audit, and is read with a viewer's token.
     """
+
+    worst_loss = 0
 
     def __init__(self, url, home, process, client):
         self.url, self.process, self.client = url, process, client
@@ -65,10 +78,9 @@ class Host:
         self._project = client.projects.create("benchmark", cwd=work).id
         self._viewer = client.access.issue_token(self._project, "viewer", conversations=True).secret
 
-    @contextmanager
-    def conversation(self, provider, view):
-        """Gives `subscribe(last_id)` and `prompt(text)`, which by default waits for the turn."""
-        client, runtimes = self.client, self.client.runtimes
+    def launch(self, provider, view):
+        """Returns a runtime, its `subscribe()`, and its `prompt(text)`, which doesn't wait."""
+        client = self.client
         session = client.projects.create_session(self._project, "benchmark").id
         member = client.members.add(session, provider, name=f"m{uuid.uuid4().hex}").member.id
         runtime = client.launches.resume(session, member).launch.runtime
@@ -77,23 +89,25 @@ class Host:
         url += f"?transcriptTargetId={session}{'&append=true' * (view == 'append')}"
         raw_end = b"stopReason" if provider == "acp" else b"total_cost_usd"
 
-        def subscribe(last_id=None):
-            headers = {"authorization": f"Bearer {self._viewer}"} | _resuming(last_id)
+        def subscribe():
+            headers = {"authorization": f"Bearer {self._viewer}"}
             return Reader(url, headers, raw_end if view == "raw" else b'"turn-end"')
 
-        def prompt(text, wait=True):
-            sent = runtimes.send(runtime, text)
-            while wait and runtimes.input(runtime, sent.id).outcome is None:
-                time.sleep(0.5)
+        return runtime, subscribe, lambda text: client.runtimes.send(runtime, text)
 
+    @contextmanager
+    def conversation(self, provider, view):
+        runtime, *controls = self.launch(provider, view)
         try:
-            yield subscribe, prompt
+            yield controls
         finally:
-            runtimes.stop(runtime)
+            self.client.runtimes.stop(runtime)
 
 
 class Peer:
     """sandbox-agent with one worker thread, which takes less CPU than its default."""
+
+    worst_loss = 0
 
     def __init__(self, url, home, launcher):
         agents = home / ".local/share/sandbox-agent/bin/agent_processes"
@@ -106,7 +120,7 @@ class Peer:
     @contextmanager
     def conversation(self):
         url = f"{self.url}/v1/acp/s{next(self._numbers)}"
-        with httpx.Client(trust_env=False, timeout=300) as http:
+        with httpx.Client(trust_env=False, timeout=300) as http, ThreadPoolExecutor() as pool:
 
             def call(method, query="", **params):
                 frame = {"jsonrpc": "2.0", "id": next(self._numbers), "method": method}
@@ -117,20 +131,17 @@ class Peer:
             session = call("session/new", cwd="/", mcpServers=[])["sessionId"]
 
             def prompt(text):
-                call("session/prompt", sessionId=session, prompt=[{"type": "text", "text": text}])
+                blocks = [{"type": "text", "text": text}]
+                pool.submit(call, "session/prompt", sessionId=session, prompt=blocks)
 
             # Its DELETE can hang, so the idle agent is left until the server ends.
-            yield (lambda last_id=None: Reader(url, _resuming(last_id), b"stopReason")), prompt
-
-
-def _resuming(last_id):
-    return {"last-event-id": last_id} if last_id else {}
+            yield (lambda: Reader(url, {}, b"stopReason")), prompt
 
 
 @contextmanager
-def meshkit_serve(**variables):
+def meshkit_serve(*flags, **variables):
     """Gives what `serving` does, and the operator's client."""
-    command = [sys.executable, "-m", "meshkit_host.cli", "serve"]
+    command = [sys.executable, "-m", "meshkit_host.cli", "serve", *flags]
     with (
         serving(command, MESHKIT_TOKEN=TOKEN, **variables) as (url, home, process),
         SyncClient(url, token=TOKEN) as client,
@@ -139,8 +150,8 @@ def meshkit_serve(**variables):
 
 
 @contextmanager
-def host():
-    with meshkit_serve() as server:
+def host(checkout=CHECKOUT, *flags):
+    with meshkit_serve(*flags, PYTHONPATH=python_path(checkout)) as server:
         yield Host(*server)
 
 

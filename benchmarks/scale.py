@@ -1,81 +1,67 @@
-"""One host with many runtimes at once, and with a burst ten times as long."""
+"""One host with many runtimes at once, each with a subscriber."""
 
-import functools
-import re
 import statistics
+import tempfile
 import time
-from contextlib import ExitStack
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from benchmarks.host_servers import host
-from benchmarks.measure import heading, interleaved, row
+from benchmarks.host_servers import cpu_seconds, host, loss_row
+from benchmarks.measure import CHECKOUT, RELEASE, export_release, heading, row
 
-RUNTIMES, RATE, SECONDS = 200, 20, 60
-SHORT, LONG = 100_000, 1_000_000
-
-
-def cpu_seconds(server):
-    return sum(server.process.cpu_times()[:2])
+_LAUNCHES_AT_ONCE = 3
+_LONGEST_STOP = 20
 
 
-def peak_megabytes(server):
-    status = Path(f"/proc/{server.process.pid}/status").read_text()
-    return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1024
+def crowd(checkout, *, runtimes, rate, seconds, view):
+    """Have each runtime stream for so long, and then send SIGTERM.
 
-
-def supervisors_megabytes(server):
-    """The private memory of the watchdogs and sandboxes, without the agents."""
-    children = server.process.children(recursive=True)
-    ours = [child for child in children if "firehose" not in "".join(child.cmdline()[1:2])]
-    return sum(child.memory_full_info().uss for child in ours) / 2**20
-
-
-def report_crowd():
-    frames = RATE * SECONDS
-    with host() as server, ExitStack() as running:
-        idle = peak_megabytes(server)
-        conversations = [
-            running.enter_context(server.conversation("claude-code", "append"))
-            for _ in range(RUNTIMES)
-        ]
-        readers = [subscribe() for subscribe, _ in conversations]
-        cpu, began = cpu_seconds(server), time.monotonic_ns()
-        for _, prompt in conversations:
-            prompt(f"count={frames} rate={RATE}", wait=False)
-        seconds = (max(reader.wait() for reader in readers) - began) / 1e9
-        cpu = cpu_seconds(server) - cpu
-        peak, supervisors = peak_megabytes(server), supervisors_megabytes(server)
+    The CPU is that of the host's own process, while all of them stream.
+    """
+    with host(checkout, "--max-runtimes", str(runtimes)) as server:
+        with ThreadPoolExecutor(_LAUNCHES_AT_ONCE) as pool:
+            launched = list(pool.map(lambda _: server.launch("claude-code", view), range(runtimes)))
+        readers = [subscribe() for _, subscribe, _ in launched]
+        first_end = time.monotonic() + seconds
+        for _, _, prompt in launched:
+            prompt(f"count={rate * seconds} rate={rate}")
+        for reader in readers:
+            reader.wait_for_a_chunk()
+        if (together := first_end - time.monotonic()) < seconds / 10:
+            raise AssertionError("the first turn all but ended before the last began")
+        cpu = cpu_seconds(server.process)
+        time.sleep(together)
+        cores = (cpu_seconds(server.process) - cpu) / together
+        for reader in readers:
+            reader.wait()
+        signalled = time.monotonic()
+        server.process.terminate()
+        if code := server.process.wait():
+            raise AssertionError(f"the host exited with code {code}")
+        stop = time.monotonic() - signalled
     delays = [delay / 1e6 for reader in readers for delay in reader.delays().values()]
-    figures = {
-        f"Frames lost of {RUNTIMES * frames:,} (target: none)": RUNTIMES * frames - len(delays),
-        "Median latency, ms": statistics.median(delays),
-        "99th percentile of latency, ms": statistics.quantiles(delays, n=100)[-1],
-        "The host's CPU, cores": cpu / seconds,
-        "The host's memory with no runtime, MB": idle,
-        "The host's memory for each runtime, MB": (peak - idle) / RUNTIMES,
-        "Watchdog and sandbox for each runtime, MB": supervisors / RUNTIMES,
-    }
-    print(f"\n### {RUNTIMES} runtimes at {RATE} frames a second, each with a subscriber\n")
-    print("| Figure | meshkit |\n| --- | ---: |")
-    for figure, value in figures.items():
-        print(f"| {figure} | {value:.3g} |", flush=True)
+    lost = runtimes * rate * seconds - len(delays)
+    return {"cores": cores, "ms": statistics.median(delays), "lost": lost, "stop": stop}
 
 
-def burst_on_a_new_host(count):
-    with host() as server, server.conversation("claude-code", "append") as (subscribe, prompt):
-        reader, cpu = subscribe(), cpu_seconds(server)
-        prompt(f"count={count}", wait=False)
-        reader.wait()
-        figures = {"cpu": cpu_seconds(server) - cpu, "memory": peak_megabytes(server)}
-    if len(reader.delays()) != count:
-        raise AssertionError("the burst came incomplete")
-    return figures
+def beside_the_release():
+    with tempfile.TemporaryDirectory() as folder:
+        ours, theirs = (
+            crowd(checkout, runtimes=200, rate=20, seconds=40, view="append")
+            for checkout in (CHECKOUT, export_release(Path(folder, "release")))
+        )
+    heading("200 runtimes at 20 frames a second", RELEASE)
+    row("The host's CPU, cores", ours["cores"], theirs["cores"], "at most", 0.5)
+    row("Median latency, ms", ours["ms"], theirs["ms"], "at most", 1)
+
+
+def a_thousand():
+    ours = crowd(CHECKOUT, runtimes=1000, rate=2, seconds=60, view="raw")
+    heading("1,000 runtimes at 2 frames a second, then SIGTERM", "Limit")
+    loss_row("Frames lost", ours["lost"], 0)
+    row("Seconds to stop", ours["stop"], _LONGEST_STOP, "at most", 1)
 
 
 def main():
-    report_crowd()
-    heading(f"Host, a burst of {LONG:,} frames", f"{SHORT:,} frames")
-    bursts = {count: functools.partial(burst_on_a_new_host, count) for count in (LONG, SHORT)}
-    long, short = interleaved(bursts).values()
-    row("CPU seconds", long["cpu"], short["cpu"], "at most", 11)
-    row("Peak memory, MB", long["memory"], short["memory"], "at most", 1)
+    beside_the_release()
+    a_thousand()

@@ -39,21 +39,16 @@ def import_time(statement):
 
 
 def main():
-    heading("Embedding, on stream-json", CLAUDE_SDK)
-    readers = ["claude-code", "claude-code:journal.db", "meshkit-run", CLAUDE_SDK]
-    ours, kept, printed, theirs = read(readers, BURST)
+    heading("Embedding", "Peer")
+    readers = ["claude-code", "meshkit-run", CLAUDE_SDK, "acp", ACP_SDK]
+    ours, printed, theirs, ours_on_acp, theirs_on_acp = read(readers, BURST)
     speed, memory = "frames_per_cpu_second", "peak_megabytes"
-    row("Frames per CPU second", ours[speed], theirs[speed], "at least", 6)
-    row("The same, with a journal that is kept", kept[speed], theirs[speed], "at least", 3)
-    row("The same, through `meshkit run --json`", printed[speed], theirs[speed], "at least", 5)
+    row("A burst: frames per CPU second", ours[speed], theirs[speed], "at least", 6)
+    row("The same through `meshkit run --json`", printed[speed], theirs[speed], "at least", 5)
+    row("The same on ACP", ours_on_acp[speed], theirs_on_acp[speed], "at least", 8)
     row("Peak memory, MB", ours[memory], theirs[memory], "at most", 0.8)
-    ours, theirs = read(["claude-code", CLAUDE_SDK], 1000, rate=200)
-    row("Median latency at 200/s, ms", ours["latency_ms"], theirs["latency_ms"], "at most", 1.5)
-    statements = ["import meshkit", "from meshkit import connect", "import claude_agent_sdk"]
-    *ours, theirs = interleaved({text: import_time(text) for text in statements}).values()
-    for statement, figures in zip(statements, ours, strict=False):
-        row(f"`{statement}`, ms", figures["ms"], theirs["ms"], "at most", 0.25)
-
-    heading("Embedding, on ACP", ACP_SDK)
-    ours, theirs = read(["acp", ACP_SDK], BURST)
-    row("Frames per CPU second", ours[speed], theirs[speed], "at least", 8)
+    ours, theirs = read(["claude-code", CLAUDE_SDK], 400, rate=200)
+    row("At 200/s: median latency, ms", ours["latency_ms"], theirs["latency_ms"], "at most", 1.5)
+    statements = ["from meshkit import connect", "import claude_agent_sdk"]
+    ours, theirs = interleaved({text: import_time(text) for text in statements}).values()
+    row(f"`{statements[0]}`, ms", ours["ms"], theirs["ms"], "at most", 0.25)

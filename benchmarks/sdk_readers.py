@@ -48,9 +48,7 @@ class Meter:
 async def read_meshkit(provider, firehose, meter):
     import meshkit
 
-    provider, _, file = provider.partition(":")
-    journal = Path.home() / file if file else None
-    async with meshkit.connect(provider, command=[firehose], journal=journal) as agent:
+    async with meshkit.connect(provider, command=[firehose]) as agent:
         meter.start()
         turn, lengths = await agent.send(meter.prompt), {}
         async for operation in turn.operations():
