@@ -28,6 +28,7 @@ _NEVER = float("inf")
 _GRACE = 1.0
 # A process that is stuck in the kernel, or that belongs to another user, can outlast SIGKILL.
 _PATIENCE = 5.0
+_KERNEL_LISTS_CHILDREN = os.access("/proc/thread-self/children", os.R_OK)
 
 
 def _prctl(option: int, value: int) -> bool:
@@ -53,6 +54,24 @@ def processes() -> list[tuple[int, int, int]]:
         except (OSError, ValueError):
             continue
         found.append((int(name), int(parent), int(group)))
+    return found
+
+
+def children_of(parent: int) -> list[int]:
+    """Return a process's children, without looking at every process if the kernel lists them."""
+    if not _KERNEL_LISTS_CHILDREN:
+        return [pid for pid, its_parent, _ in processes() if its_parent == parent]
+    found: list[int] = []
+    try:
+        threads = os.listdir(f"/proc/{parent}/task")
+    except OSError:
+        return found
+    for thread in threads:
+        try:
+            with open(f"/proc/{parent}/task/{thread}/children", "rb") as file:
+                found += map(int, file.read().split())
+        except OSError:
+            continue
     return found
 
 
@@ -127,6 +146,11 @@ class _Tree:
                     continue
 
     def _members(self) -> list[int]:
+        if self._adopts and _KERNEL_LISTS_CHILDREN:
+            members = children_of(os.getpid())
+            for pid in members:
+                members += children_of(pid)
+            return members
         running = processes()
         children: dict[int, list[int]] = {}
         for pid, parent, group in running:

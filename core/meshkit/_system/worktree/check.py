@@ -28,14 +28,14 @@ from meshkit._system.worktree.findings import Findings
 from meshkit._system.worktree.history import History
 from meshkit._system.worktree.record import Known, Record, Version
 from meshkit._system.worktree.scan import Scan
-from meshkit._system.worktree.watchers import Watcher
+from meshkit._system.worktree.watchers import Watcher, Watchers
 
 
 class Check:
-    """One comparison of what `watcher` watches. `watchers` are all that share any of it."""
+    """One comparison of what `watcher` watches. `watchers` gives all that share any of it."""
 
     def __init__(
-        self, record: Record, files: Files, git: Git, watcher: Watcher, watchers: list[Watcher]
+        self, record: Record, files: Files, git: Git, watcher: Watcher, watchers: Watchers
     ) -> None:
         self.findings = Findings()
         self._record = record
@@ -103,7 +103,7 @@ class Check:
         status = self._files.status(path)
         if status and stat.S_ISLNK(status.st_mode):
             target = os.path.normpath(os.fsdecode(self._files.read(path)))
-            if is_within(target, [f"{watcher.folder}/copies" for watcher in self._watchers]):
+            if is_within(target, [f"{watcher.folder}/copies" for watcher in self._watchers()]):
                 self._files.write(path, io.BytesIO(self._files.read(target)), 0o644)
 
     def _unexplained(self, changes: list[Change]) -> list[Change]:
@@ -196,7 +196,7 @@ class Check:
     def _settle(self, changes: list[Change], tree: Tracked | None) -> None:
         plants = []
         for change in changes:
-            suspects = [w for w in self._watchers if w.may_have_written(change.path)]
+            suspects = [w for w in self._watchers() if w.may_have_written(change.path)]
             if self._was_accepted(change):
                 pass
             elif not suspects:

@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from meshkit._system.process.tree import helper_command
-from meshkit._system.process.watchdog import processes
+from meshkit._system.process.watchdog import children_of
 
 _PATIENCE = 10
 
@@ -80,11 +80,9 @@ class LateMounts:
         """The sandbox's first process, which has a child once its mounts are made. 0 if gone."""
         deadline, pause = time.monotonic() + _PATIENCE, 0.01
         while time.monotonic() < deadline:
-            parents = {pid: parent for pid, parent, _ in processes()}
-            if self._bubblewrap not in parents:
+            if not Path(f"/proc/{self._bubblewrap}").exists():
                 return 0
-            for parent in parents.values():
-                if parents.get(parent) == self._bubblewrap:
-                    return parent
+            for first in filter(children_of, children_of(self._bubblewrap)):
+                return first
             time.sleep(pause := min(2 * pause, 0.5))
         raise Unmountable("the sandbox's processes can't be seen")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import fcntl
+import functools
 import os
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
@@ -22,12 +23,20 @@ from meshkit._system.worktree.names import installed_names
 from meshkit._system.worktree.private_config import make_copies, merge_back
 from meshkit._system.worktree.record import Record, open_record, record_folder
 from meshkit._system.worktree.scan import MOST_FOLDERS, Scan, Scanner, Scope
-from meshkit._system.worktree.watchers import Watcher, all_watchers, inode_of, make_run_folder
+from meshkit._system.worktree.watchers import (
+    Watcher,
+    Watchers,
+    all_watchers,
+    inode_of,
+    make_run_folder,
+)
 
 if TYPE_CHECKING:
     from meshkit._schema.launch import Launch
 
 _MOST_LINKS = 8
+_held: set[str] = set()
+"""The folders of this process's own runtimes, which it needn't ask whether they are alive."""
 
 
 class Watch:
@@ -72,12 +81,13 @@ class Watch:
             watcher.folder = make_run_folder(self._folder)
             self._lock = os.open(watcher.folder, os.O_RDONLY)
             fcntl.flock(self._lock, fcntl.LOCK_EX)
+            _held.add(str(watcher.folder))
             copies, links = make_copies(watcher)
             # What another runtime watches is judged as its own check would, not taken on trust.
             judged: set[str] = set()
             by_scope = {(other.scope, alive or other.folder): other for other, alive in others}
             for other in by_scope.values():
-                judged |= self._check(record, other, [other for other, _ in others]).files.keys()
+                judged |= self._check(record, other, lambda: [w for w, _ in others]).files.keys()
             for other, alive in others:
                 if not alive:
                     self._merge_back(record, other)
@@ -119,6 +129,7 @@ class Watch:
         """Check for the last time, and leave. If that fails, the next launch does it."""
         if self._lock is None:
             return []
+        _held.discard(str(self.watcher.folder))  # Before another runtime can take its name.
         try:
             with open_record(self._folder) as record:
                 if not self._is_recorded:
@@ -130,8 +141,8 @@ class Watch:
                 if listings := self._scanners[scope.names].save():
                     record.set_listings(scope.roots[0], listings)
                 self.watcher.remove()
-                running = all_watchers(self._folder)
-                record.prune(lambda root: any(other.overlaps((root,)) for other in running))
+                running = functools.cache(lambda: all_watchers(self._folder))
+                record.prune(lambda root: any(other.overlaps((root,)) for other in running()))
                 return notices
         finally:
             fcntl.flock(self._lock, fcntl.LOCK_UN)  # A fork may share the descriptor.
@@ -148,14 +159,14 @@ class Watch:
                     stack.callback(os.close, handle)
                     release_placeholders(handle)
 
-    def _others(self) -> list[tuple[Watcher, bool]]:
+    def _others(self, but: Collection[str] = ()) -> list[tuple[Watcher, bool]]:
         """The runtimes that share any of the trees, and whether each is alive."""
         found = []
-        for other in all_watchers(self._folder):
+        for other in all_watchers(self._folder, but):
             if other.folder == self.watcher.folder:
                 continue
             if other.overlaps(self.watcher.scope.roots):
-                found.append((other, other.is_alive()))
+                found.append((other, str(other.folder) in _held or other.is_alive()))
             elif not any(map(os.path.exists, other.scope.roots)) and not other.is_alive():
                 other.remove()
         return found
@@ -164,10 +175,10 @@ class Watch:
         watcher = self.watcher
         watcher.approved += keep
         watcher.reload_commits()  # Another runtime may have checked in its name.
-        others = self._others()
-        scan = self._check(record, watcher, [watcher, *(other for other, _ in others)])
+        sharing = functools.cache(lambda: [watcher, *(other for other, _ in self._others())])
+        scan = self._check(record, watcher, sharing)
         self._merge_back(record, watcher)
-        for other, alive in others:
+        for other, alive in self._others(but=_held):
             # Or all that changes from now on would be put down to its last turn.
             if not alive and other.working and set(other.scope.roots) <= set(watcher.scope.roots):
                 other.working = False
@@ -175,7 +186,7 @@ class Watch:
         with Files(watcher.scope.roots) as files:
             self._widen(record, files, scan)
 
-    def _check(self, record: Record, watcher: Watcher, watchers: list[Watcher]) -> Scan:
+    def _check(self, record: Record, watcher: Watcher, watchers: Watchers) -> Scan:
         with Files(watcher.scope.roots) as files:
             scan = self._scan(watcher.scope, files)
             if hooks := self._inherited_hooks(record, files, watcher, scan):
@@ -208,12 +219,12 @@ class Watch:
     def _merge_back(self, record: Record, watcher: Watcher) -> None:
         findings = Findings()
         merge_back(watcher, record, self._git, findings)
-        self._announce(findings, [])
+        self._announce(findings, list)
 
-    def _announce(self, findings: Findings, watchers: list[Watcher]) -> None:
+    def _announce(self, findings: Findings, watchers: Watchers) -> None:
         """Tell this runtime, and each other that may have made the changes."""
         if paths := findings.paths:
-            suspects = [w for w in watchers if any(map(w.may_have_written, paths))]
+            suspects = [w for w in watchers() if any(map(w.may_have_written, paths))]
             for watcher in (self.watcher, *suspects):
                 if watcher is self.watcher or watcher.is_alive():
                     watcher.tell(findings.notices(watcher.scope.roots[0]))
@@ -240,7 +251,7 @@ class Watch:
             for path in record.known(scope.roots).keys() - scan.files.keys():
                 if not any(is_within(path, other.scope.roots) for other in running):
                     record.accept(path, None)
-            Check(record, files, self._git, self.watcher, []).trust_refs(scan)
+            Check(record, files, self._git, self.watcher, list).trust_refs(scan)
         record.visit(scope.roots)
 
     def _adopt(

@@ -5,6 +5,7 @@ import fcntl
 import itertools
 import json
 import os
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -113,10 +114,14 @@ class Watcher:
         draft.replace(self.folder / name)
 
 
-def all_watchers(record_folder: Path) -> list[Watcher]:
-    """Every runtime that is running, or that died before its last check."""
+Watchers = Callable[[], list[Watcher]]
+"""Reads entries when they are needed. Most checks find no change, and need none."""
+
+
+def all_watchers(record_folder: Path, but: Collection[str] = ()) -> list[Watcher]:
+    """Every runtime that is running, or that died before its last check, but in these folders."""
     watchers = []
-    for folder in sorted(record_folder.glob("runs/*")):
+    for folder in map(Path, sorted(_run_folders(record_folder).difference(but))):
         try:
             entry: dict[str, Any] = json.loads((folder / "watcher.json").read_bytes())
         except (FileNotFoundError, ValueError):
@@ -129,10 +134,19 @@ def all_watchers(record_folder: Path) -> list[Watcher]:
 
 def make_run_folder(record_folder: Path) -> Path:
     """Make a runtime's folder."""
-    names = (record_folder / f"runs/{number}" for number in itertools.count())
-    folder = next(name for name in names if not name.exists())
+    taken = _run_folders(record_folder)
+    names = (f"{record_folder}/runs/{number}" for number in itertools.count())
+    folder = Path(next(name for name in names if name not in taken))
     folder.mkdir(parents=True)
     return folder
+
+
+def _run_folders(record_folder: Path) -> set[str]:
+    try:
+        with os.scandir(record_folder / "runs") as entries:
+            return {entry.path for entry in entries}
+    except FileNotFoundError:
+        return set()
 
 
 def inode_of(folder: str) -> int | None:
