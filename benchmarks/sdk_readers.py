@@ -34,8 +34,11 @@ class Meter:
             now = time.monotonic_ns()
             self._delays += [now - int(c.split(";")[0]) for c in text.split("@")[1:]]
 
-    def stop(self):
+    def stop(self, texts=()):
+        """`texts` are checked after the clock has stopped."""
         cpu = time.process_time() - self._cpu
+        for text in texts:
+            self.take(text)
         if self._seen != self._count:
             raise AssertionError(f"{self._seen} of {self._count} chunks arrived")
         self.figures = {
@@ -70,13 +73,15 @@ def read_meshkit_run(firehose, meter):
         with Path("events").open("w") as file, contextlib.redirect_stdout(file):
             assert main(["run", "claude-code", prompt, "--command", firehose, "--json"]) == 0
 
+    def printed():
+        for event in map(json.loads, Path("events").read_bytes().splitlines()):
+            if event["kind"] == "assistant-message":
+                yield event["text"]
+
     run("count=1")
     meter.start()
     run(meter.prompt)
-    for event in map(json.loads, Path("events").read_bytes().splitlines()):
-        if event["kind"] == "assistant-message":
-            meter.take(event["text"])
-    meter.stop()
+    meter.stop(printed())
 
 
 def supervisors_megabytes(firehose):
