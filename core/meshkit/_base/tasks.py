@@ -8,12 +8,6 @@ from typing import Any
 
 import anyio
 
-CALLS_MAY_PAUSE = contextvars.ContextVar("CALLS_MAY_PAUSE", default=False)
-"""Set it if a `Listener` or a `Journal` pauses its task, as a greenlet can.
-
-Processes that start then call them only from tasks, and never from a callback of the event loop.
-While a call is paused, no other task may use that process.
-"""
 _running: set[asyncio.Task[None]] = set()
 
 

@@ -1,12 +1,13 @@
 """One process's stretch of the journal: its only writer commits here, and readers wait here."""
 
-import itertools
+import asyncio
 from collections import deque
 
 import anyio
 from msgspec.structs import replace
 
 from meshkit._base.errors import CursorExpired, MeshkitError
+from meshkit._base.tasks import running_asyncio_loop
 from meshkit._journal.protocol import Batch, Journal, StoredEvent
 from meshkit._schema.cursor import live_prefix
 from meshkit._schema.events import Event
@@ -22,13 +23,23 @@ class Signal:
 
     def __init__(self) -> None:
         self._event: anyio.Event | None = None
+        self._futures: dict[asyncio.Future[None], None] = {}
 
     async def wait(self) -> None:
-        if self._event is None:
-            self._event = anyio.Event()
-        await self._event.wait()
+        if (loop := running_asyncio_loop()) is None:
+            self._event = self._event or anyio.Event()
+            return await self._event.wait()
+        # Every frame wakes its readers this way, and an event costs several times as much.
+        self._futures[woken := loop.create_future()] = None
+        try:
+            await woken
+        finally:
+            del self._futures[woken]
 
     def notify(self) -> None:
+        for woken in self._futures:
+            if not woken.done():
+                woken.set_result(None)
         if self._event is not None:
             self._event.set()
             self._event = None
@@ -88,16 +99,20 @@ class Epoch:
         """About a megabyte of what follows a position. Raises `CursorExpired` if that is gone."""
         if after >= self.head:
             return []
-        if self._recent and self._recent[0][0].first <= after + 1:
-            newest_first = (batch for batch, _ in reversed(self._recent))
-            batches = list(itertools.takewhile(lambda batch: batch.last > after, newest_first))[
-                ::-1
-            ]
+        batches = []
+        for batch, _ in reversed(self._recent):
+            batches.append(batch)
+            if batch.first <= after + 1:
+                batches.reverse()
+                break
         else:
             batches = self.journal.batches_after(self.id, after, READ_BYTES)
-        if not batches or batches[0].first > after + 1:
-            raise CursorExpired("these records have passed the retention limit; read the history")
-        return [batches[0].after(after), *batches[1:]]
+            if not batches or batches[0].first > after + 1:
+                raise CursorExpired(
+                    "these records have passed the retention limit; read the history"
+                )
+        batches[0] = batches[0].after(after)
+        return batches
 
     async def wait_past(self, position: int) -> None:
         """Return when there is something after the position, or never will be."""

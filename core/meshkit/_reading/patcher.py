@@ -45,16 +45,12 @@ class Patcher:
         self._append = append
         self._growing: dict[str, _Growing] = {}
         self._awaited: set[str] = set()
+        self.wasteful = False
+        """Whether appends last came so small that their envelopes cost over half of a long text."""
 
     @property
     def withholding(self) -> bool:
         return any(g.withheld and g.affords(_BUDGET_IN_A_PAUSE) for g in self._growing.values())
-
-    @property
-    def wasteful(self) -> bool:
-        """Whether appends come so small that their envelopes cost over half of a long text."""
-        growing = self._growing.values()
-        return self._append and any(g.envelopes > g.length // 2 + _ALLOWANCE for g in growing)
 
     def release(self) -> list[Operation]:
         """What was held back, now that the provider has paused."""
@@ -64,6 +60,7 @@ class Patcher:
     def fold(self, batches: Iterable[Batch]) -> list[Operation]:
         """At most one operation an event. A list is text to append; None, a growing event."""
         touched: dict[str, Upsert | Remove | list[str] | None] = {}
+        self.wasteful = False
         for batch in batches:
             for change in batch.changes:
                 match change.operation:
@@ -86,13 +83,12 @@ class Patcher:
                         self._forget(event_id)
                         touched.pop(event_id, None)
                         touched[event_id] = operation
-        operations = (self._operation(event_id, how) for event_id, how in touched.items())
-        return [operation for operation in operations if operation is not None]
+        return list(filter(None, map(self._operation, touched, touched.values())))
 
     def _operation(
         self, event_id: str, how: Upsert | Remove | list[str] | None
     ) -> Operation | None:
-        if isinstance(how, Upsert | Remove):
+        if isinstance(how, (Upsert, Remove)):
             return how
         growing = self._growing[event_id]
         if self._append:
@@ -100,6 +96,7 @@ class Patcher:
                 return growing.whole()
             growing.pieces.clear()
             growing.envelopes += _OVERHEAD
+            self.wasteful |= growing.envelopes > growing.length // 2 + _ALLOWANCE
             return Append(event_id, "".join(how))
         if growing.affords(_BUDGET):
             return growing.whole()

@@ -21,7 +21,6 @@ from ._program import Program as Program
 from ._program import SignInTerminal as SignInTerminal
 from ._program import private_folder as private_folder
 from ._program import shadowed_packages as shadowed_packages
-from ._running import CALLS_MAY_PAUSE as CALLS_MAY_PAUSE
 from ._running import Batch as Batch
 from ._running import Carryover as Carryover
 from ._running import Deadline as Deadline

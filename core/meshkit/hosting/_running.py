@@ -1,6 +1,5 @@
 """The parts of a running host that live in the layers below."""
 
-from meshkit._base.tasks import CALLS_MAY_PAUSE
 from meshkit._embedding.runtime import Runtime
 from meshkit._journal.answers import answer_to
 from meshkit._journal.epoch import Epoch
@@ -17,7 +16,6 @@ from meshkit._schema.carryover import Carryover
 from meshkit._system.process import Deadline
 
 __all__ = [
-    "CALLS_MAY_PAUSE",
     "Batch",
     "Carryover",
     "Deadline",

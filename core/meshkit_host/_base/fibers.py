@@ -26,10 +26,9 @@ from weakref import WeakValueDictionary
 import anyio
 from greenlet import getcurrent, greenlet
 
-from meshkit.hosting import CALLS_MAY_PAUSE
-
 T = TypeVar("T")
 _threads = ThreadPoolExecutor(32, thread_name_prefix="meshkit store")
+_starts_fibers = ContextVar("starts_fibers", default=False)
 
 
 class Pause(asyncio.Future[T]):
@@ -156,13 +155,13 @@ async def as_fiber(work: Awaitable[T]) -> T:
     loop = asyncio.get_running_loop()
     if not isinstance(factory := loop.get_task_factory(), _TaskFactory):
         loop.set_task_factory(_TaskFactory(factory))
-    before = CALLS_MAY_PAUSE.get()
-    CALLS_MAY_PAUSE.set(True)
+    before = _starts_fibers.get()
+    _starts_fibers.set(True)
     try:
         result: T = await _drive(work.__await__())
         return result
     finally:
-        CALLS_MAY_PAUSE.set(before)
+        _starts_fibers.set(before)
 
 
 class _TaskFactory(NamedTuple):
@@ -171,7 +170,7 @@ class _TaskFactory(NamedTuple):
     earlier: Any
 
     def __call__(self, loop: asyncio.AbstractEventLoop, work: Any, /, **options: Any) -> Any:
-        run = _in_new_fiber(work) if CALLS_MAY_PAUSE.get() else work
+        run = _in_new_fiber(work) if _starts_fibers.get() else work
         if self.earlier:
             task = self.earlier(loop, run, **options)
         else:

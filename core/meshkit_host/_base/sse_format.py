@@ -11,7 +11,10 @@ _LINE_BREAKS = {char.encode(): f"\\u{ord(char):04x}".encode() for char in "\x85\
 
 
 def sse_event(name: str, data: Model | msgspec.Struct, cursor: str | None = None) -> bytes:
-    body = data.model_dump_json().encode() if isinstance(data, Model) else msgspec.json.encode(data)
+    if isinstance(data, msgspec.Struct):
+        body = msgspec.json.encode(data)
+    else:
+        body = data.model_dump_json().encode()
     head = f"event: {name}\n" if cursor is None else f"id: {cursor}\nevent: {name}\n"
     return escape_line_breaks(b"%bdata: %b\n\n" % (head.encode(), body))
 

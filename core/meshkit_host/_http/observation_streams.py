@@ -3,7 +3,7 @@
 import msgspec
 from cachetools import LRUCache
 
-from meshkit import Frame, Unavailable
+from meshkit import Unavailable
 from meshkit.hosting import Batch, Epoch, Feed
 from meshkit_host._base import errors
 from meshkit_host._base.settings import MIB
@@ -12,8 +12,10 @@ from meshkit_host._running.hosted import CUT_OFF
 
 MAX_LAG = 4 * MIB
 _SHARED_BYTES = 32 * MIB
-_ENTRY_BYTES = 4096
+_SMALL_BATCH = 2048
+"""So many bytes are quicker to encode for each reader than to keep."""
 _RAW_EVENT = b"id: %b\nevent: mesh.raw_observation\ndata: %b\n\n"
+_CONVENIENCE = "mesh.convenience_observation"
 _encode = msgspec.json.Encoder().encode
 
 
@@ -21,31 +23,31 @@ class RawEncoder:
     """Encodes a batch once, however many read it."""
 
     def __init__(self) -> None:
-        # An entry counts for more than its bytes, which bounds the number of small ones too.
-        self._shared: LRUCache[tuple[str, int], bytes] = LRUCache(
-            _SHARED_BYTES, getsizeof=lambda events: len(events) + _ENTRY_BYTES
-        )
+        self._shared: LRUCache[tuple[str, int], bytes] = LRUCache(_SHARED_BYTES, getsizeof=len)
 
     def encode(self, feed: Feed, epoch: Epoch, batch: Batch) -> bytes:
+        if batch.size <= _SMALL_BATCH:
+            return escape_line_breaks(_one_by_one(feed, epoch, batch))
         key = (epoch.id, batch.first)
         if (events := self._shared.get(key)) is None:
-            events = escape_line_breaks(_raw_events(feed, epoch, batch))
+            events = escape_line_breaks(_all_at_once(feed, epoch, batch))
             if len(events) < _SHARED_BYTES // 2:
                 self._shared[key] = events
         return events
 
 
-def _raw_events(feed: Feed, epoch: Epoch, batch: Batch) -> bytes:
-    """Encode a batch for the raw stream.
+def _one_by_one(feed: Feed, epoch: Epoch, batch: Batch) -> bytes:
+    frames = feed.raw_frames(epoch, batch)
+    return b"".join([_RAW_EVENT % (frame.cursor.encode(), _encode(frame)) for frame in frames])
 
-    Frames of one batch differ only in position and text, so the rest is encoded once.
-    """
+
+def _all_at_once(feed: Feed, epoch: Epoch, batch: Batch) -> bytes:
+    """Frames of one batch differ only in position and text, so the rest is encoded once."""
     records = batch.records
     try:
         texts = list(map(_encode, map(bytes.decode, records)))  # type: ignore[arg-type]
     except (TypeError, UnicodeDecodeError):  # A position with no record, or one that isn't text.
-        frames = feed.raw_frames(epoch, batch)
-        return b"".join([_RAW_EVENT % (f.cursor.encode(), _encode(f)) for f in frames])
+        return _one_by_one(feed, epoch, batch)
     (blank,) = feed.raw_frames(epoch, Batch(0, batch.at, [b""], []))
     cursor = blank.cursor.encode()
     # The blank is at position 0, and its text is the only empty string in it.
@@ -88,10 +90,12 @@ class FeedSubscriber:
         async for frame in self._feed.observe(after=self._after, append=append):
             if isinstance(frame, Unavailable):
                 self._require_true_end()
+                yield sse_event(_CONVENIENCE, frame)
+                return
             epoch = self._feed.epoch
-            if epoch and _cursor(frame) == epoch.cursor(epoch.head):
+            if epoch and frame.cursor == epoch.cursor(epoch.head):
                 self._level = (epoch, epoch.volume)
-            yield _as_event(frame)
+            yield sse_event(_CONVENIENCE, frame, frame.cursor)
 
     def _require_true_end(self) -> None:
         if self._feed.closed == CUT_OFF:
@@ -101,12 +105,4 @@ class FeedSubscriber:
 async def ended(reason: str | None = None) -> Chunks:
     """Yield the stream of a runtime that has ended. The raw view gives no reason."""
     if reason is not None:
-        yield _as_event(Unavailable(reason))
-
-
-def _cursor(frame: Frame) -> str | None:
-    return None if isinstance(frame, Unavailable) else frame.cursor
-
-
-def _as_event(frame: Frame) -> bytes:
-    return sse_event("mesh.convenience_observation", frame, _cursor(frame))
+        yield sse_event(_CONVENIENCE, Unavailable(reason))

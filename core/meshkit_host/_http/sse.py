@@ -1,5 +1,6 @@
 """Streams of server-sent events, with the limit on subscribers and the rule for slow ones."""
 
+import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
@@ -53,7 +54,7 @@ class EventStream(Response):
         self._settings = subscribers.settings
         self._chunks = chunks
         self._behind = behind
-        self._writing = anyio.Lock(fast_acquire=True)
+        self._writing = asyncio.Lock()
         self._blocked_since: float | None = None
         self.until: Callable[[], Awaitable[None]] = anyio.sleep_forever
         """The stream is cut off when this returns."""
@@ -68,17 +69,17 @@ class EventStream(Response):
             start = {"status": self.status_code, "headers": self.raw_headers}
             await send({"type": "http.response.start", **start})
             async with aclosing(self._chunks), anyio.create_task_group() as tasks:
+                # In a task of its own, since waking this one passes through all the middleware.
+                tasks.start_soon(self._relay, send, tasks.cancel_scope)
                 tasks.start_soon(self._keep_alive, send)
-                tasks.start_soon(self._end_on_disconnect, receive, tasks.cancel_scope)
                 tasks.start_soon(self._end_on_stall, tasks.cancel_scope)
                 tasks.start_soon(self._end_when_due, tasks.cancel_scope)
                 tasks.start_soon(self._run_beside, send, tasks.cancel_scope)
-                await self._relay(send)
-                tasks.cancel_scope.cancel()
+                await self._end_on_disconnect(receive, tasks.cancel_scope)
         finally:
             self._subscribers.count -= 1
 
-    async def _relay(self, send: Send) -> None:
+    async def _relay(self, send: Send, stream: anyio.CancelScope) -> None:
         try:
             async for chunk in self._chunks:
                 await self._write(send, chunk)
@@ -87,6 +88,7 @@ class EventStream(Response):
             self._note_drop(type(exc).__name__)
         else:
             await self._write(send, b"", last=True)
+        stream.cancel()
 
     async def _run_beside(self, send: Send, stream: anyio.CancelScope) -> None:
         try:

@@ -16,11 +16,11 @@ TEXTS = st.text(st.sampled_from('"\\\n\r%0:\u2028é') | st.characters(codec="utf
 RECORDS = st.lists(TEXTS, min_size=1) | st.lists(TEXTS | st.binary() | st.none(), min_size=1)
 
 
-@given(RECORDS, st.integers(1, 2**40))
-def test_a_batch_is_sent_as_exactly_its_raw_frames(records, first):
+@given(RECORDS, st.sampled_from([b"", b"long" * 1000]), st.integers(1, 2**40))
+def test_a_batch_is_sent_as_exactly_its_raw_frames(records, filler, first):
     journal = SqliteJournal()
     feed = Feed("mesh_1", TOY, SimpleNamespace(fork=False, resume=None), journal)
-    epoch, batch = Epoch(journal, "a:b 0"), Batch(first, "now", records, [])
+    epoch, batch = Epoch(journal, "a:b 0"), Batch(first, "now", [*records, filler], [])
     lines = RawEncoder().encode(feed, epoch, batch).decode().splitlines()
     frames = feed.raw_frames(epoch, batch)
     assert lines[0::4] == [f"id: {frame.cursor}" for frame in frames]

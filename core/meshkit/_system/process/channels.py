@@ -11,7 +11,7 @@ from io import FileIO
 import anyio
 from anyio.lowlevel import checkpoint
 
-from meshkit._base.tasks import CALLS_MAY_PAUSE, running_asyncio_loop
+from meshkit._base.tasks import running_asyncio_loop
 from meshkit._system.process.tree import Tree
 
 _CHUNK = 256 * 1024
@@ -65,31 +65,15 @@ class Reader(_Channel):
     async def pump(self, deliver: Callable[[bytes], None]) -> None:
         """Pass on each piece of output until there is no more."""
         if (loop := running_asyncio_loop()) is not None:
-            pump = self._pump_by_task if CALLS_MAY_PAUSE.get() else self._pump_by_callback
             async with self._busy:
-                await pump(loop, deliver)
+                await self._pump_on_asyncio(loop, deliver)
         while data := await self.receive():
             deliver(data)
 
-    async def _pump_by_callback(
+    async def _pump_on_asyncio(
         self, loop: asyncio.AbstractEventLoop, deliver: Callable[[bytes], None]
     ) -> None:
-        """Delivers with no task to wake, which halves the delay. `receive` deals with the end."""
-        while not self._ended:
-            flooded = loop.create_future()
-            fd = self._selector.fileno()
-            loop.add_reader(fd, self._deliver_one, deliver, flooded)
-            try:
-                if not await flooded:
-                    return
-            finally:
-                loop.remove_reader(fd)
-            # Each delivery has a fixed cost, so in a flood fewer and larger ones are cheaper.
-            await asyncio.sleep(_FLOOD_PAUSE)
-
-    async def _pump_by_task(
-        self, loop: asyncio.AbstractEventLoop, deliver: Callable[[bytes], None]
-    ) -> None:
+        """Stay registered with the loop between reads. `receive` deals with the end."""
         fd, readable, watching = self._selector.fileno(), loop.create_future(), False
 
         def wake() -> None:
@@ -102,31 +86,20 @@ class Reader(_Channel):
 
         try:
             while not self._ended:
-                readable, flooded = loop.create_future(), loop.create_future()
+                readable = loop.create_future()
                 if not watching:
                     loop.add_reader(fd, wake)
                     watching = True
                 await readable
-                self._deliver_one(deliver, flooded)
-                if flooded.done():
-                    if not flooded.result():
-                        return
-                    await asyncio.sleep(_FLOOD_PAUSE)
+                if not self._ended and (data := self._read()):
+                    deliver(data)
+                    if _FLOOD <= len(data) < _CHUNK:
+                        # Each delivery has a fixed cost, so fewer and larger ones are cheaper.
+                        await asyncio.sleep(_FLOOD_PAUSE)
+                elif self._ended or data == b"" or self._tree.poll() is not None:
+                    return
         finally:
             loop.remove_reader(fd)
-
-    def _deliver_one(self, deliver: Callable[[bytes], None], flooded: asyncio.Future[bool]) -> None:
-        try:
-            if flooded.done():
-                return
-            if not self._ended and (data := self._read()):
-                deliver(data)
-                if _FLOOD <= len(data) < _CHUNK and not flooded.done():
-                    flooded.set_result(True)
-            elif self._ended or data == b"" or self._tree.poll() is not None:
-                flooded.set_result(False)
-        except Exception as exc:
-            flooded.set_exception(exc)
 
     def finish(self) -> deque[bytes]:
         """Take what has been written so far as the last of it, and return what is unread."""

@@ -1,12 +1,13 @@
 """Removing what a runtime leaves on disk.
 
-The watchdog loads this file without the package, so it imports only the standard library.
+The watchdog loads this file without the package, at each runtime's end. So it imports only what is
+quick to load: `shutil` and `contextlib` would cost more than all the rest of its work.
 """
 
-import contextlib
+# ruff: noqa: PTH208
+
 import fcntl
 import os
-import shutil
 import stat
 
 PLACEHOLDER_MTIME = 315_964_802
@@ -15,34 +16,46 @@ PLACEHOLDER_MTIME = 315_964_802
 
 def release_placeholders(directory: int) -> None:
     """Give up the shared lock on an open directory. Its last holder removes the placeholders."""
-    with contextlib.suppress(OSError):
+    try:
         try:
             fcntl.flock(directory, fcntl.LOCK_EX | fcntl.LOCK_NB)
             for name in os.listdir(directory):
-                with contextlib.suppress(OSError):
-                    status = os.lstat(name, dir_fd=directory)
-                    if status.st_mtime == PLACEHOLDER_MTIME:
-                        remove = os.rmdir if stat.S_ISDIR(status.st_mode) else os.unlink
-                        remove(name, dir_fd=directory)
+                _remove_placeholder(name, directory)
         finally:
             fcntl.flock(directory, fcntl.LOCK_UN)
+    except OSError:
+        return
 
 
-def remove_tree(path: str) -> None:
-    """Remove as much as can be, including read-only folders such as Go's module cache."""
-    with contextlib.suppress(RecursionError):
-        shutil.rmtree(path, ignore_errors=True)
-        if os.path.islink(path):  # noqa: PTH114
+def _remove_placeholder(name: str, parent: int) -> None:
+    try:
+        status = os.lstat(name, dir_fd=parent)
+        if status.st_mtime == PLACEHOLDER_MTIME:
+            remove = os.rmdir if stat.S_ISDIR(status.st_mode) else os.unlink
+            remove(name, dir_fd=parent)
+    except OSError:
+        return
+
+
+def remove_tree(path: str, parent: int | None = None) -> None:
+    """Remove as much as can be, including read-only folders such as Go's module cache.
+
+    It follows no link. `parent` is the open folder that holds the path, below the top.
+    """
+    try:
+        status = os.lstat(path, dir_fd=parent)
+        if not stat.S_ISDIR(status.st_mode):
+            if parent is not None:
+                os.unlink(path, dir_fd=parent)
             return
-        _make_writable(path, None)
-        with contextlib.suppress(OSError):
-            for _, folders, _, parent in os.fwalk(path):
-                for name in folders:
-                    _make_writable(name, parent)
-        shutil.rmtree(path, ignore_errors=True)
-
-
-def _make_writable(name: str, parent: int | None) -> None:
-    with contextlib.suppress(OSError):
-        if stat.S_ISDIR(os.lstat(name, dir_fd=parent).st_mode):
-            os.chmod(name, 0o700, dir_fd=parent)
+        if ~status.st_mode & stat.S_IRWXU and os.geteuid() in (0, status.st_uid):
+            os.chmod(path, 0o700, dir_fd=parent)
+        folder = os.open(path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
+        try:
+            for name in os.listdir(folder):
+                remove_tree(name, folder)
+        finally:
+            os.close(folder)
+        os.rmdir(path, dir_fd=parent)
+    except (OSError, RecursionError):
+        return
