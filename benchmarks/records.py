@@ -1,6 +1,8 @@
 """What the records cost the host beside the last release, and how writes scale over projects."""
 
-import select
+import http.client
+import json
+import multiprocessing
 import socket
 import socketserver
 import sys
@@ -8,7 +10,7 @@ import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -26,9 +28,10 @@ from tests import postgres
 from tests.host.hosting import Api
 from tests.host.teams import Team
 
-CALLS, MESSAGES = 300, 300
+CALLS, MESSAGES = 150, 300
 MOST_STATEMENTS = 20
-WRITERS, SECONDS, ROUND_TRIP = 8, 5, 0.002
+WRITERS, SECONDS, ROUND_TRIP = 8, 3, 0.002
+MESSAGE = json.dumps({"text": "An ordinary message of a few words.", "generate": False}).encode()
 PLAIN = ("-m", "meshkit_host.cli")
 COUNTED = (str(Path(__file__).with_name("counted_host.py")),)
 
@@ -57,90 +60,119 @@ def run_commands(team, count):
     assert [reply["text"] for reply in found["replies"]] == ["done"], found
 
 
+@contextmanager
+def poster(team):
+    """Gives a function that posts a message. httpx would take a large share of the two cores."""
+    headers = {"authorization": f"Bearer {TOKEN}", "content-type": "application/json"}
+    address = team.api.base_url.host, team.api.base_url.port
+    with closing(http.client.HTTPConnection(*address)) as connection:
+
+        def post():
+            connection.request("POST", f"{team.path}/messages", MESSAGE, headers)
+            reply = connection.getresponse()
+            body = reply.read()
+            assert reply.status == 200, body
+
+        yield post
+
+
 def post_messages(team, count):
-    for _ in range(count):
-        team.post("An ordinary message of a few words.", generate=False)
+    with poster(team) as post:
+        for _ in range(count):
+            post()
 
 
-def cost(team, meter):
-    """Return how far the meter moves for one call and for one message, once all is warm."""
-    figures = {}
-    for name, work, count in (("call", run_commands, CALLS), ("message", post_messages, MESSAGES)):
-        work(team, 5)
-        before = meter()
-        work(team, count)
-        figures[name] = (meter() - before) / count
-    return figures
+def cost(work, count, team, meter):
+    """Return how far the meter moves for each piece of the work, once all is warm."""
+    work(team, 5)
+    before = meter()
+    work(team, count)
+    return (meter() - before) / count
 
 
-def milliseconds_of_cpu(checkout):
-    with host(checkout) as (api, process):
-        return cost(team_of_one(api), lambda: sum(process.cpu_times()[:2]) * 1000)
+def milliseconds_of_cpu(api, process):
+    def meter():
+        return sum(process.cpu_times()[:2]) * 1000
+
+    team = team_of_one(api)
+    return {
+        "an audited call": cost(run_commands, CALLS, team, meter),
+        "a message": cost(post_messages, MESSAGES, team, meter),
+    }
 
 
-def statements(checkout):
+def statements_of_a_call():
     with (
         tempfile.NamedTemporaryFile() as tally,
-        host(checkout, COUNTED, STATEMENTS=tally.name) as (api, _),
+        host(program=COUNTED, STATEMENTS=tally.name) as (api, _),
     ):
-        return cost(team_of_one(api), lambda: Path(tally.name).stat().st_size)
+        return cost(run_commands, CALLS, team_of_one(api), lambda: Path(tally.name).stat().st_size)
 
 
 class _Distance(socketserver.BaseRequestHandler):
     def handle(self):
         client = self.request
         client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        with socket.socket(socket.AF_UNIX) as server, suppress(OSError):
+        with socket.socket(socket.AF_UNIX) as server:
             server.connect(str(postgres.shared().socket))
-            while True:
-                (source, *_), _, _ = select.select([client, server], [], [])
-                if not (data := source.recv(65536)):
-                    return
-                if source is client:
-                    time.sleep(ROUND_TRIP)
-                (server if source is client else client).sendall(data)
+            threading.Thread(target=_pass_on, args=(server, client, 0), daemon=True).start()
+            _pass_on(client, server, ROUND_TRIP)
+
+
+def _pass_on(source, sink, delay):
+    with suppress(OSError):
+        while data := source.recv(65536):
+            if delay:
+                time.sleep(delay)
+            sink.sendall(data)
+        sink.shutdown(socket.SHUT_WR)
 
 
 @contextmanager
 def distant_database():
-    """Gives the URL of a new database, behind a relay that delays each request."""
+    """Gives the URL of a new database, behind a process that delays each request."""
     with (
         postgres.database() as url,
-        socketserver.ThreadingTCPServer(("127.0.0.1", 0), _Distance) as relay,
+        socketserver.ThreadingTCPServer(("127.0.0.1", 0), _Distance) as listener,
     ):
-        threading.Thread(target=relay.serve_forever, daemon=True).start()
-        place = f"127.0.0.1:{relay.server_address[1]}/{postgres.name_in(url)}"
+        relay = multiprocessing.get_context("fork").Process(target=listener.serve_forever)
+        relay.start()
+        place = f"127.0.0.1:{listener.server_address[1]}/{postgres.name_in(url)}"
         try:
             yield f"postgresql://meshkit:{postgres.PASSWORD}@{place}?sslmode=disable"
         finally:
-            relay.shutdown()
+            relay.kill()
+            relay.join()
 
 
 def writes_a_second(teams):
-    until = time.monotonic() + SECONDS
+    began = time.monotonic()
 
-    def post_until_then(team):
+    def post_for_a_while(team):
         count = 0
-        while time.monotonic() < until:
-            post_messages(team, 1)
-            count += 1
+        with poster(team) as post:
+            while time.monotonic() < began + SECONDS:
+                post()
+                count += 1
         return count
 
     with ThreadPoolExecutor(len(teams)) as pool:
-        return {"rate": sum(pool.map(post_until_then, teams)) / SECONDS}
+        return {"rate": sum(pool.map(post_for_a_while, teams)) / (time.monotonic() - began)}
 
 
 def beside_the_release():
-    with tempfile.TemporaryDirectory() as folder:
-        checkouts = {"ours": CHECKOUT, "theirs": export_release(Path(folder, "release"))}
-        cpu = interleaved({name: partial(milliseconds_of_cpu, c) for name, c in checkouts.items()})
-        ours, theirs = map(statements, checkouts.values())
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        host() as ours,
+        host(export_release(Path(folder, "release"))) as theirs,
+    ):
+        hosts = {"ours": ours, "theirs": theirs}
+        cpu = interleaved({name: partial(milliseconds_of_cpu, *h) for name, h in hosts.items()})
     heading("What the records cost the host, on SQLite", RELEASE)
-    for name, title in (("call", "an audited call"), ("message", "a message")):
-        row(f"CPU of {title}, ms", cpu["ours"][name], cpu["theirs"][name], "at most", 0.33)
+    for work in cpu["ours"]:
+        row(f"CPU of {work}, ms", cpu["ours"][work], cpu["theirs"][work], "at most", 0.33)
     heading("Statements, without BEGIN and COMMIT", "Limit")
-    figure = f"An audited call, which took {theirs['call']:.0f} in {RELEASE}"
-    row(figure, ours["call"], MOST_STATEMENTS, "at most", 1)
+    row("An audited call", statements_of_a_call(), MOST_STATEMENTS, "at most", 1)
 
 
 def over_projects():

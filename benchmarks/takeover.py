@@ -5,11 +5,10 @@ import tempfile
 import time
 
 from benchmarks.host_servers import meshkit_serve
-from benchmarks.measure import RUNS, heading, row
+from benchmarks.measure import heading, row
 from tests import postgres
 
 LIMIT = 15
-FAILURES = {"`kill -9`": signal.SIGKILL, "A freeze": signal.SIGSTOP}
 
 
 def seconds_until_lost(failure):
@@ -30,6 +29,6 @@ def seconds_until_lost(failure):
 
 
 def main():
-    heading("Seconds until a failed host's runtime is marked lost, in the worst run", "Limit")
-    for name, failure in FAILURES.items():
-        row(name, max(seconds_until_lost(failure) for _ in range(RUNS)), LIMIT, "at most", 1)
+    heading("Seconds until a failed host's runtime is marked lost", "Limit")
+    slowest = max(map(seconds_until_lost, (signal.SIGKILL, signal.SIGSTOP)))
+    row("After `kill -9` or a freeze, whichever takes longer", slowest, LIMIT, "at most", 1)

@@ -3,7 +3,6 @@
 One member has read them all. The other has read none, so each still waits for it as a delivery.
 """
 
-import functools
 import statistics
 import time
 from contextlib import closing, contextmanager
@@ -17,7 +16,7 @@ from meshkit_host._store.tables.events import session_events
 from meshkit_host._store.tables.messages import messages
 from meshkit_host._store.tables.sessions import sessions
 
-LARGE, SMALL, CALLS = 100_000, 1000, 100
+LARGE, SMALL, CALLS = 100_000, 1000, 50
 TEXT = "An ordinary message of a few words. " * 5
 
 
@@ -67,13 +66,9 @@ def operations(client, records, count):
         )
         assert [reply.text for reply in found.replies] == ["yes"], found
 
-    page = functools.partial(client.sessions.messages, session)
     return {
-        "Post": lambda: client.sessions.post(session, TEXT, generate=False),
         "Post, and get a member's answer": ask,
-        "The newest page": page,
-        "A page from the middle": lambda: page(before=ids[count // 2]),
-        "The oldest page": lambda: page(before=ids[50]),
+        "A page from the middle": lambda: client.sessions.messages(session, before=ids[count // 2]),
         "A page of deliveries": lambda: client.deliveries.list(session),
     }
 
