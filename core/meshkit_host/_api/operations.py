@@ -1,14 +1,15 @@
 """The routes that watch and maintain the host itself."""
 
+from collections.abc import Callable, Coroutine
 from typing import Any
 
 import anyio
-from fastapi import Request
+from fastapi import Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from meshkit.wire import Changed, Cleaned, CleanUp, Health
-from meshkit_host._api.routing import ThisHost, needs, router
+from meshkit_host._api.routing import GuardedRoute, ThisHost, needs, router, running_host
 from meshkit_host._base.permissions import Permission
 from meshkit_host._base.sse_format import Chunks, sse_event
 from meshkit_host._http.openapi import streams
@@ -21,13 +22,27 @@ _HEALTH_SECONDS = 1.5
 _READ = [needs(Permission.READ_HOST)]
 
 
-@routes.get("/health", dependencies=_READ)
+class _HealthRoute(GuardedRoute):
+    """Answers in time though the database doesn't, which even a token's look-up waits for."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def in_time(request: Request) -> Response:
+            host = await running_host(request)
+            return await host.database.within(_HEALTH_SECONDS, handle(request))
+
+        return in_time
+
+
 async def get_health(host: ThisHost, request: Request) -> Health:
     """Report the host's health: 503 while it drains, or can't record what happens."""
     host.runtimes.require_fit()
-    if host.database.server:
-        await host.database.require_answer(_HEALTH_SECONDS)
-    return Health(version=request.app.version)
+    with host.database.read():
+        return Health(version=request.app.version)
+
+
+routes.add_api_route("/health", get_health, dependencies=_READ, route_class_override=_HealthRoute)
 
 
 @routes.get("/v1/changes", dependencies=[needs(Permission.LIST_SESSIONS)], **streams(Changed))

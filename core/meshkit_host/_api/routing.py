@@ -34,14 +34,14 @@ _MAY_BAR = {
 }
 
 
-async def _host(request: Request) -> Host:
+async def running_host(request: Request) -> Host:
     if (host := request.app.state.host) is None:
         raise HostUnavailable("the host isn't running; a mounted one needs its `lifespan` entered")
     assert isinstance(host, Host)
     return host
 
 
-ThisHost = Annotated[Host, Depends(_host)]
+ThisHost = Annotated[Host, Depends(running_host)]
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,8 @@ class GuardedRoute(APIRoute):
 
         async def identify_first(request: Request) -> Response:
             # FastAPI reads the body before any dependency, and a stranger's isn't worth reading.
-            request, host = _JsonRequest(request.scope, request.receive), await _host(request)
+            request = _JsonRequest(request.scope, request.receive)
+            host = await running_host(request)
             # The task may have inherited these, from a plugin or from its connection's last one.
             join_lane(None)
             usual_scope.set(WHOLE_HOST)

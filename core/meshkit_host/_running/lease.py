@@ -36,9 +36,11 @@ _RETRY_SECONDS = 0.1
 _MAX_PAYLOAD = 7900  # PostgreSQL's limit is 8,000 bytes.
 _NOW = sa.literal_column(CLOCK, sa.Double)
 _RENEW = f"UPDATE hosts SET expires_at = {CLOCK} + %s WHERE secret = %s AND expires_at > {CLOCK}"
-_NOTIFY_IF_HELD = sa.text(
-    f"SELECT pg_notify('meshkit', :payload) FROM hosts WHERE id = :id AND expires_at > {CLOCK}"
-)
+# Each host listens under its id, so that none is woken for what it wrote itself.
+_NOTIFY_IF_HELD = sa.text(f"""
+SELECT (SELECT count(pg_notify(id, :payload)) FROM hosts WHERE id <> :id)
+FROM hosts WHERE id = :id AND expires_at > {CLOCK}
+""")
 # A host that froze in the middle of a write still holds its locks.
 _DISCONNECT_EXPIRED = f"""
 SELECT pg_terminate_backend(pid) FROM pg_stat_activity
@@ -86,6 +88,7 @@ class Lease:
             tx.notify(HOSTS)
         self._term = (Deadline(began + _SAFE_SHARE * self._seconds), secret)
         self._database.before_commit = self._fence
+        self._database.notifier.notify_all()  # A host that has no row is told of nothing.
         if self._keeper.ident is None:
             self._keeper.start()
 
@@ -119,9 +122,9 @@ class Lease:
 
     def _announce(self, tx: Transaction) -> bool:
         """Have the commit wake the other hosts' readers. False if the lease is over."""
-        if len(payload := json.dumps([self._host_id, *tx.topics])) > _MAX_PAYLOAD:
+        if len(payload := json.dumps([*tx.topics])) > _MAX_PAYLOAD:
             payload = ""
-        return bool(tx.first(_NOTIFY_IF_HELD.bindparams(payload=payload, id=self._host_id)))
+        return bool(tx.first(_NOTIFY_IF_HELD, payload=payload, id=self._host_id))
 
     def _keep(self) -> None:
         while not self.released.wait(_RETRY_SECONDS):
@@ -130,7 +133,7 @@ class Lease:
                 suppress(psycopg.Error),
                 closing(self._server.connect()) as connection,
             ):
-                connection.execute("LISTEN meshkit")
+                connection.execute(f'LISTEN "{self._host_id}"')
                 self._hear("")  # Whatever was sent while nobody listened is gone.
                 while not self.released.is_set():
                     self._renew(connection)
@@ -149,12 +152,11 @@ class Lease:
     def _hear(self, payload: str) -> None:
         notifier = self._database.notifier
         try:
-            sender, *topics = json.loads(payload)
+            topics = [*json.loads(payload), ANYTHING]
         except (ValueError, TypeError):
             self._on_the_loop(notifier.notify_all)
         else:
-            if sender != self._host_id:
-                self._on_the_loop(lambda: notifier.notify([*topics, ANYTHING]))
+            self._on_the_loop(lambda: notifier.notify(topics))
 
     def _note_running(self) -> None:
         self._loop_ran_at = Deadline.now()

@@ -7,12 +7,11 @@ never control a runtime, whose listener needs a transaction of its own.
 
 import asyncio
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
 
-import anyio
 import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
@@ -20,12 +19,10 @@ from alembic.migration import MigrationContext
 from alembic.util import CommandError
 from greenlet import getcurrent
 
-from meshkit import MeshkitError
 from meshkit_host._base.errors import ConnectionDropped, StoreError
 from meshkit_host._base.fibers import in_fiber
 from meshkit_host._base.known_secrets import KnownSecrets
 from meshkit_host._base.logs import log
-from meshkit_host._base.tasks import start_task
 from meshkit_host._store.encryption import Cipher
 from meshkit_host._store.notifier import ANYTHING, Notifier
 from meshkit_host._store.schema import Json, Query, R
@@ -187,26 +184,17 @@ class Database:
         with self.write(scope) as tx:
             return change(tx)
 
-    async def require_answer(self, seconds: float) -> None:
-        """Raise unless the database answers in time. A read in this task would wait longer."""
-        failures: list[MeshkitError] = []
-        over = anyio.Event()
+    async def within(self, seconds: float, work: Coroutine[Any, Any, T]) -> T:
+        """Await work that uses the records, but raise if the database keeps it waiting.
 
-        async def ask() -> None:
-            try:
-                with self.read():
-                    over.set()
-            except MeshkitError as exc:
-                failures.append(exc)
-                over.set()
-
-        start_task(ask)
-        with anyio.move_on_after(seconds):
-            await over.wait()
-        if not over.is_set():
+        Nothing cuts a fiber's pause short, so the work has a task of its own, and ends by itself.
+        """
+        task = asyncio.create_task(work)
+        task.add_done_callback(lambda _: task.cancelled() or task.exception())  # None is logged.
+        await asyncio.wait([task], timeout=seconds if self.server else None)
+        if not task.done():
             raise StoreError(f"{self.backend.name} doesn't answer; check that it is running")
-        if failures:
-            raise failures[0]
+        return task.result()
 
     def migrate(self) -> None:
         with self.failing_as("open"), self.backend.migration() as connection:

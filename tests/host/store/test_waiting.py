@@ -7,7 +7,7 @@ import signal
 import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 import psutil
 import pytest
@@ -44,7 +44,6 @@ def held_open(url, scope):
 @pytest.fixture
 def patient(monkeypatch):
     """No wait runs out, however slow the machine is."""
-    monkeypatch.setattr(server, "_SESSION", f"{server._SESSION}; SET lock_timeout = 0")
     monkeypatch.setattr(backend, "LOCK_SECONDS", 10 * PATIENCE)
     monkeypatch.setattr(sqlite, "_BUSY_SECONDS", 10 * PATIENCE)
 
@@ -90,6 +89,34 @@ def test_a_write_held_open_in_one_project_delays_no_other(home, url, patient):
         assert all(future.result() for future in (*posts, whole_host))
 
 
+def test_more_held_projects_than_connections_stop_no_other(home, url, patient, monkeypatch):
+    monkeypatch.setattr(backend, "_WRITERS", 2)
+    with in_thread(home, database=url, lease=3600) as api, ThreadPoolExecutor() as pool:
+        free, *held = (Team(api) for _ in range(4))
+        with ExitStack() as holding:
+            waiting, *_ = [holding.enter_context(held_open(url, team.id)) for team in held]
+            posts = [pool.submit(team.post, "late") for team in held]
+            wait_until(lambda: len(waiting()) == 2)
+            free.post("meanwhile")
+            assert not any(post.done() for post in posts)
+        assert all(post.result() for post in posts)
+
+
+def test_a_host_that_starts_behind_a_held_write_stops_no_other(home, url, patient):
+    with (
+        in_thread(home, database=url, lease=3600) as api,
+        closing(Database(url)) as starting,
+        ThreadPoolExecutor() as pool,
+    ):
+        held, free = Team(api), Team(api)
+        with held_open(url, held.id) as waiting:
+            migration = pool.submit(starting.migrate)
+            wait_until(lambda: waiting() == ["ExclusiveLock"])
+            free.post("meanwhile")
+            assert not migration.done()
+        migration.result()
+
+
 def test_a_change_to_the_whole_host_has_the_records_to_itself(home, url, patient):
     with in_thread(home, database=url, lease=3600) as api, ThreadPoolExecutor() as pool:
         team = Team(api)
@@ -106,7 +133,7 @@ def test_a_session_is_locked_with_its_project_and_any_name_is_safe(home, url, mo
         for name in ("a'b", "a%25s", "a%00", "é"):
             reply = api.post(f"/v1/sessions/ses_{name}/messages", json={"text": "x"})
             assert reply.status_code in (400, 404)
-    monkeypatch.setattr(server, "_SESSION", f"{server._SESSION}; SET lock_timeout = 1")
+    monkeypatch.setattr(backend, "LOCK_SECONDS", 0.1)
     with closing(Database(url)) as database, held_open(url, team.project):
         with pytest.raises(StoreError, match="lock"), database.write(team.id):
             pass
@@ -160,8 +187,12 @@ def test_whoever_has_seen_one_commit_of_a_step_next_sees_them_all(api, monkeypat
 def test_a_frozen_server_fails_requests_and_the_host_recovers_with_it(home, url, monkeypatch):
     with in_thread(home, database=url, lease=3600) as api, ThreadPoolExecutor(30) as pool:
         team = Team(api)
+        issued = api.ok("POST", f"/v1/projects/{team.project}/tokens", {"name": "probe"})
         with monkeypatch.context() as patch, frozen():
-            assert refusal(api.get("/health")) == (503, "STORAGE_FAILED")
+            patch.setattr(server, "PATIENCE_SECONDS", 10 * PATIENCE)  # So only its own limit holds.
+            for token in (api.token, issued["secret"]):
+                reply = api.get("/health", headers={"authorization": f"Bearer {token}"})
+                assert refusal(reply) == (503, "STORAGE_FAILED")
             assert api.get("/metrics").is_success
             patch.setattr(server, "PATIENCE_SECONDS", 1)
             send = lambda _: api.post(f"{team.path}/messages", json={"text": "lost"})  # noqa: E731

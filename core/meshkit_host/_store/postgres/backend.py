@@ -25,7 +25,9 @@ from meshkit_host._store.scopes import WHOLE_HOST
 from meshkit_host._store.tables.sessions import sessions
 
 _WRITERS, _READERS = 10, 4
-_FIRST_TRY_SECONDS, _LONGEST_TRY_SECONDS = 0.05, 0.8
+_SPELL_SECONDS = 0.2
+_FIRST_SPELL_FOR_HOST, _LONGEST_SPELL_FOR_HOST = 0.05, 0.8
+_MIGRATION_SECONDS = 600
 # Each connection numbers its commits here, to learn later whether one that got no reply was made.
 # A transaction's own id wouldn't do: a server that crashed may give it out again.
 _RECEIPTS = """
@@ -69,15 +71,14 @@ class PostgresBackend:
     @contextmanager
     def write(self, scope: str) -> Iterator[sa.Connection]:
         line = self._lines.setdefault(self._likely_project(scope), Line())
-        with line.turn(), self._writers.turn():
+        with line.turn(), ExitStack() as held:
             try:
-                connection = self._begin_writing(scope)
+                connection = held.enter_context(self._locked(scope, LOCK_SECONDS))
             except sa.exc.OperationalError as exc:
                 line.turn_away(exc)  # Or each would wait as long again.
                 raise
-            with connection:
-                yield connection
-                self._commit(connection, scope)
+            yield connection
+            self._commit(connection, scope)
 
     def lock(self, connection: sa.Connection, name: str) -> None:
         connection.exec_driver_sql(locks.for_name(name))
@@ -85,8 +86,7 @@ class PostgresBackend:
     @contextmanager
     def migration(self) -> Iterator[sa.Connection]:
         # Another host's migration may take long, and so may the steps of this one.
-        lock = locks.for_scope(WHOLE_HOST)
-        with self._begin(f"BEGIN; SET LOCAL lock_timeout = '10min'; {lock}") as connection:
+        with self._locked(WHOLE_HOST, _MIGRATION_SECONDS, begin="BEGIN") as connection:
             connection.exec_driver_sql(_RECEIPTS)
             yield connection
             connection.commit()
@@ -110,24 +110,29 @@ class PostgresBackend:
             project = self._projects[scope] = found or scope
         return project
 
-    def _begin_writing(self, scope: str) -> sa.Connection:
-        lock = locks.for_scope(scope)
-        if scope != WHOLE_HOST:
-            return self._begin(f"{BEGIN_WRITING}; {lock}")
-        # Whoever waits for the host's lock holds up every later write. So this one waits in short
-        # spells, or a write that is held open in one project would stop all the others.
-        seconds, give_up_at = _FIRST_TRY_SECONDS, time.monotonic() + LOCK_SECONDS
-        while True:
-            briefly = f"SET LOCAL lock_timeout = {seconds * 1000:.0f}"
-            as_usual = f"SET LOCAL lock_timeout = {LOCK_SECONDS * 1000}"
-            try:
-                return self._begin(f"{BEGIN_WRITING}; {briefly}; {lock}; {as_usual}")
-            except sa.exc.OperationalError as exc:
-                taken = isinstance(exc.orig, psycopg.errors.LockNotAvailable)
-                if not taken or time.monotonic() > give_up_at:
-                    raise
-            pause(2 * seconds)
-            seconds = min(2 * seconds, _LONGEST_TRY_SECONDS)
+    @contextmanager
+    def _locked(
+        self, scope: str, patience: float, *, begin: str = BEGIN_WRITING
+    ) -> Iterator[sa.Connection]:
+        """Begin a transaction that has the scope to itself.
+
+        Whoever waits for a lock ties up a connection, and whoever waits for the host's holds up
+        every later write. So the wait is made in short spells, between which others get by.
+        """
+        give_up_at = time.monotonic() + patience
+        for seconds in _spells(scope):
+            lock = f"{_wait_at_most(seconds)}; {locks.for_scope(scope)}; {_wait_at_most(patience)}"
+            with self._writers.turn():
+                try:
+                    connection = self._begin(f"{begin}; {lock}")
+                except sa.exc.OperationalError as exc:
+                    taken = isinstance(exc.orig, psycopg.errors.LockNotAvailable)
+                    if not taken or time.monotonic() > give_up_at:
+                        raise
+                    continue
+                with connection:
+                    yield connection
+                return
 
     def _begin(self, statements: str) -> sa.Connection:
         def attempt() -> sa.Connection:
@@ -177,3 +182,18 @@ class PostgresBackend:
                 f"{self.name} went away during a commit, so the change may or may not have been "
                 "made; look before you repeat it"
             ) from exc
+
+
+def _spells(scope: str) -> Iterator[float]:
+    """Yield for how long to wait for the scope's lock, try after try."""
+    if scope != WHOLE_HOST:
+        yield from itertools.repeat(_SPELL_SECONDS)
+    seconds = _FIRST_SPELL_FOR_HOST
+    while True:
+        yield seconds
+        pause(2 * seconds)
+        seconds = min(2 * seconds, _LONGEST_SPELL_FOR_HOST)
+
+
+def _wait_at_most(seconds: float) -> str:
+    return f"SET LOCAL lock_timeout = {seconds * 1000:.0f}"
