@@ -10,6 +10,7 @@ from anyio.to_thread import run_sync
 
 from meshkit.hosting import Journal, sweep_snapshots
 from meshkit_host._base import home as _home
+from meshkit_host._base import reserve
 from meshkit_host._base.fibers import as_fiber
 from meshkit_host._base.metrics import Metrics
 from meshkit_host._base.settings import Settings
@@ -21,19 +22,18 @@ from meshkit_host._http.sse import Subscribers
 from meshkit_host._rules.agents.key import unlock
 from meshkit_host._rules.agents.providers import Providers
 from meshkit_host._rules.audit.owed import OwedRecords
-from meshkit_host._rules.runtimes.lifecycle import epochs_in_session
-from meshkit_host._rules.runtimes.removal import purge_deleted_projects, remove_session_scopes
 from meshkit_host._rules.runtimes.runtime_audit import catch_up
 from meshkit_host._rules.teams.repeats import Expiry
-from meshkit_host._rules.teams.sessions import deleted_for_good, purge_session
 from meshkit_host._running.cluster import Cluster
 from meshkit_host._running.cut_off_merges import finish_merges
 from meshkit_host._running.dispatcher import Dispatcher
 from meshkit_host._running.feeds import Feeds
 from meshkit_host._running.logins import Logins
+from meshkit_host._running.removing import Remover
 from meshkit_host._running.supervisor import Supervisor
 from meshkit_host._store.database import Database
 from meshkit_host._store.opening import open_database, open_journal
+from meshkit_host._store.shrinking import make_shrinkable
 from meshkit_host._store.tables.cluster import HOSTS
 
 _TIDY_SECONDS = 1.0
@@ -67,6 +67,7 @@ class Host:
         self.subscribers = Subscribers(settings, metrics)
         self.forwarder = Forwarder(settings, cluster, self.subscribers)
         self.logins = Logins(settings, cluster, self.providers, database.notifier)
+        self._remover = Remover(settings, database, journal, self.runtimes)
         self._drained = anyio.Event()
         self._chores: list[tuple[anyio.CancelScope, anyio.Event]] = []
 
@@ -76,7 +77,7 @@ class Host:
         self.cluster.check_peers()
         self.runtimes.review()
         merges = partial(finish_merges, self.database, self.settings.home)
-        keeping = (self.keep_in_step, self.keep_tidy, self.keep_snapshots_fresh)
+        keeping = (self.keep_in_step, self.keep_tidy, self.keep_removing, self.keep_snapshots_fresh)
         for chore in (*keeping, self.dispatcher.run, merges):
             self._chores.append(handles := (anyio.CancelScope(), anyio.Event()))
             start_task(partial(run_within, chore, *handles))
@@ -135,9 +136,6 @@ class Host:
                 self._owed.write()
             self.dispatcher.dispatch()
             if self.cluster.leads:
-                with tried_again("removing what was deleted"):
-                    await self._purge_deleted_sessions()
-                    await purge_deleted_projects(self.database, self.settings.home)
                 with tried_again("removing old idempotency keys"):
                     self._keys.sweep()
             with tried_again("ending unattended sign-ins"):
@@ -153,33 +151,38 @@ class Host:
             with anyio.move_on_after(_SWEEP_SECONDS):
                 await self._drained.wait()
 
-    async def _purge_deleted_sessions(self) -> None:
-        with self.database.read() as tx:
-            due = {session: epochs_in_session(tx, session) for session in deleted_for_good(tx)}
-        for session_id, epochs in due.items():
-            await self.runtimes.stop_session(session_id)  # If the host that deleted it died first.
-            if self.runtimes.has_any_in(session_id):
-                continue
-            await remove_session_scopes(self.database, self.settings.home, session_id)
-            # The journal first: the records are all that knows these epochs.
-            for epoch in epochs:
-                self.journal.delete(epoch)
-            with self.database.write(session_id) as tx:
-                purge_session(tx, session_id)
+    async def keep_removing(self) -> None:
+        """Remove what was deleted, which may take long, and fill the reserve once there is room."""
+        while not self._drained.is_set():
+            if self.cluster.leads:
+                with tried_again("removing what was deleted"):
+                    await self._remover.remove_deleted()
+                with tried_again("removing attachments' contents"):
+                    self._remover.collect_contents()
+                await run_sync(reserve.hold_back, self.settings.home, self.settings.reserve)
+            with anyio.move_on_after(_TIDY_SECONDS):
+                await self._drained.wait()
+
+    async def make_room(self) -> None:
+        """See that a request to remove things can be recorded, even on a full disk."""
+        await run_sync(reserve.make_room, self.settings.home, reserve.TO_REMOVE)
 
 
 @asynccontextmanager
 async def open_host(settings: Settings, metrics: Metrics) -> AsyncIterator[Host]:
     home = settings.home
     with ExitStack() as held:
+        reserve.make_room(home, reserve.TO_OPEN)
         held.enter_context(_home.hold(home, shared=bool(settings.database)))
         database = held.enter_context(closing(open_database(settings)))
         cluster = Cluster(settings, database)
         held.callback(cluster.leave)
-        database.migrate()
+        database.migrate(home)
         unlock(database, home)
         journal = open_journal(settings, database)
         held.callback(journal.close)
+        make_shrinkable(settings)
+        reserve.hold_back(home, settings.reserve)
         host = Host(settings, metrics, cluster, database, journal)
         database.loop = asyncio.get_running_loop()
         try:

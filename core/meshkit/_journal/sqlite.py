@@ -11,6 +11,7 @@ from meshkit._base.errors import JournalError
 from meshkit._journal.protocol import Batch, EventRow, StoredEvent
 
 _REMEMBERED_TOTALS = 4096
+_SHORTENED_BYTES = 256 * 1024
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS batches (
@@ -118,6 +119,9 @@ class SqliteJournal:
             " ORDER BY last LIMIT 1",
             (epoch, total - self._retention, total),
         ).fetchone()
+        self._drop_before(epoch, oldest)
+
+    def _drop_before(self, epoch: str, oldest: int) -> None:
         self._db.execute("DELETE FROM batches WHERE epoch = ? AND last < ?", (epoch, oldest))
         self._db.execute(
             "DELETE FROM events WHERE epoch = ? AND born < ? AND changed < ?",
@@ -189,6 +193,23 @@ class SqliteJournal:
                 (provider, conversation),
             )
             return [epoch for (epoch,) in rows]
+
+    def shorten(self, epoch: str) -> bool:
+        """Drop a little of an epoch's oldest output, and return whether it had so much.
+
+        Repeat it before `delete` where nothing may block for long.
+        """
+        with self._failing_as("write"), self._db as db:
+            db.execute("BEGIN IMMEDIATE")
+            kept = db.execute(
+                "SELECT first FROM batches WHERE epoch = :epoch AND total > :size +"
+                " (SELECT total FROM batches WHERE epoch = :epoch ORDER BY last LIMIT 1)"
+                " ORDER BY last LIMIT 1",
+                {"epoch": epoch, "size": _SHORTENED_BYTES},
+            ).fetchone()
+            if kept:
+                self._drop_before(epoch, kept[0])
+        return kept is not None
 
     def delete(self, epoch: str) -> None:
         with self._failing_as("write"), self._db as db:

@@ -39,10 +39,10 @@ async def list_attachments(
 @routes.get("/{attachment_id}", dependencies=_READ, response_class=_Download)
 async def download_attachment(host: ThisHost, session_id: str, attachment_id: str) -> _Download:
     with host.database.read() as tx:
-        file = attachments.get_file(tx, session_id, attachment_id)
+        file = attachments.get_attachment(tx, session_id, attachment_id)
     headers = {
         "content-disposition": f"attachment; filename*=UTF-8''{quote(file.name, safe='')}",
         "content-security-policy": "sandbox; default-src 'none'",
         "cross-origin-resource-policy": "same-origin",
     }
-    return _Download(file.content, headers=headers)
+    return _Download(await attachments.read_content(host.settings.home, file), headers=headers)

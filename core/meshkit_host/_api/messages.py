@@ -24,7 +24,9 @@ from meshkit_host._http.openapi import StructResponse, replies_with, streams
 from meshkit_host._http.sse import EventStream
 from meshkit_host._operations.activity import Activity, tool_calls
 from meshkit_host._rules.messages import pages, posting
+from meshkit_host._rules.messages.attachments import storing
 from meshkit_host._rules.messages.branching import branch
+from meshkit_host._rules.messages.intake import from_uploads
 
 routes = router("/v1/sessions/{session_id}", "messages")
 channel_routes = router("/v1/channels/{session_id}", "messages")
@@ -43,10 +45,11 @@ async def post_message(
     body: NewMessage,
 ) -> Accepted:
     def post() -> Accepted:
-        return Accepted(message_id=posting.post(tx, session_id, body, caller).id)
+        return Accepted(message_id=posting.post(tx, session_id, body, caller, files).id)
 
-    with host.database.write() as tx:
-        return once(tx, Accepted, post)
+    async with storing(host.settings.home, from_uploads(body.attachments or ())) as files:
+        with host.database.write() as tx:
+            return once(tx, Accepted, post)
 
 
 @routes.get("/messages", dependencies=_READ)

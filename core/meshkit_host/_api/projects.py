@@ -109,6 +109,7 @@ async def change_project(
 async def delete_project(host: ThisHost, project_id: str) -> Deleted:
     """Delete a project with its sessions, members and scopes. Its `cwd` is left alone."""
     warnings = await unmerged_warnings(host, members.c.project_id == project_id)
+    await host.make_room()
     with host.database.write() as tx:
         session_ids = projects.delete_project(tx, project_id)
     for session_id in session_ids:

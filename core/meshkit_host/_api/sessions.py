@@ -104,6 +104,7 @@ async def delete_session(host: ThisHost, session_id: str) -> Deleted:
     The reply warns of work in its members' own checkouts that isn't merged.
     """
     warnings = await unmerged_warnings(host, bindings.c.session_id == session_id)
+    await host.make_room()
     with host.database.write() as tx:
         sessions.mark_deleted(tx, session_id)
     await host.runtimes.stop_session(session_id)

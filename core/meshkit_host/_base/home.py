@@ -17,6 +17,9 @@ MOVED_FOLDER = "moved-to-postgresql"
 LOCK_FILE = "host.lock"
 KEY_FILE = "secrets.key"
 RESTORING_FILE = "restore-unfinished"
+CONTENTS_FOLDER = "attachments"
+CONTENTS_LOCK_FILE = "attachments.lock"
+RESERVE_FILE = "reserve"
 
 
 @contextmanager

@@ -41,6 +41,8 @@ class Settings:
     max_subscribers: int = 1024
     retention: int = SqliteJournal.RETENTION
     """How much of its newest output each epoch keeps."""
+    reserve: int = 24 * MIB
+    """The room that it holds back on the home's disk, to start and clean up when that is full."""
 
     provider_timeout: float = ProviderProcess.TIMEOUT
     """Bounds a provider's start and each control, never a turn."""

@@ -11,6 +11,8 @@ from meshkit import JournalError, MeshkitError
 from meshkit_host._base.errors import StoreError
 from meshkit_host._base.logs import log
 
+GIVE_WAY_SECONDS = 0.002
+"""A frame takes several turns of the event loop, so one turn between two steps would be too few."""
 _running: set[asyncio.Task[None]] = set()
 
 
@@ -44,6 +46,11 @@ async def run_within(
             await work()
     finally:
         ended.set()
+
+
+async def give_way() -> None:
+    """Let all that is waiting go first, between two steps of long work."""
+    await anyio.sleep(GIVE_WAY_SECONDS)
 
 
 @contextmanager

@@ -16,17 +16,19 @@ from meshkit import InvalidOption, LaunchError
 from meshkit.wire import URL_FILE, Model, now
 from meshkit_host._base import home as _home
 from meshkit_host._base.errors import StoreError
+from meshkit_host._base.reserve import TO_OPEN, make_room
 from meshkit_host._base.settings import Settings
-from meshkit_host._operations.home_files import copy_files
+from meshkit_host._operations.home_files import Copied, copy_files
 from meshkit_host._rules.teams.folders import remove_folder
-from meshkit_host._store import snapshots
+from meshkit_host._store import contents, snapshots
 from meshkit_host._store.database import Database
 from meshkit_host._store.opening import open_database, require_whole
 
 MANIFEST = "backup.json"
 _HOME = "home"
+_CONTENTS = _home.CONTENTS_FOLDER
 _DRAFT = ".meshkit-partial"
-_NOT_CONTENT = {_home.LOCK_FILE, _home.RESTORING_FILE, "lost+found"}
+_NOT_CONTENT = {_home.LOCK_FILE, _home.CONTENTS_LOCK_FILE, _home.RESTORING_FILE, "lost+found"}
 
 
 class Manifest(Model):
@@ -52,19 +54,24 @@ def back_up(settings: Settings, folder: Path) -> Manifest:
     require_whole(home)
     folder.parent.mkdir(parents=True, exist_ok=True)
     _remove_abandoned_drafts(folder.parent)
+    make_room(home, TO_OPEN)
     with _draft_of(folder) as draft:
         taken_at = now()
-        _copy_stores(settings, draft)
-        # The files come second, so that whatever the records name is among them.
         (draft / _HOME).mkdir(mode=0o700)
-        copied = copy_files(home, draft / _HOME, skip=_is_left_out)
+        # The files come second, so that whatever the records name is among them.
+        with contents.kept(home):
+            _copy_stores(settings, draft)
+            attached = _copy_contents(home, draft)
+        copied = copy_files(
+            home, draft / _HOME, skip=lambda name: _is_left_out(name) or name == _CONTENTS
+        )
         manifest = Manifest(
             version=importlib.metadata.version("meshkit"),
             taken_at=taken_at,
             home=_printable(str(home)),
             sha256={name: _sha256(draft / name) for name in snapshots.FILES},
-            files=copied.files,
-            unreadable=[*map(_printable, copied.unreadable)],
+            files=copied.files + attached.files,
+            unreadable=[*map(_printable, copied.unreadable + attached.unreadable)],
         )
         for name in snapshots.FILES:
             _home.flush(draft / name)
@@ -155,6 +162,16 @@ def _copy_stores(settings: Settings, folder: Path) -> None:
         snapshots.consolidate(folder)
 
 
+def _copy_contents(home: Path, folder: Path) -> Copied:
+    """Copy the contents of the attachments in the folder's records, and no others."""
+    named, target = snapshots.contents_named(folder), folder / _HOME / _CONTENTS
+    target.mkdir(mode=0o700)
+    if (home / _CONTENTS).is_dir():
+        copy_files(home / _CONTENTS, target, skip=lambda name: name not in named)
+    missing = named - {file.name for file in target.iterdir()}
+    return Copied(len(named - missing), [f"{_CONTENTS}/{name}" for name in sorted(missing)])
+
+
 def _restore_stores(settings: Settings, folder: Path) -> None:
     if settings.database:
         from meshkit_host._store.transfer import copy_in
@@ -178,7 +195,8 @@ def _read_manifest(folder: Path) -> Manifest:
 
 def _is_left_out(name: str) -> bool:
     """Return whether a name is a store's file, or only means something to a running host."""
-    return name.startswith((*snapshots.FILES, URL_FILE, _home.MOVED_FOLDER)) or name in _NOT_CONTENT
+    prefixes = (*snapshots.FILES, URL_FILE, _home.MOVED_FOLDER)
+    return name.startswith(prefixes) or name in (*_NOT_CONTENT, _home.RESERVE_FILE)
 
 
 def _content_of(home: Path) -> list[Path]:

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import anyio.lowlevel
 import sqlalchemy as sa
 from anyio.to_thread import run_sync
 
@@ -10,6 +9,7 @@ from meshkit import AdapterError
 from meshkit.wire import Cleaned, CleanedItem, CleanUp, now
 from meshkit_host._base.clock import shifted
 from meshkit_host._base.errors import Invalid
+from meshkit_host._base.tasks import give_way
 from meshkit_host._host import Host
 from meshkit_host._operations.checkouts import unmerged_warnings
 from meshkit_host._rules.agents.providers import Providers
@@ -21,6 +21,7 @@ from meshkit_host._rules.teams.projects import get_project
 from meshkit_host._rules.teams.sessions import PRESENT, mark_deleted
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.schema import Query, Row, typed
+from meshkit_host._store.shrinking import delete_epoch, shrink
 from meshkit_host._store.tables.audit import open_actions
 from meshkit_host._store.tables.launches import launches
 from meshkit_host._store.tables.members import bindings
@@ -75,6 +76,7 @@ async def clean_up(host: Host, request: CleanUp) -> Cleaned:
     due = [item for item in found if not item.kept_because]
     if request.dry_run:
         return Cleaned(dry_run=True, removed=due, kept=kept)
+    await host.make_room()
     with host.database.write() as tx:
         asked = request.model_dump(exclude={"dry_run"})
         record(tx, HOST_SCOPE, "host.clean-up", details=asked | {"due": len(due)})
@@ -87,7 +89,8 @@ async def clean_up(host: Host, request: CleanUp) -> Cleaned:
         else:
             gone = await _drop_output(host, old_output, item)
         removed += [item] * gone
-        await anyio.lowlevel.checkpoint()
+        await give_way()
+    await shrink(host.settings)
     return Cleaned(dry_run=False, removed=removed, kept=kept)
 
 
@@ -182,7 +185,7 @@ async def _drop_output(host: Host, old: Query[_OldRuntime], item: CleanedItem) -
         record(tx, HOST_SCOPE, "clean-up.output", item.id, details={"sessionId": item.session_id})
     # The journal before its rows: the records are all that knows these epochs.
     for epoch in epochs:
-        host.journal.delete(epoch)
+        await delete_epoch(host.journal, epoch)
     for name in copies:  # By name, since a restored record may give a path in another home.
         await run_sync(remove_folder, launches_folder(host.settings.home, item.session_id) / name)
     with host.database.write() as tx:

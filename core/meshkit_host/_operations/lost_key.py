@@ -19,7 +19,7 @@ def give_up_secrets(settings: Settings) -> list[str]:
     if not settings.database:
         snapshots.require_files(settings.home)
     with _home.hold(settings.home), closing(open_database(settings)) as database:
-        database.migrate()
+        database.migrate(settings.home)
         with database.write() as tx:
             if settings.database and _has_live_host(tx):  # Its home may be the right one.
                 raise InvalidOption("a host is running on this database; use its home, or stop it")

@@ -196,13 +196,14 @@ class Database:
             raise StoreError(f"{self.backend.name} doesn't answer; check that it is running")
         return task.result()
 
-    def migrate(self) -> None:
+    def migrate(self, home: Path | None = None) -> None:
+        """Bring the records up to date. Only new ones need no `home`, to move files to."""
         with self.failing_as("open"), self.backend.migration() as connection:
-            self.upgrade(connection, "head")
+            self.upgrade(connection, "head", home)
 
-    def upgrade(self, connection: sa.Connection, revision: str) -> None:
+    def upgrade(self, connection: sa.Connection, revision: str, home: Path | None = None) -> None:
         try:
-            command.upgrade(migration_config(connection), revision)
+            command.upgrade(migration_config(connection, home), revision)
         except CommandError as exc:
             raise StoreError(
                 f"the records for {self.backend.name} were written by a newer meshkit; "
@@ -261,7 +262,7 @@ def revision_of(connection: sa.Connection) -> str | None:
     return MigrationContext.configure(connection).get_current_revision()
 
 
-def migration_config(connection: sa.Connection) -> Config:
-    config = Config(attributes={"connection": connection})
+def migration_config(connection: sa.Connection, home: Path | None = None) -> Config:
+    config = Config(attributes={"connection": connection, "home": home})
     config.set_main_option("script_location", "meshkit_host._store:migrations")
     return config

@@ -20,6 +20,15 @@ def consolidate(folder: Path) -> None:
             copy.execute("PRAGMA journal_mode = DELETE")
 
 
+def contents_named(folder: Path) -> set[str]:
+    """Return the digests of the contents that the copied records need from the home."""
+    with closing(sqlite3.connect(folder / RECORDS_FILE)) as copy:
+        columns = {column[1] for column in copy.execute("PRAGMA table_info(attachments)")}
+        if not columns or "content" in columns:  # Older records have them inside.
+            return set()
+        return {sha256 for (sha256,) in copy.execute("SELECT sha256 FROM attachments")}
+
+
 def require_files(home: Path) -> None:
     for name in FILES:
         if not (home / name).is_file():
@@ -31,7 +40,9 @@ def require_files(home: Path) -> None:
 
 def open_existing(path: Path) -> sqlite3.Connection:
     uri = f"{path.absolute().as_uri()}?mode=rw"
-    return sqlite3.connect(uri, uri=True, isolation_level=None, timeout=_WRITER_SECONDS)
+    return sqlite3.connect(
+        uri, uri=True, isolation_level=None, timeout=_WRITER_SECONDS, check_same_thread=False
+    )
 
 
 @contextmanager

@@ -12,9 +12,14 @@ from meshkit_host._base.clock import shifted
 from meshkit_host._base.errors import Invalid, RecordNotFound, StateConflict, StoreError
 from meshkit_host._base.permissions import Permission
 from meshkit_host._rules.messages import direct, questions
-from meshkit_host._rules.messages.attachments import get_file
+from meshkit_host._rules.messages.attachments import (
+    StoredFile,
+    get_attachment,
+    read_content,
+    storing,
+)
 from meshkit_host._rules.messages.fanout import author_of, running_input
-from meshkit_host._rules.messages.intake import File, from_paths
+from meshkit_host._rules.messages.intake import from_paths
 from meshkit_host._rules.messages.pages import get_message, window
 from meshkit_host._rules.messages.posting import deliver
 from meshkit_host._rules.teams.bindings import BOUND
@@ -33,7 +38,7 @@ async def project_post(call: ToolUse, post: shapes.Post) -> shapes.Posted:
     start its turn. Attachments are absolute paths. Once you post, your final answer isn't posted.
     """
 
-    def publish(tx: Transaction, files: list[File]) -> shapes.Posted:
+    def publish(tx: Transaction, files: list[StoredFile]) -> shapes.Posted:
         session_id, reply_to = call.actor.session_id, post.reply_to_message_id
         message = deliver(
             tx, session_id, "assistant", post.text, call.producer, reply_to=reply_to, files=files
@@ -85,7 +90,7 @@ async def agent_send(call: ToolUse, send: shapes.Send) -> shapes.Sent:
     """Send one colleague a message that the session doesn't see. It starts that colleague's turn.
     Answer such a message with this tool too."""
 
-    def publish(tx: Transaction, files: list[File]) -> shapes.Sent:
+    def publish(tx: Transaction, files: list[StoredFile]) -> shapes.Sent:
         session_id = call.actor.session_id
         producer = author_of(tx, session_id, call.producer).producer
         recipient = colleague(tx, session_id, send.to)
@@ -109,7 +114,8 @@ async def agent_read(call: ToolUse, read: shapes.ReadDirect) -> shapes.DirectMes
 async def attachment_save(call: ToolUse, save: shapes.Save) -> shapes.Saved:
     """Copy a message's attachment into your private folder, and get the path to read it at."""
     with call.transaction() as tx:
-        file = get_file(tx, call.actor.session_id, save.attachment_id, reader=call.actor.id)
+        file = get_attachment(tx, call.actor.session_id, save.attachment_id, reader=call.actor.id)
+    content = await read_content(call.home, file)
     scope, name = call.scopes.runtime, file.name if file.name.strip(".") else "file"
     name = name.encode()[-255:].decode(errors="ignore")
 
@@ -119,7 +125,7 @@ async def attachment_save(call: ToolUse, save: shapes.Save) -> shapes.Saved:
             private.folder("attachments", create=True) as saved,
             saved.folder(save.attachment_id, create=True) as folder,
         ):
-            folder.replace(name, file.content)
+            folder.replace(name, content)  # No link, or its edits would be everybody's.
 
     try:
         await run_sync(write)
@@ -134,14 +140,15 @@ async def _once_with_files(
     call: ToolUse,
     content: shapes.Post | shapes.Send,
     shape: type[Reply],
-    publish: Callable[[Transaction, list[File]], Reply],
+    publish: Callable[[Transaction, list[StoredFile]], Reply],
 ) -> Reply:
     # A retry gets its reply even if the files have gone since.
     with call.transaction() as tx:
         if earlier := call.keyed(content).earlier_reply(tx, shape):
             return earlier
     files = await run_sync(from_paths, content.attachments, call.actor.reach)
-    return call.once(content, shape, lambda tx: publish(tx, files))
+    async with storing(call.home, files) as stored:
+        return call.once(content, shape, lambda tx: publish(tx, stored))
 
 
 async def _wait_for_answer(call: ToolUse, clarification_id: str) -> None:

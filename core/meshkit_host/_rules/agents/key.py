@@ -13,6 +13,7 @@ from meshkit_host._rules.audit.log import HOST_SCOPE, record
 from meshkit_host._store.database import Database, Transaction
 from meshkit_host._store.encryption import Cipher
 from meshkit_host._store.tables.agents import agents, key_checks
+from meshkit_host._store.tables.attachments import attachments
 from meshkit_host._store.tables.definitions import revisions
 from meshkit_host._store.tables.plugins import ENCRYPTED, is_encrypted, plugin_records
 from meshkit_host._store.tables.runtimes import runtimes
@@ -33,7 +34,7 @@ def unlock(database: Database, home: Path) -> None:
     database.cipher = cipher
     if not erased:  # It can't be part of a transaction, so after a crash it is still due.
         with database.failing_as("rewrite"):
-            database.backend.erase_old_rows(agents, runtimes, plugin_records)
+            database.backend.erase_old_rows(agents, runtimes, plugin_records, attachments)
         with database.write() as tx:
             tx.execute(key_checks.update().values(erased=True))
 
@@ -90,6 +91,6 @@ def _encrypt_all(tx: Transaction, cipher: Cipher) -> None:
     for row in tx.rows(plugin_records.select().filter_by(**_CHANNELS)):
         own = plugin_records.update().filter_by(**_CHANNELS, key=row.key)
         tx.execute(own.values(value={ENCRYPTED: cipher.encrypt(row.value)}))
-    # A removed agent leaves its revisions.
-    ever_used = any(map(tx.count, (agents, revisions, plugin_records)))
+    # A removed agent leaves its revisions, and attachments' contents were once in the records.
+    ever_used = any(map(tx.count, (agents, revisions, plugin_records, attachments)))
     tx.execute(key_checks.insert().values(sample=cipher.encrypt({}), erased=not ever_used))

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-import anyio.lowlevel
 import sqlalchemy as sa
 from pydantic import ValidationError
 
 from meshkit.wire import AuditEntry, AuditVerdict
+from meshkit_host._base.tasks import give_way
 from meshkit_host._rules.audit.actions import UNDER_WAY, UNKNOWN, blocks
 from meshkit_host._rules.audit.log import GENESIS, HOST_SCOPE, digest
 from meshkit_host._store.database import Database, Transaction
@@ -19,7 +19,7 @@ from meshkit_host._store.tables.audit import (
 )
 from meshkit_host._store.tables.sessions import sessions
 
-_BATCH = 100
+_BATCH = 50
 _MAX_PROBLEMS = 50
 _OPEN_COLUMNS = ("id", "member_id", "task_id", "outcome", "blocking")
 
@@ -43,7 +43,7 @@ async def verify(database: Database, scope: str, anchor: str | None = None) -> A
             break
         del problems[_MAX_PROBLEMS:]
         later = query.where(audit_records.c.seq > rows[-1].seq)
-        await anyio.lowlevel.checkpoint()
+        await give_way()
     problems += walk.conclude()
     return AuditVerdict(
         intact=not problems,
@@ -88,9 +88,15 @@ class _Walk:
             cited = entry.evidence[-1]
             kept = tx.find(audit_evidence.select().filter_by(id=cited.id, scope=self._scope))
             if kept is None:
-                yield f"the evidence {cited.id} of record {row.seq} is missing"
+                if not self._is_deleted(tx):
+                    yield f"the evidence {cited.id} of record {row.seq} is missing"
             elif digest(str(kept.body)) != cited.sha256:
                 yield f"the evidence {cited.id} of record {row.seq} has been changed"
+
+    def _is_deleted(self, tx: Transaction) -> bool:
+        """Whether the session's evidence may be on its way out, or have gone since this began."""
+        present = (sessions.c.id == self._scope, sessions.c.deleted_at.is_(None))
+        return self._session is not None and not tx.count(sessions, *present)
 
     def conclude(self) -> Iterator[str]:
         length, head = (self._chain.length, self._chain.head) if self._chain else (0, GENESIS)

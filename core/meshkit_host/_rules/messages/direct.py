@@ -6,9 +6,8 @@ import sqlalchemy as sa
 
 from meshkit.wire import Message, Producer, new_id, now
 from meshkit_host._base.errors import Invalid
-from meshkit_host._rules.messages.attachments import keep
+from meshkit_host._rules.messages.attachments import StoredFile, keep
 from meshkit_host._rules.messages.fanout import deliver_privately
-from meshkit_host._rules.messages.intake import File
 from meshkit_host._rules.teams.sessions import get_session
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.direct_messages import direct_messages
@@ -20,7 +19,7 @@ def send(
     producer: Producer,
     recipient: str,
     text: str,
-    files: Sequence[File],
+    files: Sequence[StoredFile],
 ) -> tuple[Message, bool]:
     """Send a direct message. Returns it, and whether it starts a turn."""
     get_session(tx, session_id, lock=True)

@@ -1,11 +1,11 @@
 """From a person's upload, or an agent's path, to a file that is ready to keep."""
 
-import base64
+import binascii
 import errno
 import mimetypes
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from meshkit.wire import MAX_BYTES, FileReference, Model, Upload
 from meshkit_host._base.errors import Forbidden, Invalid
 
 _TOO_LARGE = f"a message's attachments may have {MAX_BYTES // 2**20} MiB in all; send less"
+_PIECE = 128 * 1024
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 
 
@@ -21,7 +22,8 @@ _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 class File:
     name: str
     mime: str
-    content: bytes = field(repr=False)
+    pieces: Iterable[bytes] = field(repr=False)
+    """Its content. Going through it blocks, and may raise `Invalid`."""
     path: str | None = None
 
 
@@ -39,10 +41,17 @@ class Reach(Model):
 
 
 def from_uploads(uploads: Sequence[Upload]) -> list[File]:
-    files = [File(u.name, u.mime or _guess_type(u.name), _content(u)) for u in uploads]
-    if sum(len(file.content) for file in files) > MAX_BYTES:
-        raise Invalid(_TOO_LARGE)
-    return files
+    """Return the files, which are decoded as they are gone through, and so only once."""
+    room = MAX_BYTES
+
+    def counted(upload: Upload) -> Iterator[bytes]:
+        nonlocal room
+        for piece in _decoded(upload):
+            if (room := room - len(piece)) < 0:
+                raise Invalid(_TOO_LARGE)
+            yield piece
+
+    return [File(one.name, one.mime or _guess_type(one.name), counted(one)) for one in uploads]
 
 
 def from_paths(references: Sequence[FileReference], reach: Reach) -> list[File]:
@@ -50,7 +59,7 @@ def from_paths(references: Sequence[FileReference], reach: Reach) -> list[File]:
     files, room = [], MAX_BYTES
     for reference in references:
         files.append(file := _read(reference, reach, room))
-        room -= len(file.content)
+        room -= sum(map(len, file.pieces))
     return files
 
 
@@ -71,16 +80,31 @@ def _read(reference: FileReference, reach: Reach, limit: int) -> File:
         problem = _TOO_LARGE if exc.errno == errno.EFBIG else f"{exc.strerror}; check the path"
         raise Invalid(f"can't attach {reference.path!r}: {problem}") from None
     name = reference.name or real.name
-    return File(name, reference.mime or _guess_type(name), content, str(real))
+    return File(name, reference.mime or _guess_type(name), [content], str(real))
 
 
-def _content(upload: Upload) -> bytes:
+def _decoded(upload: Upload) -> Iterator[bytes]:
+    """Yield an upload's content in pieces, since no other thread runs while one is decoded."""
     if upload.data_base64 is None:
-        return (upload.text or "").encode()
+        yield from (piece.encode() for piece in _cut(upload.text or ""))
+        return
     try:
-        return base64.b64decode("".join(upload.data_base64.splitlines()), validate=True)
+        rest = ""
+        for piece in _cut(upload.data_base64):
+            rest += "".join(piece.splitlines())
+            # The last group or two wait for the end, the only place for padding.
+            whole = max(0, len(rest) - 4) // 4 * 4
+            ready, rest = rest[:whole], rest[whole:]
+            if "=" in ready:
+                raise ValueError("padding before the end")
+            yield binascii.a2b_base64(ready, strict_mode=True)
+        yield binascii.a2b_base64(rest, strict_mode=True)
     except ValueError:
         raise Invalid(f"the dataBase64 of {upload.name!r} is not valid base64") from None
+
+
+def _cut(text: str) -> Iterator[str]:
+    return (text[start : start + _PIECE] for start in range(0, len(text), _PIECE))
 
 
 def _guess_type(name: str) -> str:

@@ -6,12 +6,13 @@ import sqlalchemy as sa
 
 from meshkit.wire import Message, MessageRole, NewMessage, Producer, new_id, now
 from meshkit_host._base.errors import Invalid
+from meshkit_host._base.fibers import pause
 from meshkit_host._base.permissions import Caller, as_assigner
+from meshkit_host._base.tasks import GIVE_WAY_SECONDS
 from meshkit_host._rules.audit.log import record
 from meshkit_host._rules.audit.session_events import append_event
-from meshkit_host._rules.messages.attachments import copy_attachments, keep
+from meshkit_host._rules.messages.attachments import StoredFile, copy_attachments, keep
 from meshkit_host._rules.messages.fanout import author_of, fan_out, mentioned_in
-from meshkit_host._rules.messages.intake import File, from_uploads
 from meshkit_host._rules.messages.pages import as_message, get_message, newest_message
 from meshkit_host._rules.messages.questions import take_answer
 from meshkit_host._rules.teams.origin import require_authority
@@ -21,6 +22,7 @@ from meshkit_host._store.schema import given
 from meshkit_host._store.tables.messages import messages
 from meshkit_host._store.tables.sessions import sessions
 
+_COPIED_AT_ONCE = 200
 _ADD = messages.returning(messages.insert())
 _KEYED = messages.select().filter_by(**given("session_id", "idempotency_key"))
 _ADVANCE = (
@@ -31,8 +33,17 @@ _ADVANCE = (
 )
 
 
-def post(tx: Transaction, session_id: str, new: NewMessage, caller: Caller) -> Message:
-    """Post a person's message, as a transport brings it. A repeated `key` gives the first."""
+def post(
+    tx: Transaction,
+    session_id: str,
+    new: NewMessage,
+    caller: Caller,
+    files: Sequence[StoredFile] = (),
+) -> Message:
+    """Post a person's message, as a transport brings it. A repeated `key` gives the first.
+
+    `files` are its attachments, which are stored before the transaction begins.
+    """
     require_authority(session := get_session(tx, session_id, lock=True), caller.transport)
     if earlier := _made_with(tx, session_id, key := new.key and f"client:{new.key}"):
         return earlier
@@ -53,7 +64,7 @@ def post(tx: Transaction, session_id: str, new: NewMessage, caller: Caller) -> M
         new.text,
         producer,
         reply_to=reply_to,
-        files=from_uploads(new.attachments or ()),
+        files=files,
         idempotency_key=key,
         to=to if new.generate else (),
         guidance=new.ambient_context,
@@ -72,7 +83,7 @@ def deliver(
     producer: Producer,
     *,
     reply_to: str | None = None,
-    files: Sequence[File] = (),
+    files: Sequence[StoredFile] = (),
     idempotency_key: str | None = None,
     to: Collection[str] | None = None,
     guidance: str | None = None,
@@ -143,24 +154,28 @@ def tell(
 def copy_transcript(tx: Transaction, source_id: str, branch_id: str, last: Message | None) -> None:
     """Give a new session the messages of another, through `last` or to the end."""
     query = messages.select().filter_by(session_id=source_id).order_by(messages.c.seq)
-    rows = tx.rows(query.where(messages.c.seq <= last.seq) if last else query)
-    ids = {row.id: new_id("msg") for row in rows}
-    copies = [
-        row._asdict()
-        | {
-            "id": ids[row.id],
-            "session_id": branch_id,
-            "reply_to_message_id": ids.get(row.reply_to_message_id or ""),
-            "idempotency_key": None,
-            "cause": None,
-        }
-        for row in rows
-    ]
-    if copies:
+    query = (query.where(messages.c.seq <= last.seq) if last else query).limit(_COPIED_AT_ONCE)
+    ids: dict[str, str] = {}
+    copied = 0
+    while rows := tx.rows(query.where(messages.c.seq > copied)):
+        ids |= {row.id: new_id("msg") for row in rows}
+        copies = [
+            row._asdict()
+            | {
+                "id": ids[row.id],
+                "session_id": branch_id,
+                "reply_to_message_id": ids.get(row.reply_to_message_id or ""),
+                "idempotency_key": None,
+                "cause": None,
+            }
+            for row in rows
+        ]
         tx.execute(messages.insert(), copies)
         _advance(tx, branch_id, len(copies))
-    attached = (attachment["id"] for row in rows for attachment in row.attachments or ())
-    copy_attachments(tx, source_id, branch_id, attached)
+        if attached := [attachment["id"] for row in rows for attachment in row.attachments or ()]:
+            copy_attachments(tx, source_id, branch_id, attached)
+        copied = rows[-1].seq
+        pause(GIVE_WAY_SECONDS)
 
 
 def _made_with(tx: Transaction, session_id: str, key: str | None) -> Message | None:

@@ -14,7 +14,9 @@ from meshkit.wire import (
 )
 from meshkit_host._base.clock import later_than
 from meshkit_host._base.errors import Invalid, RecordNotFound, StateConflict
+from meshkit_host._base.fibers import pause
 from meshkit_host._base.permissions import Place
+from meshkit_host._base.tasks import GIVE_WAY_SECONDS
 from meshkit_host._rules.audit.log import record
 from meshkit_host._rules.teams.sessions import (
     PRESENT,
@@ -132,6 +134,7 @@ def delete_project(tx: Transaction, project_id: str) -> list[str]:
     session_ids = list(tx.execute(own.order_by(sessions.c.id)).scalars())
     for session_id in session_ids:
         mark_deleted(tx, session_id)
+        pause(GIVE_WAY_SECONDS)
     tx.execute(projects.update().filter_by(id=project_id).values(deleted_at=now()))
     record(tx, project_id, "project.delete")
     return session_ids

@@ -15,13 +15,13 @@ class AttachmentRow(Row):
     name: str
     mime: str
     size: int = column(BigInteger)
-    sha256: str
+    sha256: str = column(index=True)
+    """It names the file that has the content: see `contents`."""
     path: str | None
     project_member_id: str | None
     recipient_id: str | None
     """Set for a direct message's, which only its publisher and this member may see."""
     created_at: str
-    content: bytes
 
 
 attachments = declare(
