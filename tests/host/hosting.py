@@ -223,7 +223,7 @@ def in_thread(home, *, port=0, **settings):
     """Gives an `Api`. Its `inside(function)` calls that with the `Host`, on the host's loop."""
     # No keepalive comes soon enough to stop a read from timing out.
     quiet = {"drain_timeout": 0, "keepalive_interval": 10 * PATIENCE}
-    settings = {"adapters": [PUPPET, TOY], **quiet, **settings}
+    settings = {"adapters": [PUPPET, TOY], "reserve": 0, **quiet, **settings}
     if "database" not in settings:
         settings["database"] = HOMES.url(home)
     news = queue.SimpleQueue()

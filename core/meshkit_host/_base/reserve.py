@@ -17,9 +17,10 @@ TO_REMOVE = 20 * MIB
 def hold_back(home: Path, size: int) -> None:
     """Fill the reserve, unless that would leave too little room. This blocks."""
     with suppress(OSError):
-        (file := home / RESERVE_FILE).touch(mode=0o600)
-        lacking = size - file.stat().st_size
+        file = home / RESERVE_FILE
+        lacking = size - (file.stat().st_size if file.exists() else 0)
         if 0 < lacking < _free(home) - TO_REMOVE and hasattr(os, "posix_fallocate"):
+            file.touch(mode=0o600)
             with file.open("r+b") as reserve:
                 os.posix_fallocate(reserve.fileno(), 0, size)
 

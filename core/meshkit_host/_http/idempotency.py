@@ -17,7 +17,7 @@ async def _once(
     return repeats.Once(
         key=idempotency_key,
         scope=f"{request.state.caller.id} {path}",
-        content=await request.body(),
+        fingerprint=repeats.fingerprint_of(await request.body()) if idempotency_key else "",
         on_repeat=lambda: response.headers.update({"idempotent-replayed": "true"}),
     )
 

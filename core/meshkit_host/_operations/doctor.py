@@ -7,9 +7,8 @@ import sqlite3
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import anyio
 import httpx
@@ -22,6 +21,7 @@ from meshkit.wire import TOKEN_FILE, URL_FILE, Profile
 from meshkit_host._base.home import JOURNAL_FILE, KEY_FILE, MOVED_FOLDER, RECORDS_FILE
 from meshkit_host._base.open_files import files_allowed, files_needed
 from meshkit_host._base.settings import MIB, Settings
+from meshkit_host._operations.findings import Finding, lost_attachments, lost_folders
 from meshkit_host._rules.agents.agents import list_agents
 from meshkit_host._rules.agents.checks import without_effect
 from meshkit_host._rules.agents.key import existing_key
@@ -35,15 +35,6 @@ from meshkit_host._store.tables.audit import audit_chains, audit_records
 _LOW_SPACE, _NO_SPACE = 1024 * MIB, 64 * MIB
 _CONNECTIONS_PER_HOST = 4
 _RESTORE = "move the home aside, and `meshkit restore` a backup"
-
-
-@dataclass(frozen=True)
-class Finding:
-    subject: str
-    state: Literal["ok", "warning", "problem"]
-    detail: str
-    remedy: str | None = None
-    """Given unless it is ok."""
 
 
 def examine(settings: Settings) -> Iterator[Finding]:
@@ -85,7 +76,7 @@ def _home(home: Path) -> Iterator[Finding]:
     if free >= _LOW_SPACE:
         yield Finding("disk", "ok", detail)
     else:
-        remedy = "make room: a runtime that can't record its output is stopped"
+        remedy = "make room, as with `meshkit clean-up`: a runtime that can't record is stopped"
         yield Finding("disk", "problem" if free < _NO_SPACE else "warning", detail, remedy)
 
 
@@ -138,6 +129,10 @@ def _stores(settings: Settings) -> Iterator[Finding]:
     if not (settings.database or has_files or os.path.lexists(home / MOVED_FOLDER)):
         yield Finding("database", "ok", "SQLite; there are no records yet")
         return
+    if not settings.database and has_files and shutil.disk_usage(home).free < MIB:
+        # SQLite needs room even to read, and without it sound files would seem damaged.
+        yield Finding("database", "warning", "it can't be checked on a full disk", "make room")
+        return
     if not settings.database and has_files and (damage := [*_damaged_files(home)]):
         yield from damage
         return
@@ -159,6 +154,8 @@ def _stores(settings: Settings) -> Iterator[Finding]:
         else:
             yield Finding("database", "ok", name)
             yield from anyio.run(_audit, database)
+            yield from lost_attachments(database, home)
+            yield from lost_folders(database, home)
             yield from _agents(database, home)
 
 

@@ -4,18 +4,18 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-import anyio.lowlevel
 import sqlalchemy as sa
 from pydantic import JsonValue
 
 from meshkit.wire import ActionOutcome, AuditPage, AuditRecord, id_pattern
 from meshkit_host._base.errors import StateConflict
+from meshkit_host._base.tasks import give_way
 from meshkit_host._rules.audit.reading import IS_LATEST, as_record
 from meshkit_host._store.database import Database
 from meshkit_host._store.tables.audit import audit_records
 
 _ID = re.compile(id_pattern("[a-z]+"))
-_STRETCH = 1000
+_STRETCH = 200
 """How many of a chain's records one statement looks through, so that no search stalls the host."""
 
 
@@ -83,7 +83,8 @@ async def search(
                 found += filter(wanted.matches, [as_record(row)])
             except StateConflict:
                 damaged.append(row.seq)
-        await anyio.lowlevel.checkpoint()
+        if len(found) <= limit and before > 1:
+            await give_way()
     last = found[limit - 1].seq if len(found) > limit else None
     return AuditPage(
         records=found[:limit][::-1],

@@ -144,6 +144,11 @@ def prepare(
         options |= _member_options(plan.member, options, adapter, home)
         if checkout := plan.member.checkout:
             options |= checkout_options(checkout, Path(plan.working_path), options, home)
+        if plan.conversation and not Path(plan.working_path).is_dir():
+            raise StateConflict(
+                f"its conversation began in {plan.working_path}, which is gone; "
+                "put that folder back, or launch it with Fresh"
+            )
     launch = _hiding(home, Program.prepare(adapter, **options).launch)
     if copied := has_files(plan.agent, plan.inputs):
         variables = launch.env | {FOLDER_VARIABLE: str(folder)}

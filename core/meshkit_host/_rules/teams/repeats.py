@@ -16,12 +16,21 @@ import sqlalchemy as sa
 from meshkit.wire import Model, now
 from meshkit_host._base.clock import shifted
 from meshkit_host._base.errors import StateConflict
+from meshkit_host._base.fibers import off_the_loop
+from meshkit_host._base.settings import MIB
 from meshkit_host._store.database import Database, Transaction
 from meshkit_host._store.tables.idempotency import stored_replies
 
 KEPT_SECONDS = 300
 _REMOVED_AT_ONCE = 500
 Reply = TypeVar("Reply", bound=Model)
+
+
+def fingerprint_of(request: bytes) -> str:
+    def digest() -> str:
+        return hashlib.sha256(request).hexdigest()
+
+    return off_the_loop(digest) if len(request) > MIB else digest()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,8 +40,8 @@ class Once:
     key: str | None
     scope: str
     """Whose key it is, and for what. The same key in another scope is another request."""
-    content: bytes
-    """What is asked. The same key with other content is refused."""
+    fingerprint: str
+    """Of what is asked. The same key with other content is refused."""
     session_id: str | None = None
     """The session that the reply is kept with. With none, it expires."""
     on_repeat: Callable[[], object] = lambda: None
@@ -43,9 +52,9 @@ class Once:
     ) -> Self:
         """Describe a change that has a `requestId`. `target` is what its path names."""
         asked = body.model_dump_json(exclude_unset=True, exclude={"origin"})
-        content = f"{type(body).__name__} {target} {asked}".encode()
+        fingerprint = fingerprint_of(f"{type(body).__name__} {target} {asked}".encode())
         scope = f"{caller_id} {session_id}"
-        return cls(key=request_id, scope=scope, content=content, session_id=session_id)
+        return cls(key=request_id, scope=scope, fingerprint=fingerprint, session_id=session_id)
 
     def __call__(self, tx: Transaction, shape: type[Reply], work: Callable[[], Reply]) -> Reply:
         """Do the work and keep its reply, or return the reply that this key has already."""
@@ -60,7 +69,7 @@ class Once:
         kept = stored_replies.select().filter_by(scope=self.scope, key=self.key)
         if (stored := tx.find(kept)) is None:
             return None
-        if stored.fingerprint != self._fingerprint:
+        if stored.fingerprint != self.fingerprint:
             name = "requestId" if self.session_id else "Idempotency-Key"
             raise StateConflict(
                 f"this {name} was used for another request; make a new one",
@@ -77,7 +86,7 @@ class Once:
             stored_replies.insert().values(
                 scope=self.scope,
                 key=self.key,
-                fingerprint=self._fingerprint,
+                fingerprint=self.fingerprint,
                 reply=reply.model_dump(mode="json"),
                 expires_at=None if self.session_id else shifted(now(), KEPT_SECONDS),
                 session_id=self.session_id,
@@ -88,10 +97,6 @@ class Once:
         """Replace the reply that was kept, for work that goes on after its transaction."""
         kept = stored_replies.update().filter_by(scope=self.scope, key=self.key)
         tx.execute(kept.values(reply=reply.model_dump(mode="json")))
-
-    @property
-    def _fingerprint(self) -> str:
-        return hashlib.sha256(self.content).hexdigest()
 
 
 class Expiry:
