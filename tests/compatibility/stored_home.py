@@ -85,7 +85,7 @@ def pack(home, stored):
             dump = "\n".join(lines).replace(sys.executable, "/usr/bin/python3")
             (stored / f"{path.stem}.sql").write_text(dump, "utf-8")
         elif path.suffix not in {".db-wal", ".db-shm", ".lock"}:
-            files[str(path.relative_to(home))] = path.read_bytes().decode(errors="surrogateescape")
+            files[str(path.relative_to(home))] = path.read_text("utf-8")
     (stored / "files.json").write_text(json.dumps(files, indent=1) + "\n")
 
 
@@ -93,7 +93,7 @@ def unpack(stored, home):
     """A runtime keeps its working directory, so that alone is pointed at the new place."""
     for name, text in json.loads((stored / "files.json").read_text()).items():
         (home / name).parent.mkdir(parents=True, exist_ok=True)
-        (home / name).write_bytes(text.encode(errors="surrogateescape"))
+        (home / name).write_text(text, "utf-8")
     for dump in stored.glob("*.sql"):
         lines = [
             line.replace(str(FOLDER / "home"), str(home)) if line.startswith(RUNTIME) else line

@@ -108,3 +108,15 @@ class TestNamedFile(JournalContract):
         database.close()
         with pytest.raises(mk.JournalError, match=cause):
             open_journal()
+
+
+def test_shortening_drops_the_oldest_output_of_one_epoch_a_little_at_a_time():
+    journal = SqliteJournal()
+    for first in range(1, 9):
+        for epoch in ("e", "other"):
+            journal.append(epoch, batch(first, size=100_000, changes=[upsert(f"m{first}", first)]))
+    assert journal.shorten("e")
+    assert [stored.born for stored in journal.events_before("e", 99, 99, 10**6)] == [8, 7, 6, 5, 4]
+    assert [journal.shorten(epoch) for epoch in ("e", "e", "none")] == [True, False, False]
+    assert [journal.span(epoch) for epoch in ("e", "other")] == [(7, 8), (1, 8)]
+    journal.close()

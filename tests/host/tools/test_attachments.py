@@ -3,11 +3,14 @@ import os
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from meshkit.client import SyncClient, Upload
 from meshkit.wire import MAX_BYTES, FileReference
 from meshkit_host._base.errors import Forbidden, Invalid
-from meshkit_host._rules.messages.intake import Reach, from_paths
+from meshkit_host._rules.messages import intake
+from meshkit_host._rules.messages.intake import Reach, from_paths, from_uploads
 from tests.host.hosting import refusal
 
 PAGE = b"<script>alert(1)</script>\xff\0"
@@ -31,7 +34,7 @@ def attach(root, *paths):
 def test_a_path_that_stays_inside_is_recorded_as_the_real_one(root):
     (root / "link").symlink_to("hidden/scope")
     files = attach(root, "link/file", "docs/../docs/file")
-    assert [(file.path, file.content) for file in files] == [
+    assert [(file.path, *file.pieces) for file in files] == [
         (f"{root}/hidden/scope/file", b"root/hidden/scope"),
         (f"{root}/docs/file", b"root/docs"),
     ]
@@ -89,6 +92,26 @@ def test_the_limit_counts_all_of_a_messages_files(root):
     assert len(attach(root, "half", "half")) == 2
     with pytest.raises(Invalid, match="20 MiB in all"):
         attach(root, "half", "half", "docs/file")
+
+
+def decoded_in_pieces(text, size):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(intake, "_PIECE", size)
+        (file,) = from_uploads([Upload(name="x", data_base64=text)])
+        return b"".join(file.pieces)
+
+
+@given(st.binary(max_size=200), st.sampled_from(["", "\n", "\r\n"]), st.integers(1, 90))
+def test_base64_gives_the_same_wherever_it_is_cut(content, line_end, size):
+    text = base64.encodebytes(content).decode().replace("\n", line_end)
+    assert decoded_in_pieces(text, size) == content
+
+
+@pytest.mark.parametrize("text", ["YQ==YQ==", "YWJjYQ", "YWJjY", "YWJj YWJj", "YWJjé===", "=YWJ"])
+def test_bad_base64_is_refused_wherever_it_is_cut(text):
+    for size in range(1, 10):
+        with pytest.raises(Invalid, match="not valid base64"):
+            decoded_in_pieces(text, size)
 
 
 def test_a_members_file_is_kept_as_it_was_with_its_path_and_publisher(api, team, ada, bob):
