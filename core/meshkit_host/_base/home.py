@@ -20,6 +20,8 @@ RESTORING_FILE = "restore-unfinished"
 CONTENTS_FOLDER = "attachments"
 CONTENTS_LOCK_FILE = "attachments.lock"
 RESERVE_FILE = "reserve"
+MARKS_FOLDER = "merging"
+REPOSITORY_LOCKS_FOLDER = "repository-locks"
 
 
 @contextmanager

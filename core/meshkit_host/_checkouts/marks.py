@@ -13,7 +13,8 @@ from pathlib import Path
 
 import anyio
 
-_FOLDER = "merging"
+from meshkit_host._base.home import MARKS_FOLDER
+
 _POLL_SECONDS = 0.05
 
 
@@ -24,7 +25,7 @@ def overlap(one: Path, other: Path) -> bool:
 @contextmanager
 def marked(home: Path, *folders: Path) -> Iterator[None]:
     """Keep turns out of these folders. A mark is a locked file, so it ends with its process."""
-    (marks := home / _FOLDER).mkdir(mode=0o700, exist_ok=True)
+    (marks := home / MARKS_FOLDER).mkdir(mode=0o700, exist_ok=True)
     with tempfile.NamedTemporaryFile(dir=marks, buffering=0) as mark:
         fcntl.flock(mark, fcntl.LOCK_EX)
         mark.write(b"\0".join(map(bytes, folders)))
@@ -37,7 +38,7 @@ async def wait_until_unmarked(home: Path, folder: Path) -> None:
 
 
 def _marked_folders(home: Path) -> Iterator[Path]:
-    for path in home.joinpath(_FOLDER).glob("*"):
+    for path in home.joinpath(MARKS_FOLDER).glob("*"):
         with suppress(FileNotFoundError), path.open("rb") as mark:
             if not (names := os.fsdecode(mark.read())):
                 continue  # Its merge has yet to look for prompts.

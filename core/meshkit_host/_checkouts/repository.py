@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from meshkit.hosting import ConfinedGit, find_work_tree, open_folder
 from meshkit_host._base.errors import StateConflict
+from meshkit_host._base.home import REPOSITORY_LOCKS_FOLDER
 
 _NO_PROGRAMS = {
     "core.alternateRefsCommand": "true",
@@ -124,7 +125,7 @@ class Repository:
     def held(self) -> Iterator[None]:
         """Keep meshkit's other merges and clones waiting, on any host."""
         # Not in the repository: a sandbox there holds its folders' locks, and so could an agent.
-        (locks := self.home / "repository-locks").mkdir(mode=0o700, exist_ok=True)
+        (locks := self.home / REPOSITORY_LOCKS_FOLDER).mkdir(mode=0o700, exist_ok=True)
         with (locks / hashlib.sha256(bytes(self.common_dir)).hexdigest()).open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             yield

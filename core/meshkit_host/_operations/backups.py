@@ -29,6 +29,7 @@ _HOME = "home"
 _CONTENTS = _home.CONTENTS_FOLDER
 _DRAFT = ".meshkit-partial"
 _NOT_CONTENT = {_home.LOCK_FILE, _home.CONTENTS_LOCK_FILE, _home.RESTORING_FILE, "lost+found"}
+_PASSING = {*_NOT_CONTENT, _home.RESERVE_FILE, _home.MARKS_FOLDER, _home.REPOSITORY_LOCKS_FOLDER}
 
 
 class Manifest(Model):
@@ -195,8 +196,7 @@ def _read_manifest(folder: Path) -> Manifest:
 
 def _is_left_out(name: str) -> bool:
     """Return whether a name is a store's file, or only means something to a running host."""
-    prefixes = (*snapshots.FILES, URL_FILE, _home.MOVED_FOLDER)
-    return name.startswith(prefixes) or name in (*_NOT_CONTENT, _home.RESERVE_FILE)
+    return name.startswith((*snapshots.FILES, URL_FILE, _home.MOVED_FOLDER)) or name in _PASSING
 
 
 def _content_of(home: Path) -> list[Path]:

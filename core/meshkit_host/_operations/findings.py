@@ -39,9 +39,9 @@ def lost_attachments(database: Database, home: Path) -> list[Finding]:
             contents.read(home, sha256)
         except contents.Unusable as exc:
             with database.read() as tx:  # Only now, since a host may have just removed it.
-                uses = tx.all(named.where(attachments.c.sha256 == sha256, PRESENT))
+                uses = tx.all(named.where(attachments.c.sha256 == sha256, PRESENT).distinct())
             file = contents.path_of(home, sha256)
-            for name, title in uses:
+            for name, title in sorted(uses):
                 detail = f"the content of {name!r} in the session {title!r}, {file}, {exc}"
                 findings.append(Finding("attachments", "problem", detail, MEND))
     return findings or [Finding("attachments", "ok", f"{len(digests):,} files are intact")]

@@ -19,7 +19,7 @@ class Disk:
     """`wrapper` runs a command where it is mounted, and `path` reaches it from outside."""
 
     def __init__(self, holder, home):
-        self.wrapper = ["nsenter", f"--target={holder}", "-Um", "--preserve-credentials"]
+        self.wrapper = ["nsenter", f"--target={holder}", "-U", "-m", "--preserve-credentials"]
         self.path = Path(f"/proc/{holder}/root{home}")
 
     def fill(self):
