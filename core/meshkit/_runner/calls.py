@@ -1,7 +1,7 @@
-"""What the machine keeps of a turn, and of one run of a driver's method."""
+"""What the machine keeps of a turn, of one run of a driver's method, and of settings."""
 
-from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Generator, Hashable, Iterable
+from dataclasses import dataclass, field
 from typing import Any
 
 from meshkit._base.errors import MeshkitError
@@ -51,3 +51,19 @@ class Call:
     error: MeshkitError | None = None
     steps: Steps | None = None
     serving: Hashable = None
+
+    def generator(self) -> Steps:
+        """Return its steps, and call the method for them the first time."""
+        if self.steps is None:
+            steps = self.begin()
+            self.steps = steps if isinstance(steps, Generator) else (each for each in steps or ())
+        return self.steps
+
+
+@dataclass
+class SettingChanges:
+    """The settings that were given since the launch, by their options' names."""
+
+    taken: dict[str, Any] = field(default_factory=dict)
+    deferred: dict[str, Any] = field(default_factory=dict)
+    """They wait for the next prompt. One that is then refused is dropped, so it can't recur."""

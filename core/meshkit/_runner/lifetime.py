@@ -16,7 +16,7 @@ from meshkit._base.tasks import detach
 from meshkit._journal.epoch import Epoch, Signal
 from meshkit._runner.approvals import APPROVAL_TIMEOUT, ApprovalPolicy, BeforeAllow
 from meshkit._runner.budget import Account
-from meshkit._runner.calls import TurnState
+from meshkit._runner.calls import SettingChanges, TurnState
 from meshkit._runner.connection import Connection
 from meshkit._runner.conversation_lock import ConversationLock
 from meshkit._runner.deciders import Deciders, check_seconds
@@ -78,7 +78,8 @@ class Lifetime:
         self.stopping = False
         self.ended = False
         self.turns_ended = 0
-        self.reconfigured: dict[str, Any] = {}
+        self._settings = SettingChanges()
+        self.reconfigured = self._settings.taken
         """The settings that have changed since the launch, by their options' names."""
         self.established = self.conversation is not None
         """Whether the provider must have stored the conversation. Most don't before a turn."""
@@ -182,7 +183,7 @@ class Lifetime:
         project: Any = self.adapter._call("projector", object, launch=launch, driver=driver)
         self.controls = self.adapter._controls(driver)
         self.features = self.adapter._features(driver)
-        self._machine = Machine(driver, launch.preapproved_names)
+        self._machine = Machine(driver, launch.preapproved_names, self._settings)
         self._machine.tell_turn(Notice(text, severity="warning") for text in launch.warnings)
         checked = (launch.confined or launch.track_changes) and not self._replaying
         checks = TreeChecks(self._machine, self._release_end) if checked else None
@@ -372,17 +373,17 @@ class Lifetime:
 
     async def _until(self, reached: Callable[[], bool], what: str) -> None:
         since = anyio.current_time()
-        while (left := max(since, self._prepared_at) + self._timeout - anyio.current_time()) > 0:
+        while (left := self._timeout - self._waited(since)) > 0:
             with anyio.move_on_after(left):
                 while not (reached() or self.ended):
                     await self._progress.wait()
                 return
         raise self._timed_out(what)
 
-    @property
-    def _prepared_at(self) -> float:
-        """When a snapshot last held a prompt back. That time isn't the provider's."""
-        return min(self._machine.prepared_at, anyio.current_time())
+    def _waited(self, since: float) -> float:
+        """Return how long the provider has taken. A snapshot's time isn't the provider's."""
+        checks = self._connection.checks
+        return anyio.current_time() - max(since, checks.prepared_at if checks else since)
 
     def _timed_out(self, what: str) -> errors.ProviderTimeout:
         return timed_out(self._connection, what, self._timeout, self._stray)

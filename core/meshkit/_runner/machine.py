@@ -7,27 +7,22 @@ Feed it controls, frames and answers, then `drain` what should happen. The rules
 - A turn that the provider starts itself never counts as the answer to a prompt.
 - Steer and interrupt wait for their turn to start, and never reach a later one.
 - An approval or a question is closed exactly once: answered, withdrawn, or cancelled with its turn.
+- An interrupted turn opens no wait: an approval or a question that crosses it is cancelled.
 - While a turn's end is held, no generator runs, so nothing overtakes that end.
 - When the program is gone, every turn has ended and nobody is left waiting.
 """
 
 import itertools
-import math
 from collections import deque
-from collections.abc import Callable, Generator, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 import msgspec
 
 from meshkit._adapting.driver import Driver, blame
-from meshkit._base.errors import (
-    MeshkitError,
-    NoActiveTurn,
-    ProviderRejected,
-    TurnInProgress,
-)
+from meshkit._base.errors import MeshkitError, NoActiveTurn, ProviderRejected, TurnInProgress
 from meshkit._base.ids import new_id
-from meshkit._runner.calls import Call, TurnState
+from meshkit._runner.calls import Call, SettingChanges, TurnState
 from meshkit._runner.ends import failed, with_spending
 from meshkit._runner.open_approvals import OpenApprovals
 from meshkit._runner.open_questions import OpenQuestions
@@ -46,14 +41,19 @@ MAX_QUEUED_TURNS = 64
 class Machine:
     """One driver's turns, calls, approvals and questions. The module's docstring has its rules."""
 
-    def __init__(self, driver: Driver, preapproved: frozenset[str] = frozenset()) -> None:
+    def __init__(
+        self,
+        driver: Driver,
+        preapproved: frozenset[str] = frozenset(),
+        settings: SettingChanges | None = None,
+    ) -> None:
         self.turn: TurnState | None = None
         self.outputs: list[object] = []
         self.on_hold: Callable[[], None] | None = None
         """If set, each turn's end is held until `release_end`, and this is called."""
         self.held_end: TurnEnded | None = None
-        self.prepared_at = -math.inf
-        """When a snapshot last let a prompt go. It is infinite while one holds a prompt back."""
+        self.preparing = False
+        """Whether a snapshot holds the prompt back."""
         self._untold: list[Notice] = []
         self.launch = driver.launch
         self.end_checks: list[Callable[[TurnEnded], TurnEnded]] = []
@@ -67,9 +67,7 @@ class Machine:
         self.context = ContextUse()
         self.approvals = OpenApprovals(self.outputs, self._make_runnable, preapproved)
         self.questions = OpenQuestions(self.outputs, self._make_runnable)
-        self.deferred: dict[str, Any] = {}
-        """Settings for `Driver.reconfigure`, which wait for the next prompt."""
-        self.on_reconfigured: Callable[[dict[str, Any]], None] = lambda _: None
+        self._settings = settings or SettingChanges()
         self._driver = driver
         self._sending: Call | None = None
         self._queue: deque[Call] = deque()
@@ -91,8 +89,7 @@ class Machine:
     @property
     def awaiting_start(self) -> bool:
         """Whether the provider has a prompt, and no reason not to start its turn."""
-        held_back = self.prepared_at == math.inf
-        occupied = held_back or self.turn or self.approvals.waiting or self.questions.waiting
+        occupied = self.preparing or self.turn or self.approvals.waiting or self.questions.waiting
         return self._sending is not None and not (occupied or self.works_in_background())
 
     def background_work(self) -> Sequence[str] | None:
@@ -117,12 +114,24 @@ class Machine:
         self.outputs.clear()
         return outputs
 
-    def run(self, method: str, *arguments: object, **keywords: object) -> Call:
+    def run(self, method: str, *arguments: object) -> Call:
         """Call a driver method that needs no turn."""
-        owner = self if method == "reconfigure" else self._driver
-        call = Call(method, lambda: getattr(owner, method)(*arguments, **keywords))
-        self._resume(call)
+        self._resume(call := Call(method, lambda: getattr(self._driver, method)(*arguments)))
         return call
+
+    def configure(self, settings: dict[str, Any]) -> Call:
+        """Change settings now, or before the next prompt if a turn runs."""
+        self._settings.deferred |= settings
+        call = Call("reconfigure", self._apply_settings, done=self.current is not None)
+        if not call.done:
+            self._resume(call)
+        return call
+
+    def _apply_settings(self) -> Steps:
+        settings, self._settings.deferred = self._settings.deferred, {}
+        if settings:
+            yield from self.reconfigure(**settings) or ()
+            self._settings.taken.update(settings)
 
     def send(self, text: str, images: Sequence[Image] = ()) -> Call:
         driver = self._driver
@@ -143,10 +152,7 @@ class Machine:
         def steps() -> Steps:
             if refusal := self.refusal():
                 raise refusal
-            settings, self.deferred = self.deferred, {}
-            if settings:
-                yield from self.reconfigure(**settings) or ()
-                self.on_reconfigured(settings)
+            yield from self._apply_settings()
             yield from begin() or ()
 
         call = Call("send", steps, TurnState(prompt=prompt), done=self.current is not None)
@@ -171,7 +177,7 @@ class Machine:
         if method == "interrupt":
             turn.interrupted = True
             # The answers run after the driver's first writes, so the provider stops, not goes on.
-            self._cancel_waits("the turn was interrupted")
+            self._cancel_waits_if_interrupted()
         yield from getattr(self._driver, method)(turn.provider_id, *arguments) or ()
 
     def receive(self, frame: Json) -> None:
@@ -238,8 +244,8 @@ class Machine:
     def _make_runnable(self, call: Call, value: object) -> None:
         self._runnable.append((call, value))
 
-    def _resume(self, call: Call, value: object = None) -> None:
-        self._make_runnable(call, value)
+    def _resume(self, call: Call) -> None:
+        self._make_runnable(call, None)
         self._advance()
 
     def _advance(self) -> None:
@@ -254,7 +260,7 @@ class Machine:
     def _step(self, call: Call, value: Any) -> None:
         self._waiting.discard(call)
         try:
-            steps = call.steps = call.steps or _as_generator(call.begin())
+            steps = call.generator()
             while call not in self._waiting:
                 effect = steps.throw(value) if isinstance(value, Exception) else steps.send(value)
                 value = None
@@ -286,12 +292,11 @@ class Machine:
                     self._runnable.append((waiting, value if refusal is None else refusal))
             case AskApproval():
                 self.approvals.ask(call, effect)
-                if self.turn and self.turn.halted and self.turn.interrupted:
-                    # It crossed the interrupt. A spent budget would hold it, and so the turn.
-                    self._cancel_waits("the turn was interrupted")
+                self._cancel_waits_if_interrupted()
                 return True
             case effects.AskQuestions():
                 self.questions.ask(call, effect)
+                self._cancel_waits_if_interrupted()
                 return True
             case effects.Spending() if self.turn or self.works_in_background():
                 self.spending = spending = copy_as(type(effect), effect)
@@ -376,6 +381,10 @@ class Machine:
         self.outputs.append(TurnClosed(self.turn))
         self.turn = None
 
+    def _cancel_waits_if_interrupted(self) -> None:
+        if self.turn and self.turn.interrupted:
+            self._cancel_waits("the turn was interrupted")
+
     def _cancel_waits(self, reason: str) -> None:
         self.approvals.cancel_all(reason)
         self.questions.decline_all(reason)
@@ -384,7 +393,3 @@ class Machine:
         self._waiting.discard(call)
         self._held = [held for held in self._held if held is not call]
         self._requests = {key: other for key, other in self._requests.items() if other is not call}
-
-
-def _as_generator(steps: Iterable[Any] | None) -> Steps:
-    return steps if isinstance(steps, Generator) else (effect for effect in steps or ())

@@ -1,8 +1,7 @@
 """One process of a provider, and the controls that reach it."""
 
-from collections.abc import Mapping, Sequence
-from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Sequence
+from typing import Any, TypeVar
 
 from meshkit._adapting.driver import CONTROLS
 from meshkit._base import errors
@@ -24,9 +23,6 @@ from meshkit._schema.images import Image
 from meshkit._schema.offers import Command, ContextUse, Mode, Model
 from meshkit._schema.questions import AgentQuestion
 from meshkit._schema.shape import copy_as
-
-if TYPE_CHECKING:
-    from meshkit._schema.launch import Launch
 
 T = TypeVar("T")
 
@@ -52,8 +48,6 @@ class ProviderProcess(HandingOver):
     size = (80, 24)
     """The columns and rows of its terminal, if it is on one."""
     _told_spending: tuple[object, ...] = ()
-    _deferred: Mapping[str, str] = MappingProxyType({})
-    """What the process before this one left of `Carryover.deferred`."""
 
     @property
     def pid(self) -> int | None:
@@ -151,12 +145,7 @@ class ProviderProcess(HandingOver):
         if lacking := sorted(settings.keys() - self.features):
             raise errors.Unsupported(f"{self.adapter.name} doesn't support {lacking[0]}")
         launch = revised_launch(self.launch, settings)
-        if self._machine.current:
-            self._machine.deferred |= settings
-        elif settings := self._machine.deferred | settings:
-            self._machine.deferred = {}
-            await self._complete(self._machine.run("reconfigure", **settings))
-            self.reconfigured |= settings
+        await self._complete(self._machine.configure(settings))
         self.launch = launch
 
     async def steer(self, text: str) -> None:
@@ -216,21 +205,17 @@ class ProviderProcess(HandingOver):
     def _carryover(self) -> Carryover:
         used, remembered = self._account, frozenset(self._deciders.remembered)
         counts = (used.tool_calls, used.seconds, used.overrun)
-        deferred = self._machine.deferred if self._ready else self._deferred
-        return Carryover(dict(self.reconfigured), remembered, *counts, dict(deferred))
+        return Carryover(
+            dict(self.reconfigured), remembered, *counts, dict(self._settings.deferred)
+        )
 
     def _take_over(self, carried: Carryover, spent: Usage) -> None:
         """Begin where the runtime's earlier processes left off."""
         self._deciders.remembered = set(carried.remembered)
         self._account = Account(spent, carried.tool_calls, carried.seconds, carried.overrun)
-        self.reconfigured, self._deferred = dict(carried.settings), carried.deferred
+        self._settings.taken.update(carried.settings)
+        self._settings.deferred.update(carried.deferred)
         self.launch = self.launch.model_copy(update=carried.settings)
-
-    def _assemble(self, launch: "Launch") -> None:
-        super()._assemble(launch)
-        # They are kept only once the provider takes them, or a refusal would recur for ever.
-        self._machine.deferred = dict(self._deferred)
-        self._machine.on_reconfigured = self.reconfigured.update
 
     def _act(self, actions: list[Action]) -> None:
         super()._act(actions)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 import re
 from collections.abc import Callable
@@ -41,6 +40,7 @@ class TreeChecks:
             from meshkit._runner import change_tracker
 
             self.tracker = change_tracker.ChangeTracker(machine.launch)
+        self._prepared_at = 0.0
         self._machine = machine
         self._release = release
         self._begun: TurnState | None = None
@@ -48,6 +48,11 @@ class TreeChecks:
         self._tracking = anyio.Lock(fast_acquire=True)
         self._due = Signal()
         machine.on_hold = self._due.notify
+
+    @property
+    def prepared_at(self) -> float:
+        """The latest time at which a snapshot held a prompt back."""
+        return anyio.current_time() if self._machine.preparing else self._prepared_at
 
     async def open(self, launch: Launch) -> Launch:
         """Record the trees, and return the launch to spawn."""
@@ -128,11 +133,11 @@ class TreeChecks:
         machine = self._machine
         async with self._tracking:
             if self.tracker and self._untracked_turn and not machine.held_end:
-                self._tracked, machine.prepared_at = machine.current, math.inf
+                self._tracked, machine.preparing = machine.current, True
                 try:
                     machine.tell_turn(await self.tracker.begin())
                 finally:
-                    machine.prepared_at = anyio.current_time()
+                    machine.preparing, self._prepared_at = False, anyio.current_time()
                     self._due.notify()
 
 

@@ -32,6 +32,9 @@ class Rpc(mk.JsonRpcDriver):
         if method == "ask":
             answer = yield mk.AskApproval("call", "ls", outlives_turn=params.get("lasting", False))
             return {"decision": answer}
+        if method == "question":
+            questions = [mk.AgentQuestion(text="Which?"), mk.AgentQuestion(text="Why?")]
+            return {"answers": (yield mk.AskQuestions(questions))}
         if method == "unencodable":
             yield mk.Write({"value": object()})
         return None
@@ -43,6 +46,7 @@ def started(turn, **params):
 
 ENDED = {"method": "ended"}
 ASK = {"id": 0, "method": "ask"}
+QUESTION = {"id": 0, "method": "question"}
 
 
 @pytest.fixture
@@ -133,14 +137,19 @@ def test_an_interrupt_is_written_before_its_approvals_are_cancelled(machine):
     assert (interrupt["method"], answer["result"]) == ("interrupt", {"decision": "cancel"})
 
 
-def test_an_approval_that_crosses_a_budgets_interrupt_is_cancelled(machine):
-    machine.send("hi")
+@pytest.mark.parametrize(
+    ("wait", "result"), [(ASK, {"decision": "cancel"}), (QUESTION, {"answers": [None, None]})]
+)
+def test_an_interrupted_turn_opens_no_wait_and_the_next_does(machine, wait, result):
+    machine.send("one")
     machine.receive(started("t1"))
-    machine.turn.halted = "the budget is spent"
     machine.control("interrupt")
     machine.drain()
-    machine.receive(ASK)
-    assert [answer["result"] for answer in written(machine)] == [{"decision": "cancel"}]
+    machine.receive(wait)
+    assert [answer["result"] for answer in written(machine)] == [result]
+    for frame in (ENDED, started("t2"), wait):
+        machine.receive(frame)
+    assert len(machine.approvals.waiting + machine.questions.waiting) == 1
 
 
 def test_a_withdrawn_approval_is_never_answered(machine):
@@ -201,6 +210,8 @@ def test_in_any_order_each_turn_and_approval_closes_once_and_nobody_waits(moves,
                 machine.receive({"id": next(replies), "error": "no" if move == "refuse" else None})
         except (mk.NoActiveTurn, mk.ApprovalExpired):
             continue
+        if machine.turn and machine.turn.interrupted:
+            assert machine.approvals.waiting == []
     machine.on_hold = None
     machine.release_end()
     machine.shut_down(mk.NotRunning(), mk.TurnEnded("aborted"))

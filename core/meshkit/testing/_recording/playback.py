@@ -142,11 +142,8 @@ class Playback:
                 machine.send(str(arguments[0]), images)
             case "compact":
                 machine.compact()
-            case "configure" if machine.current:
-                machine.deferred |= called.settings
             case "configure":
-                settings, machine.deferred = machine.deferred | called.settings, {}
-                machine.run(CONTROLS[method], **settings)
+                machine.configure(called.settings)
             case "resize" | "keys" | "models" | "commands":
                 machine.run(CONTROLS[method], *arguments)
             case "steer" | "interrupt":
