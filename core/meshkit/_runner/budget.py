@@ -14,8 +14,12 @@ from meshkit._runner.prices import priced, rates_of
 from meshkit._schema.budget import Budget
 from meshkit._schema.effects import Answer, AskApproval, ModelInUse
 from meshkit._schema.events import NO_USAGE, Event, Usage
-from meshkit._schema.parts import Notice, TurnEnded
+from meshkit._schema.parts import TurnEnded
 
+NO_USAGE_REPORTED = (
+    "reports no usage, so its tokens and cost can't be limited; "
+    "limit its tool calls or seconds instead"
+)
 _MOST_AT_ONCE = 64
 _REMEDY = ", so its cost can't be limited; limit its tokens instead"
 
@@ -75,7 +79,6 @@ class Meter:
         self._running: set[str] = set()
         self._surplus: set[str] = set()
         self._told = False
-        self._warned = False
         self._since: float | None = None
 
     @property
@@ -137,19 +140,12 @@ class Meter:
         self._running.clear()
         return end if self.overrun is None else over_budget(end, self.overrun)
 
-    def warnings(self, end: TurnEnded) -> list[Notice]:
-        """Say, once, that a turn has completed and a bound still has nothing to count."""
+    def require_usage(self, end: TurnEnded) -> None:
+        """Stop an agent whose model has answered, if a bound still has nothing to count."""
         total = self._account.earlier + self._spent() + (end.usage or NO_USAGE)
         by_cost = self._budget.cost_usd is not None and total.cost_usd is None
-        bound = "tokens" if self._budget.tokens is not None else "cost" if by_cost else None
-        if bound is None or total.total or self._warned or end.outcome != "completed":
-            return []
-        self._warned = True
-        text = (
-            "the agent has reported no tokens so far, and until it does the budget can't limit "
-            f"its {bound}; limit its tool calls or seconds too"
-        )
-        return [Notice(text, severity="warning")]
+        if (self._budget.tokens is not None or by_cost) and not total.total:
+            self._pass(f"the agent {NO_USAGE_REPORTED}")
 
     def _admits(self, call: str) -> bool:
         bound, account = self._budget.tool_calls, self._account

@@ -28,6 +28,7 @@ class Budgeted(Equipped):
     """A `Lifetime` that keeps to `launch.budget`, and can be halted for a budget of its host's."""
 
     _meter: Meter | None = None
+    _has_answered = False
     _priced_model: str | None = None
     """The latest that was asked for, and not refused."""
 
@@ -74,7 +75,8 @@ class Budgeted(Equipped):
             return meter.screen(ask) or (Answer("allow") if unasked else None)
 
         def close(end: TurnEnded) -> TurnEnded:
-            machine.outputs.extend(meter.warnings(end))
+            if self._owes_usage(end):
+                meter.require_usage(end)
             return meter.close(end)
 
         self._recorder.on_tool = meter.note
@@ -84,6 +86,17 @@ class Budgeted(Equipped):
         if budget.cost_usd is not None:
             self._priced_model = launch.model
             machine.reconfigure = functools.partial(self._keep_a_price, machine.reconfigure)
+
+    def _owes_usage(self, end: TurnEnded) -> bool:
+        """Whether an agent that reports usage at all must have done so by this end.
+
+        A slash command may need no model. After a resume, the first total only sets the baseline.
+        """
+        prompt = self._machine.turn.prompt if self._machine.turn else None
+        answered = end.outcome == "completed" and prompt is not None and not prompt.startswith("/")
+        sets_baseline = self.launch.resume and not self._has_answered
+        self._has_answered |= answered
+        return answered and not sets_baseline
 
     def _fail_if_halted(self, end: TurnEnded) -> TurnEnded:
         reason = self._machine.turn.halted if self._machine.turn else None

@@ -19,6 +19,7 @@ from meshkit._base.errors import (
     Unsupported,
 )
 from meshkit._base.host_names import host_of_url, parse_host
+from meshkit._runner.budget import NO_USAGE_REPORTED
 from meshkit._runner.equipped import needs_equipping
 from meshkit._runner.transports.child import has_program
 from meshkit._schema.options import (
@@ -150,10 +151,7 @@ def _require_features(adapter: Adapter, launch: Launch) -> None:
     budget = launch.budget
     limits_usage = budget and (budget.tokens, budget.cost_usd) != (None, None)
     if limits_usage and not adapter.provider.reports_usage:
-        raise Unsupported(
-            f"{adapter.name} reports no usage, so its tokens and cost can't be limited; "
-            "limit its tool calls or seconds instead"
-        )
+        raise Unsupported(f"{adapter.name} {NO_USAGE_REPORTED}")
 
 
 def _command(adapter: Adapter, given: str | Sequence[StrPath] | None) -> list[str]:

@@ -63,17 +63,16 @@ def test_a_resumed_total_does_not_count_the_earlier_runs():
 
 
 @pytest.mark.parametrize("budget", [mk.Budget(tokens=1000), mk.Budget(cost_usd=1)])
-def test_a_budget_that_has_nothing_to_count_says_so_once(budget, tmp_path):
+def test_a_budget_that_has_nothing_to_count_stops_the_agent(budget, tmp_path):
     with connect(tmp_path, budget=budget) as agent:
-        (*_, warning, end), second = run(agent), run(agent)
-    assert (warning.diagnostic.severity, end.reason) == ("warning", "completed")
-    assert "reported no tokens" in warning.text
-    assert [event for event in second if event.diagnostic] == []
+        assert run(agent)[-1].diagnostic.code == "over-budget"
+        with pytest.raises(mk.OverBudget, match="reports no usage"):
+            run(agent)
 
 
 @pytest.mark.parametrize(
     ("budget", "steps"), [(mk.Budget(tokens=1000), [answer(100)]), (mk.Budget(tool_calls=1), [])]
 )
-def test_a_budget_that_can_be_kept_gives_no_warning(budget, steps, tmp_path):
+def test_a_budget_that_can_be_kept_stops_nothing(budget, steps, tmp_path):
     with connect(tmp_path, budget=budget) as agent:
         assert [event for event in run(agent, *steps) + run(agent) if event.diagnostic] == []
