@@ -1,7 +1,6 @@
 """The shape that a turn's answer must have: a type that pydantic validates, or a JSON Schema."""
 
-from collections.abc import Callable, Iterator
-from itertools import islice
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -15,7 +14,7 @@ from meshkit._schema.framing import valid_text
 from meshkit._schema.parts import Json
 
 _MAX_PROBLEMS = 10
-_MAX_PROBLEM_LENGTH = 300
+_MAX_PROBLEMS_LENGTH = 3000
 _OF_THE_DOCUMENT = ("$schema", "$id", "$defs", "definitions")
 _HOLD_DATA = ("const", "default", "enum", "examples")
 _HOLD_SCHEMAS_BY_NAME = ("properties", "patternProperties", "$defs", "definitions")
@@ -60,7 +59,7 @@ class AnswerShape:
         except Misfit:
             raise
         except ValidationError as exc:
-            raise Misfit(problems_in(exc)[: _MAX_PROBLEMS * _MAX_PROBLEM_LENGTH]) from exc
+            raise Misfit(problems_in(exc)[:_MAX_PROBLEMS_LENGTH]) from exc
         except Exception as exc:  # The caller's validators may raise anything.
             raise Misfit(f"validating it raised {type(exc).__name__}: {exc}") from exc
 
@@ -98,50 +97,15 @@ def _repointed(node: Any) -> Any:
 
 
 def _schema_validator(schema: Json) -> Callable[[Any], Any]:
-    import jsonschema  # Not before: it is slow to import, and a type doesn't need it.
-    import referencing.exceptions
-    import referencing.jsonschema
+    from meshkit._runner.json_schemas import JsonSchema  # It is slow to import.
 
     if shallow(schema) is not schema:
         raise InvalidOption(f"output_schema is nested more than {MAX_DEPTH} deep")
-    named = schema if isinstance(schema.get("$schema"), str) else {}
-    dialect = jsonschema.validators.validator_for(named, jsonschema.Draft202012Validator)
-    # With a registry of its own, which has no way to retrieve, nothing is ever fetched.
-    registry: Any = referencing.Registry()
-    try:
-        dialect.check_schema(schema)
-        rules = referencing.jsonschema.specification_with(dialect.META_SCHEMA["$schema"])
-        root = rules.create_resource(schema)
-        for resolver, reference in _references(registry.resolver_with_root(root), root):
-            resolver.lookup(reference)
-    except jsonschema.SchemaError as exc:
-        raise InvalidOption(f"output_schema is no valid JSON Schema: {_problem(exc)}") from None
-    except referencing.exceptions.Unresolvable as exc:
-        raise InvalidOption(
-            f"output_schema refers to {exc.ref!r}, which isn't in it; "
-            "nothing is fetched, so put that under $defs"
-        ) from None
-    validator = dialect(schema, registry=registry)
+    checked = JsonSchema(schema)
 
     def validate(answer: Any) -> Any:
-        if errors := list(islice(validator.iter_errors(answer), _MAX_PROBLEMS)):
-            raise Misfit("; ".join(map(_problem, errors)))
+        if problems := checked.problems(answer, _MAX_PROBLEMS):
+            raise Misfit("; ".join(problems))
         return answer
 
     return validate
-
-
-def _references(resolver: Any, resource: Any) -> Iterator[tuple[Any, str]]:
-    """Yield each `$ref` of a schema, with the resolver for its place."""
-    if isinstance(resource.contents, dict) and "$ref" in resource.contents:
-        yield resolver, resource.contents["$ref"]
-    for inner in resource.subresources():
-        yield from _references(resolver.in_subresource(inner), inner)
-
-
-def _problem(error: Any) -> str:
-    """Return where a jsonschema error lies and what it is, as `problems_in` does for pydantic."""
-    message = str(error.message)
-    if len(message) > _MAX_PROBLEM_LENGTH:  # It quotes the value first, and says the rule last.
-        message = f"…{message[-_MAX_PROBLEM_LENGTH:]}"
-    return f"{'.'.join(map(str, error.absolute_path))}: {message}".removeprefix(": ")

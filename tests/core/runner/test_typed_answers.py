@@ -2,6 +2,7 @@
 
 import dataclasses
 import datetime
+import functools
 import json
 
 import jsonschema
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 
 import meshkit as mk
 import meshkit_adapters.demo
+from meshkit._runner import json_schemas
 from meshkit._runner.answer_shapes import AnswerShape, Misfit
 from meshkit._schema.answers import WRAPPER
 from tests.adapters.real import of_kind
@@ -114,6 +116,7 @@ def test_a_turn_that_the_provider_began_itself_owes_no_answer():
         ({"output_schema": {"type": "text"}}, "no valid JSON Schema: type"),
         ({"output_schema": {"items": {"$ref": "#/$defs/lost"}}}, "refers to '/\\$defs/lost'"),
         ({"output_schema": {"$ref": "other.json"}}, "nothing is fetched"),
+        ({"output_schema": {"patternProperties": {}, "unevaluatedProperties": {}}}, "bounded time"),
         ({"output_schema": {}, "output_type": int}, "not both"),
         ({"output_type": Toy}, "output_type makes no JSON Schema"),
     ],
@@ -157,3 +160,53 @@ def test_the_schema_that_a_vendor_gets_takes_the_same_answers(value):
     else:
         with pytest.raises(Misfit):
             shape.validate(value)
+
+
+SLOW, BAIT = "^(a|aa)+$", "a" * 200 + "!"
+DRAFT_7 = {"$schema": "http://json-schema.org/draft-07/schema#"}
+
+
+@pytest.mark.parametrize(
+    ("schema", "answer"),
+    [
+        (DRAFT_7 | {"items": {"$ref": "#"}, "pattern": SLOW}, [BAIT]),
+        ({"patternProperties": {SLOW: {}}}, {BAIT: 1}),
+        ({"additionalProperties": False, "patternProperties": {SLOW: {}}}, {BAIT: 1}),
+        (
+            {"anyOf": [{"items": {"$ref": "#"}, "type": "array"}] * 2},
+            functools.reduce(lambda inner, _: [inner], range(50), 0),
+        ),
+    ],
+)
+def test_an_answer_cannot_keep_the_check_busy(schema, answer, monkeypatch):
+    monkeypatch.setattr(json_schemas, "MAX_SECONDS", 0.05)
+    with pytest.raises(Misfit, match="checking it took more than"):
+        AnswerShape.of_schema(schema).validate(answer)
+
+
+def test_many_unique_items_fit():
+    answer = [{"n": number} for number in range(20_000)]
+    assert AnswerShape.of_schema({"uniqueItems": True}).validate(answer) == answer
+
+
+TIMED = {
+    "pattern": "^a",
+    "uniqueItems": True,
+    "items": {"$ref": "#"},
+    "properties": {"b": {"$ref": "#"}},
+    "patternProperties": {"^a": {"type": "string"}},
+    "additionalProperties": {"type": "boolean"},
+}
+WORDS = st.sampled_from(["a", "ab", "b", "ba"])
+
+
+@given(
+    st.recursive(
+        WORDS | st.sampled_from([0, 1, 1.0, True, False, None]),
+        lambda inner: st.lists(inner, max_size=3) | st.dictionaries(WORDS, inner, max_size=2),
+        max_leaves=5,
+    )
+)
+def test_the_timed_keywords_judge_as_the_usual_ones_do(value):
+    fits = not json_schemas.JsonSchema(TIMED).problems(value, 1)
+    assert fits == jsonschema.Draft202012Validator(TIMED).is_valid(value)
