@@ -14,7 +14,7 @@ meshkit_working_roots = opencode.meshkit_working_roots
 class OpenCode(mk.HttpDriver):
     def start(self):
         self.replies, self.kinds, self.prompt, self.last = {}, {}, "", None
-        argv = [*self.launch.command, "serve", "--port=0", *self.launch.args]
+        argv = [*self.launch.command, "serve", *self.launch.args]
         yield mk.Spawn(argv, {"OPENCODE_PERMISSION": PERMISSIONS})
         if resume := self.launch.resume:
             self.session = (yield self.request("GET", "/session/{}", resume))["id"]
@@ -90,7 +90,8 @@ def meshkit_provider():
 
 @mk.hookimpl
 def meshkit_transport():
-    return mk.LocalHttp(events="/event", secret="OPENCODE_SERVER_PASSWORD", user="opencode")
+    secret = "OPENCODE_SERVER_PASSWORD"
+    return mk.LocalHttp(events="/event", port="--port", secret=secret, user="opencode")
 
 
 @mk.hookimpl

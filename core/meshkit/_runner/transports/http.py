@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import base64
 import itertools
+import logging
 import re
 import secrets
+import socket
 from collections.abc import Mapping
-from dataclasses import replace
+from contextlib import ExitStack
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlsplit
 
@@ -15,7 +18,7 @@ import anyio
 
 from meshkit._adapting.driver import Driver
 from meshkit._adapting.transport import Deliver, Transport
-from meshkit._base.errors import AdapterBroken, ProviderRejected
+from meshkit._base.errors import AdapterBroken, LaunchError, ProviderRejected, SandboxUnavailable
 from meshkit._runner.transports.child import ChildProcess
 from meshkit._schema.effects import Reply, Request, Spawn, Steps
 from meshkit._schema.parts import Json
@@ -29,6 +32,11 @@ if TYPE_CHECKING:
 # The lookahead keeps a read that ends inside the port from matching.
 _ADDRESS = re.compile(rb"http://(?:127\.0\.0\.1|localhost|\[::1\]):[0-9]{1,5}(?=[^0-9])")
 _PRINTED_TAIL = 2000
+_OPEN_PORT = (
+    "the agent's commands could reach its server and answer their own approvals, "
+    "since this kernel lacks the Landlock of Linux 6.7"
+)
+log = logging.getLogger("meshkit")
 
 
 class RemoteHttp(Transport):
@@ -73,14 +81,18 @@ class RemoteHttp(Transport):
 class LocalHttp(ChildProcess):
     """Talks to a server that the driver's `Spawn` starts in the sandbox. Use it with `HttpDriver`.
 
-    The server must choose a port on loopback, and print its URL on stdout. It finds a new secret in
-    the variable `secret`, which each request carries: as the password of `user`, or with no `user`
-    as a bearer token. A server that gives its `events` without the secret is refused, since any
-    user of the machine could drive it.
+    `port` is the flag, or the variable, that gives the server its port on loopback, where 0 means
+    any. It must print its URL on stdout. In the sandbox, its commands can't connect to that port.
+
+    It finds a new secret in the variable `secret`, which each request carries: as the password of
+    `user`, or with no `user` as a bearer token. A server that gives its `events` without the secret
+    is refused, since any user of the machine could drive it.
     """
 
-    def __init__(self, *, events: str, secret: str, user: str | None = None) -> None:
+    def __init__(self, *, events: str, port: str, secret: str, user: str | None = None) -> None:
         self._events, self._variable, self._user = events, secret, user
+        self._port_option, self._port = port, 0
+        self._resources = ExitStack()
         self._secret = secrets.token_urlsafe(32)
         self._client: HttpClient | None = None
         self._doorway: Doorway | None = None
@@ -88,31 +100,54 @@ class LocalHttp(ChildProcess):
     async def _start(self, launch: Launch, effect: Spawn, deadline: Deadline | None) -> Process:
         if effect.terminal:
             raise AdapterBroken("an HTTP server can't run on a terminal")
-        effect = replace(effect, env={**effect.env, self._variable: self._secret})
-        if launch.network is None or launch.scratch is None:
-            return await super()._start(launch, effect, deadline)
-        from meshkit._system.network.doorway import Doorway
+        from meshkit._system.network import doorman
 
-        self._doorway = doorway = Doorway(launch.scratch)
-        env = {**effect.env, **doorway.env}
-        try:
-            self.process = await spawn(
-                launch, effect.argv, env, deadline=deadline, through=doorway.DOORMAN
-            )
-        except BaseException:
-            doorway.close()
-            raise
+        with ExitStack() as resources:
+            argv, env = [*effect.argv], {**effect.env, self._variable: self._secret}
+            if launch.confined:
+                env |= self._orders_for_doorman(launch, resources)
+            if self._port_option.startswith("-"):
+                argv.append(f"{self._port_option}={self._port}")
+            else:
+                env[self._port_option] = str(self._port)
+            through = Path(doorman.__file__) if launch.confined else None
+            self.process = await spawn(launch, argv, env, deadline=deadline, through=through)
+            self._resources = resources.pop_all()
         return self.process
+
+    def _orders_for_doorman(self, launch: Launch, resources: ExitStack) -> dict[str, str]:
+        """Choose the port to close, make a way in to a namespace, and return their variables."""
+        from meshkit._system.network import doorman, doorway
+
+        orders = {}
+        if doorman.can_close_ports():
+            # Bound like this, the port is given to nobody else, and the server can still take it.
+            reserved = resources.enter_context(socket.socket())
+            reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            reserved.bind(("127.0.0.1", 0))
+            self._port = reserved.getsockname()[1]
+            orders[doorman.CLOSED_PORT] = str(self._port)
+        elif launch.sandbox == "require":
+            raise SandboxUnavailable(f'{_OPEN_PORT}; use sandbox="auto" to run it')
+        else:
+            log.warning(_OPEN_PORT)
+        if launch.network is not None and launch.scratch:
+            self._doorway = doorway.Doorway(launch.scratch)
+            resources.callback(self._doorway.close)
+            orders |= self._doorway.env
+        return orders
 
     async def open(self) -> None:
         from meshkit._runner.transports.http_client import HttpClient
 
         url = await self._announced_url()
         headers = {"authorization": self._authorization()}
-        address, socket = urlsplit(url), None
+        address, way_in = urlsplit(url), None
+        if self._port not in (0, address.port):
+            raise LaunchError(f"the agent's server ignored the port in {self._port_option}")
         if self._doorway:
-            socket = self._doorway.open(address.hostname or "", address.port or 0)
-        self._client = HttpClient(url, self._events, headers, None, local=True, socket=socket)
+            way_in = self._doorway.open(address.hostname or "", address.port or 0)
+        self._client = HttpClient(url, self._events, headers, None, local=True, socket=way_in)
         await self._client.require_lock(self._variable)
         await self._client.open()
 
@@ -131,8 +166,7 @@ class LocalHttp(ChildProcess):
     async def close(self) -> None:
         if self._client:
             await self._client.close()
-        if self._doorway:
-            self._doorway.close()
+        self._resources.close()
 
     async def _announced_url(self) -> str:
         while data := await self.process.receive():

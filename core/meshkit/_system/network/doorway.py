@@ -6,18 +6,17 @@ import os
 import socket
 from pathlib import Path
 
+from meshkit._system.network.doorman import DOORWAY
 from meshkit._system.process import make_scratch, remove_scratch
 
 _NAME = "doorway.sock"
 
 
 class Doorway:
-    """Make it first, start the server through `DOORMAN` with `env`, and then `open` it."""
-
-    DOORMAN = Path(__file__).with_name("doorman.py")
+    """Make it first, start the server through the doorman with `env`, and then `open` it."""
 
     def __init__(self, scratch: Path) -> None:
-        self.env = {"MESHKIT_DOORWAY": str(scratch / _NAME)}
+        self.env = {DOORWAY: str(scratch / _NAME)}
         self._resources = contextlib.ExitStack()
         self._handover, _ = self._listen_in(scratch)
 

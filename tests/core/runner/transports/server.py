@@ -3,13 +3,14 @@
 import json
 import os
 import queue
+import subprocess
 import sys
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 class Server(ThreadingHTTPServer):
-    def __init__(self, *, secret=None, ids=True, resumes=True):
-        super().__init__(("127.0.0.1", 0), Handler)
+    def __init__(self, *, port=0, secret=None, ids=True, resumes=True):
+        super().__init__(("127.0.0.1", port), Handler)
         self.secret, self.ids, self.resumes = secret, ids, resumes
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.due = queue.Queue()
@@ -36,6 +37,13 @@ class Handler(BaseHTTPRequestHandler):
         if events == "refuse":
             self._begin(422, "application/json")
             self.wfile.write(b'{"why": "no"}')
+        elif events == "call yourself":
+            self._begin(204, "text/plain")
+            for port in (self.server.server_port, int(os.environ["OTHER_PORT"])):
+                code = f"import socket; socket.create_connection(('127.0.0.1', {port}))"
+                ran = subprocess.run([sys.executable, "-I", "-S", "-c", code], capture_output=True)
+                self.server.due.put({"id": str(port), "say": ran.stderr.decode() or "connected"})
+            self.server.due.put({"end": "completed"})
         elif events == "exit":
             print("out of luck", file=sys.stderr, flush=True)
             os._exit(7)
@@ -64,6 +72,6 @@ class Handler(BaseHTTPRequestHandler):
 
 
 if __name__ == "__main__":
-    server = Server(secret=os.environ.get("SECRET"))
+    server = Server(port=int(os.environ.get("PORT", 0)), secret=os.environ.get("SECRET"))
     print(f"listening on {server.url}", flush=True)
     server.serve_forever()

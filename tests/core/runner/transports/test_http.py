@@ -8,6 +8,7 @@ import pytest
 
 import meshkit as mk
 from meshkit._runner.transports import http_client
+from meshkit._system.network import doorman
 from tests.core.runner.transports import server as server_program
 from tests.core.runner.transports.helpers import adapter, finished
 from tests.core.toy import END
@@ -52,8 +53,10 @@ def remote(server, driver=Poster, key="key", events="/events"):
     return adapter(lambda: mk.RemoteHttp(server.url, events=events, headers=headers), driver)
 
 
-def local(secret="SECRET", command=COMMAND):
-    return adapter(lambda: mk.LocalHttp(events="/events", secret=secret), Poster, command)
+def local(secret="SECRET", command=COMMAND, port="PORT"):
+    return adapter(
+        lambda: mk.LocalHttp(events="/events", port=port, secret=secret), Poster, command
+    )
 
 
 async def test_a_dropped_stream_is_resumed_from_its_last_whole_event(server, tmp_path):
@@ -126,6 +129,37 @@ async def test_a_server_in_the_sandbox_answers_until_it_dies(tmp_path):
         assert agent.sandbox == "enforced"
         assert (await play(agent, *says("a", "b")))[1] == ["a", "b"]
         assert (await finished(agent, '"exit"')).outcome == "error"
+
+
+needs_landlock = pytest.mark.skipif(not doorman.can_close_ports(), reason="it needs Linux 6.7")
+
+
+@needs_landlock
+async def test_a_command_reaches_other_servers_and_not_the_one_that_runs_it(server, tmp_path):
+    require_sandbox()
+    env = {"OTHER_PORT": str(server.server_port)}
+    async with mk.connect(local(), cwd=tmp_path, env=env) as agent:
+        turn = await agent.send('"call yourself"')
+        own, other = [event.text async for event in turn if event.kind == "assistant-message"]
+    assert ("PermissionError" in own, other) == (True, "connected")
+
+
+@needs_landlock
+async def test_a_server_that_takes_another_port_is_refused(tmp_path):
+    require_sandbox()
+    with pytest.raises(mk.LaunchError, match="ignored the port in --port"):
+        async with mk.connect(local(port="--port"), cwd=tmp_path):
+            pass
+
+
+async def test_a_port_that_cannot_be_closed_is_refused_or_warned_of(tmp_path, monkeypatch, caplog):
+    require_sandbox()
+    monkeypatch.setattr(doorman, "can_close_ports", lambda: False)
+    with pytest.raises(mk.SandboxUnavailable, match="Landlock"):
+        async with mk.connect(local(), cwd=tmp_path, sandbox="require"):
+            pass
+    async with mk.connect(local(), cwd=tmp_path):
+        assert "answer their own approvals" in caplog.text
 
 
 async def test_a_server_that_anybody_could_drive_is_refused(tmp_path):
