@@ -7,7 +7,7 @@ import typer
 
 from meshkit.client import Client
 from meshkit.hosting import read_text
-from meshkit.wire import Clarification, Session
+from meshkit.wire import Clarification, Delivery, FanOut, Message, Session
 from meshkit_host.cli._errors import CommandError, UsageError
 from meshkit_host.cli._output import JsonOption, note, print_json
 from meshkit_host.cli._remote.arguments import SessionArgument
@@ -17,7 +17,6 @@ from meshkit_host.cli._remote.names import find_session
 from meshkit_host.cli._remote.printing import print_message, print_result
 from meshkit_host.cli._safety import safe_line
 
-_OPEN = ("queued", "delivered", "visible")
 _POLL = 2
 """A private message between members starts a turn with no reply to wake us."""
 
@@ -52,8 +51,8 @@ async def say(
     }
     if wait and addressed:
         with anyio.move_on_after(timeout):
-            await _print_replies(client, session, message, as_json=as_json)
-            await _require_success(client, session, message)
+            fan_out = await _print_replies(client, session, message, as_json=as_json)
+            await _require_success(client, session, fan_out)
             return
         raise CommandError(f"members are still at work after {timeout:g} s; see `meshkit status`")
     # An answer to a question that a member is blocked on reaches it within its running turn.
@@ -70,31 +69,38 @@ async def say(
 _NOBODY = "the message is posted, but addresses no active member; see `meshkit member list`"
 
 
-async def _print_replies(client: Client, session: Session, message: str, *, as_json: bool) -> None:
-    async def watch_those_at_work() -> None:
-        deliveries = (await client.deliveries.fan_out(session.id, message)).deliveries
-        approvals.watch(
-            d.member_instance_id for d in deliveries if d.starts_turn and d.state in _OPEN
-        )
-
-    async def keep_watching() -> None:
+async def _print_replies(
+    client: Client, session: Session, message: str, *, as_json: bool
+) -> FanOut:
+    """Print replies until nobody is at work on the message, and return how it stands then."""
+    printed: set[str] = set()
+    async with inline_approvals(client, session.id) as approvals:
+        fan_out = await client.deliveries.fan_out(session.id, message)
         while True:
-            await watch_those_at_work()
-            await anyio.sleep(_POLL)
+            at_work = {one.member_instance_id for one in fan_out.deliveries if _is_under_way(one)}
+            approvals.watch(at_work)
+            for reply in fan_out.replies:
+                if reply.id not in printed:
+                    printed.add(reply.id)
+                    async with approvals.screen:
+                        await _print_reply(client, reply, as_json=as_json)
+            if not at_work:
+                return fan_out
+            seen = len(fan_out.replies)
+            fan_out = await client.deliveries.poll(session.id, message, seen=seen, timeout=_POLL)
 
-    async with (
-        inline_approvals(client, session.id) as approvals,
-        anyio.create_task_group() as tasks,
-    ):
-        tasks.start_soon(keep_watching)
-        async for reply in client.deliveries.replies(session.id, message):
-            async with approvals.screen:
-                (print_json if as_json else print_message)(reply)
-                for pending in await client.questions.pending(session.id):
-                    if pending.message_id == reply.id:
-                        note(f"To answer that: {_how_to_answer(pending)}")
-            await watch_those_at_work()
-        tasks.cancel_scope.cancel()
+
+def _is_under_way(delivery: Delivery) -> bool:
+    """Whether it is in a turn, or on its way to one. One that a budget holds has an error."""
+    queued = delivery.state == "queued" and not delivery.error_summary
+    return delivery.starts_turn and (queued or delivery.state in ("delivered", "visible"))
+
+
+async def _print_reply(client: Client, reply: Message, *, as_json: bool) -> None:
+    (print_json if as_json else print_message)(reply)
+    for pending in await client.questions.pending(reply.session_id):
+        if pending.message_id == reply.id:
+            note(f"To answer that: {_how_to_answer(pending)}")
 
 
 def _how_to_answer(pending: Clarification) -> str:
@@ -103,12 +109,13 @@ def _how_to_answer(pending: Clarification) -> str:
     return f"meshkit say {pending.session_id} TEXT --reply-to {pending.message_id}"
 
 
-async def _require_success(client: Client, session: Session, message: str) -> None:
-    fan_out = await client.deliveries.fan_out(session.id, message)
+async def _require_success(client: Client, session: Session, fan_out: FanOut) -> None:
     lost = [one for one in fan_out.deliveries if one.starts_turn and one.state != "consumed"]
     if lost:
         names = await _names(client, session, {one.member_instance_id for one in lost})
         cause = safe_line(lost[0].error_summary or lost[0].state, 300)
+        if all(one.state == "queued" for one in lost):
+            raise CommandError(f"the message waits for {names}, since {cause}; raise the limit")
         raise CommandError(f"the turn of {names} did not complete: {cause}")
 
 

@@ -31,3 +31,10 @@ def test_budgets_are_set_shown_and_removed(client, session):
 def test_what_is_no_limit_is_a_usage_error(given):
     with pytest.raises(UsageError, match="--max-"):
         limits_from(*given)
+
+
+def test_say_stops_waiting_at_a_spent_budget(client, session):
+    record("member", "edit", "shop/fix", "bob", "--max-tokens", "0")
+    said = meshkit("say", "shop/fix", "[[say hi]]", "--wait", code=1)
+    assert "@ada:\n  hi\n" in said.stdout
+    assert "the message waits for bob, since the member bob has spent" in said.stderr
