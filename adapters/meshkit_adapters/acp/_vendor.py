@@ -8,6 +8,7 @@ from pathlib import Path
 
 import meshkit as mk
 
+from .._settings_files import read_object, values_of
 from ._driver import AcpDriver
 from ._quirks import AcpQuirks, RemarksProjector
 from ._usage import Meter
@@ -37,6 +38,9 @@ class AcpVendor:
     """The variable that names another such folder."""
     protected: Sequence[str] = ()
     """What in the folder would run code later, and so stays read-only."""
+    rotating: Mapping[str, str] = field(default_factory=dict)
+    """For a protected JSON file, the key of a token that the program must be able to renew in it.
+    While the file holds that key, it is writable."""
     first_files: Mapping[str, str] = field(default_factory=dict)
     """Texts for the protected files that it can't start without writing, if they are missing."""
     hidden: Sequence[str] = ()
@@ -97,9 +101,14 @@ class AcpVendor:
                 with (folder / name).open("x", encoding="utf-8") as file:
                     file.write(text)
         above = (place / name for place in launch.cwd.parents for name in self.instructions)
+        renewed = {
+            name
+            for name, key in self.rotating.items()
+            if any(values_of(read_object(folder / name), key))
+        }
         added = {
             "state": [folder],
-            "protected": map(folder.joinpath, self.protected),
+            "protected": [folder / name for name in self.protected if name not in renewed],
             "hidden": map(folder.joinpath, self.hidden),
             "conversation_folders": map(folder.joinpath, self.conversations),
             "read": [*map(launch.home.joinpath, self.skills), *above],

@@ -29,7 +29,10 @@ meshkit_hooks = AcpVendor(
     protected=[
         *("agents", "cron", "hooks", "plugins", "skills", "tasks", "data/connectors"),
         *("data/settings/cline_mcp_settings.json", "data/settings/global-settings.json"),
+        # These say where keys and prompts go. Cline imports the last two into the first.
+        *(_PROVIDERS, "data/settings/models.json", "data/globalState.json", "data/secrets.json"),
     ],
+    rotating={_PROVIDERS: "refreshToken"},
     hidden=["data/db", "data/locks"],
     conversations=["data/sessions", "data/meshkit-db", "data/logs"],
     skills=[".agents/skills", "Documents/Cline/Rules"],

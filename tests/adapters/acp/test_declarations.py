@@ -1,6 +1,7 @@
 """A vendor as a declaration."""
 
 import inspect
+import json
 from types import SimpleNamespace
 
 import pytest
@@ -23,6 +24,18 @@ def test_an_agents_remarks_are_told_from_the_words_of_its_model(tmp_path):
     assert (texts(failed), failed[-1].diagnostic.code) == (["Half"], "rate-limited")
     assert (texts(quoted), quoted[-1].reason) == (["Error: no file is what it says."], "completed")
     assert (texts(noted, "system"), texts(noted)) == (["Info: a.txt"], ["Done."])
+
+
+@pytest.mark.parametrize(
+    ("settings", "protected"),
+    [({"apiKey": "key"}, True), ({"auth": {"refreshToken": "token"}}, False)],
+)
+def test_settings_are_protected_unless_a_token_is_renewed_in_them(settings, protected, tmp_path):
+    file = tmp_path / ".cline/data/settings/providers.json"
+    file.parent.mkdir(parents=True)
+    file.write_text(json.dumps({"providers": {"cline": {"settings": settings}}}))
+    launch = mk.Launch(provider="cline", cwd=tmp_path, env={"HOME": str(tmp_path)})
+    assert (file in cline.meshkit_hooks.meshkit_working_roots(launch).protected) == protected
 
 
 def test_a_modules_own_hook_comes_before_its_declaration():
