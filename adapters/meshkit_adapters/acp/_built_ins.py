@@ -79,7 +79,7 @@ def stored_diff(display: Any) -> list[mk.Json]:
 def _foreseen(call: mk.Json, arguments: mk.Json) -> list[mk.FileChange]:
     if preview := call.get("preview"):
         return [preview]
-    return [edit.outline()] if (edit := edit_of(arguments)) else []
+    return [edit.outline(str(call.get("rawOutput")))] if (edit := edit_of(arguments)) else []
 
 
 def _text(arguments: mk.Json, *names: str) -> str | None:

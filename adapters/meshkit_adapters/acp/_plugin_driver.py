@@ -179,7 +179,10 @@ class PluginDriver(AcpDriver):
         )
         if answer == "allow" and not needs_no_person:
             held.allowed_by = "agent" if insists else "gate"
-        return {"decision": answer, "reason": answer.reason}
+        reason = answer.reason
+        if answer != "allow" and "preview" in held.fields and (edit := edit_of(call["input"])):
+            reason = edit.denial(reason or "", self.launch).strip() or None
+        return {"decision": answer, "reason": reason}
 
     def _decide(self, key: str, **details: Any) -> mk.Steps:
         call = self.projector._calls[key]

@@ -64,13 +64,13 @@ class Requests:
     def _permit(self, key: str, request: mk.Json, arguments: mk.Json) -> mk.Steps:
         call, turn = self._call(key, request, arguments), self._turn()
         if refusal := self._refusal(call):
-            return {"behavior": "deny", "message": refusal}
+            return {"behavior": "deny", "message": call.denial(refusal)}
         if self._allowed.pop(call.id, None) != arguments and not self._drafts_plan(call):
             answer: mk.Answer = yield from self._approval(key, request, call, routine=False)
             if answer != "allow":
                 return {
                     "behavior": "deny",
-                    "message": answer.reason or _DENIED,
+                    "message": call.denial(answer.reason or _DENIED),
                     "interrupt": answer == "cancel" and turn == self._turn(),
                 }
         return {"behavior": "allow", "updatedInput": arguments}
@@ -79,7 +79,7 @@ class Requests:
         """An empty answer decides nothing, so the user's own denials still apply."""
         call, turn = self._call(key, hook, field(hook, "tool_input")), self._turn()
         if refusal := self._refusal(call):
-            return _denial(hook, refusal)
+            return _denial(hook, call.denial(refusal))
         needed = permissions.needs_approval(self._launch, call.tool, call.arguments)
         if self.planning:
             needed = call.tool == "ExitPlanMode" or (needed and not self._drafts_plan(call))
@@ -89,7 +89,7 @@ class Requests:
         if answer != "allow":
             if answer == "cancel" and turn is not None and turn == self._turn():
                 yield self._interrupt()
-            return _denial(hook, answer.reason or _DENIED)
+            return _denial(hook, call.denial(answer.reason or _DENIED))
         if needed:
             self._allowed[call.id] = call.arguments
             if len(self._allowed) > _REMEMBERED:

@@ -28,6 +28,7 @@ _PATH_KEYS = {
 # A longer file's text is in the live result, and not in the stored one.
 _ALWAYS_STORED = 9000
 _REPLACED = "The file "  # As opposed to "File created".
+_NOT_READ = ("File has not been read yet", "File has been modified since read")
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,10 @@ class Call:
             changes=[edit.preview(self.launch) if preview else edit.outline()] if edit else [],
         )
 
+    def denial(self, reason: str) -> str:
+        """What to tell the model when the call is refused."""
+        return edit.denial(reason, self.launch) if (edit := self.edit) else reason
+
     def change_made(self, details: mk.Json, said: str) -> mk.FileChange | None:
         """The change as the call's result tells it, which is all that history has.
 
@@ -94,8 +99,9 @@ class Call:
         if (edit := self.edit) is None:
             return None
         before, hunks = details.get("originalFile"), as_blocks(details.get("structuredPatch"))
-        if edit.content is not None and not said.startswith(_REPLACED):
-            return edit.outline()
+        existed = said.startswith(_REPLACED) or any(words in said for words in _NOT_READ)
+        if edit.content is not None and not existed:
+            return edit.outline(said)
         if not hunks:
             return edit.applied_to(before if isinstance(before, str) else "")
         # The program's own patch turns tabs into spaces, so it comes second.

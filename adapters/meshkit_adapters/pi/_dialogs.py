@@ -26,8 +26,10 @@ class Dialogs:
             case {"id": str(name), "tool": str(tool), "input": arguments} if name:
                 call = Call(name, tool, arguments, self._launch.cwd, self._launch.home)
                 answer = yield from self._approve(call, arguments, bool(asked.get("replaced")))
-                denial = f"{DENIED}: {answer.reason}" if answer.reason else DENIED
-                return {"value": "allow" if answer == "allow" else denial}
+                if answer == "allow":
+                    return {"value": "allow"}
+                reason = f"{DENIED}: {answer.reason}" if answer.reason else DENIED
+                return {"value": call.edit.denial(reason, self._launch) if call.edit else reason}
         return {"cancelled": True}
 
     def _approve(self, call: Call, arguments: object, replaced: bool) -> mk.Steps:

@@ -59,7 +59,7 @@ class Call:
         """Revise an edit to what its result tells, which is all that history has."""
         if self.edit is None:
             return
-        change = self.edit.outline()
+        change = self.edit.outline(text_of(result.get("content")))
         match result.get("details"):
             case {"patch": str(patch)} if (start := patch.find("\n@@ ")) >= 0:
                 diff = f"--- {self.path}\n+++ {self.path}{patch[start:]}"

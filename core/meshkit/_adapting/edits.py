@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 MAX_FILE_BYTES = 2 * 1024 * 1024
 _MAX_REPLACEMENTS = 100
+_KEPT = "(The existing file is unchanged.)"
 
 
 @dataclass(frozen=True)
@@ -28,10 +29,13 @@ class FileEdit:
     everywhere: bool = False
     """Whether each occurrence of an old text is replaced, and not just the first."""
 
-    def outline(self) -> FileChange:
-        """Return the change as the arguments alone tell it: a new file, or the bare passages."""
+    def outline(self, result: str = "") -> FileChange:
+        """Return the change as the arguments alone tell it: the new text, or the bare passages.
+
+        A whole file counts as new, unless the call's `result` has a `denial` that says otherwise.
+        """
         if self.content is not None:
-            return FileChange.between(self.path, None, self.content)
+            return FileChange.between(self.path, "" if _KEPT in result else None, self.content)
         old, new = ("".join(_whole_lines(p[side]) for p in self.replacements) for side in (0, 1))
         return FileChange.between(self.path, old, new)
 
@@ -47,6 +51,14 @@ class FileEdit:
         one, and one over 2 MiB get the outline.
         """
         return self.applied_to(_text_in_roots(launch, self.path))
+
+    def denial(self, reason: str, launch: Launch) -> str:
+        """Return the reason to give the model for refusing this. This reads the disk.
+
+        It says if a file would have been overwritten, which history has no other way to know.
+        """
+        overwrites = self.content is not None and _text_in_roots(launch, self.path) is not None
+        return f"{reason} {_KEPT}" if overwrites else reason
 
     def _edited(self, text: str) -> str | None:
         if len(self.replacements) > _MAX_REPLACEMENTS:

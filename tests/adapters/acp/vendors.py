@@ -71,6 +71,9 @@ class VendorChecks:
         assert mk.list_conversations(self.provider, **real.program) == []
         own = real.program | private
         stored, ids = mk.read_history(self.provider, ref, **own), {e.id for e in live}
+        for events in (denied, stored):
+            changes = [change for call in tools(events, "tool-call") for change in call.changes]
+            assert [change.kind for change in changes] == ["add", "modify"]
         assert [t for t in tools(stored) if t.status == "declined"] == [
             t for t in tools(denied) if t.status == "declined"
         ]
@@ -85,14 +88,15 @@ class VendorChecks:
             "[[run uniq kept a]]",
             "[[run > kept]]",
             f"[[write {real.cwd / 'b'} x]]",
+            f"[[write {real.cwd / 'kept'} y]]",
             "[[call reveal {}]]",
         ]
         live = [event for prompt in prompts for event in agent.send(prompt)]
-        assert [tool.status for tool in tools(live) if tool.kind != "search"] == ["declined"] * 4
+        assert [tool.status for tool in tools(live) if tool.kind != "search"] == ["declined"] * 5
         assert (real.cwd / "kept").read_text() == "x"
         decide.allowing = True
         live += agent.send("[[run rm kept]]")
-        assert decide.asked == 4
+        assert decide.asked == 5
         return live
 
     def options_reach_the_model(self, real, agent, root, bird):

@@ -62,6 +62,8 @@ def test_calls_have_kinds_paths_and_diffs_before_approval_and_in_history(claude)
     assert edits[2].paths == (f"{claude.cwd}/b",)
     shown = {event.id: event.tool for event in of_kind(events, "tool-call")}
     assert [shown[ask.event_id] for ask in edits[:4]] == [ask.tool for ask in edits[:4]]
+    denied = shown[edits[4].event_id]
+    assert (denied.changes[0].kind, changed_lines(denied)) == ("modify", ["+denied"])
     assert "subagent" in [tool.kind for tool in shown.values()]
     (picture,) = (image for e in of_kind(events, "tool-result") for image in e.tool.images)
     assert picture == mk.Image("image/png", PIXEL)

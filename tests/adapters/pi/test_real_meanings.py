@@ -57,6 +57,7 @@ def test_calls_have_kinds_paths_and_diffs_before_approval_and_in_history(pi):
     ]
     assert (asked[0].paths, asked[4].paths) == ((f"{pi.cwd}/a",), (f"{pi.home}/c",))
     assert [e.tool for e in of_kind(events, "tool-call")[:3]] == [ask.tool for ask in asked[:3]]
+    assert [e.tool.changes[0].kind for e in of_kind(events, "tool-call")[3:5]] == ["modify", "add"]
     *_, order, picture = of_kind(events, "tool-result")
     assert [image.media_type for image in picture.tool.images] == ["image/png"]
     assert json.loads(order.text) == ["soup", True, "Ann", None]
