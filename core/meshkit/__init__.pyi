@@ -15,6 +15,7 @@ from ._adapting.hooks import hookimpl as hookimpl
 from ._adapting.jsonl import read_jsonl as read_jsonl
 from ._adapting.transport import Deliver as Deliver
 from ._adapting.transport import Transport as Transport
+from ._base.blocking import SyncStream as SyncStream
 from ._base.errors import AdapterBroken as AdapterBroken
 from ._base.errors import AdapterError as AdapterError
 from ._base.errors import AdapterNotFound as AdapterNotFound
@@ -57,10 +58,9 @@ from ._embedding.catalogue import open_history as open_history
 from ._embedding.catalogue import provider_status as provider_status
 from ._embedding.catalogue import read_history as read_history
 from ._embedding.embedded import connect as connect
+from ._embedding.embedded import connect_sync as connect_sync
 from ._embedding.sync import SyncAgent as SyncAgent
-from ._embedding.sync import SyncStream as SyncStream
 from ._embedding.sync import SyncTurn as SyncTurn
-from ._embedding.sync import connect_sync as connect_sync
 from ._reading.history import History as History
 from ._reading.turn import Turn as Turn
 from ._runner.approvals import ApprovalPolicy as ApprovalPolicy

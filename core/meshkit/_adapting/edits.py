@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from meshkit._base.home import monad_home
 from meshkit._schema.tools import FileChange
 
 if TYPE_CHECKING:
@@ -96,9 +97,8 @@ def _text_in_roots(launch: Launch, path: str) -> str | None:
 
 def _may_show(launch: Launch, real: Path) -> bool:
     """Whether the nearest folder around it that the launch names is a root."""
-    own_home = Path(os.environ.get("MONAD_HOME") or "~/.meshkit").expanduser()
     roots = {path.resolve() for path in (launch.cwd, *launch.roots)}
-    hidden = {(launch.cwd / path).resolve() for path in (*launch.hidden, own_home)}
+    hidden = {(launch.cwd / path).resolve() for path in (*launch.hidden, monad_home())}
     hidden |= {launch.home.resolve()} - roots
     nearest = next((path for path in (real, *real.parents) if path in roots | hidden), None)
     return nearest in roots - hidden

@@ -1,4 +1,4 @@
-"""Tasks that belong to no task group."""
+"""Tasks that belong to no task group, and a way to wake them."""
 
 import asyncio
 import contextvars
@@ -32,6 +32,33 @@ def detach(work: Callable[[], Coroutine[Any, Any, None]]) -> None:
         task = loop.create_task(work())
         _running.add(task)
         task.add_done_callback(_running.discard)
+
+
+class Signal:
+    """Wakes whoever is waiting, any number of times."""
+
+    def __init__(self) -> None:
+        self._event: anyio.Event | None = None
+        self._futures: dict[asyncio.Future[None], None] = {}
+
+    async def wait(self) -> None:
+        if (loop := running_asyncio_loop()) is None:
+            self._event = self._event or anyio.Event()
+            return await self._event.wait()
+        # Every frame wakes its readers this way, and an event costs several times as much.
+        self._futures[woken := loop.create_future()] = None
+        try:
+            await woken
+        finally:
+            del self._futures[woken]
+
+    def notify(self) -> None:
+        for woken in self._futures:
+            if not woken.done():
+                woken.set_result(None)
+        if self._event is not None:
+            self._event.set()
+            self._event = None
 
 
 class NamedTasks:

@@ -6,8 +6,8 @@ from typing import Any, Unpack
 
 from meshkit._adapting.adapter import Adapter, load_adapter
 from meshkit._adapting.hooks import SignIn, StoredConversation
+from meshkit._base.blocking import background_loop
 from meshkit._base.errors import InvalidOption, ProviderError
-from meshkit._embedding.sync import background_loop
 from meshkit._reading.history import History
 from meshkit._reading.kept_journals import kept_conversations
 from meshkit._runner.arguments import as_path

@@ -6,18 +6,20 @@ import functools
 import logging
 import os
 from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 import anyio.to_thread
 
 from meshkit._adapting.adapter import Adapter, load_adapter
+from meshkit._base.blocking import background_loop
 from meshkit._base.errors import InvalidOption, JournalError, UndoRefused, Unsupported
 from meshkit._base.ids import new_id
 from meshkit._base.stream import Stream
 from meshkit._embedding.agent import Agent
 from meshkit._embedding.runtime import Runtime
+from meshkit._embedding.sync import SyncAgent
 from meshkit._journal.sqlite import SqliteJournal
 from meshkit._reading.feed import Feed
 from meshkit._reading.finals import Finals
@@ -95,6 +97,31 @@ async def connect(
         if kept and process.conversation is None:
             runtime.feed.journal.close()
             kept.unlink(missing_ok=True)
+
+
+@contextmanager
+def connect_sync(
+    provider: str | Adapter,
+    *,
+    approvals: ApprovalPolicy = "deny",
+    questions: QuestionPolicy = None,
+    approval_timeout: float | None = APPROVAL_TIMEOUT,
+    timeout: float = TIMEOUT,
+    journal: StrPath | None = None,
+    **options: Unpack[Options],
+) -> Iterator[SyncAgent]:
+    """The blocking form of `connect`."""
+    connecting = connect(
+        provider,
+        approvals=approvals,
+        questions=questions,
+        approval_timeout=approval_timeout,
+        timeout=timeout,
+        journal=journal,
+        **options,
+    )
+    with background_loop() as loop, loop.enter(connecting) as agent:
+        yield SyncAgent(loop, agent)
 
 
 def _unused_policies(

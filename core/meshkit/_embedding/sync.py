@@ -1,91 +1,20 @@
-"""The blocking API. It only delegates, to an event loop in a thread of its own."""
+"""The blocking forms of an agent and a turn. They only delegate."""
 
 import functools
-from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
-from concurrent.futures import CancelledError
-from contextlib import AbstractAsyncContextManager, contextmanager
-from typing import Any, Concatenate, Generic, Literal, ParamSpec, Self, TypeVar, Unpack
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar
 
-from anyio.from_thread import BlockingPortal, start_blocking_portal
-
-from meshkit._adapting.adapter import Adapter
-from meshkit._base.stream import Stream
+from meshkit._base.blocking import Loop, SyncStream
 from meshkit._embedding.agent import Agent
-from meshkit._embedding.embedded import connect
 from meshkit._reading.turn import Turn
-from meshkit._runner.approvals import APPROVAL_TIMEOUT, ApprovalPolicy
-from meshkit._runner.lifetime import TIMEOUT
-from meshkit._runner.questions import QuestionPolicy
 from meshkit._schema.events import ChecklistItem, Diagnostic, Event, Outcome, Usage
 from meshkit._schema.frames import Frame, Operation, RawFrame
 from meshkit._schema.images import Image
-from meshkit._schema.options import Options, StrPath
+from meshkit._schema.options import StrPath
 from meshkit._schema.tools import FileChange
 
 T = TypeVar("T")
 P = ParamSpec("P")
-
-
-class Loop:
-    """Runs coroutines for a blocking caller."""
-
-    def __init__(self, portal: BlockingPortal) -> None:
-        self._portal = portal
-        self._closed = False
-
-    def run(self, work: Callable[[], Awaitable[T]]) -> T:
-        if not self._closed:
-            try:
-                return _run_on(self._portal, work)
-            except (CancelledError, RuntimeError):
-                if not self._closed:  # Otherwise another thread left the block meanwhile.
-                    raise
-        # The agent has stopped, and what is left to read is all in the journal.
-        with start_blocking_portal() as portal:
-            return _run_on(portal, work)
-
-    @contextmanager
-    def enter(self, manager: AbstractAsyncContextManager[T]) -> Iterator[T]:
-        """For a manager that, like `connect`, may be left by another task than entered it."""
-        entered = self.run(manager.__aenter__)
-        try:
-            yield entered
-        finally:
-            self.run(lambda: manager.__aexit__(None, None, None))
-
-
-def _run_on(portal: BlockingPortal, work: Callable[[], Awaitable[T]]) -> T:
-    future = portal.start_task_soon(work)
-    try:
-        return future.result()
-    finally:
-        future.cancel()  # After Ctrl-C, the work mustn't go on behind the caller's back.
-
-
-@contextmanager
-def background_loop() -> Iterator[Loop]:
-    with start_blocking_portal() as portal:
-        loop = Loop(portal)
-        try:
-            yield loop
-        finally:
-            loop._closed = True
-
-
-class SyncStream(Generic[T]):
-    """A blocking iterator that may be left, or interrupted, and taken up again."""
-
-    def __init__(self, loop: Loop, stream: Stream[T]) -> None:
-        self._loop = loop
-        self._stream = stream
-
-    def __iter__(self) -> Self:
-        return self
-
-    def __next__(self) -> T:
-        if not self._stream._ready and not self._loop.run(self._stream._fill):
-            raise StopIteration
-        return self._stream._ready.popleft()
 
 
 class SyncTurn:
@@ -214,28 +143,3 @@ class SyncAgent:
     raw_page = _blocking(Agent.raw_page)
     timeline = _blocking(Agent.timeline)
     history = _blocking(Agent.history)
-
-
-@contextmanager
-def connect_sync(
-    provider: str | Adapter,
-    *,
-    approvals: ApprovalPolicy = "deny",
-    questions: QuestionPolicy = None,
-    approval_timeout: float | None = APPROVAL_TIMEOUT,
-    timeout: float = TIMEOUT,
-    journal: StrPath | None = None,
-    **options: Unpack[Options],
-) -> Iterator[SyncAgent]:
-    """The blocking form of `connect`."""
-    connecting = connect(
-        provider,
-        approvals=approvals,
-        questions=questions,
-        approval_timeout=approval_timeout,
-        timeout=timeout,
-        journal=journal,
-        **options,
-    )
-    with background_loop() as loop, loop.enter(connecting) as agent:
-        yield SyncAgent(loop, agent)

@@ -1,13 +1,12 @@
 """One process's stretch of the journal: its only writer commits here, and readers wait here."""
 
-import asyncio
 from collections import deque
 
 import anyio
 from msgspec.structs import replace
 
 from meshkit._base.errors import CursorExpired, MeshkitError
-from meshkit._base.tasks import running_asyncio_loop
+from meshkit._base.tasks import Signal
 from meshkit._journal.protocol import Batch, Journal, StoredEvent
 from meshkit._schema.cursor import live_prefix
 from meshkit._schema.events import Event
@@ -16,33 +15,6 @@ from meshkit._schema.frames import Append
 READ_BYTES = 1024 * 1024
 _RECENT_BATCHES = 64
 _LARGE_BATCH = 256 * 1024
-
-
-class Signal:
-    """Wakes whoever is waiting, any number of times."""
-
-    def __init__(self) -> None:
-        self._event: anyio.Event | None = None
-        self._futures: dict[asyncio.Future[None], None] = {}
-
-    async def wait(self) -> None:
-        if (loop := running_asyncio_loop()) is None:
-            self._event = self._event or anyio.Event()
-            return await self._event.wait()
-        # Every frame wakes its readers this way, and an event costs several times as much.
-        self._futures[woken := loop.create_future()] = None
-        try:
-            await woken
-        finally:
-            del self._futures[woken]
-
-    def notify(self) -> None:
-        for woken in self._futures:
-            if not woken.done():
-                woken.set_result(None)
-        if self._event is not None:
-            self._event.set()
-            self._event = None
 
 
 class Epoch:

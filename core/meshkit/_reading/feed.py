@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from meshkit._adapting.adapter import Adapter
 from meshkit._base.errors import ConversationNotFound, InvalidCursor
 from meshkit._base.stream import Stream
-from meshkit._journal.epoch import Epoch, Signal
+from meshkit._base.tasks import Signal
+from meshkit._journal.epoch import Epoch
 from meshkit._journal.pages import events_before, records_before
 from meshkit._journal.protocol import Batch, Journal
 from meshkit._reading.history import MAX_PAGE, History, check_limit

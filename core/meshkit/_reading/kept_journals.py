@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote
 
 from meshkit._adapting.hooks import StoredConversation
+from meshkit._base.home import monad_home
 from meshkit._base.ids import new_id
-from meshkit._runner.options import monad_home
 
 if TYPE_CHECKING:
     from meshkit._schema.launch import Launch

@@ -12,8 +12,8 @@ import anyio
 import anyio.to_thread
 
 from meshkit._base.errors import ChangesError
+from meshkit._base.home import monad_home
 from meshkit._runner.calls import TurnState
-from meshkit._runner.options import monad_home
 from meshkit._schema.events import Event
 from meshkit._schema.parts import Notice
 from meshkit._schema.tools import FileChange

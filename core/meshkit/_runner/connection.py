@@ -11,7 +11,7 @@ import anyio
 
 from meshkit._adapting.transport import Transport
 from meshkit._base.errors import AdapterBroken, LaunchError, ProviderExited
-from meshkit._journal.epoch import Signal
+from meshkit._base.tasks import Signal
 from meshkit._runner.transports.child import ChildProcess
 from meshkit._runner.tree_checks import TreeChecks
 from meshkit._schema.effects import Resize, Spawn, Write

@@ -12,8 +12,8 @@ import anyio.abc
 from meshkit._adapting.adapter import Adapter
 from meshkit._base import errors
 from meshkit._base.errors import MeshkitError
-from meshkit._base.tasks import detach
-from meshkit._journal.epoch import Epoch, Signal
+from meshkit._base.tasks import Signal, detach
+from meshkit._journal.epoch import Epoch
 from meshkit._runner.approvals import APPROVAL_TIMEOUT, ApprovalPolicy, BeforeAllow
 from meshkit._runner.budget import Account
 from meshkit._runner.calls import SettingChanges, TurnState

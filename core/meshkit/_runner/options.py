@@ -8,7 +8,6 @@ import logging
 import os
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack, get_args
 
 from meshkit._adapting.adapter import Adapter
@@ -46,11 +45,6 @@ class MemberOptions(Options, total=False):
     read_only: Sequence[StrPath] | None
     private_conversations: StrPath | None
     preapproved: Mapping[str, Sequence[str]] | None
-
-
-def monad_home() -> Path:
-    """Return the folder in which meshkit keeps what it stores."""
-    return Path(os.environ.get("MONAD_HOME") or "~/.meshkit").expanduser().absolute()
 
 
 def describe_launch(adapter: Adapter, **options: Unpack[MemberOptions]) -> Launch:

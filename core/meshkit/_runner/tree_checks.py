@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import anyio
 
-from meshkit._journal.epoch import Signal
+from meshkit._base.tasks import Signal
 from meshkit._runner.calls import TurnState
 from meshkit._runner.machine import Machine
 from meshkit._runner.outputs import TurnOpened

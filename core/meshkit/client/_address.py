@@ -9,7 +9,7 @@ from pathlib import Path
 import httpx
 
 from meshkit._base.errors import InvalidOption
-from meshkit._runner.options import monad_home
+from meshkit._base.home import monad_home
 from meshkit.client._errors import AccessDenied, HostUnreachable
 from meshkit.wire import TOKEN_FILE, URL_FILE
 

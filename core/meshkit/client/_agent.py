@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from meshkit._base.blocking import Loop, SyncStream
 from meshkit._base.stream import Stream
 from meshkit._embedding.agent import Agent
-from meshkit._embedding.sync import Loop, SyncAgent, SyncStream
+from meshkit._embedding.sync import SyncAgent
 from meshkit._reading.turn import Turn
 from meshkit._runner.answer_shapes import AnswerShape
 from meshkit._runner.approvals import as_answer

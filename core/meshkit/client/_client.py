@@ -10,8 +10,8 @@ from typing import Any, Generic, Self, Unpack
 import anyio
 import httpx
 
+from meshkit._base.blocking import Loop, background_loop
 from meshkit._base.errors import InvalidOption, MeshkitError, Unsupported
-from meshkit._embedding.sync import Loop, background_loop
 from meshkit._runner.answer_shapes import AnswerShape
 from meshkit._runner.approvals import ApprovalPolicy, check_policy
 from meshkit._runner.questions import QuestionPolicy, check_question_policy

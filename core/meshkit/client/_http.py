@@ -16,8 +16,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from meshkit._base.errors import InvalidOption
 from meshkit._base.ids import new_id
-from meshkit._base.tasks import detach
-from meshkit._journal.epoch import Signal
+from meshkit._base.tasks import Signal, detach
 from meshkit.client._address import Address
 from meshkit.client._errors import HostError, HostUnreachable, describe, error_of, invalid_reply
 

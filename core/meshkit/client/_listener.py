@@ -9,7 +9,7 @@ import anyio
 import httpx
 from httpx_sse import EventSource, SSEError
 
-from meshkit._journal.epoch import Signal
+from meshkit._base.tasks import Signal
 from meshkit.client._errors import describe, invalid_reply
 from meshkit.client._http import Backoff, Busy, Http, Query, decoder
 

@@ -7,8 +7,8 @@ import functools
 from collections.abc import Callable, Coroutine
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, overload
 
+from meshkit._base.blocking import Loop, SyncStream
 from meshkit._base.stream import Stream
-from meshkit._embedding.sync import Loop, SyncStream
 from meshkit.client._http import Http
 
 T = TypeVar("T")

@@ -14,8 +14,6 @@ from ._files import open_folder as open_folder
 from ._options import LAUNCH_OPTIONS as LAUNCH_OPTIONS
 from ._options import Flag as Flag
 from ._options import MemberOptions as MemberOptions
-from ._options import monad_home as monad_home
-from ._options import read_text as read_text
 from ._program import Limits as Limits
 from ._program import Program as Program
 from ._program import SignInTerminal as SignInTerminal
@@ -41,3 +39,5 @@ from ._set_aside import SetAside as SetAside
 from ._set_aside import discard_folder as discard_folder
 from ._set_aside import list_set_aside as list_set_aside
 from ._set_aside import restore_set_aside as restore_set_aside
+from ._user_files import monad_home as monad_home
+from ._user_files import read_text as read_text

@@ -1,7 +1,6 @@
-"""What a host needs to offer launch options to its own users."""
+"""The options of a launch, as a host declares and extends them."""
 
-from meshkit._base.user_files import read_text
-from meshkit._runner.options import MemberOptions, monad_home
+from meshkit._runner.options import MemberOptions
 from meshkit._schema.options import LAUNCH_OPTIONS, Flag
 
-__all__ = ["LAUNCH_OPTIONS", "Flag", "MemberOptions", "monad_home", "read_text"]
+__all__ = ["LAUNCH_OPTIONS", "Flag", "MemberOptions"]

@@ -99,9 +99,19 @@ def test_a_limit_on_usage_is_refused_where_none_is_reported(provider, budget):
         pass
 
 
+@pytest.mark.parametrize(
+    ("resume", "excused"), [(None, ["/help", "/cost"]), ("earlier", ["/help", "go"])]
+)
+def test_a_turn_that_may_have_no_usage_stops_nothing(tmp_path, resume, excused):
+    with connect(tmp_path, spends(0), budget=mk.Budget(tokens=10), resume=resume) as agent:
+        outcomes = [agent.send(prompt).wait().outcome for prompt in (*excused, "go")]
+    assert outcomes == ["completed", "completed", "error"]
+
+
 def test_a_switch_to_a_model_with_no_price_is_refused_and_undone(tmp_path):
     def script(text):
         if text == "wait":
+            yield mk.Spending(mk.Usage(1, 1, 0), SONNET)
             yield mk.AskQuestions([mk.AgentQuestion("Ready?")])
 
     options = {"budget": mk.Budget(cost_usd=1), "model": SONNET, "questions": "ask"}

@@ -14,6 +14,7 @@ import stat
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from meshkit._base.home import monad_home
 from meshkit._system.sandbox.mounts import Access, Mounts
 from meshkit._system.untrusted_files import Folder, open_folder
 
@@ -40,9 +41,8 @@ def _folder(launch: Launch, program: str) -> Path:
         name = f"{re.sub(r'[^A-Za-z0-9.]', '-', Path(program).name)[:60]}-{digest}"
     if launch.private_conversations:
         return launch.stored_at(Path(name))
-    monad_home = Path(os.environ.get("MONAD_HOME") or "~/.meshkit").expanduser().absolute()
-    monad_home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return monad_home / "homes" / name
+    monad_home().mkdir(mode=0o700, parents=True, exist_ok=True)
+    return monad_home() / "homes" / name
 
 
 def _clear_way(folder: Folder, parts: tuple[str, ...], *, is_link: bool) -> None:

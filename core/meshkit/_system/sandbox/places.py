@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from meshkit._base.home import monad_home
 from meshkit._system.sandbox.git import Repository, find_repository
 from meshkit._system.sandbox.home import Home
 from meshkit._system.sandbox.links import Links, links_below
@@ -60,8 +61,7 @@ class Places:
 def find_places(launch: Launch) -> Places:
     """Resolve a launch's paths. This reads the disk."""
     home, roots = Home(launch), [launch.cwd, *launch.roots]
-    monad_home = Path(os.environ.get("MONAD_HOME") or "~/.meshkit").expanduser().absolute()
-    hidden = [_real(launch, path) for path in (*launch.hidden, monad_home)]
+    hidden = [_real(launch, path) for path in (*launch.hidden, monad_home())]
     # A repository of dotfiles in the home is not that of every folder below it.
     stops = [*hidden, *(path for path in home.homes if path not in roots)]
     tops = [top for root in roots if (top := _repository_top(root, stops))]
