@@ -36,7 +36,7 @@ def things():
     for module in map(importlib.import_module, MODULES):
         for name in module.__all__:
             yield from described(f"{module.__name__}.{name}", getattr(module, name))
-    for name, subject in vars(Client("http://localhost", token="none")).items():
+    for name, subject in inspect.getmembers(Client("http://localhost", token="none")):
         if isinstance(subject, Subject):
             yield from methods(f"meshkit.client.Client.{name}", type(subject))
     for hooks in (adapter_hooks.Hooks, plugin_hooks.PluginHooks):

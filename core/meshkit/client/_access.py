@@ -1,5 +1,7 @@
 """`client.access`: roles, narrowing, tokens, delegation, conversation grants and adoption."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Literal
 
@@ -7,7 +9,6 @@ from meshkit import wire
 from meshkit.client._http import build, segment
 from meshkit.client._sessions import session_path
 from meshkit.client._subject import Mode, Subject, call
-from meshkit.wire import Deleted, MemberRole, Session, SessionReply
 
 
 class Access(Subject[Mode]):
@@ -40,7 +41,7 @@ class Access(Subject[Mode]):
         project: str,
         name: str,
         *,
-        role: MemberRole = "viewer",
+        role: wire.MemberRole = "viewer",
         session: str | None = None,
         without: Sequence[str] = (),
         conversations: bool = False,
@@ -59,7 +60,9 @@ class Access(Subject[Mode]):
     @call
     async def revoke_token(self, project: str, token: str) -> None:
         """Make the token with this id useless from now on."""
-        await self._http.request("DELETE", f"{_tokens_path(project)}/{segment(token)}", Deleted)
+        await self._http.request(
+            "DELETE", f"{_tokens_path(project)}/{segment(token)}", wire.Deleted
+        )
 
     @call
     async def grant(self, session: str, *, reader: str, member: str) -> wire.ConversationGrant:
@@ -80,7 +83,7 @@ class Access(Subject[Mode]):
     async def revoke_grant(self, session: str, grant: str) -> None:
         """Take back the grant with this id."""
         path = session_path(session, f"/conversation-grants/{segment(grant)}")
-        await self._http.request("DELETE", path, Deleted)
+        await self._http.request("DELETE", path, wire.Deleted)
 
     @call
     async def delegate(
@@ -89,7 +92,7 @@ class Access(Subject[Mode]):
         holder: str,
         *,
         agents: Sequence[str] = (),
-        max_role: MemberRole = "contributor",
+        max_role: wire.MemberRole = "contributor",
         max_registrations: int = 1,
         assignees: Literal["all"] | Sequence[str] = (),
         expires_in: float | None = None,
@@ -110,11 +113,11 @@ class Access(Subject[Mode]):
     async def revoke_delegation(self, session: str, holder: str) -> None:
         """Take back the holder's delegation."""
         path = session_path(session, f"/delegations/{segment(holder)}")
-        await self._http.request("DELETE", path, Deleted)
+        await self._http.request("DELETE", path, wire.Deleted)
 
     @call
     async def register(
-        self, session: str, agent: str, *, role: MemberRole = "contributor"
+        self, session: str, agent: str, *, role: wire.MemberRole = "contributor"
     ) -> wire.RegistrationResult:
         """Add a member under this client's delegation. Beyond that, it asks the operator."""
         path = session_path(session, "/registrations")
@@ -148,11 +151,11 @@ class Access(Subject[Mode]):
         return await self._http.request("GET", path, wire.AdoptionReview, query=query)
 
     @call
-    async def adopt(self, review: wire.AdoptionReview) -> Session:
+    async def adopt(self, review: wire.AdoptionReview) -> wire.Session:
         """Move a standalone session into a project, unless it has changed since the review."""
         body = build(wire.Adoption, project_id=review.project_id, reviewed=review.digest)
         path = session_path(review.session_id, "/adoption")
-        return (await self._http.request("POST", path, SessionReply, body=body)).session
+        return (await self._http.request("POST", path, wire.SessionReply, body=body)).session
 
 
 def _access_path(place: str, member: str) -> str:

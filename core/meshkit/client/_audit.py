@@ -1,5 +1,7 @@
 """`client.audit`: what was done, by whom, and what came of it."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 
 from meshkit import wire

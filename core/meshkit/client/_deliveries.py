@@ -1,11 +1,12 @@
 """`client.deliveries`: what became of a session's messages."""
 
+from __future__ import annotations
+
 from meshkit import wire
 from meshkit._base.stream import Stream
 from meshkit.client._http import Http, build, segment
 from meshkit.client._sessions import session_path
 from meshkit.client._subject import Mode, Subject, call, stream
-from meshkit.wire import Message
 
 _POLL_SECONDS = 10
 
@@ -62,12 +63,12 @@ class Deliveries(Subject[Mode]):
         return await _fan_out(self._http, session, message, timeout, seen)
 
     @stream
-    def replies(self, session: str, message: str) -> Stream[Message]:
+    def replies(self, session: str, message: str) -> Stream[wire.Message]:
         """Stream each reply and notice that a message leads to, until they have settled."""
         given: set[str] = set()
         settled, seen = False, 0
 
-        async def read() -> list[Message] | None:
+        async def read() -> list[wire.Message] | None:
             nonlocal settled, seen
             if settled:
                 return None

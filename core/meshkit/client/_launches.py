@@ -1,5 +1,7 @@
 """`client.launches`: Resume and Fresh, what a launch was given, and who controls it."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -12,7 +14,6 @@ from meshkit.client._http import build, segment
 from meshkit.client._runtime import RuntimeRoutes, control_header
 from meshkit.client._sessions import session_path
 from meshkit.client._subject import Mode, Subject, call
-from meshkit.wire import LaunchResult, LaunchStatus, MeshSession, Ok
 
 _RENEWALS_PER_LEASE = 3
 
@@ -21,7 +22,7 @@ class Launches(Subject[Mode]):
     """`client.launches`: starting and stopping a session's members, and controlling them."""
 
     @call
-    async def resume(self, session: str, member: str) -> LaunchResult:
+    async def resume(self, session: str, member: str) -> wire.LaunchResult:
         """Carry on a member's conversation, or begin its first.
 
         A member that is running is left alone, and the result is `already-active`.
@@ -37,7 +38,7 @@ class Launches(Subject[Mode]):
         work: wire.WorkDecision = "continue",
         tasks: Sequence[str] = (),
         settle_seconds: float | None = None,
-    ) -> LaunchResult:
+    ) -> wire.LaunchResult:
         """Replace a member's conversation with a new one.
 
         It raises `Conflict` if an action's effect is left unknown.
@@ -49,7 +50,7 @@ class Launches(Subject[Mode]):
         return await self._launch(session, member, body, *current)
 
     @call
-    async def additional(self, session: str, member: str) -> LaunchResult:
+    async def additional(self, session: str, member: str) -> wire.LaunchResult:
         """Start one more runtime beside the current one, if the member's concurrency allows."""
         return await self._launch(session, member, wire.LaunchRequest(additional=True))
 
@@ -72,20 +73,20 @@ class Launches(Subject[Mode]):
         await self._http.request("PUT", path, wire.Concurrency, body=body)
 
     @call
-    async def list(self, session: str) -> Sequence[LaunchStatus]:
+    async def list(self, session: str) -> Sequence[wire.LaunchStatus]:
         """Return the status of each runtime that runs, or is a member's current one."""
         path = session_path(session, "/launches")
         return (await self._http.request("GET", path, wire.LaunchList)).launches
 
     @call
-    async def check(self, runtime: MeshSession) -> LaunchStatus:
+    async def check(self, runtime: wire.MeshSession) -> wire.LaunchStatus:
         """Return a runtime's status, whose `mismatch` says if its configuration has changed."""
-        return await RuntimeRoutes.of(self._http, runtime).get("/launch", LaunchStatus)
+        return await RuntimeRoutes.of(self._http, runtime).get("/launch", wire.LaunchStatus)
 
     @call
     async def take_control(
         self,
-        runtime: MeshSession,
+        runtime: wire.MeshSession,
         name: str,
         *,
         take_over: bool = False,
@@ -109,25 +110,25 @@ class Launches(Subject[Mode]):
                     if http.control_tokens.get(runtime.id) != grant.token:
                         return
                     with suppress(HostUnreachable):
-                        await routes.post("/control/renew", reply=Ok, repeatable=True)
+                        await routes.post("/control/renew", reply=wire.Ok, repeatable=True)
 
         http.start(keep)
         return grant.controller
 
     @call
-    async def release_control(self, runtime: MeshSession) -> None:
+    async def release_control(self, runtime: wire.MeshSession) -> None:
         """Give up control of a runtime. It is safe to repeat, also after another took over."""
         routes = RuntimeRoutes.of(self._http, runtime)
-        await routes.post("/control/release", reply=Ok, repeatable=True)
+        await routes.post("/control/release", reply=wire.Ok, repeatable=True)
         self._http.control_tokens.pop(runtime.id, None)
 
     async def _launch(
         self, session: str, member: str, body: wire.LaunchRequest, controlled: str | None = None
-    ) -> LaunchResult:
+    ) -> wire.LaunchResult:
         path, headers = _member(session, member, "/launch"), control_header(self._http, controlled)
-        return await self._http.request("POST", path, LaunchResult, body=body, headers=headers)
+        return await self._http.request("POST", path, wire.LaunchResult, body=body, headers=headers)
 
-    async def _controlled(self, session: str, member: str) -> Sequence[LaunchStatus]:
+    async def _controlled(self, session: str, member: str) -> Sequence[wire.LaunchStatus]:
         """The member's runtimes that this client has taken."""
         held = self._http.control_tokens
         listed = await Launches(self._http, None).list(session) if held else ()

@@ -1,5 +1,7 @@
 """`client.members`: a project's members, and their bindings to its sessions."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -9,7 +11,6 @@ from meshkit._schema.options import StrPath
 from meshkit.client._http import build, segment
 from meshkit.client._sessions import session_path
 from meshkit.client._subject import Mode, Subject, call
-from meshkit.wire import Deleted, LaunchOverrides, MemberSettings, NewMember
 
 
 class Members(Subject[Mode]):
@@ -22,7 +23,7 @@ class Members(Subject[Mode]):
         agent: str,
         *,
         name: str | None = None,
-        settings: MemberSettings | Mapping[str, Any] | None = None,
+        settings: wire.MemberSettings | Mapping[str, Any] | None = None,
         checkout: wire.CheckoutKind | None = None,
         read_only: bool | None = None,
     ) -> wire.SessionMember:
@@ -64,7 +65,9 @@ class Members(Subject[Mode]):
         It stays in the project, and keeps its own checkout.
         """
         path = _binding(session, member)
-        return (await self._http.request("DELETE", path, Deleted, repeatable=True)).warnings or []
+        return (
+            await self._http.request("DELETE", path, wire.Deleted, repeatable=True)
+        ).warnings or []
 
     @call
     async def review_takeover(self, agent: str, ref: str) -> wire.TakeoverReview:
@@ -107,7 +110,7 @@ class Members(Subject[Mode]):
         name: str | None = None,
         prompt: str | None = None,
         cwd: StrPath | None = None,
-        overrides: LaunchOverrides | Mapping[str, Any] | None = None,
+        overrides: wire.LaunchOverrides | Mapping[str, Any] | None = None,
         lifecycle: wire.MemberLifecycle | None = None,
     ) -> wire.Registration:
         """Change the given fields of a member, and return it."""
@@ -130,7 +133,9 @@ class Members(Subject[Mode]):
         path, body = f"{_member(project, member)}/role", build(wire.RoleBody, role=role)
         return await self._http.request("PUT", path, wire.Registration, body=body)
 
-    async def _invite(self, session: str, body: NewMember | wire.Invitation) -> wire.SessionMember:
+    async def _invite(
+        self, session: str, body: wire.NewMember | wire.Invitation
+    ) -> wire.SessionMember:
         path = session_path(session, "/members")
         return await self._http.request("POST", path, wire.SessionMember, body=body, keyed=True)
 

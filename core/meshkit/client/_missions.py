@@ -1,5 +1,7 @@
 """`client.missions` and `client.decisions`. A `scope` is the id of a session or of a project."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Literal
 

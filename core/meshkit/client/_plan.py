@@ -1,5 +1,7 @@
 """`client.plan`: a session's todos."""
 
+from __future__ import annotations
+
 from types import EllipsisType
 
 from meshkit import wire

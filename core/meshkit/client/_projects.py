@@ -1,5 +1,7 @@
 """`client.projects`: projects, their order and their sessions."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -9,17 +11,6 @@ from meshkit._schema.options import StrPath
 from meshkit.client._http import build, segment
 from meshkit.client._sessions import ORIGIN, Sessions
 from meshkit.client._subject import Mode, Subject, call
-from meshkit.wire import (
-    CheckoutKind,
-    Deleted,
-    NewProjectSession,
-    NewSession,
-    OriginHint,
-    Session,
-    SessionCreated,
-    SessionList,
-    SessionState,
-)
 
 _PROJECTS = "/workplace/projects"
 
@@ -29,10 +20,10 @@ class Projects(Subject[Mode]):
 
     @call
     async def create(
-        self, title: str, *, cwd: StrPath | None = None, origin: OriginHint = ORIGIN
+        self, title: str, *, cwd: StrPath | None = None, origin: wire.OriginHint = ORIGIN
     ) -> wire.Project:
         """Create a project. `cwd`, a path on the host, is where its new sessions work."""
-        body = build(NewSession, title=title, cwd=cwd and os.fspath(cwd), origin=origin)
+        body = build(wire.NewSession, title=title, cwd=cwd and os.fspath(cwd), origin=origin)
         made = await self._http.request(
             "POST", _PROJECTS, wire.ProjectCreated, body=body, keyed=True
         )
@@ -48,7 +39,7 @@ class Projects(Subject[Mode]):
         self,
         *,
         archived: bool | None = None,
-        state: SessionState | None = None,
+        state: wire.SessionState | None = None,
         limit: int = 50,
         offset: int = 0,
     ) -> wire.ProjectList:
@@ -62,7 +53,7 @@ class Projects(Subject[Mode]):
         project: str,
         *,
         title: str | None = None,
-        state: SessionState | None = None,
+        state: wire.SessionState | None = None,
         archived: bool | None = None,
         cwd: StrPath | None = None,
         templates: Sequence[wire.Template | Mapping[str, Any]] | None = None,
@@ -107,7 +98,7 @@ class Projects(Subject[Mode]):
 
         It returns a warning for each member whose work wasn't merged.
         """
-        return (await self._http.request("DELETE", _path(project), Deleted)).warnings or []
+        return (await self._http.request("DELETE", _path(project), wire.Deleted)).warnings or []
 
     @call
     async def create_session(
@@ -116,24 +107,26 @@ class Projects(Subject[Mode]):
         title: str,
         *,
         cwd: StrPath | None = None,
-        checkout: CheckoutKind | None = None,
-        origin: OriginHint = ORIGIN,
-    ) -> Session:
+        checkout: wire.CheckoutKind | None = None,
+        origin: wire.OriginHint = ORIGIN,
+    ) -> wire.Session:
         """Create a session in the project. With `checkout="own"`, each member gets a clone."""
         path = f"/projects/{segment(project)}/sessions"
         folder = cwd and os.fspath(cwd)
-        body = build(NewProjectSession, title=title, cwd=folder, checkout=checkout, origin=origin)
-        made = await self._http.request("POST", path, SessionCreated, body=body, keyed=True)
+        body = build(
+            wire.NewProjectSession, title=title, cwd=folder, checkout=checkout, origin=origin
+        )
+        made = await self._http.request("POST", path, wire.SessionCreated, body=body, keyed=True)
         return await Sessions(self._http, None).get(made.session_id)
 
     @call
     async def sessions(
         self, project: str, *, archived: bool | None = None, limit: int = 50, offset: int = 0
-    ) -> SessionList:
+    ) -> wire.SessionList:
         """Return a page of the project's sessions."""
         path = f"/projects/{segment(project)}/sessions"
         query = {"archived": archived, "limit": limit, "offset": offset}
-        return await self._http.request("GET", path, SessionList, query=query)
+        return await self._http.request("GET", path, wire.SessionList, query=query)
 
     async def _get(self, project: str) -> wire.Project:
         return (await self._http.request("GET", _path(project), wire.ProjectReply)).project

@@ -1,5 +1,7 @@
 """`client.questions`: what members have asked of people."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 
 from meshkit import wire

@@ -1,5 +1,7 @@
 """`client.sessions`: sessions, their messages and their two streams."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Sequence
 
@@ -9,7 +11,6 @@ from meshkit._schema.options import StrPath
 from meshkit.client._http import Http, build, segment
 from meshkit.client._listener import Listener
 from meshkit.client._subject import Mode, Subject, call, stream
-from meshkit.wire import Accepted, MessagePage, NewMessage, StateFrame, UiFrame, Upload
 
 ORIGIN = wire.OriginHint(surface="api", client="meshkit")
 
@@ -115,7 +116,7 @@ class Sessions(Subject[Mode]):
         text: str,
         *,
         reply_to: str | None = None,
-        attachments: Sequence[Upload] | None = None,
+        attachments: Sequence[wire.Upload] | None = None,
         generate: bool = True,
         guidance: str | None = None,
         to: Sequence[str] | None = None,
@@ -128,7 +129,7 @@ class Sessions(Subject[Mode]):
         """
         path = session_path(session, "/messages")
         body = build(
-            NewMessage,
+            wire.NewMessage,
             attachments=attachments,
             text=text,
             reply_to_message_id=reply_to,
@@ -137,25 +138,25 @@ class Sessions(Subject[Mode]):
             to=to,
             key=key,
         )
-        reply = await self._http.request("POST", path, Accepted, body=body, keyed=True)
+        reply = await self._http.request("POST", path, wire.Accepted, body=body, keyed=True)
         return reply.message_id
 
     @call
     async def messages(
         self, session: str, *, before: str | None = None, limit: int | None = None
-    ) -> MessagePage:
+    ) -> wire.MessagePage:
         """Return a page of the session's messages."""
         path, query = session_path(session, "/messages"), {"before": before, "limit": limit}
-        return await self._http.request("GET", path, MessagePage, query=query)
+        return await self._http.request("GET", path, wire.MessagePage, query=query)
 
     @stream
-    def observe(self, session: str, *, after: str | None = None) -> Stream[UiFrame]:
+    def observe(self, session: str, *, after: str | None = None) -> Stream[wire.UiFrame]:
         """Stream what a UI shows of the session. Each snapshot replaces what came before it."""
         path = session_path(session, "/ui-stream")
-        return Stream(Listener[UiFrame](self._http, path, UiFrame, after=after).read)
+        return Stream(Listener[wire.UiFrame](self._http, path, wire.UiFrame, after=after).read)
 
     @stream
-    def observe_state(self, session: str, *, after: str | None = None) -> Stream[StateFrame]:
+    def observe_state(self, session: str, *, after: str | None = None) -> Stream[wire.StateFrame]:
         """Stream the session's runtimes and approvals: a snapshot, then each change."""
         return Stream(state_listener(self._http, session, after).read)
 
@@ -167,5 +168,5 @@ class Sessions(Subject[Mode]):
         return await self._get(reply.session_id)
 
 
-def state_listener(http: Http, session: str, after: str | None = None) -> Listener[StateFrame]:
-    return Listener(http, session_path(session, "/mesh-state/stream"), StateFrame, after=after)
+def state_listener(http: Http, session: str, after: str | None = None) -> Listener[wire.StateFrame]:
+    return Listener(http, session_path(session, "/mesh-state/stream"), wire.StateFrame, after=after)

@@ -1,5 +1,7 @@
 """`client.tasks`: a session's todos, with all that governs them."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from types import EllipsisType
 

@@ -6,7 +6,6 @@ import json
 import re
 import shlex
 import sys
-import tomllib
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -93,5 +92,7 @@ def _is_a_uv_tool_alone(prefix: Path) -> bool:
     """
     if not (receipt := prefix / "uv-receipt.toml").exists():
         return False
+    import tomllib  # Every command imports this module, and few come this far.
+
     wanted = tomllib.loads(receipt.read_text(encoding="utf-8"))["tool"]["requirements"]
     return len(wanted) == 1 and wanted[0]["name"] == "meshkit"

@@ -18,6 +18,7 @@ from meshkit_host.cli._commands import (
     load,
     plugin_commands,
 )
+from meshkit_host.cli._economy import claim_process
 from meshkit_host.cli._errors import report
 from meshkit_host.cli._output import note, print_text
 from meshkit_host.cli._safety import safe_line
@@ -86,6 +87,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command line, by default that of this process, and return its exit code."""
     _stand_in_for_closed_streams()
     logging.lastResort = _LogNotes(logging.WARNING)
+    if arguments is None:
+        claim_process()
     root = typer.main.get_group(_app)
     try:
         given = sys.argv[1:] if arguments is None else arguments

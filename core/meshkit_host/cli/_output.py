@@ -5,6 +5,7 @@ import json
 import os
 import sys
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
@@ -42,6 +43,24 @@ def print_table(
     headers: Sequence[str], rows: Iterable[Sequence[object]], *, whole: Sequence[str] = ()
 ) -> None:
     """Print aligned columns. Those not named in `whole` wrap, but only on a terminal."""
+    cells = [["-" if cell is None else safe_line(str(cell)) for cell in row] for row in rows]
+    if sys.stdout.isatty():
+        lines = _wrapped(headers, cells, whole)
+    else:
+        lines = _aligned([[header.upper() for header in headers], *cells])
+    _send(sys.stdout, "".join(f"{line.rstrip()}\n" for line in lines))
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    from rich.cells import cell_len, set_cell_size
+
+    widths = [max(map(cell_len, column)) for column in zip_longest(*rows, fillvalue="")]
+    return ["  ".join(map(set_cell_size, row, widths)) for row in rows]
+
+
+def _wrapped(
+    headers: Sequence[str], rows: Sequence[Sequence[str]], whole: Sequence[str]
+) -> list[str]:
     from rich.table import Table
     from rich.text import Text
 
@@ -49,11 +68,11 @@ def print_table(
     for header in headers:
         table.add_column(Text(header.upper()), overflow="fold", no_wrap=header in whole)
     for row in rows:
-        table.add_row(*(Text("-" if cell is None else safe_line(str(cell))) for cell in row))
+        table.add_row(*map(Text, row))
     console = _console(sys.stdout)
     with console.capture() as captured:
         console.print(table)
-    _send(sys.stdout, "".join(f"{line.rstrip()}\n" for line in captured.get().splitlines()))
+    return captured.get().splitlines()
 
 
 def write(stream: TextIO, text: str, *, style: str | None = None, end: str = "\n") -> None:
@@ -89,7 +108,7 @@ def _send(stream: TextIO, text: str) -> None:
 def _console(stream: TextIO) -> "Console":
     from rich.console import Console
 
-    return Console(file=stream, width=None if stream.isatty() else 1_000_000)
+    return Console(file=stream)
 
 
 def _plain(value: Any) -> object:

@@ -8,6 +8,7 @@ from typing import Concatenate, ParamSpec
 import anyio
 
 from meshkit.client import Client, HostUnreachable
+from meshkit_host.cli._economy import economize
 from meshkit_host.cli._errors import UsageError
 
 P = ParamSpec("P")
@@ -22,6 +23,7 @@ def with_client(command: Callable[Concatenate[Client, P], Awaitable[None]]) -> C
             async with Client() as client:
                 await command(client, *args, **kwargs)
 
+        economize()
         try:
             anyio.run(connected)
         except* HostUnreachable as group:

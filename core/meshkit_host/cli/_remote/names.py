@@ -1,21 +1,23 @@
 """From what a person typed to a record, and back. An id wins over a name. Nothing is guessed."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
+from meshkit import wire
 from meshkit.client import Client, NotFound
-from meshkit.wire import MeshSession, Project, Registration, Session, id_pattern
 from meshkit_host.cli._errors import CommandError, UsageError
 from meshkit_host.cli._safety import safe_line
 
-T = TypeVar("T", Project, Session)
+T = TypeVar("T", wire.Project, wire.Session)
 _PAGE = 200
 _MOST_SHOWN = 10
 
 
-async def all_projects(client: Client) -> list[Project]:
-    found: list[Project] = []
+async def all_projects(client: Client) -> list[wire.Project]:
+    found: list[wire.Project] = []
     while True:
         page = await client.projects.list(limit=_PAGE, offset=len(found))
         found += page.projects
@@ -23,8 +25,8 @@ async def all_projects(client: Client) -> list[Project]:
             return found
 
 
-async def all_sessions(client: Client, project: Project) -> list[Session]:
-    found: list[Session] = []
+async def all_sessions(client: Client, project: wire.Project) -> list[wire.Session]:
+    found: list[wire.Session] = []
     while True:
         page = await client.projects.sessions(project.id, limit=_PAGE, offset=len(found))
         found += page.sessions
@@ -32,13 +34,13 @@ async def all_sessions(client: Client, project: Project) -> list[Session]:
             return found
 
 
-async def find_project(client: Client, name: str) -> Project:
+async def find_project(client: Client, name: str) -> wire.Project:
     return _pick("project", name, await all_projects(client), "meshkit project create NAME")
 
 
-async def find_session(client: Client, place: str) -> Session:
+async def find_session(client: Client, place: str) -> wire.Session:
     """Return the session that `place` names, as PROJECT/SESSION or by its id alone."""
-    if re.fullmatch(id_pattern("ses"), place):
+    if re.fullmatch(wire.id_pattern("ses"), place):
         try:
             return await client.sessions.get(place)
         except NotFound:
@@ -48,27 +50,27 @@ async def find_session(client: Client, place: str) -> Session:
     return _pick("session", name, await all_sessions(client, project), remedy)
 
 
-async def split_place(client: Client, place: str) -> tuple[Project, str]:
+async def split_place(client: Client, place: str) -> tuple[wire.Project, str]:
     project, _, session = place.partition("/")
     if not (project and session):
         raise UsageError(f"{place!r} is not of the form PROJECT/SESSION, as in shop/checkout")
     return await find_project(client, project), session
 
 
-def project_of(session: Session) -> str:
+def project_of(session: wire.Session) -> str:
     if session.project_id is None:
         raise CommandError(f"the session {session.id} is in no project, so it has no members")
     return session.project_id
 
 
-async def members_of(client: Client, session: Session) -> list[Registration]:
+async def members_of(client: Client, session: wire.Session) -> list[wire.Registration]:
     """List the members who are in the session now."""
     bound = {one.member.id for one in await client.members.list(session.id)}
     roster = await client.members.roster(project_of(session))
     return [one for one in roster if one.member.id in bound]
 
 
-async def find_member(client: Client, session: Session, name: str) -> Registration:
+async def find_member(client: Client, session: wire.Session, name: str) -> wire.Registration:
     """Return the member of this name who is in the session now."""
     members = await members_of(client, session)
     if (found := match_member(name, members)) is None:
@@ -78,14 +80,14 @@ async def find_member(client: Client, session: Session, name: str) -> Registrati
     return found
 
 
-async def find_member_ever(client: Client, session: Session, name: str) -> Registration:
+async def find_member_ever(client: Client, session: wire.Session, name: str) -> wire.Registration:
     """Return a member of the session, or else one who has left it, whose work is still there."""
     found = match_member(name, await members_of(client, session))
     found = found or match_member(name, await client.members.roster(project_of(session)))
     return found or await find_member(client, session, name)
 
 
-def match_member(name: str, members: Sequence[Registration]) -> Registration | None:
+def match_member(name: str, members: Sequence[wire.Registration]) -> wire.Registration | None:
     """Return the member that a name means, if any.
 
     As in a mention, an agent's name serves where no member is shown under it.
@@ -107,13 +109,13 @@ def require_free(kind: str, name: str, taken: Iterable[str]) -> None:
         raise CommandError(f"there is a {kind} named {name!r} already; choose another name")
 
 
-async def name_of_session(client: Client, session: Session) -> str:
+async def name_of_session(client: Client, session: wire.Session) -> str:
     if session.project_id is None:
         return session.id
     return f"{(await client.projects.get(session.project_id)).title}/{session.title}"
 
 
-async def name_of_runtime(client: Client, session: Session, runtime: MeshSession) -> str:
+async def name_of_runtime(client: Client, session: wire.Session, runtime: wire.MeshSession) -> str:
     if session.project_id is None or runtime.project_member_id is None:
         return runtime.agent_name
     registration = await client.members.get(session.project_id, runtime.project_member_id)

@@ -1,9 +1,11 @@
 """How the team commands show records and messages."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
-from meshkit.wire import Message, Project, Session
+from meshkit import wire
 from meshkit_host.cli._output import note, print_json, print_table, print_text
 from meshkit_host.cli._safety import safe, safe_line
 
@@ -43,7 +45,7 @@ def print_fields(fields: Mapping[str, object]) -> None:
             print_text(f"{name:{width}}{safe_line(str(value))}")
 
 
-def print_message(message: Message) -> None:
+def print_message(message: wire.Message) -> None:
     """Print a message with its text indented, so that none can pose as another author's."""
     print_text(f"{safe_line(author(message))}:", style="bold")
     print_indented(message.text)
@@ -56,13 +58,13 @@ def print_indented(text: str) -> None:
         print_text(f"  {line}" if line else "")
 
 
-def author(message: Message) -> str:
+def author(message: wire.Message) -> str:
     producer = message.producer
     if name := producer.agent_display_name or producer.agent_name:
         return f"@{name}"
     return {"user": "person", "system": "host"}.get(producer.kind, producer.kind)
 
 
-def summary(record: Project | Session) -> dict[str, object]:
+def summary(record: wire.Project | wire.Session) -> dict[str, object]:
     state = "archived" if record.archived else record.state
     return {"name": record.title, "id": record.id, "state": state, "cwd": record.cwd}

@@ -12,7 +12,6 @@ from meshkit_host.cli._errors import CommandError, UsageError
 from meshkit_host.cli._output import JsonOption, note, print_json
 from meshkit_host.cli._remote.arguments import SessionArgument
 from meshkit_host.cli._remote.connecting import with_client
-from meshkit_host.cli._remote.inline_approvals import inline_approvals
 from meshkit_host.cli._remote.names import find_session
 from meshkit_host.cli._remote.printing import print_message, print_result
 from meshkit_host.cli._safety import safe_line
@@ -73,6 +72,8 @@ async def _print_replies(
     client: Client, session: Session, message: str, *, as_json: bool
 ) -> FanOut:
     """Print replies until nobody is at work on the message, and return how it stands then."""
+    from meshkit_host.cli._remote.inline_approvals import inline_approvals  # Only --wait asks.
+
     printed: set[str] = set()
     async with inline_approvals(client, session.id) as approvals:
         fan_out = await client.deliveries.fan_out(session.id, message)

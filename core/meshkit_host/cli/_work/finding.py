@@ -1,17 +1,19 @@
 """From what a person typed to a task, a mission or their place, and from an id to a name."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Sequence
 from typing import Annotated, TypeVar
 
 import typer
 
+from meshkit import wire
 from meshkit.client import Client
-from meshkit.wire import Mission, Task, id_pattern
 from meshkit_host.cli._errors import CommandError, UsageError
 from meshkit_host.cli._remote.names import find_project, find_session
 
-T = TypeVar("T", Task, Mission)
+T = TypeVar("T", wire.Task, wire.Mission)
 
 ScopeArgument = Annotated[
     str, typer.Argument(metavar="PROJECT[/SESSION]", help="A session, or the project itself.")
@@ -29,7 +31,7 @@ VersionOption = Annotated[
 
 async def find_scope(client: Client, place: str) -> tuple[str, str | None]:
     """Return the id of the session or project that `place` names, and that of the project."""
-    if "/" in place or re.fullmatch(id_pattern("ses"), place):
+    if "/" in place or re.fullmatch(wire.id_pattern("ses"), place):
         session = await find_session(client, place)
         return session.id, session.project_id
     project = await find_project(client, place)
@@ -39,7 +41,7 @@ async def find_scope(client: Client, place: str) -> tuple[str, str | None]:
 def pick(kind: str, name: str, records: Sequence[T], version: int | None = None) -> T:
     """Return the record with this id, or else with this whole title."""
     found = [one for one in records if one.id == name] or [
-        one for one in records if (one.text if isinstance(one, Task) else one.title) == name
+        one for one in records if (one.text if isinstance(one, wire.Task) else one.title) == name
     ]
     if not found:
         raise CommandError(f"there is no {kind} {name!r} here; see `meshkit {kind} list`")
@@ -54,7 +56,7 @@ async def task_ids(client: Client, scope: str, names: Sequence[str]) -> list[str
 
     An id is left for the host to check, since it may be another session's.
     """
-    ids = {name for name in names if re.fullmatch(id_pattern("todo"), name)}
+    ids = {name for name in names if re.fullmatch(wire.id_pattern("todo"), name)}
     known = await client.tasks.list(scope) if set(names) - ids else []
     return [name if name in ids else pick("task", name, known).id for name in names]
 

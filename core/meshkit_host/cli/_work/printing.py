@@ -1,8 +1,10 @@
 """How tasks and missions are shown."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping
 
-from meshkit.wire import Mission, Task, TaskHistory
+from meshkit import wire
 from meshkit_host.cli._output import print_text
 from meshkit_host.cli._remote.printing import print_fields, print_indented
 from meshkit_host.cli._safety import safe_line
@@ -10,7 +12,7 @@ from meshkit_host.cli._safety import safe_line
 Names = Mapping[str, str]
 
 
-def task_row(task: Task, names: Names) -> dict[str, object]:
+def task_row(task: wire.Task, names: Names) -> dict[str, object]:
     return {
         "id": task.id,
         "status": standing(task),
@@ -19,13 +21,13 @@ def task_row(task: Task, names: Names) -> dict[str, object]:
     }
 
 
-def standing(task: Task) -> str:
+def standing(task: wire.Task) -> str:
     if not task.blockers:
         return task.status
     return f"{task.status}, {'paused' if task.blockers[0].kind == 'paused' else 'blocked'}"
 
 
-def assignee(task: Task, names: Names) -> str | None:
+def assignee(task: wire.Task, names: Names) -> str | None:
     if task.assignee_id is None:
         return None
     name = names.get(task.assignee_id, task.assignee_id)
@@ -34,7 +36,7 @@ def assignee(task: Task, names: Names) -> str | None:
     return f"{name} (set aside)" if task.assignment.set_aside else name
 
 
-def mission_row(mission: Mission, names: Names) -> dict[str, object]:
+def mission_row(mission: wire.Mission, names: Names) -> dict[str, object]:
     return {
         "id": mission.id,
         "level": "session" if mission.session_id else "project",
@@ -44,7 +46,7 @@ def mission_row(mission: Mission, names: Names) -> dict[str, object]:
     }
 
 
-def print_task(history: TaskHistory, names: Names) -> None:
+def print_task(history: wire.TaskHistory, names: Names) -> None:
     task = history.task
     stages = ["a reviewer"] * task.review + ["an owner"] * task.checkpoint
     print_fields(
