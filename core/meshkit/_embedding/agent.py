@@ -8,8 +8,7 @@ from meshkit._base.errors import Unsupported
 from meshkit._base.stream import Stream
 from meshkit._reading.turn import Turn
 from meshkit._runner.questions import QuestionReply
-from meshkit._schema.approvals import Approval
-from meshkit._schema.effects import Answer, Decision
+from meshkit._schema.approvals import Answer, Approval, Decision
 from meshkit._schema.events import Event, Usage
 from meshkit._schema.frames import EventPage, Frame, RawFrame, RawPage
 from meshkit._schema.images import Image

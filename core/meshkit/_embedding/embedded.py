@@ -35,8 +35,7 @@ from meshkit._runner.lifetime import TIMEOUT
 from meshkit._runner.listener import Listener
 from meshkit._runner.provider_process import ProviderProcess
 from meshkit._runner.questions import QuestionPolicy, QuestionReply
-from meshkit._schema.approvals import Approval
-from meshkit._schema.effects import Answer, Decision
+from meshkit._schema.approvals import Answer, Approval, Decision
 from meshkit._schema.events import Event, Usage
 from meshkit._schema.frames import EventPage, Frame, Operation, RawFrame, RawPage, Ready
 from meshkit._schema.images import Image, load_images

@@ -10,8 +10,7 @@ import msgspec
 
 from meshkit._base.callbacks import CallbackFailed, call_back
 from meshkit._base.errors import InvalidOption
-from meshkit._schema.approvals import Approval
-from meshkit._schema.effects import Answer, Decision
+from meshkit._schema.approvals import Answer, Approval, Decision
 
 APPROVAL_TIMEOUT = 600.0
 _Reply = Decision | Answer | bool | Literal["ask"]

@@ -11,8 +11,9 @@ from msgspec.structs import replace
 
 from meshkit._base.errors import InvalidOption
 from meshkit._runner.prices import priced, rates_of
+from meshkit._schema.approvals import Answer
 from meshkit._schema.budget import Budget
-from meshkit._schema.effects import Answer, AskApproval, ModelInUse
+from meshkit._schema.effects import AskApproval, ModelInUse
 from meshkit._schema.events import NO_USAGE, Event, Usage
 from meshkit._schema.parts import TurnEnded
 

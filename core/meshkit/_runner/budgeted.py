@@ -14,7 +14,8 @@ from meshkit._runner.budget import Meter, lack_of_price, over_budget, require_pr
 from meshkit._runner.equipped import Equipped
 from meshkit._runner.outputs import TurnOpened
 from meshkit._runner.recorder import Action
-from meshkit._schema.effects import Answer, AskApproval, ModelInUse, Steps
+from meshkit._schema.approvals import Answer
+from meshkit._schema.effects import AskApproval, ModelInUse, Steps
 from meshkit._schema.events import NO_USAGE, Usage
 from meshkit._schema.parts import TurnEnded
 

@@ -14,8 +14,7 @@ from meshkit._runner.approvals import (
     sameness,
 )
 from meshkit._runner.questions import Chosen, QuestionPolicy, check_question_policy, reply_to
-from meshkit._schema.approvals import Approval
-from meshkit._schema.effects import Answer
+from meshkit._schema.approvals import Answer, Approval
 from meshkit._schema.questions import AgentQuestion
 
 

@@ -7,8 +7,7 @@ from meshkit._base.errors import MeshkitError
 from meshkit._runner.approvals import BeforeAllow
 from meshkit._runner.failures import host_failure
 from meshkit._runner.listener import Listener
-from meshkit._schema.approvals import Approval
-from meshkit._schema.effects import Answer
+from meshkit._schema.approvals import Answer, Approval
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")

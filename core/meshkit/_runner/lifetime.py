@@ -31,8 +31,8 @@ from meshkit._runner.recorder import Action, ApprovalClosed, Recorder
 from meshkit._runner.silence import until_a_prompt_is_ignored
 from meshkit._runner.transports.child import ChildProcess, transport_of
 from meshkit._runner.tree_checks import TreeChecks
-from meshkit._schema.approvals import Approval
-from meshkit._schema.effects import Answer, ConversationOpened, Resize, Spawn, Write
+from meshkit._schema.approvals import Answer, Approval
+from meshkit._schema.effects import ConversationOpened, Resize, Spawn, Write
 from meshkit._schema.events import Event
 from meshkit._schema.parts import ModeChanged, Notice, TurnEnded
 from meshkit._schema.questions import AgentQuestion

@@ -1,8 +1,7 @@
 """How a host hears what a provider's process does."""
 
 from meshkit._runner.calls import TurnState
-from meshkit._schema.approvals import Approval
-from meshkit._schema.effects import Answer
+from meshkit._schema.approvals import Answer, Approval
 from meshkit._schema.events import Event
 from meshkit._schema.questions import AgentQuestion
 

@@ -28,7 +28,8 @@ from meshkit._runner.open_approvals import OpenApprovals
 from meshkit._runner.open_questions import OpenQuestions
 from meshkit._runner.outputs import Fault, Timer, TurnClosed, TurnOpened
 from meshkit._schema import effects
-from meshkit._schema.effects import Answer, AskApproval, Steps, Write
+from meshkit._schema.approvals import Answer
+from meshkit._schema.effects import AskApproval, Steps, Write
 from meshkit._schema.framing import encode_frame, valid_text
 from meshkit._schema.images import Image
 from meshkit._schema.offers import ContextUse

@@ -5,7 +5,8 @@ from collections.abc import Callable, Hashable
 from meshkit._base.errors import ApprovalExpired
 from meshkit._runner.calls import Call
 from meshkit._runner.outputs import ApprovalAnswered, ApprovalAsked
-from meshkit._schema.effects import Answer, AskApproval
+from meshkit._schema.approvals import Answer
+from meshkit._schema.effects import AskApproval
 
 MAX_OPEN_APPROVALS = 256
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from meshkit._base.errors import MeshkitError
 from meshkit._base.ids import new_id
 from meshkit._runner.calls import Call, TurnState
-from meshkit._schema.effects import Answer, AskApproval
+from meshkit._schema.approvals import Answer
+from meshkit._schema.effects import AskApproval
 from meshkit._schema.questions import AgentQuestion
 
 

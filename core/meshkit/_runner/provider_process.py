@@ -15,9 +15,8 @@ from meshkit._runner.machine import MAX_QUEUED_TURNS
 from meshkit._runner.prices import priced
 from meshkit._runner.questions import QuestionReply, as_chosen
 from meshkit._runner.recorder import Action
-from meshkit._schema.approvals import Approval
+from meshkit._schema.approvals import Answer, Approval, Decision
 from meshkit._schema.carryover import Carryover
-from meshkit._schema.effects import Answer, Decision
 from meshkit._schema.events import NO_USAGE, Diagnostic, Usage
 from meshkit._schema.images import Image
 from meshkit._schema.offers import Command, ContextUse, Mode, Model

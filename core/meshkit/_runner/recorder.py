@@ -19,8 +19,8 @@ from meshkit._runner.outputs import (
     TurnOpened,
 )
 from meshkit._runner.projection import Projection
-from meshkit._schema.approvals import Approval
-from meshkit._schema.effects import Answer, ConversationOpened, Resize, Spawn, Write
+from meshkit._schema.approvals import Answer, Approval
+from meshkit._schema.effects import ConversationOpened, Resize, Spawn, Write
 from meshkit._schema.events import ApprovalState, Event, Source
 from meshkit._schema.framing import (
     UNDECODABLE,

@@ -1,9 +1,11 @@
-"""A tool call that waits for permission, as the caller's policy sees it."""
+"""A tool call that waits for permission, as the caller's policy sees it, and its answer."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
 
 from meshkit._schema.tools import FileChange, Tool, ToolKind
+
+Decision = Literal["allow", "deny", "cancel"]
 
 
 @dataclass(frozen=True)
@@ -49,3 +51,28 @@ class Approval:
         edits = self.kind in ("edit", "delete", "move") and self.inside_roots
         harmless = not self.writes and self.kind != "switch_mode"
         return harmless or (policy == "edits" and edits)
+
+
+class Answer(str):
+    """`"allow"`, `"deny"` or `"cancel"`, with the `reason` that was given, if any.
+
+    With `remember`, an allowed command, or tool on the same paths, runs unasked for the rest of the
+    runtime. meshkit does the remembering, so a driver passes on only this one answer.
+    `automatic` says that no person gave it, so an edit of a project's settings is still set aside.
+    """
+
+    reason: str | None
+    remember: bool
+    automatic: bool
+
+    def __new__(
+        cls,
+        decision: Decision,
+        reason: str | None = None,
+        *,
+        remember: bool = False,
+        automatic: bool = False,
+    ) -> Self:
+        answer = super().__new__(cls, decision)
+        answer.reason, answer.remember, answer.automatic = reason, remember, automatic
+        return answer

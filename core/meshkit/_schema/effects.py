@@ -4,15 +4,13 @@ import shlex
 from collections.abc import Generator, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar
 
 from meshkit._base.errors import MeshkitError
 from meshkit._schema.events import Usage
 from meshkit._schema.offers import ContextUse
 from meshkit._schema.parts import Json, Part
 from meshkit._schema.questions import AgentQuestion
-
-Decision = Literal["allow", "deny", "cancel"]
 
 
 @dataclass(frozen=True)
@@ -193,31 +191,6 @@ class Serving:
     """Makes `key` the default key of the approvals that this generator goes on to ask for."""
 
     key: Hashable
-
-
-class Answer(str):
-    """`"allow"`, `"deny"` or `"cancel"`, with the `reason` that was given, if any.
-
-    With `remember`, an allowed command, or tool on the same paths, runs unasked for the rest of the
-    runtime. meshkit does the remembering, so a driver passes on only this one answer.
-    `automatic` says that no person gave it, so an edit of a project's settings is still set aside.
-    """
-
-    reason: str | None
-    remember: bool
-    automatic: bool
-
-    def __new__(
-        cls,
-        decision: Decision,
-        reason: str | None = None,
-        *,
-        remember: bool = False,
-        automatic: bool = False,
-    ) -> Self:
-        answer = super().__new__(cls, decision)
-        answer.reason, answer.remember, answer.automatic = reason, remember, automatic
-        return answer
 
 
 Effect = (

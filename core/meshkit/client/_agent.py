@@ -10,8 +10,7 @@ from meshkit._reading.turn import Turn
 from meshkit._runner.answer_shapes import AnswerShape
 from meshkit._runner.approvals import as_answer
 from meshkit._runner.questions import QuestionReply
-from meshkit._schema.approvals import Approval
-from meshkit._schema.effects import Answer, Decision
+from meshkit._schema.approvals import Answer, Approval, Decision
 from meshkit._schema.events import NO_USAGE, Event, Usage
 from meshkit._schema.frames import EventPage, Frame, RawFrame, RawPage
 from meshkit._schema.images import Image

@@ -12,9 +12,8 @@ from pydantic import BaseModel
 from meshkit import wire
 from meshkit._base.errors import NotRunning
 from meshkit._runner.questions import QuestionReply
-from meshkit._schema.approvals import Approval
+from meshkit._schema.approvals import Answer, Approval
 from meshkit._schema.cursor import LiveCursor
-from meshkit._schema.effects import Answer
 from meshkit._schema.frames import EventPage, Frame, Patch, RawFrame, Ready, Unavailable
 from meshkit._schema.images import Image, load_images
 from meshkit._schema.options import StrPath

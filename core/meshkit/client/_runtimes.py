@@ -11,8 +11,7 @@ from meshkit._base.errors import InvalidOption
 from meshkit._base.stream import Stream
 from meshkit._runner.approvals import as_answer
 from meshkit._runner.questions import QuestionReply
-from meshkit._schema.approvals import Approval
-from meshkit._schema.effects import Answer, Decision
+from meshkit._schema.approvals import Answer, Approval, Decision
 from meshkit._schema.events import Event
 from meshkit._schema.images import Image
 from meshkit._schema.options import ConversationOptions, StrPath

@@ -1,5 +1,6 @@
 """What every shape of the protocol is built from."""
 
+import functools
 from typing import Annotated, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -18,7 +19,7 @@ class Model(BaseModel):
     """camelCase on the wire. Unknown keys are dropped."""
 
     model_config = ConfigDict(
-        alias_generator=to_camel,
+        alias_generator=functools.cache(to_camel),
         validate_by_name=True,
         serialize_by_alias=True,
         frozen=True,

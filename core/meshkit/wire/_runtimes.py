@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, JsonValue
 
-from meshkit._schema.effects import Answer
+from meshkit._schema.approvals import Answer
 from meshkit.wire._agents import AgentName, ApprovalMode, ConversationSettings
 from meshkit.wire._base import (
     NO_NUL,

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 
 _owns_process = False
@@ -18,5 +19,6 @@ def economize() -> None:
     if _owns_process:
         # httpcore imports trio if that is installed.
         sys.modules.setdefault("trio", None)  # type: ignore[arg-type]
+        os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # It would search every package.
         gc.set_threshold(100_000)  # Imports make many objects, and no garbage.
         atexit.register(gc.freeze)  # Or the interpreter would walk them all as it exits.

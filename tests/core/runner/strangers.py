@@ -46,7 +46,8 @@ def connect(cwd, script, **options):
     class Hooks:
         @mk.hookimpl
         def meshkit_provider(self):
-            return mk.Provider(command=["cat"], features=frozenset({"approvals", "gate", "model"}))
+            features = {"approvals", "gate", "model"} | (options.keys() & {"resume"})
+            return mk.Provider(command=["cat"], features=frozenset(features))
 
         @mk.hookimpl
         def meshkit_driver(self, launch):

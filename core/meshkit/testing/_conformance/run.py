@@ -16,8 +16,7 @@ from meshkit._base.ids import new_id
 from meshkit._journal.epoch import Epoch
 from meshkit._journal.protocol import Journal
 from meshkit._runner.calls import TurnState
-from meshkit._schema.approvals import Approval
-from meshkit._schema.effects import Decision
+from meshkit._schema.approvals import Approval, Decision
 from meshkit._schema.events import Event
 from meshkit._schema.launch import Launch
 from meshkit._schema.offers import ContextUse

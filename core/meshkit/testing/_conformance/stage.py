@@ -5,7 +5,7 @@ from typing import TypeVar, Unpack
 
 from meshkit._base.errors import MeshkitError
 from meshkit._journal.protocol import Journal
-from meshkit._schema.effects import Decision
+from meshkit._schema.approvals import Decision
 from meshkit._schema.images import Image
 from meshkit._schema.options import Options
 from meshkit.testing._conformance.report import OUT_OF_TIME, Untried

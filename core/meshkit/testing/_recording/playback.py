@@ -18,7 +18,8 @@ from meshkit._journal.sqlite import SqliteJournal
 from meshkit._runner.machine import Machine
 from meshkit._runner.outputs import Timer
 from meshkit._runner.recorder import Action, Recorder
-from meshkit._schema.effects import Answer, Spawn, Write
+from meshkit._schema.approvals import Answer
+from meshkit._schema.effects import Spawn, Write
 from meshkit._schema.events import Event
 from meshkit._schema.frames import Remove, Upsert
 from meshkit._schema.framing import LineFramer, Oversize, TerminalFramer, encode_frame, parse_record

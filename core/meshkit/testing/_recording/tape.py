@@ -16,7 +16,8 @@ from meshkit._runner.provider_process import ProviderProcess
 from meshkit._runner.questions import Chosen
 from meshkit._runner.recorder import Action, ApprovalClosed
 from meshkit._runner.secret_answers import MASK
-from meshkit._schema.effects import Decision, Spawn, Write
+from meshkit._schema.approvals import Decision
+from meshkit._schema.effects import Spawn, Write
 from meshkit._schema.events import Outcome
 from meshkit._schema.framing import Oversize
 from meshkit._schema.images import Image

@@ -34,6 +34,16 @@ def test_the_commands_load_no_web_stack():
     assert subprocess.check_output([sys.executable, "-c", check], text=True) == "set()\n"
 
 
+def test_a_command_loads_no_runner_and_only_its_own_records(session):
+    check = (
+        "import sys, meshkit_host.cli as c; c.main(); print(*filter(sys.modules.get, sys.modules))"
+    )
+    command = [sys.executable, "-c", check, "task", "list", "shop/fix"]
+    loaded = set(subprocess.check_output(command, text=True).split())
+    assert "meshkit.wire._work" in loaded
+    assert not loaded & {"meshkit._runner", "meshkit._system", "meshkit.wire._runtimes", "trio"}
+
+
 def test_an_agents_effort_is_set_changed_and_unset(client):
     client.agents.put("cy", provider="pi", settings={"reasoningEffort": "high"})
     edit = ["agent", "edit", "cy"]
