@@ -3,7 +3,8 @@
 from typing import Annotated
 from urllib.parse import quote
 
-from fastapi import Query, Response
+from fastapi import Query
+from fastapi.responses import FileResponse
 
 from meshkit.wire import NO_NUL, AttachmentList
 from meshkit_host._api.routing import ThisHost, needs, router
@@ -15,10 +16,11 @@ _READ = [needs(Permission.READ_SESSION)]
 _Text = Annotated[str | None, Query(pattern=NO_NUL, max_length=512)]
 
 
-class _Download(Response):
+class _Download(FileResponse):
     """Whatever its name and type claim, a browser saves it and never runs it."""
 
     media_type = "application/octet-stream"
+    chunk_size = 256 * 1024
 
 
 @routes.get("", dependencies=_READ)
@@ -41,8 +43,10 @@ async def download_attachment(host: ThisHost, session_id: str, attachment_id: st
     with host.database.read() as tx:
         file = attachments.get_attachment(tx, session_id, attachment_id)
     headers = {
+        "cache-control": "no-store",
         "content-disposition": f"attachment; filename*=UTF-8''{quote(file.name, safe='')}",
         "content-security-policy": "sandbox; default-src 'none'",
         "cross-origin-resource-policy": "same-origin",
     }
-    return _Download(await attachments.read_content(host.settings.home, file), headers=headers)
+    path = await attachments.content_file(host.settings.home, file)
+    return _Download(path, headers=headers, media_type=_Download.media_type)

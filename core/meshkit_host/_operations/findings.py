@@ -36,7 +36,7 @@ def lost_attachments(database: Database, home: Path) -> list[Finding]:
     findings = []
     for sha256 in digests:
         try:
-            contents.read(home, sha256)
+            contents.check(home, sha256)
         except contents.Unusable as exc:
             with database.read() as tx:  # Only now, since a host may have just removed it.
                 uses = tx.all(named.where(attachments.c.sha256 == sha256, PRESENT).distinct())

@@ -48,17 +48,18 @@ def path_of(home: Path, sha256: str) -> Path:
     return home / CONTENTS_FOLDER / sha256
 
 
-def read(home: Path, sha256: str) -> bytes:
-    """Return a content, or raise `Unusable`. This blocks."""
+def check(home: Path, sha256: str) -> Path:
+    """Return a content's file, or raise `Unusable`. This blocks."""
     try:
-        content = path_of(home, sha256).read_bytes()
+        with (path := path_of(home, sha256)).open("rb") as file:
+            found = hashlib.file_digest(file, "sha256").hexdigest()
     except FileNotFoundError:
         raise Unusable("is missing") from None
     except OSError as exc:
         raise Unusable(f"can't be read ({exc.strerror})") from None
-    if hashlib.sha256(content).hexdigest() != sha256:
+    if found != sha256:
         raise Unusable("is damaged")
-    return content
+    return path
 
 
 @contextmanager

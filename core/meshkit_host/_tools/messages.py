@@ -14,8 +14,8 @@ from meshkit_host._base.permissions import Permission
 from meshkit_host._rules.messages import direct, questions
 from meshkit_host._rules.messages.attachments import (
     StoredFile,
+    content_file,
     get_attachment,
-    read_content,
     storing,
 )
 from meshkit_host._rules.messages.fanout import author_of, running_input
@@ -115,7 +115,7 @@ async def attachment_save(call: ToolUse, save: shapes.Save) -> shapes.Saved:
     """Copy a message's attachment into your private folder, and get the path to read it at."""
     with call.transaction() as tx:
         file = get_attachment(tx, call.actor.session_id, save.attachment_id, reader=call.actor.id)
-    content = await read_content(call.home, file)
+    source = await content_file(call.home, file)
     scope, name = call.scopes.runtime, file.name if file.name.strip(".") else "file"
     name = name.encode()[-255:].decode(errors="ignore")
 
@@ -125,7 +125,8 @@ async def attachment_save(call: ToolUse, save: shapes.Save) -> shapes.Saved:
             private.folder("attachments", create=True) as saved,
             saved.folder(save.attachment_id, create=True) as folder,
         ):
-            folder.replace(name, content)  # No link, or its edits would be everybody's.
+            # A copy and no link, or the member's edits would be everybody's.
+            folder.replace(name, source.read_bytes())
 
     try:
         await run_sync(write)

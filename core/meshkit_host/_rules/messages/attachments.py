@@ -114,9 +114,10 @@ def get_attachment(
     return Attachment(**{name: getattr(row, name) for name in Attachment.model_fields})
 
 
-async def read_content(home: Path, attachment: Attachment) -> bytes:
+async def content_file(home: Path, attachment: Attachment) -> Path:
+    """Return the file that has an attachment's content, once that is found to be whole."""
     try:
-        return await run_sync(contents.read, home, attachment.sha256)
+        return await run_sync(contents.check, home, attachment.sha256)
     except contents.Unusable as exc:
         file = contents.path_of(Path(), attachment.sha256)
         raise StateConflict(

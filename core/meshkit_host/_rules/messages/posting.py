@@ -22,7 +22,7 @@ from meshkit_host._store.schema import given
 from meshkit_host._store.tables.messages import messages
 from meshkit_host._store.tables.sessions import sessions
 
-_COPIED_AT_ONCE = 200
+_COPIED_AT_ONCE = 100
 _ADD = messages.returning(messages.insert())
 _KEYED = messages.select().filter_by(**given("session_id", "idempotency_key"))
 _ADVANCE = (
