@@ -17,6 +17,7 @@ from meshkit_host._app import HostApp
 from meshkit_host._base.home import write_private
 from meshkit_host._base.logs import JsonFormatter, report
 from meshkit_host._base.settings import Settings
+from meshkit_host._http.heads import BoundedHead
 
 _UNACKNOWLEDGED_MS = 120_000
 
@@ -35,7 +36,7 @@ class Server(uvicorn.Server):
             self.app,
             host=address,
             port=port,
-            http="httptools",
+            http=BoundedHead,
             ws="none",
             lifespan="off",
             log_config=None,

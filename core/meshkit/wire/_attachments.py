@@ -9,6 +9,7 @@ from meshkit.wire._base import AbsolutePath, Maybe, Model
 MAX_FILES = 10
 MAX_BYTES = 20 * 1024 * 1024
 """Of all the files of one message."""
+_MAX_BASE64 = 30_000_000  # With room for line breaks.
 
 FileName = Annotated[str, Field(pattern=r"^[^/\x00-\x1f\x7f]+$", max_length=255)]
 MediaType = Annotated[str, Field(pattern=r"^[!#-'*+\-.0-9A-Z^-z]+/[!-.0-~][ -~]*$", max_length=200)]
@@ -39,8 +40,8 @@ class Upload(Model):
 
     name: FileName
     mime: Maybe[MediaType] = Field(default=None, validation_alias=AliasChoices("mime", "mediaType"))
-    text: Maybe[str] = None
-    data_base64: Maybe[str] = None
+    text: Maybe[Annotated[str, Field(max_length=MAX_BYTES)]] = None
+    data_base64: Maybe[Annotated[str, Field(max_length=_MAX_BASE64)]] = None
 
     @model_validator(mode="after")
     def _has_one_content(self) -> Self:

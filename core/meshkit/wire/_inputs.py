@@ -3,23 +3,27 @@
 from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field
+from pydantic.config import JsonDict
 
 from meshkit._schema.events import Outcome
 from meshkit.wire._base import DiagnosticField, Maybe, Model, Ok
 from meshkit.wire._errors import Failure
 
 InputState = Literal["queued", "sent", "running", "ended", "failed", "cancelled", "uncertain"]
+# In the schema alone, where the host finds them: a stored prompt is read whatever its size.
+_PROMPT_BOUND: JsonDict = {"maxLength": 16 * 1024 * 1024}
+_IMAGE_BOUND: JsonDict = {"maxLength": 28_000_000}
 
 
 class InputText(Model):
-    input: Annotated[str, Field(min_length=1)]
+    input: Annotated[str, Field(min_length=1, json_schema_extra=_PROMPT_BOUND)]
 
 
 class InputImage(Model):
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
     media_type: Literal["image/png", "image/jpeg", "image/gif", "image/webp"]
-    data: bytes = Field(min_length=1, repr=False)
+    data: bytes = Field(min_length=1, repr=False, json_schema_extra=_IMAGE_BOUND)
     """Base64 on the wire."""
 
 

@@ -8,8 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 import anyio
-import msgspec
-from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 from fastapi.dependencies.models import Dependant
 from fastapi.routing import APIRoute
 
@@ -18,6 +17,8 @@ from meshkit_host._base.errors import HostUnavailable, Unauthorized
 from meshkit_host._base.fibers import join_lane
 from meshkit_host._base.permissions import OPERATOR, Caller, Permission, authorize
 from meshkit_host._host import Host
+from meshkit_host._http.bodies import decode_body
+from meshkit_host._http.bounds import check_parameters
 from meshkit_host._http.sse import EventStream
 from meshkit_host._rules.access.deciding import ACCESS, Target, decide
 from meshkit_host._rules.audit.actors import act_as
@@ -83,11 +84,7 @@ def public() -> Any:
 
 class _JsonRequest(Request):
     async def json(self) -> Any:
-        # Unlike the standard library, this refuses NaN and half a surrogate pair.
-        try:
-            return msgspec.json.decode(await self.body())
-        except (ValueError, RecursionError) as exc:
-            raise HTTPException(400, f"the body is not valid JSON: {exc}") from None
+        return await decode_body(self, await self.body())
 
 
 class GuardedRoute(APIRoute):
@@ -109,6 +106,7 @@ class GuardedRoute(APIRoute):
             # FastAPI reads the body before any dependency, and a stranger's isn't worth reading.
             request = _JsonRequest(request.scope, request.receive)
             host = await running_host(request)
+            check_parameters(request)
             # The task may have inherited these, from a plugin or from its connection's last one.
             join_lane(None)
             usual_scope.set(WHOLE_HOST)

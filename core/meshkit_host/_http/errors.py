@@ -13,6 +13,7 @@ from meshkit import MeshkitError, OverBudget, TurnFailed
 from meshkit.hosting import diagnose
 from meshkit.wire import Details, ErrorBody, describe_issue
 from meshkit_host._base.errors import Invalid, Refusal, as_failure, kind_of
+from meshkit_host._http.bounds import PastBound
 
 _MAX_ISSUES = 16
 _CODES = {400: "VALIDATION", 413: "PAYLOAD_TOO_LARGE"}
@@ -38,6 +39,14 @@ async def _refuse_invalid(request: HTTPConnection, error: RequestValidationError
     issues = list(map(describe_issue, error.errors()[:_MAX_ISSUES]))
     if isinstance(error.body, bytes):
         issues = ["header.content-type: send the body as application/json"]
+    return await _refuse_for(request, issues)
+
+
+async def _refuse_past_bound(request: HTTPConnection, error: PastBound) -> JSONResponse:
+    return await _refuse_for(request, [error.detail])
+
+
+async def _refuse_for(request: HTTPConnection, issues: list[str]) -> JSONResponse:
     return await refuse(request, Invalid("the request is not valid", details={"issues": issues}))
 
 
@@ -59,5 +68,6 @@ def _reply(status: int, body: ErrorBody, headers: Mapping[str, str] | None) -> J
 HANDLERS: dict[Any, Any] = {
     MeshkitError: refuse,
     RequestValidationError: _refuse_invalid,
+    PastBound: _refuse_past_bound,
     HTTPException: _refuse_plainly,
 }

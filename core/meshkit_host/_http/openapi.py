@@ -9,6 +9,7 @@ from fastapi.openapi.utils import get_openapi
 from meshkit import EventPage, Frame, RawFrame, RawPage, Usage
 from meshkit.wire import ErrorBody
 from meshkit_host._http.activity_shapes import ToolCalls, UiActivity
+from meshkit_host._http.bounds import state_bounds
 from meshkit_host._http.sse import EventStream
 
 _REFERENCE = "#/components/schemas/{name}"
@@ -64,6 +65,7 @@ def describe(app: FastAPI) -> dict[str, Any]:
                     media["schema"].pop("type", None)
                 if kind == EventStream.media_type:
                     media["schema"] = _event_carrying(media["schema"])
+    state_bounds(document)
     document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
     return document | {"security": [{"token": []}]}
 

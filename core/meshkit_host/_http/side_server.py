@@ -9,6 +9,8 @@ import anyio
 import uvicorn
 from starlette.types import ASGIApp
 
+from meshkit_host._http.heads import BoundedHead
+
 
 class _Config(uvicorn.Config):
     def configure_logging(self) -> None:
@@ -28,7 +30,7 @@ async def serving(app: ASGIApp, listener: socket.socket | None) -> AsyncIterator
     if listener is None:
         yield
         return
-    options = {"http": "httptools", "ws": "none", "lifespan": "off", "timeout_graceful_shutdown": 1}
+    options = {"http": BoundedHead, "ws": "none", "lifespan": "off", "timeout_graceful_shutdown": 1}
     config = _Config(app, proxy_headers=False, server_header=False, access_log=False, **options)  # type: ignore[arg-type]
     server = _Server(config)
     task = asyncio.create_task(server.serve([listener]))

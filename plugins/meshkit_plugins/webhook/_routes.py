@@ -7,7 +7,7 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 
 from meshkit.client import Conflict, NotFound
-from meshkit_host.plugins import Caller, Permission, ThisHost, needs, public, router
+from meshkit_host.plugins import Caller, Permission, ThisHost, decode_body, needs, public, router
 from meshkit_plugins._teams import find_project, require_agents
 from meshkit_plugins.webhook._inbound import receive
 from meshkit_plugins.webhook._records import Channel, Store
@@ -80,7 +80,7 @@ async def post_to_channel(host: ThisHost, request: Request, name: str) -> Channe
     webhook_id = verify(secret, request.headers, body, now=time.time())
     assert channel
     try:
-        message = ChannelMessage.model_validate_json(body)
+        message = ChannelMessage.model_validate(await decode_body(request, body))
     except ValidationError as exc:
         raise RequestValidationError(exc.errors()) from None
     async with host.client(channel.caller) as client:
