@@ -18,6 +18,7 @@ from meshkit_host._base.tasks import run_within, start_task, tried_again
 from meshkit_host._http.credentials import Credentials
 from meshkit_host._http.forwarding import Forwarder
 from meshkit_host._http.observation_streams import RawEncoder
+from meshkit_host._http.session_feeds import SessionFeeds
 from meshkit_host._http.sse import Subscribers
 from meshkit_host._rules.agents.key import unlock
 from meshkit_host._rules.agents.providers import Providers
@@ -64,6 +65,7 @@ class Host:
         self.dispatcher = Dispatcher(settings, cluster, database, self.runtimes)
         self.feeds = Feeds(settings, database, journal, self.providers, self.runtimes)
         self.raw_encoder = RawEncoder()
+        self.session_feeds = SessionFeeds(database)
         self.subscribers = Subscribers(settings, metrics)
         self.forwarder = Forwarder(settings, cluster, self.subscribers)
         self.logins = Logins(settings, cluster, self.providers, database.notifier)

@@ -102,7 +102,7 @@ async def stream_ui(
     ] = False,
 ) -> EventStream:
     stream = EventStream(
-        host.subscribers, ui_stream.ui_stream(host.database, caller, session_id, cursor)
+        host.subscribers, ui_stream.ui_stream(host.session_feeds, caller, session_id, cursor)
     )
     if activity:
         stream.beside = lambda write: Activity(host, caller, session_id, write).run()

@@ -76,7 +76,7 @@ async def stream_mesh_state(
     session_id: str,
     cursor: ResumeCursor,
 ) -> EventStream:
-    chunks = state_stream(host.database, host.runtimes.views, caller, session_id, cursor)
+    chunks = state_stream(host.session_feeds, host.runtimes.views, caller, session_id, cursor)
     return EventStream(host.subscribers, chunks)
 
 

@@ -1,7 +1,5 @@
 """The mesh-state stream: a session's runtimes and approvals, then what happens to them."""
 
-from functools import partial
-
 from meshkit import ProviderSignedOut
 from meshkit.wire import (
     LoginRequirement,
@@ -13,26 +11,26 @@ from meshkit.wire import (
 )
 from meshkit_host._base.permissions import Caller
 from meshkit_host._base.sse_format import Chunks, sse_event
-from meshkit_host._rules.audit.session_events import follow, latest_event, resume_point
-from meshkit_host._rules.runtimes.approval_visibility import as_shown, pending_as_shown
+from meshkit_host._http.session_feeds import SessionFeeds
+from meshkit_host._rules.audit.session_events import latest_event, resume_point
+from meshkit_host._rules.runtimes.approval_visibility import pending_as_shown
 from meshkit_host._rules.runtimes.views import Views
 from meshkit_host._rules.teams.sessions import get_session
-from meshkit_host._store.database import Database, Transaction
+from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.events import SessionEventRow
 
 
 def state_stream(
-    database: Database, views: Views, caller: Caller, session_id: str, cursor: str | None
+    feeds: SessionFeeds, views: Views, caller: Caller, session_id: str, cursor: str | None
 ) -> Chunks:
     """Stream a session's state: a snapshot, and then its events.
 
     A cursor that can be honoured gets the events that it missed, in place of the snapshot.
     """
-    render = partial(_render, caller)
-    with database.read() as tx:
+    with feeds.database.read() as tx:
         get_session(tx, session_id)
         if resumed := resume_point(tx, session_id, cursor):
-            return follow(database, resumed, render, b": resumed\n\n")
+            return feeds.follow(caller, resumed, _render, b": resumed\n\n")
         latest, runtimes = latest_event(tx, session_id), views.in_session(tx, session_id)
         snapshot = StateSnapshot(
             cursor=latest.id,
@@ -40,16 +38,15 @@ def state_stream(
             login_requirements=_login_requirements(runtimes),
             approvals=pending_as_shown(tx, caller, session_id),
         )
-    return follow(database, latest, render, sse_event(snapshot.kind, snapshot, latest.id))
+    return feeds.follow(caller, latest, _render, sse_event(snapshot.kind, snapshot, latest.id))
 
 
-def _render(caller: Caller, tx: Transaction, event: SessionEventRow) -> bytes:
+def _render(tx: Transaction, event: SessionEventRow, approval: PendingApproval | None) -> bytes:
     if not event.type.startswith(("mesh.", "session.plan.")):
         return b""
     fields = event._asdict()
-    if event.type == "mesh.approval_requested":
-        shown = as_shown(tx, caller, PendingApproval.model_validate(event.payload))
-        fields["payload"] = shown.model_dump(mode="json")
+    if approval:
+        fields["payload"] = approval.model_dump(mode="json")
     frame = StateEvent(event=SessionEvent.model_validate(fields))
     return sse_event(frame.kind, frame, event.id)
 

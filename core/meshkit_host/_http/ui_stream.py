@@ -1,7 +1,5 @@
 """A session as a screen shows it: items, and the stream that keeps them current."""
 
-from functools import partial
-
 from meshkit.wire import (
     ApprovalItem,
     Clarification,
@@ -21,11 +19,12 @@ from meshkit.wire import (
 )
 from meshkit_host._base.permissions import Caller
 from meshkit_host._base.sse_format import Chunks, sse_event
-from meshkit_host._rules.audit.session_events import follow, latest_event, resume_point
+from meshkit_host._http.session_feeds import SessionFeeds
+from meshkit_host._rules.audit.session_events import latest_event, resume_point
 from meshkit_host._rules.messages.pages import Window, get_message, newest_message, window
 from meshkit_host._rules.messages.questions import pending_questions
-from meshkit_host._rules.runtimes.approval_visibility import as_shown, pending_as_shown
-from meshkit_host._store.database import Database, Transaction
+from meshkit_host._rules.runtimes.approval_visibility import pending_as_shown
+from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.events import SessionEventRow
 
 SNAPSHOT_MESSAGES = 80
@@ -36,12 +35,12 @@ def ui_page(found: Window) -> UiPage:
     return UiPage(items=items, older_cursor=found.older, newer_cursor=found.newer)
 
 
-def ui_stream(database: Database, caller: Caller, session_id: str, cursor: str | None) -> Chunks:
+def ui_stream(feeds: SessionFeeds, caller: Caller, session_id: str, cursor: str | None) -> Chunks:
     """Stream a session's messages as items for a user interface.
 
     It always opens with a replacing snapshot, so the cursor is only checked.
     """
-    with database.read() as tx:
+    with feeds.database.read() as tx:
         page = ui_page(window(tx, session_id, SNAPSHOT_MESSAGES))
         resume_point(tx, session_id, cursor)
         latest = latest_event(tx, session_id)
@@ -54,17 +53,16 @@ def ui_stream(database: Database, caller: Caller, session_id: str, cursor: str |
         oldest_cursor=page.older_cursor,
         has_more=page.older_cursor is not None,
     )
-    return follow(database, latest, partial(_render, caller), _encode(snapshot))
+    return feeds.follow(caller, latest, _render, _encode(snapshot))
 
 
-def _render(caller: Caller, tx: Transaction, event: SessionEventRow) -> bytes:
+def _render(tx: Transaction, event: SessionEventRow, approval: PendingApproval | None) -> bytes:
     item: UiItem
     match event.type:
         case "message.created":
             item = _message_item(get_message(tx, event.session_id, event.payload["messageId"]))
-        case "mesh.approval_requested":
-            shown = as_shown(tx, caller, PendingApproval.model_validate(event.payload))
-            item = _approval_item(tx, event.session_id, event.seq, shown)
+        case "mesh.approval_requested" if approval:
+            item = _approval_item(tx, event.session_id, event.seq, approval)
         case "mesh.approval_resolved":
             target = UiTarget(kind="approval", id=event.payload["requestId"])
             return _encode(UiRemove(cursor=event.id, target=target))

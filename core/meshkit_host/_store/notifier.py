@@ -4,10 +4,13 @@ from collections.abc import Iterable
 from typing import Self
 from weakref import WeakValueDictionary
 
+import anyio
+
 from meshkit_host._base.tasks import Wakeup
 
 ANYTHING = "*"
 """The topic that is notified with every other, and after every write."""
+_AT_ONCE = 8
 
 
 class _Topic:
@@ -15,6 +18,8 @@ class _Topic:
         self.version = 0
         self.changed = Wakeup()
         self.closed = False
+        self.woken = 0
+        self.queue = anyio.Lock()
 
 
 class Changes:
@@ -24,6 +29,11 @@ class Changes:
         self._topic = topic
         self._seen: int | None = None
 
+    @property
+    def version(self) -> int:
+        """A number that each change raises."""
+        return self._topic.version
+
     def __aiter__(self) -> Self:
         return self
 
@@ -32,6 +42,11 @@ class Changes:
             if self._topic.closed:
                 raise StopAsyncIteration
             await self._topic.changed.wait()
+            self._topic.woken += 1
+            if self._topic.woken > _AT_ONCE:
+                # One more reader for each round of the loop, so that a crowd holds up nothing else.
+                async with self._topic.queue:
+                    pass
         self._seen = self._topic.version
 
 
@@ -43,7 +58,7 @@ class Notifier:
         self._closed = False
 
     def changes(self, name: str) -> Changes:
-        topic = self._topics.setdefault(name, _Topic())
+        topic = self._topics.get(name) or self._topics.setdefault(name, _Topic())
         topic.closed = self._closed
         return Changes(topic)
 
@@ -51,6 +66,7 @@ class Notifier:
         changed = [*names]
         for topic in filter(None, map(self._topics.get, changed and [*changed, ANYTHING])):
             topic.version += 1
+            topic.woken = 0
             topic.changed.notify()
 
     def notify_all(self) -> None:

@@ -1,20 +1,20 @@
-"""Appending to a session's event log, and following it. An event commits with what it reports."""
+"""Appending to a session's event log, and finding a place in it.
+
+An event commits with what it reports.
+"""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
-import anyio.lowlevel
 import sqlalchemy as sa
 
 from meshkit.wire import id_pattern, new_id, now
 from meshkit_host._base.errors import Invalid, StateConflict
-from meshkit_host._base.sse_format import Chunks
-from meshkit_host._store.database import Database, Transaction
+from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.events import SessionEventRow, session_events
 from meshkit_host._store.tables.sessions import sessions
 
-_BATCH = 100
 _COUNT = (
     sessions.update()
     .filter_by(id=sa.bindparam("session_id"))
@@ -57,34 +57,3 @@ def resume_point(tx: Transaction, session_id: str, cursor: str | None) -> Sessio
             "the cursor is another session's; leave it out", code="CURSOR_WRONG_SCOPE"
         )
     return event
-
-
-async def follow(
-    database: Database,
-    after: SessionEventRow,
-    render: Callable[[Transaction, SessionEventRow], bytes],
-    opening: bytes,
-) -> Chunks:
-    """Yield `opening`, then each later event as `render` gives it, until the session is deleted."""
-    yield opening
-    later = session_events.select().filter_by(session_id=after.session_id).limit(_BATCH)
-    later = later.order_by(session_events.c.seq)
-    async for _ in database.notifier.changes(after.session_id):
-        while True:
-            with database.read() as tx:
-                events = tx.rows(later.where(session_events.c.seq > after.seq))
-                chunk = b"".join(render(tx, event) for event in events)
-            if chunk:
-                yield chunk
-            after = events[-1] if events else after
-            if any(event.type == "session.deleted" for event in events) and _gone(database, after):
-                return
-            if len(events) < _BATCH:
-                break
-            await anyio.lowlevel.checkpoint()
-
-
-def _gone(database: Database, event: SessionEventRow) -> bool:
-    with database.read() as tx:
-        present = sessions.c.deleted_at.is_(None)
-        return not tx.count(sessions, sessions.c.id == event.session_id, present)

@@ -12,22 +12,21 @@ _WITHHELD = {"text": "A tool call waits for approval.", "data": None, "truncated
 
 
 def require_sight(tx: Transaction, caller: Caller, runtime_id: str) -> None:
-    if not _may_see(tx, caller, runtime_id):
+    if not may_see(tx, caller, runtime_id):
         raise Forbidden(f"this needs {Permission.APPROVE}, or a grant for the conversation")
 
 
-def as_shown(tx: Transaction, caller: Caller, approval: PendingApproval) -> PendingApproval:
-    """Others who read the session learn only that something waits."""
-    if _may_see(tx, caller, approval.mesh_session_id):
-        return approval
+def withheld(approval: PendingApproval) -> PendingApproval:
+    """Return what others who read the session learn: only that something waits."""
     return approval.model_copy(update=_WITHHELD)
 
 
 def pending_as_shown(tx: Transaction, caller: Caller, session_id: str) -> list[PendingApproval]:
-    return [as_shown(tx, caller, approval) for approval in pending_in_session(tx, session_id)]
+    pending = pending_in_session(tx, session_id)
+    return [one if may_see(tx, caller, one.mesh_session_id) else withheld(one) for one in pending]
 
 
-def _may_see(tx: Transaction, caller: Caller, runtime_id: str) -> bool:
+def may_see(tx: Transaction, caller: Caller, runtime_id: str) -> bool:
     if Permission.OBSERVE in caller.permissions:
         return True
     row = tx.find(runtimes.select().filter_by(id=runtime_id))
