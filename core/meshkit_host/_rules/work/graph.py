@@ -1,7 +1,9 @@
 """What tasks depend on, and so what keeps each from being worked on."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from graphlib import CycleError, TopologicalSorter
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -25,14 +27,32 @@ _CODES = {
 
 
 class _Node(TaskRow):
+    project_id: str | None
     mission_status: MissionStatus | None
 
 
 _NODES = typed(
     _Node,
-    sa.select(todos, missions.c.status.label("mission_status"))
+    sa.select(todos, sessions.c.project_id, missions.c.status.label("mission_status"))
     .join(sessions, sa.and_(sessions.c.id == todos.c.session_id, PRESENT))
     .outerjoin(missions, missions.c.id == todos.c.mission_id),
+)
+_EDGES = sa.select(*dependencies.c["task_id", "prerequisite_id"]).order_by(dependencies.c.seq)
+# A task can depend only on those of its own session or project.
+_NEAR = PRESENT & sa.or_(
+    sessions.c.id.in_(sa.bindparam("sessions", expanding=True)),
+    sessions.c.project_id.in_(sa.bindparam("projects", expanding=True)),
+)
+_PAUSES = (
+    sa.select(todos.c.id, todos.c.id.label("cause"))
+    .join(sessions)
+    .where(_NEAR, todos.c.pause.is_not(None))
+)
+_UNCERTAINTIES = (
+    sa.select(todos.c.id, open_actions.c.id)
+    .join_from(open_actions, todos, todos.c.id == open_actions.c.task_id)
+    .join(sessions, sessions.c.id == todos.c.session_id)
+    .where(_NEAR, open_actions.c.blocking)
 )
 MAY_BE_BLOCKED = sa.or_(
     todos.c.pause.is_not(None),
@@ -44,26 +64,30 @@ MAY_BE_BLOCKED = sa.or_(
 
 
 class Graph:
-    """The tasks that meet a condition, with all that they depend on, however indirectly.
+    """The tasks that meet a condition, with their prerequisites.
 
     A pause is kept only on the task that it is about. Its dependents are found from here each time,
     so reconciling one task frees them all, and a dependent that is added later is held too.
+    The search goes from what holds work up to its dependents, so a chain that nothing holds is
+    never walked.
     """
 
     def __init__(self, tx: Transaction, roots: sa.ColumnElement[bool]) -> None:
-        reached = sa.select(todos.c.id).where(roots).cte("reached", recursive=True)
-        onward = sa.select(dependencies.c.prerequisite_id)
-        reached = reached.union(onward.join(reached, reached.c.id == dependencies.c.task_id))
-        ids = sa.select(reached.c.id)
-        self.rows = {row.id: row for row in tx.rows(_NODES.where(todos.c.id.in_(ids)))}
-        self.prerequisites: dict[str, list[str]] = defaultdict(list)
-        edges = dependencies.select().where(dependencies.c.task_id.in_(ids))
-        for edge in tx.rows(edges.order_by(dependencies.c.seq)):
-            self.prerequisites[edge.task_id].append(edge.prerequisite_id)
-        unknown = sa.select(*open_actions.c["task_id", "id"]).where(open_actions.c.blocking)
-        uncertain = {task: action for task, action in tx.all(unknown) if task in self.rows}
-        self._paused = self._nearest({name: name for name, row in self.rows.items() if row.pause})
-        self._uncertain = self._nearest(uncertain)
+        ids = sa.select(todos.c.id).where(roots).correlate(None)
+        self.prerequisites = _prerequisites(tx, dependencies.c.task_id.in_(ids))
+        needed = sa.select(dependencies.c.prerequisite_id).where(dependencies.c.task_id.in_(ids))
+        rows = tx.rows(_NODES.where(todos.c.id.in_(ids.union(needed))))
+        self.rows = {row.id: row for row in rows}
+        near = {
+            "sessions": list({row.session_id for row in rows}),
+            "projects": list({row.project_id for row in rows if row.project_id}),
+        }
+        if self.prerequisites:
+            self._paused = _inherited(tx, dict(tx.all(_PAUSES, **near)))
+            self._uncertain = _inherited(tx, dict(tx.all(_UNCERTAINTIES, **near)))
+        else:
+            self._paused = {row.id: row.id for row in rows if row.pause}
+            self._uncertain = dict(tx.all(_UNCERTAINTIES, **near))
 
     def blockers(self, task_id: str) -> list[Blocker]:
         task, found = self.rows[task_id], []
@@ -87,26 +111,55 @@ class Graph:
             found.append(Blocker(kind="mission", id=task.mission_id, message=message))
         return found
 
-    def _nearest(self, causes: dict[str, str]) -> dict[str, str]:
-        """Return, for each task, its own cause or else one of a task that it depends on."""
-        try:
-            order = list(TopologicalSorter(self.prerequisites).static_order())
-        except CycleError as exc:
-            ring = exc.args[1][::-1]
-            shown = " needs ".join(ring[:6]) + " and so on" * (len(ring) > 6)
-            raise StateConflict(
-                f"the tasks would wait for each other: {shown}", code="DEPENDENCY_CYCLE"
-            ) from None
-        for name in order:
-            inherited = (causes[one] for one in self.prerequisites.get(name, ()) if one in causes)
-            if name not in causes and (cause := next(inherited, None)):
-                causes[name] = cause
-        return causes
+
+def _prerequisites(tx: Transaction, edges: sa.ColumnElement[bool]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = defaultdict(list)
+    for task_id, prerequisite_id in tx.all(_EDGES.where(edges)):
+        found[task_id].append(prerequisite_id)
+    return found
+
+
+def _reached(start: Collection[str], here: sa.Column[str], there: sa.Column[str]) -> sa.Select[Any]:
+    """Select these tasks, and all to which dependencies lead from one column to the other."""
+    reached = sa.select(todos.c.id).where(todos.c.id.in_(start)).cte("reached", recursive=True)
+    return sa.select(reached.union(sa.select(there).join(reached, reached.c.id == here)).c.id)
+
+
+def _inherited(tx: Transaction, causes: dict[str, str]) -> dict[str, str]:
+    """Return, for each task that is held, its own cause or else that of one that it depends on."""
+    if causes:
+        held = _reached(list(causes), *dependencies.c["prerequisite_id", "task_id"])
+        needs = _prerequisites(tx, dependencies.c.prerequisite_id.in_(held))
+        for name in TopologicalSorter(needs).static_order():
+            if name not in causes:
+                causes[name] = causes[needs[name][0]]
+    return causes
 
 
 def graph_of(tx: Transaction, task_id: str) -> Graph:
-    """Return the graph around a task. Raises if the task has come to depend on itself."""
     return Graph(tx, todos.c.id == task_id)
+
+
+def require_no_cycle(tx: Transaction, task_id: str) -> None:
+    """Raise if a task has come to depend on itself. Only one that others need can have."""
+    if not tx.count(dependencies, dependencies.c.prerequisite_id == task_id):
+        return
+    ahead = _reached([task_id], *dependencies.c["task_id", "prerequisite_id"])
+    try:
+        TopologicalSorter(_prerequisites(tx, dependencies.c.task_id.in_(ahead))).prepare()
+    except CycleError as exc:
+        ring = exc.args[1][::-1]
+        shown = " needs ".join(ring[:6]) + " and so on" * (len(ring) > 6)
+        raise StateConflict(
+            f"the tasks would wait for each other: {shown}", code="DEPENDENCY_CYCLE"
+        ) from None
+
+
+def leads_to_checkpoint(tx: Transaction, task_ids: Collection[str]) -> bool:
+    """Return whether any of these tasks, or of all that they depend on, is an open checkpoint."""
+    ahead = _reached(task_ids, *dependencies.c["task_id", "prerequisite_id"])
+    is_open = todos.c.checkpoint & (todos.c.status != "completed")
+    return tx.find(_NODES.where(todos.c.id.in_(ahead), is_open).limit(1)) is not None
 
 
 def require_unblocked(graph: Graph, task_id: str, remedy: str = "") -> None:

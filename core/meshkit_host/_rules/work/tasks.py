@@ -1,5 +1,7 @@
 """What a task asks for: adding one, changing its terms, giving it to somebody, and deleting it."""
 
+import sqlalchemy as sa
+
 from meshkit.wire import Assigning, NewTask, TaskChange, TaskPatch, TaskReply
 from meshkit_host._base.errors import Invalid, RecordNotFound, StateConflict
 from meshkit_host._base.permissions import Permission
@@ -7,7 +9,7 @@ from meshkit_host._rules.audit.actions import require_certain
 from meshkit_host._rules.audit.log import record
 from meshkit_host._rules.work import assigning
 from meshkit_host._rules.work.editors import Editor, may_read
-from meshkit_host._rules.work.graph import dependents_of, graph_of
+from meshkit_host._rules.work.graph import dependents_of, leads_to_checkpoint, require_no_cycle
 from meshkit_host._rules.work.missions import get_mission
 from meshkit_host._rules.work.notices import tell_assignee
 from meshkit_host._rules.work.pausing import pause
@@ -145,18 +147,15 @@ def _join(tx: Transaction, editor: Editor, task: Draft, mission_id: str) -> None
 def _depend(tx: Transaction, editor: Editor, task: Draft, wanted: list[str]) -> None:
     if not (wanted or task.version):
         return
-    old = graph_of(tx, task.id)
-    before = set(old.prerequisites[task.id])
-    for name in before.difference(wanted):
-        ahead = graph_of(tx, name).rows.values()
-        if any(row.checkpoint and row.status != "completed" for row in ahead):
-            editor.require(Permission.APPROVE_WORK, "go round a checkpoint", _DEVIATION)
+    before = set(tx.values(sa.select(dependencies.c.prerequisite_id).filter_by(task_id=task.id)))
+    if (dropped := list(before.difference(wanted))) and leads_to_checkpoint(tx, dropped):
+        editor.require(Permission.APPROVE_WORK, "go round a checkpoint", _DEVIATION)
     for name in set(wanted) - before:
         _require_in_reach(tx, editor, name)
     tx.execute(dependencies.delete().filter_by(task_id=task.id))
     for name in dict.fromkeys(wanted):
-        tx.execute(dependencies.insert().values(task_id=task.id, prerequisite_id=name))
-    graph_of(tx, task.id)
+        tx.insert(dependencies, task_id=task.id, prerequisite_id=name)
+    require_no_cycle(tx, task.id)
     task.facts["dependsOn"] = wanted
 
 
