@@ -9,7 +9,7 @@ from pydantic import Field
 from meshkit import sandbox_status
 from meshkit.wire import NO_NUL, Inbox, Sandbox, SessionStatus, Titles
 from meshkit_host._api.routing import ThisHost, needs, router
-from meshkit_host._base.permissions import Permission
+from meshkit_host._base.permissions import Caller, Permission
 from meshkit_host._operations.checkouts import with_branches
 from meshkit_host._operations.inbox import inbox
 from meshkit_host._operations.status import session_status
@@ -34,13 +34,15 @@ async def get_inbox(host: ThisHost) -> Inbox:
         return inbox(tx)
 
 
-@routes.get("/titles", dependencies=[needs(Permission.OBSERVE)])
+@routes.get("/titles")
 async def get_titles(
-    host: ThisHost, ids: Annotated[list[_Id], Query(alias="id", max_length=200)]
+    caller: Annotated[Caller, needs(Permission.OBSERVE)],
+    host: ThisHost,
+    ids: Annotated[list[_Id], Query(alias="id", max_length=200)],
 ) -> Titles:
     """Return what to show a person in place of ids, such as a task's text or a member's name."""
     with host.database.read() as tx:
-        return Titles(titles=titles_of(tx, ids))
+        return Titles(titles=titles_of(tx, caller, ids))
 
 
 @routes.get("/sandbox", dependencies=[needs(Permission.READ_HOST)])

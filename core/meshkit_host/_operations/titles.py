@@ -6,6 +6,7 @@ from contextlib import suppress
 import sqlalchemy as sa
 
 from meshkit_host._base.errors import StateConflict
+from meshkit_host._base.permissions import Caller, Permission
 from meshkit_host._rules.audit.reading import as_record
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.access import tokens
@@ -20,27 +21,29 @@ from meshkit_host._store.tables.work import decisions, missions
 
 _LONGEST = 200
 _BY_PREFIX = {
-    "prj": projects.c.title,
-    "ses": sessions.c.title,
-    "pmem": members.c.display_name,
-    "mesh": runtimes.c.agent_name,
-    "todo": todos.c.text,
-    "msn": missions.c.title,
-    "dec": decisions.c.text,
-    "ask": access_requests.c.summary,
-    "tok": tokens.c.name,
+    "prj": (projects.c.title, Permission.READ_PROJECTS),
+    "ses": (sessions.c.title, Permission.READ_SESSION),
+    "pmem": (members.c.display_name, Permission.READ_SESSION),
+    "mesh": (runtimes.c.agent_name, Permission.READ_SESSION),
+    "todo": (todos.c.text, Permission.READ_SESSION),
+    "msn": (missions.c.title, Permission.READ_SESSION),
+    "dec": (decisions.c.text, Permission.READ_SESSION),
+    "ask": (access_requests.c.summary, Permission.READ_SESSION),
+    "tok": (tokens.c.name, Permission.READ_AUDIT),
 }
 
 
-def titles_of(tx: Transaction, ids: Collection[str]) -> dict[str, str]:
-    """Return the title of each id that has one, with one statement for each kind of record."""
+def titles_of(tx: Transaction, caller: Caller, ids: Collection[str]) -> dict[str, str]:
+    """Return the title of each id that has one, if the caller may read that kind of record."""
     found: dict[str, str] = {}
-    for prefix, title in _BY_PREFIX.items():
-        if own := [one for one in ids if one.startswith(f"{prefix}_")]:
+    for prefix, (title, needed) in _BY_PREFIX.items():
+        own = [one for one in ids if one.startswith(f"{prefix}_")]
+        if own and needed in caller.permissions:
             key = title.table.c.id
             rows = tx.all(sa.select(key, title).where(key.in_(own)))
             found |= {record_id: text[:_LONGEST] for record_id, text in rows}
-    if actions := [one for one in ids if one.startswith("act_")]:
+    actions = [one for one in ids if one.startswith("act_")]
+    if actions and Permission.READ_AUDIT in caller.permissions:
         for row in tx.rows(audit_records.select().where(audit_records.c.action_id.in_(actions))):
             with suppress(StateConflict):  # It is damaged.
                 step = as_record(row)

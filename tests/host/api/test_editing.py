@@ -4,6 +4,8 @@ import pytest
 
 from meshkit import wire
 from meshkit.client import Conflict, SyncClient
+from meshkit_host._base.permissions import Caller, Permission
+from meshkit_host._operations.titles import titles_of
 from tests.host.rules.audit.audited import Audited
 
 ADA = "/v1/mesh/agents/ada"
@@ -73,3 +75,15 @@ def test_titles_are_for_those_who_see_the_whole_host(api):
     }
     with team.holder("owner") as limited:
         assert limited.get("/v1/titles", params={"id": ada}).status_code == 403
+
+
+def test_a_title_needs_the_permission_to_read_its_kind_of_record(api):
+    team = Audited(api)
+
+    def titles(host, *held):
+        caller = Caller("plugin", frozenset({Permission.OBSERVE, *held}), "http")
+        with host.database.read() as tx:
+            return titles_of(tx, caller, [team.project, team.id])
+
+    assert api.inside(titles) == {}
+    assert api.inside(lambda host: titles(host, Permission.READ_SESSION)) == {team.id: "work"}
