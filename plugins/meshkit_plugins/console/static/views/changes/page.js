@@ -84,6 +84,8 @@ function chooser(session, members, turns, chosen) {
       link(member, avatar(titleFor(member)), h("strong.clip", null, titleFor(member))),
       h("div.turns", null, turns.filter((one) => one.projectMemberId === member).map(turnLink)),
     ]),
+    turns.length === MOST_TURNS &&
+      notice("", "These are the latest 1,000 turns. Choose a member to see all that it changed."),
   );
 }
 
