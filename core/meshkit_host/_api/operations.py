@@ -4,6 +4,7 @@ from collections.abc import Callable, Coroutine
 from typing import Any
 
 import anyio
+from anyio.to_thread import run_sync
 from fastapi import Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
@@ -73,5 +74,5 @@ async def get_metrics(host: ThisHost) -> PlainTextResponse:
 
 @routes.get("/openapi.json", dependencies=_READ)
 async def get_openapi(request: Request) -> dict[str, Any]:
-    document: dict[str, Any] = request.app.openapi()
+    document: dict[str, Any] = await run_sync(request.app.openapi)  # The first takes a second.
     return document | {"servers": [{"url": request.scope.get("root_path") or "/"}]}

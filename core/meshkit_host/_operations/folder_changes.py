@@ -13,7 +13,7 @@ from meshkit.wire import OldFolder
 from meshkit_host._host import Host
 from meshkit_host._rules.runtimes.launch_plans import plan_of
 from meshkit_host._rules.teams.bindings import BOUND
-from meshkit_host._rules.teams.checkouts import checkout_of
+from meshkit_host._rules.teams.checkouts import checkout_in
 from meshkit_host._rules.teams.sessions import PRESENT, get_session
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.members import bindings, members
@@ -45,12 +45,13 @@ def _elsewhere(
     tx: Transaction, home: Path, which: sa.ColumnElement[bool]
 ) -> Iterator[tuple[RuntimeRow, OldFolder]]:
     launched = BOUND.where(which, PRESENT, bindings.c.lifecycle == "active")
-    for bound in tx.rows(
-        launched.where(bindings.c.runtime_id.is_not(None)).order_by(members.c.seq)
-    ):
-        runtime_row = tx.one(runtimes.select().filter_by(id=bound.runtime_id))
-        session = get_session(tx, bound.session_id)
-        checkout = checkout_of(tx, home, bound)
+    found = tx.rows(launched.where(bindings.c.runtime_id.is_not(None)).order_by(members.c.seq))
+    current = runtimes.select().where(runtimes.c.id.in_([bound.runtime_id for bound in found]))
+    runtime_rows = {row.id: row for row in tx.rows(current)}
+    places = {one: get_session(tx, one) for one in {bound.session_id for bound in found}}
+    for bound in found:
+        runtime_row, session = runtime_rows[bound.runtime_id or ""], places[bound.session_id]
+        checkout = checkout_in(session, home, bound)
         old, new = plan_of(runtime_row).working_path, checkout.folder
         in_its_clone = checkout.own and Path(old).is_relative_to(new)
         if not in_its_clone and os.path.realpath(old) != os.path.realpath(new):

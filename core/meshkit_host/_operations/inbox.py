@@ -17,7 +17,7 @@ from meshkit.wire import (
     WaitingDelivery,
     WaitingQuestion,
 )
-from meshkit_host._rules.access.holders import name_of
+from meshkit_host._rules.access.holders import names_of
 from meshkit_host._rules.access.requests import as_request
 from meshkit_host._rules.audit.actions import UNKNOWN
 from meshkit_host._rules.budgets.limits import as_statuses, find_budgets
@@ -32,13 +32,16 @@ from meshkit_host._store.tables.approvals import approvals
 from meshkit_host._store.tables.audit import open_actions
 from meshkit_host._store.tables.deliveries import DeliveryRow, deliveries
 from meshkit_host._store.tables.grants import AccessRequestRow, access_requests
-from meshkit_host._store.tables.members import bindings
+from meshkit_host._store.tables.members import bindings, members
 from meshkit_host._store.tables.messages import messages
 from meshkit_host._store.tables.questions import ClarificationRow, clarifications
 from meshkit_host._store.tables.runtimes import runtimes
 from meshkit_host._store.tables.sessions import sessions
 
 _MOST = 100
+_WHOSE = sa.select(
+    runtimes.c.id, sa.func.coalesce(members.c.display_name, runtimes.c.agent_name)
+).outerjoin_from(runtimes, members, members.c.id == runtimes.c.member_id)
 
 
 def inbox(tx: Transaction) -> Inbox:
@@ -50,13 +53,14 @@ def inbox(tx: Transaction) -> Inbox:
 
 
 def _approvals(tx: Transaction) -> Iterator[InboxItem]:
-    for row in tx.rows(_oldest(approvals)):
-        whose = sa.select(*runtimes.c["member_id", "agent_name"]).filter_by(id=row.runtime_id)
-        member_id, agent_name = tx.execute(whose).one()
+    rows = tx.rows(_oldest(approvals))
+    whose = _WHOSE.where(runtimes.c.id.in_({row.runtime_id for row in rows}))
+    names = dict(tx.all(whose)) if rows else {}
+    for row in rows:
         yield WaitingApproval(
             id=row.id,
             session_id=row.session_id,
-            name=name_of(tx, member_id) if member_id else agent_name,
+            name=names[row.runtime_id],
             since=row.requested_at,
             mesh_session_id=row.runtime_id,
             approval=ApprovalDetail.model_validate(row.detail),
@@ -71,16 +75,22 @@ def _questions(tx: Transaction) -> Iterator[InboxItem]:
         CLOSED_BECAUSE.is_(None),
         bindings.c.lifecycle == "active",
     ).exists()
-    for row in tx.rows(_oldest(clarifications, clarifications.c.status == "pending", can_work)):
-        yield WaitingQuestion(**_about(tx, row, row.member_id), clarification=as_clarification(row))
+    rows = tx.rows(_oldest(clarifications, clarifications.c.status == "pending", can_work))
+    names = names_of(tx, (row.member_id for row in rows))
+    for row in rows:
+        about = _about(row, names[row.member_id])
+        yield WaitingQuestion(**about, clarification=as_clarification(row))
 
 
 def _deliveries(tx: Transaction) -> Iterator[InboxItem]:
-    for row in tx.rows(_oldest(deliveries, deliveries.c.state == "uncertain")):
-        text = tx.execute(sa.select(messages.c.text).filter_by(id=row.message_id)).scalar()
-        yield WaitingDelivery(
-            **_about(tx, row, row.member_id), delivery=as_delivery(row), text=text
-        )
+    if not (rows := tx.rows(_oldest(deliveries, deliveries.c.state == "uncertain"))):
+        return
+    names = names_of(tx, (row.member_id for row in rows))
+    theirs = messages.c.id.in_({row.message_id for row in rows})
+    texts = dict(tx.all(sa.select(*messages.c["id", "text"]).where(theirs)))
+    for row in rows:
+        about = _about(row, names[row.member_id])
+        yield WaitingDelivery(**about, delivery=as_delivery(row), text=texts.get(row.message_id))
 
 
 def _actions(tx: Transaction) -> Iterator[InboxItem]:
@@ -93,8 +103,10 @@ def _actions(tx: Transaction) -> Iterator[InboxItem]:
 
 
 def _access_requests(tx: Transaction) -> Iterator[InboxItem]:
-    for row in tx.rows(_oldest(access_requests, access_requests.c.state == "pending")):
-        yield WaitingAccess(**_about(tx, row, row.requester_id), request=as_request(row))
+    rows = tx.rows(_oldest(access_requests, access_requests.c.state == "pending"))
+    names = names_of(tx, (row.requester_id for row in rows))
+    for row in rows:
+        yield WaitingAccess(**_about(row, names[row.requester_id]), request=as_request(row))
 
 
 def _budgets(tx: Transaction) -> Iterator[InboxItem]:
@@ -112,8 +124,5 @@ def _oldest(table: Table[R], *waiting: sa.ColumnElement[bool]) -> Query[R]:
     return table.select().where(present, *waiting).order_by(table.c.seq).limit(_MOST)
 
 
-def _about(
-    tx: Transaction, row: ClarificationRow | DeliveryRow | AccessRequestRow, holder_id: str
-) -> dict[str, Any]:
-    name = name_of(tx, holder_id)
+def _about(row: ClarificationRow | DeliveryRow | AccessRequestRow, name: str) -> dict[str, Any]:
     return {"id": row.id, "session_id": row.session_id, "name": name, "since": row.created_at}

@@ -14,13 +14,14 @@ from meshkit_host._rules.budgets.limits import as_statuses, find_budgets
 from meshkit_host._rules.runtimes.progress import progress_of
 from meshkit_host._rules.runtimes.views import Views
 from meshkit_host._rules.teams.bindings import BoundRow, list_bound
-from meshkit_host._rules.teams.checkouts import checkout_of
+from meshkit_host._rules.teams.checkouts import checkout_in
 from meshkit_host._rules.teams.sessions import get_session
 from meshkit_host._rules.work.reading import open_tasks
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.deliveries import deliveries
 from meshkit_host._store.tables.members import bindings
 from meshkit_host._store.tables.runtimes import runtimes
+from meshkit_host._store.tables.sessions import SessionRow
 
 _ADVISORY = (
     "Roots are advisory for {}, so members can read the operator's token and write wherever you "
@@ -36,29 +37,30 @@ def session_status(tx: Transaction, views: Views, home: Path, session_id: str) -
     spent = by_member(tx, session_id)
     rows = tx.rows(_CURRENT.where(runtimes.c.session_id == session_id))
     current = {row.member_id: progress_of(row) for row in rows}
-    place = Place(get_session(tx, session_id).project_id or "", session_id)
+    session = get_session(tx, session_id)
+    place = Place(session.project_id or "", session_id)
     budgets = find_budgets(tx, place)
+    waiting = _open_deliveries(tx, session_id)
     members = []
     for bound in list_bound(tx, session_id):
         runtime = by_id.get(bound.runtime_id or "")
         progress = current.get(bound.id)
         own = [one for one in budgets if one.scope != "member" or one.subject_id == bound.id]
-        open_deliveries = _open_deliveries(tx, session_id, bound.id)
         members.append(
             MemberStatus(
                 id=bound.id,
                 name=bound.display_name,
                 agent=bound.agent_name,
                 role=bound.role,
-                folder=_folder(tx, home, bound, runtime),
+                folder=_folder(session, home, bound, runtime),
                 checkout=bound.checkout,
                 read_only=bound.read_only,
                 **health_of(bound, runtime, progress, own)._asdict(),
                 context=progress.context if progress else None,
                 failure=runtime.failure if runtime else None,
                 usage=spent.get(bound.id, NO_USAGE),
-                pending=open_deliveries["queued"] + open_deliveries["delivered"],
-                uncertain=open_deliveries["uncertain"],
+                pending=waiting[bound.id, "queued"] + waiting[bound.id, "delivered"],
+                uncertain=waiting[bound.id, "uncertain"],
                 runtime=runtime,
             )
         )
@@ -76,12 +78,13 @@ def session_status(tx: Transaction, views: Views, home: Path, session_id: str) -
     )
 
 
-def _folder(tx: Transaction, home: Path, member: BoundRow, runtime: MeshSession | None) -> str:
-    return runtime.working_path if runtime else str(checkout_of(tx, home, member).folder)
+def _folder(session: SessionRow, home: Path, member: BoundRow, runtime: MeshSession | None) -> str:
+    return runtime.working_path if runtime else str(checkout_in(session, home, member).folder)
 
 
-def _open_deliveries(tx: Transaction, session_id: str, member_id: str) -> Counter[str]:
-    state = deliveries.c.state
-    query = sa.select(state, sa.func.count()).filter_by(member_id=member_id, session_id=session_id)
-    rows = tx.all(query.where(state.in_(("queued", "delivered", "uncertain"))).group_by(state))
-    return Counter(dict(rows))
+def _open_deliveries(tx: Transaction, session_id: str) -> Counter[tuple[str, str]]:
+    """Count them by member and state."""
+    by = deliveries.c["member_id", "state"]
+    query = sa.select(*by, sa.func.count()).filter_by(session_id=session_id).group_by(*by)
+    rows = tx.all(query.where(deliveries.c.state.in_(("queued", "delivered", "uncertain"))))
+    return Counter({(member_id, state): count for member_id, state, count in rows})

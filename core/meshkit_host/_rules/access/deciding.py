@@ -77,8 +77,13 @@ def require_conversation(
 
 def access_of(tx: Transaction, member: MemberRow) -> MemberAccess:
     """Return what a member may do in its project or, given a `BoundRow`, in that session."""
+    return access_under(ceiling_of(tx, member.agent_name), member)
+
+
+def access_under(ceiling: list[str] | None, member: MemberRow) -> MemberAccess:
+    """Return what a member may do, given its agent's ceiling."""
     bound = cast(BoundRow, member) if "session_id" in member._fields else None
-    in_project, ceiling = member.without or [], ceiling_of(tx, member.agent_name)
+    in_project = member.without or []
     in_session = (bound.binding_without if bound else None) or []
     held = permitted(member.role, without=[*in_project, *in_session], ceiling=ceiling)
     return MemberAccess(

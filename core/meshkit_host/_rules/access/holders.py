@@ -1,5 +1,7 @@
 """Those who can be granted something in a session: its members, and the tokens that reach it."""
 
+from collections.abc import Iterable
+
 import sqlalchemy as sa
 
 from meshkit.wire import now
@@ -12,6 +14,12 @@ from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.access import conversation_grants, tokens
 from meshkit_host._store.tables.grants import access_requests, delegations
 from meshkit_host._store.tables.members import members
+
+_IDS: sa.BindParameter[list[str]] = sa.bindparam("ids", expanding=True)
+_NAMES = sa.union_all(
+    sa.select(*members.c["id", "display_name"]).where(members.c.id.in_(_IDS)),
+    sa.select(*tokens.c["id", "name"]).where(tokens.c.id.in_(_IDS)),
+)
 
 
 def get_holder(tx: Transaction, session_id: str, holder_id: str) -> Caller:
@@ -26,11 +34,14 @@ def get_holder(tx: Transaction, session_id: str, holder_id: str) -> Caller:
 
 
 def name_of(tx: Transaction, holder_id: str) -> str:
-    names = sa.union_all(
-        sa.select(members.c.display_name).filter_by(id=holder_id),
-        sa.select(tokens.c.name).filter_by(id=holder_id),
-    )
-    return tx.execute(names).scalar() or holder_id
+    return names_of(tx, [holder_id])[holder_id]
+
+
+def names_of(tx: Transaction, holder_ids: Iterable[str]) -> dict[str, str]:
+    """Return the name of each member or token. Anybody else goes by their id."""
+    names = {one: one for one in holder_ids}
+    found = tx.all(_NAMES, ids=list(names)) if names else []
+    return names | {one: name for one, name in found if name}
 
 
 def take_back(tx: Transaction, holder_id: str, *, session_id: str | None = None) -> None:

@@ -11,6 +11,7 @@ from meshkit_host._rules.teams.bindings import BoundRow, change_binding, get_bou
 from meshkit_host._rules.teams.folders import checkouts_folder, shared_working_folder
 from meshkit_host._rules.teams.sessions import get_session
 from meshkit_host._store.database import Transaction
+from meshkit_host._store.tables.sessions import SessionRow
 
 
 class CheckoutPlan(Model):
@@ -42,7 +43,10 @@ class CheckoutPlan(Model):
 
 
 def checkout_of(tx: Transaction, home: Path, bound: BoundRow) -> CheckoutPlan:
-    session = get_session(tx, bound.session_id)
+    return checkout_in(get_session(tx, bound.session_id), home, bound)
+
+
+def checkout_in(session: SessionRow, home: Path, bound: BoundRow) -> CheckoutPlan:
     source = Path(shared_working_folder(home, bound, session.cwd))
     kept = dict.fromkeys([source, Path(session.cwd or source)])
     return CheckoutPlan(
