@@ -16,6 +16,7 @@ NAMES = [
     "takeover",
     "teams",
     "records",
+    "stalls",
     "console",
 ]
 
