@@ -16,7 +16,8 @@ from benchmarks.host_servers import TOKEN, Host
 from benchmarks.records import PLAIN, host, post_messages
 from meshkit.client import SyncClient
 from meshkit.wire import MAX_BYTES, new_id
-from meshkit_host._base.open_files import raise_limit
+from meshkit_host import Settings
+from meshkit_host._base.open_files import raise_file_limit
 from tests.host.teams import Team
 
 RATE, TARGET_MS = 100, 100
@@ -160,7 +161,7 @@ def watched(served):
 
 
 def main():
-    raise_limit()
+    raise_file_limit(Settings())
     spans = {}
 
     @contextmanager
