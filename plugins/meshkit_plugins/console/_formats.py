@@ -23,7 +23,7 @@ _COMMAND = (sys.executable, "-P", "-m", "meshkit_plugins.console._formatter")
 
 class ConsoleText(BaseModel):
     format: Literal["markdown", "record", "tool-input", "shell", "terminal"]
-    text: Annotated[str, Field(max_length=32 * 1024 * 1024)]
+    text: Annotated[str, Field(max_length=30_000_000)]
     """For `tool-input`, the input as JSON."""
     names: Annotated[list[str], Field(max_length=500)] = []
     """In Markdown, these are marked where they follow an `@`."""
