@@ -19,6 +19,7 @@ _BY_TYPE = {
     "missing": "is required",
     "extra_forbidden": "is no known field",
     "string_too_long": "may have at most {max_length:,} characters",
+    "url_too_long": "may have at most {max_length:,} characters",
     "string_too_short": "is too short",
     "too_long": "may have at most {max_length:,} items",
     "too_short": "has too few items",
