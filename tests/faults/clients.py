@@ -14,6 +14,8 @@ import httpx_sse
 from tests.faults.site import LEASE
 
 _TIMEOUT = httpx.Timeout(3 * LEASE)
+_BACKLOG = 8
+"""How many inputs may wait. Without a bound, a slow machine would fall ever further behind."""
 
 
 class Stopping(Exception):
@@ -106,12 +108,15 @@ class Clients:
             self.messages[task] = reply.json()["messageId"]
 
     def _send_inputs(self):
-        solo = self._site.solo
+        solo, ended = self._site.solo, (409, 429, 502)
         while not self._writers_stop.wait(self._chance.uniform(0.4, 1)):
+            recent = self.request("GET", f"{solo.path}/inputs", limit=_BACKLOG, **solo.scope)
+            if [one["state"] for one in recent.json()["inputs"]] == ["queued"] * _BACKLOG:
+                self.request("POST", f"{solo.path}/resume", allowed=ended, **solo.scope)
+                continue
             task = text = self._next_task()
             if self.wants_flood:
                 text, self.wants_flood = f"{task} flood", False
-            ended = (409, 429, 502)
             reply = self.request(
                 "POST", f"{solo.path}/input", {"input": text}, key=task, allowed=ended, **solo.scope
             )
