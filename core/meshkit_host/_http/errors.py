@@ -6,7 +6,7 @@ from typing import Any
 
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
-from starlette.requests import HTTPConnection
+from starlette.requests import ClientDisconnect, HTTPConnection
 from starlette.responses import JSONResponse
 
 from meshkit import MeshkitError, OverBudget, TurnFailed
@@ -61,6 +61,11 @@ async def _refuse_plainly(request: HTTPConnection, error: HTTPException) -> JSON
     return _reply(status, body, error.headers)
 
 
+async def _note_hang_up(request: HTTPConnection, error: ClientDisconnect) -> JSONResponse:
+    """Count the request as the caller's failure. Nobody reads the reply."""
+    return await refuse(request, Invalid("the caller hung up before its request was read"))
+
+
 def _reply(status: int, body: ErrorBody, headers: Mapping[str, str] | None) -> JSONResponse:
     return JSONResponse(body.model_dump(mode="json"), status, headers)
 
@@ -70,4 +75,5 @@ HANDLERS: dict[Any, Any] = {
     RequestValidationError: _refuse_invalid,
     PastBound: _refuse_past_bound,
     HTTPException: _refuse_plainly,
+    ClientDisconnect: _note_hang_up,
 }
