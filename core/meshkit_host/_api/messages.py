@@ -69,12 +69,7 @@ async def branch_session(
     body: NewBranch | None = None,
 ) -> SessionCreated:
     """Create a session with this one's messages, through `atMessageId` or to the end."""
-
-    def create() -> SessionCreated:
-        return SessionCreated(session_id=branch(tx, session_id, body or NewBranch(), caller))
-
-    with host.database.write() as tx:
-        return once(tx, SessionCreated, create)
+    return await branch(host.database, session_id, body or NewBranch(), caller, once)
 
 
 @routes.get("/ui-items", dependencies=_READ)

@@ -22,6 +22,7 @@ from meshkit.wire import (
 )
 from meshkit_host._api.routing import ThisHost, needs, router
 from meshkit_host._base.permissions import Caller, Permission
+from meshkit_host._base.tasks import give_way
 from meshkit_host._http.idempotency import Once
 from meshkit_host._operations.checkouts import require_folder_to_clone, unmerged_warnings
 from meshkit_host._operations.folder_changes import apply_folders
@@ -110,10 +111,13 @@ async def delete_project(host: ThisHost, project_id: str) -> Deleted:
     """Delete a project with its sessions, members and scopes. Its `cwd` is left alone."""
     warnings = await unmerged_warnings(host, members.c.project_id == project_id)
     await host.make_room()
-    with host.database.write() as tx:
-        session_ids = projects.delete_project(tx, project_id)
-    for session_id in session_ids:
-        await host.runtimes.stop_session(session_id)
+    deleted = False
+    while not deleted:
+        with host.database.write() as tx:
+            session_ids, deleted = projects.delete_project(tx, project_id)
+        for session_id in session_ids:
+            await host.runtimes.stop_session(session_id)
+        await give_way()
     return Deleted(warnings=warnings)
 
 

@@ -11,7 +11,7 @@ from meshkit import JournalError, MeshkitError
 from meshkit_host._base.errors import StoreError
 from meshkit_host._base.logs import log
 
-GIVE_WAY_SECONDS = 0.002
+_GIVE_WAY_SECONDS = 0.002
 """A frame takes several turns of the event loop, so one turn between two steps would be too few."""
 _running: set[asyncio.Task[None]] = set()
 
@@ -50,7 +50,7 @@ async def run_within(
 
 async def give_way() -> None:
     """Let all that is waiting go first, between two steps of long work."""
-    await anyio.sleep(GIVE_WAY_SECONDS)
+    await anyio.sleep(_GIVE_WAY_SECONDS)
 
 
 @contextmanager

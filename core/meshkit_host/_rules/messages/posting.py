@@ -6,9 +6,7 @@ import sqlalchemy as sa
 
 from meshkit.wire import Message, MessageRole, NewMessage, Producer, new_id, now
 from meshkit_host._base.errors import Invalid
-from meshkit_host._base.fibers import pause
 from meshkit_host._base.permissions import Caller, as_assigner
-from meshkit_host._base.tasks import GIVE_WAY_SECONDS
 from meshkit_host._rules.audit.log import record
 from meshkit_host._rules.audit.session_events import append_event
 from meshkit_host._rules.messages.attachments import StoredFile, copy_attachments, keep
@@ -19,10 +17,9 @@ from meshkit_host._rules.teams.origin import require_authority
 from meshkit_host._rules.teams.sessions import get_session, require_open
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.schema import given
-from meshkit_host._store.tables.messages import messages
+from meshkit_host._store.tables.messages import MessageRow, messages
 from meshkit_host._store.tables.sessions import sessions
 
-_COPIED_AT_ONCE = 100
 _ADD = messages.returning(messages.insert())
 _KEYED = messages.select().filter_by(**given("session_id", "idempotency_key"))
 _ADVANCE = (
@@ -151,31 +148,28 @@ def tell(
     )
 
 
-def copy_transcript(tx: Transaction, source_id: str, branch_id: str, last: Message | None) -> None:
-    """Give a new session the messages of another, through `last` or to the end."""
-    query = messages.select().filter_by(session_id=source_id).order_by(messages.c.seq)
-    query = (query.where(messages.c.seq <= last.seq) if last else query).limit(_COPIED_AT_ONCE)
-    ids: dict[str, str] = {}
-    copied = 0
-    while rows := tx.rows(query.where(messages.c.seq > copied)):
-        ids |= {row.id: new_id("msg") for row in rows}
-        copies = [
-            row._asdict()
-            | {
-                "id": ids[row.id],
-                "session_id": branch_id,
-                "reply_to_message_id": ids.get(row.reply_to_message_id or ""),
-                "idempotency_key": None,
-                "cause": None,
-            }
-            for row in rows
-        ]
-        tx.execute(messages.insert(), copies)
-        _advance(tx, branch_id, len(copies))
-        if attached := [attachment["id"] for row in rows for attachment in row.attachments or ()]:
-            copy_attachments(tx, source_id, branch_id, attached)
-        copied = rows[-1].seq
-        pause(GIVE_WAY_SECONDS)
+def copy_messages(
+    tx: Transaction, rows: Sequence[MessageRow], branch_id: str, ids: dict[str, str]
+) -> None:
+    """Give a branch its next messages. `ids` has each copy's id by its original's, and grows."""
+    if not rows:
+        return
+    ids |= {row.id: new_id("msg") for row in rows}
+    copies = [
+        row._asdict()
+        | {
+            "id": ids[row.id],
+            "session_id": branch_id,
+            "reply_to_message_id": ids.get(row.reply_to_message_id or ""),
+            "idempotency_key": None,
+            "cause": None,
+        }
+        for row in rows
+    ]
+    tx.execute(messages.insert(), copies)
+    _advance(tx, branch_id, len(copies))
+    if attached := [attachment["id"] for row in rows for attachment in row.attachments or ()]:
+        copy_attachments(tx, rows[0].session_id, branch_id, attached)
 
 
 def _made_with(tx: Transaction, session_id: str, key: str | None) -> Message | None:

@@ -14,9 +14,7 @@ from meshkit.wire import (
 )
 from meshkit_host._base.clock import later_than
 from meshkit_host._base.errors import Invalid, RecordNotFound, StateConflict
-from meshkit_host._base.fibers import pause
 from meshkit_host._base.permissions import Place
-from meshkit_host._base.tasks import GIVE_WAY_SECONDS
 from meshkit_host._rules.audit.log import record
 from meshkit_host._rules.teams.sessions import (
     PRESENT,
@@ -28,6 +26,7 @@ from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.projects import ProjectRow, project_order, projects
 from meshkit_host._store.tables.sessions import sessions
 
+_DELETED_AT_ONCE = 10
 _PRESENT = projects.c.deleted_at.is_(None)
 
 
@@ -126,18 +125,21 @@ def move_project(tx: Transaction, move: ProjectMove) -> int:
     return revision
 
 
-def delete_project(tx: Transaction, project_id: str) -> list[str]:
-    """Delete a project, and return its sessions' ids. Records and folders are purged later."""
-    _next_revision(tx)
+def delete_project(tx: Transaction, project_id: str) -> tuple[list[str], bool]:
+    """Delete some of a project's sessions, and with the last the project. Purging comes later.
+
+    Returns their ids, and whether the project is deleted. If it isn't, repeat this in a new write.
+    """
     _row(tx, project_id, lock=True)
     own = sa.select(sessions.c.id).filter_by(project_id=project_id).where(PRESENT)
-    session_ids = list(tx.execute(own.order_by(sessions.c.id)).scalars())
+    session_ids = tx.values(own.order_by(sessions.c.id).limit(_DELETED_AT_ONCE))
     for session_id in session_ids:
         mark_deleted(tx, session_id)
-        pause(GIVE_WAY_SECONDS)
-    tx.execute(projects.update().filter_by(id=project_id).values(deleted_at=now()))
-    record(tx, project_id, "project.delete")
-    return session_ids
+    if emptied := len(session_ids) < _DELETED_AT_ONCE:
+        _next_revision(tx)
+        tx.execute(projects.update().filter_by(id=project_id).values(deleted_at=now()))
+        record(tx, project_id, "project.delete")
+    return session_ids, emptied
 
 
 def ready_to_purge(tx: Transaction) -> list[str]:
