@@ -17,7 +17,7 @@ from meshkit_host._base.errors import HostUnavailable, Unauthorized
 from meshkit_host._base.fibers import join_lane
 from meshkit_host._base.permissions import OPERATOR, Caller, Permission, authorize
 from meshkit_host._host import Host
-from meshkit_host._http.bodies import decode_body
+from meshkit_host._http.bodies import JsonRequest
 from meshkit_host._http.bounds import check_parameters
 from meshkit_host._http.sse import EventStream
 from meshkit_host._rules.access.deciding import ACCESS, Target, decide
@@ -82,11 +82,6 @@ def public() -> Any:
     return Depends(_Need(None))
 
 
-class _JsonRequest(Request):
-    async def json(self) -> Any:
-        return await decode_body(self, await self.body())
-
-
 class GuardedRoute(APIRoute):
     def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
         options["generate_unique_id_function"] = lambda route: route.name
@@ -104,7 +99,7 @@ class GuardedRoute(APIRoute):
 
         async def identify_first(request: Request) -> Response:
             # FastAPI reads the body before any dependency, and a stranger's isn't worth reading.
-            request = _JsonRequest(request.scope, request.receive)
+            request = JsonRequest(request.scope, request.receive)
             host = await running_host(request)
             check_parameters(request)
             # The task may have inherited these, from a plugin or from its connection's last one.

@@ -4,9 +4,12 @@ Decoded JSON takes up to 25 times the room of its text, and pydantic a kilobyte 
 item. So the values are counted before they are decoded, and measured before they are validated.
 """
 
-from collections.abc import Iterator
+import asyncio
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 import anyio.lowlevel
@@ -18,6 +21,7 @@ from pydantic_core import from_json
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
+from meshkit_host._base.settings import MIB
 from meshkit_host._http.bounds import (
     KEYWORDS,
     MAX_DEPTH,
@@ -29,6 +33,7 @@ from meshkit_host._http.bounds import (
     name_in,
 )
 
+T = TypeVar("T")
 _Path = tuple[str | int, ...]
 _Schemas = tuple[list[Schema], dict[str, Schema]]
 _KNOWN: WeakKeyDictionary[object, _Schemas] = WeakKeyDictionary()
@@ -36,6 +41,21 @@ _PIECE = 64 * 1024
 _KINDS: dict[type, str] = {str: "string", list: "array", dict: "object"}
 _TOO_DEEP = f"may be nested at most {MAX_DEPTH} levels deep"
 _TOO_MANY = f"may have at most {MAX_VALUES:,} values in all"
+_GAP_SECONDS = 0.01
+_thread = ThreadPoolExecutor(1, thread_name_prefix="meshkit bodies")
+
+
+class JsonRequest(Request):
+    """A request whose body is decoded within its bounds, and holds up no other however large."""
+
+    async def body(self) -> bytes:
+        if not hasattr(self, "_body"):
+            pieces = [piece async for piece in self.stream()]
+            self._body = await _in_turn(sum(map(len, pieces)), lambda: b"".join(pieces))
+        return self._body
+
+    async def json(self) -> Any:
+        return await decode_body(self, await self.body())
 
 
 async def decode_body(request: Request, body: bytes) -> Any:
@@ -47,13 +67,23 @@ async def decode_body(request: Request, body: bytes) -> Any:
         raise PastBound("body", _TOO_MANY)
     try:
         # Unlike the standard library, this refuses NaN and half a surrogate pair.
-        value = msgspec.json.decode(body)
+        value = await _in_turn(len(body), lambda: msgspec.json.decode(body))
     except RecursionError:
         raise PastBound("body", _TOO_DEEP) from None
     except ValueError as exc:
         raise HTTPException(400, f"the body is not valid JSON: {exc}") from None
     measure.check(value)
     return value
+
+
+async def _in_turn(size: int, work: Callable[[], T]) -> T:
+    """Work on one large body at a time. The decoder holds the GIL, so leave gaps for the loop."""
+
+    def after_a_gap() -> T:
+        time.sleep(_GAP_SECONDS)
+        return work()
+
+    return await asyncio.wrap_future(_thread.submit(after_a_gap)) if size > MIB else work()
 
 
 async def _crowded_start(body: bytes) -> bytes | None:
