@@ -15,6 +15,8 @@ from meshkit._schema.mcp import McpServer
 
 # Claude Code, Cursor, Gemini CLI and Qwen Code; VS Code; Codex; OpenCode and VS Code's settings.
 _SECTIONS = ("mcpServers", "servers", "mcp_servers", "mcp.servers", "mcp")
+_JSON_FORM = '{"mcpServers": {"NAME": {"command": "...", "args": [...]}}}'
+_TOML_FORM = '[mcp_servers.NAME] with command = "..." and args = [...] below it'
 _OPENCODE_VARIABLE = re.compile(r"(?<!\$)\{(env|file):([^{}]+)\}")
 # Gemini CLI's form. Only a value's last word counts, since a password may hold a dollar sign.
 _BARE_VARIABLE = re.compile(r"(?<!\S)\$([A-Z_][A-Z0-9_]*)\Z")
@@ -28,9 +30,9 @@ def read_mcp_servers(path: str | os.PathLike[str]) -> dict[str, McpServer]:
     describes no server is left out, and named in a warning.
     """
     file, servers = Path(path), {}
-    read = read_toml if file.suffix.lower() == ".toml" else read_json_object
+    is_toml = file.suffix.lower() == ".toml"
+    read, form = (read_toml, _TOML_FORM) if is_toml else (read_json_object, _JSON_FORM)
     if (entries := _entries(read("the MCP config", file))) is None:
-        form = '{"mcpServers": {"NAME": {"command": "...", "args": [...]}}}'
         raise InvalidOption(f"the MCP config ({file}) must have the form {form}")
     for name, entry in entries.items():
         try:
