@@ -44,7 +44,7 @@ class AcpVendor:
     first_files: Mapping[str, str] = field(default_factory=dict)
     """Texts for the protected files that it can't start without writing, if they are missing."""
     hidden: Sequence[str] = ()
-    """Folders in the folder that an agent must not read."""
+    """What in the folder an agent must not read."""
     conversations: Sequence[str] = ()
     """Where in the folder it stores conversations. Each member of a team gets its own."""
     instructions: Sequence[str] = ()

@@ -29,11 +29,11 @@ meshkit_hooks = AcpVendor(
     protected=[
         *("agents", "cron", "hooks", "plugins", "skills", "tasks", "data/connectors"),
         *("data/settings/cline_mcp_settings.json", "data/settings/global-settings.json"),
-        # These say where keys and prompts go. Cline imports the last two into the first.
-        *(_PROVIDERS, "data/settings/models.json", "data/globalState.json", "data/secrets.json"),
+        *(_PROVIDERS, "data/settings/models.json"),  # They say where keys and prompts go.
     ],
     rotating={_PROVIDERS: "refreshToken"},
-    hidden=["data/db", "data/locks"],
+    # Cline would import the editor extension's two files into its providers, and fail to save them.
+    hidden=["data/db", "data/locks", "data/globalState.json", "data/secrets.json"],
     conversations=["data/sessions", "data/meshkit-db", "data/logs"],
     skills=[".agents/skills", "Documents/Cline/Rules"],
     hosts=["api.cline.bot", "api.workos.com", "chatgpt.com", "auth.openai.com"],
