@@ -82,7 +82,7 @@ class _TimedKeywords:
         self._deadline = time.thread_time() + MAX_SECONDS
 
     def by_name(self) -> dict[str, _Keyword]:
-        own = {
+        own: dict[str, _Keyword] = {
             "pattern": self._pattern,
             "patternProperties": self._pattern_properties,
             "additionalProperties": self._additional_properties,
