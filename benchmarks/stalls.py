@@ -18,6 +18,7 @@ from meshkit.client import SyncClient
 from meshkit.wire import MAX_BYTES, new_id
 from meshkit_host import Settings
 from meshkit_host._base.open_files import raise_file_limit
+from tests.host.hosting import RuntimeApi
 from tests.host.teams import Team
 
 RATE, TARGET_MS = 100, 100
@@ -155,7 +156,7 @@ def watched(served):
     ours.recv()
     prompt(f"count={RATE * 3600} rate={RATE}")
     yield arrivals
-    served.client.runtimes.interrupt(runtime)
+    RuntimeApi(served.api, runtime.id, runtime.session_id).post("/interrupt")
     arrivals += ours.recv()
     reading.join()
 
