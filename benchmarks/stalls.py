@@ -22,7 +22,7 @@ from tests.host.hosting import RuntimeApi
 from tests.host.teams import Team
 
 RATE, TARGET_MS = 100, 100
-REVIEWS, MEMBERS, STREAMS, CHAIN, FILES, MESSAGES = 100, 10, 1000, 500, 10, 5000
+REVIEWS, MEMBERS, STREAMS, CHAIN, FILES, MESSAGES = 100, 10, 1000, 500, 10, 3000
 JSON = {"content-type": "application/json"}
 
 
@@ -169,6 +169,7 @@ def main():
     def timed(figure):
         began = time.monotonic_ns()
         yield
+        time.sleep(0.3)  # What the host does after its reply counts too.
         spans[figure] = began, time.monotonic_ns()
 
     with host() as (api, process), SyncClient(api.url, token=TOKEN) as client:

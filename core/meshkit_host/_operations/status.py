@@ -5,7 +5,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from meshkit.wire import NO_USAGE, MemberStatus, MeshSession, SessionStatus
+from meshkit.wire import NO_USAGE, MemberStatus, MeshSession, Session, SessionStatus
 from meshkit_host._base.permissions import Place
 from meshkit_host._operations.folder_changes import needing_fresh
 from meshkit_host._operations.health import health_of
@@ -21,7 +21,6 @@ from meshkit_host._store.database import Transaction
 from meshkit_host._store.tables.deliveries import deliveries
 from meshkit_host._store.tables.members import bindings
 from meshkit_host._store.tables.runtimes import runtimes
-from meshkit_host._store.tables.sessions import SessionRow
 
 _ADVISORY = (
     "Roots are advisory for {}, so members can read the operator's token and write wherever you "
@@ -78,7 +77,7 @@ def session_status(tx: Transaction, views: Views, home: Path, session_id: str) -
     )
 
 
-def _folder(session: SessionRow, home: Path, member: BoundRow, runtime: MeshSession | None) -> str:
+def _folder(session: Session, home: Path, member: BoundRow, runtime: MeshSession | None) -> str:
     return runtime.working_path if runtime else str(checkout_in(session, home, member).folder)
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from meshkit.wire import CheckoutChoice, Model
+from meshkit.wire import CheckoutChoice, Model, Session
 from meshkit_host._checkouts.cloning import branch_for, clone, require_clonable
 from meshkit_host._checkouts.repository import Person
 from meshkit_host._rules.audit.log import record
@@ -11,7 +11,6 @@ from meshkit_host._rules.teams.bindings import BoundRow, change_binding, get_bou
 from meshkit_host._rules.teams.folders import checkouts_folder, shared_working_folder
 from meshkit_host._rules.teams.sessions import get_session
 from meshkit_host._store.database import Transaction
-from meshkit_host._store.tables.sessions import SessionRow
 
 
 class CheckoutPlan(Model):
@@ -46,7 +45,7 @@ def checkout_of(tx: Transaction, home: Path, bound: BoundRow) -> CheckoutPlan:
     return checkout_in(get_session(tx, bound.session_id), home, bound)
 
 
-def checkout_in(session: SessionRow, home: Path, bound: BoundRow) -> CheckoutPlan:
+def checkout_in(session: Session, home: Path, bound: BoundRow) -> CheckoutPlan:
     source = Path(shared_working_folder(home, bound, session.cwd))
     kept = dict.fromkeys([source, Path(session.cwd or source)])
     return CheckoutPlan(
