@@ -1,5 +1,6 @@
 """The slash commands that a chat carries out itself, alike for every provider."""
 
+from collections.abc import Awaitable, Callable
 from typing import cast, get_args
 
 import meshkit as mk
@@ -7,8 +8,13 @@ import meshkit as mk
 HELP = "/model [NAME [EFFORT]], /mode default|plan and /compact change how it works."
 
 
-async def run_chat_command(agent: mk.Agent, line: str) -> str | None:
-    """Carry out the line if it is such a command, and return what to tell the user."""
+async def run_chat_command(
+    agent: mk.Agent, line: str, catch_up: Callable[[mk.Turn], Awaitable[None]] | None = None
+) -> str | None:
+    """Carry out the line if it is such a command, and return what to tell the user.
+
+    `catch_up` waits until a turn that the command made is on the screen.
+    """
     try:
         match line.split():
             case ["/model"]:
@@ -23,7 +29,9 @@ async def run_chat_command(agent: mk.Agent, line: str) -> str | None:
                 await agent.configure(mode=cast(mk.Mode, mode))
                 return f"The next turn is in {mode} mode."
             case ["/compact"]:
-                await agent.compact()
+                turn = await agent.compact()
+                if catch_up:
+                    await catch_up(turn)
                 return "Done."
             case ["/model" | "/mode" | "/compact", *_]:
                 return HELP

@@ -129,7 +129,8 @@ class _Conversation:
                 return
             if prompt is None:
                 return
-            if (reply := await run_chat_command(agent, prompt)) is not None:
+            reply = await run_chat_command(agent, prompt, self._display.catch_up)
+            if reply is not None:
                 self._display.note(reply)
             elif prompt.strip():
                 done = await self._take_turn(agent, prompt, images)

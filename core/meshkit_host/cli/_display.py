@@ -59,6 +59,11 @@ class Display:
             self._transcript.end_line()
             yield
 
+    async def catch_up(self, turn: mk.Turn) -> None:
+        """Wait until all of a turn that has ended is printed."""
+        async with self.paused(after=f"{turn.id}:end"):
+            pass
+
     async def end_turn(self, end: mk.Event) -> None:
         async with self.paused(after=end.id):
             if self._form != "text" and (ending := describe_ending(end)):
