@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import tempfile
@@ -9,6 +10,7 @@ from hypothesis import HealthCheck, settings
 from meshkit.testing import leave_network
 from tests.isolation import isolated
 from tests.postgres import HOMES
+from tests.statements import share_compiled
 from tests.support import TOOLS
 
 # These need the package index. `nox -s packaging` runs them without this file.
@@ -16,6 +18,7 @@ collect_ignore = ["packaging"]
 
 # Now, while there is one thread. xdist's workers start later and inherit the namespace.
 leave_network()
+share_compiled()
 
 # A background job ignores Ctrl-C, and nohup a hang-up. The tested commands inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -43,6 +46,7 @@ def pytest_addoption(parser):
         help="where the hosts of the tests keep their records and their journal",
     )
     parser.addoption("--on-demand", action="store_true", help="run only the tests marked on_demand")
+    parser.addoption("--quick", action="store_true", help="outside CI, skip the tests marked slow")
 
 
 @pytest.hookimpl(wrapper=True, optionalhook=True)
@@ -54,6 +58,7 @@ def pytest_xdist_auto_num_workers():
 def pytest_configure(config):
     HOMES.enabled = config.getoption("database") == "postgresql"
     config.addinivalue_line("markers", "on_demand: too slow for CI; `nox -s on_demand` runs it")
+    config.addinivalue_line("markers", "slow: long by nature; `--quick` skips it, except in CI")
 
 
 def pytest_collection_modifyitems(config, items):
@@ -61,6 +66,16 @@ def pytest_collection_modifyitems(config, items):
     left_out = {item for item in items if bool(item.get_closest_marker("on_demand")) != wanted}
     config.hook.pytest_deselected(items=list(left_out))
     items[:] = [item for item in items if item not in left_out]
+    if config.getoption("quick") and not os.environ.get("CI"):
+        for item in items:
+            if item.get_closest_marker("slow"):
+                item.add_marker(pytest.mark.skip("it is slow; CI runs it, as does `tox -- tests`"))
+
+
+def pytest_collection_finish():
+    """All that is imported by now stays for good, and every full collection would walk it again."""
+    gc.collect()
+    gc.freeze()
 
 
 def move_home(patch, tmp_path_factory):

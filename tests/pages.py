@@ -6,6 +6,7 @@ These comments steer it:
     <!-- file: name -->        the next block is saved under that name, for the blocks after it
     <!-- run in order -->      the page's blocks share one folder and one shell
     <!-- needs: claude -->     the page's blocks get the real provider programs on PATH
+    <!-- needs: bwrap -->      they need the sandbox
 """
 
 import os
@@ -25,7 +26,7 @@ from urllib.parse import unquote, urlsplit
 import pytest
 from markdown_it import MarkdownIt
 
-from tests.support import provider_path
+from tests.support import provider_path, require_sandbox
 
 PYTHON = {"python", "py"}
 SHELL = {"sh", "bash", "shell"}
@@ -78,8 +79,10 @@ def run(script, scratch):
     """Run the script in a new folder under `scratch`, and fail the test if any block does."""
     __tracebackhide__ = True
     environment = dict(os.environ)
-    if script.needs:
-        environment["PATH"] = provider_path(*script.needs)
+    if "bwrap" in script.needs:
+        require_sandbox()
+    if providers := [program for program in script.needs if program != "bwrap"]:
+        environment["PATH"] = provider_path(*providers)
     if any("pip install" in block.code for block in script.blocks):
         programs = _disposable_environment(scratch / "venv")
         environment["PATH"] = f"{programs}{os.pathsep}{environment['PATH']}"

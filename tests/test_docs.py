@@ -8,6 +8,7 @@ from tests.support import REPOSITORY
 README = REPOSITORY / "README.md"
 PAGES = [README, *sorted(REPOSITORY.glob("docs/**/*.md"))]
 EXAMPLES = sorted(REPOSITORY.glob("examples/*.py"))
+SLOW = ("meshkit serve", "meshkit check", "pytest")
 ARGUMENTS = {"ci_bot.py": """demo '[[say {"approved": true, "remarks": []}]]'"""}
 
 
@@ -21,7 +22,9 @@ def documented_scripts():
             last = script.blocks[-1]
             # The README's set-up commands need the package index; tests/packaging has them.
             if page != README or "python3 -m venv" not in last.code:
-                yield pytest.param(script, id=f"{name(page)}:{last.line}")
+                is_slow = any(word in block.code for block in script.blocks for word in SLOW)
+                marks = [pytest.mark.slow] if is_slow else []
+                yield pytest.param(script, id=f"{name(page)}:{last.line}", marks=marks)
 
 
 @pytest.mark.parametrize("script", list(documented_scripts()))

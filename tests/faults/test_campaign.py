@@ -77,6 +77,7 @@ def wind_down(site, clients):
     wait_until(lambda: clients.raise_failures() or epochs <= clients.finished, PATIENCE)
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(300 + 60 * COUNT)
 def test_nothing_is_lost_doubled_or_left_running(tmp_path):
     chance = random.Random(SEED)

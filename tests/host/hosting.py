@@ -25,6 +25,7 @@ from meshkit_host._base.fibers import as_fiber
 from meshkit_host._server import Server
 from meshkit_host._store.database import Database
 from tests.core.toy import TOY, script
+from tests.forking import Forked
 from tests.host.puppet import PUPPET
 from tests.postgres import HOMES, name_in, shared
 from tests.support import REPOSITORY
@@ -276,14 +277,23 @@ def in_process(home, *arguments, port=0, wrapper=(), log="host.log"):
     path = os.pathsep.join(map(str, (offers.parent, REPOSITORY)))
     environment = os.environ | {"MONAD_HOME": str(home), "PYTHONPATH": path}
     environment = HOMES.environment(home) | environment
-    command = [*wrapper, *serve_command("--port", str(port), *arguments)]
+    options = ["--port", str(port), *arguments]
+    if wrapper or (offers.parent / "sitecustomize.py").exists():
+        start = functools.partial(subprocess.Popen, [*wrapper, *serve_command(*options)])
+    else:
+        start = functools.partial(Forked, ["serve", "--json", *options])
     log = home.parent / log
+    reading, writing = os.pipe()
     with (
+        os.fdopen(reading, "rb") as output,
+        os.fdopen(writing, "wb") as stdout,
+        Path(os.devnull).open("rb") as stdin,
         log.open("ab") as errors,
-        subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=errors) as host,
+        start(env=environment, stdin=stdin, stdout=stdout, stderr=errors) as host,
     ):
         try:
-            line = host.stdout.readline()
+            stdout.close()
+            line = output.readline()
             assert line, log.read_text()
             with _client(json.loads(line)["url"], home) as api:
                 api.home, api.process, api.log = home, host, log

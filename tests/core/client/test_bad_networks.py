@@ -54,6 +54,7 @@ def test_random_cuts_change_nothing_in_any_view(host, client, tmp_path, seed):
     assert [json.loads(f.data) for f in raw[1:-1]] == [s for s in steps if type(s) is dict]
 
 
+@pytest.mark.slow
 def test_a_record_of_64_mebibytes_comes_whole_in_both_views(client, tmp_path):
     head, tail = '{"id":"m","say":"', '"}\n'
     size = 64 * 1024 * 1024 - len(head + tail)

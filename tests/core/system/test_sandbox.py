@@ -214,6 +214,7 @@ def test_a_provider_keeps_sight_of_its_state_in_the_cache_folder(tmp_path):
     assert (state / "a").exists()
 
 
+@pytest.mark.slow
 def test_pip_installs_into_a_new_virtual_environment(tmp_path):
     with zipfile.ZipFile(tmp_path / "toy-1-py3-none-any.whl", "w") as wheel:
         wheel.writestr("toy.py", "print('installed')")

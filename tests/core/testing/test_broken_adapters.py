@@ -329,6 +329,7 @@ class BlocksTheLoop(Driver):
         time.sleep(600)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("rule", "plugin", "says", "options"), CASES)
 def test_the_rule_catches_it(rule, plugin, says, options):
     if rule == "roots-hold":

@@ -92,6 +92,7 @@ def test_a_sound_terminal_adapter_passes():
     assert {"resize", "any-split", "history-agrees", "paging"}.isdisjoint(not_passed(report))
 
 
+@pytest.mark.slow
 def test_the_smallest_adapter_passes_and_runs_once_for_all_workers(tmp_path):
     files = {
         "meshkit_toy.py": TOY_ADAPTER,

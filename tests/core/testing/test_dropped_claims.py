@@ -225,6 +225,7 @@ def swaps_used_and_size(context):
     return mk.ContextUse(context.size, context.used)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("rule", "says", "adapter"), CASES)
 def test_the_rule_catches_it(rule, says, adapter):
     result = check_adapter(adapter, rules=[rule])[rule]

@@ -48,6 +48,7 @@ def check_acp(fault, *options, code):
     return meshkit("check", "acp", "--command", command, *options, code=code)
 
 
+@pytest.mark.slow
 def test_an_acp_program_is_checked_with_no_prompts():
     [report] = json_lines(check_acp("none", "--json", code=0))
     verdicts = {result["rule"]: result["status"] for result in report["results"]}
@@ -115,6 +116,7 @@ def test_what_cannot_be_checked_is_no_broken_rule(arguments, says):
 
 
 # Both shapes get the same test file, which runs the same rules as `check`.
+@pytest.mark.slow
 @pytest.mark.parametrize(("shape", "tests"), [("stdio", ""), ("acp", "--collect-only")])
 def test_a_new_adapter_installs_and_passes_as_generated(tmp_path, shape, tests):
     code = f"""

@@ -72,6 +72,7 @@ def start_no_more_programs(monkeypatch):
     monkeypatch.setattr("meshkit._system.process.tree.Tree.__init__", None)
 
 
+@pytest.mark.slow
 @pytest.mark.hypothesis
 @pytest.mark.parametrize("place", [standalone, in_a_team, as_a_member])
 def test_generated_requests_get_no_5xx_and_no_reply_outside_the_schema(api, place, monkeypatch):

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pexpect
 
+from tests import forking
+
 MESHKIT = str(Path(sysconfig.get_path("scripts"), "meshkit"))
 HOSTILE = "\x1b]0;title\x07\x1b[2J\x9b31m\u202eevil\r[bold]x[/nope]"
 HOSTILE_SPELLED = r"\x1b]0;title\x07\x1b[2J\x9b31m\u202eevil\r[bold]x[/nope]"
@@ -17,7 +19,10 @@ _OUR_STYLES = re.compile(r"\x1b\[[0-9;]*m")
 
 
 def meshkit(*arguments, code=0, stdin=b"", **options):
-    done = subprocess.run([MESHKIT, *arguments], input=stdin, capture_output=True, **options)
+    if options.keys() <= {"cwd"} and not any(name.startswith("PYTHON") for name in os.environ):
+        done = forking.run(arguments, stdin, **options)
+    else:
+        done = subprocess.run([MESHKIT, *arguments], input=stdin, capture_output=True, **options)
     done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
     assert done.returncode == code, done.stdout + done.stderr
     assert "Traceback" not in done.stderr

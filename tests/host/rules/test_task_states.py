@@ -4,6 +4,8 @@ import functools
 import random
 from collections import Counter
 
+import pytest
+
 from meshkit import wire
 from meshkit.wire import TodoPatch
 from meshkit_host._base.errors import Refusal
@@ -101,6 +103,7 @@ def step(host, *, session, members, ids, rng):
     return task.status
 
 
+@pytest.mark.slow
 def test_no_order_of_changes_gets_round_ownership_review_checkpoints_or_pauses(api):
     team, seen = Team(api), Counter()
     members = [team.add(role) for role in ROLES]

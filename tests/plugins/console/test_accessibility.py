@@ -8,6 +8,8 @@ from playwright.sync_api import expect
 from tests.host.cli.team.driving import in_background
 from tests.plugins.console.browsing import DESKTOP, PHONE
 
+pytestmark = pytest.mark.slow
+
 TOO_WIDE = """() => [...document.querySelectorAll("html, main, .sheet, .scroll, dialog")]
     .filter(box => box.scrollWidth > box.clientWidth).map(box => box.cloneNode().outerHTML)"""
 

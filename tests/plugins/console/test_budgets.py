@@ -1,10 +1,13 @@
 """Budgets on the usage page and in the inbox, and members' turns among the messages."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.host.running.budgeting import limit
 from tests.host.teams import Team
 from tests.plugins.console.test_accessibility import check
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_budget_is_set_stops_work_and_is_raised_from_the_session(api, console):

@@ -1,10 +1,13 @@
 """Reviewing, undoing and merging what members changed."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.host.checkouts.repositories import LINES, git, new_repository
 from tests.host.teams import Team
 from tests.plugins.console.test_accessibility import check
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_turn_is_reviewed_file_by_file_and_undone_unless_later_work_is_in_the_way(api, console):

@@ -7,6 +7,8 @@ from tests.host.teams import Team
 from tests.plugins.projects import sessions_of, staffed_project
 from tests.plugins.test_kanban import Task
 
+pytestmark = pytest.mark.slow
+
 
 def clash(console, other, open_form, confirm, field, mine, theirs, **apart):
     """Two tabs edit one field, and the one that saves first edits `apart` too."""

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from meshkit.client import SyncClient
@@ -11,6 +12,8 @@ from tests.host.rules.audit.audited import Audited
 from tests.host.rules.governance.launching import Desk
 from tests.host.rules.governance.working import join, latest, naming
 from tests.host.teams import Team
+
+pytestmark = pytest.mark.slow
 
 # What an observer may press only changes what the page shows.
 ONLY_SHOWING = re.compile(

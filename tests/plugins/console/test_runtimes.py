@@ -2,12 +2,15 @@
 
 import sys
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.host.puppet import until_exists
 from tests.host.teams import Team
 from tests.plugins.console.browsing import link_to
 from tests.support import wait_until
+
+pytestmark = pytest.mark.slow
 
 
 def numbered(start, end):

@@ -2,11 +2,14 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.host.teams import Team
 from tests.plugins.console.browsing import PHONE, link_to
 from tests.plugins.console.test_accessibility import check
+
+pytestmark = pytest.mark.slow
 
 
 def screen_of(console):

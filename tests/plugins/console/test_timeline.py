@@ -3,11 +3,14 @@
 import base64
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.host.rules.audit.audited import Audited, use
 from tests.plugins.console.test_accessibility import check
 from tests.support import wait_until
+
+pytestmark = pytest.mark.slow
 
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="  # noqa: E501
 

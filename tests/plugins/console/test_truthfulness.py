@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.host.rules.audit.audited import Audited
@@ -9,6 +10,8 @@ from tests.host.rules.governance.launching import Desk
 from tests.host.rules.governance.working import join
 from tests.host.teams import Team, new_project
 from tests.plugins.console.browsing import PHONE, link_to
+
+pytestmark = pytest.mark.slow
 
 
 def focus_is_kept(console):

@@ -55,6 +55,7 @@ def commands(seed):
         yield f"{DATES}; if ({command}) >/dev/null 2>&1; then r=0; else r=$?; fi; echo $r >> ../log"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_run_ends_with_the_same_tree_and_refs_and_raises_nothing(tree, tmp_path_factory, seed):
     base, saved = tree.parent, tmp_path_factory.mktemp("saved") / "base"

@@ -47,6 +47,7 @@ def read_until_cut(stream):
     return frames
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])
 def test_a_runtime_is_lost_only_once_its_processes_are_gone_and_resumes_elsewhere(home, url, fault):
     with two_processes(home, url) as (victim, survivor), ThreadPoolExecutor() as pool:
