@@ -38,7 +38,7 @@ async def verify(database: Database, scope: str, anchor: str | None = None) -> A
     while True:
         with database.read() as tx:
             rows = tx.rows(later)
-            problems += [problem for row in rows for problem in walk.step(tx, row)]
+            problems += walk.through(tx, rows)
         if len(rows) < _BATCH:
             break
         del problems[_MAX_PROBLEMS:]
@@ -67,14 +67,30 @@ class _Walk:
         self._listed_open = {facts[0]: facts for facts in tx.all(listed)}
         self._open: dict[str, tuple[object, ...]] = {}
 
-    def step(self, tx: Transaction, row: AuditRecordRow) -> Iterator[str]:
+    def through(self, tx: Transaction, rows: list[AuditRecordRow]) -> Iterator[str]:
+        entries = [_sound_entry(row) for row in rows]
+        # Each step adds at most one piece of evidence, and puts it last.
+        cited = [entry.evidence[-1].id for entry in entries if entry and entry.evidence]
+        kept = tx.rows(audit_evidence.select().where(audit_evidence.c.id.in_(cited)))
+        digests = {one.id: digest(str(one.body)) for one in kept if one.scope == self._scope}
+        for row, entry in zip(rows, entries, strict=True):
+            yield from self._step(row, entry)
+            if entry and entry.evidence and not self._purged:
+                last = entry.evidence[-1]
+                if last.id not in digests:
+                    if not self._is_deleted(tx):
+                        yield f"the evidence {last.id} of record {row.seq} is missing"
+                elif digests[last.id] != last.sha256:
+                    yield f"the evidence {last.id} of record {row.seq} has been changed"
+
+    def _step(self, row: AuditRecordRow, entry: AuditEntry | None) -> Iterator[str]:
         follows, previous = row.seq == self.seq + 1, self.hash
         if not follows:
             yield _missing(self.seq + 1, row.seq - 1)
         self.count, self.seq, self.hash = self.count + 1, row.seq, row.hash
         if self._anchor == f"{row.seq}:{row.hash}":
             self._anchor = None
-        if (entry := _sound_entry(row)) is None:
+        if entry is None:
             yield f"record {row.seq} has been changed"
             return
         if follows and entry.previous != previous:
@@ -83,15 +99,6 @@ class _Walk:
         if entry.operation.endswith(".call") and entry.outcome in UNDER_WAY + UNKNOWN:
             facts = entry.action_id, entry.member_id, entry.task_id, entry.outcome, blocks(entry)
             self._open[entry.action_id] = facts
-        # Each step adds at most one piece of evidence, and puts it last.
-        if entry.evidence and not self._purged:
-            cited = entry.evidence[-1]
-            kept = tx.find(audit_evidence.select().filter_by(id=cited.id, scope=self._scope))
-            if kept is None:
-                if not self._is_deleted(tx):
-                    yield f"the evidence {cited.id} of record {row.seq} is missing"
-            elif digest(str(kept.body)) != cited.sha256:
-                yield f"the evidence {cited.id} of record {row.seq} has been changed"
 
     def _is_deleted(self, tx: Transaction) -> bool:
         """Whether the session's evidence may be on its way out, or have gone since this began."""
