@@ -1,4 +1,6 @@
 import json
+import re
+import socket
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
@@ -79,6 +81,17 @@ def test_a_request_that_is_unsigned_altered_or_old_does_nothing(api, project, re
     api.ok("DELETE", "/v1/webhooks/chat")
     assert refusal(channel.post(headers, body)) == (401, "UNAUTHORIZED")
     assert sessions_of(api, project) == []
+
+
+def test_a_caller_that_hangs_up_in_its_body_is_no_failure_of_the_host(api):
+    with socket.create_connection(("127.0.0.1", api.base_url.port)) as caller:
+        head = b"POST /v1/webhooks/shop/messages HTTP/1.1\r\nhost: localhost\r\ncontent-length: 2"
+        caller.sendall(head + b"\r\n\r\n{")
+
+    def counted():
+        return re.findall(r'/v1/webhooks/.*status="(\d+)"', api.get("/metrics").text)
+
+    assert set(wait_until(counted)) == {"400"}
 
 
 def test_a_repeated_request_makes_one_message_and_one_reply(api, project, receiver, channel):
