@@ -37,6 +37,7 @@ COMMANDS = [
     ["say", "shop/menu", "@ada [[think rooibos]] [[run echo thé]] [[say @bob done]]", "--wait"],
     ["task", "finish", "shop/menu", "List the teas", "--evidence=It printed one"],
     ["task", "add", "shop/menu", "Price them", "--assign=ada"],
+    ["say", "shop/menu", "@ada [[write prices.txt 3]]", "--wait"],
     ["session", "create", "shop/winter"],
     ["session", "archive", "shop/winter"],
 ]
@@ -51,6 +52,7 @@ def fill(api):
     (project,) = api.ok("GET", "/v1/workplace/projects")["projects"]
     sessions = api.ok("GET", f"/v1/projects/{project['id']}/sessions")["sessions"]
     (menu,) = (f"/v1/sessions/{one['id']}" for one in sessions if one["title"] == "menu")
+    api.ok("PATCH", f"{menu}/budget", {"maxTokens": 1_000_000})
     logo = {"name": "logo.png", "dataBase64": base64.b64encode(ATTACHMENT).decode()}
     posted = api.ok("POST", f"{menu}/messages", {"text": "@bob Our logo", "attachments": [logo]})
     assert api.ok("GET", f"{menu}/messages/{posted['messageId']}/fan-out", wait=20)["settled"]
@@ -59,13 +61,15 @@ def fill(api):
 def routes(api):
     """Those that read back what `fill` stored."""
     yield "/v1/mesh/agents"
+    yield "/v1/budgets"
     (project,) = api.ok("GET", "/v1/workplace/projects")["projects"]
     yield f"/v1/workplace/projects/{project['id']}"
     yield f"/v1/projects/{project['id']}/audit"
     for session in api.ok("GET", f"/v1/projects/{project['id']}/sessions")["sessions"]:
         for rest in ("", "/members", "/messages", "/ui-items", "/plan", "/work", "/audit"):
             yield f"/v1/sessions/{session['id']}{rest}"
-        yield f"/v1/sessions/{session['id']}/attachments"
+        for rest in ("/attachments", "/diff", "/diff/turns"):
+            yield f"/v1/sessions/{session['id']}{rest}"
         yield f"/v1/mesh/deliveries?transcriptTargetId={session['id']}"
         scope = f"?transcriptTargetId={session['id']}"
         for runtime in api.ok("GET", f"/v1/mesh/sessions{scope}")["sessions"]:
@@ -75,17 +79,20 @@ def routes(api):
 
 
 def pack(home, stored):
-    """Databases become SQL, which can be read and compared."""
+    """Databases become SQL, which can be read and compared. An empty folder is kept as null."""
     files = {}
-    for path in sorted(filter(Path.is_file, home.rglob("*"))):
-        if path.suffix == ".db":
+    for path in sorted(home.rglob("*")):
+        name = str(path.relative_to(home))
+        if path.is_dir():
+            files |= {} if any(path.iterdir()) else {name: None}
+        elif path.suffix == ".db":
             with closing(sqlite3.connect(path)) as database:
                 (format_,) = database.execute("PRAGMA user_version").fetchone()
                 lines = [*database.iterdump(), f"PRAGMA user_version = {format_};", ""]
             dump = "\n".join(lines).replace(sys.executable, "/usr/bin/python3")
             (stored / f"{path.stem}.sql").write_text(dump, "utf-8")
         elif path.suffix not in {".db-wal", ".db-shm", ".lock"}:
-            files[str(path.relative_to(home))] = path.read_text("utf-8")
+            files[name] = path.read_bytes().decode("utf-8", "surrogateescape")
     (stored / "files.json").write_text(json.dumps(files, indent=1) + "\n")
 
 
@@ -93,7 +100,10 @@ def unpack(stored, home):
     """A runtime keeps its working directory, so that alone is pointed at the new place."""
     for name, text in json.loads((stored / "files.json").read_text()).items():
         (home / name).parent.mkdir(parents=True, exist_ok=True)
-        (home / name).write_text(text, "utf-8")
+        if text is None:
+            (home / name).mkdir()
+        else:
+            (home / name).write_bytes(text.encode("utf-8", "surrogateescape"))
     for dump in stored.glob("*.sql"):
         lines = [
             line.replace(str(FOLDER / "home"), str(home)) if line.startswith(RUNTIME) else line

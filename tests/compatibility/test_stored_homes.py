@@ -41,8 +41,27 @@ def assert_reads_as_it_did(stored, api):
         assert as_far_as(answer, json.loads(reply)) == answer, route
 
 
+def cashiers_header(host):
+    with host.database.read() as tx:
+        return get_agent(tx, "cashier").adapter_settings.mcp_servers["till"].headers["x-key"]
+
+
 def test_everything_stored_reads_as_it_did(stored, api):
     assert_reads_as_it_did(stored, api)
+
+
+@pytest.mark.parametrize("stored", [HOMES / "0.2.0"], ids=["0.2.0"])
+def test_its_attachment_and_its_secret_are_whole_and_its_turn_can_be_undone(api):
+    with SyncClient(api.url, token=TOKEN) as client:
+        (project,) = client.projects.list().projects
+        (menu,) = (s.id for s in client.projects.sessions(project.id).sessions if s.title == "menu")
+        (logo,) = client.attachments.list(menu)
+        assert client.attachments.read(menu, logo.id) == ATTACHMENT
+    assert api.inside(cashiers_header) == SECRETS["header"]
+    (prices,) = api.home.rglob("prices.txt")
+    (turn,) = api.ok("GET", f"/v1/sessions/{menu}/diff/turns")["turns"]
+    api.ok("POST", f"/v1/sessions/{menu}/diff/undo", {"projectMemberId": turn["projectMemberId"]})
+    assert not prices.exists()
 
 
 def test_what_it_spent_counts_towards_a_new_budget(api):
@@ -80,10 +99,6 @@ def test_its_secrets_are_encrypted_and_they_and_its_attachment_are_whole(
         records.execute("INSERT INTO agents VALUES ('gone', ?, '')", ["sesame-deleted " * 99_000])
         records.execute("DELETE FROM agents WHERE name = 'gone'")
 
-    def header(host):
-        with host.database.read() as tx:
-            return get_agent(tx, "cashier").adapter_settings.mcp_servers["till"].headers["x-key"]
-
     with ExitStack() as held:
         url = None if kind == "sqlite" else held.enter_context(postgres.database(migrated=False))
         if url:
@@ -96,7 +111,7 @@ def test_its_secrets_are_encrypted_and_they_and_its_attachment_are_whole(
         (menu,) = (s.id for s in client.projects.sessions(project.id).sessions if s.title == "menu")
         (logo,) = client.attachments.list(menu)
         assert client.attachments.read(menu, logo.id) == ATTACHMENT
-        assert api.inside(header) == SECRETS["header"]
+        assert api.inside(cashiers_header) == SECRETS["header"]
         assert b"sesame" not in stored_bytes(home, url)
 
         require_sandbox()
