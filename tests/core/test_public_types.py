@@ -22,8 +22,6 @@ PUBLIC = [
 PUBLIC.append(Serving)
 # Annotations may name these under TYPE_CHECKING alone.
 LATE_NAMES = {"Launch": meshkit.Launch, "McpServer": meshkit.McpServer}
-LATE_NAMES |= {"ApprovalPolicy": meshkit.ApprovalPolicy, "QuestionPolicy": meshkit.QuestionPolicy}
-LATE_NAMES |= {name: getattr(meshkit.client, name) for name in meshkit.client.__all__}
 
 
 def calls(module):

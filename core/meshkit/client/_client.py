@@ -6,42 +6,17 @@ import atexit
 import functools
 from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack, asynccontextmanager, contextmanager
-from typing import TYPE_CHECKING, Any, Generic, Self, Unpack
+from typing import Any, Generic, Self, Unpack
 
 import httpx
 
-import meshkit.client
+import meshkit
+from meshkit import client, wire
 from meshkit._base.blocking import Loop, background_loop
 from meshkit._schema.options import ConversationOptions, StrPath
 from meshkit.client._address import Address, locate
 from meshkit.client._http import PATIENCE, TIMEOUT, Http
 from meshkit.client._subject import Mode
-
-if TYPE_CHECKING:
-    from meshkit._runner.approvals import ApprovalPolicy
-    from meshkit._runner.questions import QuestionPolicy
-    from meshkit.client._access import Access
-    from meshkit.client._agent import RemoteAgent, SyncRemoteAgent
-    from meshkit.client._agents import Agents
-    from meshkit.client._attachments import Attachments
-    from meshkit.client._audit import Audit
-    from meshkit.client._budgets import Budgets
-    from meshkit.client._checkouts import Checkouts
-    from meshkit.client._cleaning import Retention
-    from meshkit.client._definitions import Definitions, PersonalNotes
-    from meshkit.client._deliveries import Deliveries
-    from meshkit.client._diffs import Diffs
-    from meshkit.client._launches import Launches
-    from meshkit.client._members import Members
-    from meshkit.client._missions import Decisions, Missions
-    from meshkit.client._plan import Plans
-    from meshkit.client._plugins import Plugins
-    from meshkit.client._projects import Projects
-    from meshkit.client._questions import Questions
-    from meshkit.client._runtimes import Runtimes
-    from meshkit.client._sessions import Sessions
-    from meshkit.client._tasks import Tasks
-    from meshkit.wire import MeshSession
 
 
 class StartOptions(ConversationOptions, total=False):
@@ -56,36 +31,34 @@ class StartOptions(ConversationOptions, total=False):
 
 def _subject(name: str) -> Any:
     """Return an attribute that imports a subject when it is first used, and so only its records."""
-    return functools.cached_property(
-        lambda self: getattr(meshkit.client, name)(self._http, self._loop)
-    )
+    return functools.cached_property(lambda self: getattr(client, name)(self._http, self._loop))
 
 
 class Subjects(Generic[Mode]):
     """What both forms of the client have: the calls of each subject, as an attribute."""
 
-    access: Access[Mode] = _subject("Access")
-    agents: Agents[Mode] = _subject("Agents")
-    attachments: Attachments[Mode] = _subject("Attachments")
-    audit: Audit[Mode] = _subject("Audit")
-    budgets: Budgets[Mode] = _subject("Budgets")
-    checkouts: Checkouts[Mode] = _subject("Checkouts")
-    decisions: Decisions[Mode] = _subject("Decisions")
-    definitions: Definitions[Mode] = _subject("Definitions")
-    deliveries: Deliveries[Mode] = _subject("Deliveries")
-    diffs: Diffs[Mode] = _subject("Diffs")
-    launches: Launches[Mode] = _subject("Launches")
-    members: Members[Mode] = _subject("Members")
-    missions: Missions[Mode] = _subject("Missions")
-    personal_notes: PersonalNotes[Mode] = _subject("PersonalNotes")
-    plan: Plans[Mode] = _subject("Plans")
-    plugins: Plugins[Mode] = _subject("Plugins")
-    projects: Projects[Mode] = _subject("Projects")
-    questions: Questions[Mode] = _subject("Questions")
-    retention: Retention[Mode] = _subject("Retention")
-    runtimes: Runtimes[Mode] = _subject("Runtimes")
-    sessions: Sessions[Mode] = _subject("Sessions")
-    tasks: Tasks[Mode] = _subject("Tasks")
+    access: client.Access[Mode] = _subject("Access")
+    agents: client.Agents[Mode] = _subject("Agents")
+    attachments: client.Attachments[Mode] = _subject("Attachments")
+    audit: client.Audit[Mode] = _subject("Audit")
+    budgets: client.Budgets[Mode] = _subject("Budgets")
+    checkouts: client.Checkouts[Mode] = _subject("Checkouts")
+    decisions: client.Decisions[Mode] = _subject("Decisions")
+    definitions: client.Definitions[Mode] = _subject("Definitions")
+    deliveries: client.Deliveries[Mode] = _subject("Deliveries")
+    diffs: client.Diffs[Mode] = _subject("Diffs")
+    launches: client.Launches[Mode] = _subject("Launches")
+    members: client.Members[Mode] = _subject("Members")
+    missions: client.Missions[Mode] = _subject("Missions")
+    personal_notes: client.PersonalNotes[Mode] = _subject("PersonalNotes")
+    plan: client.Plans[Mode] = _subject("Plans")
+    plugins: client.Plugins[Mode] = _subject("Plugins")
+    projects: client.Projects[Mode] = _subject("Projects")
+    questions: client.Questions[Mode] = _subject("Questions")
+    retention: client.Retention[Mode] = _subject("Retention")
+    runtimes: client.Runtimes[Mode] = _subject("Runtimes")
+    sessions: client.Sessions[Mode] = _subject("Sessions")
+    tasks: client.Tasks[Mode] = _subject("Tasks")
 
     def __init__(self, http: Http, loop: Mode) -> None:
         self._http = http
@@ -120,9 +93,9 @@ class Client(Subjects[None]):
         """Return a client of a host in this process. The transport must say who is calling."""
         address = Address("http://localhost", "local", is_local=True)
         http = Http(lambda: address, patience=patience, timeout=TIMEOUT, transport=transport)
-        client = cls.__new__(cls)
-        Subjects.__init__(client, http, None)
-        return client
+        made = cls.__new__(cls)
+        Subjects.__init__(made, http, None)
+        return made
 
     async def __aenter__(self) -> Self:
         return self
@@ -137,13 +110,13 @@ class Client(Subjects[None]):
     @asynccontextmanager
     async def connect(
         self,
-        agent: str | MeshSession,
+        agent: str | wire.MeshSession,
         /,
         *,
-        approvals: ApprovalPolicy | None = None,
-        questions: QuestionPolicy = None,
+        approvals: meshkit.ApprovalPolicy | None = None,
+        questions: meshkit.QuestionPolicy = None,
         **options: Unpack[StartOptions],
-    ) -> AsyncIterator[RemoteAgent]:
+    ) -> AsyncIterator[client.RemoteAgent]:
         """Start the named agent, and stop it on leaving. Or attach to a runtime, which lives on.
 
         `approvals` and `questions` are as for `meshkit.connect`. The default `approvals` is "deny"
@@ -188,18 +161,16 @@ class SyncClient(Subjects[Loop]):
     @contextmanager
     def connect(
         self,
-        agent: str | MeshSession,
+        agent: str | wire.MeshSession,
         /,
         *,
-        approvals: ApprovalPolicy | None = None,
-        questions: QuestionPolicy = None,
+        approvals: meshkit.ApprovalPolicy | None = None,
+        questions: meshkit.QuestionPolicy = None,
         **options: Unpack[StartOptions],
-    ) -> Iterator[SyncRemoteAgent]:
+    ) -> Iterator[client.SyncRemoteAgent]:
         """The blocking form of `Client.connect`."""
-        from meshkit.client._agent import SyncRemoteAgent
-
         connecting = self._client.connect(
             agent, approvals=approvals, questions=questions, **options
         )
         with self._loop.enter(connecting) as remote:
-            yield SyncRemoteAgent(self._loop, remote)
+            yield client.SyncRemoteAgent(self._loop, remote)
