@@ -265,7 +265,7 @@ def serve_command(*arguments):
 
 
 @contextmanager
-def in_process(home, *arguments, port=0, wrapper=(), log="host.log"):
+def in_process(home, *arguments, port=0, wrapper=(), log="host.log", env=()):
     """Gives an `Api`, with the host's `process` and the path of its `log`."""
     offers = home.parent / "plugins" / "puppet-1.dist-info"
     if not offers.exists():  # Another host of this home may be reading it.
@@ -276,7 +276,7 @@ def in_process(home, *arguments, port=0, wrapper=(), log="host.log"):
         )
     path = os.pathsep.join(map(str, (offers.parent, REPOSITORY)))
     environment = os.environ | {"MONAD_HOME": str(home), "PYTHONPATH": path}
-    environment = HOMES.environment(home) | environment
+    environment = HOMES.environment(home) | environment | dict(env)
     options = ["--port", str(port), *arguments]
     if wrapper or (offers.parent / "sitecustomize.py").exists():
         start = functools.partial(subprocess.Popen, [*wrapper, *serve_command(*options)])

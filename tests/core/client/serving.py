@@ -22,8 +22,8 @@ class RestartableHost(ExitStack):
         self.home.mkdir(exist_ok=True)
         (self.home / "operator.token").write_text(TOKEN)
         # A later start happens during a test, whose own HOME is another.
-        wrapper = ["env", f"HOME={self.home.parent}"]
-        self._api = self.enter_context(in_process(self.home, "--drain-timeout=0", wrapper=wrapper))
+        env = {"HOME": str(self.home.parent)}
+        self._api = self.enter_context(in_process(self.home, "--drain-timeout=0", env=env))
         self.url = self._api.url
 
     def restart(self, how=signal.SIGTERM):

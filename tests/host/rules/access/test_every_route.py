@@ -25,7 +25,7 @@ PUBLIC = {
     "POST /v1/webhooks/{name}/messages",
 }
 PLACES = {"project_id", "session_id", "transcriptTargetId"}
-pytestmark = pytest.mark.timeout(400)
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(400)]
 
 
 def documented_roles():

@@ -19,6 +19,8 @@ from tests.host.puppet import say
 from tests.host.teams import Team
 from tests.support import wait_until
 
+pytestmark = pytest.mark.slow
+
 NO_ROUTE = {"responses": {"200": {"content": {}}}}
 
 
