@@ -5,6 +5,8 @@ import re
 import signal
 from pathlib import Path
 
+import pytest
+
 from meshkit.client import SyncClient
 from tests.host.cli.commands import install_package, meshkit
 from tests.host.cli.team.driving import eventually, in_background, read_until, record
@@ -18,6 +20,7 @@ async def meshkit_sign_in_link(url):
 """
 
 
+@pytest.mark.slow
 def test_the_sample_team_really_works_and_leaves_nothing_behind(packages, tmp_path, monkeypatch):
     install_package(packages, "linker", "[meshkit.plugins]\nlinker = linker", PLUGIN)
     monkeypatch.setenv("MONAD_HOME", str(tmp_path / "own"))
