@@ -4,6 +4,9 @@ import json
 
 from meshkit_host import HostApp
 
+# Ends the name of a shape's twin in requests, which differs only in its bounds.
+TWIN = "-Input"
+
 
 def things():
     document = HostApp()._api.openapi()
@@ -14,7 +17,9 @@ def things():
             yield f"{method.upper()} {path}", route(operation)
             collect_shapes(operation.get("requestBody", {}), shapes, sent)
     for name, shape in shapes.items():
-        promise = "needs" if name in sent else "always"
+        if name.endswith(TWIN):
+            continue
+        promise = "needs" if {name, name + TWIN} & sent else "always"
         fields = shape.get("properties", {}).items()
         traits = [f"{field}={kind}" for field, schema in fields for kind in kinds(schema)]
         traits += [f"{promise}:{field}" for field in shape.get("required", ())]
@@ -40,7 +45,7 @@ def route(operation):
 def kinds(schema):
     """Each kind of value that a schema allows."""
     if reference := schema.get("$ref"):
-        return [reference.rpartition("/")[2]]
+        return [reference.rpartition("/")[2].removesuffix(TWIN)]
     if choices := schema.get("anyOf") or schema.get("oneOf"):
         return [kind for choice in choices for kind in kinds(choice)]
     if values := schema.get("enum") or ("const" in schema and [schema["const"]]):

@@ -5,7 +5,7 @@ in, and are no part of the shapes, so a stored record or a reply that is past on
 """
 
 import re
-from typing import Any
+from typing import Any, cast
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -64,12 +64,12 @@ def state_bounds(document: Schema) -> None:
 
 
 class _Bounding:
-    """Makes bounded schemas. A shape that replies have too gets a twin, `NAME-Input`."""
+    """Makes bounded schemas. A shape that replies have too is kept, beside a `NAME-Input`."""
 
     def __init__(self, schemas: dict[str, Schema], in_replies: set[str]) -> None:
         self._schemas = schemas
         self._in_replies = in_replies
-        self._done: set[str] = set()
+        self._names: dict[str, str] = {}
 
     def of(self, given: Schema | bool, longest: int = USUAL["string"]) -> Schema | bool:
         if isinstance(given, bool):
@@ -79,9 +79,11 @@ class _Bounding:
         if not given.keys() & {"type", "anyOf", "oneOf", "allOf", "enum", "const"}:
             return given | _reference(FREE_FORM)
         schema = given | self._parts(given, longest)
+        if _is_fixed(schema):
+            return schema
         if (kind := schema.get("type")) == "object":
             schema["propertyNames"] = {"maxLength": MAX_KEY} | schema.get("propertyNames", {})
-        if kind in USUAL and not _is_short(schema):
+        if kind in USUAL:
             schema.setdefault(KEYWORDS[kind], longest if kind == "string" else USUAL[kind])
         return schema
 
@@ -101,11 +103,13 @@ class _Bounding:
 
     def _named(self, reference: str) -> str:
         name = name_in(reference)
-        twin = f"{name}-Input" if name in self._in_replies else name
-        if twin not in self._done:
-            self._done.add(twin)
-            self._schemas[twin] = self.of(self._schemas[name])  # type: ignore[assignment]
-        return reference.removesuffix(name) + twin
+        if name not in self._names:
+            shared = name in self._in_replies
+            self._names[name] = f"{name}-Input" if shared else name  # It may refer to itself.
+            if (bounded := self.of(self._schemas[name])) == self._schemas[name]:
+                self._names[name] = name
+            self._schemas[self._names[name]] = cast(Schema, bounded)
+        return reference.removesuffix(name) + self._names[name]
 
 
 def name_in(reference: str) -> str:
@@ -116,9 +120,10 @@ def _reference(name: str) -> Schema:
     return {"$ref": f"#/components/schemas/{name}"}
 
 
-def _is_short(schema: Schema) -> bool:
-    chosen = schema.keys() & {"enum", "const"}
-    return bool(chosen or _OF_FIXED_LENGTH.fullmatch(schema.get("pattern", "")))
+def _is_fixed(schema: Schema) -> bool:
+    """Return whether its fields, its values or its pattern leave no size to state."""
+    listed = schema.keys() & {"properties", "enum", "const"}
+    return bool(listed or _OF_FIXED_LENGTH.fullmatch(schema.get("pattern", "")))
 
 
 def _reached(start: object, schemas: dict[str, Schema]) -> set[str]:
