@@ -18,7 +18,11 @@ MAX_DEPTH = 100
 MAX_VALUES = 20_000
 USUAL = {"string": 1_000_000, "array": 1000, "object": 1000}
 KEYWORDS = {"string": "maxLength", "array": "maxItems", "object": "maxProperties"}
-FREE_FORM = "FreeForm"
+_FREE_FORM = {
+    "description": f"Any JSON, within these bounds at each of at most {MAX_DEPTH} levels.",
+    "propertyNames": {"maxLength": MAX_KEY},
+    **{KEYWORDS[kind]: most for kind, most in USUAL.items()},
+}
 _CREDENTIALS = ("authorization", "cookie")  # Others decide how long these are.
 _OF_FIXED_LENGTH = re.compile(r"\^((?!,})[^*+|])*\$")
 
@@ -53,14 +57,6 @@ def state_bounds(document: Schema) -> None:
             parameter["schema"] = bounding.of(parameter["schema"], MAX_PARAMETER)
         for media in operation.get("requestBody", {}).get("content", {}).values():
             media["schema"] = bounding.of(media.get("schema", {}))
-    free = _reference(FREE_FORM)
-    schemas[FREE_FORM] = {
-        "description": f"Any JSON. A body has at most {MAX_VALUES:,} values, {MAX_DEPTH} deep.",
-        "items": free,
-        "additionalProperties": free,
-        "propertyNames": {"maxLength": MAX_KEY},
-        **{KEYWORDS[kind]: most for kind, most in USUAL.items()},
-    }
 
 
 class _Bounding:
@@ -73,11 +69,11 @@ class _Bounding:
 
     def of(self, given: Schema | bool, longest: int = USUAL["string"]) -> Schema | bool:
         if isinstance(given, bool):
-            return given and _reference(FREE_FORM)
+            return given and dict(_FREE_FORM)
         if "$ref" in given:
             return given | {"$ref": self._named(given["$ref"])}
         if not given.keys() & {"type", "anyOf", "oneOf", "allOf", "enum", "const"}:
-            return given | _reference(FREE_FORM)
+            return _FREE_FORM | given
         schema = given | self._parts(given, longest)
         if _is_fixed(schema):
             return schema
@@ -114,10 +110,6 @@ class _Bounding:
 
 def name_in(reference: str) -> str:
     return reference.rpartition("/")[2]
-
-
-def _reference(name: str) -> Schema:
-    return {"$ref": f"#/components/schemas/{name}"}
 
 
 def _is_fixed(schema: Schema) -> bool:

@@ -25,14 +25,14 @@ def places(schema, named, seen, path=()):
         return
     assert schema is not True, f"anything goes at {path}"
     if name := schema.get("$ref", "").rpartition("/")[2]:
-        if name == "FreeForm":
-            yield from ((path, kind, named[name]) for kind in KEYWORDS)
-        elif name not in seen:
+        if name not in seen:
             seen.add(name)
             yield from places(named[name], named, seen, path)
     elif choices := schema.get("anyOf") or schema.get("oneOf"):
         for choice in choices:
             yield from places(choice, named, seen, path)
+    elif not schema.keys() & {"type", "enum", "const"}:
+        yield from ((path, kind, schema) for kind in KEYWORDS)
     elif not schema.keys() & {"enum", "const"}:
         if schema["type"] in KEYWORDS and "properties" not in schema:
             yield path, schema["type"], schema
