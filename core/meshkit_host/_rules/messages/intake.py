@@ -5,6 +5,7 @@ import errno
 import mimetypes
 import os
 import re
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +16,8 @@ from meshkit_host._base.errors import Forbidden, Invalid
 
 _TOO_LARGE = f"a message's attachments may have {MAX_BYTES // 2**20} MiB in all; send less"
 _PIECE = 128 * 1024
+_DECODING = threading.Lock()
+"""One thread decodes at a time, or the event loop would be one of many that wait for the GIL."""
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 
 
@@ -46,7 +49,11 @@ def from_uploads(uploads: Sequence[Upload]) -> list[File]:
 
     def counted(upload: Upload) -> Iterator[bytes]:
         nonlocal room
-        for piece in _decoded(upload):
+        pieces = _decoded(upload)
+        while True:
+            with _DECODING:
+                if (piece := next(pieces, None)) is None:
+                    return
             if (room := room - len(piece)) < 0:
                 raise Invalid(_TOO_LARGE)
             yield piece
