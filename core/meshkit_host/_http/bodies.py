@@ -4,16 +4,14 @@ Decoded JSON takes up to 25 times the room of its text, and pydantic a kilobyte 
 item. So the values are counted before they are decoded, and measured before they are validated.
 """
 
-import asyncio
-import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 import anyio.lowlevel
 import msgspec
+from anyio.to_thread import run_sync
 from fastapi.openapi.utils import get_openapi
 from fastapi.routing import APIRoute
 from pydantic.alias_generators import to_camel
@@ -42,7 +40,7 @@ _KINDS: dict[type, str] = {str: "string", list: "array", dict: "object"}
 _TOO_DEEP = f"may be nested at most {MAX_DEPTH} levels deep"
 _TOO_MANY = f"may have at most {MAX_VALUES:,} values in all"
 _GAP_SECONDS = 0.01
-_thread = ThreadPoolExecutor(1, thread_name_prefix="meshkit bodies")
+_turns = anyio.lowlevel.RunVar[anyio.Lock]("large bodies")
 
 
 class JsonRequest(Request):
@@ -78,12 +76,14 @@ async def decode_body(request: Request, body: bytes) -> Any:
 
 async def _in_turn(size: int, work: Callable[[], T]) -> T:
     """Work on one large body at a time. The decoder holds the GIL, so leave gaps for the loop."""
-
-    def after_a_gap() -> T:
-        time.sleep(_GAP_SECONDS)
+    if size <= MIB:
         return work()
-
-    return await asyncio.wrap_future(_thread.submit(after_a_gap)) if size > MIB else work()
+    _turns.set(turns := _turns.get(None) or anyio.Lock())
+    async with turns:
+        await anyio.sleep(_GAP_SECONDS)
+        done = await run_sync(work)
+        await anyio.sleep(_GAP_SECONDS)
+    return done
 
 
 async def _crowded_start(body: bytes) -> bytes | None:
