@@ -10,9 +10,9 @@ from meshkit_host.cli import main
 if __name__ == "__main__":
     with Path(os.environ["STATEMENTS"]).open("ab", buffering=0) as tally:
 
-        @sa.event.listens_for(sa.Engine, "before_cursor_execute")
-        def count(_connection, _cursor, statement, *_):
-            if not statement.startswith("BEGIN"):
+        def count(statement):
+            if not statement.startswith(("BEGIN", "COMMIT", "PRAGMA")):
                 tally.write(b".")
 
+        sa.event.listen(sa.Pool, "connect", lambda driver, _: driver.set_trace_callback(count))
         raise SystemExit(main())

@@ -11,6 +11,8 @@ import anyio
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.dependencies.models import Dependant
 from fastapi.routing import APIRoute
+from starlette.routing import Match
+from starlette.types import Scope
 
 from meshkit import MeshkitError
 from meshkit_host._base.errors import HostUnavailable, Unauthorized
@@ -91,8 +93,13 @@ class GuardedRoute(APIRoute):
             raise TypeError(f"{path} must be an async function with exactly one `needs`")
         self._need, permission = needed[0], needed[0].permission
         self._reads_target = _reads_query(self.dependant, _TARGET)
+        self._last_word = [part for part in path.split("/") if "{" not in part][-1]
         access: dict[str, object] = {"x-permission": permission} if permission else {"security": []}
         self.openapi_extra = {**(self.openapi_extra or {}), **access}
+
+    def matches(self, scope: Scope) -> tuple[Match, Scope]:
+        # Each request is tried against route after route, so the quickest test comes first.
+        return super().matches(scope) if self._last_word in scope["path"] else (Match.NONE, {})
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()

@@ -25,6 +25,7 @@ from meshkit_host._base.tasks import tried_again
 from meshkit_host._store.database import Database, Transaction
 from meshkit_host._store.notifier import ANYTHING
 from meshkit_host._store.postgres.server import CLOCK, Connection, PostgresServer
+from meshkit_host._store.prepared import prepared
 from meshkit_host._store.scopes import WHOLE_HOST
 from meshkit_host._store.tables.cluster import HOSTS, hosts
 
@@ -37,10 +38,12 @@ _MAX_PAYLOAD = 7900  # PostgreSQL's limit is 8,000 bytes.
 _NOW = sa.literal_column(CLOCK, sa.Double)
 _RENEW = f"UPDATE hosts SET expires_at = {CLOCK} + %s WHERE secret = %s AND expires_at > {CLOCK}"
 # Each host listens under its id, so that none is woken for what it wrote itself.
-_NOTIFY_IF_HELD = sa.text(f"""
-SELECT (SELECT count(pg_notify(id, :payload)) FROM hosts WHERE id <> :id)
+_NOTIFY_IF_HELD = prepared(
+    sa.text(f"""
+SELECT (SELECT count(pg_notify(id, :payload)) FROM hosts WHERE id <> :id) AS told
 FROM hosts WHERE id = :id AND expires_at > {CLOCK}
-""")
+""").columns(told=sa.Integer)
+)
 # A host that froze in the middle of a write still holds its locks.
 _DISCONNECT_EXPIRED = f"""
 SELECT pg_terminate_backend(pid) FROM pg_stat_activity

@@ -7,7 +7,7 @@ never control a runtime, whose listener needs a transaction of its own.
 
 import asyncio
 import functools
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
@@ -25,6 +25,7 @@ from meshkit_host._base.known_secrets import KnownSecrets
 from meshkit_host._base.logs import log
 from meshkit_host._store.encryption import Cipher
 from meshkit_host._store.notifier import ANYTHING, Notifier
+from meshkit_host._store.prepared import Given, fetch, prepared, run_for_each
 from meshkit_host._store.schema import Json, Query, R
 from meshkit_host._store.scopes import usual_scope
 from meshkit_host._store.sqlite import SqliteBackend
@@ -35,14 +36,14 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _RECONNECTIONS = 8
-_insert_into = functools.cache(sa.insert)
+_insert_into = functools.cache(lambda table: prepared(sa.insert(table).inline()))
 
 
 class Transaction:
     """One transaction on the records, which every rule is given.
 
     Building a statement costs several times what running it does. So one that runs for each message
-    or tool call is built once, with a `sa.bindparam` for each value that is `given` later.
+    or tool call is `prepared`, and its values are `given` to the methods below.
     """
 
     def __init__(self, connection: sa.Connection, database: "Database") -> None:
@@ -66,31 +67,37 @@ class Transaction:
 
     def find(self, query: Query[R], /, **given: object) -> R | None:
         """Return the query's first row, if it has any."""
-        return cast("R | None", self.execute(query, given).first())
+        return next(iter(fetch(self._connection, query, given, 1)), None)
 
     def one(self, query: Query[R], /, **given: object) -> R:
         """Return the query's only row. It is a bug if there isn't exactly one."""
-        return cast("R", self.execute(query, given).one())
+        [row] = fetch(self._connection, query, given)
+        return cast("R", row)
 
     def rows(self, query: Query[R], /, **given: object) -> list[R]:
         """Return all the query's rows."""
-        return cast("list[R]", self.execute(query, given).all())
+        return list(fetch(self._connection, query, given))
 
     def values(self, query: sa.Executable, /, **given: object) -> list[Any]:
         """Return the first column of each of the query's rows."""
-        return list(self.execute(query, given).scalars())
+        return [row[0] for row in fetch(self._connection, query, given)]
 
     def first(self, statement: sa.Executable, /, **given: object) -> tuple[Any, ...] | None:
         """Return the first row as a tuple to unpack. To read columns by name, use `find`."""
-        row = self.execute(statement, given).first()
-        return None if row is None else tuple(row)
+        return next(map(tuple, fetch(self._connection, statement, given, 1)), None)
 
     def all(self, statement: sa.Executable, /, **given: object) -> list[tuple[Any, ...]]:
         """Return the rows as tuples to unpack. To read columns by name, use `rows`."""
-        return list(map(tuple, self.execute(statement, given)))
+        return list(map(tuple, fetch(self._connection, statement, given)))
+
+    def change(self, statement: sa.Executable, /, **given: object) -> None:
+        fetch(self._connection, statement, given)
 
     def insert(self, table: sa.Table, /, **values: object) -> None:
-        self.execute(_insert_into(table), values)
+        self.insert_all(table, [values])
+
+    def insert_all(self, table: sa.Table, rows: Sequence[Given]) -> None:
+        run_for_each(self._connection, _insert_into(table), rows)
 
     def count(self, table: sa.Table, *conditions: sa.ColumnElement[bool]) -> int:
         """Return how many of the table's rows meet all the conditions."""
@@ -135,6 +142,8 @@ class Backend(Protocol):
 
     def describe(self, error: BaseException) -> str:
         """Return the driver's error, without the data that it may quote."""
+
+    def close(self) -> None: ...
 
 
 class Database:
@@ -211,7 +220,7 @@ class Database:
             ) from exc
 
     def close(self) -> None:
-        self.engine.dispose()
+        self.backend.close()
 
     @contextmanager
     def _transaction(self, scope: str | None) -> Iterator[Transaction]:

@@ -5,7 +5,6 @@ from contextlib import ExitStack, contextmanager
 
 import anyio
 import pytest
-import sqlalchemy as sa
 
 from meshkit_host._api import overview
 from meshkit_host._base.fibers import as_fiber
@@ -15,6 +14,7 @@ from meshkit_host._rules.work import graph
 from meshkit_host._store.database import Transaction
 from meshkit_host._store.notifier import Notifier
 from tests.host.hosting import PATIENCE, refusal
+from tests.host.store.counting import counting
 from tests.host.teams import Team
 
 
@@ -40,8 +40,8 @@ def statements_of(api, rule, route):
     statements, original = [], getattr(overview, rule)
 
     def counted(tx, *arguments):
-        sa.event.listen(tx._connection, "before_execute", lambda *_: statements.append(1))
-        return original(tx, *arguments)
+        with counting(tx, statements):
+            return original(tx, *arguments)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(overview, rule, counted)

@@ -12,10 +12,11 @@ from meshkit_host._rules.agents.revisions import make_current, note_agent
 from meshkit_host._rules.agents.secrets import split_off_secrets, unmasked, with_secrets
 from meshkit_host._rules.audit.log import HOST_SCOPE, record
 from meshkit_host._store.database import Transaction
+from meshkit_host._store.prepared import prepared
 from meshkit_host._store.schema import given
 from meshkit_host._store.tables.agents import agents
 
-_AGENT = agents.select().filter_by(**given("name"))
+_AGENT = prepared(agents.select().filter_by(**given("name")))
 
 
 def list_agents(tx: Transaction) -> list[Profile]:
@@ -40,7 +41,7 @@ def get_enabled_agent(tx: Transaction, name: str) -> Profile:
 def ceiling_of(tx: Transaction, name: str) -> list[str] | None:
     """Return an agent's ceiling, or None if it has none. A removed one may do nothing."""
     row = tx.find(_AGENT, name=name)
-    return Profile.model_validate(row.profile).ceiling if row else []
+    return row.profile.get("ceiling") if row else []
 
 
 def version_of(tx: Transaction, name: str) -> str:

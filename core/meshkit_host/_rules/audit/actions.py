@@ -9,15 +9,16 @@ from meshkit.wire import ActionOutcome, AuditEntry, AuditRecord, UncertainAction
 from meshkit_host._base.errors import StateConflict
 from meshkit_host._rules.audit.log import append
 from meshkit_host._store.database import Transaction
+from meshkit_host._store.prepared import prepared
 from meshkit_host._store.schema import given
 from meshkit_host._store.tables.audit import open_actions
 
 UNDER_WAY = ("started", "waiting")
 UNKNOWN = ("uncertain", "escalated")
-_OPEN = open_actions.select().filter_by(**given("session_id", "id"))
-_CLOSE = open_actions.delete().filter_by(**given("id"))
+_OPEN = prepared(open_actions.select().filter_by(**given("session_id", "id")))
+_CLOSE = prepared(open_actions.delete().filter_by(**given("id")))
 _IN_SESSION = open_actions.select().filter_by(**given("session_id"))
-_BLOCKING = _IN_SESSION.where(open_actions.c.blocking)
+_BLOCKING = prepared(_IN_SESSION.where(open_actions.c.blocking))
 _UNKNOWN = _IN_SESSION.where(open_actions.c.outcome.in_(UNKNOWN))
 
 
@@ -91,7 +92,7 @@ def advance(
         fields["ended_at"] = fields.get("ended_at") or now()
     step = append(tx, fields["scope"], fields, evidence)
     if isinstance(action, AuditRecord):
-        tx.execute(_CLOSE, {"id": step.action_id})
+        tx.change(_CLOSE, id=step.action_id)
     if outcome in UNDER_WAY or outcome in UNKNOWN:
         tx.insert(
             open_actions,

@@ -13,6 +13,7 @@ from meshkit_host._base.errors import StoreError
 from meshkit_host._rules.audit.actors import acting
 from meshkit_host._rules.audit.redaction import redact, redact_document
 from meshkit_host._store.database import Transaction
+from meshkit_host._store.prepared import prepared
 from meshkit_host._store.schema import given
 from meshkit_host._store.tables.access import tokens
 from meshkit_host._store.tables.audit import audit_chains, audit_evidence, audit_records
@@ -22,14 +23,14 @@ from meshkit_host._store.tables.sessions import sessions
 HOST_SCOPE = "host"
 GENESIS = "0" * 64
 _MAX_LINE = 300
-_CHAIN_END = (
+_CHAIN_END = prepared(
     sa.select(*audit_chains.c["length", "head"], *sessions.c["id", "project_id"])
     .outerjoin_from(audit_chains, sessions, sessions.c.id == audit_chains.c.scope)
     .where(audit_chains.c.scope == sa.bindparam("scope"))
     .with_for_update(of=audit_chains)
 )
-_LENGTHEN = audit_chains.update().filter_by(scope=sa.bindparam("chain"))
-_NAMES = sa.select(*members.c["display_name", "agent_name"]).filter_by(**given("id"))
+_LENGTHEN = prepared(audit_chains.update().filter_by(scope=sa.bindparam("chain")))
+_NAMES = prepared(sa.select(*members.c["display_name", "agent_name"]).filter_by(**given("id")))
 
 
 def record(
@@ -137,7 +138,7 @@ def _append(tx: Transaction, scope: str, fields: dict[str, Any], evidence: objec
     head = digest(body := entry.model_dump_json())
     whose = {"action_id": entry.action_id, "member_id": entry.member_id}
     tx.insert(audit_records, scope=scope, seq=entry.seq, body=body, hash=head, **whose)
-    tx.execute(_LENGTHEN, {"chain": scope, "length": entry.seq, "head": head})
+    tx.change(_LENGTHEN, chain=scope, length=entry.seq, head=head)
     return AuditRecord(**vars(entry), hash=head)
 
 

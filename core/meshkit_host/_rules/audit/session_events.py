@@ -12,10 +12,11 @@ import sqlalchemy as sa
 from meshkit.wire import id_pattern, new_id, now
 from meshkit_host._base.errors import Invalid, StateConflict
 from meshkit_host._store.database import Transaction
+from meshkit_host._store.prepared import prepared
 from meshkit_host._store.tables.events import SessionEventRow, session_events
 from meshkit_host._store.tables.sessions import sessions
 
-_COUNT = (
+_COUNT = prepared(
     sessions.update()
     .filter_by(id=sa.bindparam("session_id"))
     .values(last_event_seq=sessions.c.last_event_seq + 1)

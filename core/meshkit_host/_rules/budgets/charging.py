@@ -19,6 +19,7 @@ from meshkit_host._rules.budgets.standing import (
 )
 from meshkit_host._rules.messages.deliveries import DUE
 from meshkit_host._store.database import Transaction
+from meshkit_host._store.prepared import prepared
 from meshkit_host._store.tables.budgets import budgets, spending
 from meshkit_host._store.tables.runtimes import runtimes
 from meshkit_host._store.tables.sessions import sessions
@@ -32,7 +33,12 @@ class Spender(NamedTuple):
     member_id: str | None
 
     def budgets(self, tx: Transaction) -> list[StandingRow]:
-        return tx.rows(_BUDGETS, subjects=list(filter(None, self)))
+        return tx.rows(_BUDGETS, **self.subjects)
+
+    @property
+    def subjects(self) -> dict[str, str | None]:
+        """The values to give for `_SUBJECTS`."""
+        return {f"of_{field}": value for field, value in self._asdict().items()}
 
 
 SPENDER = (sessions.c.project_id, runtimes.c.session_id, runtimes.c.member_id)
@@ -40,12 +46,14 @@ SPENDER = (sessions.c.project_id, runtimes.c.session_id, runtimes.c.member_id)
 _RUNTIME = (
     sa.select(*SPENDER).join_from(runtimes, sessions).where(runtimes.c.id == sa.bindparam("id"))
 )
-_WITH_UNPRICED, _WITH_USAGE = map(_RUNTIME.add_columns, runtimes.c["unpriced", "usage"])
-_BUDGETS = STANDING.where(budgets.c.subject_id.in_(sa.bindparam("subjects")))
-_ADD = (
+_WITH_UNPRICED = prepared(_RUNTIME.add_columns(runtimes.c.unpriced))
+_WITH_USAGE = prepared(_RUNTIME.add_columns(runtimes.c.usage))
+_SUBJECTS = [sa.bindparam(f"of_{field}", type_=sa.String) for field in Spender._fields]
+_BUDGETS = prepared(STANDING.where(budgets.c.subject_id.in_(_SUBJECTS)))
+_ADD = prepared(
     spending.update()
-    .where(spending.c.subject_id.in_(sa.bindparam("subjects")))
-    .where(spending.c.period.in_(sa.bindparam("periods")))
+    .where(spending.c.subject_id.in_(_SUBJECTS))
+    .where((spending.c.period == "all") | (spending.c.period == sa.bindparam("day")))
     .values(tokens=spending.c.tokens + sa.bindparam("more_tokens"))
     .values(cost=spending.c.cost + sa.bindparam("more_cost"))
     .returning(spending.c.subject_id, spending.c.period)
@@ -83,8 +91,8 @@ def _amounts(usage: Usage | None) -> tuple[int, int]:
 
 
 def _add(tx: Transaction, spender: Spender, tokens: int, cost: int) -> None:
-    subjects, periods = list(filter(None, spender)), ("all", today())
-    counted = tx.all(_ADD, subjects=subjects, periods=periods, more_tokens=tokens, more_cost=cost)
+    day = today()
+    counted = tx.all(_ADD, **spender.subjects, day=day, more_tokens=tokens, more_cost=cost)
     first = [
         {
             "subject_id": subject,
@@ -94,8 +102,8 @@ def _add(tx: Transaction, spender: Spender, tokens: int, cost: int) -> None:
             "tokens": max(tokens, 0),
             "cost": max(cost, 0),
         }
-        for subject in subjects
-        for period in periods
+        for subject in filter(None, spender)
+        for period in ("all", day)
         if (subject, period) not in counted
     ]
     if first:

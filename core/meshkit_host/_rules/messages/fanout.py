@@ -26,7 +26,6 @@ from meshkit_host._store.tables.runtimes import runtimes
 MAX_HOPS = 8
 """How many members in a row may start each other's turns before a person must speak."""
 _MOST_NAMED = 10
-_QUEUE = deliveries.insert()
 
 
 @dataclass(frozen=True)
@@ -194,7 +193,6 @@ def _queue(
         }
         for member_id in member_ids
     ]
-    if rows:
-        tx.execute(_QUEUE, rows)
+    tx.insert_all(deliveries, rows)
     if wanted:
         tx.notify(DUE)

@@ -8,11 +8,12 @@ from meshkit.wire import Message, MessagePage
 from meshkit_host._base.errors import Invalid
 from meshkit_host._rules.teams.sessions import get_session
 from meshkit_host._store.database import Transaction
+from meshkit_host._store.prepared import prepared
 from meshkit_host._store.schema import given
 from meshkit_host._store.tables.messages import MessageRow, messages
 from meshkit_host._store.tables.sessions import sessions
 
-_NEWEST = (
+_NEWEST = prepared(
     messages.select().filter_by(**given("session_id")).order_by(messages.c.seq.desc()).limit(1)
 )
 

@@ -11,18 +11,24 @@ from meshkit_host._rules.audit.log import record
 from meshkit_host._rules.audit.session_events import append_event
 from meshkit_host._rules.messages.attachments import StoredFile, copy_attachments, keep
 from meshkit_host._rules.messages.fanout import author_of, fan_out, mentioned_in
-from meshkit_host._rules.messages.pages import as_message, get_message, newest_message
+from meshkit_host._rules.messages.pages import as_message, get_message
 from meshkit_host._rules.messages.questions import take_answer
 from meshkit_host._rules.teams.origin import require_authority
-from meshkit_host._rules.teams.sessions import get_session, require_open
+from meshkit_host._rules.teams.sessions import PRESENT, get_session, no_such_session, require_open
 from meshkit_host._store.database import Transaction
+from meshkit_host._store.prepared import prepared
 from meshkit_host._store.schema import given
 from meshkit_host._store.tables.messages import MessageRow, messages
 from meshkit_host._store.tables.sessions import sessions
 
-_ADD = messages.returning(messages.insert())
-_KEYED = messages.select().filter_by(**given("session_id", "idempotency_key"))
-_ADVANCE = (
+_NEWEST = (messages.c.session_id == sessions.c.id) & (messages.c.seq == sessions.c.last_message_seq)
+_PLACE = prepared(
+    sa.select(sessions.c.project_id, messages.c.created_at)
+    .outerjoin_from(sessions, messages, _NEWEST)
+    .where(sessions.c.id == sa.bindparam("session_id"), PRESENT)
+)
+_KEYED = prepared(messages.select().filter_by(**given("session_id", "idempotency_key")))
+_ADVANCE = prepared(
     sessions.update()
     .filter_by(id=sa.bindparam("session_id"))
     .values(last_message_seq=sessions.c.last_message_seq + sa.bindparam("count"))
@@ -92,31 +98,32 @@ def deliver(
     A key that the session has seen before gives the message that it made. `to` names the members
     for whom it starts a turn, in place of its mentions. A system message goes to nobody without it.
     """
-    project_id = get_session(tx, session_id, lock=True).project_id
+    if (place := tx.first(_PLACE, session_id=session_id)) is None:
+        raise no_such_session()
+    project_id, newest_at = place
     if earlier := _made_with(tx, session_id, idempotency_key):
         return earlier
     if reply_to:
         get_message(tx, session_id, reply_to)
     author = author_of(tx, session_id, producer)
     kept = keep(tx, session_id, files, publisher=author.producer.project_member_id)
-    previous = newest_message(tx, session_id)
-    row = tx.one(
-        _ADD,
-        id=new_id("msg"),
-        session_id=session_id,
-        seq=_advance(tx, session_id, 1),
-        role=role,
-        text=text,
-        attachments=[attachment.model_dump(mode="json") for attachment in kept] or None,
-        producer=author.producer.model_dump(mode="json"),
-        assigner_id=assigner_id,
-        cause=cause or author.cause,
-        reply_to_message_id=reply_to,
-        idempotency_key=idempotency_key,
+    row = {
+        "id": new_id("msg"),
+        "session_id": session_id,
+        "seq": _advance(tx, session_id, 1),
+        "role": role,
+        "text": text,
+        "attachments": [attachment.model_dump(mode="json") for attachment in kept] or None,
+        "producer": author.producer.model_dump(mode="json"),
+        "assigner_id": assigner_id,
+        "cause": cause or author.cause,
+        "reply_to_message_id": reply_to,
+        "idempotency_key": idempotency_key,
         # Times follow `seq` even if the clock steps back, since clients sort by them too.
-        created_at=max(now(), previous.created_at if previous else ""),
-    )
-    message = as_message(row)
+        "created_at": max(now(), newest_at or ""),
+    }
+    tx.insert(messages, **row)
+    message = Message.model_validate(row)
     append_event(tx, session_id, "message.created", {"messageId": message.id})
     if project_id:
         for notice in fan_out(tx, project_id, message, author, to=to, guidance=guidance):

@@ -12,9 +12,10 @@ from meshkit.wire import Termination
 from meshkit_host._rules.budgets.charging import charge
 from meshkit_host._rules.budgets.standing import reason_to_stop
 from meshkit_host._store.database import Transaction
+from meshkit_host._store.prepared import prepared
 from meshkit_host._store.tables.runtimes import RuntimeRow, runtimes
 
-_KEEP = runtimes.update().filter_by(id=sa.bindparam("runtime_id"))
+_KEEP = prepared(runtimes.update().filter_by(id=sa.bindparam("runtime_id")))
 _REFUSALS = {kind.__name__ for kind in (InvalidOption, ProviderRejected, Unsupported)}
 
 
@@ -42,7 +43,7 @@ def keep_progress(tx: Transaction, row: RuntimeRow, progress: Progress) -> str |
     """
     over = charge(tx, row.id, progress.usage)
     values = msgspec.to_builtins(progress._asdict())
-    tx.execute(_KEEP, values | {"runtime_id": row.id})
+    tx.change(_KEEP, runtime_id=row.id, **values)
     tx.notify(row.session_id)
     return reason_to_stop(over, progress.unpriced)
 

@@ -20,6 +20,7 @@ from meshkit_host._rules.audit.session_events import append_event
 from meshkit_host._rules.teams.members import as_member, get_member
 from meshkit_host._rules.teams.sessions import CLOSED_BECAUSE, get_session
 from meshkit_host._store.database import Transaction
+from meshkit_host._store.prepared import prepared
 from meshkit_host._store.schema import Json, typed
 from meshkit_host._store.tables.agents import DISABLED, agents
 from meshkit_host._store.tables.members import MemberRow, bindings, members
@@ -93,8 +94,8 @@ BOUND = typed(
     .outerjoin(runtimes, runtimes.c.id == bindings.c.runtime_id),
 )
 _IN_SESSION = BOUND.where(bindings.c.session_id == sa.bindparam("session_id"))
-_ONE = _IN_SESSION.where(bindings.c.member_id == sa.bindparam("member_id"))
-_ACTIVE = _IN_SESSION.where(bindings.c.lifecycle == "active").order_by(members.c.seq)
+_ONE = prepared(_IN_SESSION.where(bindings.c.member_id == sa.bindparam("member_id")))
+_ACTIVE = prepared(_IN_SESSION.where(bindings.c.lifecycle == "active").order_by(members.c.seq))
 
 
 def project_of(tx: Transaction, session_id: str) -> str:

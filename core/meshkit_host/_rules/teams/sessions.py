@@ -27,6 +27,7 @@ from meshkit_host._base.permissions import Place
 from meshkit_host._rules.audit.log import record
 from meshkit_host._rules.audit.session_events import append_event
 from meshkit_host._store.database import Transaction
+from meshkit_host._store.prepared import prepared
 from meshkit_host._store.schema import given
 from meshkit_host._store.tables.projects import projects
 from meshkit_host._store.tables.runtimes import runtimes
@@ -45,9 +46,9 @@ CLOSED_BECAUSE = sa.case(
     ),
 )
 """Why a session takes no work, or NULL. It needs `sessions` joined to `projects`."""
-_SESSION = sessions.select().filter_by(**given("id")).where(PRESENT)
-_LOCKED_SESSION = _SESSION.with_for_update()
-_WHY_CLOSED = (
+_SESSION = prepared(sessions.select().filter_by(**given("id")).where(PRESENT))
+_LOCKED_SESSION = prepared(_SESSION.with_for_update())
+_WHY_CLOSED = prepared(
     sa.select(CLOSED_BECAUSE)
     .outerjoin_from(sessions, projects)
     .where(sessions.c.id == sa.bindparam("id"))
@@ -92,13 +93,18 @@ def create_session(
 def get_session(tx: Transaction, session_id: str, *, lock: bool = False) -> Session:
     """Return a session. With `lock`, whoever else writes to it waits for this transaction."""
     if (row := tx.find(_LOCKED_SESSION if lock else _SESSION, id=session_id)) is None:
-        raise RecordNotFound("there is no such session; list them with GET /v1/sessions")
+        raise no_such_session()
     return _as_session(row)
+
+
+def no_such_session() -> RecordNotFound:
+    return RecordNotFound("there is no such session; list them with GET /v1/sessions")
 
 
 def require_open(tx: Transaction, session_id: str) -> None:
     """Raise unless the session takes work: it and its project are active, and not archived."""
-    if why := tx.execute(_WHY_CLOSED, {"id": session_id}).scalar():
+    [why] = tx.first(_WHY_CLOSED, id=session_id) or [None]
+    if why:
         raise StateConflict(why)
 
 

@@ -25,6 +25,7 @@ from meshkit_host._rules.work.graph import MAY_BE_BLOCKED, Graph, graph_of, requ
 from meshkit_host._rules.work.states import FINISHED, WORKABLE
 from meshkit_host._rules.work.task_rows import as_draft, begin, get_row, remove, save
 from meshkit_host._store.database import Transaction
+from meshkit_host._store.prepared import prepared
 from meshkit_host._store.schema import part_of, typed
 from meshkit_host._store.tables.deliveries import DeliveryRow, deliveries
 from meshkit_host._store.tables.inputs import InputBrief, inputs
@@ -68,15 +69,17 @@ _LEFT_FOR_ANOTHER = sa.exists().where(
     _later.c.member_id == assignments.c.member_id,
     _later.c.taken_up > assignments.c.taken_up,
 )
-_CANDIDATES = typed(
-    _Candidate,
-    HELD.add_columns(
-        sa.select(runtimes.c.extra).filter_by(id=sa.bindparam("runtime_id")).label("extra"),
-        (MAY_BE_BLOCKED | _LEFT_FOR_ANOTHER).label("in_doubt"),
+_CANDIDATES = prepared(
+    typed(
+        _Candidate,
+        HELD.add_columns(
+            sa.select(runtimes.c.extra).filter_by(id=sa.bindparam("runtime_id")).label("extra"),
+            (MAY_BE_BLOCKED | _LEFT_FOR_ANOTHER).label("in_doubt"),
+        )
+        .where(assignments.c.session_id == sa.bindparam("session_id"), ~assignments.c.set_aside)
+        .where(assignments.c.member_id == sa.bindparam("member_id"))
+        .order_by(todos.c.position),
     )
-    .where(assignments.c.session_id == sa.bindparam("session_id"), ~assignments.c.set_aside)
-    .where(assignments.c.member_id == sa.bindparam("member_id"))
-    .order_by(todos.c.position),
 )
 
 

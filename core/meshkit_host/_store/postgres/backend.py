@@ -100,6 +100,9 @@ class PostgresBackend:
             names = ", ".join(table.name for table in tables)
             connection.exec_driver_sql(f"VACUUM FULL {names}, pg_statistic")
 
+    def close(self) -> None:
+        self.engine.dispose()
+
     def _likely_project(self, scope: str) -> str:
         """Return the line to wait in. It may be out of date, since the locks alone decide."""
         if not (in_fiber() and scope.startswith("ses_")):

@@ -1,6 +1,5 @@
-import sqlalchemy as sa
-
 from meshkit_host._running.hosted import HostedRuntime
+from tests.host.store.counting import counting
 from tests.host.teams import Team
 
 
@@ -10,8 +9,8 @@ def test_an_audited_call_takes_at_most_twenty_statements(api, monkeypatch):
 
     def counting_write(hosted, change):
         def counted(tx):
-            sa.event.listen(tx._connection, "before_execute", lambda *_: statements.append(1))
-            return change(tx)
+            with counting(tx, statements):
+                return change(tx)
 
         return write(hosted, counted)
 
