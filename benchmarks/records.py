@@ -28,7 +28,7 @@ from tests import postgres
 from tests.host.hosting import Api
 from tests.host.teams import Team
 
-CALLS, MESSAGES = 150, 300
+CALLS, MESSAGES = 300, 500
 MOST_STATEMENTS = 20
 WRITERS, SECONDS, ROUND_TRIP = 8, 3, 0.002
 MESSAGE = json.dumps({"text": "An ordinary message of a few words.", "generate": False}).encode()
