@@ -114,10 +114,11 @@ class _Form:
         return self._row._make(row)
 
 
-def _as_sqlalchemy_error(connection: sa.Connection, error: Any) -> sa.exc.StatementError:
+def _as_sqlalchemy_error(connection: sa.Connection, error: Any) -> Exception:
     dialect = connection.dialect
     if dropped := dialect.is_disconnect(error, connection.connection, None):
         connection.invalidate(error)
-    return sa.exc.DBAPIError.instance(
+    wrapped: Exception = sa.exc.DBAPIError.instance(
         None, None, error, dialect.loaded_dbapi.Error, connection_invalidated=dropped
     )
+    return wrapped
