@@ -80,8 +80,9 @@ class _Form:
         self._row: Any = None
 
     def run(self, connection: sa.Connection, rows: Sequence[Given]) -> list[Any]:
-        cursor, dialect = connection.connection.cursor(), connection.dialect
+        dialect = connection.dialect
         try:
+            cursor = connection.connection.cursor()
             if len(rows) == 1:
                 cursor.execute(self._text, self._write(rows[0]))
             else:

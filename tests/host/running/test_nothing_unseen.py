@@ -4,7 +4,6 @@ import itertools
 import threading
 
 import anyio.to_thread
-import sqlalchemy as sa
 
 from meshkit.hosting import ProviderProcess
 from meshkit_host._base.errors import StoreError
@@ -138,15 +137,18 @@ def test_each_answer_is_posted_once_wherever_the_connection_drops_in_its_write(h
     real, cuts, made = member_turns.MemberTurns.turn_ended, [], []
 
     def cut_short(self, tx, *arguments):
-        execute, left = tx.execute, itertools.count(cuts.pop() if cuts else -1, -1)
+        connection = tx._connection.connection
+        new_cursor, left = connection.cursor, itertools.count(cuts.pop() if cuts else -1, -1)
 
-        def execute_or_drop(*statement):
+        def cursor_or_drop():
+            """Each statement takes a cursor."""
+            cursor = new_cursor()
             if (remaining := next(left)) == 0:
                 made.append(remaining)
-                execute(sa.text("SELECT pg_terminate_backend(pg_backend_pid())"))
-            return execute(*statement)
+                cursor.execute("SELECT pg_terminate_backend(pg_backend_pid())")
+            return cursor
 
-        tx.execute = execute_or_drop
+        connection.cursor = cursor_or_drop
         real(self, tx, *arguments)
 
     monkeypatch.setattr(member_turns.MemberTurns, "turn_ended", cut_short)
