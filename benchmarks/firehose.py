@@ -184,3 +184,5 @@ def main(args: list[str]) -> None:
 
 if __name__ == "__main__":
     main(sys.argv[1:])
+    sys.stdout.flush()
+    os._exit(0)  # Python's own tidying would be most of what stopping many agents costs.

@@ -1,5 +1,6 @@
 """An SSE reader that only stores bytes while the clock runs, and parses them afterwards."""
 
+import math
 import re
 import socket
 import threading
@@ -62,12 +63,18 @@ class Reader:
                 body[:] = [rest]
                 yield from ((arrival, line) for line in whole)
 
-    def delays(self):
-        """For each chunk that came, by its number, the nanoseconds until it first did."""
+    def delays(self, since=0, until=math.inf):
+        """For each chunk sent in that time, by its number, the nanoseconds until it first came."""
         delays = {}
         for arrival, line in self.lines():
             # stream-json repeats a message whole at its end, which would hide a lost raw frame.
             if rb"{\"type\":\"assistant\"" not in line:
                 for number, sent in _CHUNK.findall(line):
-                    delays.setdefault(int(number), arrival - int(sent))
+                    if since <= int(sent) < until:
+                        delays.setdefault(int(number), arrival - int(sent))
         return delays
+
+    def lost(self):
+        """How many chunks a raw stream of stream-json lacks, by the messages that repeat them."""
+        sent = {int(number) for _, line in self.lines() for number, _ in _CHUNK.findall(line)}
+        return max(sent) + 1 - len(self.delays())

@@ -9,29 +9,30 @@ from pathlib import Path
 from benchmarks.host_servers import cpu_seconds, host, loss_row
 from benchmarks.measure import CHECKOUT, RELEASE, export_release, heading, row
 
-_LAUNCHES_AT_ONCE = 3
+_REQUESTS_AT_ONCE = 4
+_SECONDS = 10
 _LONGEST_STOP = 20
 
 
-def crowd(checkout, *, runtimes, rate, seconds, view):
-    """Have each runtime stream for so long, and then send SIGTERM.
+def crowd(checkout, *, runtimes, rate, view):
+    """Have all the runtimes stream together, end their turns, and then send SIGTERM.
 
-    The CPU is that of the host's own process, while all of them stream.
+    The CPU is that of the host's own process. It and the latency are of that time together.
     """
-    with host(checkout, "--max-runtimes", str(runtimes)) as server:
-        with ThreadPoolExecutor(_LAUNCHES_AT_ONCE) as pool:
-            launched = list(pool.map(lambda _: server.launch("claude-code", view), range(runtimes)))
-        readers = [subscribe() for _, subscribe, _ in launched]
-        first_end = time.monotonic() + seconds
-        for _, _, prompt in launched:
-            prompt(f"count={rate * seconds} rate={rate}")
+    with (
+        host(checkout, "--max-runtimes", str(runtimes)) as server,
+        ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool,
+    ):
+        launched = list(pool.map(lambda _: server.launch("claude-code", view), range(runtimes)))
+        started, subscribes, prompts = zip(*launched, strict=True)
+        readers = [subscribe() for subscribe in subscribes]
+        list(pool.map(lambda prompt: prompt(f"count=1000000 rate={rate}"), prompts))
         for reader in readers:
             reader.wait_for_a_chunk()
-        if (together := first_end - time.monotonic()) < seconds / 10:
-            raise AssertionError("the first turn all but ended before the last began")
-        cpu = cpu_seconds(server.process)
-        time.sleep(together)
-        cores = (cpu_seconds(server.process) - cpu) / together
+        cpu, began = cpu_seconds(server.process), time.monotonic_ns()
+        time.sleep(_SECONDS)
+        cpu, ended = cpu_seconds(server.process) - cpu, time.monotonic_ns()
+        list(pool.map(server.client.runtimes.interrupt, started))
         for reader in readers:
             reader.wait()
         signalled = time.monotonic()
@@ -39,15 +40,19 @@ def crowd(checkout, *, runtimes, rate, seconds, view):
         if code := server.process.wait():
             raise AssertionError(f"the host exited with code {code}")
         stop = time.monotonic() - signalled
-    delays = [delay / 1e6 for reader in readers for delay in reader.delays().values()]
-    lost = runtimes * rate * seconds - len(delays)
-    return {"cores": cores, "ms": statistics.median(delays), "lost": lost, "stop": stop}
+    delays = [delay for reader in readers for delay in reader.delays(began, ended).values()]
+    return {
+        "cores": cpu / (ended - began) * 1e9,
+        "ms": statistics.median(delays) / 1e6,
+        "lost": sum(reader.lost() for reader in readers),
+        "stop": stop,
+    }
 
 
 def beside_the_release():
     with tempfile.TemporaryDirectory() as folder:
         ours, theirs = (
-            crowd(checkout, runtimes=200, rate=20, seconds=40, view="append")
+            crowd(checkout, runtimes=200, rate=20, view="append")
             for checkout in (CHECKOUT, export_release(Path(folder, "release")))
         )
     heading("200 runtimes at 20 frames a second", RELEASE)
@@ -56,7 +61,7 @@ def beside_the_release():
 
 
 def a_thousand():
-    ours = crowd(CHECKOUT, runtimes=1000, rate=2, seconds=60, view="raw")
+    ours = crowd(CHECKOUT, runtimes=1000, rate=2, view="raw")
     heading("1,000 runtimes at 2 frames a second, then SIGTERM", "Limit")
     loss_row("Frames lost", ours["lost"], 0)
     row("Seconds to stop", ours["stop"], _LONGEST_STOP, "at most", 1)

@@ -18,8 +18,10 @@ def make_scratch() -> Path:
     """Make a folder that only this user can enter, and remove those of dead processes."""
     try:
         parent = scratch_home() or Path(tempfile.gettempdir()).resolve()
-        for sibling in parent.glob(f"{_PREFIX}*"):
-            _remove_if_abandoned(sibling)
+        own = {path.name for path in [*_locks]}
+        for name in set(os.listdir(parent)) - own:  # noqa: PTH208 - a host has thousands.
+            if name.startswith(_PREFIX):
+                _remove_if_abandoned(parent / name)
         while True:
             path = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent))
             # Until it is locked, another process may take it for abandoned.

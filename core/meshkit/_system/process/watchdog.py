@@ -28,6 +28,7 @@ _NEVER = float("inf")
 _GRACE = 1.0
 # A process that is stuck in the kernel, or that belongs to another user, can outlast SIGKILL.
 _PATIENCE = 5.0
+_RETRY = 0.02
 _KERNEL_LISTS_CHILDREN = os.access("/proc/thread-self/children", os.R_OK)
 
 
@@ -120,7 +121,7 @@ class _Tree:
         self.pid = pid
         self.exited = False
         self._status = status
-        self._adopts = adopts
+        self.adopts = adopts
         self._confined = confined
         # Where orphans aren't adopted, their groups are all there is to know them by.
         self._groups = set() if adopts else {pid}
@@ -133,7 +134,7 @@ class _Tree:
                     self.exited = True
                     _tell(self._status, os.waitstatus_to_exitcode(dead[1]))
         except ChildProcessError:
-            return not self._adopts and bool(self._members())
+            return not self.adopts and bool(self._members())
         return True
 
     def send(self, number: int) -> None:
@@ -146,7 +147,7 @@ class _Tree:
                     continue
 
     def _members(self) -> list[int]:
-        if self._adopts and _KERNEL_LISTS_CHILDREN:
+        if self.adopts and _KERNEL_LISTS_CHILDREN:
             members = children_of(os.getpid())
             for pid in members:
                 members += children_of(pid)
@@ -156,13 +157,13 @@ class _Tree:
         for pid, parent, group in running:
             children.setdefault(os.getpid() if group in self._groups else parent, []).append(pid)
         members = children.pop(os.getpid(), [])
-        if not self._adopts:
+        if not self.adopts:
             # This leaves out `ps`, which is our child too.
             ours = {pid for pid, _, group in running if group == os.getpgrp()} - {self.pid}
             members = [pid for pid in members if pid not in ours]
         for pid in members:
             members += children.pop(pid, [])
-        if not self._adopts:
+        if not self.adopts:
             self._groups = {group for pid, _, group in running if pid in members} - {os.getpgrp()}
         return members
 
@@ -213,7 +214,10 @@ def _watch(
             tree.send(signal.SIGCONT)
         if now >= kill_at:
             tree.send(signal.SIGKILL)
-        for fd, _ in poller.poll(1000 * min(left, 1) if kill_at == _NEVER else 20):
+        # Where it adopts orphans, a signal tells of the tree's end.
+        due = min(kill_at, _NEVER if termed else term_at) - now
+        pause = min(left, due, 1) if tree.adopts or kill_at == _NEVER else 0
+        for fd, _ in poller.poll(1000 * (pause if pause > 0 else _RETRY)):
             message = _read(fd)
             if fd == signals:
                 if signal.SIGTERM in message:

@@ -85,7 +85,10 @@ class Watch:
             copies, links = make_copies(watcher)
             # What another runtime watches is judged as its own check would, not taken on trust.
             judged: set[str] = set()
-            by_scope = {(other.scope, alive or other.folder): other for other, alive in others}
+            by_scope = {
+                (_within_roots(other.scope), alive or other.folder): other
+                for other, alive in others
+            }
             for other in by_scope.values():
                 judged |= self._check(record, other, lambda: [w for w, _ in others]).files.keys()
             for other, alive in others:
@@ -138,7 +141,8 @@ class Watch:
                 self._check_own(record, keep)
                 notices = self.watcher.take_notices()
                 scope = self.watcher.scope
-                if listings := self._scanners[scope.names].save():
+                listings = self._scanners[scope.names].save()
+                if listings and listings != record.listings(scope.roots[0]):
                     record.set_listings(scope.roots[0], listings)
                 self.watcher.remove()
                 running = functools.cache(lambda: all_watchers(self._folder))
@@ -312,3 +316,9 @@ class Watch:
             configs = (*users, common_dir / "config", git_dir / "config.worktree")
             named.update(named_paths(self._git, filter(counts, configs), top))
         return set(map(str, named))
+
+
+def _within_roots(scope: Scope) -> Scope:
+    """Leave out what is skipped outside the roots, such as a member's own state."""
+    skipped = tuple(path for path in scope.skipped if is_within(path, scope.roots))
+    return dataclasses.replace(scope, skipped=skipped)
