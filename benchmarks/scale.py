@@ -32,7 +32,7 @@ def crowd(checkout, *, runtimes, rate, view):
         cpu, began = cpu_seconds(server.process), time.monotonic_ns()
         time.sleep(_SECONDS)
         cpu, ended = cpu_seconds(server.process) - cpu, time.monotonic_ns()
-        list(pool.map(server.client.runtimes.interrupt, started))
+        list(pool.map(server.interrupt, started))
         for reader in readers:
             reader.wait()
         signalled = time.monotonic()

@@ -1,0 +1,46 @@
+"""A runtime's checks cost no more for the others that run in its tree."""
+
+from contextlib import AsyncExitStack
+from unittest import mock
+
+import pytest
+
+from meshkit._system.process.leftovers import remove_tree
+from meshkit._system.worktree import watch, watchers
+from tests.core.system.worktree.agents import agent_in
+
+pytestmark = pytest.mark.anyio
+
+
+async def test_equal_members_are_checked_once_and_a_quiet_turn_reads_none(tree, tmp_path):
+    async with AsyncExitStack() as running:
+
+        async def launch(name):
+            (state := tmp_path / name).mkdir()
+            return await running.enter_async_context(agent_in(tree, state=(state,)))
+
+        for name in "abc":
+            await launch(name)
+        with mock.patch.object(
+            watch.Check, "run", autospec=True, side_effect=watch.Check.run
+        ) as check:
+            agent = await launch("d")
+        assert check.call_count == 1
+        with mock.patch.object(watchers, "Watcher", wraps=watchers.Watcher) as entry:
+            assert await agent.turn("true") == []
+            assert entry.call_count == 0
+            assert await agent.turn("mkdir -p .claude; echo x > .claude/settings.json")
+            assert entry.call_count > 0
+
+
+def test_removing_a_folder_opens_what_is_read_only_and_follows_no_link(tmp_path):
+    (kept := tmp_path / "kept").mkdir()
+    (kept / "file").touch()
+    (inner := tmp_path / "top/inner").mkdir(parents=True)
+    (inner / "link").symlink_to(kept)
+    inner.chmod(0o500)
+    (tmp_path / "link").symlink_to(kept)
+    for name in ("top", "link", "missing"):
+        remove_tree(str(tmp_path / name))
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["kept", "link"]
+    assert (kept / "file").exists()
