@@ -65,32 +65,37 @@ def loss_row(figure, ours, theirs):
 class Host:
     """`meshkit serve` as it comes, with the journal on disk and the sandbox.
 
-    Each runtime is a project's member under audit, and is read with a viewer's token.
+    A runtime is a project's member under audit, read with a viewer's token, unless `standalone`.
     """
 
     worst_loss = 0
 
     def __init__(self, url, home, process, client):
         self.url, self.process, self.client = url, process, client
-        (work := home / "work").mkdir()
+        self._work = work = home / "work"
+        work.mkdir()
         for provider in ("claude-code", "acp"):
             client.agents.put(provider, provider=provider, command=FIREHOSE)
         self._project = client.projects.create("benchmark", cwd=work).id
         self._viewer = client.access.issue_token(self._project, "viewer", conversations=True).secret
 
-    def launch(self, provider, view):
+    def launch(self, provider, view, *, standalone=False):
         """Returns a runtime, its `subscribe()`, and its `prompt(text)`, which doesn't wait."""
         client = self.client
-        session = client.projects.create_session(self._project, "benchmark").id
-        member = client.members.add(session, provider, name=f"m{uuid.uuid4().hex}").member.id
-        runtime = client.launches.resume(session, member).launch.runtime
+        if standalone:
+            session, token = client.sessions.create("benchmark").id, TOKEN
+            runtime = client.runtimes.start(provider, session=session, cwd=self._work)
+        else:
+            session, token = client.projects.create_session(self._project, "one").id, self._viewer
+            member = client.members.add(session, provider, name=f"m{uuid.uuid4().hex}").member.id
+            runtime = client.launches.resume(session, member).launch.runtime
         route = "raw" if view == "raw" else "convenience"
         url = f"{self.url}/v1/mesh/sessions/{runtime.id}/stream/{route}"
         url += f"?transcriptTargetId={session}{'&append=true' * (view == 'append')}"
         raw_end = b"stopReason" if provider == "acp" else b"total_cost_usd"
 
         def subscribe():
-            headers = {"authorization": f"Bearer {self._viewer}"}
+            headers = {"authorization": f"Bearer {token}"}
             return Reader(url, headers, raw_end if view == "raw" else b'"turn-end"')
 
         return runtime, subscribe, lambda text: client.runtimes.send(runtime, text)

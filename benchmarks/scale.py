@@ -1,5 +1,6 @@
 """One host with many runtimes at once, each with a subscriber."""
 
+import functools
 import statistics
 import tempfile
 import time
@@ -14,7 +15,7 @@ _SECONDS = 10
 _LONGEST_STOP = 20
 
 
-def crowd(checkout, *, runtimes, rate, view):
+def crowd(checkout, *, runtimes, rate, view, standalone=False):
     """Have all the runtimes stream together, end their turns, and then send SIGTERM.
 
     The CPU is that of the host's own process. It and the latency are of that time together.
@@ -23,7 +24,8 @@ def crowd(checkout, *, runtimes, rate, view):
         host(checkout, "--max-runtimes", str(runtimes)) as server,
         ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool,
     ):
-        launched = list(pool.map(lambda _: server.launch("claude-code", view), range(runtimes)))
+        launch = functools.partial(server.launch, "claude-code", view, standalone=standalone)
+        launched = list(pool.map(lambda _: launch(), range(runtimes)))
         started, subscribes, prompts = zip(*launched, strict=True)
         readers = [subscribe() for subscribe in subscribes]
         list(pool.map(lambda prompt: prompt(f"count=1000000 rate={rate}"), prompts))
@@ -55,14 +57,14 @@ def beside_the_release():
             crowd(checkout, runtimes=200, rate=20, view="append")
             for checkout in (CHECKOUT, export_release(Path(folder, "release")))
         )
-    heading("200 runtimes at 20 frames a second", RELEASE)
+    heading("200 members at 20 frames a second", RELEASE)
     row("The host's CPU, cores", ours["cores"], theirs["cores"], "at most", 0.5)
     row("Median latency, ms", ours["ms"], theirs["ms"], "at most", 1)
 
 
 def a_thousand():
-    ours = crowd(CHECKOUT, runtimes=1000, rate=2, view="raw")
-    heading("1,000 runtimes at 2 frames a second, then SIGTERM", "Limit")
+    ours = crowd(CHECKOUT, runtimes=1000, rate=2, view="raw", standalone=True)
+    heading("1,000 standalone runtimes at 2 frames a second, then SIGTERM", "Limit")
     loss_row("Frames lost", ours["lost"], 0)
     row("Seconds to stop", ours["stop"], _LONGEST_STOP, "at most", 1)
 

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import os
 import selectors
+import time
 from collections import deque
 from collections.abc import Callable
 from io import FileIO
@@ -12,13 +13,12 @@ import anyio
 from anyio.lowlevel import checkpoint
 
 from meshkit._base.tasks import running_asyncio_loop
+from meshkit._system.process.pace import CHUNK, Pace
 from meshkit._system.process.tree import Tree
 
-_CHUNK = 256 * 1024
-_FLOOD = 16 * 1024
-_FLOOD_PAUSE = 0.002
 # More than a pipe can hold. It only stops a writer that has outlived the program.
 _BACKLOG_CHUNKS = 1024
+_pace = Pace()
 
 
 class _Channel:
@@ -85,17 +85,22 @@ class Reader(_Channel):
                 readable.set_result(None)
 
         try:
+            pause = 0.0
             while not self._ended:
-                readable = loop.create_future()
-                if not watching:
-                    loop.add_reader(fd, wake)
-                    watching = True
-                await readable
+                if pause:
+                    loop.remove_reader(fd)
+                    watching = False
+                    await asyncio.sleep(pause)
+                else:
+                    readable = loop.create_future()
+                    if not watching:
+                        loop.add_reader(fd, wake)
+                        watching = True
+                    await readable
+                pause = 0
                 if not self._ended and (data := self._read()):
                     deliver(data)
-                    if _FLOOD <= len(data) < _CHUNK:
-                        # Each delivery has a fixed cost, so fewer and larger ones are cheaper.
-                        await asyncio.sleep(_FLOOD_PAUSE)
+                    pause = _pace.pause_after(fd, len(data), time.monotonic())
                 elif self._ended or data == b"" or self._tree.poll() is not None:
                     return
         finally:
@@ -111,7 +116,7 @@ class Reader(_Channel):
 
     def _read(self) -> bytes | None:
         try:
-            return os.read(self._fd, _CHUNK)
+            return os.read(self._fd, CHUNK)
         except BlockingIOError:
             return None
         except OSError:

@@ -1,0 +1,27 @@
+import pytest
+
+from meshkit._system.process.pace import CHUNK, Pace
+
+
+def after_a_second_of(writers):
+    pace = Pace()
+    for writer in range(writers):
+        assert pace.pause_after(writer, 100, 10.5) == 0
+    return pace
+
+
+def test_a_few_programs_wait_only_in_a_flood_that_has_not_filled_a_read():
+    pace = after_a_second_of(31)
+    assert [pace.pause_after(0, size, 11.01) for size in (100, 20_000, CHUNK)] == [0, 0.002, 0]
+
+
+@pytest.mark.parametrize(("writers", "next_beat"), [(50, 11.22), (200, 11.28), (5000, 11.28)])
+def test_a_crowd_is_read_on_a_common_beat_until_it_thins_out(writers, next_beat):
+    pace = after_a_second_of(writers)
+    for writer, now in enumerate((11.201, 11.215)):
+        assert now + pace.pause_after(writer, 100, now) == pytest.approx(next_beat)
+    assert pace.pause_after(0, 100, 12.01) == 0
+
+
+def test_a_crowd_is_forgotten_in_a_silence():
+    assert after_a_second_of(200).pause_after(0, 100, 12.01) == 0
