@@ -107,12 +107,14 @@ def load_adapter(provider: str | Adapter) -> Adapter:
         raise AdapterNotFound(
             f"no adapter is named {provider!r}; installed: {', '.join(provider_names())}"
         )
+    if len(offers) == 1:
+        return _load(offers[0])
     # A stranger's package must neither replace a built-in provider nor put it out of use.
     built_in = [offer for offer in offers if _package(offer) == "meshkit"]
-    if len(offers) > 1 and not built_in:
+    if not built_in:
         packages = " and ".join(sorted(map(_package, offers)))
         raise AdapterBroken(f"{packages} both offer the provider {provider!r}; uninstall one")
-    return _load((built_in or offers)[0])
+    return _load(built_in[0])
 
 
 def shadowed_packages(provider: str) -> list[str]:

@@ -31,7 +31,7 @@ _SECONDS_FOR_A_FOLLOW_UP = 1.0
 class RunRequest:
     """What the command line asked for, checked."""
 
-    provider: str
+    adapter: mk.Adapter
     options: Options
     prompt: str | None
     """None makes it a chat."""
@@ -82,12 +82,12 @@ class _Conversation:
             finally:
                 followed.set()
 
-        features, questions = mk.load_adapter(request.provider).features, None
+        features, questions = request.adapter.features, None
         standing: mk.ApprovalPolicy = "allow" if self._approve == "all" else "deny"
         if keyboard is not None and "questions" in features:
             questions = functools.partial(self._answer, keyboard)
         async with mk.connect(
-            request.provider,
+            request.adapter,
             approvals=self._decide if "approvals" in features else standing,
             questions=questions,
             approval_timeout=None,

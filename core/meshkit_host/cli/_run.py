@@ -132,7 +132,7 @@ def _run(
     }
     keyboard = _keyboard(approve, piped_prompt=prompt == "-")
     request = RunRequest(
-        provider=provider,
+        adapter=adapter,
         options=options,
         images=[mk.Image.from_file(path) for path in images or ()],
         approve=approve or ("none" if keyboard is None else "ask"),
