@@ -28,7 +28,7 @@ from typing import Any
 
 Json = dict[str, Any]
 DEFAULTS = {"count": 1000, "size": 64, "per_message": 100, "rate": 0}
-SESSION = "00000000-0000-4000-8000-000000000000"
+SESSION = f"00000000-0000-4000-8000-{os.urandom(6).hex()}"  # A conversation has one writer.
 BATCH_BYTES = 32 * 1024
 message_ids = (f"msg_{n}" for n in count())
 uuids = count(1)

@@ -5,6 +5,7 @@ import statistics
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.host_servers import cpu_seconds, host, loss_row
@@ -15,60 +16,66 @@ _SECONDS = 10
 _LONGEST_STOP = 20
 
 
-def crowd(checkout, *, runtimes, rate, view, standalone=False):
-    """Have all the runtimes stream together, end their turns, and then send SIGTERM.
+def for_each(work, items):
+    with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
+        return list(pool.map(work, items))
 
-    The CPU is that of the host's own process. It and the latency are of that time together.
-    """
-    with (
-        host(checkout, "--max-runtimes", str(runtimes)) as server,
-        ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool,
-    ):
+
+@contextmanager
+def crowd(checkout, count, rate, view, *flags, standalone=False):
+    """Gives the host, its runtimes and their readers, once all of them stream."""
+    with host(checkout, "--max-runtimes", str(count), *flags) as server:
         launch = functools.partial(server.launch, "claude-code", view, standalone=standalone)
-        launched = list(pool.map(lambda _: launch(), range(runtimes)))
-        started, subscribes, prompts = zip(*launched, strict=True)
+        runtimes, subscribes, prompts = zip(
+            *for_each(lambda _: launch(), range(count)), strict=True
+        )
         readers = [subscribe() for subscribe in subscribes]
-        list(pool.map(lambda prompt: prompt(f"count=1000000 rate={rate}"), prompts))
+        for_each(lambda prompt: prompt(f"count=1000000 rate={rate}"), prompts)
         for reader in readers:
             reader.wait_for_a_chunk()
+        yield server, runtimes, readers
+
+
+def seconds_to_stop(server):
+    began = time.monotonic()
+    server.process.terminate()
+    if code := server.process.wait():
+        raise AssertionError(f"the host exited with code {code}")
+    return time.monotonic() - began
+
+
+def busy(checkout, count=200):
+    """The CPU is that of the host's own process, without the agents or the readers."""
+    hurried = "--drain-timeout", "0"
+    with crowd(checkout, count, 20, "append", *hurried) as (server, _, readers):
         cpu, began = cpu_seconds(server.process), time.monotonic_ns()
         time.sleep(_SECONDS)
         cpu, ended = cpu_seconds(server.process) - cpu, time.monotonic_ns()
-        list(pool.map(server.interrupt, started))
-        for reader in readers:
-            reader.wait()
-        signalled = time.monotonic()
-        server.process.terminate()
-        if code := server.process.wait():
-            raise AssertionError(f"the host exited with code {code}")
-        stop = time.monotonic() - signalled
+        seconds_to_stop(server)
     delays = [delay for reader in readers for delay in reader.delays(began, ended).values()]
-    return {
-        "cores": cpu / (ended - began) * 1e9,
-        "ms": statistics.median(delays) / 1e6,
-        "lost": sum(reader.lost() for reader in readers),
-        "stop": stop,
-    }
+    return {"cores": cpu / (ended - began) * 1e9, "ms": statistics.median(delays) / 1e6}
 
 
 def beside_the_release():
     with tempfile.TemporaryDirectory() as folder:
-        ours, theirs = (
-            crowd(checkout, runtimes=200, rate=20, view="append")
-            for checkout in (CHECKOUT, export_release(Path(folder, "release")))
-        )
+        ours, theirs = map(busy, (CHECKOUT, export_release(Path(folder, "release"))))
     heading("200 members at 20 frames a second", RELEASE)
     row("The host's CPU, cores", ours["cores"], theirs["cores"], "at most", 0.5)
     row("Median latency, ms", ours["ms"], theirs["ms"], "at most", 1)
 
 
-def a_thousand():
-    ours = crowd(CHECKOUT, runtimes=1000, rate=2, view="raw", standalone=True)
-    heading("1,000 standalone runtimes at 2 frames a second, then SIGTERM", "Limit")
-    loss_row("Frames lost", ours["lost"], 0)
-    row("Seconds to stop", ours["stop"], _LONGEST_STOP, "at most", 1)
+def stopping(count=1000):
+    with crowd(CHECKOUT, count, 2, "raw", standalone=True) as (server, runtimes, readers):
+        time.sleep(_SECONDS)
+        for_each(server.interrupt, runtimes)  # Or the host would wait for their turns.
+        for reader in readers:
+            reader.wait()
+        seconds = seconds_to_stop(server)
+    heading(f"{count:,} standalone runtimes at 2 frames a second, then SIGTERM", "Limit")
+    loss_row("Frames lost", sum(reader.lost() for reader in readers), 0)
+    row("Seconds to stop", seconds, _LONGEST_STOP, "at most", 1)
 
 
 def main():
     beside_the_release()
-    a_thousand()
+    stopping()
