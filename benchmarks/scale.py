@@ -11,13 +11,13 @@ from pathlib import Path
 from benchmarks.host_servers import cpu_seconds, host, loss_row
 from benchmarks.measure import CHECKOUT, RELEASE, export_release, heading, row
 
-_REQUESTS_AT_ONCE = 4
+_LAUNCHES_AT_ONCE, _REQUESTS_AT_ONCE = 4, 64
 _SECONDS = 10
 _LONGEST_STOP = 20
 
 
-def for_each(work, items):
-    with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
+def for_each(work, items, at_once=_REQUESTS_AT_ONCE):
+    with ThreadPoolExecutor(at_once) as pool:
         return list(pool.map(work, items))
 
 
@@ -27,7 +27,7 @@ def crowd(checkout, count, rate, view, *flags, standalone=False):
     with host(checkout, "--max-runtimes", str(count), *flags) as server:
         launch = functools.partial(server.launch, "claude-code", view, standalone=standalone)
         runtimes, subscribes, prompts = zip(
-            *for_each(lambda _: launch(), range(count)), strict=True
+            *for_each(lambda _: launch(), range(count), _LAUNCHES_AT_ONCE), strict=True
         )
         readers = [subscribe() for subscribe in subscribes]
         for_each(lambda prompt: prompt(f"count=1000000 rate={rate}"), prompts)

@@ -70,6 +70,7 @@ def serve(
     def announce(url: str) -> None:
         # The web stack's objects stay for good, and every full collection would walk them again.
         gc.freeze()
+        gc.set_threshold(20_000)  # A full collection stalls every stream, so make those rare.
         if as_json:
             print_json({"url": url, "tokenFile": token_file})
         else:

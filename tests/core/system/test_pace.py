@@ -19,8 +19,14 @@ def test_a_few_programs_wait_only_in_a_flood_that_has_not_filled_a_read():
 def test_a_crowd_is_read_on_a_common_beat_until_it_thins_out(writers, next_beat):
     pace = after_a_second_of(writers)
     for writer, now in enumerate((11.201, 11.215)):
+        pace.pause_after(writer, 100, 11.19)
         assert now + pace.pause_after(writer, 100, now) == pytest.approx(next_beat)
     assert pace.pause_after(0, 100, 12.01) == 0
+
+
+def test_a_slow_writer_in_a_crowd_is_read_at_once():
+    pace = after_a_second_of(200)
+    assert [pace.pause_after(0, 100, now) for now in (11.3, 11.8)] == [0, 0]
 
 
 def test_a_crowd_is_forgotten_in_a_silence():

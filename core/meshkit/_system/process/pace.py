@@ -15,7 +15,7 @@ class Pace:
 
     def __init__(self) -> None:
         self._second = 0
-        self._writers: set[int] = set()
+        self._writers: dict[int, float] = {}  # Each with the time of its last read.
         self._beat = 0.0
 
     def pause_after(self, writer: int, size: int, now: float) -> float:
@@ -23,9 +23,10 @@ class Pace:
         if (second := int(now)) != self._second:
             count = len(self._writers) if second == self._second + 1 else 0
             self._beat = min(count * _BEAT_FOR_EACH, _LONGEST_BEAT) if count >= _CROWD else 0
-            self._second, self._writers = second, set()
-        self._writers.add(writer)
+            self._second, self._writers = second, {}
+        before, self._writers[writer] = self._writers.get(writer, second), now
         if size >= _FLOOD:
             return _FLOOD_PAUSE if size < CHUNK else 0
         beat = self._beat  # Another thread's event loop may change it.
-        return beat and beat - now % beat
+        # One that writes less often than that has nothing to gather, and a pause has its cost.
+        return beat - now % beat if now - before < 2 * beat else 0
