@@ -5,6 +5,7 @@ that recurse, or a long list of unique items. So each keyword runs under one dea
 """
 
 import copy
+import functools
 import time
 from collections.abc import Callable, Hashable, Iterator
 from itertools import islice
@@ -20,6 +21,8 @@ from meshkit._schema.parts import Json
 
 MAX_SECONDS = 2.0
 _MAX_PROBLEM_LENGTH = 300
+# An escape or a count, or else a brace that is plain text.
+_BRACES = regex.compile(r"(\\N\{[^}]*\}|\\.|\{(?:[0-9]+|[0-9]*,[0-9]*)\})|\{", regex.DOTALL)
 _Keyword = Callable[[Any, Any, Any, Json], Any]
 
 
@@ -61,15 +64,23 @@ class JsonSchema:
             return [f"checking it took more than {MAX_SECONDS:g} seconds"]
 
     def _checked_parts(self) -> Iterator[Json]:
-        """Yield the schema and each one inside it, once its `$ref` is found to lead somewhere."""
+        """Yield the schema, each one inside it, and each that a `$ref` leads to."""
         rules = referencing.jsonschema.specification_with(self._dialect.META_SCHEMA["$schema"])
         root = rules.create_resource(self._schema)
         pending = [(self._registry.resolver_with_root(root), root)]
-        while pending:
+        seen: set[int] = set()
+        targets: list[Any] = []
+        while pending or targets:
+            if not pending:
+                if id((target := targets.pop()).contents) in seen:
+                    continue
+                self._dialect.check_schema(target.contents)  # No keyword leads to it.
+                pending.append((target.resolver, rules.create_resource(target.contents)))
             resolver, resource = pending.pop()
-            if isinstance(part := resource.contents, dict):
+            seen.add(id(part := resource.contents))
+            if isinstance(part, dict):
                 if "$ref" in part:
-                    resolver.lookup(part["$ref"])
+                    targets.append(resolver.lookup(part["$ref"]))
                 yield part
             pending += ((resolver.in_subresource(each), each) for each in resource.subresources())
 
@@ -103,7 +114,7 @@ class _TimedKeywords:
         return left
 
     def _matches(self, pattern: str, text: str) -> bool:
-        return regex.search(pattern, text, timeout=self._time_left()) is not None
+        return _compiled(pattern).search(text, timeout=self._time_left()) is not None
 
     def _pattern(self, _: Any, pattern: str, value: Any, schema: Json) -> Iterator[Any]:
         if isinstance(value, str) and not self._matches(pattern, value):
@@ -135,6 +146,12 @@ class _TimedKeywords:
         if isinstance(value, list):
             return tuple(map(self._frozen, value))
         return (bool, value) if isinstance(value, bool) else value
+
+
+@functools.lru_cache
+def _compiled(pattern: str) -> "regex.Pattern[str]":
+    """Compile a pattern whose plain braces stay plain: `regex` takes `{id}` for a fuzzy match."""
+    return regex.compile(_BRACES.sub(lambda found: found[1] or r"\{", pattern))
 
 
 def _problem(error: Any) -> str:

@@ -4,11 +4,12 @@ import dataclasses
 import datetime
 import functools
 import json
+import re
 
 import jsonschema
 import pydantic
 import pytest
-from hypothesis import given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
 import meshkit as mk
@@ -117,6 +118,7 @@ def test_a_turn_that_the_provider_began_itself_owes_no_answer():
         ({"output_schema": {"items": {"$ref": "#/$defs/lost"}}}, "refers to '/\\$defs/lost'"),
         ({"output_schema": {"$ref": "other.json"}}, "nothing is fetched"),
         ({"output_schema": {"patternProperties": {}, "unevaluatedProperties": {}}}, "bounded time"),
+        ({"output_schema": {"$ref": "#/a", "a": {"pattern": "("}}}, "no valid JSON Schema"),
         ({"output_schema": {}, "output_type": int}, "not both"),
         ({"output_type": Toy}, "output_type makes no JSON Schema"),
     ],
@@ -170,6 +172,7 @@ DRAFT_7 = {"$schema": "http://json-schema.org/draft-07/schema#"}
     ("schema", "answer"),
     [
         (DRAFT_7 | {"items": {"$ref": "#"}, "pattern": SLOW}, [BAIT]),
+        ({"$ref": "#/components/A", "components": {"A": DRAFT_7 | {"pattern": SLOW}}}, BAIT),
         ({"patternProperties": {SLOW: {}}}, {BAIT: 1}),
         ({"additionalProperties": False, "patternProperties": {SLOW: {}}}, {BAIT: 1}),
         (
@@ -210,3 +213,16 @@ WORDS = st.sampled_from(["a", "ab", "b", "ba"])
 def test_the_timed_keywords_judge_as_the_usual_ones_do(value):
     fits = not json_schemas.JsonSchema(TIMED).problems(value, 1)
     assert fits == jsonschema.Draft202012Validator(TIMED).is_valid(value)
+
+
+PIECES = ["{", "}", "{id}", "{s}", "{e<=1}", "{2}", "{,1}", ",", "1", "a", "\\{", "\\\\", "[{]"]
+TEXTS = st.lists(st.sampled_from(PIECES), max_size=4).map("".join)
+
+
+@given(TEXTS, TEXTS)
+@example("^/u/{id}$", "/u/{id}")
+@example("^Hello {s}$", "Hello {s}")
+def test_braces_in_a_pattern_mean_what_they_usually_do(pattern, text):
+    assume(jsonschema.FormatChecker().conforms(pattern, "regex"))
+    fits = not json_schemas.JsonSchema({"pattern": pattern}).problems(text, 1)
+    assert fits == bool(re.search(pattern, text))
