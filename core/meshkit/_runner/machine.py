@@ -175,11 +175,17 @@ class Machine:
     def _control(self, method: str, turn: TurnState, arguments: Sequence[object]) -> Steps:
         if turn is not self.turn:
             raise NoActiveTurn(f"the turn ended before the {method} could reach it")
+        before = turn.interrupted
         if method == "interrupt":
             turn.interrupted = True
             # The answers run after the driver's first writes, so the provider stops, not goes on.
             self._cancel_waits_if_interrupted()
-        yield from getattr(self._driver, method)(turn.provider_id, *arguments) or ()
+        try:
+            yield from getattr(self._driver, method)(turn.provider_id, *arguments) or ()
+        except Exception:
+            if method == "interrupt":  # It was refused, so the turn goes on, and may ask again.
+                turn.interrupted = before
+            raise
 
     def receive(self, frame: Json) -> None:
         try:

@@ -152,6 +152,22 @@ def test_an_interrupted_turn_opens_no_wait_and_the_next_does(machine, wait, resu
     assert len(machine.approvals.waiting + machine.questions.waiting) == 1
 
 
+def test_a_turn_whose_interrupt_was_refused_may_ask_again(machine, monkeypatch):
+    def interrupt(self, turn):
+        yield self.call("interrupt")
+
+    monkeypatch.setattr(Rpc, "interrupt", interrupt)
+    machine.send("one")
+    machine.receive(started("t1"))
+    machine.drain()
+    call = machine.control("interrupt")
+    [request] = written(machine)
+    machine.receive({"id": request["id"], "error": {"code": 1, "message": "not now"}})
+    machine.receive(ASK)
+    assert isinstance(call.error, mk.ProviderRejected)
+    assert len(machine.approvals.waiting) == 1
+
+
 def test_a_withdrawn_approval_is_never_answered(machine):
     machine.receive(ASK)
     machine.receive({"method": "resolved", "params": {"id": 0}})
