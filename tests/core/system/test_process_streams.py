@@ -6,7 +6,7 @@ import anyio
 import pytest
 
 from meshkit._base.errors import InvalidOption, ProviderNotInstalled, Unsupported
-from meshkit._system.process import spawn
+from meshkit._system.process import channels, spawn
 from tests.core.system.processes import (
     in_both_modes,
     make_launch,
@@ -111,6 +111,15 @@ async def test_the_program_gets_exactly_its_variables_and_descriptors(tmp_path):
         assert await read_all(process) == "A=2\nodd-name=é\n".encode()
     async with running(launch, shell("ls /proc/$$/fd; :")) as process:
         assert await read_all(process) == b"0\n1\n2\n"
+
+
+async def test_a_terminal_is_read_at_once_even_in_a_crowd(tmp_path, monkeypatch):
+    monkeypatch.setattr(channels._pace, "pause_after", lambda *_: 3600)
+    pieces = []
+    flood = ["head", "-c", "300000", "/dev/zero"]
+    async with running(make_launch(tmp_path), flood, terminal=True) as process:
+        await process.pump(pieces.append)
+    assert sum(map(len, pieces)) == 300_000
 
 
 async def test_a_pipe_has_no_size(tmp_path):

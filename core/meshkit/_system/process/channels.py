@@ -45,6 +45,7 @@ class Reader(_Channel):
         super().__init__(file, tree, selectors.EVENT_READ)
         self._backlog: deque[bytes] = deque()
         self._ended = False
+        self._paced = not file.isatty()  # A terminal holds little, and somebody awaits its echo.
 
     async def receive(self) -> bytes:
         # Yield before reading, so that a cancellation loses nothing.
@@ -100,7 +101,8 @@ class Reader(_Channel):
                 pause = 0
                 if not self._ended and (data := self._read()):
                     deliver(data)
-                    pause = _pace.pause_after(fd, len(data), time.monotonic())
+                    if self._paced:
+                        pause = _pace.pause_after(fd, len(data), time.monotonic())
                 elif self._ended or data == b"" or self._tree.poll() is not None:
                     return
         finally:
