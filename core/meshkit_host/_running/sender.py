@@ -98,10 +98,12 @@ class Sender:
             self._rested.notify()
 
     async def _send_next(self, process: ProviderProcess) -> bool:
-        if self.before_prompt:
+        folder = Path(process.launch.cwd)
+        await wait_until_unmarked(self._home, folder)  # The prompt stays queued meanwhile.
+        if self.before_prompt and process is self._idle_process():
             await self.before_prompt(process)
-            if process is not self._idle_process():
-                return True
+        if process is not self._idle_process():
+            return True
         scope = self._turns.row.session_id
 
         def take(tx: Transaction) -> Taken | None:
@@ -111,7 +113,7 @@ class Sender:
 
         if (taken := self._database.persist(take, scope)) is None:
             return False
-        await wait_until_unmarked(self._home, Path(process.launch.cwd))
+        await wait_until_unmarked(self._home, folder)  # For a merge that began just now.
         prompt, control = taken
         images = [Image(image.media_type, image.data) for image in prompt.images or ()]
         try:

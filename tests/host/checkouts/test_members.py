@@ -1,9 +1,11 @@
 """Members in their own checkouts, and read-only ones, in the sandbox."""
 
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import pytest
 
+from meshkit_host._checkouts import marks
 from meshkit_host._checkouts.repository import require_repository
 from tests.host.checkouts.repositories import commit, contents, git, write
 from tests.host.hosting import refusal
@@ -140,7 +142,7 @@ def test_a_member_that_runs_in_the_users_folder_holds_up_no_clone_and_no_merge(t
     assert merge(ada).json()["files"] == ["new.py"]
 
 
-def test_a_turn_that_is_due_during_a_merge_sees_all_of_it(api, team, shop):
+def test_a_turn_that_is_due_during_a_merge_sees_all_of_it(api, team, shop, monkeypatch):
     ada = add(team, "ada").start()
     bob = add(team, "bob", checkout="shared").start()
     write(clone_of(ada), {"new.py": "merged\n"})
@@ -148,11 +150,12 @@ def test_a_turn_that_is_due_during_a_merge_sees_all_of_it(api, team, shop):
         merged = threads.submit(merge, ada)
         audit = f"{team.path}/audit"
         wait_until(lambda: "checkout.merge-request" in api.get(audit).text)
+        monkeypatch.setattr(marks, "overlap", looks := mock.Mock(wraps=marks.overlap))
         said = threads.submit(run, bob, "cat new.py")
+        wait_until(lambda: looks.called)
         runtime = team.runtime(bob.id)
-        inputs = f"{runtime.path}/inputs"
-        wait_until(lambda: api.ok("GET", inputs, **runtime.scope)["inputs"][-1]["state"] == "sent")
-        assert refusal(merge(ada)) == (409, "MEMBER_BUSY")
+        inputs = api.ok("GET", f"{runtime.path}/inputs", **runtime.scope)["inputs"]
+        assert "sent" not in [one["state"] for one in inputs]
     assert merged.result().json()["files"] == ["new.py"]
     assert said.result().strip() == "merged"
 
