@@ -9,7 +9,7 @@ import anyio
 import httpx
 import pytest
 from fastapi import APIRouter, Request
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from meshkit.client import AccessDenied, Conflict, UiUpsert
 from meshkit_host import plugins
@@ -23,6 +23,10 @@ GUEST = Caller("guest", frozenset({Permission.LIST_SESSIONS, Permission.POST_MES
 
 class Count(BaseModel):
     value: int
+
+
+class Essay(BaseModel):
+    text: str = Field(max_length=2_000_000)
 
 
 def plugin(*hooks):
@@ -50,6 +54,10 @@ def counter(prefix):
     @routes.post("/clash", dependencies=[public()])
     async def clash() -> None:
         raise Conflict("it is taken")
+
+    @routes.post("/essay", dependencies=[public()], include_in_schema=False)
+    async def essay(body: Essay) -> int:
+        return len(body.text)
 
     def meshkit_routes():
         return [routes]
@@ -205,3 +213,8 @@ def test_installed_plugins_are_found_and_can_be_left_out(home, tmp_path, monkeyp
             assert api.ok("GET", "/health")["status"] == "ok"
     (failure,) = errors(caplog)
     assert "no_such_module" in failure.fields["cause"]
+
+
+def test_a_field_keeps_its_own_bound_on_a_route_that_the_document_leaves_out(api):
+    assert api.post("/a/essay", json={"text": "a" * 2_000_000}).json() == 2_000_000
+    assert refusal(api.post("/a/essay", json={"text": "a" * 2_000_001}))[0] == 400

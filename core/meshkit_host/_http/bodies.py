@@ -4,6 +4,7 @@ Decoded JSON takes up to 25 times the room of its text, and pydantic a kilobyte 
 item. So the values are counted before they are decoded, and measured before they are validated.
 """
 
+import copy
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -143,7 +144,8 @@ class _Measure:
 def _schemas_of(route: APIRoute) -> _Schemas:
     """Return the schemas of a route's body, and those that they name. Only a large one asks."""
     if route.endpoint not in _KNOWN:
-        document = get_openapi(title="-", version="-", routes=[route])
+        (shown := copy.copy(route)).include_in_schema = True
+        document = get_openapi(title="-", version="-", routes=[shown])
         operations = (one for path in document["paths"].values() for one in path.values())
         contents = (one.get("requestBody", {}).get("content", {}) for one in operations)
         bodies = [media.get("schema") for content in contents for media in content.values()]
