@@ -82,7 +82,8 @@ class LocalHttp(ChildProcess):
     """Talks to a server that the driver's `Spawn` starts in the sandbox. Use it with `HttpDriver`.
 
     `port` is the flag, or the variable, that gives the server its port on loopback, where 0 means
-    any. It must print its URL on stdout. In the sandbox, its commands can't connect to that port.
+    any. It must bind with `SO_REUSEADDR`, as most servers do, and print its URL on stdout. In the
+    sandbox, its commands can't connect to that port.
 
     It finds a new secret in the variable `secret`, which each request carries: as the password of
     `user`, or with no `user` as a bearer token. A server that gives its `events` without the secret
