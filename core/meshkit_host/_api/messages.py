@@ -47,7 +47,8 @@ async def post_message(
     def post() -> Accepted:
         return Accepted(message_id=posting.post(tx, session_id, body, caller, files).id)
 
-    async with storing(host.settings.home, from_uploads(body.attachments or ())) as files:
+    uploads = from_uploads(body.attachments or ())
+    async with storing(host.settings.home, host.database.identity, uploads) as files:
         with host.database.write() as tx:
             return once(tx, Accepted, post)
 

@@ -77,7 +77,7 @@ class Remover:
             with self.database.read() as tx:
                 return contents_in_use(tx, digests)
 
-        contents.collect(self.settings.home, in_use)
+        contents.collect(self.settings.home, self.database.identity, in_use)
 
     async def _remove_session(self, session_id: str) -> None:
         home = self.settings.home
@@ -94,7 +94,7 @@ class Remover:
             await delete_epoch(self.journal, epoch)
             await give_way()
         with contents.kept(home):
-            await run_sync(contents.let_go, home, digests)
+            await run_sync(contents.let_go, home, self.database.identity, digests)
             for table in _LONG:
                 while self._remove_some(table, session_id):
                     await give_way()

@@ -3,8 +3,9 @@
 A content is on the disk before a row names it, and goes once none does. Two things settle the races
 between hosts, and outlast a crash:
 
-- Whoever is about to add a content, or to remove rows, first leaves a *note* that names it. Only
-  noted contents are ever collected, so a host that is started on the wrong records removes none.
+- Whoever is about to add a content, or to remove rows, first leaves a *note* that names it and
+  the `records`, by their identity. A host collects only what is noted for its own records, so one
+  that is started on the wrong ones removes nothing.
 - They do so while the contents are `kept`, which shares a lock that `collect` needs alone. It is
   the home's lock and not the database's, since a frozen host loses that one and then carries on.
 
@@ -74,21 +75,22 @@ def kept(home: Path) -> Iterator[None]:
         yield
 
 
-def add(home: Path, pieces: Iterable[bytes]) -> Content:
+def add(home: Path, records: str, pieces: Iterable[bytes]) -> Content:
     """Put a content on the disk, while they are `kept`. This blocks.
 
     It replaces an earlier file of that content, which mends a damaged one.
     """
     digest, size = hashlib.sha256(), 0
     with _failing_as("store", home):
-        draft = _new_note(home, _DRAFT)
+        draft = _new_note(home, records, _DRAFT)
         try:
             with draft.open("wb") as file:
                 for piece in pieces:
                     digest.update(piece)
                     size += file.write(piece)
             flush(draft)
-            note = _new_note(home, sha256 := digest.hexdigest(), time.time() + _COMMIT_SECONDS)
+            sha256 = digest.hexdigest()
+            note = _new_note(home, records, sha256, time.time() + _COMMIT_SECONDS)
             flush(note.parent)
             draft.replace(path_of(home, sha256))
         finally:
@@ -104,32 +106,32 @@ def settle(added: Iterable[Content]) -> None:
             os.utime(content.note, (0, 0))
 
 
-def let_go(home: Path, digests: Collection[str]) -> None:
+def let_go(home: Path, records: str, digests: Collection[str]) -> None:
     """Note contents whose rows are about to be removed, while they are `kept`. This blocks."""
     with _failing_as("remove", home):
         for sha256 in digests:
-            _new_note(home, sha256)
+            _new_note(home, records, sha256)
         if digests:
             flush(_notes(home))
 
 
-def collect(home: Path, in_use: Callable[[list[str]], Collection[str]]) -> None:
+def collect(home: Path, records: str, in_use: Callable[[list[str]], Collection[str]]) -> None:
     """Remove some of the noted contents that aren't `in_use`, unless they are being `kept`."""
     with _failing_as("remove", home):
-        if not off_the_loop(lambda: _due(home)):
+        if not off_the_loop(lambda: _due(home, records)):
             return
         with _lock_file(home) as lock:
             if _take(lock, fcntl.LOCK_EX):
-                due = off_the_loop(lambda: _due(home))
+                due = off_the_loop(lambda: _due(home, records))
                 unused = due.keys() - in_use([*due]) - {_DRAFT}
                 off_the_loop(lambda: _remove(home, unused, due.values()))
 
 
-def _due(home: Path) -> dict[str, list[Path]]:
+def _due(home: Path, records: str) -> dict[str, list[Path]]:
     """Return the notes of contents for which no row can be on its way, and drafts."""
     found: dict[str, list[Path]] = {}
     waiting = set()
-    for note in _notes(home).glob("*"):
+    for note in _notes(home).glob(f"*.{records}-*"):
         found.setdefault(note.stem, []).append(note)
         with suppress(FileNotFoundError):
             if note.stat().st_mtime > time.time():
@@ -149,26 +151,41 @@ def _notes(home: Path) -> Path:
     return home / CONTENTS_FOLDER / "notes"
 
 
-def _new_note(home: Path, name: str, due_at: float = 0) -> Path:
+def _new_note(home: Path, records: str, name: str, due_at: float = 0) -> Path:
     """Make an empty file, whose time of modification says when it is due."""
     if not (folder := _notes(home)).exists():
         for level in (folder.parent, folder):
             level.mkdir(mode=0o700, exist_ok=True)
             flush(level.parent)
-    (note := folder / f"{name}.{secrets.token_hex(8)}").touch(mode=0o600)
+    (note := folder / f"{name}.{records}-{secrets.token_hex(8)}").touch(mode=0o600)
     os.utime(note, (due_at, due_at))
     return note
 
 
 @contextmanager
 def _lock_file(home: Path) -> Iterator[int]:
-    with _failing_as("lock", home):
-        lock = os.open(home / CONTENTS_LOCK_FILE, os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        lock = _open_as_owner(home / CONTENTS_LOCK_FILE)
+    except OSError as exc:
+        raise StoreError(
+            f"can't lock {home / CONTENTS_LOCK_FILE}: {exc.strerror}; check its owner and its disk"
+        ) from exc
     try:
         yield lock
     finally:
         fcntl.flock(lock, fcntl.LOCK_UN)  # A child that is being started has the descriptor too.
         os.close(lock)
+
+
+def _open_as_owner(path: Path) -> int:
+    """Open a file. A new one goes to its folder's owner, or root's backup would lock a host out."""
+    try:
+        file = os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
+    except FileExistsError:
+        return os.open(path, os.O_RDWR)
+    with suppress(PermissionError):
+        os.fchown(file, path.parent.stat().st_uid, -1)
+    return file
 
 
 def _take(lock: int, kind: int) -> bool:

@@ -155,6 +155,8 @@ class Database:
         """What is redacted from the audit records that its transactions write."""
         self.cipher: Cipher | None = None
         """The key to agents' secrets, once the records are unlocked."""
+        self.identity = ""
+        """What tells these records from any others, once they are unlocked."""
         self.server: PostgresServer | None = None
         """The PostgreSQL server, for whatever needs a connection of its own."""
         if isinstance(location, Path):

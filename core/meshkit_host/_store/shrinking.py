@@ -41,8 +41,8 @@ async def shrink(settings: Settings) -> None:
     """Cut the files down to what they hold."""
     for path in _files(settings):
         with failing_as("shrink"), closing(open_existing(path)) as file:
-            # A step then waits neither for a writer nor for the disk, so it can run in place, where
-            # it is never in the way of the journal's commits.
+            # A step then waits for no writer and flushes only the log's header, so it can run in
+            # place, where it is never in the way of the journal's commits.
             for setting in ("busy_timeout = 0", "synchronous = NORMAL", "wal_autocheckpoint = 0"):
                 file.execute(f"PRAGMA {setting}")
             while _pragma(file, "auto_vacuum") == _INCREMENTAL and _pragma(file, "freelist_count"):

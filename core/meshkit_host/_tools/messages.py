@@ -148,7 +148,7 @@ async def _once_with_files(
         if earlier := call.keyed(content).earlier_reply(tx, shape):
             return earlier
     files = await run_sync(from_paths, content.attachments, call.actor.reach)
-    async with storing(call.home, files) as stored:
+    async with storing(call.home, call.database.identity, files) as stored:
         return call.once(content, shape, lambda tx: publish(tx, stored))
 
 

@@ -97,8 +97,10 @@ def test_a_content_stays_while_its_commit_may_yet_be_made(api, monkeypatch):
 
     monkeypatch.setattr(posting, "post", lose_the_reply)
     assert refusal(try_attach(api, api.new_session(), MENU)) == (503, "OUTCOME_UNKNOWN")
-    contents.let_go(api.home, [digest(MENU)])
-    contents.collect(api.home, lambda _: ())
+    [note] = notes(api.home)
+    records = note.suffix[1:].partition("-")[0]
+    contents.let_go(api.home, records, [digest(MENU)])
+    contents.collect(api.home, records, lambda _: ())
     assert on_disk(api.home) == {digest(MENU)}
 
 
@@ -109,22 +111,41 @@ def test_collecting_and_adding_never_overlap(tmp_path, monkeypatch):
         return ()
 
     with contents.kept(tmp_path):
-        contents.settle([contents.add(tmp_path, [MENU])])
-        contents.collect(tmp_path, lambda _: ())
+        contents.settle([contents.add(tmp_path, "ours", [MENU])])
+        contents.collect(tmp_path, "ours", lambda _: ())
         assert on_disk(tmp_path) == {digest(MENU)}
     monkeypatch.setattr(contents, "_LOCK_SECONDS", 0)
-    contents.collect(tmp_path, add_meanwhile)
+    contents.collect(tmp_path, "ours", add_meanwhile)
     assert on_disk(tmp_path) == set()
 
 
 def test_what_a_crash_left_is_collected_and_what_other_records_name_is_not(tmp_path, monkeypatch):
-    contents.settle([contents.add(tmp_path, [MENU])])
-    contents.collect(tmp_path, lambda digests: digests)
+    contents.settle([contents.add(tmp_path, "ours", [MENU])])
+    contents.collect(tmp_path, "ours", lambda digests: digests)
     monkeypatch.setattr(contents, "_COMMIT_SECONDS", -60)
-    contents.add(tmp_path, [b"its host died before the commit"])
-    (tmp_path / "attachments/notes/draft.0").write_bytes(b"half of an upl")
-    contents.collect(tmp_path, lambda _: ())
+    contents.add(tmp_path, "ours", [b"its host died before the commit"])
+    (tmp_path / "attachments/notes/draft.ours-0").write_bytes(b"half of an upl")
+    contents.collect(tmp_path, "ours", lambda _: ())
     assert (on_disk(tmp_path), notes(tmp_path)) == ({digest(MENU)}, [])
+
+
+def test_a_host_on_other_records_removes_no_content_that_is_still_noted(home, url):
+    home.mkdir()
+    with contents.kept(home), in_thread(home, database=url) as api:
+        attach(api, api.new_session())
+    assert len(notes(home)) == 1
+    with in_thread(home, database=None) as stray:
+        attach(stray, own := stray.new_session(), b"its own")
+        stray.ok("DELETE", f"/v1/sessions/{own}")
+        wait_until(lambda: digest(b"its own") not in on_disk(home))
+    assert on_disk(home) == {digest(MENU)}
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can make another user's file")
+def test_a_lock_that_root_makes_belongs_to_the_homes_owner(tmp_path):
+    os.chown(tmp_path, 1234, -1)
+    with contents.kept(tmp_path):
+        assert (tmp_path / "attachments.lock").stat().st_uid == 1234
 
 
 def test_a_missing_or_damaged_file_is_named_and_attaching_it_again_mends_it(api, tmp_path):
@@ -145,7 +166,7 @@ def test_a_missing_or_damaged_file_is_named_and_attaching_it_again_mends_it(api,
         assert f"'menu', attachments/{file.name} in the host's home, is {cause}" in refused.text
         assert problems() == [f"the content of 'menu' in the session 'work', {file}, is {cause}"]
         left_out = back_up(settings, tmp_path / cause).unreadable
-        assert left_out == [f"attachments/{file.name}"] * (cause == "missing")
+        assert left_out == [f"attachments/{file.name}"]
         attach(api, session)
         assert (download(api, session, menu).content, problems()) == (MENU, [])
 
@@ -169,12 +190,21 @@ def test_a_member_sees_no_content_but_its_own_copy_and_changes_only_that(api):
 
 def test_a_backup_has_the_contents_that_its_records_name(api, tmp_path, empty_url):
     menu = attach(api, session := api.new_session())
-    contents.add(api.home, [b"on its way in"])
+    contents.add(api.home, "ours", [b"on its way in"])
     back_up(Settings(home=api.home, database=HOMES.url(api.home)), tmp_path / "backup")
     restore(new := Settings(home=tmp_path / "new", database=empty_url), tmp_path / "backup")
     assert on_disk(new.home) == {digest(MENU)}
     with in_thread(new.home, database=empty_url) as restored:
         assert download(restored, session, menu).content == MENU
+
+
+def test_a_backup_whose_content_has_changed_is_refused(api, tmp_path):
+    attach(api, api.new_session())
+    back_up(Settings(home=api.home, database=HOMES.url(api.home)), backup := tmp_path / "backup")
+    (backup / "home/attachments" / digest(MENU)).write_bytes(MENU[::-1])
+    with pytest.raises(StoreError, match=f"{digest(MENU)} has changed since the backup"):
+        restore(Settings(home=tmp_path / "new"), backup)
+    assert on_disk(tmp_path / "new") == set()
 
 
 def old_records(home, files):

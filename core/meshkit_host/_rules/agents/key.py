@@ -30,9 +30,9 @@ def unlock(database: Database, home: Path) -> None:
     with database.write() as tx:
         if (cipher := existing_key(tx, home)) is None:
             _encrypt_all(tx, cipher := Cipher(home, create=True))
-        erased = tx.one(key_checks.select()).erased
-    database.cipher = cipher
-    if not erased:  # It can't be part of a transaction, so after a crash it is still due.
+        check = tx.one(key_checks.select())
+    database.cipher, database.identity = cipher, cipher.sign(check.sample)[:16]
+    if not check.erased:  # It can't be part of a transaction, so after a crash it is still due.
         with database.failing_as("rewrite"):
             database.backend.erase_old_rows(agents, runtimes, plugin_records, attachments)
         with database.write() as tx:

@@ -30,16 +30,22 @@ class StoredFile(NamedTuple):
 
 
 @asynccontextmanager
-async def storing(home: Path, files: Sequence[File]) -> AsyncIterator[list[StoredFile]]:
+async def storing(
+    home: Path, records: str, files: Sequence[File]
+) -> AsyncIterator[list[StoredFile]]:
     """Put files on the disk for a block. Those that it doesn't `keep` are removed again."""
     if not files:
         yield []
         return
     added: list[contents.Content] = []
+
+    def add(file: File) -> None:
+        added.append(contents.add(home, records, file.pieces))
+
     with contents.kept(home):
         try:
             for file in files:
-                await run_sync(lambda one: added.append(contents.add(home, one.pieces)), file)
+                await run_sync(add, file)
             yield list(map(StoredFile, files, added))
         except OutcomeUnknown:
             added.clear()  # Their rows may yet appear.
