@@ -19,14 +19,18 @@ def give_up_secrets(settings: Settings) -> list[str]:
     if not settings.database:
         snapshots.require_files(settings.home)
     with _home.hold(settings.home), closing(open_database(settings)) as database:
+        with database.read() as tx:  # First, since a migration may move things to this home.
+            _require_no_host(settings, tx)
         database.migrate(settings.home)
         with database.write() as tx:
-            if settings.database and _has_live_host(tx):  # Its home may be the right one.
-                raise InvalidOption("a host is running on this database; use its home, or stop it")
+            _require_no_host(settings, tx)
             return reset_key(tx, settings.home)
 
 
-def _has_live_host(tx: Transaction) -> bool:
-    from meshkit_host._store.postgres.server import CLOCK
+def _require_no_host(settings: Settings, tx: Transaction) -> None:
+    """Raise if a host is running on PostgreSQL: its home may be the right one."""
+    if settings.database and tx.execute(sa.select(sa.func.to_regclass(hosts.name))).scalar():
+        from meshkit_host._store.postgres.server import CLOCK
 
-    return bool(tx.count(hosts, hosts.c.expires_at > sa.literal_column(CLOCK)))
+        if tx.count(hosts, hosts.c.expires_at > sa.literal_column(CLOCK)):
+            raise InvalidOption("a host is running on this database; use its home, or stop it")
