@@ -156,7 +156,12 @@ def test_a_card_moves_on_once_its_stage_has_a_document(api, console):
     project = staffed_project(api, "ada")
     task = Task(api, project)
     console.go("projects", project, "board")
-    console.press("Assign a host")
+    held, roster = [], f"**/v1/projects/{project}/members"
+    console.page.route(roster, lambda route: held.append(route), times=1)
+    with console.page.expect_request(roster):
+        console.press("Assign a host")
+    expect(console.dialog.get_by_role("status", name="Loading")).to_be_visible()
+    held[0].continue_()
     console.submit("Assign", Host="ada")
     console.press("Start")
     expect(console.main.locator(".notice")).to_contain_text("must publish product-design.md")

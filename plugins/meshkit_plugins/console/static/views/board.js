@@ -123,8 +123,8 @@ function newCard(projectId) {
 
 /** @param {Wire["Project"]} project @param {Task} task */
 function chooseHost(project, task) {
-  const fields = () => {
-    const members = roster(project.id).data?.registrations.map(({ member }) => member) ?? [];
+  /** @param {Wire["ProjectMember"][]} members */
+  const choice = (members) => {
     const unused = project.memberTemplates.filter(
       ({ id }) => !members.some((member) => member.profileId === id),
     );
@@ -151,7 +151,9 @@ function chooseHost(project, task) {
     confirm: "Assign",
     read: latest,
     shown: ({ host }) => ({ templateId: host ?? "" }),
-    fields,
+    // A member takes its template's place, so what was chosen before they came would be lost.
+    fields: () =>
+      loaded(roster(project.id), (all) => choice(all.registrations.map(({ member }) => member))),
     save: ({ templateId }, { version }) =>
       call(
         "post",
