@@ -55,6 +55,7 @@ class EventStream(Response):
         self._chunks = chunks
         self._behind = behind
         self._writing = asyncio.Lock()
+        self._finished = False
         self._blocked_since: float | None = None
         self.until: Callable[[], Awaitable[None]] = anyio.sleep_forever
         """The stream is cut off when this returns."""
@@ -100,6 +101,9 @@ class EventStream(Response):
 
     async def _write(self, send: Send, chunk: bytes, *, last: bool = False) -> None:
         async with self._writing:
+            if self._finished:  # A keepalive that was due just then outruns its cancellation.
+                return
+            self._finished = last
             for start in range(0, len(chunk) or 1, _PIECE):
                 self._blocked_since = time.monotonic()
                 piece = chunk[start : start + _PIECE]

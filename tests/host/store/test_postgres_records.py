@@ -212,3 +212,16 @@ def test_a_missing_driver_is_named_with_its_extra(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     done = meshkit("serve", "--database", f"postgresql:///db?host={tmp_path}", code=2)
     assert "meshkit[postgres]" in done.stderr
+
+
+def test_a_connection_that_ended_in_a_transaction_is_discarded_with_no_error(url, caplog):
+    with closing(Database(url)) as database, closing(database.server.connect()) as other:
+        ended = database.engine.raw_connection()
+        ended.execute("BEGIN")
+        other.execute(
+            "SELECT pg_terminate_backend(%s, 5000)", [ended.driver_connection.info.backend_pid]
+        )
+        ended.close()
+        with database.read() as tx:
+            assert tx.execute(sa.select(1)).scalar() == 1
+    assert caplog.records == []

@@ -5,6 +5,7 @@ import secrets
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from typing import Any
 from weakref import WeakValueDictionary
 
 import psycopg
@@ -55,7 +56,9 @@ class PostgresBackend:
             use_native_hstore=False,
             pool_size=_WRITERS + _READERS,
             max_overflow=-1,  # The pool's own limit would block.
+            pool_reset_on_return=None,
         )
+        sa.event.listen(self.engine, "reset", _roll_back_or_discard)
         self._writers, self._readers = Line(_WRITERS), Line(_READERS)
         # A project's writers wait here first, so one that is held up ties up a single connection.
         self._lines: WeakValueDictionary[str, Line] = WeakValueDictionary()
@@ -185,6 +188,14 @@ class PostgresBackend:
                 f"{self.name} went away during a commit, so the change may or may not have been "
                 "made; look before you repeat it"
             ) from exc
+
+
+def _roll_back_or_discard(driver: Any, pooled: sa.pool.ConnectionPoolEntry, _: object) -> None:
+    """Reset a connection as the pool would, but log no error for one that its server has ended."""
+    try:
+        driver.rollback()
+    except psycopg.OperationalError as exc:
+        pooled.invalidate(exc)
 
 
 def _spells(scope: str) -> Iterator[float]:
