@@ -1,10 +1,10 @@
-"""The usual soft limit of 1,024 open files is a fifth of what a full host needs."""
+"""The usual soft limit of 1,024 open files is far from what a full host needs."""
 
 import resource
 
 from meshkit_host._base.settings import Settings
 
-_FOR_A_RUNTIME = 16
+_FOR_A_RUNTIME = 24
 
 
 def files_needed(settings: Settings) -> int:

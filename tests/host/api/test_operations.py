@@ -61,7 +61,7 @@ def test_a_bug_is_a_500_and_its_log_line_quotes_nothing(home, caplog, monkeypatc
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads another process's limits")
-@pytest.mark.parametrize(("hard", "raised"), [(1000, 1000), (2000, 16 * 10 + 1024)])
+@pytest.mark.parametrize(("hard", "raised"), [(1000, 1000), (2000, 24 * 10 + 1024)])
 def test_serve_allows_itself_the_open_files_that_its_runtimes_need(home, hard, raised):
     limited = ["sh", "-c", f'ulimit -Sn 200 && ulimit -Hn {hard} && exec "$@"', "sh"]
     with in_process(home, "--max-runtimes", "10", wrapper=limited) as api:
