@@ -142,9 +142,8 @@ def _fill(settings: Settings, folder: Path, manifest: Manifest) -> None:
             f"only {copied.files} of the {manifest.files} files in {folder / _HOME} "
             "can be read; check their owner, or use another backup"
         )
-    for name in _damaged_contents(folder):
-        changed = folder / _HOME / _CONTENTS / name
-        raise StoreError(f"{changed} has changed since the backup; use another backup")
+    if damaged := _damaged_contents(folder):
+        raise StoreError(f"{damaged[0]} has changed since the backup; use another backup")
     _restore_stores(settings, folder)
 
 
@@ -172,15 +171,15 @@ def _copy_contents(home: Path, folder: Path) -> Copied:
     target.mkdir(mode=0o700)
     if (home / _CONTENTS).is_dir():
         copy_files(home / _CONTENTS, target, skip=lambda name: name not in named)
-    for name in _damaged_contents(folder):
-        (target / name).unlink()
+    for file in _damaged_contents(folder):
+        file.unlink()
     missing = named - {file.name for file in target.iterdir()}
     return Copied(len(named - missing), [f"{_CONTENTS}/{name}" for name in sorted(missing)])
 
 
-def _damaged_contents(backup: Path) -> list[str]:
+def _damaged_contents(backup: Path) -> list[Path]:
     files = filter(Path.is_file, backup.joinpath(_HOME, _CONTENTS).glob("[0-9a-f]" * 64))
-    return sorted(file.name for file in files if _sha256(file) != file.name)
+    return sorted(file for file in files if _sha256(file) != file.name)
 
 
 def _restore_stores(settings: Settings, folder: Path) -> None:
