@@ -62,12 +62,14 @@ def test_values_are_kept_compared_and_ordered_as_on_sqlite(url, tmp_path):
         sa.select(name).where(name.icontains("É", autoescape=True)),
         sa.select(name).where(name.in_(["\0", "a\1"]), number < 2**62).order_by(number),
         sa.select(number).where(document["on"].as_boolean()).order_by(number),
+        *(sa.select(document[key]).order_by(number) for key in ("on", "list", "word", "none")),
     ]
     answers = []
     for location in (url, tmp_path / "records.db"):
         with with_things(location) as database:
             for index, each in enumerate(NAMES):
                 hostile = {"on": index % 2 == 0, "text": "\0 \ud800 \\u0000 \udc00 😀"}
+                hostile |= {"list": ["a", {"b": index}], "word": "7"}
                 add(database, name=each, number=2**40 + index, document=hostile)
             with database.read() as tx:
                 answers.append([repr(tx.all(query)) for query in queries])

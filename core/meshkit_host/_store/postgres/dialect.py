@@ -76,7 +76,7 @@ class _Statements(PGCompiler_psycopg):
         document, key = (self.process(side, **options) for side in (binary.left, binary.right))
         parsed = f"CAST(regexp_replace({document}, {_UNPARSED}, {_REPLACEMENT}, 'g') AS JSON)"
         if isinstance(binary.type, sa.JSON):
-            return f"({parsed} -> {key})"
+            return f"CAST({parsed} -> {key} AS TEXT)"  # Or the driver would parse it first.
         return f"CAST({parsed} ->> {key} AS {binary.type.compile(self.dialect)})"
 
 

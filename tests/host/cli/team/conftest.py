@@ -2,6 +2,7 @@ import pytest
 
 from meshkit.client import SyncClient
 from tests.host.hosting import in_process
+from tests.postgres import HOMES
 
 
 @pytest.fixture
@@ -10,6 +11,8 @@ def host(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("host") / "monad"
     with in_process(home) as api:
         monkeypatch.setenv("MONAD_HOME", str(home))
+        for name, value in HOMES.environment(home).items():
+            monkeypatch.setenv(name, value)
         yield api
 
 
