@@ -45,7 +45,11 @@ class Check:
         self._watchers = watchers
         self._scan = Scan()
         self._trees: dict[str, Tracked] = {}
-        self._stand_ins = Path(files.enter_context(tempfile.TemporaryDirectory(dir=watcher.folder)))
+
+    def _make_folder(self) -> Path:
+        """Make a folder that the agent can't reach, and that lasts as long as the check."""
+        made = tempfile.TemporaryDirectory(dir=self._watcher.folder)
+        return Path(self._files.enter_context(made))
 
     def run(self, scan: Scan) -> None:
         self._scan = scan
@@ -166,9 +170,9 @@ class Check:
 
     def _find_trees(self) -> None:
         watcher, commits = self._watcher, self._watcher.commits
-        for number, top in enumerate(sorted({*watcher.tops, *self._scan.tops})):
+        for top in sorted({*watcher.tops, *self._scan.tops}):
             if self._files.status(f"{top}/.git"):
-                history = History(top, self._git, self._files, self._stand_ins / str(number))
+                history = History(top, self._git, self._files, self._make_folder)
                 self._trees[top] = tree = Tracked(history, self._record, commits, watcher.scope)
                 if commits.stamps and tree.moved and (above := self._tree_of(top)):
                     above.trust_submodule(top)
@@ -253,7 +257,7 @@ class Check:
         )
         changed = config.changes(*(config.parse(self._git, c) or {} for c in (before, after)))
         harmless = {key: values for key, values in changed.items() if key not in keys}
-        content = config.with_changes(self._git, before, harmless, self._stand_ins)
+        content = config.with_changes(self._git, before, harmless, self._watcher.folder)
         mode = change.before.version.mode if change.before else stat.S_IFREG | 0o644
         return Version(mode, self._record.keep(io.BytesIO(content)))
 

@@ -7,20 +7,19 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-import anyio
 import anyio.to_thread
 
 from meshkit._base.errors import LaunchError
 from meshkit._base.tasks import detach
 from meshkit._schema.parts import Notice
 from meshkit._system.worktree.late_mounts import LateMounts, Unmountable
+from meshkit._system.worktree.lookout import lookout
 from meshkit._system.worktree.private_config import links_of
 from meshkit._system.worktree.watch import Watch
 
 if TYPE_CHECKING:
     from meshkit._schema.launch import Launch
 
-_REMOUNT_INTERVAL = 0.5
 _NO_PRIVATE_CONFIG = (
     "git's config stays read-only, since its private copy can't be mounted ({}). "
     "So `git push -u`, `git remote add` and the like can't save what they set"
@@ -39,7 +38,7 @@ class Guard:
         self._mounts: dict[LateMounts, str] = {}  # Each with what to say if it fails.
         self._terminal = False
         self._approved: set[str] = set()
-        self._keeper: anyio.CancelScope | None = None
+        self._followed: list[str] = []
         self._busy = threading.Lock()  # A cancelled call leaves its thread running.
         self._closed = False
 
@@ -76,11 +75,10 @@ class Guard:
 
     async def begin_turn(self) -> list[Notice]:
         """Report what changed since the last turn. Call it before the provider gets the prompt."""
-        notices = await self._run(lambda watch: watch.check(then_working=True) + self._mount())
-        if self._mounts and self._keeper is None and not self._closed:
-            self._keeper = anyio.CancelScope()
-            detach(self._keep_mounts)
-        return notices
+        if self._mounts and not (self._followed or self._closed):
+            self._followed = [path for mounts in self._mounts for path in mounts.paths]
+            lookout.follow(self._followed, self._mount_again)
+        return await self._run(lambda watch: watch.check(then_working=True) + self._mount())
 
     async def end_turn(self) -> list[Notice]:
         """Set aside what was planted since the last check."""
@@ -103,8 +101,7 @@ class Guard:
     async def close(self, *, in_turn: bool = False) -> list[Notice]:
         """Check for the last time, once the program has ended. Shield it from cancellation."""
         self._closed = True
-        if self._keeper:
-            self._keeper.cancel()
+        lookout.unfollow(self._followed, self._mount_again)
 
         def finish(watch: Watch) -> list[Notice]:
             self._watch, self._mounts = None, {}
@@ -113,17 +110,17 @@ class Guard:
         return await self._run(finish)
 
     async def _run(self, step: Callable[[Watch], list[Notice] | None]) -> list[Notice]:
-        def guarded() -> list[Notice]:
-            with self._busy:
-                return (step(self._watch) if self._watch else None) or []
-
         if self._watch is None and not self._busy.locked():
             return []
         try:
-            return await anyio.to_thread.run_sync(guarded)
+            return await anyio.to_thread.run_sync(self._step, step)
         except Exception as exc:  # Whatever the tree holds, the turn and the runtime must end.
             text = f"The work tree could not be checked for planted settings ({exc})"
             return [Notice(text, severity="error")]
+
+    def _step(self, step: Callable[[Watch], list[Notice] | None]) -> list[Notice]:
+        with self._busy:
+            return (step(self._watch) if self._watch else None) or []
 
     def _mount(self) -> list[Notice]:
         notices = []
@@ -134,10 +131,6 @@ class Guard:
                 notices.append(Notice(self._mounts.pop(mounts).format(exc), severity="warning"))
         return notices
 
-    async def _keep_mounts(self) -> None:
-        assert self._keeper is not None
-        with self._keeper:
-            while kept := list(self._mounts):
-                if any(mounts.missing() for mounts in kept):
-                    await self._run(lambda watch: watch.tell(self._mount()))
-                await anyio.sleep(_REMOUNT_INTERVAL)
+    def _mount_again(self) -> None:
+        if any(mounts.missing() for mounts in list(self._mounts)):
+            self._step(lambda watch: watch.tell(self._mount()))

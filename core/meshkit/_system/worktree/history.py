@@ -10,7 +10,7 @@ import os
 import re
 import shutil
 import stat
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -34,15 +34,15 @@ class Entry(NamedTuple):
 class History:
     """One work tree's commits and index. Names are relative to `top`.
 
-    `stand_in` is a path that the agent can't reach, made when first needed. Where git fails, the
+    `make_folder` gives an empty one that the agent can't reach. Where git fails, the
     answers are those of an empty repository.
     """
 
-    def __init__(self, top: str, git: Git, files: Files, stand_in: Path) -> None:
+    def __init__(self, top: str, git: Git, files: Files, make_folder: Callable[[], Path]) -> None:
         self.top = top
         self._git = git
         self._files = files
-        self._folder = stand_in
+        self._make_folder = make_folder
         self._own, self.common_dir = map(str, git_dirs_of(Path(top)))
 
     def stamp(self) -> str:
@@ -177,8 +177,7 @@ class History:
 
     @cached_property
     def _stand_in(self) -> Path:
-        own = common = self._folder
-        common.mkdir()
+        own = common = self._make_folder()
         for name in _SHARED:
             if (target := Path(self.common_dir, name)).exists():
                 (common / name).symlink_to(target)

@@ -30,6 +30,7 @@ class LateMounts:
         self._bubblewrap = pid
         self._inside: int | None = None
         self._sources = sources
+        self.paths = list(sources)
 
     def mount(self) -> None:
         """Mount those that are missing: all at first, later any whose file was replaced."""

@@ -6,6 +6,7 @@ import contextlib
 import dataclasses
 import fcntl
 import functools
+import itertools
 import os
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
@@ -35,8 +36,9 @@ if TYPE_CHECKING:
     from meshkit._schema.launch import Launch
 
 _MOST_LINKS = 8
-_held: set[str] = set()
+_held: dict[str, Watch] = {}
 """The folders of this process's own runtimes, which it needn't ask whether they are alive."""
+_exits = itertools.count()
 
 
 class Watch:
@@ -81,15 +83,15 @@ class Watch:
             watcher.folder = make_run_folder(self._folder)
             self._lock = os.open(watcher.folder, os.O_RDONLY)
             fcntl.flock(self._lock, fcntl.LOCK_EX)
-            _held.add(str(watcher.folder))
+            _held[str(watcher.folder)] = self
             copies, links = make_copies(watcher)
             # What another runtime watches is judged as its own check would, not taken on trust.
             judged: set[str] = set()
-            by_scope = {
-                (_within_roots(other.scope), alive or other.folder): other
+            unlike = {
+                (_shared_part(other.scope, watcher.scope.roots), alive or other.folder): other
                 for other, alive in others
             }
-            for other in by_scope.values():
+            for other in unlike.values():
                 judged |= self._check(record, other, lambda: [w for w, _ in others]).files.keys()
             for other, alive in others:
                 if not alive:
@@ -132,9 +134,9 @@ class Watch:
         """Check for the last time, and leave. If that fails, the next launch does it."""
         if self._lock is None:
             return []
-        _held.discard(str(self.watcher.folder))  # Before another runtime can take its name.
         try:
             with open_record(self._folder) as record:
+                self._let_go()  # Before another runtime can take its folder's name.
                 if not self._is_recorded:
                     return []
                 self.watcher.working |= was_working
@@ -145,12 +147,18 @@ class Watch:
                 if listings and listings != record.listings(scope.roots[0]):
                     record.set_listings(scope.roots[0], listings)
                 self.watcher.remove()
-                running = functools.cache(lambda: all_watchers(self._folder))
-                record.prune(lambda root: any(other.overlaps((root,)) for other in running()))
+                if next(_exits) % (len(_held) + 1) == 0:  # It looks at the roots of them all.
+                    running = functools.cache(lambda: all_watchers(self._folder))
+                    record.prune(lambda root: any(other.overlaps((root,)) for other in running()))
                 return notices
         finally:
+            self._let_go()
             fcntl.flock(self._lock, fcntl.LOCK_UN)  # A fork may share the descriptor.
             os.close(self._lock)
+
+    def _let_go(self) -> None:
+        if _held.get(name := str(self.watcher.folder)) is self:
+            del _held[name]
 
     def _remove_old_placeholders(self) -> None:
         """An earlier release put them among a tree's files, where a power cut leaves them."""
@@ -318,7 +326,15 @@ class Watch:
         return set(map(str, named))
 
 
-def _within_roots(scope: Scope) -> Scope:
-    """Leave out what is skipped outside the roots, such as a member's own state."""
-    skipped = tuple(path for path in scope.skipped if is_within(path, scope.roots))
-    return dataclasses.replace(scope, skipped=skipped)
+def _shared_part(scope: Scope, others: tuple[str, ...]) -> Scope:
+    """The part of a scope that touches other roots, without such as a member's own folders."""
+    roots = tuple(
+        root
+        for root in scope.roots
+        if is_within(root, others) or any(is_within(other, [root]) for other in others)
+    )
+    paths, skipped = (
+        tuple(path for path in named if is_within(path, roots))
+        for named in (scope.paths, scope.skipped)
+    )
+    return dataclasses.replace(scope, roots=roots, paths=paths, skipped=skipped)

@@ -7,7 +7,7 @@ import pytest
 
 from meshkit._system.process.leftovers import remove_tree
 from meshkit._system.worktree import watch, watchers
-from tests.core.system.worktree.agents import agent_in
+from tests.core.system.worktree.agents import agent_in, texts
 
 pytestmark = pytest.mark.anyio
 
@@ -44,3 +44,24 @@ def test_removing_a_folder_opens_what_is_read_only_and_follows_no_link(tmp_path)
         remove_tree(str(tmp_path / name))
     assert sorted(path.name for path in tmp_path.iterdir()) == ["kept", "link"]
     assert (kept / "file").exists()
+
+
+async def test_a_launch_checks_one_of_the_members_that_differ_only_in_their_own_folders(
+    tree, tmp_path
+):
+    async with AsyncExitStack() as running:
+
+        async def launch(name):
+            (own := tmp_path / name).mkdir()
+            return await running.enter_async_context(agent_in(tree, roots=(own,)))
+
+        planter, *_ = [await launch(name) for name in "abc"]
+        await planter.guard.begin_turn()
+        await planter.run("echo x > .claude/settings.json")
+        with mock.patch.object(
+            watch.Check, "run", autospec=True, side_effect=watch.Check.run
+        ) as check:
+            await launch("d")
+        assert check.call_count == 1
+        assert (tree / ".claude/settings.json").read_text() == "{}\n"
+        assert "settings.json" in "".join(texts(await planter.guard.end_turn()))
