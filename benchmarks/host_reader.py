@@ -73,8 +73,3 @@ class Reader:
                     if since <= int(sent) < until:
                         delays.setdefault(int(number), arrival - int(sent))
         return delays
-
-    def lost(self):
-        """How many chunks a raw stream of stream-json lacks, by the messages that repeat them."""
-        sent = {int(number) for _, line in self.lines() for number, _ in _CHUNK.findall(line)}
-        return max(sent) + 1 - len(self.delays())

@@ -100,13 +100,6 @@ class Host:
 
         return runtime, subscribe, lambda text: client.runtimes.send(runtime, text)
 
-    def interrupt(self, runtime):
-        url = f"{self.url}/v1/mesh/sessions/{runtime.id}/interrupt"
-        url += f"?transcriptTargetId={runtime.session_id}"
-        headers = {"authorization": f"Bearer {TOKEN}"}
-        options = {"trust_env": False, "verify": False, "timeout": 300}  # Certificates load slowly.
-        httpx.post(url, headers=headers, **options).raise_for_status()
-
     @contextmanager
     def conversation(self, provider, view):
         runtime, *controls = self.launch(provider, view)

@@ -22,18 +22,18 @@ def for_each(work, items, at_once=_REQUESTS_AT_ONCE):
 
 
 @contextmanager
-def crowd(checkout, count, rate, view, *flags, standalone=False):
-    """Gives the host, its runtimes and their readers, once all of them stream."""
+def crowd(checkout, count, text, view, *flags, standalone=False):
+    """Gives the host and its runtimes' readers, once all of them stream."""
     with host(checkout, "--max-runtimes", str(count), *flags) as server:
         launch = functools.partial(server.launch, "claude-code", view, standalone=standalone)
-        runtimes, subscribes, prompts = zip(
+        _, subscribes, prompts = zip(
             *for_each(lambda _: launch(), range(count), _LAUNCHES_AT_ONCE), strict=True
         )
         readers = [subscribe() for subscribe in subscribes]
-        for_each(lambda prompt: prompt(f"count=1000000 rate={rate}"), prompts)
+        for_each(lambda prompt: prompt(text), prompts)
         for reader in readers:
             reader.wait_for_a_chunk()
-        yield server, runtimes, readers
+        yield server, readers
 
 
 def seconds_to_stop(server):
@@ -47,7 +47,7 @@ def seconds_to_stop(server):
 def busy(checkout, count=200):
     """The CPU is that of the host's own process, without the agents or the readers."""
     hurried = "--drain-timeout", "0"
-    with crowd(checkout, count, 20, "append", *hurried) as (server, _, readers):
+    with crowd(checkout, count, "count=1000000 rate=20", "append", *hurried) as (server, readers):
         cpu, began = cpu_seconds(server.process), time.monotonic_ns()
         time.sleep(_SECONDS)
         cpu, ended = cpu_seconds(server.process) - cpu, time.monotonic_ns()
@@ -64,15 +64,15 @@ def beside_the_release():
     row("Median latency, ms", ours["ms"], theirs["ms"], "at most", 1)
 
 
-def stopping(count=1000):
-    with crowd(CHECKOUT, count, 2, "raw", standalone=True) as (server, runtimes, readers):
-        time.sleep(_SECONDS)
-        for_each(server.interrupt, runtimes)  # Or the host would wait for their turns.
-        for reader in readers:
-            reader.wait()
+def stopping(count=1000, frames=180):
+    text = f"count={frames} rate=2"
+    with crowd(CHECKOUT, count, text, "raw", standalone=True) as (server, readers):
+        all_began = time.monotonic_ns()
+        if min([reader.wait() for reader in readers]) - all_began < _SECONDS * 1e9:
+            raise AssertionError("the first turn was nearly over when the last began")
         seconds = seconds_to_stop(server)
     heading(f"{count:,} standalone runtimes at 2 frames a second, then SIGTERM", "Limit")
-    loss_row("Frames lost", sum(reader.lost() for reader in readers), 0)
+    loss_row("Frames lost", sum(frames - len(reader.delays()) for reader in readers), 0)
     row("Seconds to stop", seconds, _LONGEST_STOP, "at most", 1)
 
 

@@ -94,6 +94,7 @@ class Lifetime:
         self._ready = False
         self._announced: str | None = None
         self._progress = Signal()
+        self._sending = Signal()
         self._tasks: anyio.abc.TaskGroup | None = None
         self._connection = Connection(launch, self._warn, ChildProcess())
         self._machine: Machine
@@ -322,6 +323,8 @@ class Lifetime:
                     self._host.call(listener.tool_event, action)
                 case ModeChanged(mode):
                     self.reconfigured["mode"] = mode
+        if self._machine.sending:
+            self._sending.notify()
         self._progress.notify()
 
     def _open_conversation(self, ref: str) -> None:
@@ -368,7 +371,7 @@ class Lifetime:
         self._settle()
 
     async def _watch_prompts(self) -> None:
-        await until_a_prompt_is_ignored(self._machine, self.epoch, self._timeout)
+        await until_a_prompt_is_ignored(self._machine, self.epoch, self._sending, self._timeout)
         self._begin_stop(self._timed_out("start the turn"))
 
     async def _until(self, reached: Callable[[], bool], what: str) -> None:

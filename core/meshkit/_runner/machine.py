@@ -88,10 +88,15 @@ class Machine:
         return self.current is None and not self.works_in_background()
 
     @property
+    def sending(self) -> bool:
+        """Whether there is a prompt whose turn has yet to start."""
+        return self._sending is not None
+
+    @property
     def awaiting_start(self) -> bool:
         """Whether the provider has a prompt, and no reason not to start its turn."""
         occupied = self.preparing or self.turn or self.approvals.waiting or self.questions.waiting
-        return self._sending is not None and not (occupied or self.works_in_background())
+        return self.sending and not (occupied or self.works_in_background())
 
     def background_work(self) -> Sequence[str] | None:
         """The names of what the provider runs outside a turn, or None if it runs nothing."""

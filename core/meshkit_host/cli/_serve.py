@@ -2,6 +2,7 @@
 
 import gc
 import signal
+import sys
 from enum import StrEnum
 from typing import Annotated
 
@@ -71,6 +72,8 @@ def serve(
         # The web stack's objects stay for good, and every full collection would walk them again.
         gc.freeze()
         gc.set_threshold(20_000)  # A full collection stalls every stream, so make those rare.
+        # Beside a busy thread, the event loop waits this long after each call to the system.
+        sys.setswitchinterval(0.0005)
         if as_json:
             print_json({"url": url, "tokenFile": token_file})
         else:

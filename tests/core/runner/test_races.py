@@ -45,7 +45,7 @@ class Acknowledging(Announcing):
 def hurry(monkeypatch):
     """Wait less for a prompt to be taken, but as long as ever for the start."""
     watch = lifetime.until_a_prompt_is_ignored
-    monkeypatch.setattr(lifetime, watch.__name__, lambda *watched: watch(*watched[:2], 0.5))
+    monkeypatch.setattr(lifetime, watch.__name__, lambda *watched: watch(*watched[:-1], 0.5))
 
     def shorten(agent):
         agent._process._timeout = 0.5

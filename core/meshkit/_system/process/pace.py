@@ -7,26 +7,34 @@ dominate, fewer and larger ones are made. A few programs at an ordinary pace nev
 CHUNK = 256 * 1024
 """The most that one read takes."""
 _FLOOD, _FLOOD_PAUSE = 16 * 1024, 0.002
-_CROWD, _BEAT_FOR_EACH, _LONGEST_BEAT = 32, 0.0004, 0.08
+_CROWD = 32
+_READS_A_SECOND = 1000
+"""What a crowd shares. Many more would fill the event loop, and requests would wait."""
+_LONGEST_PAUSE = 0.5
+_BEAT = 0.025
+"""Pauses end on this beat, since reads that come together cost less."""
 
 
 class Pace:
-    """Knows how many programs wrote in the last second. A crowd is read on a common beat."""
+    """Knows which programs wrote in the last second. Each of a crowd gets a share of the reads."""
 
     def __init__(self) -> None:
         self._second = 0
         self._writers: dict[int, float] = {}  # Each with the time of its last read.
-        self._beat = 0.0
+        self._earlier: dict[int, float] = {}  # Those of the second before.
 
     def pause_after(self, writer: int, size: int, now: float) -> float:
         """Note a read of so many bytes, and return the seconds until that program's next."""
         if (second := int(now)) != self._second:
-            count = len(self._writers) if second == self._second + 1 else 0
-            self._beat = min(count * _BEAT_FOR_EACH, _LONGEST_BEAT) if count >= _CROWD else 0
+            self._earlier = self._writers if second == self._second + 1 else {}
             self._second, self._writers = second, {}
-        before, self._writers[writer] = self._writers.get(writer, second), now
+        earlier = self._earlier  # Another thread's event loop may replace it.
+        before = self._writers.get(writer) or earlier.get(writer, 0)
+        self._writers[writer] = now
         if size >= _FLOOD:
             return _FLOOD_PAUSE if size < CHUNK else 0
-        beat = self._beat  # Another thread's event loop may change it.
+        if len(earlier) < _CROWD:
+            return 0
+        pause = min(len(earlier) / _READS_A_SECOND, _LONGEST_PAUSE)
         # One that writes less often than that has nothing to gather, and a pause has its cost.
-        return beat - now % beat if now - before < 2 * beat else 0
+        return pause + -(now + pause) % _BEAT if now - before < 2 * pause else 0
