@@ -120,7 +120,9 @@ Watchers = Callable[[], list[Watcher]]
 
 def all_watchers(record_folder: Path, but: Collection[str] = ()) -> list[Watcher]:
     """Every runtime that is running, or that died before its last check, but in these folders."""
-    watchers = []
+    watchers: list[Watcher] = []
+    if but and _are_all_runs(record_folder, but):
+        return watchers
     for folder in map(Path, sorted(_run_folders(record_folder).difference(but))):
         try:
             entry: dict[str, Any] = json.loads((folder / "watcher.json").read_bytes())
@@ -139,6 +141,14 @@ def make_run_folder(record_folder: Path) -> Path:
     folder = Path(next(name for name in names if name not in taken))
     folder.mkdir(parents=True)
     return folder
+
+
+def _are_all_runs(record_folder: Path, folders: Collection[str]) -> bool:
+    """Whether there are surely no others. Beside a busy thread, a long listing is slow."""
+    runs = f"{record_folder}/runs/"
+    count = sum(folder.startswith(runs) for folder in [*folders])
+    # A folder has two links and one for each folder in it. Some file systems always say one.
+    return count > 0 and Path(runs).stat().st_nlink == count + 2
 
 
 def _run_folders(record_folder: Path) -> set[str]:

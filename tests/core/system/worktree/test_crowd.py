@@ -7,7 +7,7 @@ import pytest
 
 from meshkit._system.process.leftovers import remove_tree
 from meshkit._system.worktree import watch, watchers
-from tests.core.system.worktree.agents import agent_in, texts
+from tests.core.system.worktree.agents import agent_in, elsewhere, texts
 
 pytestmark = pytest.mark.anyio
 
@@ -65,3 +65,12 @@ async def test_a_launch_checks_one_of_the_members_that_differ_only_in_their_own_
         assert check.call_count == 1
         assert (tree / ".claude/settings.json").read_text() == "{}\n"
         assert "settings.json" in "".join(texts(await planter.guard.end_turn()))
+
+
+async def test_a_runtime_that_died_elsewhere_is_blamed_for_nothing_after_the_next_check(tree):
+    async with agent_in(tree) as agent:
+        elsewhere(tree, "crash true")
+        await agent.turn("true")
+        (tree / ".mcp.json").write_text("{}")
+        await agent.turn("true")
+        assert (tree / ".mcp.json").exists()
