@@ -64,7 +64,7 @@ def beside_the_release():
     row("Median latency, ms", ours["ms"], theirs["ms"], "at most", 1)
 
 
-def stopping(count=1000, frames=180):
+def stopping(count=1000, frames=240):
     text = f"count={frames} rate=2"
     with crowd(CHECKOUT, count, text, "raw", standalone=True) as (server, readers):
         all_began = time.monotonic_ns()

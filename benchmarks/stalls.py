@@ -48,10 +48,10 @@ def nothing(served, timed):
 
 def large_requests(served, timed):
     agent = {"name": "large", "provider": "demo"}
-    wrong = {"mcpServers": {str(n): {"command": "x", "args": [[]] * 1000} for n in range(19)}}
+    wrong = {"mcpServers": {str(n): {"command": "x", "args": [[]] * 1000} for n in range(9)}}
     fields = {"args": [1] * 500_000}, {"args": [1] * 15_000_000}, {"adapterSettings": wrong}
     bodies = [json.dumps({"agent": agent | one}, separators=(",", ":")).encode() for one in fields]
-    with timed("Refusing bodies of up to 15 million numbers, or of 19,000 wrong items"):
+    with timed("Refusing bodies of up to 15 million numbers, or of 9,000 wrong items"):
         for body in bodies:
             send(served.api, "PUT", "/v1/mesh/agents/large", body, 400)
     with timed("The first read of the OpenAPI document"):

@@ -71,7 +71,8 @@ def serve(
     def announce(url: str) -> None:
         # The web stack's objects stay for good, and every full collection would walk them again.
         gc.freeze()
-        gc.set_threshold(20_000)  # A full collection stalls every stream, so make those rare.
+        # A collection stalls every stream, so keep the young ones small and the full ones rare.
+        gc.set_threshold(20_000, 2, 30)
         # Beside a busy thread, the event loop waits this long after each call to the system.
         sys.setswitchinterval(0.0005)
         if as_json:

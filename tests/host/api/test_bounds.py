@@ -166,7 +166,7 @@ def test_free_form_json_has_bounds_on_its_depth_its_keys_and_its_values(api):
     ]
     for rows in (20, 200):
         assert refused({"k": [[1] * 1000] * rows}) == [
-            "body: may have at most 20,000 values in all"
+            "body: may have at most 10,000 values in all"
         ]
     deep = api.put(AGENT, content=b"[" * 15_000 + b"]" * 15_000, headers=JSON)
     assert "nested at most 100 levels" in issues(deep)[0]
