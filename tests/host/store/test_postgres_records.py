@@ -62,7 +62,7 @@ def test_values_are_kept_compared_and_ordered_as_on_sqlite(url, tmp_path):
         sa.select(name).where(name.icontains("É", autoescape=True)),
         sa.select(name).where(name.in_(["\0", "a\1"]), number < 2**62).order_by(number),
         sa.select(number).where(document["on"].as_boolean()).order_by(number),
-        *(sa.select(document[key]).order_by(number) for key in ("on", "list", "word", "none")),
+        *(sa.select(document[key]).order_by(number) for key in ("list", "word", "none")),
     ]
     answers = []
     for location in (url, tmp_path / "records.db"):

@@ -32,7 +32,7 @@ from meshkit._system.worktree.watchers import Watcher, Watchers
 
 
 class Check:
-    """One comparison of what `watcher` watches. `watchers` gives all that share any of it."""
+    """One comparison of what `watcher` watches. `watchers` gives all that might share it."""
 
     def __init__(
         self, record: Record, files: Files, git: Git, watcher: Watcher, watchers: Watchers

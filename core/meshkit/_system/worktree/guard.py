@@ -38,7 +38,6 @@ class Guard:
         self._mounts: dict[LateMounts, str] = {}  # Each with what to say if it fails.
         self._terminal = False
         self._approved: set[str] = set()
-        self._followed: list[str] = []
         self._busy = threading.Lock()  # A cancelled call leaves its thread running.
         self._closed = False
 
@@ -75,10 +74,14 @@ class Guard:
 
     async def begin_turn(self) -> list[Notice]:
         """Report what changed since the last turn. Call it before the provider gets the prompt."""
-        if self._mounts and not (self._followed or self._closed):
-            self._followed = [path for mounts in self._mounts for path in mounts.paths]
-            lookout.follow(self._followed, self._mount_again)
-        return await self._run(lambda watch: watch.check(then_working=True) + self._mount())
+
+        def begin(watch: Watch) -> list[Notice]:
+            notices = watch.check(then_working=True) + self._mount()
+            if paths := [path for mounts in self._mounts for path in mounts.paths]:
+                lookout.follow(paths, self._mount_again)
+            return notices
+
+        return await self._run(begin)
 
     async def end_turn(self) -> list[Notice]:
         """Set aside what was planted since the last check."""
@@ -101,9 +104,9 @@ class Guard:
     async def close(self, *, in_turn: bool = False) -> list[Notice]:
         """Check for the last time, once the program has ended. Shield it from cancellation."""
         self._closed = True
-        lookout.unfollow(self._followed, self._mount_again)
 
         def finish(watch: Watch) -> list[Notice]:
+            lookout.unfollow(self._mount_again)
             self._watch, self._mounts = None, {}
             return watch.close(was_working=in_turn, keep=self._approved)
 

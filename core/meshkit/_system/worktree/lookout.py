@@ -1,13 +1,17 @@
 """Notices when files are replaced, with one look at each for all the runtimes that care."""
 
+import itertools
 import os
 import threading
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 _INTERVAL = 0.5
-_AT_ONCE = 8
+_ROUNDS = 20
+"""After so many all are called, in case one has failed or a coarse clock has hidden a change."""
+_AT_ONCE = 40
 _Stamp = tuple[int, int] | None
 _Follower = Callable[[], None]
 
@@ -17,42 +21,42 @@ class Lookout:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._followers: dict[str, set[_Follower]] = {}
-        self._stamps: dict[str, _Stamp] = {}
+        self._followed: dict[_Follower, frozenset[str]] = {}
         self._running = False
 
     def follow(self, paths: Iterable[str], follower: _Follower) -> None:
-        """Call `follower` in another thread soon after any of the paths has changed."""
+        """Call `follower` in another thread: soon, then after each change, and now and then."""
         with self._lock:
-            for path in paths:
-                self._followers.setdefault(path, set()).add(follower)
+            self._followed[follower] = frozenset(paths)
             if not self._running:
                 threading.Thread(target=self._run, name="meshkit lookout", daemon=True).start()
                 self._running = True
 
-    def unfollow(self, paths: Iterable[str], follower: _Follower) -> None:
+    def unfollow(self, follower: _Follower) -> None:
         with self._lock:
-            for path in self._followers.keys() & paths:
-                self._followers[path].discard(follower)
-                if not self._followers[path]:
-                    del self._followers[path]
+            self._followed.pop(follower, None)
 
     def _run(self) -> None:
+        stamps: dict[str, _Stamp] = {}
+        followed: dict[_Follower, frozenset[str]] = {}
         with ThreadPoolExecutor(_AT_ONCE, "meshkit lookout") as threads:
-            while paths := self._next_round():
-                # A path that is new counts as changed, since it may have since it was followed.
-                before, self._stamps = self._stamps, {path: _stamp(path) for path in paths}
-                changed = [path for path, _ in self._stamps.items() - before.items()]
-                with self._lock:
-                    due = {one for path in changed for one in self._followers.get(path, ())}
-                for follower in due:
-                    threads.submit(follower)
+            for number in itertools.count(1):
+                known, followed = followed if number % _ROUNDS else {}, self._next_round()
+                if not followed:
+                    return
+                paths = set[str]().union(*followed.values())
+                before, stamps = stamps, {path: _stamp(path) for path in paths}
+                changed = {path for path, _ in stamps.items() - before.items()}
+                for follower, own in followed.items():
+                    if follower not in known or not changed.isdisjoint(own):
+                        with suppress(RuntimeError):  # No thread can be made just now.
+                            threads.submit(follower)
 
-    def _next_round(self) -> list[str]:
+    def _next_round(self) -> dict[_Follower, frozenset[str]]:
         time.sleep(_INTERVAL)
         with self._lock:
-            self._running = bool(self._followers)
-            return list(self._followers)
+            self._running = bool(self._followed)
+            return self._followed.copy()
 
 
 def _stamp(path: str) -> _Stamp:

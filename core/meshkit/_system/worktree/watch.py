@@ -79,20 +79,14 @@ class Watch:
         with open_record(self._folder) as record:
             names, cwd = watcher.scope.names, str(launch.cwd)
             self._scanners[names] = Scanner(names, record.listings(cwd))
-            others = self._others()
+            everyone = self._entries()
+            others = self._sharing(everyone)
             watcher.folder = make_run_folder(self._folder)
             self._lock = os.open(watcher.folder, os.O_RDONLY)
             fcntl.flock(self._lock, fcntl.LOCK_EX)
             _held[str(watcher.folder)] = self
             copies, links = make_copies(watcher)
-            # What another runtime watches is judged as its own check would, not taken on trust.
-            judged: set[str] = set()
-            unlike = {
-                (_shared_part(other.scope, watcher.scope.roots), alive or other.folder): other
-                for other, alive in others
-            }
-            for other in unlike.values():
-                judged |= self._check(record, other, lambda: [w for w, _ in others]).files.keys()
+            judged = self._judge(record, others, everyone)
             for other, alive in others:
                 if not alive:
                     self._merge_back(record, other)
@@ -171,26 +165,49 @@ class Watch:
                     stack.callback(os.close, handle)
                     release_placeholders(handle)
 
-    def _others(self, but: Collection[str] = ()) -> list[tuple[Watcher, bool]]:
-        """The runtimes that share any of the trees, and whether each is alive."""
-        found = []
+    def _entries(self, but: Collection[str] = ()) -> list[Watcher]:
+        """The other runtimes. A dead one whose trees are all gone is removed."""
+        found, roots = [], self.watcher.scope.roots
         for other in all_watchers(self._folder, but):
             if other.folder == self.watcher.folder:
                 continue
-            if other.overlaps(self.watcher.scope.roots):
-                found.append((other, str(other.folder) in _held or other.is_alive()))
-            elif not any(map(os.path.exists, other.scope.roots)) and not other.is_alive():
+            has_trees = other.overlaps(roots) or any(map(os.path.exists, other.scope.roots))
+            if has_trees or other.is_alive():
+                found.append(other)
+            else:
                 other.remove()
         return found
+
+    def _sharing(self, others: list[Watcher]) -> list[tuple[Watcher, bool]]:
+        """Those that share any of the trees, and whether each is alive."""
+        sharing = (other for other in others if other.overlaps(self.watcher.scope.roots))
+        return [(other, str(other.folder) in _held or other.is_alive()) for other in sharing]
+
+    def _judge(
+        self, record: Record, others: list[tuple[Watcher, bool]], everyone: list[Watcher]
+    ) -> set[str]:
+        """Check what others watch as they would, so that none of it is taken on trust.
+
+        Returns the files. One whole check stands for all living runtimes that share the same part.
+        """
+        judged: set[str] = set()
+        covered: set[Scope] = set()
+        for other, alive in others:
+            shared = _shared_part(other.scope, self.watcher.scope.roots)
+            if not (alive and shared in covered):
+                scan = self._check(record, other, lambda: everyone)
+                judged |= scan.files.keys()
+                if scan.complete:
+                    covered.add(shared)
+        return judged
 
     def _check_own(self, record: Record, keep: Collection[str]) -> None:
         watcher = self.watcher
         watcher.approved += keep
         watcher.reload_commits()  # Another runtime may have checked in its name.
-        sharing = functools.cache(lambda: [watcher, *(other for other, _ in self._others())])
-        scan = self._check(record, watcher, sharing)
+        scan = self._check(record, watcher, functools.cache(lambda: [watcher, *self._entries()]))
         self._merge_back(record, watcher)
-        for other, alive in self._others(but=_held):
+        for other, alive in self._sharing(self._entries(but=_held)):
             # Or all that changes from now on would be put down to its last turn.
             if not alive and other.working and set(other.scope.roots) <= set(watcher.scope.roots):
                 other.working = False

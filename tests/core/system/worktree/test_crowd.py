@@ -6,7 +6,7 @@ from unittest import mock
 import pytest
 
 from meshkit._system.process.leftovers import remove_tree
-from meshkit._system.worktree import watch, watchers
+from meshkit._system.worktree import scan, watch, watchers
 from tests.core.system.worktree.agents import agent_in, elsewhere, texts
 
 pytestmark = pytest.mark.anyio
@@ -74,3 +74,29 @@ async def test_a_runtime_that_died_elsewhere_is_blamed_for_nothing_after_the_nex
         (tree / ".mcp.json").write_text("{}")
         await agent.turn("true")
         assert (tree / ".mcp.json").exists()
+
+
+async def test_a_launch_accepts_no_plant_in_a_root_that_only_its_neighbour_has(tree, tmp_path):
+    (far := tmp_path / "far").mkdir()
+    async with agent_in(tree, roots=(far,)), agent_in(far) as planter:
+        await planter.guard.begin_turn()
+        await planter.run("echo {} > .mcp.json")
+        async with agent_in(tree):
+            assert not (far / ".mcp.json").exists()
+
+
+async def test_a_check_that_reaches_the_limit_of_folders_stands_for_no_other(tmp_path, monkeypatch):
+    monkeypatch.setattr(scan, "MOST_FOLDERS", 10)
+    (deep := tmp_path / "shared/a/b").mkdir(parents=True)
+    for number in range(10):
+        (tmp_path / f"large/{number}").mkdir(parents=True)
+    shared, large = tmp_path / "shared", (tmp_path / "large",)
+    async with (
+        agent_in(shared, roots=large),
+        agent_in(shared) as planter,
+        agent_in(shared, roots=large),
+    ):
+        await planter.guard.begin_turn()
+        await planter.run("echo {} > a/b/.mcp.json")
+        async with agent_in(shared):
+            assert not (deep / ".mcp.json").exists()
