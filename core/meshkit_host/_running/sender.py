@@ -17,6 +17,9 @@ from meshkit_host._rules.runtimes.inputs import Taken
 from meshkit_host._rules.runtimes.turns import Turns
 from meshkit_host._store.database import Database, Transaction
 
+StillHolds = Callable[[Transaction], bool]
+"""Whether what was looked at before a prompt is still so, as the prompt is taken."""
+
 
 class Sender:
     """Sends one runtime's prompts, one at a time. Any error of its own goes to `on_failure`."""
@@ -30,7 +33,7 @@ class Sender:
         may_work: Callable[[Transaction], bool],
         on_failure: Callable[[MeshkitError], None],
     ) -> None:
-        self.before_prompt: Callable[[ProviderProcess], Awaitable[None]] | None = None
+        self.before_prompt: Callable[[ProviderProcess], Awaitable[StillHolds]] | None = None
         """Awaited before each look at the queue. It may replace the process."""
         self._turns = turns
         self._database = database
@@ -100,13 +103,17 @@ class Sender:
     async def _send_next(self, process: ProviderProcess) -> bool:
         folder = Path(process.launch.cwd)
         await wait_until_unmarked(self._home, folder)  # The prompt stays queued meanwhile.
+        still_holds = None
         if self.before_prompt and process is self._idle_process():
-            await self.before_prompt(process)
+            still_holds = await self.before_prompt(process)
         if process is not self._idle_process():
             return True
         scope = self._turns.row.session_id
 
         def take(tx: Transaction) -> Taken | None:
+            if still_holds and not still_holds(tx):
+                self._woken = True
+                return None
             # A terminal reports no usage, and what is typed into it may be what stops its work.
             allowed = process.on_terminal or self._may_work(tx)
             return self._turns.take_prompt(tx, process) if allowed else None

@@ -37,6 +37,7 @@ from meshkit_host._rules.teams.sessions import get_session, require_inside
 from meshkit_host._running.cluster import Cluster
 from meshkit_host._running.hosted import HostedRuntime, not_running
 from meshkit_host._running.recovery import reconcile
+from meshkit_host._running.sender import StillHolds
 from meshkit_host._store.database import Database, Transaction
 from meshkit_host._store.scopes import WHOLE_HOST, writing_to
 from meshkit_host._store.tables.runtimes import RuntimeRow, runtimes
@@ -266,17 +267,19 @@ class Supervisor:
             require_inside(session, prepared.launch.cwd)
         return prepared
 
-    async def _hide_later_projects(self, hosted: HostedRuntime, process: ProviderProcess) -> None:
+    async def _hide_later_projects(
+        self, hosted: HostedRuntime, process: ProviderProcess
+    ) -> StillHolds:
         """Restart a member that can read a project which was added since its launch."""
-        if "resume" not in (adapter := hosted.feed.adapter).features:
-            return
         with self._database.read() as tx:
-            added = added_since(process.launch, working_directories(tx))
+            known = working_directories(tx)
+        adapter, added = hosted.feed.adapter, added_since(process.launch, known)
         if len(added) > 0 and await run_sync(shows_any, adapter, process.launch, added):
             prepared, _ = await self._prepare_again(hosted.turns.row)
             with suppress(StateConflict):  # Somebody else is restarting or stopping it.
                 if not hosted.busy:
                     await hosted.restart(prepared)
+        return lambda tx: set(working_directories(tx)).issubset(known)
 
     async def _prepare_again(self, row: RuntimeRow) -> tuple[Prepared, RuntimeRow]:
         # Preparing takes a while, and a first prompt meanwhile changes what there is to resume.
@@ -337,7 +340,11 @@ class Supervisor:
             metrics=self._metrics,
             on_end=self._release,
         )
-        if prepared.plan.member and prepared.launch.confined:
+        if (
+            prepared.plan.member
+            and prepared.launch.confined
+            and "resume" in prepared.adapter.features
+        ):
             hosted.sender.before_prompt = partial(self._hide_later_projects, hosted)
         report("runtime starting", meshSessionId=row.id, provider=row.provider)
         return hosted
