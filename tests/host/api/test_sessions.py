@@ -78,10 +78,11 @@ def test_a_key_outlasts_a_step_of_the_clock(api, monkeypatch):
 
     def sweep(expiry):
         if not rounds:
+            # Here, or a round that is under way might see the new time first.
+            monkeypatch.setattr(repeats, "now", lambda: "2999-01-01T00:00:00.000Z")
             expiry._found_at -= repeats.KEPT_SECONDS  # A round is due just as the clock steps.
         rounds.append(real(expiry))
 
-    monkeypatch.setattr(repeats, "now", lambda: "2999-01-01T00:00:00.000Z")
     monkeypatch.setattr(repeats.Expiry, "sweep", sweep)
     wait_until(lambda: len(rounds) > 1)
     assert api.post("/v1/sessions", json={"title": "a"}, headers=KEY).json() == first
