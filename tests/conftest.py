@@ -58,7 +58,7 @@ def pytest_xdist_auto_num_workers():
 def pytest_configure(config):
     HOMES.enabled = config.getoption("database") == "postgresql"
     config.addinivalue_line("markers", "on_demand: too slow for CI; `nox -s on_demand` runs it")
-    config.addinivalue_line("markers", "slow: long by nature; `--quick` skips it, except in CI")
+    config.addinivalue_line("markers", "slow: takes seconds; `--quick` skips it, except in CI")
 
 
 def pytest_collection_modifyitems(config, items):

@@ -20,6 +20,7 @@ def anyio_backend():
     return "asyncio"
 
 
+@pytest.mark.slow
 async def test_an_editor_sees_a_turn_answers_its_approvals_and_cancels_it(api):
     staffed_project(api, "bob", title="elsewhere")
     project = staffed_project(api, "ada", approvals="ask", cwd=str(api.workspace))
@@ -74,6 +75,7 @@ async def test_an_editor_sees_a_turn_answers_its_approvals_and_cancels_it(api):
         assert editor.text() == "still here"
 
 
+@pytest.mark.slow
 async def test_the_named_agents_answer_by_name_and_a_later_editor_loads_the_session(api):
     project = staffed_project(api, "ada", "bob")
     api.add_agent("cy", "demo")

@@ -85,6 +85,7 @@ def task(api, project):
     return Task(api, project)
 
 
+@pytest.mark.slow
 def test_a_task_goes_through_every_stage_one_step_at_a_time(task):
     assert "no host" in task.refusal("start")
     host = task.hand_to("ada")["host"]
@@ -111,6 +112,7 @@ def test_a_task_goes_through_every_stage_one_step_at_a_time(task):
     assert [runtime["agentName"] for runtime in task.team.runtimes()] == ["ada"]
 
 
+@pytest.mark.slow
 def test_only_the_hosts_attachment_from_the_canonical_path_satisfies_a_stage(task):
     name = "product-design.md"
     canonical, session = task.folder / name, task.folder.parents[2]

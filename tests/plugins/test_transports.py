@@ -45,6 +45,7 @@ def guarded_writes(team):
     ]
 
 
+@pytest.mark.slow
 async def test_each_session_refuses_the_other_two_transports_on_every_entry_point(home, receiver):
     with in_thread(home, plugins={"test": EveryPermission()}) as api:
         project = staffed_project(api, "ada")

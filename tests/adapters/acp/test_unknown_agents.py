@@ -62,6 +62,7 @@ def test_it_is_named_for_its_program_and_not_its_launcher(words, name):
 
 
 @pytest.mark.parametrize("typed", [b"1\n", b"9\n2\n1234\n"])
+@pytest.mark.slow
 def test_login_signs_in_by_the_chosen_method_in_its_own_home(typed, tmp_path, monkeypatch):
     require_sandbox()
     monkeypatch.chdir(tmp_path)

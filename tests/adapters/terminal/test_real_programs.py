@@ -64,6 +64,7 @@ def test_an_interrupt_stops_the_command_and_keeps_the_shell(connect, shell):
         assert ask(agent, "exit 0") in ("", "exit")
 
 
+@pytest.mark.slow
 def test_cat_gives_back_its_input_once(connect):
     long = " ".join(map(str, range(1500)))
     with connect("cat") as agent:
@@ -92,6 +93,7 @@ def test_a_filter_can_be_given_the_end_of_its_input(connect):
         assert ask(agent, "b\na") == "a\nb"
 
 
+@pytest.mark.slow
 def test_a_program_that_starts_after_the_input_was_typed(connect):
     with connect(["sh", "-c", 'sleep 2.5; exec "$@"', "sh", *PYTHON]) as agent:
         turn = agent.send("1+1").wait()

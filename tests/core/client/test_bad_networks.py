@@ -13,6 +13,8 @@ from tests.core.client.serving import TOKEN
 from tests.core.toy import END, script
 from tests.support import wait_until
 
+pytestmark = pytest.mark.slow
+
 LINE_BREAKS = "a\u2028b\u2029c\x85d\x0be\x0cf\x1cg\rh\ni \U0001f600"
 
 
@@ -54,7 +56,6 @@ def test_random_cuts_change_nothing_in_any_view(host, client, tmp_path, seed):
     assert [json.loads(f.data) for f in raw[1:-1]] == [s for s in steps if type(s) is dict]
 
 
-@pytest.mark.slow
 def test_a_record_of_64_mebibytes_comes_whole_in_both_views(client, tmp_path):
     head, tail = '{"id":"m","say":"', '"}\n'
     size = 64 * 1024 * 1024 - len(head + tail)

@@ -88,6 +88,7 @@ def expected_texts(frames):
 
 @settings(max_examples=max(300, settings.default.max_examples))
 @given(moves=MOVES, append=st.booleans(), window=st.integers(0, 6))
+@pytest.mark.slow
 async def test_a_client_that_drops_reloads_and_pages_ends_with_the_whole_timeline(
     moves, append, window
 ):

@@ -22,6 +22,7 @@ def record_of(size):
     return f"write({head!r} + b'x' * {size - len(head + tail)} + {tail!r} + b'\\n')"
 
 
+@pytest.mark.slow
 def test_a_record_at_the_limit_passes_and_a_larger_one_is_skipped_with_its_size(agent):
     limit = 64 << 20
     _, result, skipped, end = agent.send(script(record_of(limit), record_of(limit + 9), END))

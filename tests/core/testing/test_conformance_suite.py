@@ -113,6 +113,7 @@ def test_the_smallest_adapter_passes_and_runs_once_for_all_workers(tmp_path):
     assert len(set((tmp_path / "meshkit_toy.py.runs").read_text().splitlines())) == 1
 
 
+@pytest.mark.slow
 def test_what_is_declared_as_not_stored_may_be_missing_from_history():
     class Forgetful(Sound):
         def read(self, path, token, limit):

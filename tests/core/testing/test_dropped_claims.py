@@ -233,6 +233,7 @@ def test_the_rule_catches_it(rule, says, adapter):
     assert says in result.detail
 
 
+@pytest.mark.slow
 def test_a_real_program_is_judged_by_what_its_model_was_sent(monkeypatch):
     monkeypatch.setenv("PATH", provider_path("pi"))
 

@@ -57,6 +57,7 @@ def test_an_acp_program_is_checked_with_no_prompts():
     assert not report["conforms"]
 
 
+@pytest.mark.slow
 def test_a_check_takes_the_options_of_a_run_and_files_for_the_home():
     Path("settings").write_text("url = {model_url}")
     Path("agent.py").write_text(ACP_AGENT)
@@ -82,6 +83,7 @@ def test_a_claim_that_was_not_tried_is_listed_and_nothing_is_said_to_conform():
 @pytest.mark.parametrize(
     ("fault", "rule"), [("ignores-cancel", "interrupt"), ("never-ends", "turns-end-once")]
 )
+@pytest.mark.slow
 def test_a_failure_names_the_rule_and_shows_the_frames(fault, rule):
     output = check_acp(fault, "--timeout", "2", code=1).stdout
     assert f"{rule} is broken" in output

@@ -32,6 +32,7 @@ def test_every_route_needs_the_token_before_it_reads_a_body(api):
             assert reply.json()["requestId"] == reply.headers["x-monad-request-id"]
 
 
+@pytest.mark.slow
 def test_every_route_refuses_a_caller_without_its_permission(api):
     for method, path, needed in operations(api):
         caller = Caller("somebody", frozenset(Permission) - {needed}, "http")

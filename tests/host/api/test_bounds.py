@@ -89,6 +89,7 @@ def test_the_document_states_a_bound_for_every_text_list_and_map(api):
         assert kind != "object" or "maxLength" in schema["propertyNames"], (route, path)
 
 
+@pytest.mark.slow
 def test_one_past_each_bound_of_a_body_is_refused_by_field_and_limit(api):
     team = Team(api)
     member = Member(team, team.add("ada"))
@@ -182,6 +183,7 @@ def test_what_is_at_its_bound_is_taken(api):
     api.ok("POST", f"/v1/sessions/{api.new_session()}/messages", {"text": "", "attachments": files})
 
 
+@pytest.mark.slow
 def test_an_agent_that_was_stored_past_a_bound_is_read_listed_and_changed(api):
     api.add_agent()
     args = ["x"] * 30_000 + ["x" * 1_000_001]

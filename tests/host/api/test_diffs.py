@@ -36,6 +36,7 @@ def audited(api, team):
     return [record for record in records if record["operation"].startswith("turn.")]
 
 
+@pytest.mark.slow
 def test_an_overwrite_is_noticed_shown_and_undone_and_the_member_is_told(api, team, client, file):
     ada, bob = team.add("ada"), team.add("bob")
     team.say("[[run echo ada >> file]]", to=[ada])
@@ -91,6 +92,7 @@ def test_turns_overlap_across_sessions_and_are_undone_by_name(api, team, client,
     assert sorted(path.name for path in api.workspace.iterdir()) == ["bobs", "file"]
 
 
+@pytest.mark.slow
 def test_an_own_checkouts_diff_is_what_the_sessions_branch_lacks(api, team, client, file):
     require_sandbox()
     subprocess.run(
@@ -109,6 +111,7 @@ def test_an_own_checkouts_diff_is_what_the_sessions_branch_lacks(api, team, clie
     assert client.diffs.get(team.id).members == []
 
 
+@pytest.mark.slow
 def test_a_reviewer_reads_a_colleagues_diff_page_by_page(team):
     team.add("ada")
     team.say("[[run seq 5000 > numbers]]")
@@ -145,6 +148,7 @@ def test_deleting_a_session_removes_its_snapshots(api, team, home, file, monkeyp
     assert file.read_text() == "its\n"
 
 
+@pytest.mark.slow
 def test_a_turn_that_a_crash_cut_off_is_undone_on_a_restored_host(tmp_path):
     require_sqlite("a restore needs an empty database")
     home, restored = tmp_path / "home", tmp_path / "restored"

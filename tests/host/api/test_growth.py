@@ -75,6 +75,7 @@ def test_a_reviewer_whose_ceiling_forbids_reviews_leaves_them_to_a_person(api):
     assert len(api.ok("GET", "/v1/inbox")["items"]) == 1
 
 
+@pytest.mark.slow
 def test_the_status_takes_as_many_statements_for_many_members_as_for_one(api):
     team = Team(api)
     team.add("ada")

@@ -111,6 +111,7 @@ def test_generated_requests_get_no_5xx_and_no_reply_outside_the_schema(api, plac
     assert len(succeeded) > len(operations) * share, "too few requests got past the refusals"
 
 
+@pytest.mark.slow
 def test_real_frames_of_every_stream_fit_the_document(api, runtime):
     document = api.ok("GET", "/openapi.json")
     api.ok("POST", f"/v1/sessions/{runtime.session}/messages", {"text": "hi"})

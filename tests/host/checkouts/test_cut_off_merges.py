@@ -78,6 +78,7 @@ def test_half_written_files_and_the_lock_are_mended_but_a_later_edit_is_kept(pai
     assert_whole(pair, due)
 
 
+@pytest.mark.slow
 def test_a_host_killed_while_it_writes_the_files_finishes_at_its_next_start(home, tmp_path):
     names = [f"src/{number:04}.py" for number in range(1000)]
     shop = new_repository(

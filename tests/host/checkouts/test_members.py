@@ -182,6 +182,7 @@ def test_a_folder_with_nothing_to_clone_is_refused_before_anything_is_made(api, 
     assert api.ok("GET", sessions)["total"] == 1
 
 
+@pytest.mark.slow
 def test_unmerged_work_is_warned_of_and_kept_from_the_clean_up(api, team):
     ada, bob = add(team, "ada"), add(team, "bob")
     write(clone_of(ada), {"draft.py": "1\n"})

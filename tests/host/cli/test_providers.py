@@ -2,6 +2,8 @@ import os
 import shlex
 import sys
 
+import pytest
+
 import meshkit as mk
 from tests.host.cli.commands import finish, install_package, json_lines, meshkit, on_terminal
 
@@ -50,6 +52,7 @@ def test_without_bubblewrap_roots_are_advisory_with_the_remedy():
     assert "Roots are advisory" in table
 
 
+@pytest.mark.slow
 def test_broken_plugins_are_listed_with_their_causes_and_harm_no_other(packages):
     install_adapter(packages, "raising", "raising", "raise SystemExit('no \\x1b[2J luck')")
     install_adapter(packages, "future", "future", ADAPTER.format("hook_version=99"))

@@ -113,6 +113,7 @@ def test_an_answer_has_the_calls_of_its_own_turn_after_its_runtime_has_ended(api
         assert refusal(owner.get(paths[1])) == (403, "FORBIDDEN")
 
 
+@pytest.mark.slow
 def test_a_turn_on_another_host_streams_too(home, url):
     with in_thread(home, database=url) as first:
         team = Team(first)

@@ -4,6 +4,7 @@ import itertools
 import re
 
 import msgspec
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
@@ -115,6 +116,7 @@ class Observer(RuleBasedStateMachine):
         return self.runtime.api.inside(read)
 
 
+@pytest.mark.slow
 def test_a_client_sees_each_event_once(home):
     # Each example starts processes, so there are fewer than the profile asks for.
     fewer = settings(max_examples=settings().max_examples // 5, stateful_step_count=20)

@@ -204,6 +204,7 @@ def test_one_large_record_is_not_lag(home):
             read_to_the_turns_end(reader)
 
 
+@pytest.mark.slow
 def test_a_reader_far_behind_is_kept_while_it_takes_bytes(home):
     with in_thread(home, stall_timeout=2) as api:
         runtime = api.start()

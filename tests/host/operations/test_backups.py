@@ -24,6 +24,8 @@ from tests.host.puppet import say
 from tests.host.teams import Team
 from tests.support import wait_until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def place(tmp_path):

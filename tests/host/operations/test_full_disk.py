@@ -47,6 +47,7 @@ def disk(home, monkeypatch):
         yield Disk(holder.pid, home)
 
 
+@pytest.mark.slow
 def test_a_stopped_host_starts_and_clean_up_gives_room_back(disk, home):
     with in_process(home, wrapper=disk.wrapper) as api:
         team = Team(api)

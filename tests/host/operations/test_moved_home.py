@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 from meshkit.client import SyncClient
 from meshkit_host import Settings
 from meshkit_host._operations.doctor import examine
@@ -16,6 +18,7 @@ def findings(home, database):
     return [f"{one.state}: {one.detail}; {one.remedy}" for one in found if one.subject == "folders"]
 
 
+@pytest.mark.slow
 def test_only_a_conversation_that_began_inside_the_home_needs_fresh(home, tmp_path):
     require_sandbox()  # Only there does a member keep its conversations in the home.
     database, new = HOMES.url(home), tmp_path / "new"

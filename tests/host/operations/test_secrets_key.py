@@ -56,6 +56,7 @@ def test_no_database_holds_a_secret_and_a_backup_restores_them(kind, tmp_path):
         assert [whole_agent(api, name) for name in ("ada", "idle")] == before
 
 
+@pytest.mark.slow
 def test_a_missing_or_wrong_key_is_named_and_a_lost_one_can_be_given_up(tmp_path, monkeypatch):
     settings = Settings(home=tmp_path / "home", database=None)
     key = settings.home / "secrets.key"

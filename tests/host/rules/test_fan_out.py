@@ -208,6 +208,7 @@ def test_a_viewer_answers_but_sets_nobody_to_work(api, team):
     assert len(team.runtimes()) == 1
 
 
+@pytest.mark.slow
 def test_a_full_host_stops_its_longest_idle_member_and_never_one_at_work(tmp_path):
     with in_thread(tmp_path / "monad", max_runtimes=2) as api:
         team = Team(api)

@@ -94,6 +94,7 @@ def test_one_who_may_not_post_is_declined_at_once(team):
     assert notices(team) == ["Not answered, as this member may not post to its session: Colour?"]
 
 
+@pytest.mark.slow
 def test_another_host_answers_it(home, url):
     with in_thread(home, database=url) as first, in_thread(home, database=url) as second:
         team = Team(first)

@@ -190,5 +190,6 @@ def test_a_member_that_waits_for_its_budget_makes_room_on_a_full_host(home):
         assert {one["state"] for one in team.settle(message)["deliveries"]} == {"consumed"}
 
 
+@pytest.mark.slow
 def test_twenty_members_pass_a_budget_by_at_most_one_request_each(team):
     assert 0 <= spend_at_once(team, members=20, requests=30) <= 20 * REQUEST

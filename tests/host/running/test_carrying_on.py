@@ -15,6 +15,7 @@ def run(runtime, text):
     return runtime.input(sent)
 
 
+@pytest.mark.slow
 def test_settings_and_remembered_approvals_outlast_eviction_but_a_stop_forgets_the_latter(home):
     with in_thread(migrated(home), max_runtimes=1) as api:
         team = Audited(api)

@@ -4,6 +4,7 @@ import itertools
 import threading
 
 import anyio.to_thread
+import pytest
 
 from meshkit.hosting import ProviderProcess
 from meshkit_host._base.errors import StoreError
@@ -100,6 +101,7 @@ def test_an_mcp_server_that_is_left_out_is_named_in_the_first_turn(api):
     assert any("'vault' is left out" in text for text in notices)
 
 
+@pytest.mark.slow
 def test_a_runtime_s_end_is_recorded_though_the_first_tries_raise(api, monkeypatch, caplog):
     runtime = api.start()
     failing(monkeypatch, lifecycle, "end", KeyError("a bug"), times=2)
@@ -132,6 +134,7 @@ def test_a_slow_first_launch_does_not_replace_a_conversation_begun_meanwhile(api
     assert len(team.runtimes()) == 1
 
 
+@pytest.mark.slow
 def test_each_answer_is_posted_once_wherever_the_connection_drops_in_its_write(home, monkeypatch):
     """Each turn's end loses its connection twice, a little further into the write than the last."""
     real, cuts, made = member_turns.MemberTurns.turn_ended, [], []

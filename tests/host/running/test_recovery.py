@@ -120,6 +120,7 @@ def test_a_second_signal_stops_waiting_for_turns(home):
         assert api.process.wait(30) == 130
 
 
+@pytest.mark.slow
 def test_a_second_host_is_refused_the_home_or_the_port(api, tmp_path):
     for home, cause in ((api.home, "another host is running"), (tmp_path / "new", "can't listen")):
         second = subprocess.run(
@@ -154,6 +155,7 @@ def fill(api):
     return filler
 
 
+@pytest.mark.slow
 def test_a_full_disk_stops_the_runtime_and_publishes_nothing_uncommitted(cramped, tmp_path):
     runtime = cramped.start()
     pid = runtime.view()["pid"]

@@ -8,6 +8,7 @@ from collections import Counter
 from contextlib import suppress
 
 import httpx
+import pytest
 
 from tests.host.hosting import in_process, in_thread
 from tests.host.rules.audit.audited import Audited
@@ -40,6 +41,7 @@ def refused_commands(team):
     }
 
 
+@pytest.mark.slow
 def test_every_acknowledged_message_is_kept_and_no_delivery_runs_twice(home):
     chance, team, acknowledged = random.Random(SEED), None, {}
     for kill in range(KILLS):
@@ -86,6 +88,7 @@ def test_every_acknowledged_message_is_kept_and_no_delivery_runs_twice(home):
             )
 
 
+@pytest.mark.slow
 def test_what_was_in_flight_waits_for_an_operator_and_what_was_queued_runs(home):
     with in_process(home) as api:
         team = Team(api, cwd=str(api.workspace))

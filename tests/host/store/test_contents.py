@@ -129,6 +129,7 @@ def test_what_a_crash_left_is_collected_and_what_other_records_name_is_not(tmp_p
     assert (on_disk(tmp_path), notes(tmp_path)) == ({digest(MENU)}, [])
 
 
+@pytest.mark.slow
 def test_a_host_on_other_records_removes_no_content_that_is_still_noted(home, url):
     home.mkdir()
     with contents.kept(home), in_thread(home, database=url) as api:

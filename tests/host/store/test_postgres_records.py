@@ -95,6 +95,7 @@ def test_writers_take_turns_and_a_reader_sees_one_moment(url):
             assert sorted(tx.values(sa.select(things.c.number))) == list(range(100))
 
 
+@pytest.mark.slow
 def test_a_frozen_writer_is_cut_off_and_commits_nothing(url):
     with with_things(url) as frozen, closing(Database(url)) as other:
         with pytest.raises(StoreError), frozen.write() as tx:
@@ -130,6 +131,7 @@ def test_a_commit_that_gets_no_reply_is_reported_as_it_turned_out(url, monkeypat
         assert (kind_of(failure.value).retryable, count(database)) == (False, 2)
 
 
+@pytest.mark.slow
 def test_hosts_that_start_together_migrate_once(empty_url):
     code = "import sys, meshkit_host._store.database as d; d.Database(sys.argv[1]).migrate()"
     with closing(Database(empty_url)) as database:
@@ -152,6 +154,7 @@ def test_a_runtime_carries_on_through_a_crash_of_the_server(home, url):
         assert said(runtime.history()) == ["before\0", "after"]
 
 
+@pytest.mark.slow
 def test_a_host_answers_while_the_server_is_away_and_recovers(home, url, monkeypatch):
     monkeypatch.setattr(server, "PATIENCE_SECONDS", 0.2)
     with in_thread(home, database=url) as api:
@@ -209,6 +212,7 @@ def test_serve_takes_the_url_from_a_variable_and_logs_no_password(home, url, mon
     assert not list(home.glob("*.db"))
 
 
+@pytest.mark.slow
 def test_a_missing_driver_is_named_with_its_extra(tmp_path, monkeypatch):
     (tmp_path / "psycopg.py").write_text("raise ImportError")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))

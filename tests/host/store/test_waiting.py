@@ -27,6 +27,8 @@ from tests.host.store.cutting import relayed
 from tests.host.teams import Team
 from tests.support import wait_until
 
+pytestmark = pytest.mark.slow
+
 WAITING = """
 SELECT mode FROM pg_locks JOIN pg_database ON oid = database
 WHERE locktype = 'advisory' AND NOT granted AND datname = current_database()

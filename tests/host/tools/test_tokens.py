@@ -1,6 +1,8 @@
 import hashlib
 import stat
 
+import pytest
+
 from meshkit_host._rules.teams.bindings import change_binding
 from meshkit_host._tools.table import TOOLS
 from tests.host.hosting import in_thread, refusal, sql
@@ -42,6 +44,7 @@ def test_every_tool_refuses_any_token_but_that_of_the_runtime_named(api, team, a
     assert refusal(ada.attempt("project_read", messageId=theirs)) == (400, "VALIDATION")
 
 
+@pytest.mark.slow
 def test_no_other_route_takes_a_runtimes_token(api, team, ada):
     paths = api.ok("GET", "/openapi.json")["paths"]
     guarded = [

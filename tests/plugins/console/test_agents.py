@@ -10,6 +10,7 @@ def stored(api, name="ada"):
     return api.ok("GET", f"/v1/mesh/agents/{name}")["agent"]
 
 
+@pytest.mark.slow
 def test_an_agents_effort_is_set_shown_and_cleared(api, console):
     console.go("agents")
     console.press("Add agent", console.main)
@@ -23,6 +24,7 @@ def test_an_agents_effort_is_set_shown_and_cleared(api, console):
 
 
 @pytest.mark.parametrize("provider", ["demo", "not-on-this-host"])
+@pytest.mark.slow
 def test_an_edit_keeps_all_that_it_does_not_change(api, console, provider):
     settings = {"instructions": "  Be brief.\r\n", "reasoningEffort": "low", "roots": ["/srv"]}
     args = [" padded ", "", "two\nlines"]

@@ -6,6 +6,7 @@ from html import escape
 from html.parser import HTMLParser
 
 import psutil
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -108,6 +109,7 @@ def formatters():
     return [child for child in alive if child.cmdline()[-1].endswith("._formatter")]
 
 
+@pytest.mark.slow
 def test_the_formatter_outlasts_a_slow_text_and_its_own_death_but_not_the_host(home):
     endless = ("```js\n'" + "\\'" * 9000 + "\n```\n") * 10
     with in_thread(home) as api:

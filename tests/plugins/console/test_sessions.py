@@ -10,6 +10,8 @@ from tests.plugins.console.browsing import link_to
 from tests.plugins.projects import staffed_project
 from tests.plugins.test_kanban import Task
 
+pytestmark = pytest.mark.slow
+
 MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script>'
 
 

@@ -258,6 +258,7 @@ def _ignored(work):
 @example([_WRITE, _IGNORE], [("delete", "x.o", None), ("write", "a", None), _WRITE])
 @example([_WRITE, _IGNORE, ("write", "a", None)], [("move", "x.o", "a"), _WRITE])
 @example([("write", "a", None)], [("ignore", ".gitignore", ["*"]), ("write", "a", None)])
+@pytest.mark.slow
 def test_undo_gives_back_the_earlier_tree_and_loses_no_ignored_file(earlier, steps):
     with tempfile.TemporaryDirectory() as parent:
         work = Workshop(Path(parent))

@@ -12,6 +12,8 @@ from tests.host.hosting import in_thread
 from tests.host.rules.governance.launching import command, open_desk
 from tests.support import wait_until
 
+pytestmark = pytest.mark.slow
+
 ADA = ("ada", "shop/work")
 QUESTION = r"Allow\? .*no: "
 EDITING = re.escape("\x1b[?2004h")  # The line editor has taken the keyboard.

@@ -4,6 +4,8 @@ import socket
 import subprocess
 import sys
 
+import pytest
+
 from tests.host.cli.commands import finish, json_lines, meshkit, on_terminal
 from tests.host.cli.team.driving import record, refusal
 
@@ -87,6 +89,7 @@ def test_an_agent_keeps_its_soul_and_secrets_through_an_edit(
     ]
 
 
+@pytest.mark.slow
 def test_projects_and_sessions_are_found_by_name_or_id_and_never_guessed(client, tmp_path):
     project = record("project", "create", "shop", "--cwd", ".")
     assert project["cwd"] == str(tmp_path)
@@ -121,6 +124,7 @@ def test_projects_and_sessions_are_found_by_name_or_id_and_never_guessed(client,
     assert tmp_path.is_dir()
 
 
+@pytest.mark.slow
 def test_names_are_found_beyond_the_first_page(client):
     first = client.projects.create("first")
     for number in range(200):

@@ -3,6 +3,8 @@
 import re
 import signal
 
+import pytest
+
 from tests.host.cli.commands import (
     HOSTILE,
     HOSTILE_SPELLED,
@@ -24,6 +26,7 @@ from tests.host.cli.team.driving import (
 from tests.host.hosting import in_process, let_leases_run_out
 
 
+@pytest.mark.slow
 def test_waiting_prints_the_whole_chain_and_fails_with_a_members_turn(client, session):
     set_rules(client, "ada", 'On "start": [[say @bob over to you]]\nOn "break": [[fail 500]]')
     set_rules(client, "bob", 'On "over to you": [[say got it\x1b[2J]]\nOn "break": [[say fine]]')
@@ -46,6 +49,7 @@ def test_waiting_prints_the_whole_chain_and_fails_with_a_members_turn(client, se
     assert "empty" in refusal("say", "shop/fix", " ", code=2)
 
 
+@pytest.mark.slow
 def test_with_no_terminal_waiting_says_how_to_answer(client, session, tmp_path):
     client.sessions.update(session, cwd=tmp_path)
     client.plan.add(session, HOSTILE, assignee=client.members.list(session)[1].member.id)
@@ -76,6 +80,7 @@ def test_with_no_terminal_waiting_says_how_to_answer(client, session, tmp_path):
     assert (ada["health"], ada["usage"]["total"]) == ("idle", 330)
 
 
+@pytest.mark.slow
 def test_on_a_terminal_waiting_asks_only_about_those_it_set_to_work(client, session, tmp_path):
     client.sessions.update(session, cwd=tmp_path)
     set_rules(client, "bob", 'On "other errand": [[run touch unrelated]]')
@@ -105,6 +110,7 @@ def test_on_a_terminal_waiting_asks_only_about_those_it_set_to_work(client, sess
     assert the_approval(client)[1] == unrelated
 
 
+@pytest.mark.slow
 def test_a_members_question_is_shown_and_answered(client, session):
     ask = '[[call project_ask {"question": "Tea or coffee?"}]]'
     set_rules(client, "ada", f'On "drinks": {ask}\nOn "oolong": [[say brewing]]')
@@ -116,6 +122,7 @@ def test_a_members_question_is_shown_and_answered(client, session):
     assert client.questions.pending(session) == []
 
 
+@pytest.mark.slow
 def test_status_shows_what_a_crash_left_uncertain_and_advisory_roots(host, client, session):
     set_rules(client, "ada", "", sandbox="off")
     assert "for ada" in meshkit("say", "shop/fix", "@ada [[slow 600]]").stdout

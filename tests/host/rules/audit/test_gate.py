@@ -142,6 +142,7 @@ def test_an_observed_member_runs_only_while_it_may_write(api, team):
 
 
 @pytest.mark.parametrize("provider", ["demo", "pi"])
+@pytest.mark.slow
 def test_a_member_reaches_its_listed_hosts_and_its_tools_and_nothing_else(
     team,
     scripted_model,

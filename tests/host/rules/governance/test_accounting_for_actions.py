@@ -103,6 +103,7 @@ def test_an_audit_failure_stops_the_affected_runtime_before_it_acts_and_no_other
     assert other.say(f"@{other.add('cy')} [[say Launched]]")[-1] == "Launched"
 
 
+@pytest.mark.slow
 def test_a_command_is_refused_when_the_disk_takes_no_record_of_it(tmp_path):
     require_sqlite("it limits the size of the host's own files")
     with in_process(tmp_path / "home") as api:

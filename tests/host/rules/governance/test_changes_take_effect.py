@@ -34,6 +34,7 @@ def test_any_state_but_active_stops_members_and_refuses_work_until_it_is_active_
 
 
 @pytest.mark.parametrize("whose", ["project", "session", "member"])
+@pytest.mark.slow
 def test_a_new_folder_holds_for_members_that_have_not_begun_and_names_the_rest(desk, whose):
     old, new, api = desk.api.workspace / "old", desk.api.workspace / "new", desk.api
     old.mkdir(), new.mkdir()

@@ -1,5 +1,7 @@
 """A change to the approved plan pauses what it affects, and nothing else."""
 
+import pytest
+
 from tests.host.hosting import refusal
 from tests.host.rules.governance.working import (
     client_as,
@@ -14,6 +16,7 @@ from tests.host.rules.governance.working import (
 )
 
 
+@pytest.mark.slow
 def test_a_changed_plan_pauses_affected_work_and_its_dependents_until_reconciled(desk):
     ada, bob, eve = (join(desk, name) for name in ("ada", "bob", "eve"))
     cora, tasks, missions = (

@@ -27,6 +27,7 @@ def handed_in(desk, member, **stages):
     return latest(desk, task)
 
 
+@pytest.mark.slow
 def test_every_answer_to_a_task_that_was_handed_in_gives_its_member_a_turn(desk):
     ada, tasks = join(desk, "ada"), desk.client.tasks
     desk.add("bob")

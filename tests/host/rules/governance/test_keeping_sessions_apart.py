@@ -4,6 +4,7 @@ from meshkit.client import NotFound
 from tests.host.rules.governance.launching import Desk
 
 
+@pytest.mark.slow
 def test_one_agent_in_two_sessions_keeps_different_files_tasks_and_chats(desk):
     ada = desk.enrol("ada", "demo", None)
     other = desk.beside(ada)

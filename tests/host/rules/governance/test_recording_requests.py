@@ -1,5 +1,7 @@
 """Chat and reading need no task. A change comes under one, which the host records if it may."""
 
+import pytest
+
 from meshkit_host._rules.work import current_task
 from tests.host.rules.governance.working import client_as, delegate, join, last_call, latest, write
 from tests.support import wait_until
@@ -20,6 +22,7 @@ def test_chat_and_reading_need_no_task_but_a_change_gets_a_recorded_assignment(d
     assert [todo.id for todo in desk.client.plan.get(desk.id).todos] == [task.id]
 
 
+@pytest.mark.slow
 def test_a_request_from_somebody_who_may_not_assign_changes_nothing(desk):
     ada, bob = join(desk, "ada"), join(desk, "bob")
     assert write(desk, ada.id, "earlier")["outcome"] == "completed"
@@ -50,6 +53,7 @@ def test_a_coordinators_request_counts_within_its_delegation_and_a_private_one_s
     assert task.assignment.authorization == f"delegation {delegation}"
 
 
+@pytest.mark.slow
 def test_an_interrupted_request_is_set_aside_and_a_denied_one_is_cancelled(desk):
     ada, tasks = join(desk, "ada").id, desk.client.tasks
     message = desk.post("@ada [[run touch half]] [[slow 1000]]")

@@ -1,5 +1,7 @@
 """Removal stops a member in one session. Disabling its agent stops it everywhere."""
 
+import pytest
+
 from tests.host.hosting import refusal
 from tests.host.rules.audit.audited import Audited
 from tests.host.rules.governance.governed import is_running, try_launch
@@ -7,6 +9,7 @@ from tests.host.tools.members import started
 from tests.support import wait_until
 
 
+@pytest.mark.slow
 def test_removal_stops_that_sessions_work_alone_and_leaves_its_effect_to_be_reconciled(team):
     ada, bob = started(team, "ada"), started(team, "bob")
     other = Audited(team.api, team.project)

@@ -95,6 +95,7 @@ def test_a_conversation_is_not_carried_to_another_provider_but_by_fresh(desk):
     assert desk.fresh(ada).launch.runtime.provider == "puppet"
 
 
+@pytest.mark.slow
 def test_twenty_launches_at_once_give_one_runtime(desk):
     ada = desk.add("ada")
     for started in ("initial", "resumed"):
@@ -108,6 +109,7 @@ def test_twenty_launches_at_once_give_one_runtime(desk):
     assert desk.sql("SELECT count(*) FROM runtime_epochs") == [(2,)]
 
 
+@pytest.mark.slow
 def test_each_additional_runtime_has_its_own_conversation_and_folder_and_no_deliveries(desk):
     ada = desk.add("ada")
     desk.tell(ada, "The word here is walnut")

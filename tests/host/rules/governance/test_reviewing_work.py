@@ -1,5 +1,7 @@
 """Independent review, and what it can't stand in for."""
 
+import pytest
+
 from tests.host.hosting import refusal
 from tests.host.rules.audit.audited import use
 from tests.host.rules.governance.working import (
@@ -16,6 +18,7 @@ from tests.support import wait_until
 ACCEPT = {"accept": True, "reason": "It meets them"}
 
 
+@pytest.mark.slow
 def test_a_reviewer_accepts_a_routine_task_with_no_person_and_it_is_all_recorded(desk):
     ada, rex, tasks = join(desk, "ada"), join(desk, "rex", "reviewer"), desk.client.tasks
     task = tasks.add(desk.id, "Mend it", assignee=ada.id, criteria=["It runs"], review=True)
@@ -45,6 +48,7 @@ def test_a_reviewer_accepts_a_routine_task_with_no_person_and_it_is_all_recorded
     ] * 2
 
 
+@pytest.mark.slow
 def test_a_reviewer_can_pass_no_checkpoint_and_approve_no_deviation(desk):
     ada, cora, client = join(desk, "ada"), join(desk, "cora", "coordinator"), desk.client
     release = client.tasks.add(desk.id, "Release", assignee=ada.id, review=True, checkpoint=True)

@@ -5,6 +5,7 @@ from meshkit.client import Audience
 from tests.host.rules.governance.launching import Desk
 
 
+@pytest.mark.slow
 def test_a_journal_is_absent_from_a_coding_launch_and_a_designated_preference_is_there(
     desk, scripted_model
 ):
@@ -27,6 +28,7 @@ def test_a_journal_is_absent_from_a_coding_launch_and_a_designated_preference_is
     assert has(desk.all_that_is_stored()) == []
 
 
+@pytest.mark.slow
 def test_a_note_reaches_only_the_session_and_agent_that_it_is_authorized_for(desk):
     ada, bob = desk.add("ada"), desk.add("bob")
     other = desk.beside(ada)

@@ -72,6 +72,7 @@ def test_fresh_during_active_work_lets_the_command_end_and_admits_no_other(
     assert before["lifecycle"]["termination"]["at"] <= after["startedAt"]
 
 
+@pytest.mark.slow
 def test_fresh_starts_nothing_while_an_effect_is_unknown_and_never_replays_it(desk):
     ada = desk.add("ada")
     desk.begin_a_long_command(ada)
@@ -130,6 +131,7 @@ def test_a_fresh_that_cannot_start_leaves_the_running_conversation_alone(desk):
     assert desk.ask(ada, "[[recall walnut]]") == "remembered"
 
 
+@pytest.mark.slow
 def test_twenty_fresh_launches_and_resumes_at_once_never_overlap(desk):
     ada = desk.add("ada")
     desk.tell(ada, "Hello")

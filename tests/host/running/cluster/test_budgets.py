@@ -1,8 +1,12 @@
 """A budget holds for the members of all hosts together."""
 
+import pytest
+
 from tests.host.hosting import in_thread
 from tests.host.running.budgeting import REQUEST, spend_at_once
 from tests.host.teams import Team
+
+pytestmark = pytest.mark.slow
 
 
 def test_twenty_members_on_two_hosts_pass_a_budget_by_at_most_one_request_each(home, url):

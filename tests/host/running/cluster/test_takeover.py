@@ -22,6 +22,8 @@ from tests.host.running.test_recovery import alive
 from tests.host.teams import Team
 from tests.support import wait_until
 
+pytestmark = pytest.mark.slow
+
 STUBBORN = "import subprocess; subprocess.Popen(['sh', '-c', 'trap \"\" TERM; exec sleep 600'])"
 TICKING = "while True: emit(delta='.', id='m'); time.sleep(0.05)"
 
@@ -47,7 +49,6 @@ def read_until_cut(stream):
     return frames
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("fault", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])
 def test_a_runtime_is_lost_only_once_its_processes_are_gone_and_resumes_elsewhere(home, url, fault):
     with two_processes(home, url) as (victim, survivor), ThreadPoolExecutor() as pool:
