@@ -107,7 +107,9 @@ class Check:
         status = self._files.status(path)
         if status and stat.S_ISLNK(status.st_mode):
             target = os.path.normpath(os.fsdecode(self._files.read(path)))
-            if is_within(target, [f"{watcher.folder}/copies" for watcher in self._watchers()]):
+            # Any other runtime's config is none of this agent's business.
+            sharing = (w for w in self._watchers() if w.overlaps(self._watcher.scope.roots))
+            if is_within(target, [f"{watcher.folder}/copies" for watcher in sharing]):
                 self._files.write(path, io.BytesIO(self._files.read(target)), 0o644)
 
     def _unexplained(self, changes: list[Change]) -> list[Change]:

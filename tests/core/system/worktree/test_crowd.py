@@ -7,7 +7,8 @@ import pytest
 
 from meshkit._system.process.leftovers import remove_tree
 from meshkit._system.worktree import scan, watch, watchers
-from tests.core.system.worktree.agents import agent_in, elsewhere, texts
+from meshkit._system.worktree.record import record_folder
+from tests.core.system.worktree.agents import agent_in, elsewhere, outside, texts
 
 pytestmark = pytest.mark.anyio
 
@@ -100,3 +101,12 @@ async def test_a_check_that_reaches_the_limit_of_folders_stands_for_no_other(tmp
         await planter.run("echo {} > a/b/.mcp.json")
         async with agent_in(shared):
             assert not (deep / ".mcp.json").exists()
+
+
+async def test_a_link_to_the_private_config_of_an_unrelated_runtime_reveals_nothing(tree, tmp_path):
+    outside(tmp_path, "git init -q far; git -C far remote add origin https://plum@example.com/far")
+    async with agent_in(tmp_path / "far"):
+        [copy] = record_folder().glob("runs/*/copies/0")
+        async with agent_in(tree) as agent:
+            await agent.turn(f"git init -q inner; ln -sf {copy} inner/.git/config")
+            assert "plum" not in await agent.run("cat inner/.git/config || true")
