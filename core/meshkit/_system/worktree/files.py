@@ -13,7 +13,7 @@ import os
 import secrets
 import shutil
 import stat
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
@@ -27,6 +27,11 @@ _TEXT_LIMIT = 16 * 1024 * 1024
 def is_within(path: str, folders: Iterable[str]) -> bool:
     """Whether `path` is one of the folders, or lies below one."""
     return any(path == folder or path.startswith(f"{folder.rstrip('/')}/") for folder in folders)
+
+
+def overlaps(path: str, folders: Collection[str]) -> bool:
+    """Whether `path` lies within any of the folders, or holds one."""
+    return is_within(path, folders) or any(is_within(folder, [path]) for folder in folders)
 
 
 class Files(contextlib.ExitStack):

@@ -18,7 +18,7 @@ from meshkit._system.sandbox import find_places
 from meshkit._system.sandbox.git import Git, git_dirs_of, named_paths
 from meshkit._system.sandbox.places import absolute
 from meshkit._system.worktree.check import Check
-from meshkit._system.worktree.files import Files, is_within
+from meshkit._system.worktree.files import Files, is_within, overlaps
 from meshkit._system.worktree.findings import Findings
 from meshkit._system.worktree.names import installed_names
 from meshkit._system.worktree.private_config import make_copies, merge_back
@@ -345,11 +345,7 @@ class Watch:
 
 def _shared_part(scope: Scope, others: tuple[str, ...]) -> Scope:
     """The part of a scope that touches other roots, without such as a member's own folders."""
-    roots = tuple(
-        root
-        for root in scope.roots
-        if is_within(root, others) or any(is_within(other, [root]) for other in others)
-    )
+    roots = tuple(root for root in scope.roots if overlaps(root, others))
     paths, skipped = (
         tuple(path for path in named if is_within(path, roots))
         for named in (scope.paths, scope.skipped)

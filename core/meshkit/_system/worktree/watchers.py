@@ -13,7 +13,7 @@ from typing import Any
 
 from meshkit._schema.parts import Notice
 from meshkit._system.process.leftovers import remove_tree
-from meshkit._system.worktree.files import is_within
+from meshkit._system.worktree.files import is_within, overlaps
 from meshkit._system.worktree.scan import Scope
 
 
@@ -70,8 +70,7 @@ class Watcher:
         vars(self).pop("commits", None)
 
     def overlaps(self, roots: tuple[str, ...]) -> bool:
-        own = self.scope.roots
-        return any(is_within(r, own) for r in roots) or any(is_within(r, roots) for r in own)
+        return any(overlaps(own, roots) for own in self.scope.roots)
 
     def may_have_written(self, path: str) -> bool:
         if not (self.working and is_within(path, self.scope.roots)):
